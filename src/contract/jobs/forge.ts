@@ -1,0 +1,117 @@
+import * as z from "zod";
+import { Branch, Id, Sha } from "../ids.ts";
+import { LIMITS } from "../limits.ts";
+import { Pull } from "./git.ts";
+import { Commit, Log, Repository } from "./repository.ts";
+
+/** The name of the status that carries Sluice's verdict. It is never counted as CI. */
+export const VERDICT_STATUS = "sluice/gates";
+
+export const ForgeCheck = z.object({
+  name: z.string().max(300),
+  /** `neutral` neither blocks nor proves. `unknown` (cancelled, stale, new) is never a pass. */
+  state: z.enum(["running", "passed", "failed", "neutral", "needs_person", "unknown"]),
+  /** The forge's id for this run: it changes on a rerun. */
+  run: z.string().max(300),
+  url: z.string().max(1_000).nullable(),
+  /** For a failure: the log near the error, or else the check's own description. */
+  log: Log.nullable(),
+});
+export type ForgeCheck = z.infer<typeof ForgeCheck>;
+
+export const PullState = Pull.extend({
+  state: z.enum(["open", "closed", "merged"]),
+  title: z.string().max(1_000),
+  is_draft: z.boolean(),
+  is_fork: z.boolean(),
+  branch: z.string().max(300),
+  base: z.string().max(300),
+  head: Sha,
+  merged_sha: Sha.nullable(),
+  labels: z.array(z.string().max(200)).max(LIMITS.list_entries),
+  /** Its title or description credits an AI. */
+  has_attribution: z.boolean(),
+  /** Collaborators whose last decisive review asks for changes. */
+  changes_requested_by: z.array(z.string().max(200)).max(LIMITS.list_entries),
+  /** The newest comments and reviews by people who may push. Others' are left out. */
+  comments: z
+    .array(z.object({ id: z.string().max(100), author: z.string().max(200), text: Log }))
+    .max(50),
+});
+export type PullState = z.infer<typeof PullState>;
+
+/**
+ * Look at the remote every `interval_ms`, and finish only when what is seen no longer has the
+ * digest `known`. An idle project therefore costs the workspace nothing.
+ */
+export const WatchSpec = z.object({
+  kind: z.literal("watch"),
+  repository: Repository,
+  bases: z.array(Branch),
+  tasks: z.array(z.object({ task: Id, base: Branch, head: Commit, pull: z.number().nullable() })),
+  /** Commits whose forge checks matter. */
+  commits: z.array(Sha),
+  known: z.string().nullable(),
+  first_look_ms: z.number(),
+  interval_ms: z.number(),
+});
+export const WatchResult = z.object({
+  kind: z.literal("watch"),
+  digest: z.string().max(100),
+  bases: z.array(z.object({ branch: Branch, sha: Sha.nullable() })),
+  tasks: z.array(
+    z.object({
+      task: Id,
+      /** The head that the job asked about. */
+      head: Sha,
+      /** What its branch holds now; null if the branch is gone. */
+      branch_sha: Sha.nullable(),
+      /** The base's tip, if the base already holds the whole change, merged or squashed. */
+      on_base: Sha.nullable(),
+      /** Files in which git finds `head` to conflict with the base's tip. */
+      conflicts: z.array(z.string().max(4_096)).max(LIMITS.findings),
+      pull: PullState.nullable(),
+    }),
+  ),
+  commits: z.array(z.object({ sha: Sha, checks: z.array(ForgeCheck).max(1_000) })),
+});
+export type WatchResult = z.infer<typeof WatchResult>;
+
+/** One request to a forge. Each is safe to repeat. */
+export const ForgeRequest = z.discriminatedUnion("action", [
+  /** Publish the verdict as a status on `sha`, and keep the description current. */
+  z.object({
+    action: z.literal("report"),
+    pull: z.number(),
+    sha: Sha,
+    state: z.enum(["pending", "success", "failure"]),
+    summary: z.string(),
+    /** Null leaves the description alone. */
+    body: z.string().nullable(),
+  }),
+  z.object({ action: z.literal("retarget"), pull: z.number(), base: Branch }),
+  z.object({ action: z.literal("close_pull"), pull: z.number() }),
+  z.object({ action: z.literal("rerun"), sha: Sha, runs: z.array(z.string()) }),
+  z.object({ action: z.literal("read_pull"), pull: z.number() }),
+  z.object({ action: z.literal("list_issues"), label: z.string() }),
+  z.object({ action: z.literal("close_issue"), issue: z.number() }),
+]);
+export type ForgeRequest = z.infer<typeof ForgeRequest>;
+
+export const ForgeSpec = z.object({
+  kind: z.literal("forge"),
+  repository: Repository,
+  request: ForgeRequest,
+});
+export const ForgeResult = z.object({
+  kind: z.literal("forge"),
+  /** For `read_pull`; null if there is no such pull request. */
+  pull: PullState.nullable().optional(),
+  /** For `list_issues`: the open ones, oldest first. */
+  issues: z
+    .array(z.object({ number: z.number(), title: z.string().max(1_000), body: Log }))
+    .max(LIMITS.list_entries)
+    .optional(),
+  /** For `rerun`: whether the forge could rerun anything. */
+  was_rerun: z.boolean().optional(),
+});

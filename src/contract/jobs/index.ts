@@ -1,0 +1,53 @@
+import * as z from "zod";
+import * as forge from "./forge.ts";
+import * as git from "./git.ts";
+import * as landing from "./landing.ts";
+import { LaunchResult, LaunchSpec } from "./launch.ts";
+
+export * from "./forge.ts";
+export * from "./git.ts";
+export * from "./landing.ts";
+export * from "./launch.ts";
+export * from "./repository.ts";
+
+export const JobSpec = z.discriminatedUnion("kind", [
+  LaunchSpec,
+  git.VerifySpec,
+  git.PublishSpec,
+  git.InspectSpec,
+  git.RefreshSpec,
+  git.BranchSpec,
+  git.CheckSpec,
+  git.CheckpointSpec,
+  git.CleanSpec,
+  git.DiffSpec,
+  landing.BuildSpec,
+  landing.LandSpec,
+  landing.DiscardSpec,
+  forge.WatchSpec,
+  forge.ForgeSpec,
+]);
+export type JobSpec = z.infer<typeof JobSpec>;
+
+export const JobResult = z.discriminatedUnion("kind", [
+  LaunchResult,
+  git.VerifyResult,
+  git.PublishResult,
+  git.InspectResult,
+  git.RefreshResult,
+  git.BranchResult,
+  git.CheckResult,
+  git.CheckpointResult,
+  git.CleanResult,
+  git.DiffResult,
+  landing.BuildResult,
+  landing.LandResult,
+  landing.DiscardResult,
+  forge.WatchResult,
+  forge.ForgeResult,
+]);
+export type JobResult = z.infer<typeof JobResult>;
+
+export type JobKind = JobSpec["kind"];
+export type SpecOf<Kind extends JobKind> = Extract<JobSpec, { kind: Kind }>;
+export type ResultOf<Kind extends JobKind> = Extract<JobResult, { kind: Kind }>;

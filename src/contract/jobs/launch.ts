@@ -1,0 +1,155 @@
+import * as z from "zod";
+import { Branch, Id, Sha } from "../ids.ts";
+import { LIMITS } from "../limits.ts";
+import { Commit, Log, Preparation, Problem, Repository } from "./repository.ts";
+
+export const ConversationRole = z.enum(["worker", "reviewer", "planner", "chat", "lead"]);
+export type ConversationRole = z.infer<typeof ConversationRole>;
+
+export const PermissionMode = z.enum(["plan", "strict", "interactive", "bypass"]);
+export type PermissionMode = z.infer<typeof PermissionMode>;
+
+/** A task's own clone. What the agent leaves uncommitted, the host commits. */
+export const WorktreePlace = z.object({
+  kind: z.literal("worktree"),
+  repository: Repository,
+  preparation: Preparation,
+  task: Id,
+  branch: Branch,
+  base: Branch,
+  /** The newest head that the workspace knows. A new worktree starts there, or else at `base`. */
+  head: Commit.nullable(),
+  /**
+   * Where the last launch left the worktree. If `head` differs, the branch was rebased or pushed
+   * to: a worktree still at `left_at` moves to `head`, and any other merges it.
+   */
+  left_at: Sha.nullable(),
+  /** Merge the base's tip in first, leaving any conflict for the agent. */
+  receive_base: z.boolean(),
+  /** The branch of the remote that gets a checkpoint after the launch, if any. */
+  checkpoint: Branch.nullable(),
+  /** The message for a commit of what the agent left. */
+  commit_message: z.string(),
+  /** Files, as paths from the root, whose text at the final head comes back in the result. */
+  report_files: z.array(z.string()),
+  /** A file whose staying unchanged for `stall_ms` counts as a stall, like silence does. */
+  progress_file: z.string().nullable(),
+});
+export type WorktreePlace = z.infer<typeof WorktreePlace>;
+
+/** A throwaway checkout. Agent instructions, hooks and settings in it come from `base`. */
+export const CheckoutPlace = z.object({
+  kind: z.literal("checkout"),
+  repository: Repository,
+  base: Branch,
+  /** Null is the tip of `base`. With a commit, the diff is put in `.git/sluice/change.diff`. */
+  commit: Commit.nullable(),
+});
+
+/** A folder kept for one conversation: a clone of `repository` at `base`, or else empty. */
+export const FolderPlace = z.object({
+  kind: z.literal("folder"),
+  folder: Id,
+  source: z.object({ repository: Repository, base: Branch }).nullable(),
+});
+
+export const Place = z.discriminatedUnion("kind", [WorktreePlace, CheckoutPlace, FolderPlace]);
+export type Place = z.infer<typeof Place>;
+
+/** One turn of an agent. The job's id is the launch's id. */
+export const LaunchSpec = z.object({
+  kind: z.literal("launch"),
+  session: Id,
+  role: ConversationRole,
+  /** `SLUICE_TASK`. */
+  name: z.string(),
+  place: Place,
+  profile: z.string(),
+  model: z.string().nullable(),
+  reasoning_effort: z.string().nullable(),
+  /** `plan` is read-only: the host enforces it through the engine and discards any change. */
+  permission_mode: PermissionMode,
+  view: z.enum(["chat", "terminal"]),
+  /** The engine's own id for the conversation, to resume it. */
+  session_ref: z.string().nullable(),
+  /** Standing instructions: the system prompt where the engine has one, else the input's head. */
+  brief: z.string(),
+  /** The assignment and recent history: sent before `prompt` unless a session is resumed. */
+  context: z.string(),
+  /** The new messages. */
+  prompt: z.string(),
+  timeout_ms: z.number(),
+  stall_ms: z.number(),
+});
+export type LaunchSpec = z.infer<typeof LaunchSpec>;
+
+export const UsageWindow = z.object({
+  /** `five_hour`, `seven_day`, or the engine's own name for any other. */
+  name: z.string().max(100),
+  /** 0 to 1. */
+  used: z.number(),
+  resets_at: z.number().nullable(),
+  duration_ms: z.number().nullable(),
+});
+export type UsageWindow = z.infer<typeof UsageWindow>;
+
+/** What this launch alone used: the host subtracts what the engine reported for earlier turns. */
+export const Usage = z.object({
+  input_tokens: z.number().min(0),
+  output_tokens: z.number().min(0),
+  cached_tokens: z.number().min(0),
+  cost_usd: z.number().min(0),
+});
+export type Usage = z.infer<typeof Usage>;
+
+export const LaunchOutcome = z.enum([
+  "completed",
+  /** The workspace asked for it to stop. */
+  "stopped",
+  /** A crash or restart of the machine cut it short. */
+  "interrupted",
+  /** The account's usage limit, from the engine's structured events. */
+  "limited",
+  /** The provider was overloaded or unavailable. */
+  "transient",
+  "logged_out",
+  /** The engine no longer knows `session_ref`. */
+  "unresumable",
+  /** The worktree, the setup command or the program could not be started. */
+  "not_started",
+  "timed_out",
+  "stalled",
+  "failed",
+]);
+export type LaunchOutcome = z.infer<typeof LaunchOutcome>;
+
+export const WorktreeState = z.object({
+  head: Sha,
+  /** Where the head leaves the base. */
+  merge_base: Sha,
+  /** The head's tree differs from the merge base's. */
+  has_changes: z.boolean(),
+  /** Why the leftovers could not be committed. A hook's refusal is for the agent to mend. */
+  uncommitted: z.object({ cause: z.enum(["hook", "conflict", "git"]), output: Log }).nullable(),
+  /** The checkpoint was pushed. */
+  checkpointed: z.boolean(),
+  /** Those of `report_files` that exist, each cut to 100,000 characters. */
+  files: z.record(z.string(), z.string().max(100_000)),
+});
+export type WorktreeState = z.infer<typeof WorktreeState>;
+
+export const LaunchResult = z.object({
+  kind: z.literal("launch"),
+  outcome: LaunchOutcome,
+  /** Why it ended badly, for a person. */
+  error: Problem.nullable(),
+  /** The agent's last words; for a command, the end of its output. */
+  reply: z.string().max(LIMITS.reply_chars),
+  session_ref: z.string().max(300).nullable(),
+  usage: Usage,
+  windows: z.array(UsageWindow).max(20),
+  /** The ids of the messages that reached the agent while it ran. */
+  steered: z.array(z.number()).max(LIMITS.pending_messages),
+  worktree: WorktreeState.nullable(),
+});
+export type LaunchResult = z.infer<typeof LaunchResult>;

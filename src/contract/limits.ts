@@ -1,0 +1,39 @@
+/** Every limit on size, nesting, count and rate. `docs/limits.md` lists the same table. */
+export const LIMITS = {
+  request_bytes: 2_000_000,
+  json_depth: 32,
+  prompt_chars: 256_000,
+  message_chars: 8_000,
+  name_chars: 80,
+  reference_chars: 300,
+  path_chars: 1_000,
+  command_chars: 8_000,
+  list_entries: 200,
+  page_entries: 200,
+  pending_messages: 200,
+  projects: 500,
+  machines: 5_000,
+  jobs_per_sync: 1_000,
+  reply_chars: 16_000,
+  log_chars: 16_000,
+  diff_files: 3_000,
+  diff_chars: 500_000,
+  findings: 100,
+  transcript_item_chars: 16_000,
+  transcript_upload_items: 500,
+  transcript_launch_bytes: 20_000_000,
+  launch_calls_per_minute: 600,
+  train_tasks: 16,
+  queue_positions: 100,
+  database_bytes: 8_000_000_000,
+} as const;
+
+export const SECOND_MS = 1_000;
+export const MINUTE_MS = 60 * SECOND_MS;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+/** How long a silent machine still counts as reachable. */
+export const LEASE_MS = 180 * SECOND_MS;
+export const SYNC_WITH_DOORBELL_MS = 60 * SECOND_MS;
+export const SYNC_WITHOUT_DOORBELL_MS = 5 * SECOND_MS;

@@ -1,0 +1,22 @@
+import * as z from "zod";
+import { LIMITS } from "./limits.ts";
+
+/** One engine-neutral piece of a conversation, redacted and cut to size by the host. */
+export const TranscriptEntry = z.object({
+  /** `output` is what a plain command printed; `notice` is Sluice or the engine speaking. */
+  kind: z.enum(["user", "assistant", "tool", "tool_result", "output", "notice"]),
+  at: z.number(),
+  text: z.string().max(LIMITS.transcript_item_chars),
+  /** The tool's name, on a call. */
+  tool: z.string().max(200).optional(),
+  /** Joins a result to its call. */
+  call: z.string().max(200).optional(),
+  is_error: z.boolean().optional(),
+  /** Who wrote a `user` entry. Only the workspace sets it. */
+  author: z.string().max(200).optional(),
+});
+export type TranscriptEntry = z.infer<typeof TranscriptEntry>;
+
+/** An entry as stored: `id` rises through the conversation and never changes. */
+export const TranscriptItem = TranscriptEntry.extend({ id: z.number(), launch: z.string() });
+export type TranscriptItem = z.infer<typeof TranscriptItem>;
