@@ -1,0 +1,18 @@
+/** A mistake that the user can mend. Its message names the cause and the fix, with no stack. */
+export class UserError extends Error {
+  override readonly name: string = "UserError";
+}
+
+/** A command line that cannot be understood: exit status 2. */
+export class UsageError extends UserError {
+  override readonly name = "UsageError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function codeOf(error: unknown): string | undefined {
+  const hasCode = error instanceof Error && "code" in error;
+  return hasCode && typeof error.code === "string" ? error.code : undefined;
+}
