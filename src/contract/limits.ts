@@ -7,6 +7,7 @@ export const LIMITS = {
   name_chars: 80,
   reference_chars: 300,
   path_chars: 1_000,
+  glob_chars: 300,
   command_chars: 8_000,
   list_entries: 200,
   page_entries: 200,

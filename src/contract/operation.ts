@@ -1,0 +1,28 @@
+import type * as z from "zod";
+import type { Role } from "./roles.ts";
+
+/** The one declaration from which HTTP, OpenAPI, MCP, the client and `sluice call` all come. */
+export interface Operation<
+  Name extends string = string,
+  Input extends z.ZodType = z.ZodType,
+  Output extends z.ZodType = z.ZodType,
+> {
+  readonly name: Name;
+  /** Written for a model choosing a tool: what it does, and when to use it. */
+  readonly summary: string;
+  readonly roles: readonly Role[];
+  /** A `destructive` write ends or removes something. */
+  readonly effect: "read" | "write" | "destructive";
+  /** The result holds a secret, so it is never stored for a replay. */
+  readonly hasSecret?: true;
+  /** For Sluice's own programs: not offered as an MCP tool. */
+  readonly isPlumbing?: true;
+  readonly input: Input;
+  readonly output: Output;
+}
+
+export function operation<Name extends string, Input extends z.ZodType, Output extends z.ZodType>(
+  declaration: Operation<Name, Input, Output>,
+): Operation<Name, Input, Output> {
+  return declaration;
+}

@@ -1,0 +1,87 @@
+import * as z from "zod";
+import { listOf, ProjectRef, pageSize, Reference, TaskRef, text } from "../fields.ts";
+import { LIMITS } from "../limits.ts";
+import { operation } from "../operation.ts";
+import { MERGERS, OBSERVERS } from "../roles.ts";
+import { Finding, GateName, Landing, Task } from "../views/tasks.ts";
+
+const OneTask = z.object({ task: Task });
+const TaskOrPull = Reference.describe("A task, or a pull request: #N, owner/repo#N or its URL");
+const ARMERS = [...MERGERS, "trusted_client"] as const;
+
+export const review = operation({
+  name: "review",
+  summary: "Show the review of a task's head, or start one. `fresh` runs it again.",
+  roles: MERGERS,
+  effect: "write",
+  input: z.strictObject({ target: TaskOrPull, fresh: z.boolean().optional() }),
+  output: z.object({
+    task: z.string(),
+    sha: z.string().nullable(),
+    status: z.enum(["running", "pass", "fail", "error", "off"]),
+    findings: z.array(Finding),
+  }),
+});
+
+export const signOff = operation({
+  name: "sign_off",
+  summary:
+    "Merge a task's current commit once its gates pass. The result says what it waits on, or what failed. To cover later commits too, use `arm`.",
+  roles: ARMERS,
+  effect: "write",
+  input: z.strictObject({ task: TaskOrPull }),
+  output: OneTask.extend({
+    outcome: z.enum(["merged", "not_yet", "failed"]),
+    waiting_on: z.array(z.string()),
+    failures: z.array(z.object({ gate: GateName, reason: z.string(), streak: z.number() })),
+  }),
+});
+
+export const arm = operation({
+  name: "arm",
+  summary: "Let a task merge by itself whenever all its gates pass.",
+  roles: ARMERS,
+  effect: "write",
+  input: z.strictObject({ task: TaskRef }),
+  output: OneTask,
+});
+
+export const disarm = operation({
+  name: "disarm",
+  summary: "Cancel `arm` or `sign_off`.",
+  roles: ARMERS,
+  effect: "write",
+  input: z.strictObject({ task: TaskRef }),
+  output: OneTask,
+});
+
+export const submitReview = operation({
+  name: "submit_review",
+  summary:
+    "Give your verdict. You must call this before you end. Only a blocking finding fails the commit.",
+  roles: ["reviewer"],
+  effect: "write",
+  input: z.strictObject({
+    verdict: z.enum(["pass", "fail"]),
+    findings: listOf(Finding).max(LIMITS.findings).optional(),
+  }),
+  output: z.object({ verdict: z.enum(["pass", "fail"]) }),
+});
+
+export const listLandings = operation({
+  name: "list_landings",
+  summary: "Show the merge trains, newest first.",
+  roles: OBSERVERS,
+  effect: "read",
+  input: z.strictObject({ project: ProjectRef.optional(), limit: pageSize(20) }),
+  output: z.object({ landings: z.array(Landing) }),
+});
+
+export const revert = operation({
+  name: "revert",
+  summary: "Undo a merged task with a new task, which goes through the gates like any other.",
+  roles: MERGERS,
+  effect: "write",
+  input: z.strictObject({ task: TaskRef, reason: text(2_000).optional() }),
+  output: OneTask,
+});

@@ -1,0 +1,46 @@
+import * as z from "zod";
+
+export const PERSON_ROLES = ["owner", "member", "viewer"] as const;
+
+/** Outside MCP clients. They are models: only a trusted one may approve or change gate policy. */
+export const CLIENT_ROLES = ["client", "trusted_client"] as const;
+
+export const LEAD_ROLES = ["lead", "tech_lead"] as const;
+
+/** Launches that may change files, the checklist, memory and wakeups. */
+export const WRITABLE_ROLES = ["worker", "chat"] as const;
+
+export const RESTRICTED_ROLES = [
+  "planner",
+  "reviewer",
+  "reader",
+  "handoff",
+  "final_reviewer",
+] as const;
+
+export const LAUNCH_ROLES = [...WRITABLE_ROLES, ...RESTRICTED_ROLES, ...LEAD_ROLES] as const;
+export type LaunchRole = (typeof LAUNCH_ROLES)[number];
+
+/** `link` is a one-time link code, and `sign_in` a one-time sign-in link. */
+export const Role = z.enum([
+  ...PERSON_ROLES,
+  ...CLIENT_ROLES,
+  ...LAUNCH_ROLES,
+  "machine",
+  "link",
+  "sign_in",
+]);
+export type Role = z.infer<typeof Role>;
+
+export function isAmong<Member extends Role>(roles: readonly Member[], role: Role): role is Member {
+  return roles.some((member) => member === role);
+}
+
+/** Those who run the work. */
+export const OPERATORS = ["owner", "member", ...LEAD_ROLES] as const;
+
+/** Those who see the whole workspace. */
+export const OBSERVERS = [...PERSON_ROLES, ...LEAD_ROLES] as const;
+
+/** Those who may ask for a merge. */
+export const MERGERS = ["owner", "tech_lead"] as const;

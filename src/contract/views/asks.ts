@@ -1,0 +1,46 @@
+import * as z from "zod";
+
+/** Never a lead's own act. */
+export const HARD_LINES = ["public", "money", "irreversible", "credentials", "product"] as const;
+
+export const AskKind = z.enum([
+  "merge",
+  "gate",
+  "no_change",
+  "unchanged",
+  "blocked",
+  "dependency",
+  "landing",
+  "base_red",
+  "brake",
+  "budget",
+  "retries",
+  "plan",
+  "permission",
+  "integration",
+  "decision",
+  ...HARD_LINES,
+]);
+export type AskKind = z.infer<typeof AskKind>;
+
+export const Answer = z.enum(["approve", "decline", "reply"]);
+export type Answer = z.infer<typeof Answer>;
+
+export const Ask = z.object({
+  id: z.string(),
+  kind: AskKind,
+  task: z.string().nullable(),
+  task_name: z.string().nullable(),
+  /** The conversation that asked, if an agent did. */
+  session: z.string().nullable(),
+  sha: z.string().nullable(),
+  title: z.string(),
+  detail: z.string(),
+  link: z.string().nullable(),
+  state: z.enum(["open", "answered", "withdrawn"]),
+  answer: Answer.nullable(),
+  text: z.string().nullable(),
+  answered_by: z.string().nullable(),
+  created_at: z.number(),
+});
+export type Ask = z.infer<typeof Ask>;

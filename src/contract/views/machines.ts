@@ -1,0 +1,27 @@
+import * as z from "zod";
+import { Hold } from "../fields.ts";
+import { Grant } from "../sync.ts";
+
+export const Machine = z.object({
+  id: z.string(),
+  name: z.string(),
+  state: z.enum(["reachable", "unreachable", "revoked"]),
+  is_local: z.boolean(),
+  is_draining: z.boolean(),
+  grants: z.array(Grant),
+  /** The projects that it may serve; null for all. */
+  projects: z.array(z.string()).nullable(),
+  labels: z.array(z.string()),
+  os: z.string().nullable(),
+  version: z.string().nullable(),
+  isolation: z.enum(["cooperative", "isolated"]),
+  slots: z.number(),
+  running: z.number(),
+  load: z.number(),
+  profiles: z.array(
+    z.object({ name: z.string(), engine: z.string(), account: z.string(), holds: z.array(Hold) }),
+  ),
+  holds: z.array(Hold),
+  last_seen_at: z.number().nullable(),
+});
+export type Machine = z.infer<typeof Machine>;

@@ -1,0 +1,25 @@
+import * as z from "zod";
+import { Hold } from "../fields.ts";
+import { ConversationRole, Usage } from "../jobs/index.ts";
+
+export const Session = z.object({
+  id: z.string(),
+  name: z.string(),
+  role: ConversationRole,
+  project: z.string().nullable(),
+  task: z.string().nullable(),
+  status: z.enum(["running", "waiting", "idle", "closed"]),
+  holds: z.array(Hold),
+  model: z.string().nullable(),
+  machine: z.string().nullable(),
+  view: z.enum(["chat", "terminal"]),
+  /** The live launch. */
+  launch: z.string().nullable(),
+  pending_messages: z.number(),
+  group: z.string().nullable(),
+  archived: z.boolean(),
+  usage: Usage,
+  created_at: z.number(),
+  active_at: z.number(),
+});
+export type Session = z.infer<typeof Session>;

@@ -1,0 +1,153 @@
+import * as z from "zod";
+import { Hold, line, Model, Priority, text } from "../fields.ts";
+import { ChangedFile, LaunchOutcome, Pull, Usage } from "../jobs/index.ts";
+import { LIMITS } from "../limits.ts";
+
+export const OPEN_STATES = ["queued", "working", "gating", "landing"] as const;
+export const OUTCOMES = ["merged", "done", "dropped", "failed"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export const TaskState = z.enum([...OPEN_STATES, ...OUTCOMES]);
+export type TaskState = z.infer<typeof TaskState>;
+
+export const GateName = z.enum([
+  "ci",
+  "review",
+  "scope",
+  "protected",
+  "mergeable",
+  "blocked",
+  "stack",
+  "base",
+]);
+export type GateName = z.infer<typeof GateName>;
+
+export const GateVerdict = z.object({
+  gate: GateName,
+  verdict: z.enum(["pass", "wait", "fail", "escalate", "off"]),
+  sha: z.string(),
+  reason: z.string(),
+});
+export type GateVerdict = z.infer<typeof GateVerdict>;
+
+export const Finding = z.strictObject({
+  message: text(4_000),
+  blocking: z.boolean(),
+  file: line(LIMITS.path_chars).optional(),
+  line: z.number().int().min(0).optional(),
+});
+export type Finding = z.infer<typeof Finding>;
+
+export const Task = z.object({
+  id: z.string(),
+  name: z.string(),
+  project: z.string(),
+  state: TaskState,
+  /** Every reason that it is not moving right now. */
+  holds: z.array(Hold),
+  branch: z.string(),
+  base: z.string().nullable(),
+  head: z.string().nullable(),
+  merged_sha: z.string().nullable(),
+  gates: z.array(GateVerdict),
+  priority: Priority,
+  /** Its place in the queue, from 1, while it is ready and among the first hundred. */
+  position: z.number().nullable(),
+  armed: z.boolean(),
+  machine: z.string().nullable(),
+  /** Its current conversation. */
+  session: z.string().nullable(),
+  /** Its agent is in a turn. */
+  is_running: z.boolean(),
+  pull: Pull.nullable(),
+  group: z.string().nullable(),
+  archived: z.boolean(),
+  status_line: z.string().nullable(),
+  end_reason: z.string().nullable(),
+  usage: Usage,
+  created_at: z.number(),
+  started_at: z.number().nullable(),
+  ended_at: z.number().nullable(),
+});
+export type Task = z.infer<typeof Task>;
+
+export const Launch = z.object({
+  id: z.string(),
+  session: z.string(),
+  role: z.string(),
+  model: z.string(),
+  machine: z.string(),
+  outcome: LaunchOutcome.nullable(),
+  error: z.string().nullable(),
+  reply: z.string(),
+  usage: Usage,
+  started_at: z.number(),
+  ended_at: z.number().nullable(),
+});
+export type Launch = z.infer<typeof Launch>;
+
+export const Revision = z.object({
+  sha: z.string(),
+  created_at: z.number(),
+  files: z.array(ChangedFile),
+  lines_added: z.number(),
+  lines_removed: z.number(),
+  gates: z.array(GateVerdict),
+  check_log: z.string().nullable(),
+  findings: z.array(Finding),
+});
+export type Revision = z.infer<typeof Revision>;
+
+/** The evidence on which a task merged. */
+export const Receipt = z.object({
+  landing: z.string(),
+  head: z.string(),
+  base_sha: z.string(),
+  /** The base just before this task's own commit. */
+  before_sha: z.string(),
+  candidate: z.string(),
+  merged_sha: z.string(),
+  /** The other tasks that were tested with it. */
+  train: z.array(z.string()),
+  gates: z.array(GateVerdict),
+  /** How the candidate was tested. */
+  checks: z.array(z.string()),
+  review: z.object({ models: z.array(z.string()), findings: z.array(Finding) }).nullable(),
+  approvals: z.array(z.object({ by: z.string(), at: z.number(), waived: z.array(GateName) })),
+  armed_by: z.string().nullable(),
+  models: z.array(z.string()),
+  usage: Usage,
+  merged_at: z.number(),
+});
+export type Receipt = z.infer<typeof Receipt>;
+
+export const TaskDetails = z.object({
+  task: Task,
+  prompt: z.string(),
+  description: z.string().nullable(),
+  scope: z.array(z.string()),
+  scope_changes: z.array(z.string()),
+  model: Model.nullable(),
+  needs: z.array(
+    z.object({ id: z.string(), name: z.string(), until: z.string(), state: TaskState }),
+  ),
+  /** Newest first. */
+  revisions: z.array(Revision),
+  launches: z.array(Launch),
+  receipt: Receipt.nullable(),
+});
+export type TaskDetails = z.infer<typeof TaskDetails>;
+
+export const Landing = z.object({
+  id: z.string(),
+  project: z.string(),
+  base: z.string(),
+  state: z.enum(["building", "testing", "committing", "landed", "void"]),
+  tasks: z.array(z.object({ id: z.string(), name: z.string(), head: z.string() })),
+  base_sha: z.string().nullable(),
+  candidate: z.string().nullable(),
+  reason: z.string().nullable(),
+  created_at: z.number(),
+  ended_at: z.number().nullable(),
+});
+export type Landing = z.infer<typeof Landing>;
