@@ -1,5 +1,5 @@
 // Writes dist/: the program, the supervisor, the Worker and the dashboard.
-import { rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { buildProgram } from "./build/program.js";
 import { buildWorker } from "./build/worker.js";
@@ -11,5 +11,13 @@ const { values } = parseArgs({ options: { "no-dashboard": { type: "boolean" } } 
 process.chdir(ROOT);
 const digest = sourceDigest();
 rmSync("dist", { recursive: true, force: true });
+mkdirSync("dist/bin", { recursive: true });
+symlinkSync("../sluice.js", "dist/bin/sluice");
+cpSync("sample", "dist/sample", { recursive: true });
+
+const { version, devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const { wrangler } = devDependencies;
+writeFileSync("dist/build.json", JSON.stringify({ version, digest, wrangler }));
+
 await Promise.all([buildProgram(), buildWorker()]);
 if (!values["no-dashboard"]) writeFileSync(BUILD_STAMP, digest);

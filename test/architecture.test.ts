@@ -18,7 +18,7 @@ const MAY_IMPORT = {
   worker: ["contract", "durable-objects"],
   "durable-objects": ["contract", "storage", "workspace", "transcript", "directory", "migrations"],
   host: ["contract", "client", "packets"],
-  cli: ["contract", "client", "host"],
+  cli: ["contract", "client", "packets", "host"],
   dashboard: ["contract", "client"],
 };
 

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 
-const FOLDERS = ["src", "durable-objects", "migrations", "scripts/build"];
+const FOLDERS = ["src", "durable-objects", "migrations", "sample", "scripts/build"];
 const FILES = ["package.json", "package-lock.json", "wrangler.toml"];
 
 export const BUILD_STAMP = "dist/.stamp";

@@ -29,4 +29,9 @@ export async function buildWorker() {
     entryPoints: { index: wrangler.main, assets: "src/cli/local-server/assets.ts" },
   });
   writeFileSync("dist/worker/workerd.capnp", workerdConfig(wrangler));
+
+  // `sluice deploy` uploads this same bundle, so it needs neither the source nor a bundler.
+  const assets = { ...wrangler.assets, directory: "dashboard" };
+  const deployment = { ...wrangler, main: "worker/index.js", no_bundle: true, assets };
+  writeFileSync("dist/wrangler.json", JSON.stringify(deployment, null, 2));
 }

@@ -16,7 +16,7 @@ export function workerdConfig(wrangler) {
       ({ name, class_name }) =>
         `(name = ${quote(name)}, durableObjectNamespace = ${quote(class_name)})`,
     ),
-    ...["SLUICE_SECRET", "SLUICE_HOSTS"].map(
+    ...["SLUICE_SECRET", "SLUICE_HOSTS", "SLUICE_BUILD"].map(
       (name) => `(name = ${quote(name)}, fromEnvironment = ${quote(name)})`,
     ),
     `(name = "ASSETS", service = "assets")`,
@@ -25,7 +25,7 @@ export function workerdConfig(wrangler) {
   return `using Workerd = import "/workerd/workerd.capnp";
 
 const config :Workerd.Config = (
-  sockets = [(name = "http", http = (), service = "sluice")],
+  sockets = [(name = "http", http = (forwardedProtoHeader = "X-Forwarded-Proto"), service = "sluice")],
   services = [
     (name = "sluice", worker = .sluice),
     (name = "assets", worker = .assets),

@@ -1,4 +1,14 @@
 #!/usr/bin/env node
-import { Command } from "commander";
+import { CHAPTERS } from "./commands/index.ts";
+import { codeOf } from "./errors.ts";
+import { reportFailure } from "./failure.ts";
+import { createProgram } from "./program.ts";
 
-await new Command("sluice").parseAsync();
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
+
+try {
+  await createProgram(CHAPTERS, process.argv[2]).parseAsync();
+} catch (error) {
+  process.exitCode = reportFailure(error);
+}

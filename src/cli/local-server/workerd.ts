@@ -14,6 +14,7 @@ export interface WorkerdOptions {
   readonly logFile: string;
   readonly secret: string;
   readonly hosts: readonly string[];
+  readonly build: string;
 }
 
 export interface Workerd {
@@ -76,6 +77,7 @@ export async function startWorkerd(options: WorkerdOptions): Promise<Workerd> {
     env: {
       SLUICE_SECRET: options.secret,
       SLUICE_HOSTS: options.hosts.join(","),
+      SLUICE_BUILD: options.build,
       SSL_CERT_FILE: process.env.SSL_CERT_FILE,
       SSL_CERT_DIR: process.env.SSL_CERT_DIR,
     },

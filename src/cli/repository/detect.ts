@@ -1,7 +1,7 @@
 import { basename, isAbsolute, resolve } from "node:path";
 import { UserError } from "../errors.ts";
 import { type Commands, guessCommands } from "./commands.ts";
-import { askGit, findCheckout } from "./git.ts";
+import { tryGit, findCheckout } from "./git.ts";
 
 export interface DetectedRepository extends Commands {
   readonly name: string;
@@ -25,14 +25,14 @@ export interface Choices {
 
 function chooseRemote(checkout: string, wanted: Choices["remote"]): string | undefined {
   if (wanted === false) return undefined;
-  const remotes = askGit(checkout, "remote")?.split("\n").filter(Boolean) ?? [];
+  const remotes = tryGit(checkout, "remote")?.split("\n").filter(Boolean) ?? [];
   if (wanted === undefined) return remotes.includes("origin") ? "origin" : remotes[0];
   if (remotes.includes(wanted)) return wanted;
   throw new UserError(`There is no remote "${wanted}". Remotes: ${remotes.join(", ") || "none"}.`);
 }
 
 function remoteAddress(checkout: string, remote: string): string {
-  const address = askGit(checkout, "remote", "get-url", "--", remote) ?? "";
+  const address = tryGit(checkout, "remote", "get-url", "--", remote) ?? "";
   if (/^https?:\/\/[^/]*@/.test(address)) {
     // A token in the address would be stored on the server and shown in the dashboard.
     return address.replace(/\/\/[^/]*@/, "//");
@@ -45,8 +45,8 @@ function chooseBase(checkout: string, remote: string | undefined, current: strin
   if (remote === undefined) return current;
   const prefix = `refs/remotes/${remote}/`;
   const exists = (branch: string) =>
-    askGit(checkout, "rev-parse", "-q", "--verify", prefix + branch);
-  const remoteHead = askGit(checkout, "symbolic-ref", "-q", `${prefix}HEAD`)?.slice(prefix.length);
+    tryGit(checkout, "rev-parse", "-q", "--verify", prefix + branch);
+  const remoteHead = tryGit(checkout, "symbolic-ref", "-q", `${prefix}HEAD`)?.slice(prefix.length);
   return [remoteHead, "main", "master"].find((branch) => branch && exists(branch)) ?? current;
 }
 
@@ -66,11 +66,11 @@ export function detectRepository(folder: string, choices: Choices): DetectedRepo
   if (checkout === undefined) {
     throw new UserError(`${folder} is not in a git checkout. Go to one, or run "git init" first.`);
   }
-  if (askGit(checkout, "rev-parse", "-q", "--verify", "HEAD") === undefined) {
+  if (tryGit(checkout, "rev-parse", "-q", "--verify", "HEAD") === undefined) {
     throw new UserError('This repository has no commits. Make a first one with "git commit".');
   }
   const remote = chooseRemote(checkout, choices.remote);
-  const current = askGit(checkout, "branch", "--show-current") || undefined;
+  const current = tryGit(checkout, "branch", "--show-current") || undefined;
   const base = choices.base ?? chooseBase(checkout, remote, current);
   if (base === undefined) {
     throw new UserError("No branch is checked out. Name the one to merge into with --base.");
@@ -79,11 +79,11 @@ export function detectRepository(folder: string, choices: Choices): DetectedRepo
   const local = `refs/heads/${base}`;
   const published = remote ? `refs/remotes/${remote}/${base}` : local;
   const tip = [published, local].find((ref) =>
-    askGit(checkout, "rev-parse", "-q", "--verify", ref),
+    tryGit(checkout, "rev-parse", "-q", "--verify", ref),
   );
   if (tip === undefined) throw new UserError(`There is no branch "${base}". Name one with --base.`);
 
-  const ignored = askGit(checkout, "ls-files", "-oi", "--exclude-standard", "--directory", ".env*");
+  const ignored = tryGit(checkout, "ls-files", "-oi", "--exclude-standard", "--directory", ".env*");
   return {
     name: projectName(checkout),
     checkout,
@@ -91,8 +91,8 @@ export function detectRepository(folder: string, choices: Choices): DetectedRepo
     remote,
     base,
     otherBranch: current === base ? undefined : current,
-    unpushedCommits: Number(askGit(checkout, "rev-list", "--count", `${tip}..${local}`) ?? 0),
+    unpushedCommits: Number(tryGit(checkout, "rev-list", "--count", `${tip}..${local}`) ?? 0),
     envFiles: ignored?.split("\n").filter((path) => path && !path.endsWith("/")) ?? [],
-    ...guessCommands((name) => askGit(checkout, "cat-file", "blob", `${tip}:${name}`)),
+    ...guessCommands((name) => tryGit(checkout, "cat-file", "blob", `${tip}:${name}`)),
   };
 }

@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { UserError } from "../errors.ts";
 
-/** What git prints, or `undefined` when it fails. Only for commands that read. */
-export function askGit(folder: string, ...args: string[]): string | undefined {
+/** What git prints, or `undefined` when it fails. */
+export function tryGit(folder: string, ...args: string[]): string | undefined {
   const git = spawnSync("git", ["-C", folder, ...args], {
     encoding: "utf8",
     env: { ...process.env, GIT_TERMINAL_PROMPT: "0" },
@@ -13,5 +13,5 @@ export function askGit(folder: string, ...args: string[]): string | undefined {
 }
 
 export function findCheckout(folder: string): string | undefined {
-  return askGit(folder, "rev-parse", "--show-toplevel");
+  return tryGit(folder, "rev-parse", "--show-toplevel");
 }

@@ -20,7 +20,7 @@ export const MARK = {
 } as const;
 
 /** A command for the reader to type. */
-export function command(...words: string[]): string {
+export function typed(...words: string[]): string {
   return cyan(["sluice", ...words].join(" "));
 }
 

@@ -1,0 +1,89 @@
+import type { Answer, Ask } from "../../client/index.ts";
+import { argument, command, option, optional, sentence, text } from "../command.ts";
+import { act, call } from "../connection/client.ts";
+import { UserError } from "../errors.ts";
+import { confirm, isInteractive, orStdin } from "../terminal/input.ts";
+import { paragraphs } from "../terminal/layout.ts";
+import { say } from "../terminal/output.ts";
+import { dim, MARK } from "../terminal/style.ts";
+import { askCard, askHandle } from "../views/ask.ts";
+import { WATCH } from "./parameters.ts";
+import { watchTask } from "./watch.ts";
+
+const ASK_HELP = "an ask's id, or the task that it is about";
+const ANSWERED: Record<Answer, string> = {
+  approve: "Approved",
+  decline: "Declined",
+  reply: "Replied to",
+};
+
+function onlyOne(asks: readonly Ask[]): Ask | undefined {
+  if (asks.length <= 1) return asks[0];
+  const choices = asks.map((ask) => `\n  ${askHandle(ask)}  ${ask.title}`).join("");
+  throw new UserError(`Several asks are open. Name one by its id:${choices}`);
+}
+
+async function requireAsk(reference: string | undefined): Promise<Ask> {
+  const { asks } = await call("list_asks", {});
+  if (reference === undefined) {
+    const ask = onlyOne(asks);
+    if (ask === undefined) throw new UserError("Nothing needs you: no ask is open.");
+    return ask;
+  }
+  const byId = onlyOne(asks.filter(({ id }) => reference.length >= 4 && id.startsWith(reference)));
+  if (byId) return byId;
+
+  const { task } = await call("get_task", { task: reference });
+  const byTask = onlyOne(asks.filter((ask) => ask.task === task.id));
+  if (byTask) return byTask;
+  const why = task.holds.map(({ reason }) => ` ${reason}`).join("");
+  const advice = task.ended_at ? "" : ' To merge it once its gates pass, use "sluice arm".';
+  throw new UserError(`${task.name} has no open ask: its state is ${task.state}.${why}${advice}`);
+}
+
+function answer(ask: Ask, answer: Answer, text?: string, sha?: string): Promise<unknown> {
+  const input = { ask: ask.id, answer, text, sha: sha ?? ask.sha ?? undefined };
+  return act("answer_ask", input, () => `${MARK.good} ${ANSWERED[answer]}: ${dim(ask.title)}`);
+}
+
+export const asks = command({
+  name: "asks",
+  summary: "List the questions that wait for you",
+  parameters: {},
+  run: () =>
+    act("list_asks", {}, ({ asks }) => paragraphs(...asks.map(askCard)) || "Nothing needs you."),
+});
+
+export const approve = command({
+  name: "approve",
+  summary: "Approve an ask: a merge, a plan, a permission",
+  parameters: {
+    ask: optional(text, `${ASK_HELP} (default: the only one)`),
+    message: option(text, "text", "words to go with the approval"),
+    sha: option(text, "commit", "the commit that you looked at; refused if the task has moved on"),
+    watch: WATCH,
+  },
+  async run({ ask: reference, message, sha, watch }) {
+    const ask = await requireAsk(reference);
+    if (reference === undefined && isInteractive()) {
+      say(askCard(ask));
+      if (!(await confirm("\nApprove it?"))) throw new UserError("Nothing was approved.");
+    }
+    await answer(ask, "approve", message, sha);
+    if (watch && ask.task) await watchTask(ask.task);
+  },
+});
+
+export const decline = command({
+  name: "decline",
+  summary: "Decline an ask",
+  parameters: { ask: argument(text, ASK_HELP), message: option(text, "text", "why") },
+  run: async ({ ask, message }) => answer(await requireAsk(ask), "decline", message),
+});
+
+export const reply = command({
+  name: "reply",
+  summary: "Answer an ask in words, which go to the agent",
+  parameters: { ask: argument(text, ASK_HELP), message: sentence("your answer, or - for stdin") },
+  run: async ({ ask, message }) => answer(await requireAsk(ask), "reply", await orStdin(message)),
+});

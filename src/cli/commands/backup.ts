@@ -1,0 +1,74 @@
+import { statSync } from "node:fs";
+import { count } from "../../client/format.ts";
+import { Unreachable } from "../../client/index.ts";
+import { argument, command, optional, text } from "../command.ts";
+import { connect } from "../connection/client.ts";
+import {
+  type Credentials,
+  findStoredCredentials,
+  requireCredentials,
+  switchTo,
+} from "../connection/credentials.ts";
+import { findLocalUrl } from "../local-server/state.ts";
+import { show } from "../terminal/output.ts";
+import { bold } from "../terminal/style.ts";
+import { done } from "../views/done.ts";
+import { megabytes } from "./doctor.ts";
+
+async function isLocalServerDown(): Promise<boolean> {
+  if (process.env.SLUICE_URL) return false;
+  const stored = findStoredCredentials();
+  if (stored === undefined) return true;
+  if (stored.url !== findLocalUrl()) return false;
+  return connect(stored)
+    .call("whoami", {})
+    .then(
+      () => false,
+      (error) => error instanceof Unreachable,
+    );
+}
+
+/** Uses the running server. Where this home's own is not running, it is started for the while. */
+async function withServer<Result>(use: (owner: Credentials) => Promise<Result>): Promise<Result> {
+  if (!(await isLocalServerDown())) return use(requireCredentials());
+  const { linkThisMachine, signInAsOwner, startLocalServer } = await import(
+    "../local-server/index.ts"
+  );
+  const server = await startLocalServer({ port: 0 });
+  try {
+    const owner = await signInAsOwner(server.url, server.secret);
+    await linkThisMachine(owner, true);
+    switchTo(owner);
+    return await use(owner);
+  } finally {
+    await server.stop();
+  }
+}
+
+export const backup = command({
+  name: "backup",
+  summary: "Write the workspace, with its transcripts, to one file, while it runs",
+  parameters: { file: optional(text, "the file (default: named for the workspace and the time)") },
+  async run({ file: given }) {
+    const { workspace } = requireCredentials();
+    const stamp = new Date().toISOString().slice(0, 19).replaceAll(":", "");
+    const file = given ?? `sluice-${workspace}-${stamp}.ndjson.gz`;
+    const { exportWorkspace } = await import("../connection/archive.ts");
+    await withServer((owner) => exportWorkspace(owner, file));
+    const bytes = statSync(file).size;
+    show({ file, bytes }, () => done(`Wrote ${bold(file)} (${megabytes(bytes)}).`));
+  },
+});
+
+export const restore = command({
+  name: "restore",
+  summary: "Load such a file into a workspace that has no projects",
+  parameters: { file: argument(text, "the file") },
+  async run({ file }) {
+    const { importWorkspace, verifyArchive } = await import("../connection/archive.ts");
+    await verifyArchive(file);
+    show(await withServer((owner) => importWorkspace(owner, file)), ({ tasks, sessions }) =>
+      done(`Restored ${count(tasks, "task")} and ${count(sessions, "conversation")}.`),
+    );
+  },
+});

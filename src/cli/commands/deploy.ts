@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { command, flag, option, text } from "../command.ts";
+import { type Credentials, readKnownWorkspaces, switchTo } from "../connection/credentials.ts";
+import { findSecret, newSecret, saveSecret } from "../connection/secret.ts";
+import { messageOf, UserError } from "../errors.ts";
+import { homePath } from "../paths.ts";
+import { fields, lines, paragraphs, section } from "../terminal/layout.ts";
+import { say, show } from "../terminal/output.ts";
+import { bold, dim, typed } from "../terminal/style.ts";
+import { done } from "../views/done.ts";
+
+const FIRST_CONTACT_TRIES = 12;
+const FIRST_CONTACT_WAIT_MS = 5_000;
+
+/** A new address and a new secret take a moment to reach all of Cloudflare. */
+async function signIn(url: string, secret: string): Promise<Credentials> {
+  const { createWorkspace } = await import("../local-server/index.ts");
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await createWorkspace(url, secret, "default");
+    } catch (error) {
+      if (attempt === FIRST_CONTACT_TRIES) {
+        throw new UserError(
+          `It is deployed, but: ${messageOf(error)} Run this again in a few minutes.`,
+        );
+      }
+      if (attempt === 1) say(dim(`Waiting for ${url} to answer…`));
+      await sleep(FIRST_CONTACT_WAIT_MS);
+    }
+  }
+}
+
+function nextSteps(url: string): string {
+  return paragraphs(
+    lines(
+      done(`Sluice is at ${bold(url)}.`),
+      dim(`  Its owner's secret is in ${homePath("secrets.json")}. Keep a copy.`),
+    ),
+    section(
+      "Next",
+      fields([
+        ["Link this machine", `${typed("link")} && ${typed("service install --host")}`],
+        ["Add a repository", typed("init")],
+        ["Open the dashboard", typed("open")],
+        ["Connect an MCP client", typed("mcp")],
+      ]),
+    ),
+  );
+}
+
+export const deploy = command({
+  name: "deploy",
+  summary: "Deploy to your Cloudflare account, or update it. This alone needs Node 22",
+  parameters: {
+    name: option(text, "name", "the Worker's name (default: sluice)"),
+    domain: option(text, "domain", "serve it on a domain of your account"),
+    dry_run: flag("check the upload, with no account, and change nothing"),
+    new_secret: flag("replace the owner's secret, as when it is lost"),
+  },
+  async run({ name = "sluice", domain, dry_run, new_secret }) {
+    const wrangler = await import("../deploy/wrangler.ts");
+    wrangler.requireNodeForWrangler();
+    const url = wrangler.upload({ name, domain, isDryRun: dry_run === true });
+    if (dry_run) return show({ dry_run }, () => done("The dry run passed. Nothing was uploaded."));
+    if (!url) throw new UserError("It is deployed, but has no address. Give it one with --domain.");
+
+    if (new_secret || !wrangler.hasOwnerSecret(name)) {
+      const secret = newSecret();
+      saveSecret(url, secret);
+      wrangler.setOwnerSecret(name, secret);
+    }
+    const secret = findSecret(url);
+    if (secret === undefined || readKnownWorkspaces().some((known) => known.url === url)) {
+      return show({ url }, () => done(`Updated ${bold(url)}.`));
+    }
+    switchTo(await signIn(url, secret));
+    return show({ url }, () => nextSteps(url));
+  },
+});

@@ -1,0 +1,160 @@
+import { duration } from "../../client/format.ts";
+import type { Input, Project } from "../../client/index.ts";
+import type { Trial } from "../../host/index.ts";
+import { command, flag, list, off, oneOf, option, optional, text } from "../command.ts";
+import { call } from "../connection/client.ts";
+import { UserError } from "../errors.ts";
+import { homePath } from "../paths.ts";
+import { type DetectedRepository, detectRepository } from "../repository/detect.ts";
+import { detectForge } from "../repository/forge.ts";
+import { findCheckout } from "../repository/git.ts";
+import { SAMPLE_PROFILE } from "../sample/files.ts";
+import { cleanText } from "../terminal/clean.ts";
+import { indent, lines, paragraphs } from "../terminal/layout.ts";
+import { say, show } from "../terminal/output.ts";
+import { dim, MARK, typed } from "../terminal/style.ts";
+import { done } from "../views/done.ts";
+import { projectView, pushNotice } from "../views/project.ts";
+import { MODEL } from "./parameters.ts";
+
+const SHOWN_LOG_LINES = 30;
+
+type Plan = Input<"add_project"> & { base: string; checkout: string; copy: string[] };
+
+/** This machine's id in the workspace, which owns the paths of the project. */
+async function findThisMachine(): Promise<string | undefined> {
+  const { listLinks } = await import("../../host/index.ts");
+  const { machines } = await call("list_machines", {});
+  const linked = new Set(listLinks(homePath()).map(({ machine }) => machine));
+  return machines.find(({ id, state }) => linked.has(id) && state !== "revoked")?.id;
+}
+
+async function findAgent(): Promise<string | undefined> {
+  const { loadHostConfig } = await import("../../host/index.ts");
+  return loadHostConfig(homePath()).profiles.find(({ name }) => name !== SAMPLE_PROFILE)?.name;
+}
+
+async function tryCommands({
+  repo,
+  base,
+  checkout,
+  copy,
+  setup = null,
+  check = null,
+}: Plan): Promise<Trial> {
+  const { tryOnBase } = await import("../../host/index.ts");
+  const commands = { setup, check };
+  const interrupt = new AbortController();
+  process.once("SIGINT", () => interrupt.abort());
+
+  const trial = await tryOnBase({
+    home: homePath(),
+    repo,
+    base,
+    checkout,
+    copy,
+    ...commands,
+    signal: interrupt.signal,
+    onStep: (step) => say(dim(`Trying ${step} on a clean copy of ${base}: ${commands[step]}`)),
+  });
+  if (trial.passed) return trial;
+  if (interrupt.signal.aborted) throw new UserError("Interrupted. Nothing was saved.");
+
+  const tail = cleanText(trial.log).trimEnd().split("\n").slice(-SHOWN_LOG_LINES).join("\n");
+  throw new UserError(
+    lines(
+      `"${commands[trial.step]}" ${trial.timed_out ? "timed out" : "failed"} on ${base}, so no task could merge.`,
+      tail && indent(tail),
+      `Nothing was saved. Give another command with --${trial.step}, bring ignored files with --copy, ` +
+        "or save it as it is with --no-trial.",
+    ),
+  );
+}
+
+function advice(found: DetectedRepository, project: Project, hasAgent: boolean): string {
+  const uncopied = found.envFiles.filter((path) => !project.copy.includes(path));
+  const notes = [
+    project.check === null &&
+      project.forge === null &&
+      "No check was found, so each merge will ask you first. Set one with --check.",
+    !hasAgent && 'No agent was found here. Install Claude Code or Codex; "sluice doctor" says how.',
+    found.otherBranch && `You are on ${found.otherBranch}. To merge there instead, use --base.`,
+    found.unpushedCommits > 0 &&
+      `Your ${found.base} has commits that are not pushed. Agents will not see them.`,
+    uncopied.length > 0 &&
+      `Agents will not get ${uncopied.join(", ")}. To give them one, use --copy.`,
+  ];
+  return lines(...notes.map((note) => note && indent(`${MARK.warning} ${note}`)));
+}
+
+/** An empty option clears a command, and an absent one keeps what was there or was found. */
+function chooseCommand(given: string | undefined, fallback: string | null): string | null {
+  return given === undefined ? fallback : given.trim() || null;
+}
+
+export const init = command({
+  name: "init",
+  summary: "Put Sluice on this repository, or change how it is set up",
+  parameters: {
+    folder: optional(text, "the repository (default: the current folder)"),
+    name: option(text, "name", "the project's name (default: the folder's)"),
+    base: option(text, "branch", "the branch to merge into"),
+    remote: option(text, "name", "the remote where merges land (default: origin)"),
+    local: flag("land in this checkout, and push nothing"),
+    forge: option(oneOf("github", "gitea", "none"), "kind", "where pull requests are opened"),
+    token_env: option(text, "name", "the host's variable that holds the forge's token"),
+    setup: option(text, "command", 'prepares a fresh checkout; "" for none'),
+    check: option(text, "command", 'must pass before a merge; "" for none'),
+    copy: list(text, "glob", "ignored files to copy into each checkout"),
+    model: MODEL,
+    auto: flag("merge every task that passes, without asking"),
+    review: off("merge without an agent's review"),
+    trial: off("do not try setup and check on the base first"),
+  },
+  async run({ folder = ".", ...options }) {
+    const { projects } = await call("list_projects", {});
+    const root = findCheckout(folder);
+    const earlier = projects.find(({ checkout, repo }) => root === checkout || root === repo);
+    const staysLocal = options.local ?? (earlier?.repo === root && options.remote === undefined);
+    const found = detectRepository(folder, {
+      base: options.base ?? earlier?.base ?? undefined,
+      remote: root && staysLocal ? false : options.remote,
+    });
+    const name = earlier?.name ?? options.name ?? found.name;
+    if (!earlier && projects.some((project) => project.name === name)) {
+      throw new UserError(`Another project is called "${name}". Choose a name with --name.`);
+    }
+
+    const agent = await findAgent();
+    const kind =
+      options.forge ?? (earlier ? (earlier.forge?.kind ?? "none") : await detectForge(found.repo));
+    const token_env = options.token_env ?? earlier?.forge?.token_env;
+    const policy = {
+      repo: found.repo,
+      base: found.base,
+      checkout: found.checkout,
+      forge: kind && kind !== "none" ? { ...earlier?.forge, kind, token_env } : null,
+      setup: chooseCommand(options.setup, (earlier ?? found).setup),
+      check: chooseCommand(options.check, (earlier ?? found).check),
+      copy: options.copy ?? earlier?.copy ?? [],
+      model: options.model,
+      merge: options.auto && ("auto" as const),
+      review: options.review ? undefined : false,
+    };
+    const hasCommands = policy.setup !== null || policy.check !== null;
+    const trial = options.trial && hasCommands ? await tryCommands({ name, ...policy }) : null;
+
+    const { project } = earlier
+      ? await call("update_project", { project: earlier.id, ...policy })
+      : await call("add_project", { name, machine: await findThisMachine(), ...policy });
+    show({ project, trial }, () =>
+      paragraphs(
+        trial && done(`They pass on ${found.base}, in ${duration(trial.duration_ms)}.`),
+        projectView({ project }, agent),
+        pushNotice(project, found.remote),
+        advice(found, project, agent !== undefined || project.model !== null),
+        `Next: ${typed("run --watch", '"…"')}`,
+      ),
+    );
+  },
+});

@@ -1,0 +1,48 @@
+import { CommanderError } from "commander";
+import { Refusal, Unreachable } from "../client/index.ts";
+import { codeOf, messageOf, UsageError, UserError } from "./errors.ts";
+import { cleanText } from "./terminal/clean.ts";
+import { printJson, wantsJson } from "./terminal/output.ts";
+import { red } from "./terminal/style.ts";
+
+const FAILED = 1;
+const WRONG_USAGE = 2;
+
+interface Failure {
+  readonly code: string;
+  readonly message: string;
+}
+
+/** The host is loaded only when it is needed, so its error class is known here by name. */
+function isExpected(error: unknown): boolean {
+  const isFromSystem = error instanceof Error && "syscall" in error;
+  const isFromHost = error instanceof Error && error.name === "HostError";
+  return error instanceof UserError || isFromHost || isFromSystem;
+}
+
+function describe(error: unknown): Failure {
+  if (error instanceof Refusal) return error.toJSON();
+  if (error instanceof UsageError) return { code: "usage", message: error.message };
+  if (error instanceof Unreachable) {
+    const cause = codeOf(error.cause) === "ECONNREFUSED" ? "" : ` (${messageOf(error.cause)})`;
+    const fix = 'Start it with "sluice up", or check SLUICE_URL.';
+    return { code: "unreachable", message: `${error.message}${cause} ${fix}` };
+  }
+  if (isExpected(error)) return { code: "failed", message: messageOf(error) };
+  const trace = error instanceof Error ? error.stack : String(error);
+  return { code: "internal", message: `This is a bug in Sluice. Please report it.\n${trace}` };
+}
+
+/** Tells the user what went wrong, and returns the exit status. */
+export function reportFailure(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USAGE;
+
+  const failure = describe(error);
+  if (wantsJson()) printJson({ error: failure });
+  const problems = error instanceof Refusal ? (error.details.problems ?? []) : [];
+  const unsaid = problems.filter(({ message }) => !failure.message.includes(message));
+  const places = unsaid.map(({ file, line, message }) => `\n  ${file}:${line}: ${message}`);
+  const label = process.stderr.isTTY ? red("error:") : "error:";
+  process.stderr.write(`${label} ${cleanText(failure.message + places.join(""))}\n`);
+  return error instanceof UsageError ? WRONG_USAGE : FAILED;
+}

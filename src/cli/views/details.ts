@@ -1,0 +1,101 @@
+import { count, dollars, duration, relativeTime, shortSha } from "../../client/format.ts";
+import type { Output, Receipt, Revision, TaskDetails } from "../../client/index.ts";
+import { fields, indent, lines, paragraphs, section, table } from "../terminal/layout.ts";
+import { bold, dim, green, MARK, red } from "../terminal/style.ts";
+import { gateRow, gateTable, holdLines, stateLabel } from "./task.ts";
+
+const SHOWN_FILES = 20;
+const SHOWN_LOG_LINES = 20;
+const SHOWN_PROMPT_CHARS = 2_000;
+
+function facts({ task, scope, needs }: TaskDetails): string {
+  const { input_tokens, output_tokens, cost_usd } = task.usage;
+  return fields([
+    ["Project", task.project],
+    ["Branch", `${task.branch} → ${task.base ?? "its project's base"}`],
+    ["Pull request", task.pull?.url],
+    ["Machine", task.machine],
+    ["Priority", task.priority !== "normal" && task.priority],
+    ["Merge", task.armed && task.ended_at === null && "by itself, once every gate passes"],
+    ["Scope", scope.join(", ")],
+    ["Needs", needs.map(({ name, state }) => `${name} (${state})`).join(", ")],
+    ["Status", task.status_line],
+    ["Ended", task.end_reason],
+    ["Cost", input_tokens > 0 && `${dollars(cost_usd)}, ${input_tokens + output_tokens} tokens`],
+    ["Created", relativeTime(task.created_at)],
+  ]);
+}
+
+export function findingLines(findings: Revision["findings"]): string {
+  const place = ({ file, line }: Revision["findings"][number]) =>
+    file ? `${dim(line ? `${file}:${line}` : file)} ` : "";
+  return findings
+    .map((each) => indent(`${each.blocking ? MARK.bad : MARK.off} ${place(each)}${each.message}`))
+    .join("\n");
+}
+
+function newestRevision(revision: Revision): string {
+  const { files, gates, check_log } = revision;
+  const size = `${green(`+${revision.lines_added}`)} ${red(`-${revision.lines_removed}`)}`;
+  const isRed = gates.some(({ gate, verdict }) => gate === "ci" && verdict === "fail");
+  const log = check_log?.trimEnd().split("\n").slice(-SHOWN_LOG_LINES).join("\n");
+  return paragraphs(
+    section(`Gates on ${shortSha(revision.sha)}`, gateTable(gates)),
+    section("Check log", isRed && log && dim(indent(log))),
+    section("Findings", findingLines(revision.findings)),
+    lines(
+      `${bold("Changes")}  ${count(files.length, "file")}, ${size}`,
+      table(files.slice(0, SHOWN_FILES).map(({ status, path }) => [dim(status), path])),
+      files.length > SHOWN_FILES && indent(dim(`… ${files.length - SHOWN_FILES} more`)),
+    ),
+  );
+}
+
+function receiptFields(receipt: Receipt): string {
+  const approvals = receipt.approvals.map(
+    ({ by, waived }) => by + (waived.length > 0 ? ` (waived ${waived.join(", ")})` : ""),
+  );
+  return fields([
+    ["Merged", `${shortSha(receipt.merged_sha)}, ${relativeTime(receipt.merged_at)}`],
+    ["Head", shortSha(receipt.head)],
+    ["Candidate", `${shortSha(receipt.candidate)}, built on ${shortSha(receipt.base_sha)}`],
+    ["Checks", receipt.checks.join("\n") || "none"],
+    ["Review", receipt.review ? receipt.review.models.join(", ") || "passed" : "none"],
+    ["Approved by", approvals.join(", ")],
+    ["Armed by", receipt.armed_by],
+    ["Train", receipt.train.length > 0 && `with ${count(receipt.train.length, "other task")}`],
+    ["Written by", receipt.models.join(", ")],
+    ["Cost", dollars(receipt.usage.cost_usd)],
+  ]);
+}
+
+export function checklist({ items }: Pick<Output<"list_items">, "items">): string {
+  const marks = { done: MARK.good, in_progress: MARK.active, pending: MARK.waiting };
+  return table(items.map(({ id, status, title }) => [dim(id), `${marks[status]} ${title}`]));
+}
+
+export function taskDetails(details: TaskDetails & Output<"list_items">): string {
+  const { task, prompt, revisions, launches, receipt } = details;
+  const [newest, ...earlier] = revisions;
+  const brief =
+    prompt.slice(0, SHOWN_PROMPT_CHARS) + (prompt.length > SHOWN_PROMPT_CHARS ? "…" : "");
+  const launchRows = launches.map((launch) => [
+    launch.role,
+    launch.model,
+    dim(duration((launch.ended_at ?? Date.now()) - launch.started_at)),
+    launch.error ? red(launch.error) : dim(launch.outcome ?? "running"),
+  ]);
+  return paragraphs(
+    lines(`${bold(task.name)}  ${stateLabel(task)}  ${dim(task.id)}`, holdLines(task.holds)),
+    facts(details),
+    section("Prompt", indent(brief.trimEnd())),
+    section("Checklist", checklist(details)),
+    newest && newestRevision(newest),
+    section(
+      "Earlier commits",
+      table(earlier.map(({ sha, gates }) => [shortSha(sha), gateRow(gates)])),
+    ),
+    section("Launches", table(launchRows)),
+    section("Receipt", receipt && receiptFields(receipt)),
+  );
+}

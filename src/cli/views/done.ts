@@ -1,0 +1,5 @@
+import { MARK } from "../terminal/style.ts";
+
+export function done(sentence: string): string {
+  return `${MARK.good} ${sentence}`;
+}

@@ -1,0 +1,111 @@
+import { dollars, relativeTime, shortSha } from "../../client/format.ts";
+import type { GateVerdict, Hold, Output, Task, TaskState } from "../../client/index.ts";
+import { bar, indent, lines, table } from "../terminal/layout.ts";
+import {
+  blue,
+  bold,
+  cyan,
+  dim,
+  green,
+  MARK,
+  magenta,
+  red,
+  shellWord,
+  yellow,
+} from "../terminal/style.ts";
+
+const STATES: Record<TaskState, string> = {
+  queued: dim("○ queued"),
+  working: blue("● working"),
+  gating: yellow("◐ gating"),
+  landing: cyan("◕ landing"),
+  merged: magenta("✓ merged"),
+  done: green("✓ done"),
+  dropped: dim("– dropped"),
+  failed: red("✗ failed"),
+};
+
+const VERDICTS: Record<GateVerdict["verdict"], string> = {
+  pass: MARK.good,
+  wait: MARK.waiting,
+  fail: MARK.bad,
+  escalate: MARK.warning,
+  off: MARK.off,
+};
+
+export function stateLabel(task: Pick<Task, "state">): string {
+  return STATES[task.state];
+}
+
+/** The word to type for a task: its name where that is easy, or else the start of its id. */
+export function taskHandle({ name, id }: Pick<Task, "name" | "id">): string {
+  return /^\w/.test(name) && shellWord(name) === name && name.length <= 32 ? name : id.slice(0, 6);
+}
+
+export function holdLines(holds: readonly Hold[]): string {
+  return holds.map(({ reason }) => indent(`${MARK.warning} ${reason}`)).join("\n");
+}
+
+/** A task's state after a command, with all that holds it. */
+export function taskSummary({ task }: { task: Task }): string {
+  return lines(`${stateLabel(task)}  ${bold(task.name)}`, holdLines(task.holds));
+}
+
+export function gateTable(gates: readonly GateVerdict[]): string {
+  const active = gates.filter(({ verdict }) => verdict !== "off");
+  return table(
+    active.map(({ gate, verdict, reason }) => [
+      `${VERDICTS[verdict]} ${gate}`,
+      verdict === "pass" ? dim(reason) : reason,
+    ]),
+  );
+}
+
+export function gateRow(gates: readonly GateVerdict[]): string {
+  const active = gates.filter(({ verdict }) => verdict !== "off");
+  return active.map(({ gate, verdict }) => `${VERDICTS[verdict]} ${gate}`).join("  ");
+}
+
+/** The one thing most worth knowing about a task. */
+export function taskNote(task: Task): string {
+  const [hold, ...more] = task.holds;
+  if (hold) return hold.reason + (more.length > 0 ? dim(` (+${more.length})`) : "");
+  if (task.merged_sha) return dim(`${shortSha(task.merged_sha)} on ${task.base}`);
+  if (task.end_reason) return dim(task.end_reason);
+  if (task.position !== null) return dim(`number ${task.position} in the queue`);
+  return task.state === "gating" ? gateRow(task.gates) : dim(task.status_line ?? "");
+}
+
+export function taskTable(tasks: readonly Task[]): string {
+  const spansProjects = new Set(tasks.map(({ project }) => project)).size > 1;
+  return table(
+    tasks.map((task) => [
+      dim(task.id.slice(0, 6)),
+      stateLabel(task),
+      task.name,
+      spansProjects ? dim(task.project) : "",
+      task.usage.cost_usd > 0 ? dim(dollars(task.usage.cost_usd)) : "",
+      dim(relativeTime(task.ended_at ?? task.started_at ?? task.created_at)),
+      taskNote(task),
+    ]),
+  );
+}
+
+type Bar = Output<"list_visible_bars">["items"][number];
+
+const BAR_MARKS: Record<Bar["status"], string> = {
+  running: MARK.active,
+  succeeded: MARK.good,
+  failed: MARK.bad,
+  interrupted: MARK.warning,
+};
+
+export function barTable(bars: readonly Bar[]): string {
+  return table(
+    bars.map(({ status, label, current, total, step }) => [
+      `${BAR_MARKS[status]} ${label}`,
+      current !== null && total !== null ? `${bar(current, total)} ${current}/${total}` : "",
+      dim(step ?? ""),
+    ]),
+  );
+}
