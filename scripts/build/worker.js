@@ -31,7 +31,7 @@ export async function buildWorker() {
   writeFileSync("dist/worker/workerd.capnp", workerdConfig(wrangler));
 
   // `sluice deploy` uploads this same bundle, so it needs neither the source nor a bundler.
-  const assets = { ...wrangler.assets, directory: "dashboard" };
+  const assets = Object.assign({}, wrangler.assets, { directory: "dashboard" });
   const deployment = { ...wrangler, main: "worker/index.js", no_bundle: true, assets };
   writeFileSync("dist/wrangler.json", JSON.stringify(deployment, null, 2));
 }

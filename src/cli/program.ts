@@ -16,7 +16,7 @@ function toOption(name: string, { form, placeholder, help, short }: Parameter<un
   const flags = [short && `-${short},`, long, placeholder && `<${placeholder}>`];
   const option = new Option(flags.filter(Boolean).join(" "), help);
   if (form !== "list") return option;
-  return option.argParser((value, earlier: string[] = []) => [...earlier, value]);
+  return option.argParser((value, earlier: string[] | undefined) => [...(earlier ?? []), value]);
 }
 
 /** Declares a parameter to commander, and returns the way to read its value afterwards. */

@@ -55,7 +55,8 @@ export function upload({ name, domain, isDryRun }: Upload): string | undefined {
   const scratch = mkdtempSync(join(tmpdir(), "sluice-deploy-"));
   const record = join(scratch, "record.ndjson");
   const args = [
-    ...["deploy", "--var", `SLUICE_BUILD:${readBuild().digest}`],
+    "deploy",
+    `--var=SLUICE_BUILD:${readBuild().digest}`,
     ...(domain ? ["--domain", domain] : []),
     ...(isDryRun ? ["--dry-run"] : []),
   ];

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, renameSync, statSync } from "node:fs";
-import { acquireLock, listLinks, saveLink } from "../../host/index.ts";
+import * as host from "../../host/index.ts";
 import { readBuild } from "../build.ts";
 import { moveCredentials } from "../connection/credentials.ts";
 import { findSecret, newSecret, saveSecret } from "../connection/secret.ts";
@@ -47,8 +47,8 @@ function recordAddress(url: string): void {
   const last = findLocalUrl();
   if (last !== undefined && last !== url) {
     moveCredentials(last, url);
-    const links = listLinks(homePath()).filter((link) => link.url === last);
-    for (const link of links) saveLink(homePath(), { ...link, url });
+    const links = host.listLinks(homePath()).filter((link) => link.url === last);
+    for (const link of links) host.saveLink(homePath(), { ...link, url });
   }
   saveLocalUrl(url);
 }
@@ -96,7 +96,7 @@ function keepRunning(first: Workerd, options: WorkerdOptions) {
 /** Runs the Worker on bare workerd, with its data under SLUICE_HOME. */
 export async function startLocalServer(wanted: ServerOptions): Promise<LocalServer> {
   mkdirSync(homePath(), { recursive: true, mode: 0o700 });
-  const lock = acquireLock(homePath("server/lock"));
+  const lock = host.acquireLock(homePath("server/lock"));
   if ("holder" in lock) {
     throw new UserError(
       `Sluice is already running for ${homePath()}, as process ${lock.holder}. ` +

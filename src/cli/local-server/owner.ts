@@ -1,5 +1,5 @@
 import { callDirectory, Refusal } from "../../client/index.ts";
-import { linkMachine, listLinks, removeLink } from "../../host/index.ts";
+import * as host from "../../host/index.ts";
 import { connect } from "../connection/client.ts";
 import { type Credentials, findStoredCredentials } from "../connection/credentials.ts";
 import { lightFetch } from "../connection/http.ts";
@@ -45,11 +45,11 @@ export async function createWorkspace(
 export async function linkThisMachine(owner: Credentials, isLocal: boolean): Promise<void> {
   const home = homePath();
   const { url, workspace } = owner;
-  for (const link of listLinks(home)) {
+  for (const link of host.listLinks(home)) {
     if (link.url !== url || link.workspace !== workspace) continue;
     if (await isAccepted(link)) return;
-    removeLink(home, link);
+    host.removeLink(home, link);
   }
   const { code } = await connect(owner).call("create_link_code", {});
-  await linkMachine({ home, url, code, isLocal, allowHttp: isLocal });
+  await host.linkMachine({ home, url, code, isLocal, allowHttp: isLocal });
 }
