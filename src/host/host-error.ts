@@ -1,5 +1,6 @@
 /** A problem that a person can mend. Its message names the cause and the fix, and needs no trace. */
 export class HostError extends Error {
+  override readonly name = "HostError";
   /** When the other side said how long to stay away. */
   readonly retryAfterMs: number | undefined;
 

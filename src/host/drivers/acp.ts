@@ -1,0 +1,141 @@
+import { PassThrough, Readable, Writable } from "node:stream";
+import * as acp from "@agentclientprotocol/sdk/unstable";
+import { messageOf } from "../host-error.ts";
+import { createUpdates, type Updates } from "./acp-updates.ts";
+import { outcomeOfError } from "./claude-events.ts";
+import {
+  COMPLETED,
+  type Ending,
+  inputOf,
+  joinParts,
+  MCP_NAME,
+  mcpUrlOf,
+  programOf,
+  type Turn,
+} from "./driver.ts";
+
+const AUTH_REQUIRED = -32000;
+const READING = ["read", "search", "think"];
+const SLUICE_TOOL = new RegExp(`^(mcp_+)?${MCP_NAME}[_./:]|\\(${MCP_NAME} MCP Server\\)$`);
+
+/** Any agent that speaks the Agent Client Protocol. */
+export async function driveAcp(turn: Turn): Promise<Ending> {
+  const agent = turn.start(programOf(turn.order, []));
+  const updates = createUpdates(turn);
+  agent.flush = updates.flush;
+  const output = Readable.toWeb(agent.child.stdout.pipe(new PassThrough()));
+  const stream = acp.ndJsonStream(Writable.toWeb(agent.child.stdin), output);
+
+  let hasBegun = false;
+  const conversation = acp
+    .client({ name: "sluice" })
+    .onRequest(acp.methods.client.session.requestPermission, ({ params }) =>
+      decide(turn, updates, params),
+    )
+    .onNotification(acp.methods.client.session.update, ({ params }) => {
+      // Loading a session replays its history.
+      if (hasBegun) updates.take(params.update);
+    })
+    .connectWith(stream, async (connection) => {
+      const session = await openSession(turn, connection);
+      if (typeof session !== "string") return session;
+      hasBegun = true;
+      return prompt(turn, connection, session);
+    });
+
+  try {
+    return await conversation;
+  } catch (error) {
+    if (error instanceof acp.RequestError) return describeRefusal(error);
+    agent.child.kill();
+    await agent.exited;
+    const outcome = hasBegun ? "failed" : "not_started";
+    return { outcome, error: `${messageOf(error)}. ${agent.describeExit()}` };
+  }
+}
+
+async function openSession(turn: Turn, connection: acp.ClientContext): Promise<string | Ending> {
+  const { order } = turn;
+  const { session, initialize } = acp.methods.agent;
+  const { agentCapabilities: can } = await connection.request(initialize, {
+    protocolVersion: acp.PROTOCOL_VERSION,
+    clientCapabilities: {},
+  });
+  const headers = [{ name: "Authorization", value: `Bearer ${order.server.token}` }];
+  const server: acp.McpServer = { type: "http", name: MCP_NAME, url: mcpUrlOf(order), headers };
+  const mcpServers = can?.mcpCapabilities?.http ? [server] : [];
+  const place = { cwd: order.cwd, mcpServers };
+
+  let id = order.session_ref;
+  let opened: acp.LoadSessionResponse;
+  if (id === null) {
+    const created: acp.NewSessionResponse = await connection.request(session.new, place);
+    [id, opened] = [created.sessionId, created];
+  } else {
+    try {
+      opened = await connection.request(session.load, { ...place, sessionId: id });
+    } catch (error) {
+      if (!(error instanceof acp.RequestError) || error.code === AUTH_REQUIRED) throw error;
+      return { outcome: "unresumable", error: error.message };
+    }
+  }
+  if (can?.loadSession) turn.setSession(id);
+
+  // In the mode that asks about everything, Sluice's own answers decide what is allowed.
+  const modeId = opened.modes?.availableModes.find((mode) => mode.id === "default")?.id;
+  if (modeId) await connection.request(session.setMode, { sessionId: id, modeId });
+  const configId = opened.configOptions?.find((option) => option.category === "model")?.id;
+  if (configId && order.model !== null) {
+    await connection.request(session.setConfigOption, {
+      sessionId: id,
+      configId,
+      value: order.model,
+    });
+  }
+  return id;
+}
+
+async function prompt(
+  turn: Turn,
+  connection: acp.ClientContext,
+  sessionId: string,
+): Promise<Ending> {
+  const { order, report } = turn;
+  const text = joinParts(order.brief, inputOf(order));
+  const { stopReason, usage } = await connection.request(acp.methods.agent.session.prompt, {
+    sessionId,
+    prompt: [{ type: "text", text }],
+  });
+  report.usage = {
+    ...report.usage,
+    input_tokens: (usage?.inputTokens ?? 0) + (usage?.cachedWriteTokens ?? 0),
+    output_tokens: usage?.outputTokens ?? 0,
+    cached_tokens: usage?.cachedReadTokens ?? 0,
+  };
+  if (stopReason === "end_turn") return COMPLETED;
+  return { outcome: "failed", error: `The agent stopped early: ${stopReason}.` };
+}
+
+async function decide(
+  turn: Turn,
+  updates: Updates,
+  { toolCall, options }: acp.RequestPermissionRequest,
+): Promise<acp.RequestPermissionResponse> {
+  const { kind, title, input } = updates.describe(toolCall);
+  const mode = turn.order.permission_mode;
+  const isHarmless = READING.includes(kind) || (kind === "other" && SLUICE_TOOL.test(title));
+  const isAllowed =
+    isHarmless ||
+    (mode === "interactive" ? (await turn.askPermission(title, input)).isAllowed : mode !== "plan");
+  // A lasting answer would be written into the user's own settings.
+  const option = options.find(({ kind }) => kind === (isAllowed ? "allow_once" : "reject_once"));
+  return {
+    outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" },
+  };
+}
+
+function describeRefusal({ code, data, message }: acp.RequestError): Ending {
+  if (code === AUTH_REQUIRED) return { outcome: "logged_out", error: message };
+  const hasKind = typeof data === "object" && data !== null && "errorKind" in data;
+  return { outcome: outcomeOfError(hasKind ? String(data.errorKind) : undefined), error: message };
+}

@@ -1,0 +1,104 @@
+import type { LaunchOutcome, UsageWindow } from "../../contract/jobs/index.ts";
+import { MINUTE_MS } from "../../contract/limits.ts";
+import type { Entry } from "../supervisor/spool.ts";
+import { describeInput } from "./driver.ts";
+
+const WINDOW_NAMES: Record<number, string> = { 300: "five_hour", 10080: "seven_day" };
+
+interface Item {
+  readonly type: string;
+  readonly id: string;
+  readonly clientId?: string | null;
+  readonly status?: string;
+  readonly text?: string;
+  readonly command?: string;
+  readonly aggregatedOutput?: string | null;
+  readonly changes?: readonly { readonly path: string; readonly diff?: string }[];
+  readonly server?: string;
+  readonly tool?: string;
+  readonly arguments?: unknown;
+  readonly result?: { readonly content?: readonly { readonly text?: string }[] } | null;
+  readonly error?: { readonly message: string } | null;
+}
+
+interface Window {
+  readonly usedPercent: number;
+  readonly windowDurationMins: number | null;
+  readonly resetsAt: number | null;
+}
+
+export interface CodexError {
+  readonly message: string;
+  readonly codexErrorInfo?: string | Record<string, { httpStatusCode?: number | null }> | null;
+}
+
+/** The fields of `codex app-server`'s notifications and requests that Sluice reads. */
+export interface CodexParams {
+  readonly threadId?: string;
+  readonly item?: Item;
+  readonly turn?: { readonly status: string; readonly error?: CodexError | null };
+  readonly error?: CodexError;
+  readonly rateLimits?: { readonly primary?: Window | null; readonly secondary?: Window | null };
+  readonly tokenUsage?: {
+    readonly total: { inputTokens: number; cachedInputTokens: number; outputTokens: number };
+  };
+  readonly itemId?: string;
+  readonly command?: string;
+  readonly reason?: string | null;
+}
+
+export function callOf(item: Item): Entry | undefined {
+  const call = (tool: string, text = ""): Entry => ({ kind: "tool", call: item.id, tool, text });
+  switch (item.type) {
+    case "commandExecution":
+      return call("shell", item.command);
+    case "fileChange":
+      return call("apply_patch", item.changes?.map(({ path }) => path).join("\n"));
+    case "mcpToolCall":
+      return call(`mcp__${item.server}__${item.tool}`, describeInput(item.arguments));
+    default:
+      return undefined;
+  }
+}
+
+export function resultOf(item: Item): Entry | undefined {
+  if (item.type === "agentMessage") return { kind: "assistant", text: item.text ?? "" };
+  if (callOf(item) === undefined) return undefined;
+  const text =
+    item.error?.message ??
+    item.aggregatedOutput ??
+    item.result?.content?.map((block) => block.text).join("\n") ??
+    item.changes?.map((change) => change.diff).join("\n") ??
+    "";
+  return { kind: "tool_result", call: item.id, text, is_error: item.status !== "completed" };
+}
+
+export function windowsOf({ primary, secondary }: NonNullable<CodexParams["rateLimits"]>) {
+  return Object.entries({ primary, secondary }).flatMap(([name, window]): UsageWindow[] => {
+    if (!window) return [];
+    const { usedPercent, windowDurationMins: minutes, resetsAt } = window;
+    return [
+      {
+        name: WINDOW_NAMES[minutes ?? 0] ?? name,
+        used: usedPercent / 100,
+        resets_at: resetsAt ? resetsAt * 1_000 : null,
+        duration_ms: minutes ? minutes * MINUTE_MS : null,
+      },
+    ];
+  });
+}
+
+export function outcomeOfError({ codexErrorInfo: info }: CodexError): LaunchOutcome {
+  if (typeof info === "string") {
+    if (/^(usageLimit|rateLimit|\w+SpendLimit)Exceeded$/.test(info)) return "limited";
+    if (info === "unauthorized") return "logged_out";
+    return info === "serverOverloaded" || info === "internalServerError" ? "transient" : "failed";
+  }
+  const [detail] = Object.values(info ?? {});
+  if (detail === undefined) return "failed";
+  // With no status, the connection itself failed.
+  const status = detail.httpStatusCode ?? 503;
+  if (status === 429) return "limited";
+  if (status === 401) return "logged_out";
+  return status >= 500 ? "transient" : "failed";
+}

@@ -1,0 +1,80 @@
+import { spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { LIMITS } from "../../contract/limits.ts";
+import { readText, replaceFile } from "../files.ts";
+import { launchFiles } from "../supervisor/order.ts";
+import { shellQuote } from "../text.ts";
+import { claudeOptions } from "./claude-options.ts";
+import { CODEX_SANDBOXES, codexSettings } from "./codex.ts";
+import { COMPLETED, type Ending, inputOf, joinParts, programOf, type Turn } from "./driver.ts";
+
+/** The agent's own interactive program, in a tmux server of its own. The turn ends when it exits. */
+export async function driveTerminal(turn: Turn): Promise<Ending> {
+  const { order, report } = turn;
+  if (order.engine === "acp") {
+    const error = "An ACP agent has no terminal program. Start the task with the view `chat`.";
+    return { outcome: "not_started", error };
+  }
+  const input = join(launchFiles(order.folder).shared, "instructions.md");
+  const [script = "", status = "", screen = ""] = ["terminal.sh", "status", "screen"].map((name) =>
+    join(order.folder, name),
+  );
+  replaceFile(input, `${joinParts(order.brief, inputOf(order))}\n`, 0o600);
+  const lines = [
+    // Ctrl-C is for the agent, and must not end the shell that records how it went.
+    "trap : INT",
+    [...order.wrapper, ...interactiveProgram(turn, input)].map(shellQuote).join(" "),
+    `echo $? > ${shellQuote(status)}`,
+    `tmux capture-pane -p -J -S - > ${shellQuote(screen)}`,
+    "tmux wait-for -S ended",
+  ];
+  replaceFile(script, `${lines.join("\n")}\n`, 0o600);
+
+  const tmux = ["-u", "-L", order.tmux_socket];
+  const session = ["new-session", "-d", "-x", "200", "-y", "50", "sh", script];
+  const argv = ["tmux", ...tmux, "-f", "/dev/null", ...session, ";", "wait-for", "ended"];
+  const agent = turn.start(argv, { isWrapped: false });
+  turn.emit({
+    kind: "notice",
+    text: `It runs in a terminal: sluice attach ${shellQuote(order.name)}`,
+  });
+  turn.onMessage(({ id, text }) => {
+    const paste = ["load-buffer", "-", ";", "paste-buffer", "-dp", ";", "send-keys", "Enter"];
+    // Without its escape characters, a message cannot end the paste and type keys of its own.
+    const options = { env: order.env, input: text.replaceAll("\u001b", "") };
+    const isTyped =
+      order.engine !== "command" && spawnSync("tmux", [...tmux, ...paste], options).status === 0;
+    if (isTyped) report.steered.push(id);
+  });
+
+  await agent.exited;
+  report.reply = (readText(screen) ?? "").trim().slice(-LIMITS.reply_chars);
+  if (report.reply !== "") turn.emit({ kind: "output", text: report.reply });
+  const code = readText(status)?.trim();
+  if (code === "0") return COMPLETED;
+  const error = code ? `The agent exited with status ${code}.` : "Its terminal was closed.";
+  return { outcome: "failed", error };
+}
+
+function interactiveProgram(turn: Turn, input: string): string[] {
+  const { order } = turn;
+  const opening = `Your instructions are in ${input}. Read that file now, and follow it.`;
+  if (order.engine === "claude") {
+    const ref = order.session_ref ?? randomUUID();
+    turn.setSession(ref);
+    const session = order.session_ref === null ? [`--session-id=${ref}`] : [];
+    const shared = `--add-dir=${launchFiles(order.folder).shared}`;
+    return programOf(order, [...claudeOptions(order), ...session, shared, "--", opening]);
+  }
+  if (order.engine === "codex") {
+    const settings = Object.entries(codexSettings(order));
+    return programOf(order, [
+      `--sandbox=${CODEX_SANDBOXES[order.permission_mode]}`,
+      ...(order.model === null ? [] : [`--model=${order.model}`]),
+      ...settings.map(([name, value]) => `--config=${name}=${JSON.stringify(value)}`),
+      opening,
+    ]);
+  }
+  return ["sh", "-c", `exec < ${shellQuote(input)}\n${order.command}`];
+}

@@ -1,0 +1,162 @@
+import { existsSync, mkdirSync } from "node:fs";
+import type { BranchRules, Forge } from "../contract/jobs/index.ts";
+import { SECOND_MS } from "../contract/limits.ts";
+import { type HostConfig, type HostProfile, isRunnable } from "./config.ts";
+import { profileEnvironment, untrustedEnvironment } from "./environment.ts";
+import { messageOf } from "./host-error.ts";
+import type { JobContext } from "./jobs/context.ts";
+import { verify } from "./jobs/verify.ts";
+import { findLowDisk } from "./machine.ts";
+import { run } from "./processes/run.ts";
+import { withJobContext, withPassingMirror } from "./standalone.ts";
+import { wrapperFor } from "./wrapper.ts";
+
+const PROBE_MS = 20 * SECOND_MS;
+const LOGINS = {
+  claude: { status: "auth status", login: "claude auth login", key: "ANTHROPIC_API_KEY" },
+  codex: { status: "login status", login: "codex login", key: "OPENAI_API_KEY" },
+};
+
+export interface Finding {
+  readonly subject: string;
+  readonly state: "ok" | "warning" | "problem";
+  readonly detail: string;
+  readonly fix: string | null;
+}
+
+const ok = (subject: string, detail: string): Finding => ({
+  subject,
+  state: "ok",
+  detail,
+  fix: null,
+});
+const warning = (subject: string, detail: string, fix: string): Finding => ({
+  subject,
+  state: "warning",
+  detail,
+  fix,
+});
+const problem = (subject: string, detail: string, fix: string | null): Finding => ({
+  subject,
+  state: "problem",
+  detail,
+  fix,
+});
+
+/** Git, the agents and their logins, the isolation level and the disk. */
+export function examineMachine(home: string): Promise<Finding[]> {
+  return withJobContext(home, async (context) => {
+    const { config, paths } = context;
+    const findings = await Promise.all([
+      examineGit(),
+      ...config.profiles.map((profile) => examineProfile(context, profile)),
+      examineIsolation(context),
+    ]);
+    if (config.profiles.length === 0) {
+      const fix = `Install Claude Code or Codex, or add a profile to ${paths.config}.`;
+      findings.push(problem("agents", "No agent was found.", fix));
+    }
+    const lowDisk = existsSync(paths.home) ? findLowDisk(paths, config) : null;
+    return lowDisk ? [...findings, problem("disk", lowDisk, null)] : findings;
+  });
+}
+
+/** Whether this machine can read and push to a repository, and what guards its base. */
+export function examineRepository(options: {
+  home: string;
+  repo: string;
+  base: string;
+  forge?: Forge | null;
+}): Promise<Finding[]> {
+  const { base } = options;
+  return withPassingMirror(options, async (context, repository) => {
+    try {
+      const { rules } = await verify(context, { kind: "verify", repository, base });
+      const reach = ok("push rights", `This machine can read ${base} and push.`);
+      return rules ? [reach, ...examineRules(context.config, base, rules)] : [reach];
+    } catch (error) {
+      return [problem("push rights", messageOf(error), null)];
+    }
+  });
+}
+
+async function examineGit(): Promise<Finding> {
+  const fix = "Install git 2.38 or later.";
+  const ran = await run(["sh", "-c", "git --version"], { env: process.env, timeoutMs: PROBE_MS });
+  const [version, major, minor] = /(\d+)\.(\d+)\S*/.exec(ran.stdout) ?? [];
+  if (version === undefined) return problem("git", "It was not found.", fix);
+  const isRecent = Number(major) > 2 || Number(minor) >= 38;
+  return isRecent ? ok("git", version) : problem("git", `${version} is too old.`, fix);
+}
+
+async function examineProfile({ paths }: JobContext, profile: HostProfile): Promise<Finding> {
+  const subject = `profile ${profile.name}`;
+  const { engine, command = engine } = profile;
+  if (engine === "command" || engine === "acp") return ok(subject, `${engine}: ${command}`);
+  if (!isRunnable(profile)) {
+    return problem(subject, `${engine} is not on the PATH.`, 'Install it, or give a "command".');
+  }
+  const { status, login, key } = LOGINS[engine];
+  const own = profileEnvironment(profile);
+  const env = { ...untrustedEnvironment(paths), ...own };
+  const ran = await run(["sh", "-c", `${command} ${status}`], { env, timeoutMs: PROBE_MS });
+  if (ran.code === 0) return ok(subject, `${engine} is logged in.`);
+  const ownKey = Object.keys(own).find((name) => /(KEY|TOKEN)$/.test(name));
+  if (ownKey) return ok(subject, `${engine} is given ${ownKey}.`);
+  const keyAdvice = process.env[key]
+    ? `, or list ${key} in the profile's "env" in ${paths.config}`
+    : "";
+  return problem(subject, `${engine} is not logged in.`, `Run \`${login}\`${keyAdvice}.`);
+}
+
+async function examineIsolation(context: JobContext): Promise<Finding> {
+  const { config, paths } = context;
+  if (config.isolation === "cooperative") {
+    return ok(
+      "isolation",
+      "cooperative: agents get no credentials, but run as you and can read your files.",
+    );
+  }
+  const folder = paths.scratch;
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const probe = [...wrapperFor(context, { folder }), "sh", "-c", '! cat "$0"', paths.config];
+  const options = { cwd: folder, env: untrustedEnvironment(paths), timeoutMs: PROBE_MS };
+  const fix = `Correct "wrapper" in ${paths.config}.`;
+  try {
+    const ran = await run(probe, options);
+    if (ran.code === 0)
+      return ok("isolation", "isolated: the wrapper runs, and hides the host's state.");
+    if (ran.stdout !== "")
+      return warning("isolation", "The wrapper does not hide the host's state.", fix);
+    return problem("isolation", `The wrapper fails: ${ran.stderr.trim()}`, fix);
+  } catch (error) {
+    return problem("isolation", messageOf(error), fix);
+  }
+}
+
+function examineRules(config: HostConfig, base: string, rules: BranchRules): Finding[] {
+  const subject = "branch rules";
+  if (rules.is_protected === null) {
+    const fix = "Use a token that may read the repository's administration settings.";
+    return [warning(subject, `The rules of ${base} cannot be read.`, fix)];
+  }
+  const level =
+    config.isolation === "isolated" && rules.restricts_pushes ? "enforced" : config.isolation;
+  const who = rules.restricts_pushes ? "Only named identities" : "Anyone who may push";
+  const proviso =
+    level === "enforced" ? " That holds while their tokens stay off machines that run agents." : "";
+  const findings = [ok("protection", `${level}: ${who.toLowerCase()} can move ${base}.${proviso}`)];
+  if (!rules.requires_up_to_date) {
+    const detail = `A push to ${base} at the very moment of a merge is noticed, but not prevented.`;
+    const fix =
+      "Require branches to be up to date before merging. Trains then land one task at a time.";
+    findings.push(warning(subject, detail, fix));
+  }
+  if (rules.required_approvals > 0) {
+    const detail = `${base} needs ${rules.required_approvals} approval(s), which a pull request's author cannot give.`;
+    findings.push(
+      warning(subject, detail, "Have a person approve on the forge, or drop the rule."),
+    );
+  }
+  return findings;
+}

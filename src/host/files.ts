@@ -1,0 +1,68 @@
+import { execFile } from "node:child_process";
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { dirname, join, sep } from "node:path";
+import { promisify } from "node:util";
+import { hasCode } from "./host-error.ts";
+
+export function readText(path: string): string | undefined {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR")) return undefined;
+    throw error;
+  }
+}
+
+/** Reads a file that `writeRecord` wrote. One that a power cut left empty counts as missing. */
+export function readRecord<Value>(path: string): Value | undefined {
+  try {
+    return JSON.parse(readText(path) ?? "");
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+export function writeRecord(path: string, value: unknown): void {
+  replaceFile(path, JSON.stringify(value), 0o600);
+}
+
+/** A reader, or a crash, sees the old content or the new and never a part. */
+export function replaceFile(path: string, content: string, mode: number): void {
+  const draft = `${path}.${process.pid}.draft`;
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeFileSync(draft, content, { mode });
+  renameSync(draft, path);
+}
+
+export function listFolder(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch (error) {
+    if (hasCode(error, "ENOENT")) return [];
+    throw error;
+  }
+}
+
+export function listRecords<Value>(folder: string): Value[] {
+  return listFolder(folder)
+    .filter((name) => name.endsWith(".json"))
+    .flatMap((name) => readRecord<Value>(join(folder, name)) ?? []);
+}
+
+export async function removeFolder(folder: string): Promise<void> {
+  const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    await remove();
+  } catch (error) {
+    // Some build tools leave their caches read-only.
+    if (!hasCode(error, "EACCES", "EPERM")) throw error;
+    await promisify(execFile)("chmod", ["-R", "u+rwx", folder]);
+    await remove();
+  }
+}
+
+export function isInside(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}

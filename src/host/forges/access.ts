@@ -1,0 +1,72 @@
+import type { Forge, Repository } from "../../contract/jobs/index.ts";
+import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { HostError } from "../host-error.ts";
+import { findProgram } from "../processes/find-program.ts";
+import { run } from "../processes/run.ts";
+import { redact } from "../redact.ts";
+
+const GH_TOKEN_KEPT_MS = 5 * MINUTE_MS;
+const WEB_ADDRESS = /^(https?:\/\/)(?:[^/@]*@)?(.+)\/([^/]+\/[^/]+?)(?:\.git)?\/?$/;
+const SSH_ADDRESS = /^(?:ssh:\/\/)?(?:[^@/]+@)?([^:/]+)(?::\d+)?[:/]([^/]+\/[^/]+?)(?:\.git)?\/?$/;
+
+export interface ForgeAccess {
+  /** The forge's own address, with no slash at the end. */
+  readonly url: string;
+  readonly owner: string;
+  readonly repo: string;
+  readonly token: string;
+}
+
+const ghTokens = new Map<string, { readonly token: string; readonly at: number }>();
+
+export async function forgeAccess(address: string, forge: Forge): Promise<ForgeAccess> {
+  const web = WEB_ADDRESS.exec(address);
+  const ssh = SSH_ADDRESS.exec(address);
+  const url = forge.url ?? (web ? `${web[1]}${web[2]}` : ssh && `https://${ssh[1]}`);
+  const [owner, repo] = (forge.repo ?? web?.[3] ?? ssh?.[2] ?? "").split("/");
+  if (!url || !URL.canParse(url) || !owner || !repo) {
+    throw new HostError(
+      `The forge cannot be told from ${redact(address)}. Set the forge's "url" and "repo".`,
+    );
+  }
+  return { url: url.replace(/\/+$/, ""), owner, repo, token: await findToken(forge, url) };
+}
+
+/** Git settings that sign in with the forge's token, and only to the forge itself. */
+export async function gitCredentials({ repo, forge }: Repository): Promise<[string, string][]> {
+  if (forge === null || !/^https?:\/\/[^@]+$/.test(repo)) return [];
+  const { url, token } = await forgeAccess(repo, forge);
+  if (new URL(url).origin !== new URL(repo).origin) return [];
+  const basic = Buffer.from(`x-access-token:${token}`).toString("base64");
+  return [[`http.${new URL(repo).origin}/.extraHeader`, `Authorization: Basic ${basic}`]];
+}
+
+async function findToken(forge: Forge, url: string): Promise<string> {
+  if (forge.token_env === undefined && forge.kind === "github") return askGh(url);
+  const variable = forge.token_env ?? "GITEA_TOKEN";
+  const token = process.env[variable]?.trim();
+  if (token) return token;
+  throw new HostError(
+    `The variable ${variable} is not set where the host runs. Put a token for ${url} in it, ` +
+      "and start the host again.",
+  );
+}
+
+async function askGh(url: string): Promise<string> {
+  const host = new URL(url).host.replace(/^api\./, "");
+  const kept = ghTokens.get(host);
+  if (kept && Date.now() - kept.at < GH_TOKEN_KEPT_MS) return kept.token;
+
+  const options = { env: process.env, timeoutMs: 20 * SECOND_MS };
+  const ran =
+    findProgram("gh") && (await run(["gh", "auth", "token", "--hostname", host], options));
+  const token = ran && ran.code === 0 ? ran.stdout.trim() : "";
+  if (token === "") {
+    throw new HostError(
+      `This machine has no token for ${host}. Run \`gh auth login\`, or name a variable that ` +
+        'holds one as the forge\'s "token_env".',
+    );
+  }
+  ghTokens.set(host, { token, at: Date.now() });
+  return token;
+}

@@ -1,0 +1,52 @@
+import type {
+  BranchRules,
+  ForgeCheck,
+  MergeMethod,
+  Pull,
+  PullState,
+} from "../../contract/jobs/index.ts";
+
+/** A pull request without its conversation, which costs more to read. */
+export type PullSummary = Omit<PullState, "comments" | "changes_requested_by">;
+
+export interface Issue {
+  readonly number: number;
+  readonly title: string;
+  readonly body: string;
+}
+
+export interface MergeRequest {
+  readonly pull: number;
+  readonly head: string;
+  readonly method: MergeMethod;
+  readonly message: string;
+}
+
+export type MergeAnswer =
+  | { readonly state: "merged"; readonly sha: string }
+  | { readonly state: "head_moved" }
+  /** `not_ready`: the forge is still working out whether it can. `refused`: a rule forbids it. */
+  | { readonly state: "not_ready" | "refused"; readonly reason: string };
+
+/**
+ * What a forge adds to plain git. Every method throws a `HostError` when the forge is down, limits
+ * the rate or answers nonsense, so that such an answer is never taken for a verdict.
+ */
+export interface Forge {
+  rules(base: string): Promise<BranchRules>;
+  /** The open pull request from a branch of this repository. */
+  findPull(branch: string): Promise<Pull | undefined>;
+  openPull(pull: { branch: string; base: string; title: string; body: string }): Promise<Pull>;
+  editPull(pull: number, change: { body?: string; base?: string; state?: "closed" }): Promise<void>;
+  pull(number: number): Promise<PullSummary | undefined>;
+  /** Those of these pull requests that exist, in as few requests as the forge allows. */
+  pulls(numbers: readonly number[]): Promise<PullState[]>;
+  /** The latest run of every check on a commit, but for Sluice's own verdict. */
+  checks(sha: string): Promise<ForgeCheck[]>;
+  setVerdict(sha: string, state: "pending" | "success" | "failure", summary: string): Promise<void>;
+  merge(request: MergeRequest): Promise<MergeAnswer>;
+  /** Whether any of these runs could be started again. */
+  rerun(runs: readonly string[]): Promise<boolean>;
+  issues(label: string): Promise<Issue[]>;
+  closeIssue(issue: number): Promise<void>;
+}

@@ -1,0 +1,92 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { WorktreeState } from "../../contract/jobs/index.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import { redact } from "../redact.ts";
+import { shorten } from "../text.ts";
+import type { Checkout } from "./checkout.ts";
+import { splitNul } from "./run.ts";
+import { readStatus, type Status } from "./status.ts";
+
+type Uncommitted = WorktreeState["uncommitted"];
+
+/** Call this only once no process is at work in the checkout. */
+export function removeStaleLocks({ folder }: Checkout, branch: string): void {
+  for (const lock of ["index", "HEAD", `refs/heads/${branch}`]) {
+    rmSync(join(folder, ".git", `${lock}.lock`), { force: true });
+  }
+}
+
+/** Puts all that an agent left on the task's branch, or says what stands in the way. */
+export async function commitLeftovers(
+  checkout: Checkout,
+  branch: string,
+  message: string,
+): Promise<{ head: string; uncommitted: Uncommitted }> {
+  const status = await readStatus(checkout);
+  if (status.branch === branch && status.head !== undefined && !status.isDirty) {
+    return { head: status.head, uncommitted: null };
+  }
+  let uncommitted = await findUnresolved(checkout, status);
+  if (!status.isRebasing && status.branch !== branch) await returnTo(checkout, branch, status);
+  if (!uncommitted && status.isDirty) uncommitted = await commitAll(checkout, message);
+  return { head: await checkout.git(["rev-parse", `refs/heads/${branch}`]), uncommitted };
+}
+
+/** A commit of everything in the folder, made without hooks, signing or touching the index. */
+export async function snapshot({ git, folder }: Checkout, parent: string): Promise<string> {
+  const index = join(folder, ".git", "sluice-snapshot-index");
+  const env = { GIT_INDEX_FILE: index };
+  rmSync(`${index}.lock`, { force: true });
+  await git(["read-tree", parent], { env });
+  await git.attempt(["add", "--all", "--ignore-errors"], { env });
+  const tree = await git(["write-tree"], { env });
+  return git(["commit-tree", "--no-gpg-sign", "-p", parent, "-m", "Keep unfinished work", tree]);
+}
+
+async function findUnresolved({ git }: Checkout, status: Status): Promise<Uncommitted> {
+  if (status.isRebasing) {
+    const output = "A rebase is unfinished. Finish it with `git rebase --continue`, or abort it.";
+    return { cause: "conflict", output };
+  }
+  if (status.unmerged.length === 0) return null;
+  // An agent in a sandbox can resolve a conflict but cannot stage it, so the text decides.
+  const paths = status.unmerged.map((path) => `:(literal)${path}`);
+  const marked = await git.attempt(["grep", "-lzE", "^(<{7}|>{7}) ", "--", ...paths]);
+  if (marked.code !== 0) return null;
+  const files = [...new Set(splitNul(marked.stdout))].join("\n");
+  return { cause: "conflict", output: shorten(`Conflict markers remain in:\n${files}`, 4_000) };
+}
+
+/** The agent detached HEAD or made a branch of its own. Its work counts all the same. */
+async function returnTo({ git }: Checkout, branch: string, status: Status): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  const tip = (await git.attempt(["rev-parse", "--quiet", "--verify", ref])).stdout.trim();
+  const { head } = status;
+  if (
+    head !== undefined &&
+    tip !== "" &&
+    !(await git.test(["merge-base", "--is-ancestor", tip, head]))
+  ) {
+    const onlyLookedBack = await git.test(["merge-base", "--is-ancestor", head, tip]);
+    if (onlyLookedBack && (await git.attempt(["checkout", "--quiet", branch, "--"])).code === 0) {
+      return;
+    }
+    await git(["update-ref", `refs/heads/sluice-kept/${tip}`, tip]);
+  }
+  if (head !== undefined) await git(["update-ref", ref, head]);
+  await git(["symbolic-ref", "HEAD", ref]);
+}
+
+async function commitAll({ git }: Checkout, message: string): Promise<Uncommitted> {
+  const added = await git.attempt(["add", "--all"]);
+  const args = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
+  const input = message.replaceAll("\0", "");
+  const ran = added.code === 0 ? await git.attempt(args, { input }) : added;
+  if (ran.code === 0) return null;
+  // Git exits with 1 when a hook refuses or nothing is left to commit, and with 128 for the rest.
+  const wasDeclined = added.code === 0 && ran.code === 1;
+  if (wasDeclined && (await git.test(["diff", "--cached", "--quiet"]))) return null;
+  const output = shorten(redact(`${ran.stdout}${ran.stderr}`.trim()), LIMITS.log_chars);
+  return { cause: wasDeclined ? "hook" : "git", output };
+}

@@ -1,0 +1,36 @@
+import { cpSync, existsSync, lstatSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { HostError } from "../host-error.ts";
+import { findProgram } from "../processes/find-program.ts";
+import type { Mirror } from "./mirror.ts";
+import type { Git } from "./run.ts";
+
+/** The mirror downloads large files with the host's credentials, and a checkout borrows them. */
+export async function fillLargeFiles(mirror: Mirror, checkout: Git, sha: string): Promise<void> {
+  if (findProgram("git-lfs") === undefined) {
+    throw new HostError(`${mirror.repository.name} uses Git LFS. Install git-lfs on this machine.`);
+  }
+  await mirror.git(["lfs", "fetch", remoteOf(mirror), sha]);
+  await checkout(["lfs", "install", "--local", "--skip-repo", "--skip-smudge"]);
+  await checkout(["lfs", "checkout"]);
+}
+
+/** Keeps the large files that a worktree added, so that they outlive it. */
+export function takeLargeFiles(mirror: Mirror, worktree: string): void {
+  const objects = join(worktree, ".git", "lfs", "objects");
+  if (!existsSync(objects)) return;
+  const filter = (path: string) => !lstatSync(path).isSymbolicLink();
+  cpSync(objects, join(mirror.folder, "lfs", "objects"), { recursive: true, force: false, filter });
+}
+
+/** The mirror runs no hooks, so it does what the `pre-push` hook of Git LFS would. */
+export async function pushLargeFiles(mirror: Mirror, sha: string): Promise<void> {
+  if (!existsSync(join(mirror.folder, "lfs", "objects"))) return;
+  await mirror.git(["lfs", "push", remoteOf(mirror), sha]);
+}
+
+/** Git LFS reaches a repository on this disk only through a `file://` address. */
+function remoteOf({ repository }: Mirror): string {
+  return isAbsolute(repository.repo) ? pathToFileURL(repository.repo).href : "origin";
+}

@@ -1,0 +1,176 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import type { Commit, Repository } from "../../contract/jobs/index.ts";
+import { gitCredentials } from "../forges/access.ts";
+import { HostError } from "../host-error.ts";
+import type { JobContext } from "../jobs/context.ts";
+import {
+  type BranchUpdate,
+  checkoutReceiver,
+  isCheckout,
+  type PushOutcome,
+  pushArguments,
+  readPush,
+  requireAllowed,
+  unreachable,
+} from "./remote.ts";
+import { type Git, gitFailure, trustedGit } from "./run.ts";
+
+const REMEMBERED_FACTS = 10_000;
+const FETCH = ["fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules"];
+
+/**
+ * The host's bare copy of a project, and the only place where git has credentials. Worktrees
+ * borrow its objects, so it never prunes any.
+ */
+export interface Mirror {
+  readonly folder: string;
+  readonly repository: Repository;
+  readonly git: Git;
+  /** What these branches hold at the remote now; with none named, all. Missing ones are left out. */
+  tips(branches: readonly string[]): Promise<Map<string, string>>;
+  /** A branch's tip at the remote now, with its objects fetched. */
+  requireTip(branch: string): Promise<string>;
+  /** Fetches a commit if the mirror lacks it. False if the remote lacks it too. */
+  obtain(commit: Commit): Promise<boolean>;
+  require(commit: Commit): Promise<void>;
+  /** Takes refs from a worktree, among which `sha` is known to be. */
+  takeFrom(worktree: string, refspecs: readonly string[], sha: string): Promise<void>;
+  /** All of the updates happen, or none. */
+  push(updates: readonly BranchUpdate[], options?: { movesBase: boolean }): Promise<PushOutcome>;
+  /** Answers a question about commits, which never change, once. */
+  remember(question: string, answer: () => Promise<string>): Promise<string>;
+}
+
+interface Shared {
+  /** Fetches from the remote go one at a time, so that thirty starts cost one download. */
+  fetching: Promise<unknown>;
+  readonly facts: Map<string, string>;
+}
+const sharedByFolder = new Map<string, Shared>();
+
+export async function openMirror(context: JobContext, repository: Repository): Promise<Mirror> {
+  requireAllowed(context, repository.repo);
+  const folder = join(context.paths.mirrors, `${repository.id}.git`);
+  const settings: [string, string][] = [
+    ["remote.origin.url", repository.repo],
+    ["gc.pruneExpire", "never"],
+    ["gc.cruftPacks", "true"],
+    ["http.lowSpeedLimit", "1"],
+    ["http.lowSpeedTime", "300"],
+    ...(await gitCredentials(repository)),
+  ];
+  const git = trustedGit(context, settings, { GIT_DIR: folder });
+  const shared = sharedByFolder.get(folder) ?? { fetching: Promise.resolve(), facts: new Map() };
+  sharedByFolder.set(folder, shared);
+  const { facts } = shared;
+
+  function inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
+    const turn = shared.fetching.then(work, work);
+    shared.fetching = turn;
+    return turn;
+  }
+
+  function learn(question: string, answer: string): string {
+    if (facts.size >= REMEMBERED_FACTS) facts.clear();
+    facts.set(question, answer);
+    return answer;
+  }
+
+  async function isWhole(sha: string): Promise<boolean> {
+    if (facts.has(`has ${sha}`)) return true;
+    // A fetch that was cut short can leave a commit without its files.
+    const walk = await git.attempt(["rev-list", "--objects", "--quiet", sha, "--not", "--all"]);
+    if (walk.code === 0) learn(`has ${sha}`, "");
+    return walk.code === 0;
+  }
+
+  async function fetchCommit({ sha, branch }: Commit): Promise<boolean> {
+    // The branch may be gone, or have moved on, while the remote still serves the commit.
+    for (const source of [`refs/heads/${branch}`, sha]) {
+      if (await isWhole(sha)) return true;
+      const seen = `refs/sluice/seen/${Buffer.from(branch).toString("base64url").slice(-200)}`;
+      const ran = await git.attempt([...FETCH, "--update-shallow", "origin", `+${source}:${seen}`]);
+      const isMissing = /couldn't find remote ref|not our ref|unadvertised/.test(ran.stderr);
+      if (ran.code !== 0 && !isMissing) throw unreachable(repository, ran);
+    }
+    return isWhole(sha);
+  }
+
+  const mirror: Mirror = {
+    folder,
+    repository,
+    git,
+    async tips(branches) {
+      const refs = branches.map((branch) => `refs/heads/${branch}`);
+      const ran = await git.attempt(["ls-remote", "--heads", "origin", ...refs]);
+      if (ran.code !== 0) throw unreachable(repository, ran);
+      const lines = [...ran.stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)];
+      return new Map(lines.map(([, sha = "", branch = ""]) => [branch, sha]));
+    },
+    async requireTip(branch) {
+      const sha = (await mirror.tips([branch])).get(branch);
+      if (sha === undefined) throw missingBranch(repository, branch);
+      await mirror.require({ sha, branch });
+      return sha;
+    },
+    async obtain(commit) {
+      return facts.has(`has ${commit.sha}`) || inTurn(() => fetchCommit(commit));
+    },
+    async require(commit) {
+      if (await mirror.obtain(commit)) return;
+      throw new HostError(
+        `Commit ${commit.sha.slice(0, 10)} is neither on this machine nor on the branch ` +
+          `${commit.branch} of ${repository.name}. Push it there again.`,
+      );
+    },
+    async takeFrom(worktree, refspecs, sha) {
+      const args = [...FETCH, "--no-tags", "--", worktree, ...refspecs];
+      const ran = await git.attempt(args);
+      if (ran.code !== 0) throw gitFailure(args, ran);
+      learn(`has ${sha}`, "");
+    },
+    async push(updates, options) {
+      await context.confirm();
+      const intoCheckout = options?.movesBase && isCheckout(repository.repo);
+      const receiver = intoCheckout ? [checkoutReceiver(context)] : [];
+      const ran = await git.attempt(["push", ...receiver, ...pushArguments(updates)]);
+      for (const { to } of updates) if (ran.code === 0 && to !== null) learn(`has ${to}`, "");
+      return readPush(repository, ran);
+    },
+    async remember(question, answer) {
+      return facts.get(question) ?? learn(question, await answer());
+    },
+  };
+
+  if (!existsSync(folder)) {
+    await inTurn(async () => {
+      if (existsSync(folder)) return;
+      facts.clear();
+      await createMirror(context, mirror);
+    });
+  }
+  return mirror;
+}
+
+export function missingBranch(repository: Repository, branch: string): HostError {
+  return new HostError(
+    `${repository.name} has no branch ${branch}. Create it, or choose another base.`,
+  );
+}
+
+async function createMirror(context: JobContext, mirror: Mirror): Promise<void> {
+  const [anySha] = (await mirror.tips([])).values();
+  if (anySha === undefined) {
+    throw new HostError(
+      `${mirror.repository.name} has no commits yet. Make a first commit, and push it if the ` +
+        "repository has a remote.",
+    );
+  }
+  const format = `--object-format=${anySha.length === 64 ? "sha256" : "sha1"}`;
+  const draft = `${mirror.folder}.${randomUUID()}.draft`;
+  mkdirSync(context.paths.mirrors, { recursive: true, mode: 0o700 });
+  await trustedGit(context)(["init", "--quiet", "--bare", "--template=", format, draft]);
+  renameSync(draft, mirror.folder);
+}

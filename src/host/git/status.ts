@@ -1,0 +1,42 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Checkout } from "./checkout.ts";
+
+export interface Status {
+  /** Undefined on a branch with no commit yet. */
+  readonly head: string | undefined;
+  /** Undefined when detached. */
+  readonly branch: string | undefined;
+  /** There is something to commit, if only the conclusion of a merge. */
+  readonly isDirty: boolean;
+  readonly unmerged: readonly string[];
+  readonly isRebasing: boolean;
+}
+
+export async function readStatus({ git, folder }: Checkout): Promise<Status> {
+  const output = await git([
+    "status",
+    "--porcelain=v2",
+    "--branch",
+    "-z",
+    "--no-renames",
+    "--no-ahead-behind",
+    "--untracked-files=normal",
+    "--ignore-submodules=dirty",
+  ]);
+  const entries = output.split("\0").filter((entry) => entry !== "");
+  const header = (name: string) => {
+    const value = entries.find((entry) => entry.startsWith(`# branch.${name} `))?.split(" ")[2];
+    return value === "(initial)" || value === "(detached)" ? undefined : value;
+  };
+  const has = (name: string) => existsSync(join(folder, ".git", name));
+  return {
+    head: header("oid"),
+    branch: header("head"),
+    isDirty: entries.some((entry) => !entry.startsWith("# ")) || has("MERGE_HEAD"),
+    unmerged: entries
+      .filter((entry) => entry.startsWith("u "))
+      .map((entry) => entry.split(" ").slice(10).join(" ")),
+    isRebasing: has("rebase-merge") || has("rebase-apply"),
+  };
+}

@@ -1,0 +1,33 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Repository } from "../../contract/jobs/index.ts";
+import { listRecords, readRecord, writeRecord } from "../files.ts";
+import type { HostPaths } from "../paths.ts";
+
+/** What the host knows of a worktree. It lies outside, where the agent cannot edit it. */
+export interface TaskRecord {
+  readonly task: string;
+  readonly repository: Repository;
+  readonly branch: string;
+  readonly port: number;
+  /** `copy` and `setup` have succeeded. */
+  readonly is_prepared: boolean;
+  /** The task is over, but its worktree could not be removed yet. */
+  readonly ended?: { readonly merged_head: string | null };
+}
+
+export function findTaskRecord(paths: HostPaths, task: string): TaskRecord | undefined {
+  return readRecord(join(paths.tasks, `${task}.json`));
+}
+
+export function listTaskRecords(paths: HostPaths): TaskRecord[] {
+  return listRecords(paths.tasks);
+}
+
+export function saveTaskRecord(paths: HostPaths, record: TaskRecord): void {
+  writeRecord(join(paths.tasks, `${record.task}.json`), record);
+}
+
+export function removeTaskRecord(paths: HostPaths, task: string): void {
+  rmSync(join(paths.tasks, `${task}.json`), { force: true });
+}

@@ -1,0 +1,201 @@
+import { setMaxListeners } from "node:events";
+import { SECOND_MS, SYNC_WITHOUT_DOORBELL_MS } from "../contract/limits.ts";
+import { PROTOCOL, type SyncReply } from "../contract/sync.ts";
+import { loadHostConfig } from "./config.ts";
+import {
+  endJobProcesses,
+  installProgram,
+  listAbandonedFolders,
+  loadPorts,
+  readVersion,
+  removeFolders,
+} from "./home.ts";
+import { HostError, messageOf } from "./host-error.ts";
+import { readJournal, removeEntry } from "./journal.ts";
+import { endLingering } from "./launch/lingering.ts";
+import { type Link, openLink } from "./link.ts";
+import { listLinks, type StoredLink } from "./links.ts";
+import { acquireLock } from "./lock.ts";
+import { accountOf, describeMachine, loadPerCore } from "./machine.ts";
+import { reportJobs } from "./outcome.ts";
+import { hostPaths } from "./paths.ts";
+import { createRunner, isAbandoned, type Job } from "./runner.ts";
+import { watchFolder } from "./watch-folder.ts";
+
+const EXHAUSTED = 0.95;
+const AFTER_RESET_MS = 30 * SECOND_MS;
+const HOLD_NOTHING: SyncReply = {
+  protocol: PROTOCOL,
+  is_stale: false,
+  sequence: 0,
+  jobs: [],
+  lingering: [],
+};
+
+export interface HostOptions {
+  readonly home: string;
+  /** The path of dist/sluice.js. The supervisor is supervisor.js beside it. */
+  readonly sluiceProgram: string;
+  readonly log: (line: string) => void;
+}
+
+export interface RunningHost {
+  /** Agents go on running, and the next host takes them up again. */
+  stop(): Promise<void>;
+  runningAgents(): { name: string; role: string; profile: string }[];
+}
+
+/** Serves every stored link, and follows changes to the links and to `host.json`. */
+export async function startHost({ home, sluiceProgram, log }: HostOptions): Promise<RunningHost> {
+  const paths = hostPaths(home);
+  let config = loadHostConfig(home);
+  const lock = acquireLock(paths.lock);
+  if ("holder" in lock) {
+    throw new HostError(
+      `A host is already running for ${paths.home}, as process ${lock.holder}. Stop it first, or set another SLUICE_HOME.`,
+    );
+  }
+  const version = readVersion(sluiceProgram);
+  installProgram(paths, sluiceProgram);
+  await endJobProcesses(paths);
+
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const links = new Map<string, Link>();
+  const reported = new Map<string, string>();
+  const limitedUntil = new Map<string, number>();
+
+  let lastComplaint = "";
+  function complain(error: unknown): void {
+    if (!closing.signal.aborted && messageOf(error) !== lastComplaint) log(messageOf(error));
+    lastComplaint = messageOf(error);
+  }
+  function tolerate(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      complain(error);
+    }
+  }
+  const afterwards = (work: Promise<unknown>) => void work.catch(complain);
+
+  const runner = createRunner({
+    paths,
+    sluiceProgram,
+    afterwards,
+    tolerate,
+    signal: closing.signal,
+    ports: loadPorts(paths),
+    config: () => config,
+    linkOf: (machine) => links.get(machine),
+    onEnded(job) {
+      noteLimit(job);
+      void links.get(job.machine)?.sync();
+      if (links.size > 1) tolerate(announceChanges);
+    },
+  });
+  const liveLaunches = () =>
+    runner
+      .all()
+      .flatMap(({ spec, state, machine }) =>
+        spec.kind === "launch" && state !== "finished" ? [{ spec, state, machine }] : [],
+      );
+
+  function describeFor(machine: string) {
+    const others = liveLaunches().filter((launch) => launch.machine !== machine).length;
+    const slots = Math.max(0, config.slots - others);
+    return describeMachine({ paths, config, version }, { slots, limitedUntil });
+  }
+
+  function announceChanges(): void {
+    for (const [machine, link] of links) {
+      if (JSON.stringify(describeFor(machine)) !== reported.get(machine)) void link.sync();
+    }
+  }
+
+  /** A usage limit belongs to an account, so every workspace hears of it. */
+  function noteLimit({ spec, outcome }: Job): void {
+    const result = outcome?.result;
+    if (spec.kind !== "launch" || result?.kind !== "launch") return;
+    const profile = config.profiles.find(({ name }) => name === spec.profile);
+    if (!profile || result.outcome !== "limited") return;
+    const resets = result.windows.map(
+      ({ used, resets_at }) => (used >= EXHAUSTED && resets_at) || 0,
+    );
+    limitedUntil.set(accountOf(profile), Math.max(0, ...resets) + AFTER_RESET_MS);
+  }
+
+  function obey(link: Link, reply: SyncReply): void {
+    runner.obey(link, reply);
+    const busy = liveLaunches().map(({ spec }) => spec.session);
+    afterwards(endLingering(paths, link.stored.machine, [...reply.lingering, ...busy]));
+  }
+
+  function serve(stored: StoredLink): Link {
+    const { machine } = stored;
+    const link = openLink(stored, {
+      log,
+      report() {
+        const description = describeFor(machine);
+        reported.set(machine, JSON.stringify(description));
+        const held = runner.all().filter((job) => job.machine === machine && !isAbandoned(job));
+        const { jobs, isPartial } = reportJobs(held);
+        if (isPartial) void link.sync();
+        return { machine: description, load: loadPerCore(), jobs };
+      },
+      onReply: (reply) => obey(link, reply),
+      onRevoked: () => obey(link, HOLD_NOTHING),
+    });
+    return link;
+  }
+
+  function followLinks(): void {
+    const stored = listLinks(home);
+    for (const [machine, link] of links) {
+      if (stored.some((one) => one.machine === machine)) continue;
+      obey(link, HOLD_NOTHING);
+      link.close();
+      links.delete(machine);
+    }
+    for (const one of stored) {
+      const link = links.get(one.machine);
+      if (link?.stored.url === one.url && link.stored.token === one.token) continue;
+      link?.close();
+      links.set(one.machine, serve(one));
+    }
+  }
+
+  function lookAround(): void {
+    tolerate(followLinks);
+    tolerate(() => (config = loadHostConfig(home)));
+    tolerate(announceChanges);
+    runner.startWhatFits();
+  }
+
+  followLinks();
+  for (const entry of readJournal(paths)) {
+    if (links.has(entry.machine)) runner.recover(entry);
+    else removeEntry(paths, entry);
+  }
+  afterwards(removeFolders(listAbandonedFolders(paths)));
+  const unwatchers = [paths.home, paths.links].map((folder) => watchFolder(folder, lookAround));
+  const ticker = setInterval(() => {
+    lookAround();
+    for (const link of links.values()) link.tick();
+  }, SYNC_WITHOUT_DOORBELL_MS);
+
+  return {
+    async stop() {
+      closing.abort();
+      clearInterval(ticker);
+      for (const unwatch of unwatchers) unwatch();
+      for (const link of links.values()) link.close();
+      await endJobProcesses(paths);
+      lock.release();
+    },
+    runningAgents: () =>
+      liveLaunches()
+        .filter(({ state }) => state === "running")
+        .map(({ spec }) => ({ name: spec.name, role: spec.role, profile: spec.profile })),
+  };
+}

@@ -1,0 +1,48 @@
+import type { ForgeRequest, ResultOf, SpecOf } from "../../contract/jobs/index.ts";
+import type { Forge } from "../forges/forge.ts";
+import { openForge } from "../forges/index.ts";
+import { requireAllowed } from "../git/remote.ts";
+import { HostError } from "../host-error.ts";
+import type { JobContext } from "./context.ts";
+
+type Answer = Omit<ResultOf<"forge">, "kind">;
+
+export async function askForge(
+  context: JobContext,
+  spec: SpecOf<"forge">,
+): Promise<ResultOf<"forge">> {
+  requireAllowed(context, spec.repository.repo);
+  const forge = await openForge(spec.repository);
+  if (!forge) throw new HostError(`${spec.repository.name} has no forge. Set the project's forge.`);
+  await context.confirm();
+  return { kind: "forge", ...(await perform(forge, spec.request)) };
+}
+
+async function perform(forge: Forge, request: ForgeRequest): Promise<Answer> {
+  switch (request.action) {
+    case "report":
+      await forge.setVerdict(request.sha, request.state, request.summary);
+      if (request.body !== null) await forge.editPull(request.pull, { body: request.body });
+      return {};
+    case "retarget": {
+      const pull = await forge.pull(request.pull);
+      const isNeeded = pull?.state === "open" && pull.base !== request.base;
+      if (isNeeded) await forge.editPull(request.pull, { base: request.base });
+      return {};
+    }
+    case "close_pull":
+      if ((await forge.pull(request.pull))?.state === "open") {
+        await forge.editPull(request.pull, { state: "closed" });
+      }
+      return {};
+    case "rerun":
+      return { was_rerun: await forge.rerun(request.runs) };
+    case "read_pull":
+      return { pull: (await forge.pulls([request.pull]))[0] ?? null };
+    case "list_issues":
+      return { issues: await forge.issues(request.label) };
+    case "close_issue":
+      await forge.closeIssue(request.issue);
+      return {};
+  }
+}

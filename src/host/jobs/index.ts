@@ -1,0 +1,47 @@
+import type { JobResult, JobSpec } from "../../contract/jobs/index.ts";
+import { createBranch, diff, inspect, refresh } from "./branches.ts";
+import { build } from "./build.ts";
+import { check } from "./check.ts";
+import { checkpoint, clean } from "./clean.ts";
+import type { JobContext } from "./context.ts";
+import { askForge } from "./forge-request.ts";
+import { discard, land } from "./land.ts";
+import { publish } from "./publish.ts";
+import { verify } from "./verify.ts";
+import { watch } from "./watch.ts";
+
+/** Any job but a launch. Each is safe to repeat, so a host that restarts just does it again. */
+export type RepeatableSpec = Exclude<JobSpec, { kind: "launch" }>;
+
+export function performJob(context: JobContext, spec: RepeatableSpec): Promise<JobResult> {
+  switch (spec.kind) {
+    case "verify":
+      return verify(context, spec);
+    case "publish":
+      return publish(context, spec);
+    case "inspect":
+      return inspect(context, spec);
+    case "refresh":
+      return refresh(context, spec);
+    case "branch":
+      return createBranch(context, spec);
+    case "check":
+      return check(context, spec);
+    case "checkpoint":
+      return checkpoint(context, spec);
+    case "clean":
+      return clean(context, spec);
+    case "diff":
+      return diff(context, spec);
+    case "build":
+      return build(context, spec);
+    case "land":
+      return land(context, spec);
+    case "discard":
+      return discard(context, spec);
+    case "watch":
+      return watch(context, spec);
+    case "forge":
+      return askForge(context, spec);
+  }
+}

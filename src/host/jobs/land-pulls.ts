@@ -1,0 +1,141 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { LandResult, SpecOf } from "../../contract/jobs/index.ts";
+import type { Forge } from "../forges/forge.ts";
+import { commit, findCommitter, treeOf } from "../git/history.ts";
+import type { Mirror } from "../git/mirror.ts";
+import { HostError } from "../host-error.ts";
+import type { JobContext } from "./context.ts";
+import { candidateOf, fence, removeLandingBranch } from "./fence.ts";
+
+const NOT_READY_TRIES = 40;
+const NOT_READY_PAUSE_MS = 250;
+
+type Spec = SpecOf<"land">;
+type Passenger = Spec["passengers"][number];
+type Halt = { readonly state: "void" | "blocked"; readonly reason: string };
+
+interface Landing {
+  readonly context: JobContext;
+  readonly mirror: Mirror;
+  readonly forge: Forge;
+  readonly spec: Spec;
+}
+
+/**
+ * A forge merges one pull request at a time, pinned to its head but not to the base. So the base
+ * is read just before each merge, and its tree is compared with the tested one just after.
+ */
+export async function landPulls(
+  context: JobContext,
+  mirror: Mirror,
+  forge: Forge,
+  spec: Spec,
+): Promise<LandResult> {
+  const landing = { context, mirror, forge, spec };
+  const merged: LandResult["merged"] = [];
+  for (const passenger of spec.passengers) {
+    const expectedBase = merged.at(-1)?.sha ?? spec.base_sha;
+    const sha = await mergeOrCallOff(landing, passenger, expectedBase);
+    if (typeof sha !== "string") return { kind: "land", ...sha, merged };
+
+    merged.push({ task: passenger.task, sha });
+    await mirror.require({ sha, branch: spec.base });
+    if ((await treeOf(mirror, sha)) !== passenger.tree) {
+      await fence(mirror, spec);
+      const reason = `The forge merged #${passenger.pull} as ${sha.slice(0, 10)}, whose tree is not the one that was tested: ${spec.base} moved at that very moment.`;
+      return { kind: "land", state: "mismatch", merged, reason };
+    }
+  }
+  await removeLandingBranch(mirror, spec.landing);
+  return { kind: "land", state: "landed", merged, reason: null };
+}
+
+/** Gives the commit that the pull request was merged as, or else why it never will be. */
+async function mergeOrCallOff(landing: Landing, passenger: Passenger, expectedBase: string) {
+  const outcome = await tryMerging(landing, passenger, expectedBase);
+  if (typeof outcome === "string") return outcome;
+
+  await fence(landing.mirror, landing.spec);
+  if (landing.context.isRetry || landing.spec.cancel) await moveHead(landing.mirror, passenger);
+  return (await findMerge(landing, passenger)) ?? outcome;
+}
+
+async function tryMerging(
+  landing: Landing,
+  passenger: Passenger,
+  expectedBase: string,
+): Promise<string | Halt> {
+  const { context, forge, spec } = landing;
+  const { head, message } = passenger;
+  const pull = passenger.pull ?? 0;
+  const method = spec.method === "fast_forward" ? "merge" : spec.method;
+
+  for (let tries = 1; ; tries += 1) {
+    await context.confirm();
+    const outcome = await look(landing, passenger, expectedBase);
+    if (outcome !== undefined) return outcome;
+
+    const answer = await forge.merge({ pull, head: head.sha, method, message });
+    if (answer.state === "merged") return answer.sha;
+    if (answer.state === "head_moved") return { state: "void", reason: `#${pull} has a new head.` };
+    if (answer.state === "refused") {
+      // A rule that wants branches up to date refuses all but the first of a train.
+      const state = expectedBase === spec.base_sha ? "blocked" : "void";
+      return { state, reason: `The forge will not merge #${pull}: ${answer.reason}` };
+    }
+    if (tries === NOT_READY_TRIES) {
+      const reason = `The forge still does not consider #${pull} mergeable, though git merges it cleanly: ${answer.reason}`;
+      return { state: "blocked", reason };
+    }
+    await sleep(NOT_READY_PAUSE_MS * Math.ceil(tries / 8), null, { signal: context.signal });
+  }
+}
+
+/** Undefined when nothing stands against merging now. */
+async function look(
+  { mirror, forge, spec }: Landing,
+  passenger: Passenger,
+  expectedBase: string,
+): Promise<string | Halt | undefined> {
+  const halt = (reason: string): Halt => ({ state: "void", reason });
+  const pull = await forge.pull(passenger.pull ?? 0);
+  if (pull?.state === "merged" && pull.head === passenger.head.sha && pull.merged_sha) {
+    return pull.merged_sha;
+  }
+  if (spec.cancel) return halt("It was cancelled.");
+  if (pull?.state !== "open") return halt(`#${passenger.pull} is no longer open.`);
+  if (pull.base !== spec.base) return halt(`#${pull.number} now targets ${pull.base}.`);
+
+  const candidate = candidateOf(spec);
+  const tips = await mirror.tips([spec.base, candidate.branch, passenger.head.branch]);
+  if (tips.get(passenger.head.branch) !== passenger.head.sha) {
+    return halt(`#${pull.number} has a new head.`);
+  }
+  if (tips.get(candidate.branch) !== candidate.sha) return halt("It was called off.");
+  return tips.get(spec.base) === expectedBase ? undefined : halt(`${spec.base} moved.`);
+}
+
+/** A forge can go on calling a merged pull request open, so the base's own tip counts too. */
+async function findMerge({ mirror, forge, spec }: Landing, passenger: Passenger) {
+  const pull = await forge.pull(passenger.pull ?? 0);
+  if (pull?.state === "merged" && pull.merged_sha) {
+    return pull.head === passenger.head.sha ? pull.merged_sha : undefined;
+  }
+  const tip = await mirror.requireTip(spec.base);
+  return (await treeOf(mirror, tip)) === passenger.tree ? tip : undefined;
+}
+
+/** An earlier attempt may be asleep with its merge call unsent. A new head makes that call fail. */
+async function moveHead(mirror: Mirror, { head }: Passenger): Promise<void> {
+  await mirror.require(head);
+  const to = await commit(mirror, await findCommitter(mirror), {
+    tree: await treeOf(mirror, head.sha),
+    parents: [head.sha],
+    message: "Call off a landing\n",
+  });
+  const outcome = await mirror.push([{ branch: head.branch, from: head.sha, to }]);
+  if (outcome.state === "pushed" || outcome.state === "stale") return;
+  throw new HostError(
+    `The landing cannot be called off until ${head.branch} can be pushed: ${outcome.reason}`,
+  );
+}

@@ -1,0 +1,42 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { JobSpec } from "../contract/jobs/index.ts";
+import type { HeldJob } from "../contract/sync.ts";
+import { listRecords, writeRecord } from "./files.ts";
+import type { HostPaths } from "./paths.ts";
+import { jobKey } from "./plan.ts";
+
+export type Outcome = Pick<HeldJob, "result" | "error">;
+
+/** What must survive a crash: every launch from its acceptance, and every unacknowledged result. */
+export interface JournalEntry {
+  /** The link that it came by. */
+  readonly machine: string;
+  readonly id: string;
+  readonly attempt: number;
+  readonly spec: JobSpec;
+  /** A launch's own token. */
+  readonly token?: string;
+  readonly outcome?: Outcome;
+}
+
+export function entryKey(entry: Pick<JournalEntry, "machine" | "id" | "attempt">): string {
+  return `${entry.machine}-${jobKey(entry)}`;
+}
+
+export function readJournal(paths: HostPaths): JournalEntry[] {
+  return listRecords(paths.journal);
+}
+
+export function writeEntry(paths: HostPaths, entry: JournalEntry): void {
+  const { machine, id, attempt, spec, token, outcome } = entry;
+  writeRecord(fileOf(paths, entry), { machine, id, attempt, spec, token, outcome });
+}
+
+export function removeEntry(paths: HostPaths, entry: JournalEntry): void {
+  rmSync(fileOf(paths, entry), { force: true });
+}
+
+function fileOf(paths: HostPaths, entry: JournalEntry): string {
+  return join(paths.journal, `${entryKey(entry)}.json`);
+}

@@ -1,0 +1,137 @@
+import type { ChildProcess } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { LaunchResult, LaunchSpec } from "../../contract/jobs/index.ts";
+import { readRecord, removeFolder, writeRecord } from "../files.ts";
+import { messageOf } from "../host-error.ts";
+import { agentMark, type JobContext, jobMark } from "../jobs/context.ts";
+import type { Link } from "../link.ts";
+import type { HostPaths } from "../paths.ts";
+import { endTree, findTree } from "../processes/tree.ts";
+import { redact } from "../redact.ts";
+import { type Exit, launchFiles, type Progress } from "../supervisor/order.ts";
+import { shorten } from "../text.ts";
+import { leaveWorktree } from "./leave.ts";
+import { letLinger } from "./lingering.ts";
+import { composeOrder, launchFolder, requireProfile, saveMeter } from "./order.ts";
+import { type Entered, enterPlace } from "./place.ts";
+import { exitWith, followSupervisor, spawnSupervisor } from "./supervisor.ts";
+import { startUpload } from "./upload.ts";
+
+export interface Launch {
+  readonly id: string;
+  readonly spec: LaunchSpec;
+  readonly token: string;
+  readonly link: Link;
+  /** Aborts when the workspace asks for an end. It cuts short only what comes before the agent. */
+  readonly stopped: AbortSignal;
+}
+
+export function hasBegun(paths: HostPaths, key: string): boolean {
+  return existsSync(launchFiles(launchFolder(paths, key)).claim);
+}
+
+/**
+ * Takes a launch from wherever it stands to its result, so a restarted host calls this again.
+ * The context's signal means that the host is stopping, which leaves the agent running.
+ */
+export async function runLaunch(context: JobContext, launch: Launch): Promise<LaunchResult> {
+  const { paths, key, signal } = context;
+  const folder = launchFolder(paths, key);
+  let child: ChildProcess | undefined;
+  try {
+    if (!hasBegun(paths, key)) child = await begin(context, launch);
+  } catch (error) {
+    signal.throwIfAborted();
+    await endTree({ marks: [jobMark(paths, key)], leaders: [] });
+    context.ports.release(key);
+    const ending = launch.stopped.aborted ? "stopped" : "not_started";
+    const problem = launch.stopped.aborted ? null : describe(error);
+    return resultOf(exitWith(ending, problem, launch.spec.session_ref), null);
+  }
+
+  const upload = startUpload(launch.link.client, launch.id, launchFiles(folder).spool, signal);
+  const exit = await followSupervisor(folder, { child, signal, onChange: upload.notice });
+  const [result] = await Promise.all([conclude(context, launch, exit), upload.finish()]);
+  return result;
+}
+
+async function begin(hostContext: JobContext, launch: Launch): Promise<ChildProcess> {
+  const { spec, link, token } = launch;
+  const context = { ...hostContext, signal: AbortSignal.any([hostContext.signal, launch.stopped]) };
+  context.signal.throwIfAborted();
+  const profile = requireProfile(context, spec);
+  const folder = launchFolder(context.paths, context.key);
+
+  // The agent's token works once a sync has carried its hash.
+  const announced = link.synced(context.signal);
+  const child = spawnSupervisor(
+    context,
+    folder,
+    spec.view === "terminal" ? "terminal" : profile.engine,
+  );
+  try {
+    const entered = await enterPlace(context, spec);
+    await announced;
+    context.signal.throwIfAborted();
+    writeRecord(placeFile(folder), entered);
+    const server = { url: link.stored.url, workspace: link.stored.workspace, token };
+    child.stdin?.write(
+      `${JSON.stringify(composeOrder(context, { spec, server }, profile, entered))}\n`,
+    );
+    return child;
+  } finally {
+    child.stdin?.end();
+  }
+}
+
+async function conclude(context: JobContext, launch: Launch, exit: Exit): Promise<LaunchResult> {
+  const { place, session, session_ref } = launch.spec;
+  const entered = readRecord<Entered>(placeFile(launchFolder(context.paths, context.key)));
+  const isLost = exit.session_ref === null && exit.outcome !== "unresumable";
+  const ended = isLost ? { ...exit, session_ref } : exit;
+  saveMeter(context.paths, session, ended);
+  await settleLeftovers(context, launch, exit);
+  context.ports.release(context.key);
+
+  if (place.kind === "checkout" && entered) context.afterwards(removeFolder(entered.cwd));
+  if (place.kind !== "worktree" || !entered) return resultOf(ended, null);
+  try {
+    return resultOf(ended, await leaveWorktree(context, place, entered));
+  } catch (error) {
+    context.signal.throwIfAborted();
+    if (exit.outcome !== "completed") return resultOf(ended, null);
+    return resultOf({ ...ended, outcome: "failed", error: describe(error) }, null);
+  }
+}
+
+/** Nothing outlives a launch, unless its conversation has a wakeup pending. */
+async function settleLeftovers({ paths, key }: JobContext, launch: Launch, exit: Exit) {
+  const agent = readRecord<Progress>(launchFiles(launchFolder(paths, key)).progress)?.agent;
+  const tree = {
+    marks: [agentMark(paths, key), jobMark(paths, key)],
+    leaders: agent ? [agent] : [],
+  };
+  if (findTree(tree).length === 0) return;
+
+  const { link, spec } = launch;
+  if (exit.outcome !== "completed") return endTree(tree);
+  const reply = await link.sync();
+  // With no answer they are spared for now, and the next answer decides.
+  if (reply && !reply.lingering.includes(spec.session)) return endTree(tree);
+  const until_at = Date.now() + spec.timeout_ms;
+  letLinger(paths, { key, machine: link.stored.machine, session: spec.session, tree, until_at });
+}
+
+function placeFile(folder: string): string {
+  return join(folder, "place.json");
+}
+
+function describe(error: unknown): string {
+  return shorten(redact(messageOf(error)), 4_000);
+}
+
+export function resultOf(exit: Exit, worktree: LaunchResult["worktree"]): LaunchResult {
+  const { meter: _meter, ...reported } = exit;
+  return { kind: "launch", ...reported, worktree };
+}

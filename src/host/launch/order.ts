@@ -1,0 +1,93 @@
+import { join } from "node:path";
+import type { LaunchSpec, Usage } from "../../contract/jobs/index.ts";
+import { type HostProfile, isRunnable } from "../config.ts";
+import { portEnvironment, profileEnvironment, untrustedEnvironment } from "../environment.ts";
+import { readRecord, writeRecord } from "../files.ts";
+import { HostError } from "../host-error.ts";
+import { agentMark, homeMark, type JobContext } from "../jobs/context.ts";
+import type { HostPaths } from "../paths.ts";
+import { findProgram } from "../processes/find-program.ts";
+import { type Exit, launchFiles, NO_USAGE, type Order } from "../supervisor/order.ts";
+import { wrapperFor } from "../wrapper.ts";
+import type { Entered } from "./place.ts";
+
+interface Meter {
+  readonly ref: string;
+  readonly totals: Usage;
+}
+
+export function launchFolder(paths: HostPaths, key: string): string {
+  return join(paths.launches, key);
+}
+
+export function tmuxSocket(paths: HostPaths, session: string): string {
+  return `sluice-${homeMark(paths)}-${session}`;
+}
+
+export function requireProfile({ config, paths }: JobContext, spec: LaunchSpec): HostProfile {
+  const profile = config.profiles.find(({ name }) => name === spec.profile);
+  if (!profile || !isRunnable(profile)) {
+    throw new HostError(
+      `This machine cannot run the profile "${spec.profile}". Install its agent, or add it to ${paths.config}.`,
+    );
+  }
+  if (spec.view === "terminal" && findProgram("tmux") === undefined) {
+    throw new HostError("A terminal task needs tmux. Install it on this machine.");
+  }
+  return profile;
+}
+
+export function composeOrder(
+  context: JobContext,
+  { spec, server }: { spec: LaunchSpec; server: Order["server"] },
+  profile: HostProfile,
+  entered: Entered,
+): Order {
+  const { paths, key } = context;
+  const { place } = spec;
+  const folder = launchFolder(paths, key);
+  const meter = readRecord<Meter>(meterFile(paths, spec.session));
+  const progressFile = place.kind === "worktree" ? place.progress_file : null;
+  return {
+    ...spec,
+    folder,
+    server,
+    cwd: entered.cwd,
+    engine: profile.engine,
+    command: profile.command,
+    user_mcp_servers: profile.user_mcp_servers,
+    model: spec.model ?? profile.model ?? null,
+    mark: agentMark(paths, key),
+    tmux_socket: tmuxSocket(paths, spec.session),
+    progress_file: progressFile && join(entered.cwd, progressFile),
+    meter: meter && meter.ref === spec.session_ref ? meter.totals : NO_USAGE,
+    notices: entered.notice ? [entered.notice] : [],
+    wrapper: wrapperFor(context, {
+      folder: entered.cwd,
+      mirror: entered.mirror,
+      engine: profile.engine,
+      readable: [launchFiles(folder).shared],
+      isReadOnly: spec.permission_mode === "plan",
+    }),
+    env: {
+      ...untrustedEnvironment(paths),
+      ...portEnvironment(entered.port),
+      ...profileEnvironment(profile),
+      SLUICE_URL: server.url,
+      SLUICE_WORKSPACE: server.workspace,
+      SLUICE_TOKEN: server.token,
+      SLUICE_TASK: spec.name,
+      SLUICE_ROLE: spec.role,
+    },
+  };
+}
+
+/** Engines count some figures over a whole session. The next launch subtracts these. */
+export function saveMeter(paths: HostPaths, session: string, { session_ref, meter }: Exit): void {
+  if (session_ref === null || Object.values(meter).every((total) => total === 0)) return;
+  writeRecord(meterFile(paths, session), { ref: session_ref, totals: meter } satisfies Meter);
+}
+
+function meterFile(paths: HostPaths, session: string): string {
+  return join(paths.sessions, `${session}.json`);
+}

@@ -1,0 +1,150 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { LaunchSpec, Place, WorktreePlace } from "../../contract/jobs/index.ts";
+import { portEnvironment } from "../environment.ts";
+import { replaceFile } from "../files.ts";
+import { type Checkout, createCheckout, openCheckout, showBase } from "../git/checkout.ts";
+import { diffText } from "../git/diff.ts";
+import { findCommitter, mergeBase } from "../git/history.ts";
+import { openMirror } from "../git/mirror.ts";
+import { splitNul } from "../git/run.ts";
+import { readStatus } from "../git/status.ts";
+import { saveTaskRecord } from "../git/task-record.ts";
+import { enterWorktree } from "../git/worktree.ts";
+import { HostError } from "../host-error.ts";
+import type { JobContext } from "../jobs/context.ts";
+import { copyFiles, runStep } from "../jobs/prepare.ts";
+import { shorten } from "../text.ts";
+
+const REVIEW_DIFF_CHARS = 30_000_000;
+const AGENT_FILES = [
+  "**/CLAUDE.md",
+  "**/CLAUDE.local.md",
+  "**/AGENTS.md",
+  "**/AGENTS.override.md",
+  "**/GEMINI.md",
+  ".mcp.json",
+  "**/.claude",
+  "**/.codex",
+  "**/.gemini",
+  "**/.agents",
+].flatMap((glob) => [`:(glob,icase)${glob}`, `:(glob,icase)${glob}/**`]);
+
+/** Where a launch runs. It is kept on disk, for a host that restarts before the launch ends. */
+export interface Entered {
+  readonly cwd: string;
+  readonly port: number;
+  readonly mirror?: string;
+  readonly base_sha?: string;
+  /** The commit to which a read-only launch's worktree goes back. */
+  readonly restore_to?: string;
+  readonly notice?: string;
+}
+
+/** Named after its launch, so that a restarted host does not sweep it away. */
+function throwawayFolder(context: JobContext): string {
+  return join(context.paths.scratch, `${context.key}.${randomUUID().slice(0, 8)}`);
+}
+
+export function enterPlace(context: JobContext, spec: LaunchSpec): Promise<Entered> {
+  const { place } = spec;
+  switch (place.kind) {
+    case "worktree":
+      return enterTaskWorktree(context, place, spec.permission_mode === "plan");
+    case "checkout":
+      return enterThrowaway(context, place);
+    case "folder":
+      return enterFolder(context, place);
+  }
+}
+
+async function enterTaskWorktree(context: JobContext, place: WorktreePlace, isReadOnly: boolean) {
+  const mirror = await openMirror(context, place.repository);
+  const { checkout, record, baseSha, isHeadLost } = await enterWorktree(context, mirror, place);
+  const { port } = record;
+  if (!record.is_prepared) {
+    await prepare(context, checkout, place, port);
+    saveTaskRecord(context.paths, { ...record, is_prepared: true });
+  }
+  // Unfinished work from an earlier launch could not be told from this one's, so it all stays.
+  const status = isReadOnly ? await readStatus(checkout) : undefined;
+  return {
+    cwd: checkout.folder,
+    port,
+    mirror: mirror.folder,
+    base_sha: baseSha,
+    restore_to: status && !status.isDirty ? status.head : undefined,
+    notice: isHeadLost
+      ? `The task's last commit, ${place.head?.sha.slice(0, 10)}, is neither here nor at the remote. It goes on from what could be found.`
+      : undefined,
+  };
+}
+
+async function prepare(
+  context: JobContext,
+  checkout: Checkout,
+  place: WorktreePlace,
+  port: number,
+) {
+  const { setup: command, timeout_ms: timeoutMs } = place.preparation;
+  await copyFiles(context, checkout, place.preparation);
+  if (command === null) return;
+  const env = portEnvironment(port);
+  const { passed, log } = await runStep(context, checkout, { command, timeoutMs, env });
+  if (passed) return;
+  throw new HostError(
+    `The project's setup failed. Mend it, or change it: ${shorten(command, 300)}\n${shorten(log, 3_000)}`,
+  );
+}
+
+async function enterThrowaway(context: JobContext, place: Extract<Place, { kind: "checkout" }>) {
+  const mirror = await openMirror(context, place.repository);
+  const baseSha = await mirror.requireTip(place.base);
+  if (place.commit) await mirror.require(place.commit);
+  const sha = place.commit?.sha ?? baseSha;
+  const checkout = await createCheckout(context, mirror, { folder: throwawayFolder(context), sha });
+  await showBase(checkout, place.base, baseSha);
+
+  if (place.commit) {
+    const from = await mergeBase(mirror, baseSha, sha);
+    const { diff } = await diffText(mirror, { from, to: sha, maxChars: REVIEW_DIFF_CHARS });
+    replaceFile(join(checkout.folder, ".git", "sluice", "change.diff"), diff, 0o644);
+    await restoreAgentFiles(checkout, baseSha, sha);
+  }
+  return { cwd: checkout.folder, mirror: mirror.folder, port: context.ports.reserve(context.key) };
+}
+
+/** The commit under review must not instruct or configure its own reviewer. */
+async function restoreAgentFiles({ git }: Checkout, baseSha: string, sha: string): Promise<void> {
+  const listing = ["diff-tree", "-r", "-z", "--name-only", baseSha, sha, "--", ...AGENT_FILES];
+  const changed = splitNul(await git(listing));
+  if (changed.length === 0) return;
+  await git(["restore", `--source=${baseSha}`, "--pathspec-from-file=-", "--pathspec-file-nul"], {
+    input: changed.map((path) => `:(literal)${path}\0`).join(""),
+  });
+}
+
+async function enterFolder(context: JobContext, place: Extract<Place, { kind: "folder" }>) {
+  const cwd = join(context.paths.folders, place.folder);
+  const port = context.ports.reserve(context.key);
+  if (place.source === null) {
+    mkdirSync(cwd, { recursive: true });
+    return { cwd, port };
+  }
+  const { repository, base } = place.source;
+  const mirror = await openMirror(context, repository);
+  const sha = await mirror.requireTip(base);
+  const checkout = existsSync(cwd)
+    ? openCheckout(context, mirror, cwd)
+    : await createCheckout(context, mirror, {
+        folder: cwd,
+        sha,
+        branch: base,
+        committer: await findCommitter(mirror),
+      });
+  await showBase(checkout, base, sha);
+  // It follows the base for as long as that disturbs nothing done in it.
+  await checkout.git.attempt(["merge", "--quiet", "--ff-only", sha]);
+  return { cwd, port, mirror: mirror.folder };
+}

@@ -1,0 +1,89 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { SECOND_MS } from "../../contract/limits.ts";
+import { readRecord, readText, writeRecord } from "../files.ts";
+import type { JobContext } from "../jobs/context.ts";
+import { isAlive, signalProcess } from "../processes/identity.ts";
+import { ignoreClosedPipe } from "../processes/run.ts";
+import {
+  type Claim,
+  CONTROL_SIGNAL,
+  type Control,
+  type Exit,
+  launchFiles,
+  NO_USAGE,
+  type Progress,
+} from "../supervisor/order.ts";
+import { createWaker } from "../waker.ts";
+import { watchFolder } from "../watch-folder.ts";
+
+/** Only the death of a supervisor that an earlier host started goes unannounced. */
+const LIVENESS_MS = SECOND_MS;
+const SMALL_HEAP = ["--max-semi-space-size=2", "--v8-pool-size=1"];
+
+/** It waits for its order on stdin, and exits if that closes without one. */
+export function spawnSupervisor(context: JobContext, folder: string, driver: string): ChildProcess {
+  mkdirSync(launchFiles(folder).shared, { recursive: true, mode: 0o700 });
+  const log = openSync(launchFiles(folder).log, "a", 0o600);
+  const program = join(dirname(context.sluiceProgram), "supervisor.js");
+  const child = spawn(process.execPath, [...SMALL_HEAP, program, driver], {
+    cwd: "/",
+    env: { PATH: process.env.PATH, NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS },
+    detached: true,
+    stdio: ["pipe", "ignore", log],
+  });
+  closeSync(log);
+  // One that could not start has no pid, and is reported when it is followed.
+  child.on("error", () => undefined).unref();
+  child.stdin?.on("error", ignoreClosedPipe);
+  return child;
+}
+
+export function sendControl(folder: string, control: Control): void {
+  const files = launchFiles(folder);
+  writeRecord(files.control, control);
+  // One that has not claimed the folder yet reads the file when it does.
+  const claim = readRecord<Claim>(files.claim);
+  if (claim && isAlive(claim)) signalProcess(claim.pid, CONTROL_SIGNAL);
+}
+
+/** Waits for whichever supervisor owns the folder, and gives what it reported. */
+export async function followSupervisor(
+  folder: string,
+  { child, signal, onChange }: { child?: ChildProcess; signal: AbortSignal; onChange: () => void },
+): Promise<Exit> {
+  const files = launchFiles(folder);
+  const waker = createWaker(signal);
+  const unwatch = watchFolder(folder, waker.wake);
+  child?.once("exit", waker.wake);
+  try {
+    for (;;) {
+      signal.throwIfAborted();
+      onChange();
+      const claim = readRecord<Claim>(files.claim);
+      const isStarting = child?.pid !== undefined && child.exitCode === null && !child.signalCode;
+      // Looking for life before looking for the exit file cannot miss one written in between.
+      const isRunning = claim ? isAlive(claim) : isStarting;
+      const exit = readRecord<Exit>(files.exit);
+      if (exit) return exit;
+      if (!isRunning) return describeLoss(folder);
+      await waker.wait(LIVENESS_MS);
+    }
+  } finally {
+    unwatch();
+  }
+}
+
+export function exitWith(outcome: Exit["outcome"], error: string | null, ref: string | null): Exit {
+  const nothing = { reply: "", usage: NO_USAGE, meter: NO_USAGE, windows: [], steered: [] };
+  return { outcome, error, session_ref: ref, ...nothing };
+}
+
+function describeLoss(folder: string): Exit {
+  const files = launchFiles(folder);
+  const ref = readRecord<Progress>(files.progress)?.session_ref ?? null;
+  const crash = readText(files.log)?.trim();
+  if (crash) return exitWith("failed", `Its supervisor crashed: ${crash.slice(0, 2_000)}`, ref);
+  return exitWith("interrupted", "Its supervisor was killed, or the machine restarted.", ref);
+}

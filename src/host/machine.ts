@@ -1,0 +1,60 @@
+import { statfsSync } from "node:fs";
+import { availableParallelism, freemem, loadavg, totalmem } from "node:os";
+import { JobSpec } from "../contract/jobs/index.ts";
+import type { MachineReport } from "../contract/sync.ts";
+import { type HostConfig, type HostProfile, isRunnable } from "./config.ts";
+import type { HostPaths } from "./paths.ts";
+
+const JOB_KINDS = JobSpec.options.map((option) => option.shape.kind.value);
+const LEAST_FREE_MEMORY = 0.1;
+
+export function loadPerCore(): number {
+  return (loadavg()[0] ?? 0) / availableParallelism();
+}
+
+export function accountOf(profile: HostProfile): string {
+  const isLogin = profile.engine === "claude" || profile.engine === "codex";
+  return profile.account ?? (isLogin ? profile.engine : profile.name);
+}
+
+/** The reasons hold no changing figure, since the workspace stores every report that differs. */
+export function describeMachine(
+  { paths, config, version }: { paths: HostPaths; config: HostConfig; version: string },
+  { slots, limitedUntil }: { slots: number; limitedUntil: ReadonlyMap<string, number> },
+): MachineReport {
+  const profiles = config.profiles.filter(isRunnable).map((profile) => {
+    const until = limitedUntil.get(accountOf(profile)) ?? 0;
+    return {
+      name: profile.name,
+      engine: profile.engine,
+      account: accountOf(profile),
+      fallback: profile.fallback ?? null,
+      steers: profile.engine === "claude" || profile.engine === "codex",
+      limited_until: until > Date.now() ? until : null,
+    };
+  });
+  return {
+    version,
+    os: process.platform,
+    labels: config.labels,
+    profiles,
+    job_kinds: JOB_KINDS,
+    slots,
+    isolation: config.isolation,
+    loaded: findOverload(config),
+    low_disk: findLowDisk(paths, config),
+  };
+}
+
+function findOverload({ max_load }: HostConfig): string | null {
+  if (loadPerCore() > max_load) return `Its load is above ${max_load} per core (max_load).`;
+  // Only Linux counts memory that caches would give back as free.
+  const isShort = process.platform === "linux" && freemem() / totalmem() < LEAST_FREE_MEMORY;
+  return isShort ? "Less than a tenth of its memory is free." : null;
+}
+
+export function findLowDisk(paths: HostPaths, { min_free_disk_mb }: HostConfig): string | null {
+  const { bavail, bsize } = statfsSync(paths.home);
+  if ((bavail * bsize) / 1e6 >= min_free_disk_mb) return null;
+  return `Its disk has less than ${min_free_disk_mb} MB free. Free some space; \`sluice gc\` may help.`;
+}

@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import type { LaunchResult, LaunchSpec, Usage } from "../../contract/jobs/index.ts";
+import type { Assignment } from "../../contract/sync.ts";
+import type { HostProfile } from "../config.ts";
+import type { Environment } from "../environment.ts";
+import type { ProcessIdentity } from "../processes/identity.ts";
+
+/** A supervisor outlives upgrades of its host, so these shapes only ever gain optional fields. */
+export const SUPERVISOR_VERSION = 1;
+
+/** Tells a supervisor to read its control file. */
+export const CONTROL_SIGNAL = "SIGUSR2";
+
+export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 };
+
+/** All that a supervisor needs. It holds secrets, so it travels by stdin. */
+export interface Order
+  extends Omit<LaunchSpec, "kind" | "place" | "profile">,
+    Pick<HostProfile, "engine" | "command" | "user_mcp_servers"> {
+  /** The launch's own folder in the host's state. */
+  readonly folder: string;
+  readonly cwd: string;
+  readonly wrapper: readonly string[];
+  readonly env: Environment;
+  readonly mark: string;
+  readonly server: { readonly url: string; readonly workspace: string; readonly token: string };
+  readonly tmux_socket: string;
+  readonly progress_file: string | null;
+  /** The session's running totals as the engine last reported them. */
+  readonly meter: Usage;
+  readonly notices: readonly string[];
+}
+
+export interface Claim extends ProcessIdentity {
+  readonly version: number;
+}
+
+/** What the host needs should the supervisor die. */
+export interface Progress {
+  readonly agent?: ProcessIdentity;
+  readonly session_ref: string | null;
+}
+
+export type Control = Pick<Assignment, "stop" | "messages">;
+
+export type Exit = Omit<LaunchResult, "kind" | "worktree"> & { meter: Usage };
+
+export function launchFiles(folder: string) {
+  return {
+    claim: join(folder, "supervisor.json"),
+    progress: join(folder, "progress.json"),
+    control: join(folder, "control.json"),
+    spool: join(folder, "spool.jsonl"),
+    exit: join(folder, "exit.json"),
+    /** What the supervisor itself printed, which is nothing unless it crashed. */
+    log: join(folder, "supervisor.log"),
+    /** The one part that a wrapped agent can read. */
+    shared: join(folder, "shared"),
+  };
+}

@@ -1,0 +1,127 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { LIMITS, SECOND_MS } from "../../contract/limits.ts";
+import type { Agent, Driver, Ending, Report, Turn } from "../drivers/driver.ts";
+import { readRecord, writeRecord } from "../files.ts";
+import { hasCode, messageOf } from "../host-error.ts";
+import { identify, type ProcessIdentity } from "../processes/identity.ts";
+import { endTree } from "../processes/tree.ts";
+import { createRedactor } from "../redact.ts";
+import { shorten } from "../text.ts";
+import { startAgent } from "./agent.ts";
+import { startClocks } from "./clocks.ts";
+import {
+  CONTROL_SIGNAL,
+  type Control,
+  type Exit,
+  launchFiles,
+  NO_USAGE,
+  type Order,
+} from "./order.ts";
+import { openSpool } from "./spool.ts";
+
+/** How long an agent that has given its result may take to exit. */
+const EXIT_GRACE_MS = 3 * SECOND_MS;
+
+/** Runs one turn to its end, whatever the agent does. */
+export async function supervise(order: Order, driver: Driver): Promise<Exit> {
+  const files = launchFiles(order.folder);
+  const redact = createRedactor(order.env);
+  const spool = openSpool(files.spool, redact);
+  const report: Report = {
+    reply: "",
+    usage: NO_USAGE,
+    meter: order.meter,
+    windows: [],
+    steered: [],
+  };
+  for (const text of order.notices) spool.add({ kind: "notice", text });
+
+  let agent: Agent | undefined;
+  let leader: ProcessIdentity | undefined;
+  let sessionRef = order.session_ref;
+  const saveProgress = () =>
+    writeRecord(files.progress, { agent: leader, session_ref: sessionRef });
+
+  let halt: (ending: Ending) => void = () => undefined;
+  const halted = new Promise<Ending>((resolve) => (halt = resolve));
+  const clocks = startClocks(order, halt);
+
+  let control: Control = {};
+  let deliver: Parameters<Turn["onMessage"]>[0] | undefined;
+  const sent = new Set<number>();
+  // A plain command is one step from start to end.
+  const steps = new Set(order.engine === "command" && order.view === "chat" ? ["whole"] : []);
+  function obey(): void {
+    if (control.stop === "now" || (control.stop && steps.size === 0)) {
+      halt({ outcome: "stopped", error: null });
+    }
+    if (!deliver || control.stop) return;
+    for (const message of control.messages ?? []) {
+      if (!sent.has(message.id)) deliver(message);
+      sent.add(message.id);
+    }
+  }
+  function readControl(): void {
+    control = readRecord<Control>(files.control) ?? control;
+    obey();
+  }
+
+  const turn: Turn = {
+    order,
+    report,
+    start(argv, { isWrapped = true } = {}) {
+      agent = startAgent(order, isWrapped ? [...order.wrapper, ...argv] : argv, clocks.heard);
+      leader = agent.child.pid === undefined ? undefined : identify(agent.child.pid);
+      saveProgress();
+      return agent;
+    },
+    emit(entry) {
+      spool.add(entry);
+      if (entry.kind === "tool" && entry.call) steps.add(entry.call);
+      if (entry.kind === "tool_result" && steps.delete(entry.call ?? "")) obey();
+    },
+    setSession(ref) {
+      sessionRef = ref;
+      saveProgress();
+    },
+    onMessage(handler) {
+      deliver = handler;
+      obey();
+    },
+    async askPermission(tool, detail) {
+      const { askOwner } = await import("./permission.ts");
+      return clocks.excuse(askOwner(order, tool, redact(detail)));
+    },
+  };
+
+  process.on(CONTROL_SIGNAL, readControl);
+  process.on("SIGTERM", () => halt({ outcome: "interrupted", error: "The machine ended it." }));
+  const driven = driver(turn).catch(describeCrash);
+  readControl();
+  const ending = await Promise.race([halted, driven]);
+  deliver = undefined;
+
+  if (agent && ending.outcome === "completed") await letExit(agent);
+  else await endTree({ marks: [order.mark], leaders: leader ? [leader] : [] });
+  agent?.flush?.();
+  spool.close();
+  return {
+    ...report,
+    outcome: ending.outcome,
+    error: ending.error && shorten(redact(ending.error), 4_000),
+    reply: shorten(redact(report.reply), LIMITS.reply_chars),
+    session_ref: ending.outcome === "unresumable" ? null : sessionRef,
+  };
+}
+
+/** What it started is left for the host, which knows whether a wakeup is pending. */
+async function letExit({ child, exited }: Agent): Promise<void> {
+  child.stdin.end();
+  await Promise.race([exited, sleep(EXIT_GRACE_MS)]);
+  child.kill("SIGKILL");
+}
+
+function describeCrash(error: unknown): Ending {
+  const outcome = hasCode(error, "ENOENT", "EACCES") ? "not_started" : "failed";
+  return { outcome, error: messageOf(error) };
+}

@@ -1,0 +1,22 @@
+/** Keeps the start and the end, which is where output says what it is and how it went. */
+export function shorten(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const gap = "\n[…]\n";
+  const half = Math.floor((maxChars - gap.length) / 2);
+  return text.slice(0, half) + gap + text.slice(-half);
+}
+
+export function shellQuote(word: string): string {
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+export function describeDuration(ms: number): string {
+  return ms < 120_000 ? `${Math.round(ms / 1_000)} s` : `${Math.round(ms / 60_000)} min`;
+}
+
+const ATTRIBUTION =
+  /^\s*(co-authored-by:.*\b(claude|anthropic|codex|openai|chatgpt|copilot|gemini|cursor|aider)\b|\W*(generated|written|created|made) (with|by) \[?(claude|codex|chatgpt|copilot|gemini|cursor|an? ai|ai)\b)/im;
+
+export function creditsAi(text: string): boolean {
+  return ATTRIBUTION.test(text);
+}
