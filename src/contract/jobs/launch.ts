@@ -78,6 +78,8 @@ export const LaunchSpec = z.object({
   context: z.string(),
   /** The new messages. */
   prompt: z.string(),
+  /** It starts even when every slot is busy. */
+  is_urgent: z.boolean(),
   timeout_ms: z.number(),
   stall_ms: z.number(),
 });

@@ -1,0 +1,45 @@
+import type * as z from "zod";
+import { LIMITS } from "./limits.ts";
+import { Refusal } from "./refusal.ts";
+
+const ISSUES_SHOWN = 5;
+
+/** Reads a caller's JSON against a schema, or refuses with what is wrong and where. */
+export function parseInput<Schema extends z.ZodType>(schema: Schema, json: string): z.output<Schema> {
+  const value = parseJson(json.trim() === "" ? "{}" : json);
+  const parsed = schema.safeParse(value, { reportInput: true });
+  if (parsed.success) return parsed.data;
+
+  const problems = parsed.error.issues.slice(0, ISSUES_SHOWN).map(describeIssue);
+  throw new Refusal("invalid_input", problems.join(" "), { stage: "validation" });
+}
+
+function parseJson(json: string): unknown {
+  let value: unknown;
+  try {
+    value = JSON.parse(json);
+  } catch (error) {
+    throw new Refusal("invalid_input", `The input is not JSON. ${(error as Error).message}.`);
+  }
+  if (isDeeperThan(value, LIMITS.json_depth)) {
+    const message = `The input nests deeper than the limit json_depth (${LIMITS.json_depth}).`;
+    throw new Refusal("invalid_input", message);
+  }
+  return value;
+}
+
+function isDeeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((each) => isDeeperThan(each, depth - 1));
+}
+
+function describeIssue(issue: z.core.$ZodIssue): string {
+  const field = issue.path.length === 0 ? "The input" : `\`${issue.path.join(".").slice(0, 100)}\``;
+  if (issue.code === "unrecognized_keys") {
+    const keys = issue.keys.join(", ").slice(0, 200);
+    return `${field} has no argument named ${keys}; remove it or check its spelling.`;
+  }
+  if (issue.input === undefined && issue.path.length > 0) return `${field} is required.`;
+  if (issue.message.startsWith("must")) return `${field} ${issue.message}.`;
+  return `${field}: ${issue.message}.`;
+}
