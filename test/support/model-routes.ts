@@ -30,7 +30,8 @@ function refuse(response: ServerResponse, status: number, error: object, headers
 }
 
 /** `POST /v1/messages`, as Claude Code calls it. */
-export function answerClaude(response: ServerResponse, step: Step, model: string): void {
+export function answerClaude(response: ServerResponse, step: Step, { model, isFree }): void {
+  const tokens = isFree ? { input: 0, output: 0 } : TOKENS_PER_REPLY;
   if ("status" in step) {
     const type = step.status === 401 ? "authentication_error" : "api_error";
     return refuse(response, step.status, { type });
@@ -58,7 +59,7 @@ export function answerClaude(response: ServerResponse, step: Step, model: string
     "say" in step
       ? { type: "text_delta", text: step.say }
       : { type: "input_json_delta", partial_json: JSON.stringify(call?.input) };
-  const usage = { input_tokens: TOKENS_PER_REPLY.input, output_tokens: 1 };
+  const usage = { input_tokens: tokens.input, output_tokens: 0 };
   const message = {
     id: newId("msg"),
     type: "message",
@@ -75,7 +76,7 @@ export function answerClaude(response: ServerResponse, step: Step, model: string
     {
       type: "message_delta",
       delta: { stop_reason: call ? "tool_use" : "end_turn" },
-      usage: { output_tokens: TOKENS_PER_REPLY.output },
+      usage: { output_tokens: tokens.output },
     },
     { type: "message_stop" },
   ]);

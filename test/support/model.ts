@@ -37,7 +37,7 @@ export async function startModel(sandbox: Sandbox) {
     const move = script?.moves.shift() ?? { say: "Nothing more to do." };
     const step = typeof move === "function" ? await move(body) : move;
     return route === "/v1/messages"
-      ? answerClaude(response, step, model)
+      ? answerClaude(response, step, { model, isFree: !isTurn })
       : answerCodex(response, step);
   });
   server.on("connect", (request, socket) => {
@@ -83,6 +83,9 @@ export async function startModel(sandbox: Sandbox) {
 function codexConfig(url: string): string {
   return `check_for_update_on_startup = false
 model_provider = "scripted"
+
+[sandbox_workspace_write]
+exclude_slash_tmp = true
 
 [analytics]
 enabled = false

@@ -37,6 +37,8 @@ export function createSandbox() {
   const env: Record<string, string> = {
     HOME: folder("user"),
     PATH: [folder("bin"), ...impersonalPath(folder)].join(delimiter),
+    // Codex will not set up its sandbox for a home that lies inside the temporary folder.
+    TMPDIR: folder("tmp"),
     LANG: "C.UTF-8",
   };
   const children: ChildProcess[] = [];

@@ -14,7 +14,7 @@ import {
 } from "./driver.ts";
 import { connectRpc, type Rpc } from "./rpc.ts";
 
-export const CODEX_SANDBOXES = {
+const SANDBOXES = {
   plan: "read-only",
   strict: "workspace-write",
   interactive: "workspace-write",
@@ -113,7 +113,7 @@ async function openThread(rpc: Rpc, order: Order): Promise<string | Ending> {
     model: order.model,
     developerInstructions: order.brief,
     approvalPolicy: order.permission_mode === "interactive" ? "untrusted" : "never",
-    sandbox: CODEX_SANDBOXES[order.permission_mode],
+    sandbox: codexSandbox(order),
     config: { ...(await withoutUserServers(rpc, order)), ...codexSettings(order) },
   };
   const resume = { threadId: order.session_ref, excludeTurns: true };
@@ -126,6 +126,10 @@ async function openThread(rpc: Rpc, order: Order): Promise<string | Ending> {
     const isUnknown = order.session_ref !== null && !/\bMCP\b/.test(messageOf(error));
     return { outcome: isUnknown ? "unresumable" : "not_started", error: messageOf(error) };
   }
+}
+
+export function codexSandbox(order: Order): string {
+  return SANDBOXES[order.is_sandboxed ? "bypass" : order.permission_mode];
 }
 
 export function codexSettings(order: Order): Record<string, unknown> {

@@ -6,7 +6,7 @@ import { readText, replaceFile } from "../files.ts";
 import { launchFiles } from "../supervisor/order.ts";
 import { shellQuote } from "../text.ts";
 import { claudeOptions } from "./claude-options.ts";
-import { CODEX_SANDBOXES, codexSettings } from "./codex.ts";
+import { codexSandbox, codexSettings } from "./codex.ts";
 import { COMPLETED, type Ending, inputOf, joinParts, programOf, type Turn } from "./driver.ts";
 
 /** The agent's own interactive program, in a tmux server of its own. The turn ends when it exits. */
@@ -70,7 +70,7 @@ function interactiveProgram(turn: Turn, input: string): string[] {
   if (order.engine === "codex") {
     const settings = Object.entries(codexSettings(order));
     return programOf(order, [
-      `--sandbox=${CODEX_SANDBOXES[order.permission_mode]}`,
+      `--sandbox=${codexSandbox(order)}`,
       ...(order.model === null ? [] : [`--model=${order.model}`]),
       ...settings.map(([name, value]) => `--config=${name}=${JSON.stringify(value)}`),
       opening,

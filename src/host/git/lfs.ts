@@ -20,8 +20,9 @@ export async function fillLargeFiles(mirror: Mirror, checkout: Git, sha: string)
 export function takeLargeFiles(mirror: Mirror, worktree: string): void {
   const objects = join(worktree, ".git", "lfs", "objects");
   if (!existsSync(objects)) return;
-  const filter = (path: string) => !lstatSync(path).isSymbolicLink();
-  cpSync(objects, join(mirror.folder, "lfs", "objects"), { recursive: true, force: false, filter });
+  const filter = (from: string, to: string) =>
+    lstatSync(from).isDirectory() || (lstatSync(from).isFile() && !existsSync(to));
+  cpSync(objects, join(mirror.folder, "lfs", "objects"), { recursive: true, filter });
 }
 
 /** The mirror runs no hooks, so it does what the `pre-push` hook of Git LFS would. */

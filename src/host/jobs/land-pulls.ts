@@ -54,6 +54,8 @@ export async function landPulls(
 async function mergeOrCallOff(landing: Landing, passenger: Passenger, expectedBase: string) {
   const outcome = await tryMerging(landing, passenger, expectedBase);
   if (typeof outcome === "string") return outcome;
+  const earlier = await findMerge(landing, passenger);
+  if (earlier !== undefined) return earlier;
 
   await fence(landing.mirror, landing.spec);
   if (landing.context.isRetry || landing.spec.cancel) await moveHead(landing.mirror, passenger);

@@ -69,6 +69,7 @@ export function composeOrder(
       readable: [launchFiles(folder).shared],
       isReadOnly: spec.permission_mode === "plan",
     }),
+    is_sandboxed: context.config.wrapper === "bubblewrap",
     env: {
       ...untrustedEnvironment(paths),
       ...portEnvironment(entered.port),

@@ -21,6 +21,8 @@ export interface Order
   readonly folder: string;
   readonly cwd: string;
   readonly wrapper: readonly string[];
+  /** The wrapper is Sluice's own sandbox, inside which an engine cannot build another. */
+  readonly is_sandboxed: boolean;
   readonly env: Environment;
   readonly mark: string;
   readonly server: { readonly url: string; readonly workspace: string; readonly token: string };

@@ -21,6 +21,9 @@ import { openSpool } from "./spool.ts";
 
 /** How long an agent that has given its result may take to exit. */
 const EXIT_GRACE_MS = 3 * SECOND_MS;
+/** An engine may announce a tool call a moment after it began. */
+const ANNOUNCEMENT_MS = SECOND_MS;
+const STOPPED: Ending = { outcome: "stopped", error: null };
 
 /** Runs one turn to its end, whatever the agent does. */
 export async function supervise(order: Order, driver: Driver): Promise<Exit> {
@@ -51,10 +54,12 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
   const sent = new Set<number>();
   // A plain command is one step from start to end.
   const steps = new Set(order.engine === "command" && order.view === "chat" ? ["whole"] : []);
+  function stopBetweenSteps(): void {
+    if (control.stop && steps.size === 0) halt(STOPPED);
+  }
   function obey(): void {
-    if (control.stop === "now" || (control.stop && steps.size === 0)) {
-      halt({ outcome: "stopped", error: null });
-    }
+    if (control.stop === "now") halt(STOPPED);
+    if (control.stop === "after_step") setTimeout(stopBetweenSteps, ANNOUNCEMENT_MS);
     if (!deliver || control.stop) return;
     for (const message of control.messages ?? []) {
       if (!sent.has(message.id)) deliver(message);
@@ -78,7 +83,7 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
     emit(entry) {
       spool.add(entry);
       if (entry.kind === "tool" && entry.call) steps.add(entry.call);
-      if (entry.kind === "tool_result" && steps.delete(entry.call ?? "")) obey();
+      if (entry.kind === "tool_result" && steps.delete(entry.call ?? "")) stopBetweenSteps();
     },
     setSession(ref) {
       sessionRef = ref;
