@@ -5,7 +5,10 @@ import { Refusal } from "./refusal.ts";
 const ISSUES_SHOWN = 5;
 
 /** Reads a caller's JSON against a schema, or refuses with what is wrong and where. */
-export function parseInput<Schema extends z.ZodType>(schema: Schema, json: string): z.output<Schema> {
+export function parseInput<Schema extends z.ZodType>(
+  schema: Schema,
+  json: string,
+): z.output<Schema> {
   const value = parseJson(json.trim() === "" ? "{}" : json);
   const parsed = schema.safeParse(value, { reportInput: true });
   if (parsed.success) return parsed.data;

@@ -16,7 +16,8 @@ export const SECRET_PATTERNS: readonly SecretPattern[] = [
   { kind: "npm token", pattern: /\bnpm_[0-9A-Za-z]{36}\b/g },
   {
     kind: "private key",
-    pattern: /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/g,
+    pattern:
+      /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/g,
   },
 ];
 
