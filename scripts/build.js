@@ -1,6 +1,7 @@
 // Writes dist/: the program, the supervisor, the Worker and the dashboard.
 import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
+import { buildDashboard } from "./build/dashboard.js";
 import { buildProgram } from "./build/program.js";
 import { buildWorker } from "./build/worker.js";
 import { BUILD_STAMP, sourceDigest } from "./build/stamp.js";
@@ -20,4 +21,7 @@ const { wrangler } = devDependencies;
 writeFileSync("dist/build.json", JSON.stringify({ version, digest, wrangler }));
 
 await Promise.all([buildProgram(), buildWorker()]);
-if (!values["no-dashboard"]) writeFileSync(BUILD_STAMP, digest);
+if (!values["no-dashboard"]) {
+  await buildDashboard();
+  writeFileSync(BUILD_STAMP, digest);
+}

@@ -1,0 +1,17 @@
+import { build } from "vite";
+
+export async function buildDashboard() {
+  await build({
+    configFile: false,
+    root: "src/dashboard",
+    logLevel: "warn",
+    build: {
+      outDir: "../../dist/dashboard",
+      emptyOutDir: true,
+      reportCompressedSize: false,
+      // The content security policy allows fonts only from files.
+      assetsInlineLimit: 0,
+      rolldownOptions: { checks: { moduleLevelDirective: false } },
+    },
+  });
+}

@@ -1,0 +1,53 @@
+import { Suspense, useEffect, useState } from "react";
+import { useLocation } from "wouter";
+import { Loading } from "./components/basics.tsx";
+import { Dialog } from "./components/dialog.tsx";
+import { Routes } from "./routes.tsx";
+import { Banners } from "./shell/banners.tsx";
+import { Boundary } from "./shell/boundary.tsx";
+import { Navigation, type Overlay, Sidebar, TabBar } from "./shell/navigation.tsx";
+import { Palette } from "./shell/palette.tsx";
+import { NewTaskDialog } from "./tasks/new-task.tsx";
+
+function overlayFor(event: KeyboardEvent): Overlay | undefined {
+  const hasModifier = event.metaKey || event.ctrlKey;
+  const isWithin = (selector: string) => event.target instanceof Element && event.target.closest(selector) !== null;
+  if (isWithin("[role=dialog]")) return undefined;
+  if (hasModifier) return event.key === "k" ? "palette" : undefined;
+  if (event.altKey || isWithin("input, textarea, select, [role=menu]")) return undefined;
+  return event.key === "c" ? "new-task" : event.key === "/" ? "palette" : undefined;
+}
+
+export function App() {
+  const [path] = useLocation();
+  const [overlay, setOverlay] = useState<Overlay>();
+  const close = () => setOverlay(undefined);
+
+  useEffect(() => {
+    function onKeyDown(event: KeyboardEvent): void {
+      const wanted = overlayFor(event);
+      if (wanted === undefined) return;
+      event.preventDefault();
+      setOverlay(wanted);
+    }
+    document.addEventListener("keydown", onKeyDown);
+    return () => document.removeEventListener("keydown", onKeyDown);
+  }, []);
+
+  return (
+    <div className="shell">
+      <a className="skip-link button" href="#main">Skip to the page</a>
+      <Sidebar open={setOverlay} />
+      <main id="main" tabIndex={-1}>
+        <Banners />
+        <Boundary key={path.split("/").slice(0, 3).join("/")}>
+          <Suspense fallback={<Loading />}><Routes /></Suspense>
+        </Boundary>
+      </main>
+      <TabBar open={setOverlay} />
+      {overlay === "palette" && <Palette onClose={close} onNewTask={() => setOverlay("new-task")} />}
+      {overlay === "new-task" && <NewTaskDialog onClose={close} />}
+      {overlay === "menu" && <Dialog title="Sluice" isLight onClose={close}><Navigation onLeave={close} /></Dialog>}
+    </div>
+  );
+}

@@ -1,0 +1,94 @@
+import { Bookmark, BookmarkCheck, ChevronRight, MessagesSquare } from "lucide-react";
+import type { Output, TranscriptItem } from "../../client/index.ts";
+import { Badge, Time } from "../components/basics.tsx";
+import { Action } from "../components/dialog.tsx";
+import { Markdown } from "../components/markdown.tsx";
+import { call } from "../data/session.ts";
+
+type Saved = Output<"create_bookmark">["bookmark"];
+
+const LONG_MESSAGE_CHARS = 700;
+
+// oxlint-disable-next-line no-control-regex -- a terminal's colour codes begin with ESC
+const COLOUR_CODES = /\u001b\[[\d;?]*[A-Za-z]/g;
+
+export function withoutColours(text: string): string {
+  return text.replace(COLOUR_CODES, "").trimEnd();
+}
+
+function BookmarkButton({ session, item, scope, saved }: { session: string; item: number; scope: Saved["scope"]; saved: readonly Saved[] }) {
+  const existing = saved.find((each) => each.item_id === item && each.scope === scope);
+  const subject = scope === "turn" ? "turn" : "message";
+  if (existing) {
+    return (
+      <span className="is-saved">
+        <Action label={`Remove the bookmark of this ${subject}`} icon={BookmarkCheck} look="icon" run={() => call("remove_bookmark", { id: existing.id })} />
+      </span>
+    );
+  }
+  const create = () => call("create_bookmark", { session, item_id: item, scope });
+  return <Action label={`Bookmark this ${subject}`} icon={scope === "turn" ? MessagesSquare : Bookmark} look="icon" run={create} />;
+}
+
+function UserMessage({ item: { author, at, text } }: { item: TranscriptItem }) {
+  const isLong = text.length > LONG_MESSAGE_CHARS;
+  return (
+    <div className="message stack tight">
+      <div className="row"><strong className="clip">{author ?? "You"}</strong><Time at={at} /></div>
+      {isLong ? (
+        <details className="long-text">
+          <summary><span className="plain-text">{text.slice(0, LONG_MESSAGE_CHARS / 2)}… </span><span className="link" /></summary>
+          <p className="plain-text">{text}</p>
+        </details>
+      ) : <p className="plain-text">{text}</p>}
+    </div>
+  );
+}
+
+/** A call's arguments are JSON. The first text among them is usually the file or the command. */
+function gist(text: string): string {
+  const first = /^\{\s*"\w+":\s*"((?:\\.|[^"\\])*)/.exec(text)?.[1];
+  return (first?.replace(/\\n/g, " ").replace(/\\(.)/g, "$1") ?? text).slice(0, 200);
+}
+
+function ToolCall({ item, result }: { item: TranscriptItem; result: TranscriptItem | undefined }) {
+  return (
+    <details className="tool">
+      <summary className="row">
+        <ChevronRight />
+        <strong className="nowrap">{item.tool?.replace(/^mcp__sluice__/, "") ?? "Result"}</strong>
+        <code className="clip">{gist(withoutColours(item.text))}</code>
+        {(result ?? item).is_error && <Badge tone="bad">error</Badge>}
+      </summary>
+      <pre className="code-block">{withoutColours(item.text)}</pre>
+      {result && <pre className="code-block">{withoutColours(result.text) || "(no output)"}</pre>}
+    </details>
+  );
+}
+
+interface ItemProps {
+  readonly session: string;
+  readonly item: TranscriptItem;
+  readonly result: TranscriptItem | undefined;
+  readonly saved: readonly Saved[];
+  readonly isTarget: boolean;
+}
+
+export function Item({ session, item, result, saved, isTarget }: ItemProps) {
+  const { kind, text, id } = item;
+  return (
+    <div className="item" data-kind={kind} data-target={isTarget || undefined}>
+      <div className="grow">
+        {kind === "user" && <UserMessage item={item} />}
+        {kind === "assistant" && <Markdown text={text} />}
+        {(kind === "tool" || kind === "tool_result") && <ToolCall item={item} result={result} />}
+        {kind === "output" && <pre>{withoutColours(text)}</pre>}
+        {kind === "notice" && <p className="muted small plain-text">{text}</p>}
+      </div>
+      <div className="item-actions">
+        {kind !== "notice" && kind !== "tool_result" && <BookmarkButton session={session} item={id} scope="item" saved={saved} />}
+        {kind === "user" && <BookmarkButton session={session} item={id} scope="turn" saved={saved} />}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,57 @@
+import { keepPreviousData, QueryCache, QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import { type Input, type OperationName, Refusal } from "../../client/index.ts";
+import { session } from "./session.ts";
+
+/** The socket topics that make a query stale. One that names none follows `workspace`. */
+export type QueryMeta = { readonly topics?: readonly string[] };
+
+declare module "@tanstack/react-query" {
+  interface Register {
+    queryMeta: QueryMeta;
+  }
+}
+
+export const queryClient = new QueryClient({
+  queryCache: new QueryCache({
+    onError(error) {
+      if (error instanceof Refusal && error.code === "unauthorized") location.reload();
+    },
+  }),
+  defaultOptions: {
+    // The socket says when to read again. A local server answers when the network is off.
+    queries: { staleTime: Number.POSITIVE_INFINITY, retry: false, networkMode: "always" },
+    mutations: { networkMode: "always" },
+  },
+});
+
+interface ReadOptions extends QueryMeta {
+  readonly enabled?: boolean;
+  /** Show the last result while that of a new input loads. */
+  readonly keepsPrevious?: boolean;
+}
+
+/** An operation's result, kept up to date. */
+export function useRead<Name extends OperationName>(name: Name, input: Input<Name>, options: ReadOptions = {}) {
+  return useQuery({
+    queryKey: [name, input],
+    queryFn: () => session().client.settle(name, input, { timeoutMs: 30_000 }),
+    enabled: options.enabled,
+    meta: { topics: options.topics },
+    placeholderData: options.keepsPrevious ? keepPreviousData : undefined,
+  });
+}
+
+/** Reads again what follows these topics, or everything. A read in flight is dropped, as it may be older. */
+export async function refresh(topics?: ReadonlySet<string>): Promise<void> {
+  const filter = {
+    predicate: ({ meta }: { meta: QueryMeta | undefined }) =>
+      (meta?.topics ?? ["workspace"]).some((topic) => topics?.has(topic) ?? true),
+  };
+  await queryClient.cancelQueries(filter);
+  await queryClient.invalidateQueries(filter);
+}
+
+/** A write, with its pending state and its refusal. */
+export function useWrite<Argument = void>(write: (argument: Argument) => Promise<unknown>) {
+  return useMutation({ mutationFn: write, onSuccess: () => void refresh(new Set(["workspace"])) });
+}

@@ -1,0 +1,46 @@
+import { useState } from "react";
+import { Link } from "wouter";
+import { dollars, relativeTime } from "../../client/format.ts";
+import type { Task } from "../../client/index.ts";
+import { Figures, Section } from "../components/basics.tsx";
+import { useRead } from "../data/queries.ts";
+import { TaskLinks } from "../tasks/rows.tsx";
+
+const LAST_SEEN = "sluice.last-seen";
+const TASKS_SHOWN = 6;
+/** A reload, or a look at another tab, is not a new visit. */
+const BETWEEN_VISITS_MS = 30 * 60_000;
+
+/** When the previous visit ended. The digest of a first visit covers the last day. */
+function previousVisit(): number | undefined {
+  const [seenAt, earlier] = (localStorage.getItem(LAST_SEEN) ?? "").split(",").map(Number);
+  const since = seenAt && Date.now() - seenAt > BETWEEN_VISITS_MS ? seenAt : earlier || undefined;
+  localStorage.setItem(LAST_SEEN, `${Date.now()},${since ?? ""}`);
+  return since;
+}
+
+function Some({ title, tasks, state }: { title: string; tasks: readonly Task[]; state: string }) {
+  if (tasks.length === 0) return null;
+  const all = tasks.length > TASKS_SHOWN && <Link className="link small" href={`/tasks?state=${state}`}>Show all</Link>;
+  return <Section title={title} action={all}><TaskLinks tasks={tasks.slice(0, TASKS_SHOWN)} /></Section>;
+}
+
+export function Digest() {
+  const [since] = useState(previousVisit);
+  const digest = useRead("get_digest", { since }).data;
+  const asks = useRead("list_asks", {}).data?.asks ?? [];
+  const working = useRead("list_tasks", { state: "working", limit: TASKS_SHOWN + 1 }).data?.tasks ?? [];
+  if (!digest) return null;
+
+  const stuck = digest.stuck.filter(({ id }) => !asks.some(({ task }) => task === id));
+  return (
+    <div className="stack loose">
+      <Section title={since ? `Since your last visit, ${relativeTime(since)}` : "In the last day"}>
+        <Figures entries={{ Merged: digest.merged.length, Cost: dollars(digest.cost_usd), Stuck: stuck.length + digest.failed.length }} />
+      </Section>
+      <Some title="Stuck" tasks={[...digest.failed, ...stuck]} state="open" />
+      <Some title="Working now" tasks={working.filter(({ holds }) => holds.length === 0)} state="working" />
+      <Some title="Merged" tasks={digest.merged} state="merged" />
+    </div>
+  );
+}

@@ -1,0 +1,22 @@
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createRoot } from "react-dom/client";
+import { App } from "./app.tsx";
+import { queryClient } from "./data/queries.ts";
+import { openSession } from "./data/session.ts";
+import { SignedOut } from "./shell/signed-out.tsx";
+import { applyTheme, storedTheme } from "./shell/theme.ts";
+import "./styles/index.css";
+
+applyTheme(storedTheme());
+
+// A sign-in link pasted into a tab that is already at that path changes only the fragment.
+window.addEventListener("hashchange", () => {
+  if (location.pathname === "/sign-in") location.reload();
+});
+
+const problem = await openSession();
+createRoot(document.getElementById("root") ?? document.body).render(
+  <QueryClientProvider client={queryClient}>
+    {problem === undefined ? <App /> : <SignedOut problem={problem} />}
+  </QueryClientProvider>,
+);

@@ -1,0 +1,84 @@
+import { Link } from "wouter";
+import { dollars } from "../../client/format.ts";
+import type { Output } from "../../client/index.ts";
+import { Loaded, Section, Time, type Tone } from "../components/basics.tsx";
+import { Filter } from "../components/fields.tsx";
+import { Page } from "../components/page.tsx";
+import { useRead } from "../data/queries.ts";
+import { useParameter } from "../data/use-parameter.ts";
+
+type Day = Output<"get_statistics">["days"][number];
+
+interface Measure {
+  readonly title: string;
+  readonly field: Exclude<keyof Day, "day">;
+  readonly tone: Tone;
+  readonly format: (amount: number) => string;
+}
+
+const MEASURES: readonly Measure[] = [
+  { title: "Merges", field: "merges", tone: "merged", format: String },
+  { title: "Cost", field: "cost_usd", tone: "accent", format: dollars },
+  { title: "Gate failures", field: "gate_failures", tone: "bad", format: String },
+];
+
+const PERIODS = { "14": "14 days", "30": "30 days", "90": "90 days" };
+
+function dayText(day: Day | undefined): string {
+  return day ? new Date(`${day.day}T12:00`).toLocaleDateString(undefined, { month: "short", day: "numeric" }) : "";
+}
+
+function Chart({ days, measure: { title, field, tone, format } }: { days: readonly Day[]; measure: Measure }) {
+  const most = Math.max(...days.map((day) => day[field]));
+  return (
+    <section className="card padded stack snug" data-tone={tone}>
+      <div className="section-title row">
+        <h2 className="grow">{title}</h2>
+        <span className="muted small">at most {format(most)} a day</span>
+      </div>
+      <p className="total">{format(days.reduce((sum, day) => sum + day[field], 0))}</p>
+      <ol className="chart">
+        {days.map((day) => {
+          const label = `${dayText(day)}: ${format(day[field])}`;
+          return (
+            <li key={day.day} title={label}>
+              <span className="visually-hidden">{label}</span>
+              <i style={{ height: `${(100 * day[field]) / (most || 1)}%` }} />
+            </li>
+          );
+        })}
+      </ol>
+      <div className="row muted small"><span className="grow">{dayText(days[0])}</span>{dayText(days.at(-1))}</div>
+    </section>
+  );
+}
+
+function History() {
+  const events = useRead("list_events", { limit: 40 }).data?.events.toReversed() ?? [];
+  if (events.length === 0) return null;
+  return (
+    <Section title="Latest events">
+      <ol className="card rows compact">
+        {events.map(({ id, at, actor, task, text }) => (
+          <li key={id} className="row">
+            <span className="grow clamp">{task ? <Link href={`/tasks/${task}`}>{text}</Link> : text}</span>
+            <span className="muted small nowrap only-wide">{actor}</span>
+            <Time at={at} />
+          </li>
+        ))}
+      </ol>
+    </Section>
+  );
+}
+
+export function InsightsPage() {
+  const [period = "14", setPeriod] = useParameter("days");
+  return (
+    <Page title="Insights" actions={<Filter label="Period" choices={PERIODS} value={period} onChange={setPeriod} />}>
+      <Loaded query={useRead("get_statistics", { days: Number(period) }, { keepsPrevious: true })}>
+        {({ days }) => <div className="tiles">{MEASURES.map((measure) => <Chart key={measure.field} days={days} measure={measure} />)}</div>}
+      </Loaded>
+      <History />
+    </Page>
+  );
+}

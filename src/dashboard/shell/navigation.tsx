@@ -1,0 +1,83 @@
+import { Command, LogOut, Menu, Plus, SunMoon } from "lucide-react";
+import { Link, useLocation } from "wouter";
+import { Action, Button } from "../components/dialog.tsx";
+import { session, signOut } from "../data/session.ts";
+import { useNeeds } from "../data/use-needs.ts";
+import logo from "../logo.svg";
+import { HOME, isAt, LEADS, PLACES, type Place, TASKS } from "./places.ts";
+import { switchTheme } from "./theme.ts";
+
+export type Overlay = "palette" | "new-task" | "menu";
+
+interface Props {
+  readonly open: (overlay: Overlay) => void;
+}
+
+function NeedsCount() {
+  const { total } = useNeeds();
+  return total > 0 && <span className="count">{total}</span>;
+}
+
+function PlaceLink({ place, title = place.title, onClick }: { place: Place; title?: string; onClick?: () => void }) {
+  const [path] = useLocation();
+  return (
+    <Link href={place.href} aria-current={isAt(path, place) ? "page" : undefined} onClick={onClick}>
+      <place.icon />
+      <span className="grow">{title}</span>
+      {place === HOME && <NeedsCount />}
+    </Link>
+  );
+}
+
+export function Navigation({ onLeave }: { onLeave?: () => void }) {
+  const { name, role } = session().me;
+  return (
+    <>
+      <nav className="navigation" aria-label="Pages">
+        {PLACES.map((group) => (
+          <div key={group[0]?.href}>
+            {group.map((place) => <PlaceLink key={place.href} place={place} onClick={onLeave} />)}
+          </div>
+        ))}
+      </nav>
+      <div className="row account">
+        <span className="grow clip muted small" title={name}>Signed in as {role}</span>
+        <Button label="Switch between light and dark" icon={SunMoon} look="icon" onClick={switchTheme} />
+        <Action label="Sign out" icon={LogOut} look="icon" run={signOut} />
+      </div>
+    </>
+  );
+}
+
+export function Sidebar({ open }: Props) {
+  return (
+    <aside className="sidebar" aria-label="Workspace">
+      <div className="brand row">
+        <img src={logo} alt="" width={22} height={22} />
+        Sluice
+        <span className="clip muted">{session().me.workspace}</span>
+      </div>
+      <div className="row">
+        <button type="button" className="button grow start" onClick={() => open("new-task")}>
+          <Plus />
+          <span className="grow">New task</span>
+          <kbd aria-hidden>C</kbd>
+        </button>
+        <Button label="Command palette (Ctrl+K)" icon={Command} look="icon" onClick={() => open("palette")} />
+      </div>
+      <Navigation />
+    </aside>
+  );
+}
+
+export function TabBar({ open }: Props) {
+  return (
+    <nav className="tab-bar" aria-label="Main pages">
+      <PlaceLink place={HOME} />
+      <PlaceLink place={TASKS} />
+      <button type="button" onClick={() => open("new-task")}><Plus />New task</button>
+      <PlaceLink place={LEADS} title="Leads" />
+      <button type="button" onClick={() => open("menu")}><Menu />More</button>
+    </nav>
+  );
+}

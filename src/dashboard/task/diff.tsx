@@ -1,0 +1,104 @@
+import { FileDiff, Plus } from "lucide-react";
+import { useMemo, useState } from "react";
+import type { Task } from "../../client/index.ts";
+import { Badge, Empty, Loaded, Notice } from "../components/basics.tsx";
+import { Form } from "../components/form.tsx";
+import { useVirtualRows, VirtualList } from "../components/virtual-list.tsx";
+import { useRead } from "../data/queries.ts";
+import { call } from "../data/session.ts";
+import { useParameter } from "../data/use-parameter.ts";
+import { Size } from "../home/ask-card.tsx";
+import { commentMessage, diffRows, type LineRow } from "./diff-rows.ts";
+
+const SIGNS = { add: "+", del: "−", normal: "" };
+
+function Line({ row, onComment }: { row: LineRow; onComment: (() => void) | undefined }) {
+  const place = row.after === undefined ? `removed line ${row.before}` : `line ${row.after}`;
+  return (
+    <div className="diff-line" data-type={row.type}>
+      <span className="number only-wide">{row.before}</span>
+      <span className="number">{row.after}</span>
+      <span className="sign">{SIGNS[row.type]}</span>
+      <code>{row.text}</code>
+      {onComment && <button type="button" aria-label={`Comment on ${place} of ${row.path}`} onClick={onComment}><Plus /></button>}
+    </div>
+  );
+}
+
+function Rows({ task, sha, diff }: { task: Task; sha: string; diff: string }) {
+  const all = useMemo(() => diffRows(diff), [diff]);
+  const [openKey, setOpenKey] = useState<string>();
+  const [sent, setSent] = useState<readonly { key: string; sha: string; text: string }[]>([]);
+  const rows = useVirtualRows({
+    count: all.length,
+    rowHeight: 21,
+    paddingEnd: 24,
+    getItemKey: (index) => all[index]?.key ?? index,
+    pinned: all.findIndex(({ key }) => key === openKey),
+  });
+
+  async function comment(row: LineRow, text: string): Promise<void> {
+    await call("send", { session: task.id, message: commentMessage(row, sha, text) });
+    setSent((earlier) => [...earlier, { key: row.key, sha, text }]);
+    setOpenKey(undefined);
+  }
+
+  return (
+    <VirtualList rows={rows} label="Diff">
+      {(index) => {
+        const row = all[index];
+        if (row === undefined) return null;
+        if (row.type === "hunk") return <code className="diff-hunk clip">{row.text}</code>;
+        if (row.type === "file") {
+          return (
+            <div className="diff-file row wrap">
+              <h2>{row.path}</h2>
+              {row.note && <Badge>{row.note}</Badge>}
+              <span className="grow" />
+              <Size added={row.added} removed={row.removed} />
+            </div>
+          );
+        }
+        return (
+          <>
+            <Line row={row} onComment={task.ended_at === null ? () => setOpenKey(row.key) : undefined} />
+            {sent.filter((each) => each.key === row.key && each.sha === sha).map(({ text }) => (
+              <div key={text} className="diff-comment"><Notice tone="accent">Sent to the agent: {text}</Notice></div>
+            ))}
+            {row.key === openKey && (
+              <div className="diff-comment">
+                <Form submit="Send to the agent" onSubmit={(values) => comment(row, values.text("comment"))} onCancel={() => setOpenKey(undefined)}>
+                  <textarea className="field" name="comment" aria-label="Comment" rows={3} required autoFocus />
+                </Form>
+              </div>
+            )}
+          </>
+        );
+      }}
+    </VirtualList>
+  );
+}
+
+function CommitDiff({ task, sha }: { task: Task; sha: string }) {
+  const query = useRead("get_diff", { task: task.id, sha }, { topics: [], keepsPrevious: true });
+  return (
+    <Loaded query={query}>
+      {(result) => (
+        <>
+          {result.truncated && <Notice tone="warn">This diff is too large to show whole.</Notice>}
+          <Rows task={task} sha={result.sha} diff={result.diff} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function Diff({ task }: { task: Task }) {
+  const sha = useParameter("sha")[0] ?? task.head;
+  if (sha !== null) return <CommitDiff task={task} sha={sha} />;
+  return (
+    <Empty icon={FileDiff} title="Nothing is submitted yet">
+      When the agent ends its turn, its changes appear here. Comment on a line, and the agent gets it.
+    </Empty>
+  );
+}

@@ -1,0 +1,90 @@
+import { useParams } from "wouter";
+import type { TaskDetails } from "../../client/index.ts";
+import { Holds, Loaded, Section } from "../components/basics.tsx";
+import { Markdown } from "../components/markdown.tsx";
+import { Page, Scroller, Tabs } from "../components/page.tsx";
+import { Bars } from "../conversation/bars.tsx";
+import { Composer } from "../conversation/composer.tsx";
+import { NothingSaid, Transcript } from "../conversation/transcript.tsx";
+import { useRead } from "../data/queries.ts";
+import { useParameter } from "../data/use-parameter.ts";
+import { AskCard } from "../home/ask-card.tsx";
+import { StateBadge } from "../tasks/marks.tsx";
+import { Commits } from "./commits.tsx";
+import { TaskControls } from "./controls.tsx";
+import { Diff } from "./diff.tsx";
+import { Plan } from "./plan.tsx";
+import { TaskSide } from "./side.tsx";
+
+const TABS = { "": "Conversation", changes: "Changes", commits: "Commits", brief: "Brief", details: "Details" };
+const PARENT = { title: "Tasks", href: "/tasks" };
+
+function Conversation({ details: { task } }: { details: TaskDetails }) {
+  // A search hit or a bookmark may lie in an earlier conversation of the task, or in a review.
+  const session = useParameter("session")[0] ?? task.session;
+  return (
+    <>
+      {session ? <Transcript session={session} /> : <NothingSaid />}
+      {task.session && <Bars session={task.session} />}
+      {task.ended_at === null && <Composer to={task.id} session={task.session} isTask />}
+    </>
+  );
+}
+
+function Brief({ details: { task, prompt, description, scope_changes } }: { details: TaskDetails }) {
+  const hasPlan = Boolean(useRead("get_plan", { task: task.id }).data?.plan);
+  return (
+    <>
+      {description && <Section title="Description"><p className="plain-text">{description}</p></Section>}
+      <Section title="Prompt"><Markdown text={prompt} /></Section>
+      {scope_changes.length > 0 && (
+        <Section title="Changes of scope">{scope_changes.map((text) => <Markdown key={text} text={text} />)}</Section>
+      )}
+      {hasPlan && <Section title="Plan"><Plan task={task.id} /></Section>}
+    </>
+  );
+}
+
+function TabContent({ tab, details }: { tab: string; details: TaskDetails }) {
+  if (tab === "changes") return <Diff task={details.task} />;
+  if (tab !== "commits" && tab !== "brief") return <Conversation details={details} />;
+  return (
+    <Scroller label={TABS[tab]}>
+      <div className="page-content narrow stack loose">
+        {tab === "commits" ? <Commits details={details} /> : <Brief details={details} />}
+      </div>
+    </Scroller>
+  );
+}
+
+function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
+  const { task } = details;
+  const asks = useRead("list_asks", {}).data?.asks.filter((ask) => ask.task === task.id) ?? [];
+  const holds = task.holds.filter(({ kind }) => asks.length === 0 || kind !== "ask");
+  const tabs = Object.entries(TABS).map(([name, title]) => ({
+    title,
+    href: `/tasks/${task.id}${name && `/${name}`}`,
+    isCurrent: name === tab,
+    className: name === "details" ? "only-narrow" : undefined,
+  }));
+  return (
+    <Page title={task.name} parent={PARENT} badge={<StateBadge state={task.state} />} actions={<TaskControls task={task} />} layout="fill">
+      <div className="split" data-tab={tab}>
+        <div className="toolbar"><Tabs label="Parts of the task" tabs={tabs} /></div>
+        {asks.length + holds.length > 0 && (
+          <div className="split-attention stack snug" role="group" aria-label="What it waits for" tabIndex={0}>
+            {asks.map((ask) => <AskCard key={ask.id} ask={ask} isOnTask />)}
+            <Holds holds={holds} />
+          </div>
+        )}
+        <div className="split-main"><TabContent tab={tab} details={details} /></div>
+        <div className="split-side stack loose" role="group" aria-label="Details" tabIndex={0}><TaskSide details={details} /></div>
+      </div>
+    </Page>
+  );
+}
+
+export function TaskPage() {
+  const { id = "", tab = "" } = useParams();
+  return <Loaded query={useRead("get_task_details", { task: id })}>{(details) => <TaskView details={details} tab={tab} />}</Loaded>;
+}

@@ -1,0 +1,78 @@
+import { Link } from "wouter";
+import { count, dollars, words } from "../../client/format.ts";
+import type { Receipt, TaskDetails } from "../../client/index.ts";
+import { Facts, Notice, OutsideLink, Section, Sha, Time } from "../components/basics.tsx";
+import { useRead } from "../data/queries.ts";
+import { GateList, StateIcon } from "../tasks/marks.tsx";
+import { Checklist } from "./checklist.tsx";
+import { Findings } from "./commits.tsx";
+
+function ReceiptFacts({ receipt }: { receipt: Receipt }) {
+  const approvals = receipt.approvals.map(({ by, waived }) => by + (waived.length > 0 ? `, waiving ${waived.join(", ")}` : ""));
+  return (
+    <Facts
+      entries={{
+        Merged: <><Sha sha={receipt.merged_sha} /> <Time at={receipt.merged_at} /></>,
+        Head: <Sha sha={receipt.head} />,
+        Candidate: <><Sha sha={receipt.candidate} /> on <Sha sha={receipt.base_sha} /></>,
+        Checks: receipt.checks.join("; ") || "None",
+        Review: receipt.review ? receipt.review.models.join(", ") || "Passed" : "None",
+        "Approved by": approvals.join("; "),
+        "Armed by": receipt.armed_by,
+        Train: receipt.train.length > 0 && `With ${count(receipt.train.length, "other task")}`,
+        "Written by": receipt.models.join(", "),
+      }}
+    />
+  );
+}
+
+function HandoffAndReview({ task }: { task: string }) {
+  const { handoff, final_review } = useRead("get_handoff", { task }).data ?? {};
+  return (
+    <>
+      {handoff && handoff.state !== "completed" && (
+        <Notice tone={handoff.error ? "bad" : "accent"}>Handoff: {handoff.state}. {handoff.error}</Notice>
+      )}
+      {final_review && (
+        <Section title={`Final review: ${words(final_review.state)}`}>
+          <p className="plain-text">{final_review.summary}</p>
+          <Findings findings={final_review.findings} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+export function TaskSide({ details }: { details: TaskDetails }) {
+  const { task, receipt, needs, scope, launches } = details;
+  const prerequisites = needs.map(({ id, name, state }) => (
+    <Link key={id} className="row" href={`/tasks/${id}`}><StateIcon state={state} /><span className="clip">{name}</span></Link>
+  ));
+  return (
+    <>
+      {receipt && <Section title="Receipt"><ReceiptFacts receipt={receipt} /></Section>}
+      {task.gates.length > 0 && <Section title="Gates"><GateList gates={task.gates} /></Section>}
+      <HandoffAndReview task={task.id} />
+      <Section title="Details">
+        <Facts
+          entries={{
+            Status: task.end_reason ?? task.status_line,
+            Project: task.project,
+            Branch: <code>{task.branch}</code>,
+            Base: task.base && <code>{task.base}</code>,
+            "Pull request": task.pull && <OutsideLink href={task.pull.url}>#{task.pull.number}</OutsideLink>,
+            Merge: task.ended_at === null && (task.armed ? "By itself, once the gates pass" : "When you approve"),
+            Priority: task.priority !== "normal" && task.priority,
+            Agent: launches.find(({ role }) => role === "worker")?.model,
+            Machine: task.machine,
+            Scope: scope.length > 0 && <code>{scope.join(", ")}</code>,
+            Needs: needs.length > 0 && prerequisites,
+            Cost: task.usage.cost_usd > 0 && dollars(task.usage.cost_usd),
+            Created: <Time at={task.created_at} />,
+          }}
+        />
+      </Section>
+      <Checklist task={task} />
+    </>
+  );
+}

@@ -1,0 +1,88 @@
+import { Check, CircleAlert, CircleCheck, CircleDashed, CircleDot, CircleSlash, CircleX, Clock, Contrast, GitMerge, GitPullRequestArrow, type LucideIcon, Minus, X } from "lucide-react";
+import { shortSha } from "../../client/format.ts";
+import type { GateVerdict, Task, TaskState } from "../../client/index.ts";
+import { Badge, type Tone } from "../components/basics.tsx";
+
+interface Look {
+  readonly title: string;
+  readonly icon: LucideIcon;
+  readonly tone: Tone;
+}
+
+export const STATES: Record<TaskState, Look> = {
+  queued: { title: "Queued", icon: CircleDashed, tone: "plain" },
+  working: { title: "Working", icon: CircleDot, tone: "accent" },
+  gating: { title: "Gating", icon: Contrast, tone: "warn" },
+  landing: { title: "Landing", icon: GitPullRequestArrow, tone: "good" },
+  merged: { title: "Merged", icon: GitMerge, tone: "merged" },
+  done: { title: "Done", icon: CircleCheck, tone: "good" },
+  dropped: { title: "Dropped", icon: CircleSlash, tone: "plain" },
+  failed: { title: "Failed", icon: CircleX, tone: "bad" },
+};
+
+const VERDICTS: Record<GateVerdict["verdict"], Look> = {
+  pass: { title: "passed", icon: Check, tone: "good" },
+  wait: { title: "waiting", icon: Clock, tone: "plain" },
+  fail: { title: "failed", icon: X, tone: "bad" },
+  escalate: { title: "needs you", icon: CircleAlert, tone: "warn" },
+  off: { title: "off", icon: Minus, tone: "plain" },
+};
+
+export function Mark({ look: { title, icon: Icon, tone } }: { look: Look }) {
+  return <Icon className="toned" data-tone={tone} role="img" aria-label={title} />;
+}
+
+export function StateIcon({ state }: { state: TaskState }) {
+  return <Mark look={STATES[state]} />;
+}
+
+export function StateBadge({ state }: { state: TaskState }) {
+  const { title, icon: Icon, tone } = STATES[state];
+  return <Badge tone={tone}><Icon />{title}</Badge>;
+}
+
+const inForce = (gates: readonly GateVerdict[]) => gates.filter(({ verdict }) => verdict !== "off");
+
+export function GateBadges({ gates }: { gates: readonly GateVerdict[] }) {
+  return (
+    <div className="row wrap badges">
+      {inForce(gates).map(({ gate, verdict }) => (
+        <Badge key={gate} tone={VERDICTS[verdict].tone}><Mark look={VERDICTS[verdict]} />{gate}</Badge>
+      ))}
+    </div>
+  );
+}
+
+/** One pip for each gate, small enough for a row of a list. */
+export function GatePips({ gates }: { gates: readonly GateVerdict[] }) {
+  const shown = inForce(gates);
+  const label = shown.map(({ gate, verdict }) => `${gate} ${VERDICTS[verdict].title}`).join(", ");
+  if (shown.length === 0) return null;
+  return (
+    <span className="pips" role="img" aria-label={label} title={label}>
+      {shown.map(({ gate, verdict }) => <i key={gate} data-tone={VERDICTS[verdict].tone} />)}
+    </span>
+  );
+}
+
+export function GateList({ gates }: { gates: readonly GateVerdict[] }) {
+  return (
+    <ul className="gates">
+      {inForce(gates).map(({ gate, verdict, reason }) => (
+        <li key={gate} className="row top">
+          <Mark look={VERDICTS[verdict]} />
+          <strong>{gate}</strong>
+          <span className={verdict === "pass" ? "muted" : undefined}>{reason}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** The one thing most worth knowing about a task. */
+export function noteOf(task: Task): string {
+  if (task.holds.length > 0) return task.holds.map(({ reason }) => reason).join(" ");
+  if (task.merged_sha) return `${shortSha(task.merged_sha)} on ${task.base}`;
+  if (task.position !== null) return `Number ${task.position} in the queue`;
+  return task.end_reason ?? task.status_line ?? "";
+}
