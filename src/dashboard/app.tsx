@@ -11,7 +11,8 @@ import { NewTaskDialog } from "./tasks/new-task.tsx";
 
 function overlayFor(event: KeyboardEvent): Overlay | undefined {
   const hasModifier = event.metaKey || event.ctrlKey;
-  const isWithin = (selector: string) => event.target instanceof Element && event.target.closest(selector) !== null;
+  const isWithin = (selector: string) =>
+    event.target instanceof Element && event.target.closest(selector) !== null;
   if (isWithin("[role=dialog]")) return undefined;
   if (hasModifier) return event.key === "k" ? "palette" : undefined;
   if (event.altKey || isWithin("input, textarea, select, [role=menu]")) return undefined;
@@ -36,18 +37,28 @@ export function App() {
 
   return (
     <div className="shell">
-      <a className="skip-link button" href="#main">Skip to the page</a>
+      <a className="skip-link button" href="#main">
+        Skip to the page
+      </a>
       <Sidebar open={setOverlay} />
       <main id="main" tabIndex={-1}>
         <Banners />
         <Boundary key={path.split("/").slice(0, 3).join("/")}>
-          <Suspense fallback={<Loading />}><Routes /></Suspense>
+          <Suspense fallback={<Loading />}>
+            <Routes />
+          </Suspense>
         </Boundary>
       </main>
       <TabBar open={setOverlay} />
-      {overlay === "palette" && <Palette onClose={close} onNewTask={() => setOverlay("new-task")} />}
+      {overlay === "palette" && (
+        <Palette onClose={close} onNewTask={() => setOverlay("new-task")} />
+      )}
       {overlay === "new-task" && <NewTaskDialog onClose={close} />}
-      {overlay === "menu" && <Dialog title="Sluice" isLight onClose={close}><Navigation onLeave={close} /></Dialog>}
+      {overlay === "menu" && (
+        <Dialog title="Sluice" isLight onClose={close}>
+          <Navigation onLeave={close} />
+        </Dialog>
+      )}
     </div>
   );
 }

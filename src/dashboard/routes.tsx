@@ -35,7 +35,11 @@ const ROUTES: Record<string, ComponentType> = {
 export function Routes() {
   return (
     <Switch>
-      {Object.entries(ROUTES).map(([path, Content]) => <Route key={path} path={path}><Content /></Route>)}
+      {Object.entries(ROUTES).map(([path, Content]) => (
+        <Route key={path} path={path}>
+          <Content />
+        </Route>
+      ))}
       <Route>
         <Page title="Not found">
           <Empty icon={Compass} title="There is no page here">

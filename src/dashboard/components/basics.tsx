@@ -7,10 +7,22 @@ import { type Hold, Refusal } from "../../client/index.ts";
 export type Tone = "plain" | "accent" | "good" | "warn" | "bad" | "merged";
 
 export function Badge({ tone = "plain", children }: { tone?: Tone; children: ReactNode }) {
-  return <span className="badge" data-tone={tone}>{children}</span>;
+  return (
+    <span className="badge" data-tone={tone}>
+      {children}
+    </span>
+  );
 }
 
-export function Notice({ tone, role, children }: { tone: Tone; role?: "alert" | "status"; children: ReactNode }) {
+export function Notice({
+  tone,
+  role,
+  children,
+}: {
+  tone: Tone;
+  role?: "alert" | "status";
+  children: ReactNode;
+}) {
   return (
     <div className="notice" data-tone={tone} role={role}>
       {tone === "warn" || tone === "bad" ? <CircleAlert /> : <Info />}
@@ -25,27 +37,59 @@ export function Problem({ error }: { error: Error | null }) {
   const unsaid = problems.filter(({ message }) => !error.message.includes(message));
   return (
     <Notice tone="bad" role="alert">
-      {[error.message, ...unsaid.map(({ file, line, message }) => `${file}:${line}: ${message}`)].join("\n")}
+      {[
+        error.message,
+        ...unsaid.map(({ file, line, message }) => `${file}:${line}: ${message}`),
+      ].join("\n")}
     </Notice>
   );
 }
 
 export function Holds({ holds }: { holds: readonly Hold[] }) {
-  return holds.map(({ kind, reason }) => <Notice key={kind + reason} tone="warn">{reason}</Notice>);
+  return holds.map(({ kind, reason }) => (
+    <Notice key={kind + reason} tone="warn">
+      {reason}
+    </Notice>
+  ));
 }
 
 /** Draws a query's data. Old data stays up while the server is away. */
-export function Loaded<Data>({ query, children }: { query: UseQueryResult<Data>; children: (data: Data) => ReactNode }) {
+export function Loaded<Data>({
+  query,
+  children,
+}: {
+  query: UseQueryResult<Data>;
+  children: (data: Data) => ReactNode;
+}) {
   if (query.data !== undefined) return children(query.data);
-  if (query.error) return <div className="placeholder"><Problem error={query.error} /></div>;
+  if (query.error)
+    return (
+      <div className="placeholder">
+        <Problem error={query.error} />
+      </div>
+    );
   return <Loading />;
 }
 
 export function Loading() {
-  return <p className="placeholder loading muted" aria-busy="true">Loading…</p>;
+  return (
+    <p className="placeholder loading muted" aria-busy="true">
+      Loading…
+    </p>
+  );
 }
 
-export function Empty({ icon: Icon, title, action, children }: { icon: LucideIcon; title: string; action?: ReactNode; children: ReactNode }) {
+export function Empty({
+  icon: Icon,
+  title,
+  action,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  action?: ReactNode;
+  children: ReactNode;
+}) {
   return (
     <div className="empty">
       <Icon />
@@ -56,7 +100,15 @@ export function Empty({ icon: Icon, title, action, children }: { icon: LucideIco
   );
 }
 
-export function Section({ title, action, children }: { title: string; action?: ReactNode; children: ReactNode }) {
+export function Section({
+  title,
+  action,
+  children,
+}: {
+  title: string;
+  action?: ReactNode;
+  children: ReactNode;
+}) {
   return (
     <section className="stack snug">
       <div className="section-title row">
@@ -73,7 +125,12 @@ export function Facts({ entries }: { entries: Record<string, ReactNode> }) {
   return (
     <dl className="facts">
       {Object.entries(entries).map(([label, value]) =>
-        value ? <Fragment key={label}><dt>{label}</dt><dd>{value}</dd></Fragment> : null,
+        value ? (
+          <Fragment key={label}>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </Fragment>
+        ) : null,
       )}
     </dl>
   );
@@ -82,7 +139,12 @@ export function Facts({ entries }: { entries: Record<string, ReactNode> }) {
 export function Figures({ entries }: { entries: Record<string, string | number> }) {
   return (
     <dl className="figures card">
-      {Object.entries(entries).map(([label, value]) => <div key={label}><dt>{label}</dt><dd>{value}</dd></div>)}
+      {Object.entries(entries).map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
     </dl>
   );
 }
@@ -94,21 +156,43 @@ function everyHalfMinute(tick: () => void): () => void {
 
 export function Time({ at }: { at: number }) {
   const text = useSyncExternalStore(everyHalfMinute, () => relativeTime(at));
-  return <time className="muted small nowrap" title={new Date(at).toString()}>{text}</time>;
+  return (
+    <time className="muted small nowrap" title={new Date(at).toString()}>
+      {text}
+    </time>
+  );
 }
 
 export function Sha({ sha }: { sha: string }) {
-  return <code className="nowrap" title={sha}>{shortSha(sha)}</code>;
+  return (
+    <code className="nowrap" title={sha}>
+      {shortSha(sha)}
+    </code>
+  );
 }
 
-export function Meter({ label, value, max, tone = "accent" }: { label: string; value?: number; max?: number; tone?: Tone }) {
+export function Meter({
+  label,
+  value,
+  max,
+  tone = "accent",
+}: {
+  label: string;
+  value?: number;
+  max?: number;
+  tone?: Tone;
+}) {
   return <progress aria-label={label} data-tone={tone} value={value} max={max || 1} />;
 }
 
 /** A link that an agent or a forge gave. Anything but a web address stays text. */
 export function OutsideLink({ href, children }: { href: string | undefined; children: ReactNode }) {
   if (!href || !/^https?:\/\//i.test(href)) return children;
-  return <a className="link" href={href} title={href} target="_blank" rel="noreferrer noopener">{children}</a>;
+  return (
+    <a className="link" href={href} title={href} target="_blank" rel="noreferrer noopener">
+      {children}
+    </a>
+  );
 }
 
 export function CopyLine({ text }: { text: string }) {

@@ -10,7 +10,11 @@ export function useProjectNames(): string[] | undefined {
 export function ProjectField({ half = true }: { half?: boolean }) {
   const [chosen] = useParameter("project");
   const names = useProjectNames();
-  return names && <SelectField name="project" label="Project" choices={names} value={chosen} half={half} />;
+  return (
+    names && (
+      <SelectField name="project" label="Project" choices={names} value={chosen} half={half} />
+    )
+  );
 }
 
 /** The project that a page is about: the one in the address, or else the first. */
@@ -18,13 +22,17 @@ export function useChosenProject() {
   const [chosen, choose] = useParameter("project");
   const names = useProjectNames();
   const project = chosen ?? names?.[0];
-  const chooser = names && names.length > 1 && <Filter label="Project" choices={names} value={project} onChange={choose} />;
+  const chooser = names && names.length > 1 && (
+    <Filter label="Project" choices={names} value={project} onChange={choose} />
+  );
   return { project, chooser, hasNone: names?.length === 0 };
 }
 
 export function ModelField({ value, required }: { value?: Model | null; required?: boolean }) {
   const machines = useRead("list_machines", {}).data?.machines ?? [];
-  const profiles = [...new Set(machines.flatMap((machine) => machine.profiles.map(({ name }) => name)))];
+  const profiles = [
+    ...new Set(machines.flatMap((machine) => machine.profiles.map(({ name }) => name))),
+  ];
   const byRole = typeof value === "object" && value !== null;
   return (
     <TextField
@@ -33,7 +41,9 @@ export function ModelField({ value, required }: { value?: Model | null; required
       half
       value={byRole ? "" : value}
       required={required}
-      placeholder={byRole ? "Set for each role" : required ? "profile or profile/model" : "The default"}
+      placeholder={
+        byRole ? "Set for each role" : required ? "profile or profile/model" : "The default"
+      }
       suggestions={profiles}
     />
   );

@@ -15,7 +15,8 @@ interface DialogProps {
 
 export function Dialog({ title, onClose, isLight, children }: DialogProps) {
   const popup = useRef<HTMLDivElement>(null);
-  const firstField = () => popup.current?.querySelector<HTMLElement>("textarea, input, select") ?? true;
+  const firstField = () =>
+    popup.current?.querySelector<HTMLElement>("textarea, input, select") ?? true;
   return (
     <Base.Root open onOpenChange={onClose} disablePointerDismissal={!isLight}>
       <Base.Portal>
@@ -23,7 +24,9 @@ export function Dialog({ title, onClose, isLight, children }: DialogProps) {
         <Base.Popup className="dialog stack" ref={popup} initialFocus={firstField}>
           <div className="row">
             <Base.Title className="grow">{title}</Base.Title>
-            <Base.Close className="button icon" aria-label="Close"><X /></Base.Close>
+            <Base.Close className="button icon" aria-label="Close">
+              <X />
+            </Base.Close>
           </div>
           {children}
         </Base.Popup>
@@ -32,7 +35,11 @@ export function Dialog({ title, onClose, isLight, children }: DialogProps) {
   );
 }
 
-export function FormDialog({ title, onClose, ...form }: FormProps & { title: string; onClose: () => void }) {
+export function FormDialog({
+  title,
+  onClose,
+  ...form
+}: FormProps & { title: string; onClose: () => void }) {
   return (
     <Dialog title={title} onClose={onClose}>
       <Form {...form} onDone={onClose} onCancel={onClose} />
@@ -47,10 +54,23 @@ export interface ButtonProps {
   readonly look?: "primary" | "danger" | "quiet" | "icon";
 }
 
-export function Button({ label, icon: Icon, look, isBusy, onClick }: ButtonProps & { isBusy?: boolean; onClick: () => void }) {
+export function Button({
+  label,
+  icon: Icon,
+  look,
+  isBusy,
+  onClick,
+}: ButtonProps & { isBusy?: boolean; onClick: () => void }) {
   const name = look === "icon" ? label : undefined;
   return (
-    <button type="button" className={`button ${look ?? ""}`} aria-label={name} title={name} aria-disabled={isBusy} onClick={isBusy ? undefined : onClick}>
+    <button
+      type="button"
+      className={`button ${look ?? ""}`}
+      aria-label={name}
+      title={name}
+      aria-disabled={isBusy}
+      onClick={isBusy ? undefined : onClick}
+    >
       {Icon && <Icon />}
       {look !== "icon" && label}
     </button>
@@ -58,7 +78,10 @@ export function Button({ label, icon: Icon, look, isBusy, onClick }: ButtonProps
 }
 
 /** A button that opens a dialog. */
-export function Opens({ children, ...button }: ButtonProps & { children: (close: () => void) => ReactNode }) {
+export function Opens({
+  children,
+  ...button
+}: ButtonProps & { children: (close: () => void) => ReactNode }) {
   const [isOpen, setIsOpen] = useState(false);
   return (
     <>
@@ -69,7 +92,13 @@ export function Opens({ children, ...button }: ButtonProps & { children: (close:
 }
 
 /** A button that opens a form. */
-export function FormButton({ label, icon, look, title = label, ...form }: ButtonProps & FormProps & { title?: string }) {
+export function FormButton({
+  label,
+  icon,
+  look,
+  title = label,
+  ...form
+}: ButtonProps & FormProps & { title?: string }) {
   return (
     <Opens label={label} icon={icon} look={look}>
       {(close) => <FormDialog {...form} title={title} onClose={close} />}
@@ -83,7 +112,11 @@ export function Action({ run, ...button }: ButtonProps & { run: () => Promise<un
   return (
     <>
       <Button {...button} isBusy={write.isPending} onClick={() => write.mutate()} />
-      {write.error && <Dialog title={button.label} isLight onClose={write.reset}><Problem error={write.error} /></Dialog>}
+      {write.error && (
+        <Dialog title={button.label} isLight onClose={write.reset}>
+          <Problem error={write.error} />
+        </Dialog>
+      )}
     </>
   );
 }

@@ -13,14 +13,24 @@ interface Control {
   readonly "aria-describedby": string | undefined;
 }
 
-function Field({ name, label, hint, half, children }: FieldProps & { children: (control: Control) => ReactNode }) {
+function Field({
+  name,
+  label,
+  hint,
+  half,
+  children,
+}: FieldProps & { children: (control: Control) => ReactNode }) {
   const id = useId();
   const hintId = hint && `${id}-hint`;
   return (
     <div className={half ? "field half" : "field"}>
       <label htmlFor={id}>{label}</label>
       {children({ id, name, "aria-describedby": hintId })}
-      {hint && <span id={hintId} className="muted small">{hint}</span>}
+      {hint && (
+        <span id={hintId} className="muted small">
+          {hint}
+        </span>
+      )}
     </div>
   );
 }
@@ -34,17 +44,35 @@ interface TextProps extends FieldProps {
   readonly suggestions?: readonly string[];
 }
 
-export function TextField({ value, placeholder, required, rows, type, suggestions, ...field }: TextProps) {
+export function TextField({
+  value,
+  placeholder,
+  required,
+  rows,
+  type,
+  suggestions,
+  ...field
+}: TextProps) {
   const common = { defaultValue: value ?? "", placeholder, required, autoComplete: "off" };
   return (
     <Field {...field}>
       {(control) =>
-        rows ? <textarea {...control} {...common} rows={rows} /> : (
+        rows ? (
+          <textarea {...control} {...common} rows={rows} />
+        ) : (
           <>
-            <input {...control} {...common} type={type} step="any" list={suggestions && `${control.id}-list`} />
+            <input
+              {...control}
+              {...common}
+              type={type}
+              step="any"
+              list={suggestions && `${control.id}-list`}
+            />
             {suggestions && (
               <datalist id={`${control.id}-list`}>
-                {suggestions.map((each) => <option key={each} value={each} />)}
+                {suggestions.map((each) => (
+                  <option key={each} value={each} />
+                ))}
               </datalist>
             )}
           </>
@@ -58,14 +86,28 @@ export function TextField({ value, placeholder, required, rows, type, suggestion
 export type Choices = readonly string[] | Readonly<Record<string, string>>;
 
 function Options({ choices }: { choices: Choices }) {
-  const entries = Array.isArray(choices) ? choices.map((each: string) => [each, each]) : Object.entries(choices);
-  return entries.map(([value, title]) => <option key={value} value={value}>{title}</option>);
+  const entries = Array.isArray(choices)
+    ? choices.map((each: string) => [each, each])
+    : Object.entries(choices);
+  return entries.map(([value, title]) => (
+    <option key={value} value={value}>
+      {title}
+    </option>
+  ));
 }
 
-export function SelectField({ choices, value, ...field }: FieldProps & { choices: Choices; value?: string }) {
+export function SelectField({
+  choices,
+  value,
+  ...field
+}: FieldProps & { choices: Choices; value?: string }) {
   return (
     <Field {...field}>
-      {(control) => <select {...control} defaultValue={value}><Options choices={choices} /></select>}
+      {(control) => (
+        <select {...control} defaultValue={value}>
+          <Options choices={choices} />
+        </select>
+      )}
     </Field>
   );
 }
@@ -94,9 +136,24 @@ export function MoreFields({ title, children }: { title: string; children: React
 }
 
 /** A select that acts at once, for a toolbar. */
-export function Filter({ label, choices, value = "", onChange }: { label: string; choices: Choices; value: string | undefined; onChange: (value: string) => void }) {
+export function Filter({
+  label,
+  choices,
+  value = "",
+  onChange,
+}: {
+  label: string;
+  choices: Choices;
+  value: string | undefined;
+  onChange: (value: string) => void;
+}) {
   return (
-    <select className="filter" aria-label={label} value={value} onChange={(event) => onChange(event.target.value)}>
+    <select
+      className="filter"
+      aria-label={label}
+      value={value}
+      onChange={(event) => onChange(event.target.value)}
+    >
       <Options choices={choices} />
     </select>
   );

@@ -14,9 +14,15 @@ function valuesOf(data: FormData) {
     number: (name: string) => (text(name) ? Number(text(name)) : undefined),
     checked: (name: string) => data.has(name),
     /** Entries parted by lines or by commas. A comma inside braces belongs to its glob. */
-    list: (name: string) => text(name).split(/\n|,(?![^{]*\})/).map((entry) => entry.trim()).filter(Boolean),
-    choice: <const Choice extends string>(name: string, choices: readonly [Choice, ...Choice[]]): Choice =>
-      choices.find((each) => each === text(name)) ?? choices[0],
+    list: (name: string) =>
+      text(name)
+        .split(/\n|,(?![^{]*\})/)
+        .map((entry) => entry.trim())
+        .filter(Boolean),
+    choice: <const Choice extends string>(
+      name: string,
+      choices: readonly [Choice, ...Choice[]],
+    ): Choice => choices.find((each) => each === text(name)) ?? choices[0],
   };
 }
 
@@ -42,7 +48,16 @@ function submitOnCommandEnter(event: KeyboardEvent<HTMLFormElement>): void {
 }
 
 /** The fields are uncontrolled, so a refusal or a live update never takes away what was typed. */
-export function Form({ submit, isDangerous, onSubmit, onDone, onCancel, doneText, extra, children }: FormProps) {
+export function Form({
+  submit,
+  isDangerous,
+  onSubmit,
+  onDone,
+  onCancel,
+  doneText,
+  extra,
+  children,
+}: FormProps) {
   const write = useWrite(onSubmit);
 
   function send(event: SubmitEvent<HTMLFormElement>): void {
@@ -54,14 +69,31 @@ export function Form({ submit, isDangerous, onSubmit, onDone, onCancel, doneText
   }
 
   return (
-    <form className="stack" onSubmit={send} onKeyDown={submitOnCommandEnter} onChange={() => write.isSuccess && write.reset()}>
+    <form
+      className="stack"
+      onSubmit={send}
+      onKeyDown={submitOnCommandEnter}
+      onChange={() => write.isSuccess && write.reset()}
+    >
       {children && <div className="fields">{children}</div>}
       <Problem error={write.error} />
       <div className="form-actions">
         {extra}
-        {doneText && <span role="status" className="muted">{write.isSuccess && doneText}</span>}
-        {onCancel && <button type="button" className="button quiet" onClick={onCancel}>Cancel</button>}
-        <button type="submit" className={`button ${isDangerous ? "danger" : "primary"}`} aria-disabled={write.isPending}>
+        {doneText && (
+          <span role="status" className="muted">
+            {write.isSuccess && doneText}
+          </span>
+        )}
+        {onCancel && (
+          <button type="button" className="button quiet" onClick={onCancel}>
+            Cancel
+          </button>
+        )}
+        <button
+          type="submit"
+          className={`button ${isDangerous ? "danger" : "primary"}`}
+          aria-disabled={write.isPending}
+        >
           {submit}
         </button>
       </div>

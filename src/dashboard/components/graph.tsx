@@ -16,14 +16,23 @@ const SIZE = { width: 168, height: 46 };
 const MOST_NODES = 200;
 
 function arrange(shape: readonly (readonly [string, readonly string[]])[]) {
-  const graph = new Layout().setGraph({ rankdir: "LR", nodesep: 12, ranksep: 44, marginx: 16, marginy: 16 });
+  const graph = new Layout().setGraph({
+    rankdir: "LR",
+    nodesep: 12,
+    ranksep: 44,
+    marginx: 16,
+    marginy: 16,
+  });
   for (const [id] of shape) graph.setNode(id, { ...SIZE });
   for (const [id, needs] of shape) {
     for (const need of needs.filter((each) => graph.hasNode(each))) graph.setEdge(need, id, {});
   }
   layout(graph);
 
-  const corner = (id: string) => ({ left: graph.node(id).x - SIZE.width / 2, top: graph.node(id).y - SIZE.height / 2 });
+  const corner = (id: string) => ({
+    left: graph.node(id).x - SIZE.width / 2,
+    top: graph.node(id).y - SIZE.height / 2,
+  });
   const edges = graph.edges().map(({ v, w }) => {
     const [from, to] = [graph.node(v), graph.node(w)];
     const [x1, x2] = [from.x + SIZE.width / 2, to.x - SIZE.width / 2];
@@ -42,15 +51,39 @@ export function Graph({ label, nodes }: { label: string; nodes: readonly GraphNo
     <>
       <div className="card graph" role="group" aria-label={label} tabIndex={0}>
         <div style={{ width, height }}>
-          <svg className="edges" width={width} height={height} aria-hidden><path d={edges.join(" ")} /></svg>
+          <svg className="edges" width={width} height={height} aria-hidden>
+            <path d={edges.join(" ")} />
+          </svg>
           {shown.map(({ id, title, note, tone, href }) => {
-            const props = { className: "card graph-node", "data-tone": tone, title, style: { ...SIZE, ...corner(id) } };
-            const content = <><strong className="clip">{title}</strong><span className="clip muted">{note}</span></>;
-            return href ? <Link key={id} href={href} {...props}>{content}</Link> : <div key={id} {...props}>{content}</div>;
+            const props = {
+              className: "card graph-node",
+              "data-tone": tone,
+              title,
+              style: { ...SIZE, ...corner(id) },
+            };
+            const content = (
+              <>
+                <strong className="clip">{title}</strong>
+                <span className="clip muted">{note}</span>
+              </>
+            );
+            return href ? (
+              <Link key={id} href={href} {...props}>
+                {content}
+              </Link>
+            ) : (
+              <div key={id} {...props}>
+                {content}
+              </div>
+            );
           })}
         </div>
       </div>
-      {nodes.length > MOST_NODES && <p className="muted small">The first {MOST_NODES} of {nodes.length} are drawn.</p>}
+      {nodes.length > MOST_NODES && (
+        <p className="muted small">
+          The first {MOST_NODES} of {nodes.length} are drawn.
+        </p>
+      )}
     </>
   );
 }

@@ -3,7 +3,11 @@ import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { OutsideLink } from "./basics.tsx";
 
-const Heading: Components["h1"] = ({ children }) => <p><strong>{children}</strong></p>;
+const Heading: Components["h1"] = ({ children }) => (
+  <p>
+    <strong>{children}</strong>
+  </p>
+);
 
 /** An image would tell its host who is reading, so it becomes a link. Raw HTML stays text. */
 const COMPONENTS: Components = {
@@ -22,6 +26,8 @@ const PLUGINS = [remarkGfm];
 
 export const Markdown = memo(({ text }: { text: string }) => (
   <div className="markdown">
-    <ReactMarkdown components={COMPONENTS} remarkPlugins={PLUGINS}>{text}</ReactMarkdown>
+    <ReactMarkdown components={COMPONENTS} remarkPlugins={PLUGINS}>
+      {text}
+    </ReactMarkdown>
   </div>
 ));

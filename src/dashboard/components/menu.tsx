@@ -14,26 +14,47 @@ export interface MenuAction {
 }
 
 /** The rarer controls of something. Each is explained and confirmed in a dialog. */
-export function ActionMenu({ label, actions }: { label: string; actions: readonly (MenuAction | false)[] }) {
+export function ActionMenu({
+  label,
+  actions,
+}: {
+  label: string;
+  actions: readonly (MenuAction | false)[];
+}) {
   const [chosen, setChosen] = useState<MenuAction>();
   return (
     <>
       <Menu.Root>
-        <Menu.Trigger className="button icon" aria-label={label}><Ellipsis /></Menu.Trigger>
+        <Menu.Trigger className="button icon" aria-label={label}>
+          <Ellipsis />
+        </Menu.Trigger>
         <Menu.Portal>
           <Menu.Positioner className="menu-positioner" align="end" sideOffset={4}>
             <Menu.Popup className="menu">
-              {actions.filter((action) => action !== false).map((action) => (
-                <Menu.Item key={action.label} className={action.isDangerous ? "toned" : undefined} data-tone="bad" onClick={() => setChosen(action)}>
-                  {action.label}
-                </Menu.Item>
-              ))}
+              {actions
+                .filter((action) => action !== false)
+                .map((action) => (
+                  <Menu.Item
+                    key={action.label}
+                    className={action.isDangerous ? "toned" : undefined}
+                    data-tone="bad"
+                    onClick={() => setChosen(action)}
+                  >
+                    {action.label}
+                  </Menu.Item>
+                ))}
             </Menu.Popup>
           </Menu.Positioner>
         </Menu.Portal>
       </Menu.Root>
       {chosen && (
-        <FormDialog title={chosen.label} submit={chosen.label} isDangerous={chosen.isDangerous} onSubmit={chosen.run} onClose={() => setChosen(undefined)}>
+        <FormDialog
+          title={chosen.label}
+          submit={chosen.label}
+          isDangerous={chosen.isDangerous}
+          onSubmit={chosen.run}
+          onClose={() => setChosen(undefined)}
+        >
           <p className="field muted">{chosen.explanation}</p>
           {chosen.fields}
         </FormDialog>

@@ -32,7 +32,9 @@ export function Page({ title, parent, badge, actions, layout = "wide", children 
         </div>
         {actions}
       </header>
-      {layout === "fill" ? children : (
+      {layout === "fill" ? (
+        children
+      ) : (
         <Scroller label={title}>
           <div className={`page-content stack loose ${layout}`}>{children}</div>
         </Scroller>
@@ -43,7 +45,11 @@ export function Page({ title, parent, badge, actions, layout = "wide", children 
 
 /** A region that the keyboard can scroll. */
 export function Scroller({ label, children }: { label: string; children: ReactNode }) {
-  return <div className="page-body" role="group" aria-label={label} tabIndex={0}>{children}</div>;
+  return (
+    <div className="page-body" role="group" aria-label={label} tabIndex={0}>
+      {children}
+    </div>
+  );
 }
 
 export interface Tab {
@@ -57,7 +63,14 @@ export function Tabs({ label, tabs }: { label: string; tabs: readonly Tab[] }) {
   return (
     <nav className="tabs" aria-label={label}>
       {tabs.map(({ title, href, isCurrent, className }) => (
-        <Link key={href} href={href} className={className} aria-current={isCurrent ? "page" : undefined}>{title}</Link>
+        <Link
+          key={href}
+          href={href}
+          className={className}
+          aria-current={isCurrent ? "page" : undefined}
+        >
+          {title}
+        </Link>
       ))}
     </nav>
   );

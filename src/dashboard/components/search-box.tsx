@@ -23,10 +23,22 @@ export function SearchBox({ label }: { label: string }) {
 export function Highlighted({ text, query }: { text: string; query: string | undefined }) {
   const literal = query?.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   if (!literal) return text;
-  return text.split(new RegExp(`(${literal})`, "iu")).map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part));
+  return text
+    .split(new RegExp(`(${literal})`, "iu"))
+    .map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part));
 }
 
 /** The address of one item of a conversation. */
-export function itemHref({ session_id, item_id, task }: { session_id: string; item_id: number; task: string | null }): string {
-  return task ? `/tasks/${task}?session=${session_id}&item=${item_id}` : `/chats/${session_id}?item=${item_id}`;
+export function itemHref({
+  session_id,
+  item_id,
+  task,
+}: {
+  session_id: string;
+  item_id: number;
+  task: string | null;
+}): string {
+  return task
+    ? `/tasks/${task}?session=${session_id}&item=${item_id}`
+    : `/chats/${session_id}?item=${item_id}`;
 }

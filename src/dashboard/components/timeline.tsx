@@ -10,7 +10,10 @@ export interface Span {
 }
 
 export function Timeline({ spans }: { spans: readonly Span[] }) {
-  const first = spans.reduce((earliest, { start }) => Math.min(earliest, start), Number.POSITIVE_INFINITY);
+  const first = spans.reduce(
+    (earliest, { start }) => Math.min(earliest, start),
+    Number.POSITIVE_INFINITY,
+  );
   const length = spans.reduce((latest, { end }) => Math.max(latest, end), first) - first || 1;
   const percent = (amount: number) => `${(100 * amount) / length}%`;
   const lanes = [...new Set(spans.map(({ lane }) => lane))].sort((a, b) => a - b);
@@ -20,9 +23,18 @@ export function Timeline({ spans }: { spans: readonly Span[] }) {
         <div key={lane} className="row">
           <span className="muted small nowrap">Lane {lane}</span>
           <div className="lane">
-            {spans.filter((span) => span.lane === lane).map(({ id, title, tone, start, end }) => (
-              <span key={id} title={title} data-tone={tone} style={{ left: percent(start - first), width: percent(end - start) }}>{title}</span>
-            ))}
+            {spans
+              .filter((span) => span.lane === lane)
+              .map(({ id, title, tone, start, end }) => (
+                <span
+                  key={id}
+                  title={title}
+                  data-tone={tone}
+                  style={{ left: percent(start - first), width: percent(end - start) }}
+                >
+                  {title}
+                </span>
+              ))}
           </div>
         </div>
       ))}

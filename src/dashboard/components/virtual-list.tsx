@@ -1,4 +1,9 @@
-import { defaultRangeExtractor, type ReactVirtualizerOptions, useVirtualizer, type Virtualizer } from "@tanstack/react-virtual";
+import {
+  defaultRangeExtractor,
+  type ReactVirtualizerOptions,
+  useVirtualizer,
+  type Virtualizer,
+} from "@tanstack/react-virtual";
 import { type ReactNode, type RefObject, useRef } from "react";
 
 type Options = Partial<ReactVirtualizerOptions<HTMLDivElement, HTMLLIElement>> & {
@@ -22,7 +27,9 @@ export function useVirtualRows({ rowHeight, pinned = -1, ...options }: Options):
     useFlushSync: false,
     rangeExtractor(range) {
       const visible = defaultRangeExtractor(range);
-      return pinned < 0 || visible.includes(pinned) ? visible : [...visible, pinned].sort((a, b) => a - b);
+      return pinned < 0 || visible.includes(pinned)
+        ? visible
+        : [...visible, pinned].sort((a, b) => a - b);
     },
     ...options,
   });
@@ -30,13 +37,26 @@ export function useVirtualRows({ rowHeight, pinned = -1, ...options }: Options):
 }
 
 /** A list of any length that draws only the rows in view. */
-export function VirtualList({ rows, label, children }: { rows: VirtualRows; label: string; children: (index: number) => ReactNode }) {
+export function VirtualList({
+  rows,
+  label,
+  children,
+}: {
+  rows: VirtualRows;
+  label: string;
+  children: (index: number) => ReactNode;
+}) {
   const { scroller, virtualizer } = rows;
   return (
     <div className="page-body" ref={scroller} role="group" aria-label={label} tabIndex={0}>
       <ul className="virtual-list" style={{ height: virtualizer.getTotalSize() }}>
         {virtualizer.getVirtualItems().map(({ key, index, start }) => (
-          <li key={key} data-index={index} ref={virtualizer.measureElement} style={{ transform: `translateY(${start}px)` }}>
+          <li
+            key={key}
+            data-index={index}
+            ref={virtualizer.measureElement}
+            style={{ transform: `translateY(${start}px)` }}
+          >
             {children(index)}
           </li>
         ))}

@@ -9,7 +9,11 @@ const SUCCESS_SHOWN_MS = 5_000;
 const TONES: Record<string, Tone> = { succeeded: "good", failed: "bad", interrupted: "warn" };
 
 export function Bars({ session }: { session: string }) {
-  const { data, refetch } = useRead("list_visible_bars", {}, { topics: ["workspace", "progress_changed"] });
+  const { data, refetch } = useRead(
+    "list_visible_bars",
+    {},
+    { topics: ["workspace", "progress_changed"] },
+  );
   const bars = data?.items.filter((bar) => bar.session === session) ?? [];
 
   // A success hides with time, and no event says so.
@@ -27,12 +31,28 @@ export function Bars({ session }: { session: string }) {
           <div className="grow stack tight">
             <div className="row small">
               <strong className="clip">{label}</strong>
-              <span className="grow clip muted">{status === "running" ? step : [status, step].filter(Boolean).join(": ")}</span>
-              {total !== null && <span className="muted nowrap">{current} of {total}</span>}
+              <span className="grow clip muted">
+                {status === "running" ? step : [status, step].filter(Boolean).join(": ")}
+              </span>
+              {total !== null && (
+                <span className="muted nowrap">
+                  {current} of {total}
+                </span>
+              )}
             </div>
-            <Meter label={label} value={current ?? (status === "running" ? undefined : 1)} max={total ?? 1} tone={TONES[status]} />
+            <Meter
+              label={label}
+              value={current ?? (status === "running" ? undefined : 1)}
+              max={total ?? 1}
+              tone={TONES[status]}
+            />
           </div>
-          <Action label={`Dismiss ${label}`} icon={X} look="icon" run={() => call("dismiss_progress_bar", { session, progress_id: id })} />
+          <Action
+            label={`Dismiss ${label}`}
+            icon={X}
+            look="icon"
+            run={() => call("dismiss_progress_bar", { session, progress_id: id })}
+          />
         </li>
       ))}
     </ul>

@@ -5,24 +5,46 @@ import { call } from "../data/session.ts";
 
 function Activity({ session }: { session: string }) {
   const current = useRead("get_session", { session }).data?.session;
-  const waiting = current?.pending_messages ? `${count(current.pending_messages, "message")} waiting` : "";
+  const waiting = current?.pending_messages
+    ? `${count(current.pending_messages, "message")} waiting`
+    : "";
   return (
     <span className="grow row muted small" role="status">
-      {current?.status === "running" && <><i className="pulse" /><span className="clip">Working{current.machine && ` on ${current.machine}`}</span></>}
+      {current?.status === "running" && (
+        <>
+          <i className="pulse" />
+          <span className="clip">Working{current.machine && ` on ${current.machine}`}</span>
+        </>
+      )}
       {waiting}
     </span>
   );
 }
 
 /** `to` is a task, a chat or a lead. A queued task has no conversation yet, and keeps the message. */
-export function Composer({ to, session, isTask }: { to: string; session: string | null; isTask?: boolean }) {
+export function Composer({
+  to,
+  session,
+  isTask,
+}: {
+  to: string;
+  session: string | null;
+  isTask?: boolean;
+}) {
   const send = (values: Values) =>
-    call("send", { session: to, message: values.text("message"), scope_change: values.checked("scope_change") || undefined });
+    call("send", {
+      session: to,
+      message: values.text("message"),
+      scope_change: values.checked("scope_change") || undefined,
+    });
   const extra = (
     <>
       {session ? <Activity session={session} /> : <span className="grow" />}
       {isTask && (
-        <label className="row muted small nowrap" title="The reviewer will then expect this change too">
+        <label
+          className="row muted small nowrap"
+          title="The reviewer will then expect this change too"
+        >
           <input type="checkbox" name="scope_change" />
           Changes the scope
         </label>
@@ -32,7 +54,14 @@ export function Composer({ to, session, isTask }: { to: string; session: string 
   return (
     <div className="composer">
       <Form submit="Send" onSubmit={send} onDone={(form) => form.reset()} extra={extra}>
-        <textarea className="field" name="message" aria-label="Message" placeholder="Message the agent" rows={2} required />
+        <textarea
+          className="field"
+          name="message"
+          aria-label="Message"
+          placeholder="Message the agent"
+          rows={2}
+          required
+        />
       </Form>
     </div>
   );

@@ -16,31 +16,61 @@ export function withoutColours(text: string): string {
   return text.replace(COLOUR_CODES, "").trimEnd();
 }
 
-function BookmarkButton({ session, item, scope, saved }: { session: string; item: number; scope: Saved["scope"]; saved: readonly Saved[] }) {
+function BookmarkButton({
+  session,
+  item,
+  scope,
+  saved,
+}: {
+  session: string;
+  item: number;
+  scope: Saved["scope"];
+  saved: readonly Saved[];
+}) {
   const existing = saved.find((each) => each.item_id === item && each.scope === scope);
   const subject = scope === "turn" ? "turn" : "message";
   if (existing) {
     return (
       <span className="is-saved">
-        <Action label={`Remove the bookmark of this ${subject}`} icon={BookmarkCheck} look="icon" run={() => call("remove_bookmark", { id: existing.id })} />
+        <Action
+          label={`Remove the bookmark of this ${subject}`}
+          icon={BookmarkCheck}
+          look="icon"
+          run={() => call("remove_bookmark", { id: existing.id })}
+        />
       </span>
     );
   }
   const create = () => call("create_bookmark", { session, item_id: item, scope });
-  return <Action label={`Bookmark this ${subject}`} icon={scope === "turn" ? MessagesSquare : Bookmark} look="icon" run={create} />;
+  return (
+    <Action
+      label={`Bookmark this ${subject}`}
+      icon={scope === "turn" ? MessagesSquare : Bookmark}
+      look="icon"
+      run={create}
+    />
+  );
 }
 
 function UserMessage({ item: { author, at, text } }: { item: TranscriptItem }) {
   const isLong = text.length > LONG_MESSAGE_CHARS;
   return (
     <div className="message stack tight">
-      <div className="row"><strong className="clip">{author ?? "You"}</strong><Time at={at} /></div>
+      <div className="row">
+        <strong className="clip">{author ?? "You"}</strong>
+        <Time at={at} />
+      </div>
       {isLong ? (
         <details className="long-text">
-          <summary><span className="plain-text">{text.slice(0, LONG_MESSAGE_CHARS / 2)}… </span><span className="link" /></summary>
+          <summary>
+            <span className="plain-text">{text.slice(0, LONG_MESSAGE_CHARS / 2)}… </span>
+            <span className="link" />
+          </summary>
           <p className="plain-text">{text}</p>
         </details>
-      ) : <p className="plain-text">{text}</p>}
+      ) : (
+        <p className="plain-text">{text}</p>
+      )}
     </div>
   );
 }
@@ -86,8 +116,12 @@ export function Item({ session, item, result, saved, isTarget }: ItemProps) {
         {kind === "notice" && <p className="muted small plain-text">{text}</p>}
       </div>
       <div className="item-actions">
-        {kind !== "notice" && kind !== "tool_result" && <BookmarkButton session={session} item={id} scope="item" saved={saved} />}
-        {kind === "user" && <BookmarkButton session={session} item={id} scope="turn" saved={saved} />}
+        {kind !== "notice" && kind !== "tool_result" && (
+          <BookmarkButton session={session} item={id} scope="item" saved={saved} />
+        )}
+        {kind === "user" && (
+          <BookmarkButton session={session} item={id} scope="turn" saved={saved} />
+        )}
       </div>
     </div>
   );

@@ -14,7 +14,9 @@ const CALL_SPAN = 12;
 function findPartner(item: TranscriptItem, itemAt: (id: number) => TranscriptItem | undefined) {
   if (item.call === undefined) return undefined;
   const direction = item.kind === "tool" ? 1 : -1;
-  const nearby = Array.from({ length: CALL_SPAN }, (_, step) => itemAt(item.id + direction * (step + 1)));
+  const nearby = Array.from({ length: CALL_SPAN }, (_, step) =>
+    itemAt(item.id + direction * (step + 1)),
+  );
   return nearby.find((other) => other?.call === item.call && other?.kind !== item.kind);
 }
 
@@ -31,7 +33,11 @@ function Items({ session, tail }: { session: string; tail: Tail }) {
     scrollEndThreshold: 60,
   });
   const { virtualizer } = rows;
-  const itemAt = useItems(session, tail, virtualizer.getVirtualIndexes().map((index) => index + 1));
+  const itemAt = useItems(
+    session,
+    tail,
+    virtualizer.getVirtualIndexes().map((index) => index + 1),
+  );
 
   useLayoutEffect(() => {
     if (target > 0) virtualizer.scrollToIndex(target - 1, { align: "center" });
@@ -45,7 +51,15 @@ function Items({ session, tail }: { session: string; tail: Tail }) {
         if (item === undefined) return <div className="item unloaded" />;
         const partner = findPartner(item, itemAt);
         if (item.kind === "tool_result" && partner) return null;
-        return <Item session={session} item={item} result={partner} saved={saved} isTarget={item.id === target} />;
+        return (
+          <Item
+            session={session}
+            item={item}
+            result={partner}
+            saved={saved}
+            isTarget={item.id === target}
+          />
+        );
       }}
     </VirtualList>
   );
@@ -64,7 +78,9 @@ export function NothingSaid() {
 export function Transcript({ session }: { session: string }) {
   return (
     <Loaded query={useTail(session)}>
-      {(tail) => (tail.total === 0 ? <NothingSaid /> : <Items key={session} session={session} tail={tail} />)}
+      {(tail) =>
+        tail.total === 0 ? <NothingSaid /> : <Items key={session} session={session} tail={tail} />
+      }
     </Loaded>
   );
 }

@@ -12,7 +12,11 @@ export interface Tail {
 }
 
 async function readRange(session: string, after: number, last: number): Promise<TranscriptItem[]> {
-  const { items } = await call("read_transcript", { session, after, limit: Math.min(1_000, last - after) });
+  const { items } = await call("read_transcript", {
+    session,
+    after,
+    limit: Math.min(1_000, last - after),
+  });
   const reached = items.at(-1)?.id ?? last;
   return reached >= last ? items : [...items, ...(await readRange(session, reached, last))];
 }

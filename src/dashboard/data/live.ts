@@ -16,7 +16,8 @@ function coalescedRefresh(): (topics: readonly string[]) => void {
       const topics = waiting;
       waiting = new Set();
       await refresh(topics);
-      if (waiting.size > 0) await new Promise((resolve) => setTimeout(resolve, BETWEEN_REFRESHES_MS));
+      if (waiting.size > 0)
+        await new Promise((resolve) => setTimeout(resolve, BETWEEN_REFRESHES_MS));
     }
     isBusy = false;
   }

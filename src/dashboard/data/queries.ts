@@ -1,4 +1,10 @@
-import { keepPreviousData, QueryCache, QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import {
+  keepPreviousData,
+  QueryCache,
+  QueryClient,
+  useMutation,
+  useQuery,
+} from "@tanstack/react-query";
 import { type Input, type OperationName, Refusal } from "../../client/index.ts";
 import { session } from "./session.ts";
 
@@ -31,7 +37,11 @@ interface ReadOptions extends QueryMeta {
 }
 
 /** An operation's result, kept up to date. */
-export function useRead<Name extends OperationName>(name: Name, input: Input<Name>, options: ReadOptions = {}) {
+export function useRead<Name extends OperationName>(
+  name: Name,
+  input: Input<Name>,
+  options: ReadOptions = {},
+) {
   return useQuery({
     queryKey: [name, input],
     queryFn: () => session().client.settle(name, input, { timeoutMs: 30_000 }),

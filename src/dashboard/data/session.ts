@@ -14,7 +14,8 @@ export function session(): Session {
   return current;
 }
 
-export const call: Client["call"] = (name, input, options) => session().client.call(name, input, options);
+export const call: Client["call"] = (name, input, options) =>
+  session().client.call(name, input, options);
 
 export function isOwner(): boolean {
   return session().me.role === "owner";
@@ -43,13 +44,18 @@ export async function openSession(): Promise<string | undefined> {
     const response = exchanged?.ok ? exchanged : await fetch("/v1/session");
     if (response.ok) {
       const me: Session["me"] = await response.json();
-      current = { me, client: createClient({ url: location.origin, workspace: me.workspace, retries: 1 }) };
+      current = {
+        me,
+        client: createClient({ url: location.origin, workspace: me.workspace, retries: 1 }),
+      };
       return undefined;
     }
     // An alert's link leads to its page once this browser has signed in.
     localStorage.setItem(RETURN_PATH, location.pathname + location.search);
     if (exchanged?.status === 429) return "There were too many tries. Wait a minute.";
-    return exchanged ? "That link has been used, or has expired." : "This browser is not signed in.";
+    return exchanged
+      ? "That link has been used, or has expired."
+      : "This browser is not signed in.";
   } catch {
     return "The server does not answer.";
   }

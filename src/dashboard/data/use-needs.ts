@@ -4,11 +4,15 @@ import { useRead } from "./queries.ts";
 export function useNeeds() {
   const asks = useRead("list_asks", {});
   const memories = useRead("list_memory_proposals", {}).data?.proposals ?? [];
-  const leads = (useRead("list_leads", {}).data?.leads ?? []).filter(({ proposals }) => proposals.length > 0);
+  const leads = (useRead("list_leads", {}).data?.leads ?? []).filter(
+    ({ proposals }) => proposals.length > 0,
+  );
   const machines = useRead("list_machines", {}).data?.machines ?? [];
   const loggedOut = machines.flatMap((machine) =>
     machine.profiles.flatMap((profile) =>
-      profile.holds.filter(({ kind }) => kind === "logged_out").map((hold) => ({ machine, profile, hold })),
+      profile.holds
+        .filter(({ kind }) => kind === "logged_out")
+        .map((hold) => ({ machine, profile, hold })),
     ),
   );
   const total = (asks.data?.asks.length ?? 0) + memories.length + leads.length + loggedOut.length;

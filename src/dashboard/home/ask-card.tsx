@@ -27,7 +27,12 @@ const TONES: Partial<Record<AskKind, Tone>> = {
 export function Size({ added, removed }: { added: number; removed: number }) {
   return (
     <span className="nowrap small">
-      <span className="toned" data-tone="good">+{added}</span> <span className="toned" data-tone="bad">−{removed}</span>
+      <span className="toned" data-tone="good">
+        +{added}
+      </span>{" "}
+      <span className="toned" data-tone="bad">
+        −{removed}
+      </span>
     </span>
   );
 }
@@ -41,7 +46,9 @@ function Evidence({ task, sha }: { task: string; sha: string }) {
       <GateBadges gates={revision.gates} />
       <div className="row small">
         <Sha sha={sha} />
-        <Link className="link" href={`/tasks/${task}/changes`}>{count(revision.files.length, "file")} changed</Link>
+        <Link className="link" href={`/tasks/${task}/changes`}>
+          {count(revision.files.length, "file")} changed
+        </Link>
         <Size added={revision.lines_added} removed={revision.lines_removed} />
       </div>
     </div>
@@ -52,7 +59,8 @@ function Evidence({ task, sha }: { task: string; sha: string }) {
 export function AskCard({ ask, isOnTask }: { ask: Ask; isOnTask?: boolean }) {
   const [isReplying, setIsReplying] = useState(false);
   // The commit on screen goes with the answer, so one that nobody has seen is never approved.
-  const answer = (answer: Answer, text?: string) => call("answer_ask", { ask: ask.id, answer, text, sha: ask.sha ?? undefined });
+  const answer = (answer: Answer, text?: string) =>
+    call("answer_ask", { ask: ask.id, answer, text, sha: ask.sha ?? undefined });
   const write = useWrite((chosen: Answer) => answer(chosen));
   const source = ask.task ? `/tasks/${ask.task}` : ask.session && `/chats/${ask.session}`;
 
@@ -60,30 +68,55 @@ export function AskCard({ ask, isOnTask }: { ask: Ask; isOnTask?: boolean }) {
     <article className="card padded stack" aria-label={ask.title}>
       <div className="row wrap">
         <Badge tone={TONES[ask.kind] ?? "warn"}>{words(ask.kind)}</Badge>
-        {source && !isOnTask && <Link className="clip muted" href={source}>{ask.task_name ?? "See the conversation"}</Link>}
+        {source && !isOnTask && (
+          <Link className="clip muted" href={source}>
+            {ask.task_name ?? "See the conversation"}
+          </Link>
+        )}
         <span className="grow" />
         <Time at={ask.created_at} />
       </div>
       <h2 className="ask-title">{ask.title}</h2>
       {ask.detail && <p className="plain-text muted">{ask.detail}</p>}
-      {ask.link && <p><OutsideLink href={ask.link}>{ask.link}</OutsideLink></p>}
+      {ask.link && (
+        <p>
+          <OutsideLink href={ask.link}>{ask.link}</OutsideLink>
+        </p>
+      )}
       {!isOnTask && ask.task && ask.sha && <Evidence task={ask.task} sha={ask.sha} />}
       {!isOnTask && ask.task && ask.kind === "plan" && (
         <details>
           <summary className="muted">Read the plan</summary>
-          <Suspense><Plan task={ask.task} /></Suspense>
+          <Suspense>
+            <Plan task={ask.task} />
+          </Suspense>
         </details>
       )}
       <Problem error={write.error} />
       {isReplying ? (
-        <Form submit="Send reply" onSubmit={(values) => answer("reply", values.text("text"))} onCancel={() => setIsReplying(false)}>
+        <Form
+          submit="Send reply"
+          onSubmit={(values) => answer("reply", values.text("text"))}
+          onCancel={() => setIsReplying(false)}
+        >
           <TextField name="text" label="Your reply" rows={3} required />
         </Form>
       ) : (
         <div className="row wrap">
-          <Button label="Approve" icon={Check} look="primary" isBusy={write.isPending} onClick={() => write.mutate("approve")} />
+          <Button
+            label="Approve"
+            icon={Check}
+            look="primary"
+            isBusy={write.isPending}
+            onClick={() => write.mutate("approve")}
+          />
           <Button label="Reply" onClick={() => setIsReplying(true)} />
-          <Button label="Decline" look="quiet" isBusy={write.isPending} onClick={() => write.mutate("decline")} />
+          <Button
+            label="Decline"
+            look="quiet"
+            isBusy={write.isPending}
+            onClick={() => write.mutate("decline")}
+          />
         </div>
       )}
     </article>

@@ -21,25 +21,44 @@ function previousVisit(): number | undefined {
 
 function Some({ title, tasks, state }: { title: string; tasks: readonly Task[]; state: string }) {
   if (tasks.length === 0) return null;
-  const all = tasks.length > TASKS_SHOWN && <Link className="link small" href={`/tasks?state=${state}`}>Show all</Link>;
-  return <Section title={title} action={all}><TaskLinks tasks={tasks.slice(0, TASKS_SHOWN)} /></Section>;
+  const all = tasks.length > TASKS_SHOWN && (
+    <Link className="link small" href={`/tasks?state=${state}`}>
+      Show all
+    </Link>
+  );
+  return (
+    <Section title={title} action={all}>
+      <TaskLinks tasks={tasks.slice(0, TASKS_SHOWN)} />
+    </Section>
+  );
 }
 
 export function Digest() {
   const [since] = useState(previousVisit);
   const digest = useRead("get_digest", { since }).data;
   const asks = useRead("list_asks", {}).data?.asks ?? [];
-  const working = useRead("list_tasks", { state: "working", limit: TASKS_SHOWN + 1 }).data?.tasks ?? [];
+  const working =
+    useRead("list_tasks", { state: "working", limit: TASKS_SHOWN + 1 }).data?.tasks ?? [];
   if (!digest) return null;
 
   const stuck = digest.stuck.filter(({ id }) => !asks.some(({ task }) => task === id));
   return (
     <div className="stack loose">
       <Section title={since ? `Since your last visit, ${relativeTime(since)}` : "In the last day"}>
-        <Figures entries={{ Merged: digest.merged.length, Cost: dollars(digest.cost_usd), Stuck: stuck.length + digest.failed.length }} />
+        <Figures
+          entries={{
+            Merged: digest.merged.length,
+            Cost: dollars(digest.cost_usd),
+            Stuck: stuck.length + digest.failed.length,
+          }}
+        />
       </Section>
       <Some title="Stuck" tasks={[...digest.failed, ...stuck]} state="open" />
-      <Some title="Working now" tasks={working.filter(({ holds }) => holds.length === 0)} state="working" />
+      <Some
+        title="Working now"
+        tasks={working.filter(({ holds }) => holds.length === 0)}
+        state="working"
+      />
       <Some title="Merged" tasks={digest.merged} state="merged" />
     </div>
   );

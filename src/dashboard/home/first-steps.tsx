@@ -10,7 +10,17 @@ import { NewTaskButton } from "../tasks/new-task.tsx";
 const DONE = { title: "Done", icon: CircleCheck, tone: "good" } as const;
 const TO_DO = { title: "To do", icon: CircleDashed, tone: "plain" } as const;
 
-function Step({ title, isDone, action, children }: { title: string; isDone: boolean; action?: ReactNode; children: ReactNode }) {
+function Step({
+  title,
+  isDone,
+  action,
+  children,
+}: {
+  title: string;
+  isDone: boolean;
+  action?: ReactNode;
+  children: ReactNode;
+}) {
   return (
     <li className="row top">
       <Mark look={isDone ? DONE : TO_DO} />
@@ -27,7 +37,9 @@ function Step({ title, isDone, action, children }: { title: string; isDone: bool
 export function FirstSteps() {
   const machines = useRead("list_machines", {}).data?.machines ?? [];
   const projects = useRead("list_projects", {}).data?.projects;
-  const ready = machines.find(({ state, profiles }) => state === "reachable" && profiles.length > 0);
+  const ready = machines.find(
+    ({ state, profiles }) => state === "reachable" && profiles.length > 0,
+  );
   const hasProject = projects !== undefined && projects.length > 0;
 
   return (
@@ -35,15 +47,32 @@ export function FirstSteps() {
       <h2 className="ask-title">From here to a merged task</h2>
       <ol className="card rows">
         <Step title="Have a machine with an agent" isDone={ready !== undefined}>
-          {ready ? `${ready.name} runs ${ready.profiles.map(({ name }) => name).join(", ")}.` : (
-            <>Install Claude Code or Codex on a machine and log it in. <Link href="/machines">Link the machine</Link> if it is not listed.</>
+          {ready ? (
+            `${ready.name} runs ${ready.profiles.map(({ name }) => name).join(", ")}.`
+          ) : (
+            <>
+              Install Claude Code or Codex on a machine and log it in.{" "}
+              <Link href="/machines">Link the machine</Link> if it is not listed.
+            </>
           )}
         </Step>
-        <Step title="Add a project" isDone={hasProject} action={hasProject ? <Holds holds={projects.flatMap(({ holds }) => holds)} /> : <AddProjectButton />}>
-          A repository, and the command that must pass before anything merges. In a terminal, <code>sluice init</code> finds both.
+        <Step
+          title="Add a project"
+          isDone={hasProject}
+          action={
+            hasProject ? (
+              <Holds holds={projects.flatMap(({ holds }) => holds)} />
+            ) : (
+              <AddProjectButton />
+            )
+          }
+        >
+          A repository, and the command that must pass before anything merges. In a terminal,{" "}
+          <code>sluice init</code> finds both.
         </Step>
         <Step title="Start a task" isDone={false} action={hasProject && <NewTaskButton />}>
-          Say what you want. An agent does it in its own worktree, and repairs whatever the gates refuse.
+          Say what you want. An agent does it in its own worktree, and repairs whatever the gates
+          refuse.
         </Step>
         <Step title="Approve the merge" isDone={false}>
           When every gate passes, it appears on this page with its evidence.

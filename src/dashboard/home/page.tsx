@@ -15,8 +15,14 @@ const ASKS_SHOWN = 20;
 export function HomePage() {
   const { asks, memories, leads, loggedOut, total } = useNeeds();
   const totals = useRead("get_workspace", {}).data?.tasks;
-  const isNew = total === 0 && totals !== undefined && Object.values(totals).every((each) => each === 0);
-  if (isNew) return <Page title="Needs you" layout="narrow"><FirstSteps /></Page>;
+  const isNew =
+    total === 0 && totals !== undefined && Object.values(totals).every((each) => each === 0);
+  if (isNew)
+    return (
+      <Page title="Needs you" layout="narrow">
+        <FirstSteps />
+      </Page>
+    );
 
   return (
     <Page title="Needs you">
@@ -24,11 +30,21 @@ export function HomePage() {
         {({ asks }) => (
           <div className="columns">
             <div className="stack">
-              {loggedOut.map((each) => <LoggedOut key={each.machine.id + each.profile.name} {...each} />)}
-              {asks.slice(0, ASKS_SHOWN).map((ask) => <AskCard key={ask.id} ask={ask} />)}
-              {asks.length > ASKS_SHOWN && <p className="muted">{asks.length - ASKS_SHOWN} more wait behind these.</p>}
-              {leads.map((lead) => <PinProposals key={lead.id} lead={lead} />)}
-              {memories.map((proposal) => <MemoryProposal key={proposal.id} proposal={proposal} />)}
+              {loggedOut.map((each) => (
+                <LoggedOut key={each.machine.id + each.profile.name} {...each} />
+              ))}
+              {asks.slice(0, ASKS_SHOWN).map((ask) => (
+                <AskCard key={ask.id} ask={ask} />
+              ))}
+              {asks.length > ASKS_SHOWN && (
+                <p className="muted">{asks.length - ASKS_SHOWN} more wait behind these.</p>
+              )}
+              {leads.map((lead) => (
+                <PinProposals key={lead.id} lead={lead} />
+              ))}
+              {memories.map((proposal) => (
+                <MemoryProposal key={proposal.id} proposal={proposal} />
+              ))}
               {total === 0 && (
                 <Empty icon={Inbox} title="Nothing needs you" action={<NewTaskButton />}>
                   Merges to approve, plans and agents' questions appear here.

@@ -7,8 +7,13 @@ import { call } from "../data/session.ts";
 
 export type Lead = Output<"create_lead">["lead"];
 
-export function MemoryProposal({ proposal }: { proposal: Output<"list_memory_proposals">["proposals"][number] }) {
-  const settle = (approve: boolean) => () => call("settle_memory_proposal", { id: proposal.id, approve });
+export function MemoryProposal({
+  proposal,
+}: {
+  proposal: Output<"list_memory_proposals">["proposals"][number];
+}) {
+  const settle = (approve: boolean) => () =>
+    call("settle_memory_proposal", { id: proposal.id, approve });
   return (
     <article className="card padded stack" aria-label={proposal.title}>
       <div className="row">
@@ -35,24 +40,52 @@ export function PinProposals({ lead }: { lead: Lead }) {
     });
   return (
     <article className="card padded stack" aria-label={`Pins for ${lead.title}`}>
-      <div className="row"><Badge tone="merged">pins</Badge><span className="muted clip">{lead.title}</span></div>
+      <div className="row">
+        <Badge tone="merged">pins</Badge>
+        <span className="muted clip">{lead.title}</span>
+      </div>
       <h2 className="ask-title">Keep these words of yours as standing direction?</h2>
       <Form submit="Pin the ticked ones" onSubmit={settle}>
-        {lead.proposals.map(({ id, text }) => <CheckField key={id} name={id} label={text} value />)}
-        {lead.memo !== null && <CheckField name="switch_over" label="Then start afresh" hint="A new conversation, with only its brief, memo and pins." />}
+        {lead.proposals.map(({ id, text }) => (
+          <CheckField key={id} name={id} label={text} value />
+        ))}
+        {lead.memo !== null && (
+          <CheckField
+            name="switch_over"
+            label="Then start afresh"
+            hint="A new conversation, with only its brief, memo and pins."
+          />
+        )}
       </Form>
     </article>
   );
 }
 
-export function LoggedOut({ machine, profile, hold }: { machine: Machine; profile: { name: string }; hold: Hold }) {
+export function LoggedOut({
+  machine,
+  profile,
+  hold,
+}: {
+  machine: Machine;
+  profile: { name: string };
+  hold: Hold;
+}) {
   return (
     <article className="card padded stack" aria-label={`${profile.name} is logged out`}>
-      <div className="row"><Badge tone="bad">logged out</Badge><span className="muted clip">{machine.name}</span></div>
-      <h2 className="ask-title">Log {profile.name} in again on {machine.name}</h2>
+      <div className="row">
+        <Badge tone="bad">logged out</Badge>
+        <span className="muted clip">{machine.name}</span>
+      </div>
+      <h2 className="ask-title">
+        Log {profile.name} in again on {machine.name}
+      </h2>
       <p className="muted">{hold.reason}</p>
       <div className="row">
-        <Action label="I have logged it in" look="primary" run={() => call("resume_profile", { machine: machine.id, profile: profile.name })} />
+        <Action
+          label="I have logged it in"
+          look="primary"
+          run={() => call("resume_profile", { machine: machine.id, profile: profile.name })}
+        />
       </div>
     </article>
   );

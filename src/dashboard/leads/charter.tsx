@@ -5,7 +5,13 @@ import type { Lead } from "../home/proposals.tsx";
 /** `shop`, `board:shop` and `path:src/billing` are the three kinds of entry in an area. */
 export function areaText(area: Lead["area"]): string {
   return area
-    .map((entry) => ("project" in entry ? entry.project : "board" in entry ? `board:${entry.board}` : `path:${entry.path}`))
+    .map((entry) =>
+      "project" in entry
+        ? entry.project
+        : "board" in entry
+          ? `board:${entry.board}`
+          : `path:${entry.path}`,
+    )
     .join(", ");
 }
 
@@ -28,8 +34,21 @@ export function CharterFields({ lead }: { lead?: Lead }) {
     <>
       <TextField name="title" label="Title" value={lead?.title} />
       <TextField name="goal" label="Goal" value={lead?.goal} rows={2} />
-      <TextField name="area" label="Area" value={lead && areaText(lead.area)} hint="The projects that it may act in, by commas. The Tech lead acts everywhere." />
-      {lead && <TextField name="body" label="Charter" value={lead.body} rows={8} hint="Markdown. It applies from the next turn on." />}
+      <TextField
+        name="area"
+        label="Area"
+        value={lead && areaText(lead.area)}
+        hint="The projects that it may act in, by commas. The Tech lead acts everywhere."
+      />
+      {lead && (
+        <TextField
+          name="body"
+          label="Charter"
+          value={lead.body}
+          rows={8}
+          hint="Markdown. It applies from the next turn on."
+        />
+      )}
     </>
   );
 }

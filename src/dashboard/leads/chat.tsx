@@ -19,14 +19,28 @@ function ChatMenu({ session: { id: session, archived } }: { session: Session }) 
       actions={[
         !archived && {
           label: "Adopt as a lead",
-          explanation: "It keeps its history, writes a memo, and proposes some of your messages as pins.",
-          fields: <><TextField name="kind" label="Kind" hint="A short name, such as billing." required /><CharterFields /></>,
+          explanation:
+            "It keeps its history, writes a memo, and proposes some of your messages as pins.",
+          fields: (
+            <>
+              <TextField name="kind" label="Kind" hint="A short name, such as billing." required />
+              <CharterFields />
+            </>
+          ),
           async run(values) {
-            const { lead } = await call("adopt_session", { session, kind: values.text("kind"), ...charterOf(values) });
+            const { lead } = await call("adopt_session", {
+              session,
+              kind: values.text("kind"),
+              ...charterOf(values),
+            });
             navigate(`/leads/${lead.kind}`);
           },
         },
-        !archived && { label: "Archive", explanation: "It leaves the list. Nothing is deleted.", run: () => call("archive", { session }) },
+        !archived && {
+          label: "Archive",
+          explanation: "It leaves the list. Nothing is deleted.",
+          run: () => call("archive", { session }),
+        },
         archived && {
           label: "Bring back",
           explanation: "It returns with its conversation.",
@@ -53,7 +67,12 @@ export function ChatPage() {
           title={session.name}
           parent={session.task ? { title: "Its task", href: `/tasks/${session.task}` } : LEADS}
           badge={<StatusBadge session={session} />}
-          actions={<><StopButton session={session} />{session.role === "chat" && <ChatMenu session={session} />}</>}
+          actions={
+            <>
+              <StopButton session={session} />
+              {session.role === "chat" && <ChatMenu session={session} />}
+            </>
+          }
           layout="fill"
         >
           <Attention session={session} />

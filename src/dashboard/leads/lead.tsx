@@ -21,31 +21,46 @@ const TABS = { "": "Conversation", charter: "Charter", log: "Decision log", deta
 function DecisionLog({ lead }: { lead: Lead }) {
   return (
     <Loaded query={useRead("list_notes", { lead: lead.kind, limit: 100 })}>
-      {({ notes }) => notes.length === 0 ? (
-        <Empty icon={NotebookPen} title="No decisions yet">The lead notes here what it decided, and why.</Empty>
-      ) : (
-        <ol className="card rows">
-          {notes.map(({ id, at, author, text }) => (
-            <li key={id}>
-              <div className="row"><strong className="grow">{author}</strong><Time at={at} /></div>
-              <p className="plain-text">{text}</p>
-            </li>
-          ))}
-        </ol>
-      )}
+      {({ notes }) =>
+        notes.length === 0 ? (
+          <Empty icon={NotebookPen} title="No decisions yet">
+            The lead notes here what it decided, and why.
+          </Empty>
+        ) : (
+          <ol className="card rows">
+            {notes.map(({ id, at, author, text }) => (
+              <li key={id}>
+                <div className="row">
+                  <strong className="grow">{author}</strong>
+                  <Time at={at} />
+                </div>
+                <p className="plain-text">{text}</p>
+              </li>
+            ))}
+          </ol>
+        )
+      }
     </Loaded>
   );
 }
 
 function Charter({ lead }: { lead: Lead }) {
-  const save = (values: Values) => call("update_lead", { lead: lead.id, model: values.optional("model"), ...charterOf(values) });
-  return <Form submit="Save" doneText="Saved" onSubmit={save}><CharterFields lead={lead} /><ModelField value={lead.session.model} /></Form>;
+  const save = (values: Values) =>
+    call("update_lead", { lead: lead.id, model: values.optional("model"), ...charterOf(values) });
+  return (
+    <Form submit="Save" doneText="Saved" onSubmit={save}>
+      <CharterFields lead={lead} />
+      <ModelField value={lead.session.model} />
+    </Form>
+  );
 }
 
 function Side({ lead }: { lead: Lead }) {
   const { session, pins, memo, earlier_sessions } = lead;
   const history = earlier_sessions.map((id, index) => (
-    <Link key={id} className="link hint" href={`/chats/${id}`}>Conversation {earlier_sessions.length - index}</Link>
+    <Link key={id} className="link hint" href={`/chats/${id}`}>
+      Conversation {earlier_sessions.length - index}
+    </Link>
   ));
   return (
     <>
@@ -54,7 +69,10 @@ function Side({ lead }: { lead: Lead }) {
         <Facts
           entries={{
             Goal: lead.goal,
-            Area: lead.kind === "tech" ? "The whole workspace" : areaText(lead.area) || "None, so it can only read",
+            Area:
+              lead.kind === "tech"
+                ? "The whole workspace"
+                : areaText(lead.area) || "None, so it can only read",
             Agent: session.model,
             Cost: session.usage.cost_usd > 0 && dollars(session.usage.cost_usd),
             Earlier: history.length > 0 && history,
@@ -62,15 +80,28 @@ function Side({ lead }: { lead: Lead }) {
         />
       </Section>
       <Section title="Pins">
-        {pins.length === 0 && <p className="muted">Words of yours that it proposes to keep, and you confirm.</p>}
+        {pins.length === 0 && (
+          <p className="muted">Words of yours that it proposes to keep, and you confirm.</p>
+        )}
         {pins.map(({ id, text }) => (
           <div key={id} className="row top">
             <p className="grow plain-text">{text}</p>
-            <Action label="Unpin" icon={PinOff} look="icon" run={() => call("remove_pin", { lead: lead.id, pin: id })} />
+            <Action
+              label="Unpin"
+              icon={PinOff}
+              look="icon"
+              run={() => call("remove_pin", { lead: lead.id, pin: id })}
+            />
           </div>
         ))}
       </Section>
-      <Section title="Memo">{memo ? <Markdown text={memo} /> : <p className="muted">What it writes here survives a fresh start.</p>}</Section>
+      <Section title="Memo">
+        {memo ? (
+          <Markdown text={memo} />
+        ) : (
+          <p className="muted">What it writes here survives a fresh start.</p>
+        )}
+      </Section>
     </>
   );
 }
@@ -79,7 +110,8 @@ function Controls({ lead }: { lead: Lead }) {
   const [, navigate] = useLocation();
   const freshStart = {
     label: "Start afresh",
-    explanation: "It gets a new conversation with only its brief, memo and pins. You keep the old one.",
+    explanation:
+      "It gets a new conversation with only its brief, memo and pins. You keep the old one.",
     run: () => call("fresh_start", { lead: lead.id }),
   };
   const retire = {
@@ -88,7 +120,12 @@ function Controls({ lead }: { lead: Lead }) {
     isDangerous: true,
     run: () => call("remove_lead", { lead: lead.id }).then(() => navigate(LEADS.href)),
   };
-  return <><StopButton session={lead.session} /><ActionMenu label="More controls" actions={[freshStart, retire]} /></>;
+  return (
+    <>
+      <StopButton session={lead.session} />
+      <ActionMenu label="More controls" actions={[freshStart, retire]} />
+    </>
+  );
 }
 
 function LeadView({ lead, tab }: { lead: Lead; tab: string }) {
@@ -99,18 +136,32 @@ function LeadView({ lead, tab }: { lead: Lead; tab: string }) {
     className: name === "details" ? "only-narrow" : undefined,
   }));
   return (
-    <Page title={lead.title} parent={LEADS} badge={<StatusBadge session={lead.session} />} actions={<Controls lead={lead} />} layout="fill">
+    <Page
+      title={lead.title}
+      parent={LEADS}
+      badge={<StatusBadge session={lead.session} />}
+      actions={<Controls lead={lead} />}
+      layout="fill"
+    >
       <div className="split" data-tab={tab}>
-        <div className="toolbar"><Tabs label="Parts of the lead" tabs={tabs} /></div>
+        <div className="toolbar">
+          <Tabs label="Parts of the lead" tabs={tabs} />
+        </div>
         <Attention session={lead.session} />
         <div className="split-main">
           {tab === "charter" || tab === "log" ? (
             <Scroller label={TABS[tab]}>
-              <div className="page-content narrow">{tab === "log" ? <DecisionLog lead={lead} /> : <Charter lead={lead} />}</div>
+              <div className="page-content narrow">
+                {tab === "log" ? <DecisionLog lead={lead} /> : <Charter lead={lead} />}
+              </div>
             </Scroller>
-          ) : <Talk session={lead.session} />}
+          ) : (
+            <Talk session={lead.session} />
+          )}
         </div>
-        <div className="split-side stack loose" role="group" aria-label="Details" tabIndex={0}><Side lead={lead} /></div>
+        <div className="split-side stack loose" role="group" aria-label="Details" tabIndex={0}>
+          <Side lead={lead} />
+        </div>
       </div>
     </Page>
   );
@@ -123,7 +174,11 @@ export function LeadPage() {
   if (lead) return <LeadView lead={lead} tab={tab} />;
   return (
     <Loaded query={query}>
-      {() => <Empty icon={MessagesSquare} title="There is no such lead"><Link href={LEADS.href}>See the leads</Link>.</Empty>}
+      {() => (
+        <Empty icon={MessagesSquare} title="There is no such lead">
+          <Link href={LEADS.href}>See the leads</Link>.
+        </Empty>
+      )}
     </Loaded>
   );
 }

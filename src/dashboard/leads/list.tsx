@@ -19,12 +19,23 @@ export function StatusBadge({ session: { status, archived } }: { session: Sessio
 function NewLead({ isFirst }: { isFirst: boolean }) {
   const [, navigate] = useLocation();
   async function create(values: Values): Promise<void> {
-    const { lead } = await call("create_lead", { kind: values.text("kind"), model: values.text("model"), ...charterOf(values) });
+    const { lead } = await call("create_lead", {
+      kind: values.text("kind"),
+      model: values.text("model"),
+      ...charterOf(values),
+    });
     navigate(`/leads/${lead.kind}`);
   }
   return (
     <FormButton label="New lead" icon={Plus} submit="Create lead" onSubmit={create}>
-      <TextField name="kind" label="Kind" value={isFirst ? "tech" : ""} hint="A short name. tech is the Tech lead." half required />
+      <TextField
+        name="kind"
+        label="Kind"
+        value={isFirst ? "tech" : ""}
+        hint="A short name. tech is the Tech lead."
+        half
+        required
+      />
       <ModelField required />
       <CharterFields />
     </FormButton>
@@ -54,38 +65,55 @@ function NewChat() {
 
 export function LeadsPage() {
   const leads = useRead("list_leads", {});
-  const chats = useRead("sessions", { limit: 200 }).data?.sessions.filter(({ role }) => role === "chat") ?? [];
+  const chats =
+    useRead("sessions", { limit: 200 }).data?.sessions.filter(({ role }) => role === "chat") ?? [];
   const hasTech = leads.data?.leads.some(({ kind }) => kind === "tech") ?? false;
   return (
-    <Page title="Leads and chats" layout="narrow" actions={<><NewChat /><NewLead isFirst={!hasTech} /></>}>
+    <Page
+      title="Leads and chats"
+      layout="narrow"
+      actions={
+        <>
+          <NewChat />
+          <NewLead isFirst={!hasTech} />
+        </>
+      }
+    >
       <Loaded query={leads}>
-        {({ leads }) => leads.length === 0 ? (
-          <Empty icon={MessagesSquare} title="No leads yet">
-            A lead is a standing agent. Tell the Tech lead a goal, and it starts the tasks, sees them merged, and asks you only what it must.
-          </Empty>
-        ) : (
-          <Section title="Leads">
-            <ul className="card rows">
-              {leads.map(({ id, kind, title, goal, session }) => (
-                <li key={id} className="row">
-                  <div className="grow">
-                    <Link href={`/leads/${kind}`}><strong>{title}</strong></Link>
-                    <div className="muted small clamp">{goal}</div>
-                  </div>
-                  <StatusBadge session={session} />
-                  <Time at={session.active_at} />
-                </li>
-              ))}
-            </ul>
-          </Section>
-        )}
+        {({ leads }) =>
+          leads.length === 0 ? (
+            <Empty icon={MessagesSquare} title="No leads yet">
+              A lead is a standing agent. Tell the Tech lead a goal, and it starts the tasks, sees
+              them merged, and asks you only what it must.
+            </Empty>
+          ) : (
+            <Section title="Leads">
+              <ul className="card rows">
+                {leads.map(({ id, kind, title, goal, session }) => (
+                  <li key={id} className="row">
+                    <div className="grow">
+                      <Link href={`/leads/${kind}`}>
+                        <strong>{title}</strong>
+                      </Link>
+                      <div className="muted small clamp">{goal}</div>
+                    </div>
+                    <StatusBadge session={session} />
+                    <Time at={session.active_at} />
+                  </li>
+                ))}
+              </ul>
+            </Section>
+          )
+        }
       </Loaded>
       {chats.length > 0 && (
         <Section title="Chats">
           <ul className="card rows">
             {chats.map((chat) => (
               <li key={chat.id} className="row">
-                <Link className="grow clip" href={`/chats/${chat.id}`}><strong>{chat.name}</strong> <span className="muted">{chat.project}</span></Link>
+                <Link className="grow clip" href={`/chats/${chat.id}`}>
+                  <strong>{chat.name}</strong> <span className="muted">{chat.project}</span>
+                </Link>
                 <StatusBadge session={chat} />
                 <Time at={chat.active_at} />
               </li>

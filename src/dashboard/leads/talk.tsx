@@ -21,16 +21,28 @@ export function Talk({ session: { id, status, archived } }: { session: Session }
 
 /** A conversation's open asks and its holds. */
 export function Attention({ session }: { session: Session }) {
-  const asks = useRead("list_asks", {}).data?.asks.filter((ask) => ask.session === session.id) ?? [];
+  const asks =
+    useRead("list_asks", {}).data?.asks.filter((ask) => ask.session === session.id) ?? [];
   if (asks.length + session.holds.length === 0) return null;
   return (
-    <div className="split-attention stack snug" role="group" aria-label="What it waits for" tabIndex={0}>
-      {asks.map((ask) => <AskCard key={ask.id} ask={ask} isOnTask />)}
+    <div
+      className="split-attention stack snug"
+      role="group"
+      aria-label="What it waits for"
+      tabIndex={0}
+    >
+      {asks.map((ask) => (
+        <AskCard key={ask.id} ask={ask} isOnTask />
+      ))}
       <Holds holds={session.holds} />
     </div>
   );
 }
 
 export function StopButton({ session: { id, status } }: { session: Session }) {
-  return status === "running" && <Action label="Stop" icon={Square} run={() => call("stop", { session: id })} />;
+  return (
+    status === "running" && (
+      <Action label="Stop" icon={Square} run={() => call("stop", { session: id })} />
+    )
+  );
 }

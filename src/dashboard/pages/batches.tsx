@@ -2,7 +2,17 @@ import { Layers } from "lucide-react";
 import { Link } from "wouter";
 import { count, duration } from "../../client/format.ts";
 import type { Batch, PacketStatus } from "../../client/index.ts";
-import { Badge, Empty, Figures, Holds, Loaded, Meter, Notice, Section, type Tone } from "../components/basics.tsx";
+import {
+  Badge,
+  Empty,
+  Figures,
+  Holds,
+  Loaded,
+  Meter,
+  Notice,
+  Section,
+  type Tone,
+} from "../components/basics.tsx";
 import { useChosenProject } from "../components/choosers.tsx";
 import { Action, Button, FormButton } from "../components/dialog.tsx";
 import { CheckField, SelectField, TextField } from "../components/fields.tsx";
@@ -29,8 +39,19 @@ const TONES: Record<PacketStatus, Tone> = {
 function PlanButton() {
   const [, setTarget] = useParameter("plan");
   return (
-    <FormButton label="Plan a batch" look="primary" submit="Plan" onSubmit={async (values) => setTarget(values.text("target"))}>
-      <TextField name="target" label="Packets" value="all" hint="all, area names, or folders of the base branch that hold packets. Nothing starts yet." required />
+    <FormButton
+      label="Plan a batch"
+      look="primary"
+      submit="Plan"
+      onSubmit={async (values) => setTarget(values.text("target"))}
+    >
+      <TextField
+        name="target"
+        label="Packets"
+        value="all"
+        hint="all, area names, or folders of the base branch that hold packets. Nothing starts yet."
+        required
+      />
     </FormButton>
   );
 }
@@ -44,14 +65,37 @@ function Preview({ project, target }: { project: string; target: string }) {
       <div className="row wrap">
         <h2 className="grow ask-title">The plan for {target}</h2>
         <Button label="Discard" look="quiet" onClick={() => setTarget("")} />
-        {plan.data && <Action label={`Start ${count(plan.data.packets.length, "packet")}`} look="primary" run={start} />}
+        {plan.data && (
+          <Action
+            label={`Start ${count(plan.data.packets.length, "packet")}`}
+            look="primary"
+            run={start}
+          />
+        )}
       </div>
       <Loaded query={plan}>
         {({ packets, schedule, warnings }) => (
           <>
-            {warnings.map((warning) => <Notice key={warning} tone="warn">{warning}</Notice>)}
-            <Graph label="Dependencies" nodes={packets.map(({ id, name, dependencies }) => ({ id, title: id, note: name, tone: "plain", needs: dependencies }))} />
-            <Section title="Expected schedule"><Timeline spans={schedule.map((span) => ({ ...span, title: span.id, tone: "accent" }))} /></Section>
+            {warnings.map((warning) => (
+              <Notice key={warning} tone="warn">
+                {warning}
+              </Notice>
+            ))}
+            <Graph
+              label="Dependencies"
+              nodes={packets.map(({ id, name, dependencies }) => ({
+                id,
+                title: id,
+                note: name,
+                tone: "plain",
+                needs: dependencies,
+              }))}
+            />
+            <Section title="Expected schedule">
+              <Timeline
+                spans={schedule.map((span) => ({ ...span, title: span.id, tone: "accent" }))}
+              />
+            </Section>
           </>
         )}
       </Loaded>
@@ -65,16 +109,49 @@ function Controls({ batch: { project, phase, integration } }: { batch: Batch }) 
   return (
     <>
       {isActive && <Action label="Pause" run={() => call("orch_pause", { project })} />}
-      {isHalted && <Action label="Resume" run={() => call("orch_resume", { project, force: phase !== "paused" })} />}
+      {isHalted && (
+        <Action
+          label="Resume"
+          run={() => call("orch_resume", { project, force: phase !== "paused" })}
+        />
+      )}
       {(isActive || phase === "paused") && (
-        <FormButton label="Abort" look="danger" submit="Abort" isDangerous onSubmit={(values) => call("orch_abort", { project, hard: values.checked("hard") })}>
-          <CheckField name="hard" label="Give running packets no grace period" hint="Worktrees and branches stay either way." />
+        <FormButton
+          label="Abort"
+          look="danger"
+          submit="Abort"
+          isDangerous
+          onSubmit={(values) => call("orch_abort", { project, hard: values.checked("hard") })}
+        >
+          <CheckField
+            name="hard"
+            label="Give running packets no grace period"
+            hint="Worktrees and branches stay either way."
+          />
         </FormButton>
       )}
-      {integration && <Link className="button" href={`/tasks/${integration}`}>See its integration</Link>}
+      {integration && (
+        <Link className="button" href={`/tasks/${integration}`}>
+          See its integration
+        </Link>
+      )}
       {phase === "completed" && !integration && (
-        <FormButton label="Integrate" submit="Integrate" onSubmit={(values) => session().client.settle("orch_integrate", { project, mode: values.choice("mode", MODES) })}>
-          <SelectField name="mode" label="How" hint="Every way goes through the gates." choices={MODES} />
+        <FormButton
+          label="Integrate"
+          submit="Integrate"
+          onSubmit={(values) =>
+            session().client.settle("orch_integrate", {
+              project,
+              mode: values.choice("mode", MODES),
+            })
+          }
+        >
+          <SelectField
+            name="mode"
+            label="How"
+            hint="Every way goes through the gates."
+            choices={MODES}
+          />
         </FormButton>
       )}
     </>
@@ -93,22 +170,44 @@ function Progress({ batch }: { batch: Batch }) {
     needs: dependencies,
   }));
   const spans = packets.flatMap(({ id, lane, status, started_at, ended_at }) =>
-    lane && started_at ? { id, title: id, lane, start: started_at, end: ended_at ?? Date.now(), tone: TONES[status] } : [],
+    lane && started_at
+      ? { id, title: id, lane, start: started_at, end: ended_at ?? Date.now(), tone: TONES[status] }
+      : [],
   );
   return (
     <>
       <div className="stack">
         <div className="row wrap">
           <h2 className="ask-title">{batch.branch ?? batch.id}</h2>
-          <Badge tone={batch.phase === "completed" ? "good" : batch.phase === "failed" ? "bad" : "accent"}>{batch.phase}</Badge>
+          <Badge
+            tone={
+              batch.phase === "completed" ? "good" : batch.phase === "failed" ? "bad" : "accent"
+            }
+          >
+            {batch.phase}
+          </Badge>
           <span className="grow" />
           <Controls batch={batch} />
         </div>
         <Holds holds={batch.holds} />
-        {batch.errors.map((error) => <Notice key={error} tone="bad">{error}</Notice>)}
-        {batch.warnings.map((warning) => <Notice key={warning} tone="warn">{warning}</Notice>)}
+        {batch.errors.map((error) => (
+          <Notice key={error} tone="bad">
+            {error}
+          </Notice>
+        ))}
+        {batch.warnings.map((warning) => (
+          <Notice key={warning} tone="warn">
+            {warning}
+          </Notice>
+        ))}
         {batch.summary && <Notice tone="accent">{batch.summary}</Notice>}
-        <Figures entries={{ Done: `${batch.counts.succeeded}/${packets.length}`, Wave: `${batch.wave}/${batch.waves}`, Elapsed: duration(batch.elapsed_ms) }} />
+        <Figures
+          entries={{
+            Done: `${batch.counts.succeeded}/${packets.length}`,
+            Wave: `${batch.wave}/${batch.waves}`,
+            Elapsed: duration(batch.elapsed_ms),
+          }}
+        />
       </div>
       {running.length > 0 && (
         <Section title="Running">
@@ -116,9 +215,13 @@ function Progress({ batch }: { batch: Batch }) {
             {running.map(({ id, name, task, step, ticked, boxes }) => (
               <li key={id} className="stack tight">
                 <div className="row">
-                  <Link className="clip" href={`/tasks/${task}`}><strong>{id}</strong> {name}</Link>
+                  <Link className="clip" href={`/tasks/${task}`}>
+                    <strong>{id}</strong> {name}
+                  </Link>
                   <span className="grow clip muted">{step}</span>
-                  <span className="muted small nowrap">{ticked} of {boxes}</span>
+                  <span className="muted small nowrap">
+                    {ticked} of {boxes}
+                  </span>
                 </div>
                 <Meter label={`${id}'s ticked boxes`} value={ticked} max={boxes} />
               </li>
@@ -126,8 +229,16 @@ function Progress({ batch }: { batch: Batch }) {
           </ul>
         </Section>
       )}
-      {nodes.length > 0 && <Section title="Dependencies"><Graph label="Dependencies" nodes={nodes} /></Section>}
-      {spans.length > 0 && <Section title="Lanes"><Timeline spans={spans} /></Section>}
+      {nodes.length > 0 && (
+        <Section title="Dependencies">
+          <Graph label="Dependencies" nodes={nodes} />
+        </Section>
+      )}
+      {spans.length > 0 && (
+        <Section title="Lanes">
+          <Timeline spans={spans} />
+        </Section>
+      )}
     </>
   );
 }
@@ -135,11 +246,16 @@ function Progress({ batch }: { batch: Batch }) {
 function NewestBatch({ project }: { project: string }) {
   return (
     <Loaded query={useRead("orch_status", { project })}>
-      {({ batch }) => batch.id !== null ? <Progress batch={batch} /> : (
-        <Empty icon={Layers} title="No batch has run in this project">
-          A batch turns a folder of task packets into one tested branch. Write a packet with <code>sluice batch new</code>, commit it, and plan.
-        </Empty>
-      )}
+      {({ batch }) =>
+        batch.id !== null ? (
+          <Progress batch={batch} />
+        ) : (
+          <Empty icon={Layers} title="No batch has run in this project">
+            A batch turns a folder of task packets into one tested branch. Write a packet with{" "}
+            <code>sluice batch new</code>, commit it, and plan.
+          </Empty>
+        )
+      }
     </Loaded>
   );
 }
@@ -148,9 +264,24 @@ export function BatchesPage() {
   const { project, chooser, hasNone } = useChosenProject();
   const [target] = useParameter("plan");
   return (
-    <Page title="Batches" actions={project && <>{chooser}<PlanButton /></>}>
+    <Page
+      title="Batches"
+      actions={
+        project && (
+          <>
+            {chooser}
+            <PlanButton />
+          </>
+        )
+      }
+    >
       {hasNone && <NoProject />}
-      {project && (target ? <Preview project={project} target={target} /> : <NewestBatch project={project} />)}
+      {project &&
+        (target ? (
+          <Preview project={project} target={target} />
+        ) : (
+          <NewestBatch project={project} />
+        ))}
     </Page>
   );
 }

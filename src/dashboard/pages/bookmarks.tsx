@@ -10,22 +10,51 @@ import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
 import { useParameter } from "../data/use-parameter.ts";
 
-function Saved({ bookmark, query }: { bookmark: Output<"create_bookmark">["bookmark"]; query: string | undefined }) {
+function Saved({
+  bookmark,
+  query,
+}: {
+  bookmark: Output<"create_bookmark">["bookmark"];
+  query: string | undefined;
+}) {
   const { id, session_name, kind, state, note, text, created_at } = bookmark;
   return (
     <li className="card padded stack snug">
       <div className="row">
-        <strong className="clip">{state === "deleted" ? session_name : <Link href={itemHref(bookmark)}>{session_name}</Link>}</strong>
+        <strong className="clip">
+          {state === "deleted" ? (
+            session_name
+          ) : (
+            <Link href={itemHref(bookmark)}>{session_name}</Link>
+          )}
+        </strong>
         <Badge>{state === "live" ? kind : state}</Badge>
         <span className="grow" />
         <Time at={created_at} />
-        <FormButton label="Edit the note" icon={Pencil} look="icon" submit="Save" onSubmit={(values) => call("set_bookmark_note", { id, note: values.text("note") })}>
+        <FormButton
+          label="Edit the note"
+          icon={Pencil}
+          look="icon"
+          submit="Save"
+          onSubmit={(values) => call("set_bookmark_note", { id, note: values.text("note") })}
+        >
           <TextField name="note" label="Note" value={note} rows={2} />
         </FormButton>
-        <Action label="Remove the bookmark" icon={Trash2} look="icon" run={() => call("remove_bookmark", { id })} />
+        <Action
+          label="Remove the bookmark"
+          icon={Trash2}
+          look="icon"
+          run={() => call("remove_bookmark", { id })}
+        />
       </div>
-      {note && <Notice tone="accent"><Highlighted text={note} query={query} /></Notice>}
-      <p className="plain-text"><Highlighted text={text} query={query} /></p>
+      {note && (
+        <Notice tone="accent">
+          <Highlighted text={note} query={query} />
+        </Notice>
+      )}
+      <p className="plain-text">
+        <Highlighted text={text} query={query} />
+      </p>
     </li>
   );
 }
@@ -41,7 +70,11 @@ function Results({ q }: { q: string | undefined }) {
               Press the bookmark beside any message in a transcript. It outlives its conversation.
             </Empty>
           )}
-          <ol className="stack">{bookmarks.map((bookmark) => <Saved key={bookmark.id} bookmark={bookmark} query={q} />)}</ol>
+          <ol className="stack">
+            {bookmarks.map((bookmark) => (
+              <Saved key={bookmark.id} bookmark={bookmark} query={q} />
+            ))}
+          </ol>
           <div className="form-actions">
             {before && <Button label="Newest" onClick={() => setBefore("")} />}
             {next && <Button label="Older" onClick={() => setBefore(next)} />}
@@ -54,5 +87,10 @@ function Results({ q }: { q: string | undefined }) {
 
 export function BookmarksPage() {
   const [q] = useParameter("q");
-  return <Page title="Bookmarks" layout="narrow"><SearchBox label="Search bookmarks" /><Results q={q} /></Page>;
+  return (
+    <Page title="Bookmarks" layout="narrow">
+      <SearchBox label="Search bookmarks" />
+      <Results q={q} />
+    </Page>
+  );
 }

@@ -25,10 +25,18 @@ const MEASURES: readonly Measure[] = [
 const PERIODS = { "14": "14 days", "30": "30 days", "90": "90 days" };
 
 function dayText(day: Day | undefined): string {
-  return day ? new Date(`${day.day}T12:00`).toLocaleDateString(undefined, { month: "short", day: "numeric" }) : "";
+  return day
+    ? new Date(`${day.day}T12:00`).toLocaleDateString(undefined, { month: "short", day: "numeric" })
+    : "";
 }
 
-function Chart({ days, measure: { title, field, tone, format } }: { days: readonly Day[]; measure: Measure }) {
+function Chart({
+  days,
+  measure: { title, field, tone, format },
+}: {
+  days: readonly Day[];
+  measure: Measure;
+}) {
   const most = Math.max(...days.map((day) => day[field]));
   return (
     <section className="card padded stack snug" data-tone={tone}>
@@ -48,7 +56,10 @@ function Chart({ days, measure: { title, field, tone, format } }: { days: readon
           );
         })}
       </ol>
-      <div className="row muted small"><span className="grow">{dayText(days[0])}</span>{dayText(days.at(-1))}</div>
+      <div className="row muted small">
+        <span className="grow">{dayText(days[0])}</span>
+        {dayText(days.at(-1))}
+      </div>
     </section>
   );
 }
@@ -61,7 +72,9 @@ function History() {
       <ol className="card rows compact">
         {events.map(({ id, at, actor, task, text }) => (
           <li key={id} className="row">
-            <span className="grow clamp">{task ? <Link href={`/tasks/${task}`}>{text}</Link> : text}</span>
+            <span className="grow clamp">
+              {task ? <Link href={`/tasks/${task}`}>{text}</Link> : text}
+            </span>
             <span className="muted small nowrap only-wide">{actor}</span>
             <Time at={at} />
           </li>
@@ -74,9 +87,18 @@ function History() {
 export function InsightsPage() {
   const [period = "14", setPeriod] = useParameter("days");
   return (
-    <Page title="Insights" actions={<Filter label="Period" choices={PERIODS} value={period} onChange={setPeriod} />}>
+    <Page
+      title="Insights"
+      actions={<Filter label="Period" choices={PERIODS} value={period} onChange={setPeriod} />}
+    >
       <Loaded query={useRead("get_statistics", { days: Number(period) }, { keepsPrevious: true })}>
-        {({ days }) => <div className="tiles">{MEASURES.map((measure) => <Chart key={measure.field} days={days} measure={measure} />)}</div>}
+        {({ days }) => (
+          <div className="tiles">
+            {MEASURES.map((measure) => (
+              <Chart key={measure.field} days={days} measure={measure} />
+            ))}
+          </div>
+        )}
       </Loaded>
       <History />
     </Page>

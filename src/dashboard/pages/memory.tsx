@@ -17,16 +17,33 @@ type Scope = Output<"list_memory_scopes">["scopes"][number];
 type Summary = Output<"list_memories">["items"][number];
 
 const titled = (scopes: readonly Scope[]) =>
-  Object.fromEntries(scopes.map(({ id, level, name }) => [id, level === "workspace" ? "Workspace" : `${name} (${level})`]));
+  Object.fromEntries(
+    scopes.map(({ id, level, name }) => [
+      id,
+      level === "workspace" ? "Workspace" : `${name} (${level})`,
+    ]),
+  );
 
 function save({ id, generation }: Scope, values: Values, earlier?: Summary): Promise<unknown> {
   const title = values.text("title");
   const key = earlier?.key ?? title.toLowerCase().replace(/\s+/g, "-").slice(0, 120);
-  return call("save_memory", { scope_id: id, generation, key, title, body: values.text("body"), revision: earlier?.revision });
+  return call("save_memory", {
+    scope_id: id,
+    generation,
+    key,
+    title,
+    body: values.text("body"),
+    revision: earlier?.revision,
+  });
 }
 
 function EntryFields({ title, body }: { title?: string; body?: string }) {
-  return <><TextField name="title" label="Title" value={title} required /><TextField name="body" label="Fact" value={body} rows={5} required /></>;
+  return (
+    <>
+      <TextField name="title" label="Title" value={title} required />
+      <TextField name="body" label="Fact" value={body} rows={5} required />
+    </>
+  );
 }
 
 function Entry({ entry, scopes }: { entry: Summary; scopes: readonly Scope[] }) {
@@ -37,7 +54,9 @@ function Entry({ entry, scopes }: { entry: Summary; scopes: readonly Scope[] }) 
     queryFn: async () => (await call("read_memory", { id })).text,
     meta: { topics: [] },
   }).data;
-  const wider = scopes.filter(({ level }) => level === "workspace" || (level === "project" && scope?.level === "task"));
+  const wider = scopes.filter(
+    ({ level }) => level === "workspace" || (level === "project" && scope?.level === "task"),
+  );
   return (
     <li>
       <div className="row">
@@ -48,14 +67,24 @@ function Entry({ entry, scopes }: { entry: Summary; scopes: readonly Scope[] }) 
         <ActionMenu
           label={`Controls for ${title}`}
           actions={[
-            scope !== undefined && { label: "Edit", explanation: "Later launches get the new text.", fields: <EntryFields title={title} body={body} />, run: (values) => save(scope, values, entry) },
+            scope !== undefined && {
+              label: "Edit",
+              explanation: "Later launches get the new text.",
+              fields: <EntryFields title={title} body={body} />,
+              run: (values) => save(scope, values, entry),
+            },
             scope?.level !== "workspace" && {
               label: "Promote",
               explanation: "More agents will see it.",
               fields: <SelectField name="scope" label="To" choices={titled(wider)} />,
               run: (values) => call("promote_memory", { id, scope_id: values.text("scope") }),
             },
-            { label: "Delete", explanation: "No later launch will see it.", isDangerous: true, run: () => call("delete_memory", { id }) },
+            {
+              label: "Delete",
+              explanation: "No later launch will see it.",
+              isDangerous: true,
+              run: () => call("delete_memory", { id }),
+            },
           ]}
         />
       </div>
@@ -68,21 +97,34 @@ function Entries({ scope, scopes }: { scope: Scope; scopes: readonly Scope[] }) 
   const query = useParameter("q")[0]?.trim();
   const [cursor, setCursor] = useParameter("cursor");
   const listed = useRead("list_memories", { scope_id: scope.id, cursor }, { enabled: !query });
-  const found = useRead("search_memories", { query: query ?? "" }, { enabled: Boolean(query), keepsPrevious: true });
+  const found = useRead(
+    "search_memories",
+    { query: query ?? "" },
+    { enabled: Boolean(query), keepsPrevious: true },
+  );
   const page = (query ? found : listed).data;
   if (!page) return null;
   if (page.items.length === 0) {
     return (
       <Empty icon={Brain} title={query ? "Nothing matches" : "Nothing is remembered here"}>
-        Memories are short facts that agents start with, such as how the tests are run. They grant no permission.
+        Memories are short facts that agents start with, such as how the tests are run. They grant
+        no permission.
       </Empty>
     );
   }
   const next = query ? null : page.next_cursor;
   return (
     <>
-      <ul className="card rows">{page.items.map((entry) => <Entry key={entry.id} entry={entry} scopes={scopes} />)}</ul>
-      {(next || cursor) && <div className="form-actions"><Button label={next ? "Next" : "First"} onClick={() => setCursor(next ?? "")} /></div>}
+      <ul className="card rows">
+        {page.items.map((entry) => (
+          <Entry key={entry.id} entry={entry} scopes={scopes} />
+        ))}
+      </ul>
+      {(next || cursor) && (
+        <div className="form-actions">
+          <Button label={next ? "Next" : "First"} onClick={() => setCursor(next ?? "")} />
+        </div>
+      )}
     </>
   );
 }
@@ -95,7 +137,10 @@ function Journal() {
       <ol className="stack tight">
         {entries.map(({ at, action, key, revision, by }, index) => (
           <li key={index} className="row muted">
-            <span className="grow clip">{by} {action} {key && <code>{key}</code>}{revision !== null && `, revision ${revision}`}</span>
+            <span className="grow clip">
+              {by} {action} {key && <code>{key}</code>}
+              {revision !== null && `, revision ${revision}`}
+            </span>
             <Time at={at} />
           </li>
         ))}
@@ -109,21 +154,38 @@ export function MemoryPage() {
   const proposals = useRead("list_memory_proposals", {}).data?.proposals ?? [];
   const [chosen, choose] = useParameter("scope");
   const scopes = query.data?.scopes ?? [];
-  const scope = scopes.find(({ id }) => id === chosen) ?? scopes.find(({ level }) => level === "workspace");
+  const scope =
+    scopes.find(({ id }) => id === chosen) ?? scopes.find(({ level }) => level === "workspace");
   const actions = scope && (
     <>
       <Filter label="Scope" choices={titled(scopes)} value={scope.id} onChange={choose} />
-      <FormButton label="Add a memory" icon={Plus} submit="Save" onSubmit={(values) => save(scope, values)}><EntryFields /></FormButton>
+      <FormButton
+        label="Add a memory"
+        icon={Plus}
+        submit="Save"
+        onSubmit={(values) => save(scope, values)}
+      >
+        <EntryFields />
+      </FormButton>
       <ActionMenu
         label="More controls"
-        actions={[{ label: "Clear this scope", explanation: "All its memories and proposals are deleted.", isDangerous: true, run: () => call("clear_memory_scope", { scope_id: scope.id }) }]}
+        actions={[
+          {
+            label: "Clear this scope",
+            explanation: "All its memories and proposals are deleted.",
+            isDangerous: true,
+            run: () => call("clear_memory_scope", { scope_id: scope.id }),
+          },
+        ]}
       />
     </>
   );
   return (
     <Page title="Memory" layout="narrow" actions={actions}>
       <SearchBox label="Search every scope" />
-      {proposals.map((proposal) => <MemoryProposal key={proposal.id} proposal={proposal} />)}
+      {proposals.map((proposal) => (
+        <MemoryProposal key={proposal.id} proposal={proposal} />
+      ))}
       <Loaded query={query}>{() => scope && <Entries scope={scope} scopes={scopes} />}</Loaded>
       <Journal />
     </Page>

@@ -8,30 +8,42 @@ import { useParameter } from "../data/use-parameter.ts";
 
 export function SearchPage() {
   const [query = ""] = useParameter("q");
-  const result = useRead("search_conversations", { query, scope: "all", include_archived: true }, { keepsPrevious: true });
+  const result = useRead(
+    "search_conversations",
+    { query, scope: "all", include_archived: true },
+    { keepsPrevious: true },
+  );
   return (
     <Page title="Search" layout="narrow">
       <SearchBox label="Search every conversation" />
       <Loaded query={result}>
-        {({ hits }) => hits.length === 0 ? (
-          <Empty icon={Search} title={query ? "Nothing matches" : "Find what was said"}>
-            Search looks for your exact text, in any case, in what you and the agents wrote.
-          </Empty>
-        ) : (
-          <ol className="card rows">
-            {hits.map((hit) => (
-              <li key={`${hit.session_id}:${hit.item_id}`}>
-                <div className="row">
-                  <Link className="clip" href={itemHref(hit)}><strong>{hit.task_name ?? hit.session_name}</strong></Link>
-                  <span className="grow muted small nowrap">{hit.kind === "user" ? "prompt" : "agent"}</span>
-                  {hit.archived && <Badge>archived</Badge>}
-                  <Time at={hit.at} />
-                </div>
-                <p className="muted"><Highlighted text={hit.snippet} query={query} /></p>
-              </li>
-            ))}
-          </ol>
-        )}
+        {({ hits }) =>
+          hits.length === 0 ? (
+            <Empty icon={Search} title={query ? "Nothing matches" : "Find what was said"}>
+              Search looks for your exact text, in any case, in what you and the agents wrote.
+            </Empty>
+          ) : (
+            <ol className="card rows">
+              {hits.map((hit) => (
+                <li key={`${hit.session_id}:${hit.item_id}`}>
+                  <div className="row">
+                    <Link className="clip" href={itemHref(hit)}>
+                      <strong>{hit.task_name ?? hit.session_name}</strong>
+                    </Link>
+                    <span className="grow muted small nowrap">
+                      {hit.kind === "user" ? "prompt" : "agent"}
+                    </span>
+                    {hit.archived && <Badge>archived</Badge>}
+                    <Time at={hit.at} />
+                  </div>
+                  <p className="muted">
+                    <Highlighted text={hit.snippet} query={query} />
+                  </p>
+                </li>
+              ))}
+            </ol>
+          )
+        }
       </Loaded>
     </Page>
   );

@@ -24,17 +24,33 @@ function Stack({ id }: { id: string }) {
   const nodes = stack.items.map(({ card, title, parent, task }) => ({
     id: card,
     title,
-    note: task ? `${STATES[task.state].title}${task.pull ? ` · #${task.pull.number}` : ""}` : "Not started",
+    note: task
+      ? `${STATES[task.state].title}${task.pull ? ` · #${task.pull.number}` : ""}`
+      : "Not started",
     tone: task ? STATES[task.state].tone : "plain",
     href: task ? `/tasks/${task.id}` : undefined,
     needs: parent ? [parent] : [],
   }));
   const spans = stack.items.flatMap(({ card, title, task }, index) =>
-    task?.started_at ? { id: card, title, lane: index + 1, start: task.started_at, end: task.ended_at ?? Date.now(), tone: STATES[task.state].tone } : [],
+    task?.started_at
+      ? {
+          id: card,
+          title,
+          lane: index + 1,
+          start: task.started_at,
+          end: task.ended_at ?? Date.now(),
+          tone: STATES[task.state].tone,
+        }
+      : [],
   );
-  const land = stack.state === "running" && <Action label="Land the stack" run={() => call("land", { id })} />;
+  const land = stack.state === "running" && (
+    <Action label="Land the stack" run={() => call("land", { id })} />
+  );
   return (
-    <Section title={`Stack ${id.slice(0, 6)}: ${stack.state}, ${stack.merged} of ${stack.items.length} merged`} action={land}>
+    <Section
+      title={`Stack ${id.slice(0, 6)}: ${stack.state}, ${stack.merged} of ${stack.items.length} merged`}
+      action={land}
+    >
       <Graph label={`Stack ${id}`} nodes={nodes} />
       {spans.length > 0 && <Timeline spans={spans} />}
     </Section>
@@ -43,9 +59,17 @@ function Stack({ id }: { id: string }) {
 
 function AddCard({ project, cards }: { project: string; cards: readonly Card[] }) {
   const open = cards.filter(({ state }) => state === "open");
-  const parents = { "": "The base branch", ...Object.fromEntries(open.map(({ id, title }) => [id, title])) };
+  const parents = {
+    "": "The base branch",
+    ...Object.fromEntries(open.map(({ id, title }) => [id, title])),
+  };
   const add = (values: Values) =>
-    call("add_card", { project, title: values.text("title"), body: values.text("body"), parent: values.optional("parent") });
+    call("add_card", {
+      project,
+      title: values.text("title"),
+      body: values.text("body"),
+      parent: values.optional("parent"),
+    });
   return (
     <FormButton label="Add a card" icon={Plus} submit="Add card" onSubmit={add}>
       <TextField name="title" label="Title" required />
@@ -62,7 +86,8 @@ function Board({ project, cards }: { project: string; cards: readonly Card[] }) 
     <Section title="Backlog">
       {left.length === 0 ? (
         <Empty icon={GitBranch} title="No open cards">
-          Each card becomes a task. One that builds on another starts from its branch, and they land from the bottom up.
+          Each card becomes a task. One that builds on another starts from its branch, and they land
+          from the bottom up.
         </Empty>
       ) : (
         <ul className="card rows">
@@ -70,19 +95,49 @@ function Board({ project, cards }: { project: string; cards: readonly Card[] }) 
             <li key={id} className="row">
               <div className="grow">
                 <strong>{task ? <Link href={`/tasks/${task}`}>{title}</Link> : title}</strong>
-                <div className="muted small clamp">{[issue && `#${issue}`, parent && `On ${titles.get(parent)}`, body].filter(Boolean).join(" · ")}</div>
+                <div className="muted small clamp">
+                  {[issue && `#${issue}`, parent && `On ${titles.get(parent)}`, body]
+                    .filter(Boolean)
+                    .join(" · ")}
+                </div>
               </div>
-              {state === "open" ? <Action label={`Remove ${title}`} icon={Trash2} look="icon" run={() => call("remove_card", { card: id })} /> : <Badge tone="accent">{state}</Badge>}
+              {state === "open" ? (
+                <Action
+                  label={`Remove ${title}`}
+                  icon={Trash2}
+                  look="icon"
+                  run={() => call("remove_card", { card: id })}
+                />
+              ) : (
+                <Badge tone="accent">{state}</Badge>
+              )}
             </li>
           ))}
         </ul>
       )}
       <div className="form-actions">
-        <FormButton label="Import issues" submit="Import" onSubmit={(values) => session().client.settle("import_cards", { project, label: values.text("label") })}>
-          <TextField name="label" label="Label" hint="The forge's open issues with this label become cards." required />
+        <FormButton
+          label="Import issues"
+          submit="Import"
+          onSubmit={(values) =>
+            session().client.settle("import_cards", { project, label: values.text("label") })
+          }
+        >
+          <TextField
+            name="label"
+            label="Label"
+            hint="The forge's open issues with this label become cards."
+            required
+          />
         </FormButton>
         <AddCard project={project} cards={cards} />
-        {left.some(({ state }) => state === "open") && <Action label="Run as a stack" look="primary" run={() => call("stack", { target: project })} />}
+        {left.some(({ state }) => state === "open") && (
+          <Action
+            label="Run as a stack"
+            look="primary"
+            run={() => call("stack", { target: project })}
+          />
+        )}
       </div>
     </Section>
   );
@@ -93,7 +148,9 @@ function ProjectStacks({ project }: { project: string }) {
     <Loaded query={useRead("list_cards", { project })}>
       {({ cards, stacks }) => (
         <>
-          {stacks.slice(0, STACKS_SHOWN).map((id) => <Stack key={id} id={id} />)}
+          {stacks.slice(0, STACKS_SHOWN).map((id) => (
+            <Stack key={id} id={id} />
+          ))}
           <Board project={project} cards={cards} />
         </>
       )}

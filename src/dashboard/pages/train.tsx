@@ -18,16 +18,29 @@ const VOID = { title: "Void", icon: CircleSlash, tone: "warn" } as const;
 function Passengers({ landing }: { landing: Landing }) {
   return (
     <div className="row wrap passengers">
-      {landing.tasks.map(({ id, name }) => <Link key={id} href={`/tasks/${id}`}><strong>{name}</strong></Link>)}
+      {landing.tasks.map(({ id, name }) => (
+        <Link key={id} href={`/tasks/${id}`}>
+          <strong>{name}</strong>
+        </Link>
+      ))}
     </div>
   );
 }
 
-function Route({ landing: { project, base, base_sha, candidate, created_at, ended_at } }: { landing: Landing }) {
+function Route({
+  landing: { project, base, base_sha, candidate, created_at, ended_at },
+}: {
+  landing: Landing;
+}) {
   return (
     <div className="muted small">
       {project} · {base}
-      {base_sha && candidate && <> · <Sha sha={base_sha} /> → <Sha sha={candidate} /></>}
+      {base_sha && candidate && (
+        <>
+          {" "}
+          · <Sha sha={base_sha} /> → <Sha sha={candidate} />
+        </>
+      )}
       {ended_at !== null && ` · took ${duration(ended_at - created_at)}`}
     </div>
   );
@@ -38,10 +51,19 @@ function Running({ landing }: { landing: Landing }) {
   return (
     <Section title={`Under way, with ${count(landing.tasks.length, "task")}`}>
       <div className="card padded stack">
-        <div><Passengers landing={landing} /><Route landing={landing} /></div>
+        <div>
+          <Passengers landing={landing} />
+          <Route landing={landing} />
+        </div>
         <ol className="stages">
           {STAGES.map(({ title }, index) => (
-            <li key={title} data-reached={index <= reached || undefined} aria-current={index === reached ? "step" : undefined}>{title}</li>
+            <li
+              key={title}
+              data-reached={index <= reached || undefined}
+              aria-current={index === reached ? "step" : undefined}
+            >
+              {title}
+            </li>
           ))}
         </ol>
         {landing.reason && <p className="muted">{landing.reason}</p>}
@@ -54,11 +76,19 @@ function Trains({ landings }: { landings: readonly Landing[] }) {
   const running = landings.filter(({ ended_at }) => ended_at === null);
   const ended = landings.filter(({ ended_at }) => ended_at !== null);
   const aboard = new Set(running.flatMap(({ tasks }) => tasks.map(({ id }) => id)));
-  const waiting = useRead("list_tasks", { state: "landing" }).data?.tasks.filter(({ id }) => !aboard.has(id)) ?? [];
+  const waiting =
+    useRead("list_tasks", { state: "landing" }).data?.tasks.filter(({ id }) => !aboard.has(id)) ??
+    [];
   return (
     <>
-      {running.map((landing) => <Running key={landing.id} landing={landing} />)}
-      {waiting.length > 0 && <Section title="Waiting for the next train"><TaskLinks tasks={waiting} /></Section>}
+      {running.map((landing) => (
+        <Running key={landing.id} landing={landing} />
+      ))}
+      {waiting.length > 0 && (
+        <Section title="Waiting for the next train">
+          <TaskLinks tasks={waiting} />
+        </Section>
+      )}
       {ended.length > 0 && (
         <Section title="Earlier">
           <ol className="card rows">
@@ -78,7 +108,8 @@ function Trains({ landings }: { landings: readonly Landing[] }) {
       )}
       {landings.length + waiting.length === 0 && (
         <Empty icon={GitMerge} title="Nothing has landed yet">
-          Tasks that are ready are merged into a candidate and tested together. The base moves only to a candidate that passed.
+          Tasks that are ready are merged into a candidate and tested together. The base moves only
+          to a candidate that passed.
         </Empty>
       )}
     </>
@@ -90,7 +121,9 @@ export function TrainPage() {
   return (
     <Page title="Merge train" layout="narrow">
       <Holds holds={projects.flatMap(({ holds }) => holds)} />
-      <Loaded query={useRead("list_landings", { limit: 30 })}>{({ landings }) => <Trains landings={landings} />}</Loaded>
+      <Loaded query={useRead("list_landings", { limit: 30 })}>
+        {({ landings }) => <Trains landings={landings} />}
+      </Loaded>
     </Page>
   );
 }

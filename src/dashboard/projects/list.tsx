@@ -10,31 +10,41 @@ export function ProjectsPage() {
   return (
     <Page title="Projects" actions={query.data?.projects.length ? <AddProjectButton /> : null}>
       <Loaded query={query}>
-        {({ projects }) => projects.length === 0 ? <NoProject /> : (
-          <div className="tiles">
-            {projects.map(({ id, name, repo, base, check, merge, method, protection, holds }) => (
-              <section key={id} className="card padded stack">
-                <div className="row">
-                  <h2 className="grow clip ask-title"><Link href={`/projects/${id}`}>{name}</Link></h2>
-                  <Badge>{protection}</Badge>
-                </div>
-                <Holds holds={holds} />
-                <Facts
-                  entries={{
-                    Repository: <code>{repo}</code>,
-                    Base: base && <code>{base}</code>,
-                    Check: check ? <code>{check}</code> : "None",
-                    Merge: `${method}, ${merge === "auto" ? "by itself" : "when you approve"}`,
-                  }}
-                />
-                <div className="row">
-                  <Link className="button" href={`/tasks?project=${encodeURIComponent(name)}`}>Tasks</Link>
-                  <Link className="button" href={`/projects/${id}`}>Rules</Link>
-                </div>
-              </section>
-            ))}
-          </div>
-        )}
+        {({ projects }) =>
+          projects.length === 0 ? (
+            <NoProject />
+          ) : (
+            <div className="tiles">
+              {projects.map(({ id, name, repo, base, check, merge, method, protection, holds }) => (
+                <section key={id} className="card padded stack">
+                  <div className="row">
+                    <h2 className="grow clip ask-title">
+                      <Link href={`/projects/${id}`}>{name}</Link>
+                    </h2>
+                    <Badge>{protection}</Badge>
+                  </div>
+                  <Holds holds={holds} />
+                  <Facts
+                    entries={{
+                      Repository: <code>{repo}</code>,
+                      Base: base && <code>{base}</code>,
+                      Check: check ? <code>{check}</code> : "None",
+                      Merge: `${method}, ${merge === "auto" ? "by itself" : "when you approve"}`,
+                    }}
+                  />
+                  <div className="row">
+                    <Link className="button" href={`/tasks?project=${encodeURIComponent(name)}`}>
+                      Tasks
+                    </Link>
+                    <Link className="button" href={`/projects/${id}`}>
+                      Rules
+                    </Link>
+                  </div>
+                </section>
+              ))}
+            </div>
+          )
+        }
       </Loaded>
     </Page>
   );

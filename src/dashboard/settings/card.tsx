@@ -1,10 +1,18 @@
 import { Section } from "../components/basics.tsx";
 import { Form, type FormProps } from "../components/form.tsx";
 
-export function SettingsCard({ title, onSubmit, children }: Pick<FormProps, "onSubmit" | "children"> & { title: string }) {
+export function SettingsCard({
+  title,
+  onSubmit,
+  children,
+}: Pick<FormProps, "onSubmit" | "children"> & { title: string }) {
   return (
     <Section title={title}>
-      <div className="card padded"><Form submit="Save" doneText="Saved" onSubmit={onSubmit}>{children}</Form></div>
+      <div className="card padded">
+        <Form submit="Save" doneText="Saved" onSubmit={onSubmit}>
+          {children}
+        </Form>
+      </div>
     </Section>
   );
 }

@@ -10,9 +10,14 @@ import { SettingsCard } from "./card.tsx";
 import { Controls } from "./controls.tsx";
 import { Tokens } from "./tokens.tsx";
 
-const MEMORY_MODES = { hybrid: "Propose, beyond their own task", manual: "Save nothing", automatic: "Save anything" };
+const MEMORY_MODES = {
+  hybrid: "Propose, beyond their own task",
+  manual: "Save nothing",
+  automatic: "Save anything",
+};
 
-const save = (change: (values: Values) => Input<"update_settings">) => (values: Values) => call("update_settings", change(values));
+const save = (change: (values: Values) => Input<"update_settings">) => (values: Values) =>
+  call("update_settings", change(values));
 
 function Limits({ settings }: { settings: Settings }) {
   const onSubmit = save((values) => ({
@@ -25,12 +30,50 @@ function Limits({ settings }: { settings: Settings }) {
   }));
   return (
     <SettingsCard title="Budgets and brakes" onSubmit={onSubmit}>
-      <TextField name="task_budget" label="Dollars a task" type="number" value={settings.task_budget_usd} placeholder="No limit" half />
-      <TextField name="day_budget" label="Dollars a day" type="number" value={settings.day_budget_usd} placeholder="No limit" half />
-      <TextField name="running" label="Tasks running at once" type="number" value={settings.max_running_tasks} placeholder="As many as there are slots" half />
-      <CheckField name="brakes" label="Brakes" hint="A lead or another agent must ask you before it starts more than this." value={settings.brakes} />
-      <TextField name="brake_running" label="Running at once" type="number" value={settings.brake_max_running} half />
-      <TextField name="brake_starts" label="Starts an hour" type="number" value={settings.brake_max_starts_per_hour} half />
+      <TextField
+        name="task_budget"
+        label="Dollars a task"
+        type="number"
+        value={settings.task_budget_usd}
+        placeholder="No limit"
+        half
+      />
+      <TextField
+        name="day_budget"
+        label="Dollars a day"
+        type="number"
+        value={settings.day_budget_usd}
+        placeholder="No limit"
+        half
+      />
+      <TextField
+        name="running"
+        label="Tasks running at once"
+        type="number"
+        value={settings.max_running_tasks}
+        placeholder="As many as there are slots"
+        half
+      />
+      <CheckField
+        name="brakes"
+        label="Brakes"
+        hint="A lead or another agent must ask you before it starts more than this."
+        value={settings.brakes}
+      />
+      <TextField
+        name="brake_running"
+        label="Running at once"
+        type="number"
+        value={settings.brake_max_running}
+        half
+      />
+      <TextField
+        name="brake_starts"
+        label="Starts an hour"
+        type="number"
+        value={settings.brake_max_starts_per_hour}
+        half
+      />
     </SettingsCard>
   );
 }
@@ -47,11 +90,41 @@ function General({ settings }: { settings: Settings }) {
   return (
     <SettingsCard title="Workspace" onSubmit={onSubmit}>
       <TextField name="time_zone" label="Time zone" value={settings.time_zone} half />
-      <TextField name="digest_hour" label="Hour of the morning digest" type="number" value={settings.digest_hour} placeholder="None" half />
-      <TextField name="events" label="Days to keep events" type="number" value={settings.event_retention_days} half />
-      <TextField name="transcripts" label="Days to keep transcripts" type="number" value={settings.transcript_retention_days} half />
-      <SelectField name="memory" label="With memory, agents may" choices={MEMORY_MODES} value={settings.memory_mode} half />
-      <CheckField name="no_approvals" label="Approve every ask as it is raised" hint="Protected files, escalations and brakes included. Nothing will wait for you." value={settings.no_approvals} />
+      <TextField
+        name="digest_hour"
+        label="Hour of the morning digest"
+        type="number"
+        value={settings.digest_hour}
+        placeholder="None"
+        half
+      />
+      <TextField
+        name="events"
+        label="Days to keep events"
+        type="number"
+        value={settings.event_retention_days}
+        half
+      />
+      <TextField
+        name="transcripts"
+        label="Days to keep transcripts"
+        type="number"
+        value={settings.transcript_retention_days}
+        half
+      />
+      <SelectField
+        name="memory"
+        label="With memory, agents may"
+        choices={MEMORY_MODES}
+        value={settings.memory_mode}
+        half
+      />
+      <CheckField
+        name="no_approvals"
+        label="Approve every ask as it is raised"
+        hint="Protected files, escalations and brakes included. Nothing will wait for you."
+        value={settings.no_approvals}
+      />
     </SettingsCard>
   );
 }

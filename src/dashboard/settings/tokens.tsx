@@ -13,22 +13,46 @@ const ROLES = ["member", "viewer", "owner", "client", "trusted_client"] as const
 function NewToken() {
   const [token, setToken] = useState<string>();
   async function create(values: Values): Promise<void> {
-    const input = { name: values.text("name"), role: values.choice("role", ROLES), expires_in_days: values.number("days") };
+    const input = {
+      name: values.text("name"),
+      role: values.choice("role", ROLES),
+      expires_in_days: values.number("days"),
+    };
     setToken((await call("create_token", input)).token);
   }
-  if (token) return <><p>Copy it now. It is not shown again.</p><CopyLine text={token} /></>;
+  if (token)
+    return (
+      <>
+        <p>Copy it now. It is not shown again.</p>
+        <CopyLine text={token} />
+      </>
+    );
   return (
     <Form submit="Make token" onSubmit={create}>
       <TextField name="name" label="Who or what it is for" required />
       <SelectField name="role" label="Role" choices={ROLES} half />
-      <TextField name="days" label="Expires after, in days" type="number" placeholder="Never" half />
+      <TextField
+        name="days"
+        label="Expires after, in days"
+        type="number"
+        placeholder="Never"
+        half
+      />
     </Form>
   );
 }
 
 export function Tokens() {
   const tokens = useRead("list_tokens", {}).data?.tokens ?? [];
-  const add = <Opens label="New token" icon={Plus} look="quiet">{(close) => <Dialog title="New token" onClose={close}><NewToken /></Dialog>}</Opens>;
+  const add = (
+    <Opens label="New token" icon={Plus} look="quiet">
+      {(close) => (
+        <Dialog title="New token" onClose={close}>
+          <NewToken />
+        </Dialog>
+      )}
+    </Opens>
+  );
   return (
     <Section title="Tokens" action={add}>
       <ul className="card rows compact">
@@ -38,8 +62,17 @@ export function Tokens() {
             <Badge>{words(role)}</Badge>
             <span className="grow" />
             {last_used_at !== null && <Time at={last_used_at} />}
-            <FormButton label={`Revoke ${name}`} icon={Trash2} look="icon" submit="Revoke" isDangerous onSubmit={() => call("revoke_token", { token: id })}>
-              <p className="field muted">It stops working at once, with every browser that it signed in.</p>
+            <FormButton
+              label={`Revoke ${name}`}
+              icon={Trash2}
+              look="icon"
+              submit="Revoke"
+              isDangerous
+              onSubmit={() => call("revoke_token", { token: id })}
+            >
+              <p className="field muted">
+                It stops working at once, with every browser that it signed in.
+              </p>
             </FormButton>
           </li>
         ))}

@@ -11,15 +11,23 @@ export function Banners() {
   useRead("whoami", {}, { topics: ["connection"] });
 
   if (isLost) {
-    return <Notice tone="bad" role="status">The connection is lost, so this page may be out of date. Reconnecting…</Notice>;
+    return (
+      <Notice tone="bad" role="status">
+        The connection is lost, so this page may be out of date. Reconnecting…
+      </Notice>
+    );
   }
   if (!workspace?.holds.length) return null;
   return (
     <Notice tone="warn" role="status">
       <div className="row">
         <span className="grow">{workspace.holds.map(({ reason }) => reason).join(" ")}</span>
-        {(workspace.is_paused || workspace.is_stopped) && <Action label="Resume" run={() => call("resume_workspace", {})} />}
-        {workspace.night?.stopped_by && <Action label="End the night" run={() => call("end_night", {})} />}
+        {(workspace.is_paused || workspace.is_stopped) && (
+          <Action label="Resume" run={() => call("resume_workspace", {})} />
+        )}
+        {workspace.night?.stopped_by && (
+          <Action label="End the night" run={() => call("end_night", {})} />
+        )}
       </div>
     </Notice>
   );

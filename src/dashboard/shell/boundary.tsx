@@ -14,7 +14,11 @@ export class Boundary extends Component<{ children: ReactNode }, { hasFailed: bo
   override render(): ReactNode {
     if (!this.state.hasFailed) return this.props.children;
     return (
-      <Empty icon={RefreshCw} title="This page could not be shown" action={<Button label="Reload" onClick={() => location.reload()} />}>
+      <Empty
+        icon={RefreshCw}
+        title="This page could not be shown"
+        action={<Button label="Reload" onClick={() => location.reload()} />}
+      >
         Sluice may have been upgraded since you opened it.
       </Empty>
     );

@@ -18,7 +18,15 @@ function NeedsCount() {
   return total > 0 && <span className="count">{total}</span>;
 }
 
-function PlaceLink({ place, title = place.title, onClick }: { place: Place; title?: string; onClick?: () => void }) {
+function PlaceLink({
+  place,
+  title = place.title,
+  onClick,
+}: {
+  place: Place;
+  title?: string;
+  onClick?: () => void;
+}) {
   const [path] = useLocation();
   return (
     <Link href={place.href} aria-current={isAt(path, place) ? "page" : undefined} onClick={onClick}>
@@ -36,13 +44,22 @@ export function Navigation({ onLeave }: { onLeave?: () => void }) {
       <nav className="navigation" aria-label="Pages">
         {PLACES.map((group) => (
           <div key={group[0]?.href}>
-            {group.map((place) => <PlaceLink key={place.href} place={place} onClick={onLeave} />)}
+            {group.map((place) => (
+              <PlaceLink key={place.href} place={place} onClick={onLeave} />
+            ))}
           </div>
         ))}
       </nav>
       <div className="row account">
-        <span className="grow clip muted small" title={name}>Signed in as {role}</span>
-        <Button label="Switch between light and dark" icon={SunMoon} look="icon" onClick={switchTheme} />
+        <span className="grow clip muted small" title={name}>
+          Signed in as {role}
+        </span>
+        <Button
+          label="Switch between light and dark"
+          icon={SunMoon}
+          look="icon"
+          onClick={switchTheme}
+        />
         <Action label="Sign out" icon={LogOut} look="icon" run={signOut} />
       </div>
     </>
@@ -63,7 +80,12 @@ export function Sidebar({ open }: Props) {
           <span className="grow">New task</span>
           <kbd aria-hidden>C</kbd>
         </button>
-        <Button label="Command palette (Ctrl+K)" icon={Command} look="icon" onClick={() => open("palette")} />
+        <Button
+          label="Command palette (Ctrl+K)"
+          icon={Command}
+          look="icon"
+          onClick={() => open("palette")}
+        />
       </div>
       <Navigation />
     </aside>
@@ -75,9 +97,15 @@ export function TabBar({ open }: Props) {
     <nav className="tab-bar" aria-label="Main pages">
       <PlaceLink place={HOME} />
       <PlaceLink place={TASKS} />
-      <button type="button" onClick={() => open("new-task")}><Plus />New task</button>
+      <button type="button" onClick={() => open("new-task")}>
+        <Plus />
+        New task
+      </button>
       <PlaceLink place={LEADS} title="Leads" />
-      <button type="button" onClick={() => open("menu")}><Menu />More</button>
+      <button type="button" onClick={() => open("menu")}>
+        <Menu />
+        More
+      </button>
     </nav>
   );
 }

@@ -22,13 +22,23 @@ export function Palette({ onClose, onNewTask }: { onClose: () => void; onNewTask
   };
   const entries = [
     { key: "new", title: "New task", icon: <Plus />, run: onNewTask },
-    ...PLACES.flat().map(({ title, href, icon: Icon }) => ({ key: href, title, icon: <Icon />, run: go(href) })),
+    ...PLACES.flat().map(({ title, href, icon: Icon }) => ({
+      key: href,
+      title,
+      icon: <Icon />,
+      run: go(href),
+    })),
     { key: "theme", title: "Switch between light and dark", icon: <SunMoon />, run: switchTheme },
   ].filter(({ title }) => matches(title));
   const found = tasks
     .filter(({ name, id }) => matches(name) || id.startsWith(query))
     .slice(0, TASKS_SHOWN)
-    .map(({ id, name, state }) => ({ key: id, title: name, icon: <StateIcon state={state} />, run: go(`/tasks/${id}`) }));
+    .map(({ id, name, state }) => ({
+      key: id,
+      title: name,
+      icon: <StateIcon state={state} />,
+      run: go(`/tasks/${id}`),
+    }));
   const search = {
     key: "search",
     title: `Search conversations for “${query}”`,
@@ -39,14 +49,20 @@ export function Palette({ onClose, onNewTask }: { onClose: () => void; onNewTask
   return (
     <Dialog title="Go to" isLight onClose={onClose}>
       <Command label="Page, task or command" shouldFilter={false} loop>
-        <Command.Input value={query} onValueChange={setQuery} placeholder="A page, a task or a command…" />
+        <Command.Input
+          value={query}
+          onValueChange={setQuery}
+          placeholder="A page, a task or a command…"
+        />
         <Command.List>
-          {[...entries, ...found, ...(query.trim() ? [search] : [])].map(({ key, title, icon, run }) => (
-            <Command.Item key={key} value={key} onSelect={run}>
-              {icon}
-              <span className="clip">{title}</span>
-            </Command.Item>
-          ))}
+          {[...entries, ...found, ...(query.trim() ? [search] : [])].map(
+            ({ key, title, icon, run }) => (
+              <Command.Item key={key} value={key} onSelect={run}>
+                {icon}
+                <span className="clip">{title}</span>
+              </Command.Item>
+            ),
+          )}
         </Command.List>
       </Command>
     </Dialog>

@@ -1,4 +1,20 @@
-import { Bookmark, Brain, ChartColumn, FolderGit2, GitBranch, GitMerge, Inbox, Layers, ListTodo, type LucideIcon, MessagesSquare, Repeat, Search, Server, Settings } from "lucide-react";
+import {
+  Bookmark,
+  Brain,
+  ChartColumn,
+  FolderGit2,
+  GitBranch,
+  GitMerge,
+  Inbox,
+  Layers,
+  ListTodo,
+  type LucideIcon,
+  MessagesSquare,
+  Repeat,
+  Search,
+  Server,
+  Settings,
+} from "lucide-react";
 
 export interface Place {
   readonly title: string;
@@ -10,7 +26,12 @@ export interface Place {
 
 export const HOME: Place = { title: "Needs you", href: "/", icon: Inbox };
 export const TASKS: Place = { title: "Tasks", href: "/tasks", icon: ListTodo, also: "/board" };
-export const LEADS: Place = { title: "Leads and chats", href: "/leads", icon: MessagesSquare, also: "/chats" };
+export const LEADS: Place = {
+  title: "Leads and chats",
+  href: "/leads",
+  icon: MessagesSquare,
+  also: "/chats",
+};
 
 export const PLACES: readonly (readonly Place[])[] = [
   [HOME, TASKS, { title: "Merge train", href: "/train", icon: GitMerge }, LEADS],

@@ -7,7 +7,9 @@ export function SignedOut({ problem }: { problem: string }) {
       <div className="empty">
         <img src={logo} alt="" width={44} height={44} />
         <h1>Sign in to Sluice</h1>
-        <p className="muted">{problem} Run this in a terminal, and follow the link that it prints.</p>
+        <p className="muted">
+          {problem} Run this in a terminal, and follow the link that it prints.
+        </p>
         <CopyLine text="sluice open" />
       </div>
     </main>

@@ -13,7 +13,8 @@ export function Findings({ findings }: { findings: readonly Finding[] }) {
       {findings.map(({ blocking, file, line, message }) => (
         <li key={`${file}:${line}:${message}`}>
           <Badge tone={blocking ? "bad" : "plain"}>{blocking ? "blocking" : "minor"}</Badge>{" "}
-          {file && <code className="muted">{line ? `${file}:${line}` : file}</code>} <span className="plain-text">{message}</span>
+          {file && <code className="muted">{line ? `${file}:${line}` : file}</code>}{" "}
+          <span className="plain-text">{message}</span>
         </li>
       ))}
     </ul>
@@ -27,13 +28,21 @@ function Commit({ task, revision, isHead }: { task: string; revision: Revision; 
       <div className="row wrap">
         <Sha sha={sha} />
         {isHead && <Badge tone="accent">head</Badge>}
-        <Link className="link small" href={`/tasks/${task}/changes?sha=${sha}`}>{count(files.length, "file")}</Link>
+        <Link className="link small" href={`/tasks/${task}/changes?sha=${sha}`}>
+          {count(files.length, "file")}
+        </Link>
         <Size added={revision.lines_added} removed={revision.lines_removed} />
         <span className="grow" />
         <Time at={revision.created_at} />
       </div>
-      <div><GateList gates={gates} /></div>
-      {findings.length > 0 && <div><Findings findings={findings} /></div>}
+      <div>
+        <GateList gates={gates} />
+      </div>
+      {findings.length > 0 && (
+        <div>
+          <Findings findings={findings} />
+        </div>
+      )}
       {check_log && (
         <details open={gates.some(({ gate, verdict }) => gate === "ci" && verdict === "fail")}>
           <summary className="muted">The check's log</summary>
@@ -46,11 +55,18 @@ function Commit({ task, revision, isHead }: { task: string; revision: Revision; 
 
 function LaunchRow({ launch }: { launch: Launch }) {
   const { session, role, model, machine, outcome, error, usage, started_at, ended_at } = launch;
-  const about = [model, machine, ended_at && duration(ended_at - started_at), usage.cost_usd > 0 && dollars(usage.cost_usd)];
+  const about = [
+    model,
+    machine,
+    ended_at && duration(ended_at - started_at),
+    usage.cost_usd > 0 && dollars(usage.cost_usd),
+  ];
   return (
     <li className="stack tight">
       <div className="row">
-        <Link className="link nowrap" href={`/chats/${session}`}>{role}</Link>
+        <Link className="link nowrap" href={`/chats/${session}`}>
+          {role}
+        </Link>
         <span className="grow clip muted">{about.filter(Boolean).join(" · ")}</span>
         <Badge tone={error ? "bad" : outcome ? "plain" : "accent"}>{outcome ?? "running"}</Badge>
       </div>
@@ -68,11 +84,22 @@ export function Commits({ details: { task, revisions, launches } }: { details: T
         </Empty>
       )}
       <ol className="stack">
-        {revisions.map((revision) => <Commit key={revision.sha + revision.created_at} task={task.id} revision={revision} isHead={revision.sha === task.head} />)}
+        {revisions.map((revision) => (
+          <Commit
+            key={revision.sha + revision.created_at}
+            task={task.id}
+            revision={revision}
+            isHead={revision.sha === task.head}
+          />
+        ))}
       </ol>
       {launches.length > 0 && (
         <Section title="Launches">
-          <ol className="card rows">{launches.map((launch) => <LaunchRow key={launch.id} launch={launch} />)}</ol>
+          <ol className="card rows">
+            {launches.map((launch) => (
+              <LaunchRow key={launch.id} launch={launch} />
+            ))}
+          </ol>
         </Section>
       )}
     </>

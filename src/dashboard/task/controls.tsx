@@ -12,7 +12,12 @@ type Actions = readonly (MenuAction | false)[];
 
 const REASON = <TextField name="reason" label="Reason" hint="For the log." />;
 const reasonOf = (values: Values) => values.optional("reason") ?? "No reason was given.";
-const PAUSES = { until_resumed: "Until I resume it", "1h": "An hour", "2h": "Two hours", tomorrow: "Until tomorrow, 09:00" };
+const PAUSES = {
+  until_resumed: "Until I resume it",
+  "1h": "An hour",
+  "2h": "Two hours",
+  tomorrow: "Until tomorrow, 09:00",
+};
 
 function queueActions({ id: task, state, priority }: Task): Actions {
   return [
@@ -25,13 +30,22 @@ function queueActions({ id: task, state, priority }: Task): Actions {
     {
       label: "Set priority",
       explanation: "Work that is already running is not interrupted.",
-      fields: <SelectField name="priority" label="Priority" choices={PRIORITIES} value={priority} />,
-      run: (values) => call("set_priority", { task, priority: values.choice("priority", PRIORITIES) }),
+      fields: (
+        <SelectField name="priority" label="Priority" choices={PRIORITIES} value={priority} />
+      ),
+      run: (values) =>
+        call("set_priority", { task, priority: values.choice("priority", PRIORITIES) }),
     },
     {
       label: "Pause",
       explanation: "It stops after its current step and frees its slot. Messages wait for it.",
-      fields: <><SelectField name="for" label="For how long" choices={PAUSES} />{REASON}<CheckField name="now" label="Interrupt the current step" /></>,
+      fields: (
+        <>
+          <SelectField name="for" label="For how long" choices={PAUSES} />
+          {REASON}
+          <CheckField name="now" label="Interrupt the current step" />
+        </>
+      ),
       run: (values) =>
         call("pause_task", {
           task,
@@ -85,7 +99,8 @@ function endingActions({ id: task, head, state }: Task): Actions {
       explanation: "This commit, and no later one, merges once its gates pass.",
       async run() {
         const { failures } = await call("sign_off", { task });
-        if (failures.length > 0) throw new Error(failures.map(({ gate, reason }) => `${gate}: ${reason}`).join("\n"));
+        if (failures.length > 0)
+          throw new Error(failures.map(({ gate, reason }) => `${gate}: ${reason}`).join("\n"));
       },
     },
     state !== "queued" && {
@@ -128,14 +143,26 @@ function endedActions({ id: task, state, archived }: Task): Actions {
 
 export function TaskControls({ task }: { task: Task }) {
   const { id } = task;
-  if (task.ended_at !== null) return <ActionMenu label="More controls" actions={endedActions(task)} />;
+  if (task.ended_at !== null)
+    return <ActionMenu label="More controls" actions={endedActions(task)} />;
   const isPaused = task.holds.some(({ kind }) => kind === "paused");
   return (
     <>
-      {isPaused && <Action label="Resume" icon={Play} run={() => call("resume_task", { task: id })} />}
-      {task.is_running && <Action label="Stop" icon={Square} run={() => call("stop", { session: id })} />}
-      <Action label={task.armed ? "Disarm" : "Merge when green"} icon={task.armed ? ZapOff : Zap} run={() => call(task.armed ? "disarm" : "arm", { task: id })} />
-      <ActionMenu label="More controls" actions={[...queueActions(task), ...agentActions(task), ...endingActions(task)]} />
+      {isPaused && (
+        <Action label="Resume" icon={Play} run={() => call("resume_task", { task: id })} />
+      )}
+      {task.is_running && (
+        <Action label="Stop" icon={Square} run={() => call("stop", { session: id })} />
+      )}
+      <Action
+        label={task.armed ? "Disarm" : "Merge when green"}
+        icon={task.armed ? ZapOff : Zap}
+        run={() => call(task.armed ? "disarm" : "arm", { task: id })}
+      />
+      <ActionMenu
+        label="More controls"
+        actions={[...queueActions(task), ...agentActions(task), ...endingActions(task)]}
+      />
     </>
   );
 }

@@ -10,7 +10,14 @@ export interface LineRow {
 }
 
 export type DiffRow =
-  | { readonly type: "file"; readonly key: string; readonly path: string; readonly note: string; readonly added: number; readonly removed: number }
+  | {
+      readonly type: "file";
+      readonly key: string;
+      readonly path: string;
+      readonly note: string;
+      readonly added: number;
+      readonly removed: number;
+    }
   | { readonly type: "hunk"; readonly key: string; readonly text: string }
   | LineRow;
 
@@ -22,9 +29,18 @@ function noteOf({ from, to, new: isNew, deleted, chunks }: parseDiff.File): stri
 }
 
 function lineRow(path: string, change: parseDiff.Change): LineRow {
-  const before = change.type === "normal" ? change.ln1 : change.type === "del" ? change.ln : undefined;
-  const after = change.type === "normal" ? change.ln2 : change.type === "add" ? change.ln : undefined;
-  return { type: change.type, key: `${path}:${before}:${after}`, path, before, after, text: change.content.slice(1) };
+  const before =
+    change.type === "normal" ? change.ln1 : change.type === "del" ? change.ln : undefined;
+  const after =
+    change.type === "normal" ? change.ln2 : change.type === "add" ? change.ln : undefined;
+  return {
+    type: change.type,
+    key: `${path}:${before}:${after}`,
+    path,
+    before,
+    after,
+    text: change.content.slice(1),
+  };
 }
 
 /** A diff as one flat list, so that only the rows in view need be drawn. */
@@ -33,14 +49,30 @@ export function diffRows(diff: string): DiffRow[] {
     const path = (file.deleted ? file.from : file.to) ?? "";
     const hunks = file.chunks.flatMap(({ content, changes }): DiffRow[] => [
       { type: "hunk", key: path + content, text: content },
-      ...changes.filter((change) => !change.content.startsWith("\\")).map((change) => lineRow(path, change)),
+      ...changes
+        .filter((change) => !change.content.startsWith("\\"))
+        .map((change) => lineRow(path, change)),
     ]);
-    return [{ type: "file", key: `${index}:${path}`, path, note: noteOf(file), added: file.additions, removed: file.deletions }, ...hunks];
+    return [
+      {
+        type: "file",
+        key: `${index}:${path}`,
+        path,
+        note: noteOf(file),
+        added: file.additions,
+        removed: file.deletions,
+      },
+      ...hunks,
+    ];
   });
 }
 
 /** What the agent is sent: the place and the line itself, since its number may have moved since. */
-export function commentMessage({ path, before, after, text }: LineRow, sha: string, comment: string): string {
+export function commentMessage(
+  { path, before, after, text }: LineRow,
+  sha: string,
+  comment: string,
+): string {
   const place = after === undefined ? `removed line ${before}` : `line ${after}`;
   return `Comment on ${path}, ${place}, at ${sha.slice(0, 7)}:\n> ${text.slice(0, 300)}\n\n${comment}`;
 }

@@ -20,7 +20,11 @@ function Line({ row, onComment }: { row: LineRow; onComment: (() => void) | unde
       <span className="number">{row.after}</span>
       <span className="sign">{SIGNS[row.type]}</span>
       <code>{row.text}</code>
-      {onComment && <button type="button" aria-label={`Comment on ${place} of ${row.path}`} onClick={onComment}><Plus /></button>}
+      {onComment && (
+        <button type="button" aria-label={`Comment on ${place} of ${row.path}`} onClick={onComment}>
+          <Plus />
+        </button>
+      )}
     </div>
   );
 }
@@ -61,14 +65,32 @@ function Rows({ task, sha, diff }: { task: Task; sha: string; diff: string }) {
         }
         return (
           <>
-            <Line row={row} onComment={task.ended_at === null ? () => setOpenKey(row.key) : undefined} />
-            {sent.filter((each) => each.key === row.key && each.sha === sha).map(({ text }) => (
-              <div key={text} className="diff-comment"><Notice tone="accent">Sent to the agent: {text}</Notice></div>
-            ))}
+            <Line
+              row={row}
+              onComment={task.ended_at === null ? () => setOpenKey(row.key) : undefined}
+            />
+            {sent
+              .filter((each) => each.key === row.key && each.sha === sha)
+              .map(({ text }) => (
+                <div key={text} className="diff-comment">
+                  <Notice tone="accent">Sent to the agent: {text}</Notice>
+                </div>
+              ))}
             {row.key === openKey && (
               <div className="diff-comment">
-                <Form submit="Send to the agent" onSubmit={(values) => comment(row, values.text("comment"))} onCancel={() => setOpenKey(undefined)}>
-                  <textarea className="field" name="comment" aria-label="Comment" rows={3} required autoFocus />
+                <Form
+                  submit="Send to the agent"
+                  onSubmit={(values) => comment(row, values.text("comment"))}
+                  onCancel={() => setOpenKey(undefined)}
+                >
+                  <textarea
+                    className="field"
+                    name="comment"
+                    aria-label="Comment"
+                    rows={3}
+                    required
+                    autoFocus
+                  />
                 </Form>
               </div>
             )}
@@ -98,7 +120,8 @@ export function Diff({ task }: { task: Task }) {
   if (sha !== null) return <CommitDiff task={task} sha={sha} />;
   return (
     <Empty icon={FileDiff} title="Nothing is submitted yet">
-      When the agent ends its turn, its changes appear here. Comment on a line, and the agent gets it.
+      When the agent ends its turn, its changes appear here. Comment on a line, and the agent gets
+      it.
     </Empty>
   );
 }

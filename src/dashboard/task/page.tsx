@@ -16,7 +16,13 @@ import { Diff } from "./diff.tsx";
 import { Plan } from "./plan.tsx";
 import { TaskSide } from "./side.tsx";
 
-const TABS = { "": "Conversation", changes: "Changes", commits: "Commits", brief: "Brief", details: "Details" };
+const TABS = {
+  "": "Conversation",
+  changes: "Changes",
+  commits: "Commits",
+  brief: "Brief",
+  details: "Details",
+};
 const PARENT = { title: "Tasks", href: "/tasks" };
 
 function Conversation({ details: { task } }: { details: TaskDetails }) {
@@ -31,16 +37,34 @@ function Conversation({ details: { task } }: { details: TaskDetails }) {
   );
 }
 
-function Brief({ details: { task, prompt, description, scope_changes } }: { details: TaskDetails }) {
+function Brief({
+  details: { task, prompt, description, scope_changes },
+}: {
+  details: TaskDetails;
+}) {
   const hasPlan = Boolean(useRead("get_plan", { task: task.id }).data?.plan);
   return (
     <>
-      {description && <Section title="Description"><p className="plain-text">{description}</p></Section>}
-      <Section title="Prompt"><Markdown text={prompt} /></Section>
-      {scope_changes.length > 0 && (
-        <Section title="Changes of scope">{scope_changes.map((text) => <Markdown key={text} text={text} />)}</Section>
+      {description && (
+        <Section title="Description">
+          <p className="plain-text">{description}</p>
+        </Section>
       )}
-      {hasPlan && <Section title="Plan"><Plan task={task.id} /></Section>}
+      <Section title="Prompt">
+        <Markdown text={prompt} />
+      </Section>
+      {scope_changes.length > 0 && (
+        <Section title="Changes of scope">
+          {scope_changes.map((text) => (
+            <Markdown key={text} text={text} />
+          ))}
+        </Section>
+      )}
+      {hasPlan && (
+        <Section title="Plan">
+          <Plan task={task.id} />
+        </Section>
+      )}
     </>
   );
 }
@@ -68,17 +92,36 @@ function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
     className: name === "details" ? "only-narrow" : undefined,
   }));
   return (
-    <Page title={task.name} parent={PARENT} badge={<StateBadge state={task.state} />} actions={<TaskControls task={task} />} layout="fill">
+    <Page
+      title={task.name}
+      parent={PARENT}
+      badge={<StateBadge state={task.state} />}
+      actions={<TaskControls task={task} />}
+      layout="fill"
+    >
       <div className="split" data-tab={tab}>
-        <div className="toolbar"><Tabs label="Parts of the task" tabs={tabs} /></div>
+        <div className="toolbar">
+          <Tabs label="Parts of the task" tabs={tabs} />
+        </div>
         {asks.length + holds.length > 0 && (
-          <div className="split-attention stack snug" role="group" aria-label="What it waits for" tabIndex={0}>
-            {asks.map((ask) => <AskCard key={ask.id} ask={ask} isOnTask />)}
+          <div
+            className="split-attention stack snug"
+            role="group"
+            aria-label="What it waits for"
+            tabIndex={0}
+          >
+            {asks.map((ask) => (
+              <AskCard key={ask.id} ask={ask} isOnTask />
+            ))}
             <Holds holds={holds} />
           </div>
         )}
-        <div className="split-main"><TabContent tab={tab} details={details} /></div>
-        <div className="split-side stack loose" role="group" aria-label="Details" tabIndex={0}><TaskSide details={details} /></div>
+        <div className="split-main">
+          <TabContent tab={tab} details={details} />
+        </div>
+        <div className="split-side stack loose" role="group" aria-label="Details" tabIndex={0}>
+          <TaskSide details={details} />
+        </div>
       </div>
     </Page>
   );
@@ -86,5 +129,9 @@ function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
 
 export function TaskPage() {
   const { id = "", tab = "" } = useParams();
-  return <Loaded query={useRead("get_task_details", { task: id })}>{(details) => <TaskView details={details} tab={tab} />}</Loaded>;
+  return (
+    <Loaded query={useRead("get_task_details", { task: id })}>
+      {(details) => <TaskView details={details} tab={tab} />}
+    </Loaded>
+  );
 }

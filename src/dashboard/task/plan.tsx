@@ -9,27 +9,39 @@ import { call } from "../data/session.ts";
 export function Plan({ task }: { task: string }) {
   return (
     <Loaded query={useRead("get_plan", { task })}>
-      {({ plan }) => plan && (
-        <div className="stack plan">
-          <Markdown text={plan.plan ?? "The plan is being written."} />
-          {plan.pieces.length > 0 && (
-            <Section title="Pieces">
-              <ol className="card rows">
-                {plan.pieces.map(({ number, name, prompt, needs, task: started }) => (
-                  <li key={number} className="row">
-                    <div className="grow">
-                      <strong>{number}. {started ? <Link href={`/tasks/${started}`}>{name}</Link> : name}</strong>
-                      <div className="muted small clamp">{prompt}</div>
-                    </div>
-                    {needs.length > 0 && <Badge>after {needs.join(", ")}</Badge>}
-                    {!started && <Action label={`Remove ${name}`} icon={X} look="icon" run={() => call("plan_pieces", { task, drop: [number] })} />}
-                  </li>
-                ))}
-              </ol>
-            </Section>
-          )}
-        </div>
-      )}
+      {({ plan }) =>
+        plan && (
+          <div className="stack plan">
+            <Markdown text={plan.plan ?? "The plan is being written."} />
+            {plan.pieces.length > 0 && (
+              <Section title="Pieces">
+                <ol className="card rows">
+                  {plan.pieces.map(({ number, name, prompt, needs, task: started }) => (
+                    <li key={number} className="row">
+                      <div className="grow">
+                        <strong>
+                          {number}.{" "}
+                          {started ? <Link href={`/tasks/${started}`}>{name}</Link> : name}
+                        </strong>
+                        <div className="muted small clamp">{prompt}</div>
+                      </div>
+                      {needs.length > 0 && <Badge>after {needs.join(", ")}</Badge>}
+                      {!started && (
+                        <Action
+                          label={`Remove ${name}`}
+                          icon={X}
+                          look="icon"
+                          run={() => call("plan_pieces", { task, drop: [number] })}
+                        />
+                      )}
+                    </li>
+                  ))}
+                </ol>
+              </Section>
+            )}
+          </div>
+        )
+      }
     </Loaded>
   );
 }

@@ -8,13 +8,23 @@ import { Checklist } from "./checklist.tsx";
 import { Findings } from "./commits.tsx";
 
 function ReceiptFacts({ receipt }: { receipt: Receipt }) {
-  const approvals = receipt.approvals.map(({ by, waived }) => by + (waived.length > 0 ? `, waiving ${waived.join(", ")}` : ""));
+  const approvals = receipt.approvals.map(
+    ({ by, waived }) => by + (waived.length > 0 ? `, waiving ${waived.join(", ")}` : ""),
+  );
   return (
     <Facts
       entries={{
-        Merged: <><Sha sha={receipt.merged_sha} /> <Time at={receipt.merged_at} /></>,
+        Merged: (
+          <>
+            <Sha sha={receipt.merged_sha} /> <Time at={receipt.merged_at} />
+          </>
+        ),
         Head: <Sha sha={receipt.head} />,
-        Candidate: <><Sha sha={receipt.candidate} /> on <Sha sha={receipt.base_sha} /></>,
+        Candidate: (
+          <>
+            <Sha sha={receipt.candidate} /> on <Sha sha={receipt.base_sha} />
+          </>
+        ),
         Checks: receipt.checks.join("; ") || "None",
         Review: receipt.review ? receipt.review.models.join(", ") || "Passed" : "None",
         "Approved by": approvals.join("; "),
@@ -31,7 +41,9 @@ function HandoffAndReview({ task }: { task: string }) {
   return (
     <>
       {handoff && handoff.state !== "completed" && (
-        <Notice tone={handoff.error ? "bad" : "accent"}>Handoff: {handoff.state}. {handoff.error}</Notice>
+        <Notice tone={handoff.error ? "bad" : "accent"}>
+          Handoff: {handoff.state}. {handoff.error}
+        </Notice>
       )}
       {final_review && (
         <Section title={`Final review: ${words(final_review.state)}`}>
@@ -46,12 +58,23 @@ function HandoffAndReview({ task }: { task: string }) {
 export function TaskSide({ details }: { details: TaskDetails }) {
   const { task, receipt, needs, scope, launches } = details;
   const prerequisites = needs.map(({ id, name, state }) => (
-    <Link key={id} className="row" href={`/tasks/${id}`}><StateIcon state={state} /><span className="clip">{name}</span></Link>
+    <Link key={id} className="row" href={`/tasks/${id}`}>
+      <StateIcon state={state} />
+      <span className="clip">{name}</span>
+    </Link>
   ));
   return (
     <>
-      {receipt && <Section title="Receipt"><ReceiptFacts receipt={receipt} /></Section>}
-      {task.gates.length > 0 && <Section title="Gates"><GateList gates={task.gates} /></Section>}
+      {receipt && (
+        <Section title="Receipt">
+          <ReceiptFacts receipt={receipt} />
+        </Section>
+      )}
+      {task.gates.length > 0 && (
+        <Section title="Gates">
+          <GateList gates={task.gates} />
+        </Section>
+      )}
       <HandoffAndReview task={task.id} />
       <Section title="Details">
         <Facts
@@ -60,8 +83,12 @@ export function TaskSide({ details }: { details: TaskDetails }) {
             Project: task.project,
             Branch: <code>{task.branch}</code>,
             Base: task.base && <code>{task.base}</code>,
-            "Pull request": task.pull && <OutsideLink href={task.pull.url}>#{task.pull.number}</OutsideLink>,
-            Merge: task.ended_at === null && (task.armed ? "By itself, once the gates pass" : "When you approve"),
+            "Pull request": task.pull && (
+              <OutsideLink href={task.pull.url}>#{task.pull.number}</OutsideLink>
+            ),
+            Merge:
+              task.ended_at === null &&
+              (task.armed ? "By itself, once the gates pass" : "When you approve"),
             Priority: task.priority !== "normal" && task.priority,
             Agent: launches.find(({ role }) => role === "worker")?.model,
             Machine: task.machine,

@@ -30,10 +30,17 @@ function Column({ state, meaning }: (typeof COLUMNS)[number]) {
         {project === undefined && <span className="muted">{total}</span>}
       </div>
       {!data && <Problem error={error} />}
-      {data?.tasks.map((task) => <TaskCard key={task.id} task={task} />)}
+      {data?.tasks.map((task) => (
+        <TaskCard key={task.id} task={task} />
+      ))}
       {data?.tasks.length === 0 && <p className="muted small">{meaning}</p>}
       {data?.next_cursor && (
-        <Link className="link small" href={`/tasks?${new URLSearchParams({ state, ...(project && { project }) })}`}>Show all</Link>
+        <Link
+          className="link small"
+          href={`/tasks?${new URLSearchParams({ state, ...(project && { project }) })}`}
+        >
+          Show all
+        </Link>
       )}
     </section>
   );
@@ -44,7 +51,11 @@ export function BoardPage() {
     <Page title="Tasks" layout="fill">
       <TaskToolbar view="board" />
       <Scroller label="Board">
-        <div className="board">{COLUMNS.map((column) => <Column key={column.state} {...column} />)}</div>
+        <div className="board">
+          {COLUMNS.map((column) => (
+            <Column key={column.state} {...column} />
+          ))}
+        </div>
       </Scroller>
     </Page>
   );

@@ -32,35 +32,63 @@ function Tasks({ filter }: { filter: Input<"list_tasks"> }) {
   const { data, error, hasNextPage, isFetching, fetchNextPage } = useInfiniteQuery({
     queryKey: ["task-pages", filter],
     queryFn: ({ pageParam }) =>
-      call("list_tasks", { ...filter, cursor: pageParam || undefined, limit: pageParam ? LATER_PAGES : FIRST_PAGE }),
+      call("list_tasks", {
+        ...filter,
+        cursor: pageParam || undefined,
+        limit: pageParam ? LATER_PAGES : FIRST_PAGE,
+      }),
     initialPageParam: "",
     getNextPageParam: (page) => page.next_cursor,
     // Every loaded page is read again on a change, so a long scroll is not kept once it is left.
     gcTime: 0,
   });
   const tasks = useMemo(() => data?.pages.flatMap((page) => page.tasks) ?? [], [data]);
-  const rows = useVirtualRows({ count: tasks.length, rowHeight: 41, getItemKey: (index) => tasks[index]?.id ?? index });
+  const rows = useVirtualRows({
+    count: tasks.length,
+    rowHeight: 41,
+    getItemKey: (index) => tasks[index]?.id ?? index,
+  });
 
   const isNearEnd = (rows.virtualizer.range?.endIndex ?? 0) >= tasks.length - ROWS_AHEAD;
   useEffect(() => {
     if (isNearEnd && hasNextPage && !isFetching && !error) void fetchNextPage();
   }, [isNearEnd, hasNextPage, isFetching, error, fetchNextPage]);
 
-  if (!data) return error ? <div className="placeholder"><Problem error={error} /></div> : <Loading />;
+  if (!data)
+    return error ? (
+      <div className="placeholder">
+        <Problem error={error} />
+      </div>
+    ) : (
+      <Loading />
+    );
   if (tasks.length === 0) {
     return (
-      <Empty icon={ListTodo} title={filter.state ? "No such tasks" : "No tasks yet"} action={<NewTaskButton />}>
-        A task is a piece of work for an agent. It gets its own worktree, and merges only when its gates pass.
+      <Empty
+        icon={ListTodo}
+        title={filter.state ? "No such tasks" : "No tasks yet"}
+        action={<NewTaskButton />}
+      >
+        A task is a piece of work for an agent. It gets its own worktree, and merges only when its
+        gates pass.
       </Empty>
     );
   }
-  return <VirtualList rows={rows} label="Tasks">{(index) => tasks[index] && <TaskRow task={tasks[index]} />}</VirtualList>;
+  return (
+    <VirtualList rows={rows} label="Tasks">
+      {(index) => tasks[index] && <TaskRow task={tasks[index]} />}
+    </VirtualList>
+  );
 }
 
 export function TaskListPage() {
   const [state, setState] = useParameter("state");
   const [project] = useParameter("project");
-  const filter = { project, state: isState(state) ? state : undefined, include_archived: state === "archived" };
+  const filter = {
+    project,
+    state: isState(state) ? state : undefined,
+    include_archived: state === "archived",
+  };
   return (
     <Page title="Tasks" layout="fill">
       <TaskToolbar view="list">

@@ -1,4 +1,19 @@
-import { Check, CircleAlert, CircleCheck, CircleDashed, CircleDot, CircleSlash, CircleX, Clock, Contrast, GitMerge, GitPullRequestArrow, type LucideIcon, Minus, X } from "lucide-react";
+import {
+  Check,
+  CircleAlert,
+  CircleCheck,
+  CircleDashed,
+  CircleDot,
+  CircleSlash,
+  CircleX,
+  Clock,
+  Contrast,
+  GitMerge,
+  GitPullRequestArrow,
+  type LucideIcon,
+  Minus,
+  X,
+} from "lucide-react";
 import { shortSha } from "../../client/format.ts";
 import type { GateVerdict, Task, TaskState } from "../../client/index.ts";
 import { Badge, type Tone } from "../components/basics.tsx";
@@ -38,7 +53,12 @@ export function StateIcon({ state }: { state: TaskState }) {
 
 export function StateBadge({ state }: { state: TaskState }) {
   const { title, icon: Icon, tone } = STATES[state];
-  return <Badge tone={tone}><Icon />{title}</Badge>;
+  return (
+    <Badge tone={tone}>
+      <Icon />
+      {title}
+    </Badge>
+  );
 }
 
 const inForce = (gates: readonly GateVerdict[]) => gates.filter(({ verdict }) => verdict !== "off");
@@ -47,7 +67,10 @@ export function GateBadges({ gates }: { gates: readonly GateVerdict[] }) {
   return (
     <div className="row wrap badges">
       {inForce(gates).map(({ gate, verdict }) => (
-        <Badge key={gate} tone={VERDICTS[verdict].tone}><Mark look={VERDICTS[verdict]} />{gate}</Badge>
+        <Badge key={gate} tone={VERDICTS[verdict].tone}>
+          <Mark look={VERDICTS[verdict]} />
+          {gate}
+        </Badge>
       ))}
     </div>
   );
@@ -60,7 +83,9 @@ export function GatePips({ gates }: { gates: readonly GateVerdict[] }) {
   if (shown.length === 0) return null;
   return (
     <span className="pips" role="img" aria-label={label} title={label}>
-      {shown.map(({ gate, verdict }) => <i key={gate} data-tone={VERDICTS[verdict].tone} />)}
+      {shown.map(({ gate, verdict }) => (
+        <i key={gate} data-tone={VERDICTS[verdict].tone} />
+      ))}
     </span>
   );
 }

@@ -40,14 +40,25 @@ export function NewTaskDialog({ onClose }: { onClose: () => void }) {
 
   return (
     <FormDialog title="New task" submit="Start task" onSubmit={start} onClose={onClose}>
-      <TextField name="prompt" label="What should the agent do?" hint="It sees only these words and the repository." rows={5} required />
+      <TextField
+        name="prompt"
+        label="What should the agent do?"
+        hint="It sees only these words and the repository."
+        rows={5}
+        required
+      />
       <ProjectField />
       <ModelField />
       <CheckField name="arm" label="Merge without asking me, once every gate passes" />
       <MoreFields title="More options">
         <TextField name="name" label="Name" placeholder="From the prompt" half />
         <SelectField name="priority" label="Priority" choices={PRIORITIES} half />
-        <TextField name="scope" label="Files that it may change" placeholder="src/**, test/**" half />
+        <TextField
+          name="scope"
+          label="Files that it may change"
+          placeholder="src/**, test/**"
+          half
+        />
         <TextField name="needs" label="Tasks that must merge first" half />
         <TextField name="machine" label="Machine" placeholder="Any" half />
         <SelectField name="permissions" label="Permissions" choices={PERMISSIONS} half />
@@ -59,5 +70,9 @@ export function NewTaskDialog({ onClose }: { onClose: () => void }) {
 }
 
 export function NewTaskButton() {
-  return <Opens label="Start a task" icon={Plus} look="primary">{(close) => <NewTaskDialog onClose={close} />}</Opens>;
+  return (
+    <Opens label="Start a task" icon={Plus} look="primary">
+      {(close) => <NewTaskDialog onClose={close} />}
+    </Opens>
+  );
 }

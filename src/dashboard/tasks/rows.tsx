@@ -11,7 +11,9 @@ function Labels({ task }: { task: Task }) {
   if (task.ended_at !== null) return null;
   return (
     <>
-      {task.priority !== "normal" && <Badge tone={task.priority === "background" ? "plain" : "bad"}>{task.priority}</Badge>}
+      {task.priority !== "normal" && (
+        <Badge tone={task.priority === "background" ? "plain" : "bad"}>{task.priority}</Badge>
+      )}
       {task.armed && <Badge tone="accent">armed</Badge>}
     </>
   );
@@ -29,7 +31,9 @@ export const TaskRow = memo(({ task }: { task: Task }) => (
       <Labels task={task} />
       {task.ended_at === null && <GatePips gates={task.gates} />}
       <span className="project clip muted small">{task.project}</span>
-      <span className="cost muted small">{task.usage.cost_usd > 0 && dollars(task.usage.cost_usd)}</span>
+      <span className="cost muted small">
+        {task.usage.cost_usd > 0 && dollars(task.usage.cost_usd)}
+      </span>
     </span>
     <Time at={lastChange(task)} />
   </Link>
@@ -58,7 +62,9 @@ export function TaskLinks({ tasks }: { tasks: readonly Task[] }) {
         <li key={task.id} className="row top">
           <StateIcon state={task.state} />
           <div className="grow">
-            <Link href={`/tasks/${task.id}`}><strong>{task.name}</strong></Link>
+            <Link href={`/tasks/${task.id}`}>
+              <strong>{task.name}</strong>
+            </Link>
             <div className="muted small clamp">{noteOf(task)}</div>
           </div>
           <Time at={lastChange(task)} />

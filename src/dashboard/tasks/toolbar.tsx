@@ -18,7 +18,9 @@ export function TaskToolbar({ view, children }: { view: "list" | "board"; childr
       <Tabs label="View" tabs={tabs} />
       <span className="grow" />
       {children}
-      {names.length > 1 && <Filter label="Project" choices={choices} value={project} onChange={setProject} />}
+      {names.length > 1 && (
+        <Filter label="Project" choices={choices} value={project} onChange={setProject} />
+      )}
     </div>
   );
 }
