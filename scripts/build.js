@@ -1,6 +1,7 @@
-// Writes dist/: the program, the supervisor, the Worker and the dashboard.
+// Writes dist/: the program, the supervisor, the Worker, the dashboard and the typed client.
 import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
+import { buildClient } from "./build/client.js";
 import { buildDashboard } from "./build/dashboard.js";
 import { buildProgram } from "./build/program.js";
 import { buildWorker } from "./build/worker.js";
@@ -22,6 +23,6 @@ writeFileSync("dist/build.json", JSON.stringify({ version, digest, wrangler }));
 
 await Promise.all([buildProgram(), buildWorker()]);
 if (!values["no-dashboard"]) {
-  await buildDashboard();
+  await Promise.all([buildDashboard(), buildClient()]);
   writeFileSync(BUILD_STAMP, digest);
 }

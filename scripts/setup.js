@@ -23,8 +23,21 @@ export function installPackages(folder, title) {
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
 
   const verb = existsSync(join(folder, "node_modules")) ? "install" : "ci";
-  const flags = ["--include=dev", "--no-save", "--no-audit", "--no-fund", "--loglevel=error"];
-  if (!step(title, "npm", [verb, ...flags], { cwd: folder })) {
+  const flags = [
+    "--include=dev",
+    "--global=false",
+    "--location=project",
+    "--no-save",
+    "--no-audit",
+    "--no-fund",
+    "--loglevel=error",
+  ];
+  if (
+    !step(title, "npm", [verb, ...flags], {
+      cwd: folder,
+      env: { ...process.env, SLUICE_SETTING_UP: "1" },
+    })
+  ) {
     fail(`"npm ${verb}" failed in ${folder}. Mend what it reports above, then try again.`);
   }
   writeFileSync(stamp, digest);

@@ -11,7 +11,12 @@ export async function buildDashboard() {
       reportCompressedSize: false,
       // The content security policy allows fonts only from files.
       assetsInlineLimit: 0,
-      rolldownOptions: { checks: { moduleLevelDirective: false } },
+      rolldownOptions: {
+        checks: { moduleLevelDirective: false },
+        // All that the first page needs comes as one file, not as thirty small ones.
+        output: { codeSplitting: { groups: [{ name: "shell", tags: ["$initial"] }] } },
+      },
+      chunkSizeWarningLimit: 600,
     },
   });
 }

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync } from "node:fs";
+import { chmodSync } from "node:fs";
 import { build } from "esbuild";
 
 // The CommonJS libraries in an ES module bundle still call `require` for Node's own modules.
@@ -26,8 +26,7 @@ export async function buildProgram() {
   const supervisor = "src/host/supervisor/main.ts";
   await Promise.all([
     build({ ...FOR_NODE, entryPoints: { sluice: "src/cli/main.ts" }, chunkNames: "cli-[hash]" }),
-    existsSync(supervisor) &&
-      build({ ...FOR_NODE, entryPoints: { supervisor }, chunkNames: "supervisor-[hash]" }),
+    build({ ...FOR_NODE, entryPoints: { supervisor }, chunkNames: "supervisor-[hash]" }),
   ]);
   chmodSync("dist/sluice.js", 0o755);
 }

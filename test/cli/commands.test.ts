@@ -1,0 +1,161 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { until } from "../support/sandbox.ts";
+import { createMachine, startSluice } from "../support/sluice.ts";
+
+/** Runs each command line, which must succeed and print what stands beside it. */
+async function expectAll(machine, script: [string, RegExp][], options = {}) {
+  for (const [line, expected] of script) {
+    const args = line.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ""));
+    const { code, stdout, stderr } = await machine.cli(args, options);
+    expect({ line, code, stderr, stdout }).toEqual({
+      line,
+      code: 0,
+      stderr: "",
+      stdout: expect.stringMatching(expected),
+    });
+  }
+}
+
+test("the queue, the night and the settings can be steered", async () => {
+  const sluice = await startSluice({ profiles: { edit: "echo hi > a.txt" } });
+  await sluice.addProject();
+  await expectAll(sluice, [
+    ["pause --all", /Paused/],
+    ["run -n first One", /Queued first/],
+    ["run -n second Two --item Draft", /Queued second/],
+    ["task priority second urgent", /Reordered second/],
+    ["queue", /second[^]*first/],
+    ["checklist add second Write the docs", /○ Write the docs/],
+    ["checklist second", /Draft[^]*Write the docs/],
+    ["drop second", /Dropped second/],
+    ["settings max-running-tasks=2 brakes=off", /max_running_tasks +2\n +brakes +false/],
+    [
+      "project set check=true protected=db/**,ops/**",
+      /check +true\n +protected +\["db\/\*\*","ops\/\*\*"\]/,
+    ],
+    ["night --until 07:00 --max-merges 20 --max-cost 60", /0 of 20 merges, \$0.00 of \$60.00/],
+    ["resume --all", /running again/],
+    ["watch first", /✓ merged/],
+    ["train", /landed.*first/],
+    ["revert first --watch", /✓ merged/],
+    ["night --end", /over/],
+    ["stop --all", /Stopped 0 launches/],
+    ["machine", /reachable +0\/\d/],
+    ["gc --dry-run", /✓/],
+  ]);
+  const typo = await sluice.cli(["settings", "brake=off"]);
+  expect(typo).toMatchObject({ code: 2, stderr: expect.stringContaining("brake_max_running") });
+});
+
+test("a lead can be talked to, and what was said can be found and kept", async () => {
+  const sluice = await startSluice({
+    profiles: { parrot: "grep -q walrus && echo I heard of a walrus" },
+  });
+  await sluice.addProject();
+  await expectAll(sluice, [["lead create tech --model parrot --goal Ship", /Goal +Ship/]]);
+  const chat = await sluice.cli(["chat"], { input: "Mind the walrus\n" });
+  expect(chat.stdout).toContain("I heard of a walrus");
+
+  await expectAll(sluice, [
+    ["search WALRUS", /Mind the walrus/],
+    ["bookmark add tech --turn --note tusks", /tusks[^]*Mind the walrus/],
+    ["bookmark -q tusks", /Mind the walrus/],
+    ["memory save money Whole cents --scope shop", /Saved money/],
+    ["memory save money Whole öre --scope shop", /Saved money/],
+    ["memory search öre", /money/],
+    ["notes add We ship on Friday", /Noted/],
+    ["notes", /We ship on Friday/],
+    ["recipe save tidy Tidy up", /Saved/],
+    ['schedule set nightly "0 3 * * *" --recipe tidy', /runs tidy/],
+    ["board add Parent", /open +Parent/],
+    ["board add Child --parent Parent", /open +Child/],
+    ["stack start --plan-only", /Parent\n +└ Child/],
+  ]);
+});
+
+test("packets are written, planned, run and integrated", async () => {
+  const worker = 'touch "$(ls -d packets/"$(echo "$SLUICE_TASK" | grep -o "PAY-[0-9]*")"-*)/.DONE"';
+  const sluice = await startSluice({ profiles: { worker } });
+  const repository = await sluice.addProject();
+  const inCheckout = { cwd: repository.checkout };
+  await expectAll(
+    sluice,
+    [
+      ["batch new PAY-1 Model invoices", /packets\/PAY-1-model-invoices\/PROMPT.md/],
+      ["batch new PAY-2 Send them", /PAY-2-send-them/],
+    ],
+    inCheckout,
+  );
+  expect((await sluice.cli(["batch", "new", "PAY-1", "Again"], inCheckout)).code).toBe(1);
+  repository.sh("git add -A; git commit -qm Packets; git push -q origin main");
+
+  await expectAll(
+    sluice,
+    [
+      ["batch plan packets", /2 packets in 1 wave[^]*lane 1 .*PAY-1/],
+      ["batch start packets --watch", /completed +wave 1 of 1 · 2 of 2 done/],
+      ["batch integrate", /\w/],
+    ],
+    inCheckout,
+  );
+  await until(() => repository.files().includes("packets/PAY-2-send-them/.DONE"));
+});
+
+test("workspaces and tokens are made, switched between and ended", async () => {
+  const sluice = await startSluice({ profiles: { edit: "echo hi > a.txt" } });
+  await sluice.addProject();
+  await expectAll(sluice, [
+    ["workspace create other", /Now using other/],
+    ["project", /No projects/],
+    ["machine", /reachable/],
+    ["workspace switch default", /Now using default/],
+    ["workspace", /● default\n +other/],
+    ["workspace delete other --yes", /Deleted other/],
+    [
+      "mcp --token editor",
+      /claude mcp add --transport http sluice http:\S+\/mcp\/default --header "Authorization: Bearer slu_/,
+    ],
+  ]);
+
+  const token = (await sluice.cli(["token", "create", "colleague", "--role", "viewer"])).stdout;
+  const colleague = createMachine(sluice.sandbox, "colleague");
+  await expectAll(
+    colleague,
+    [
+      [`login ${sluice.credentials.url}`, /Now using default/],
+      ["project", /shop/],
+    ],
+    { input: token },
+  );
+  expect((await colleague.cli(["run", "Something"])).code).toBe(1);
+  await expectAll(sluice, [["token revoke colleague", /Revoked/]]);
+  expect(JSON.parse((await colleague.cli(["status", "--json"])).stdout).error.code).toBe(
+    "unauthorized",
+  );
+});
+
+test("a backup restores into an empty home with no server running, and a cut one changes nothing", async () => {
+  const sluice = await startSluice({ profiles: { edit: "echo hi > a.txt; echo Wrote it" } });
+  await sluice.addProject();
+  await sluice.merged(await sluice.start("edit", { name: "kept" }));
+  await expectAll(sluice, [["backup all.gz", /Wrote all.gz/]]);
+  expect((await sluice.cli(["backup", "all.gz"])).stderr).toContain("all.gz exists");
+
+  const empty = createMachine(sluice.sandbox, "empty");
+  sluice.sandbox.write(
+    "cut.gz",
+    readFileSync(join(sluice.sandbox.root, "all.gz")).subarray(0, -20),
+  );
+  expect(await empty.cli(["restore", "cut.gz"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Nothing was changed"),
+  });
+  await expectAll(empty, [["restore all.gz", /Restored 1 task/]]);
+  await empty.serve(["up", "--port", "0"]);
+  await expectAll(empty, [
+    ["show kept", /merged[^]*Receipt/],
+    ["logs kept", /Wrote it/],
+  ]);
+});

@@ -1,0 +1,124 @@
+import { describe, expect, test } from "vitest";
+import { deployedUrl } from "../../src/cli/deploy/wrangler.ts";
+import { guessCommands } from "../../src/cli/repository/commands.ts";
+import { detectRepository } from "../../src/cli/repository/detect.ts";
+import { detectForge } from "../../src/cli/repository/forge.ts";
+import { launchdPlist, systemdUnit } from "../../src/cli/service/unit.ts";
+import { table } from "../../src/cli/terminal/layout.ts";
+import { createRepository } from "../support/repository.ts";
+import { createSandbox } from "../support/sandbox.ts";
+import { createMachine } from "../support/sluice.ts";
+
+const manifest = (scripts) => JSON.stringify({ scripts, devDependencies: { a: "1" } });
+
+describe("init finds", () => {
+  test.for([
+    [
+      { "package.json": manifest({ test: "x", lint: "y" }), "package-lock.json": "" },
+      "npm ci",
+      "npm run lint && npm run test",
+    ],
+    [
+      { "package.json": manifest({ test: "x" }), "pnpm-lock.yaml": "" },
+      "pnpm install --frozen-lockfile",
+      "pnpm run test",
+    ],
+    [
+      { "package.json": manifest({ test: 'echo "Error: no test specified"' }) },
+      "npm install --no-package-lock",
+      null,
+    ],
+    [{ "package.json": "{broken", "Cargo.toml": "" }, null, "cargo test"],
+    [{ "uv.lock": "", "pyproject.toml": "" }, "uv sync", "uv run pytest"],
+    [{ Makefile: "test := no\r\ncheck: all\r\n" }, null, "make check"],
+    [{}, null, null],
+  ])("the commands for %j", ([files, setup, check]) => {
+    expect(guessCommands((name) => files[name])).toEqual({ setup, check });
+  });
+
+  test.for([
+    ["git@github.com:a/b.git", "github"],
+    ["ssh://git@github.example.com/a/b", "github"],
+    ["git@codeberg.org:a/b.git", "gitea"],
+    ["git@example.com:github.com/b.git", undefined],
+    ["/srv/github.com/b.git", undefined],
+  ])("the forge of %s", async ([repo, kind]) => {
+    expect(await detectForge(repo)).toBe(kind);
+  });
+
+  test("the remote's base from another branch, and leaves a token out of its address", () => {
+    const repository = createRepository(createSandbox(), { name: "Café Shop" });
+    repository.sh(
+      "git remote set-url origin https://me:token@example.com/a/b.git; git checkout -qb idea",
+    );
+    expect(detectRepository(repository.checkout, {})).toMatchObject({
+      name: "cafe-shop",
+      repo: "https://example.com/a/b.git",
+      base: "main",
+      otherBranch: "idea",
+    });
+  });
+
+  test("that a folder is no checkout, or has no commit", () => {
+    const sandbox = createSandbox();
+    expect(() => detectRepository(sandbox.root, {})).toThrow("git init");
+    sandbox.sh("git init -q");
+    expect(() => detectRepository(sandbox.root, {})).toThrow("git commit");
+  });
+});
+
+test("columns line up around wide characters", () => {
+  expect(
+    table([
+      ["修复 登录", "a"],
+      ["🔥", "b"],
+      ["fix", "c"],
+    ]),
+  ).toBe("  修复 登录  a\n  🔥         b\n  fix        c");
+});
+
+describe("a service", () => {
+  const service = {
+    command: ["/my node", "100%", "$x"],
+    environment: { A: 'a "b" & <c>' },
+    logFile: "/log",
+  };
+
+  test("keeps odd words whole, and its agents alive through a restart", () => {
+    expect(systemdUnit(service)).toContain(
+      'ExecStart="/my node" "100%%" "$$x"\nEnvironment="A=a \\"b\\" & <c>"',
+    );
+    expect(systemdUnit(service)).toContain("KillMode=process");
+    expect(launchdPlist(service)).toContain('<key>A</key><string>a "b" &amp; &lt;c&gt;</string>');
+    expect(launchdPlist(service)).toContain("<key>AbandonProcessGroup</key><true/>");
+  });
+
+  test.runIf(process.platform === "linux")(
+    "is installed and removed through systemctl",
+    async () => {
+      const sandbox = createSandbox();
+      sandbox.write("bin/systemctl", `#!/bin/sh\necho "$@" >> '${sandbox.root}/calls'`, 0o755);
+      const machine = createMachine(sandbox, "sluice");
+      await machine.cli(["service", "install", "--", "--port", "9000"]);
+      expect(sandbox.sh("cat user/.config/systemd/user/sluice.service")).toContain(
+        '"up" "--no-sign-in" "--port" "9000"',
+      );
+      await machine.cli(["service", "uninstall"]);
+      expect(sandbox.sh("cat calls; ls user/.config/systemd/user")).toMatch(
+        /enable sluice.service\n.*restart[^]*disable --now sluice.service$/,
+      );
+    },
+  );
+});
+
+test("a deployment's address is read from wrangler's record", () => {
+  const record = (targets) =>
+    `{"type":"wrangler-session"}\n${JSON.stringify({ type: "deploy", targets })}\n`;
+  expect(deployedUrl(record(["https://sluice.me.workers.dev"]))).toBe(
+    "https://sluice.me.workers.dev",
+  );
+  expect(deployedUrl(record(["sluice.example.com (custom domain)"]))).toBe(
+    "https://sluice.example.com",
+  );
+  expect(deployedUrl(record(undefined))).toBeUndefined();
+});

@@ -1,0 +1,145 @@
+import { describe, expect, test } from "vitest";
+import { createRepository } from "../support/repository.ts";
+import { createSandbox, until, waitForFile } from "../support/sandbox.ts";
+import { APPROVE, startSluice } from "../support/sluice.ts";
+import { openDashboard } from "./browser.ts";
+import { LACKS_CHROMIUM } from "./chromium.ts";
+
+describe.skipIf(LACKS_CHROMIUM)("in a browser", () => {
+  test("a new user gets from an empty workspace to a merged task", async () => {
+    const sandbox = createSandbox();
+    const agent = `
+      if [ "$SLUICE_ROLE" = reviewer ]; then ${APPROVE}
+      elif grep -q 'Comment on price.txt, line 1'; then echo 'price: 12' > price.txt; echo Raised it to twelve
+      else echo Reading the shop; ${waitForFile(`${sandbox.root}/go`)}; echo 'price: 10' > price.txt; echo Wrote the price
+      fi`;
+    const sluice = await startSluice({ sandbox, profiles: { agent } });
+    const repository = createRepository(sandbox);
+    const { page, problems, button, link, see } = await openDashboard(sluice);
+
+    await button("Add a project").click();
+    await page.getByLabel("Repository", { exact: true }).fill(repository.url);
+    await page.getByLabel("Check command").fill("test -s price.txt");
+    await button("Add project").click();
+
+    await button("Start a task").click();
+    await page.getByLabel("What should the agent do?").fill("Set the price");
+    await button("Start task").click();
+
+    await see("Reading the shop");
+    expect(await page.getByText("Wrote the price").count()).toBe(0);
+    sandbox.write("go", "");
+    await see("Wrote the price");
+
+    await link("Changes").click();
+    await button("Comment on line 1 of price.txt").click();
+    await page.getByLabel("Comment", { exact: true }).fill("Make it twelve");
+    await button("Send to the agent").click();
+    await see("price: 12");
+
+    const [task] = (await sluice.call("list_tasks", {})).tasks;
+    await until(async () => (await sluice.ask(task)).sha === task.head);
+    await link(/^Needs you/).click();
+    await see(task.head.slice(0, 7));
+    await button("Approve").click();
+    await see("Nothing needs you");
+    await sluice.merged(task);
+    await link(task.name).click();
+    await see("Receipt");
+    expect(repository.read("price.txt")).toBe("price: 12");
+
+    const reply = page.locator(".item", { hasText: "Raised it to twelve" });
+    await reply.getByRole("button", { name: "Bookmark this message" }).click();
+    await button("Remove the bookmark of this message").waitFor();
+    await link("Bookmarks").click();
+    await page.getByLabel("Search bookmarks").fill("TWELVE");
+    await page.locator("mark", { hasText: "twelve" }).waitFor();
+    await link(task.name).click();
+    await page.locator("[data-target]", { hasText: "Raised it to twelve" }).waitFor();
+    expect(problems).toEqual([]);
+  });
+
+  test("a sign-in link works once, and leads to the page that was wanted", async () => {
+    const sluice = await startSluice();
+    const { page, button, see } = await openDashboard(sluice, { signIn: false });
+    const { path } = await sluice.call("create_sign_in_link", {});
+
+    await page.goto("/machines");
+    await see("This browser is not signed in");
+    await page.goto(path);
+    await page.getByRole("heading", { name: "Machines" }).waitFor();
+    expect(new URL(page.url()).hash).toBe("");
+    expect(await page.evaluate("document.cookie")).toBe("");
+
+    await button("Sign out").click();
+    await see("This browser is not signed in");
+    await page.goto(path);
+    await see("That link has been used");
+  });
+
+  test("a refusal shows beside its form and keeps what was typed, all by keyboard", async () => {
+    const sluice = await startSluice({ profiles: { agent: "true" } });
+    await sluice.addProject();
+    const { page } = await openDashboard(sluice);
+
+    await page.keyboard.press("Control+k");
+    await page.getByRole("combobox").and(page.locator(":focus")).waitFor();
+    await page.keyboard.type("machi");
+    await page.keyboard.press("Enter");
+    await page.getByRole("heading", { name: "Machines" }).waitFor();
+
+    await page.keyboard.press("c");
+    const prompt = page.getByLabel("What should the agent do?");
+    await prompt.and(page.locator(":focus")).waitFor();
+    await page.keyboard.type("A long and careful prompt");
+    await page.getByText("More options").press("Enter");
+    await page.getByLabel("Tasks that must merge first").fill("no-such-task");
+    await page.keyboard.press("Control+Enter");
+
+    expect(await page.getByRole("dialog").getByRole("alert").innerText()).toContain("no-such-task");
+    expect(await prompt.inputValue()).toBe("A long and careful prompt");
+  });
+
+  test("markup, images and script links stay text", async () => {
+    const sluice = await startSluice();
+    await sluice.addProject();
+    const prompt = [
+      '<script>document.title = "ran"</script><img src="/raw.png"><b>bold</b>',
+      "![tracker](/pixel.png) [press me](javascript:alert(1)) [docs](https://example.com/docs)",
+    ].join("\n\n");
+    const task = await sluice.start(undefined, { prompt, name: "<i>name</i>" });
+    const { page, problems, see } = await openDashboard(sluice);
+
+    await page.goto(`/tasks/${task.id}/brief`);
+    await see("<b>bold</b>");
+    await see("press me");
+    expect(await page.locator("h1").innerText()).toBe("<i>name</i>");
+    expect(await page.locator("main :is(script, img, b, h1 i)").count()).toBe(0);
+    const links = await page.locator(".markdown a").evaluateAll((all) => all.map((a) => a.href));
+    expect(links).toEqual(["https://example.com/docs"]);
+    expect(problems).toEqual([]);
+  });
+
+  test("a dropped connection shows, and the transcript catches up with no gap", async () => {
+    const sandbox = createSandbox();
+    const talker = `echo before; ${waitForFile(`${sandbox.root}/go`)}; echo during; touch '${sandbox.root}/said'; ${waitForFile(`${sandbox.root}/end`)}; echo after`;
+    const sluice = await startSluice({ sandbox, apart: true, profiles: { talker } });
+    await sluice.addProject();
+    const task = await sluice.start("talker");
+    const { page, see } = await openDashboard(sluice);
+    await page.goto(`/tasks/${task.id}`);
+    await see(/^before$/);
+
+    await sluice.server.kill();
+    await see("The connection is lost");
+    sandbox.write("go", "");
+    await until(() => sandbox.sh("ls said"));
+    await sluice.startServer();
+    await page.getByText("The connection is lost").waitFor({ state: "detached" });
+    sandbox.write("end", "");
+
+    await see(/after$/);
+    const said = await page.locator("[data-kind=output] pre").allInnerTexts();
+    expect(said.join("\n")).toBe("before\nduring\nafter");
+  });
+});
