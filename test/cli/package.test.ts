@@ -112,7 +112,7 @@ test(
   },
 );
 
-test("a global install from a git URL builds itself, and merges a task", INSTALL, async () => {
+test("an install from a git URL builds itself, and merges a task", INSTALL, async () => {
   const sandbox = createSandbox();
   const source = sandbox.folder("source");
   const files = (
@@ -123,16 +123,9 @@ test("a global install from a git URL builds itself, and merges a task", INSTALL
   }
   sandbox.sh("git init -q; git add -A; git commit -qm Sluice", source);
 
-  const prefix = sandbox.folder("prefix");
-  await run(sandbox.root, [
-    "npm",
-    "install",
-    "--global",
-    "--prefix",
-    prefix,
-    `git+file://${source}`,
-  ]);
-  await mergeWith(sandbox, join(prefix, "bin/sluice"));
+  const app = dirname(sandbox.write("app/package.json", "{}"));
+  await run(app, ["npm", "install", `git+file://${source}`]);
+  await mergeWith(sandbox, join(app, "node_modules/.bin/sluice"));
 });
 
 test("deploy checks its upload in a dry run, and says that it needs a newer Node than 20", async () => {

@@ -27,7 +27,7 @@ function installTarget(): string[] {
       'This Sluice runs from a checkout. Upgrade it with "git pull", then "npm start".',
     );
   }
-  return [...(lib ? ["--global"] : []), "--prefix", folder || "/"];
+  return [...(lib ? ["--global", "--install-links"] : []), "--prefix", folder || "/"];
 }
 
 /** Waits for running agents to end their turns. False where no server runs, so nothing can start. */

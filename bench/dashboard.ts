@@ -1,0 +1,153 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import type { Page } from "playwright-core";
+import { type Client, createClient } from "../src/client/index.ts";
+import { launchChromium } from "../test/dashboard/chromium.ts";
+import { writeTranscript } from "./long-transcript.ts";
+
+export interface DashboardFigures {
+  /** The median `start_task`, timed at its caller. */
+  readonly write_ms: number;
+  /** The median time from the start of that call until its task is in the open page's list. */
+  readonly change_ms: number;
+  readonly first_load_gzip_bytes: number;
+  /** The most elements in the document, anywhere in a scroll from one end to the other. */
+  readonly list_nodes: number;
+  readonly transcript_nodes: number;
+}
+
+const TASKS = 10_000;
+const TRANSCRIPT_ITEMS = 20_000;
+const CHANGES = 60;
+const CONNECTIONS = 16;
+/** Long enough for the page to be idle again, so that each change is timed alone. */
+const BETWEEN_CHANGES_MS = 150;
+
+function median(samples: readonly number[]): number {
+  return samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 2)] ?? Number.NaN;
+}
+
+const startTask = (client: Client, name: string) =>
+  client.call("start_task", {
+    project: "bench",
+    name,
+    prompt: "Change one line",
+    machine: "absent",
+  });
+
+async function firstLoadBytes(page: Page, signInUrl: string): Promise<number> {
+  const scripts: Promise<Buffer>[] = [];
+  page.on("response", (response) => {
+    if (response.request().resourceType() === "script") scripts.push(response.body());
+  });
+  await page.goto(signInUrl, { waitUntil: "networkidle" });
+  await page.getByRole("heading", { name: "Needs you" }).waitFor();
+  page.removeAllListeners("response");
+  return (await Promise.all(scripts)).reduce((sum, body) => sum + gzipSync(body).length, 0);
+}
+
+/** Both ends are read on the machine's one clock, so the driver's own delay is not counted. */
+async function timeChanges(page: Page, client: Client) {
+  await page.evaluate(() => {
+    const seenAt: Record<string, number> = {};
+    Object.assign(window, { seenAt });
+    new MutationObserver(() => {
+      const name = document.querySelector(".task-row strong")?.textContent ?? "";
+      seenAt[name] ??= performance.timeOrigin + performance.now();
+    }).observe(document.body, { childList: true, subtree: true });
+  });
+
+  const writes: number[] = [];
+  const changes: number[] = [];
+  for (let index = 0; index < CHANGES; index++) {
+    const name = `change-${index}`;
+    const [startedAt, tick] = [Date.now(), performance.now()];
+    await startTask(client, name);
+    writes.push(performance.now() - tick);
+    await new Promise((resolve) => setTimeout(resolve, BETWEEN_CHANGES_MS));
+    const seenAt = await page.waitForFunction(`window.seenAt[${JSON.stringify(name)}]`);
+    changes.push(Number(await seenAt.jsonValue()) - startedAt);
+  }
+  return { write_ms: median(writes), change_ms: median(changes) };
+}
+
+const countNodes = (page: Page) => page.evaluate(() => document.querySelectorAll("*").length);
+
+function scrollTo(page: Page, fraction: number): Promise<void> {
+  return page
+    .locator(".page-body")
+    .evaluate((list, to) => list.scrollTo(0, list.scrollHeight * to), fraction);
+}
+
+async function mostListNodes(page: Page): Promise<number> {
+  let most = 0;
+  const last = page.locator(`li[data-index="${TASKS - 1}"]`);
+  for (let step = 0; (await last.count()) === 0; step++) {
+    if (step > TASKS) throw new Error("The list never reached its last task.");
+    await scrollTo(page, 1);
+    most = Math.max(most, await countNodes(page));
+  }
+  return most;
+}
+
+async function mostTranscriptNodes(page: Page): Promise<number> {
+  await page.locator(`li[data-index="${TRANSCRIPT_ITEMS - 1}"]`).waitFor();
+  let most = 0;
+  for (let tenth = 10; tenth >= 0; tenth--) {
+    await scrollTo(page, tenth / 10);
+    await page.evaluate(
+      () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))),
+    );
+    await page.waitForFunction(() => document.querySelector(".unloaded") === null);
+    most = Math.max(most, await countNodes(page));
+  }
+  return most;
+}
+
+async function measure(page: Page, client: Client): Promise<DashboardFigures> {
+  const { url } = client.options;
+  const session = await writeTranscript(client, "bench", TRANSCRIPT_ITEMS);
+  let started = 0;
+  await Promise.all(
+    Array.from({ length: CONNECTIONS }, async () => {
+      while (started < TASKS) await startTask(client, `task-${started++}`);
+    }),
+  );
+
+  const { path } = await client.call("create_sign_in_link", {});
+  const first_load_gzip_bytes = await firstLoadBytes(page, url + path);
+  await page.goto(`${url}/tasks`, { waitUntil: "networkidle" });
+  const times = await timeChanges(page, client);
+  const list_nodes = await mostListNodes(page);
+  await page.goto(`${url}/chats/${session}`);
+  return {
+    ...times,
+    first_load_gzip_bytes,
+    list_nodes,
+    transcript_nodes: await mostTranscriptNodes(page),
+  };
+}
+
+/** Measures the dashboard of the built `program`, in Chromium, on a server of its own. */
+export async function measureDashboard(program: string): Promise<DashboardFigures> {
+  const home = mkdtempSync(join(tmpdir(), "sluice-bench-"));
+  const browser = await launchChromium();
+  const server = spawn(process.execPath, [program, "up", "--no-host", "--port", "0", "--json"], {
+    env: { PATH: process.env.PATH, HOME: home, SLUICE_HOME: home },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const exited = once(server, "exit");
+  try {
+    await Promise.race([once(server.stdout, "data"), exited]);
+    const client = createClient(JSON.parse(readFileSync(join(home, "credentials.json"), "utf8")));
+    return await measure(await browser.newPage({ viewport: { width: 1360, height: 860 } }), client);
+  } finally {
+    server.kill();
+    await Promise.all([browser.close(), exited]);
+    rmSync(home, { recursive: true, force: true });
+  }
+}
