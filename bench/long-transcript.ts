@@ -29,6 +29,7 @@ const MACHINE: Input<"sync_machine">["machine"] = {
 const VERIFIED = {
   kind: "verify",
   base: "main",
+  base_sha: "1".repeat(40),
   is_checkout: false,
   has_xcode_project: false,
   has_forge_ci: false,
@@ -70,9 +71,7 @@ export async function writeTranscript(
 
   await owner.call("add_project", { name: project, repo: "file:///never/read.git" });
   const { jobs } = await sync([]);
-  await sync(
-    jobs.map(({ id, attempt }) => ({ id, attempt, result: { ...VERIFIED, tip: "0".repeat(40) } })),
-  );
+  await sync(jobs.map(({ id, attempt }) => ({ id, attempt, result: VERIFIED })));
 
   const { session } = await owner.call("start_session", { project, prompt: "Talk" });
   const launch = (await sync([])).jobs.find(({ spec }) => spec?.kind === "launch")?.id;

@@ -15,7 +15,9 @@ export interface Parameter<Value> {
 export type Parse<Value> = ((text: string, label: string) => Value) & { hint?: string };
 
 type Parameters = Record<string, Parameter<unknown>>;
-type Values<Each extends Parameters> = { [Name in keyof Each]: ReturnType<Each[Name]["read"]> };
+export type Values<Each extends Parameters> = {
+  [Name in keyof Each]: ReturnType<Each[Name]["read"]>;
+};
 
 export interface Command<Each extends Parameters = Parameters> {
   readonly name: string;

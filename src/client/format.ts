@@ -32,3 +32,7 @@ export function shortSha(sha: string): string {
 export function words(name: string): string {
   return name.replaceAll("_", " ");
 }
+
+export function megabytes(bytes: number): string {
+  return `${(bytes / 1e6).toFixed(1)} MB`;
+}

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { count } from "../../client/format.ts";
+import { count, megabytes } from "../../client/format.ts";
 import { Unreachable } from "../../client/index.ts";
 import { argument, command, optional, text } from "../command.ts";
 import { connect } from "../connection/client.ts";
@@ -13,7 +13,6 @@ import { findLocalUrl } from "../local-server/state.ts";
 import { show } from "../terminal/output.ts";
 import { bold } from "../terminal/style.ts";
 import { done } from "../views/done.ts";
-import { megabytes } from "./doctor.ts";
 
 async function isLocalServerDown(): Promise<boolean> {
   if (process.env.SLUICE_URL) return false;

@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import type { Finding } from "../../host/index.ts";
-import { command, flag } from "../command.ts";
+import { command } from "../command.ts";
 import { call, connect, presentable } from "../connection/client.ts";
 import { messageOf } from "../errors.ts";
 import { homePath } from "../paths.ts";
-import { fields, lines, paragraphs, section, table } from "../terminal/layout.ts";
+import { fields, lines, paragraphs, section } from "../terminal/layout.ts";
 import { show } from "../terminal/output.ts";
-import { cyan, dim, MARK } from "../terminal/style.ts";
-import { done } from "../views/done.ts";
+import { cyan, MARK } from "../terminal/style.ts";
 
 interface Chapter {
   readonly title: string;
@@ -115,36 +114,5 @@ export const doctor = command({
       paragraphs(...result.chapters.map(chapterView)),
     );
     if (!ok) process.exitCode = 1;
-  },
-});
-
-export function megabytes(bytes: number): string {
-  return `${(bytes / 1e6).toFixed(1)} MB`;
-}
-
-export const gc = command({
-  name: "gc",
-  summary: "Remove this machine's worktrees whose work is safe elsewhere",
-  parameters: { dry_run: flag("only say what would go") },
-  async run({ dry_run }) {
-    const { collectGarbage } = await import("../../host/index.ts");
-    show(
-      presentable(await collectGarbage({ home: homePath(), dryRun: dry_run })),
-      ({ removed, kept }) => {
-        const freed = megabytes(removed.reduce((sum, { bytes }) => sum + bytes, 0));
-        return paragraphs(
-          section(
-            dry_run ? "Would remove" : "Removed",
-            table(removed.map(({ path, bytes }) => [path, dim(megabytes(bytes))])),
-          ),
-          section("Kept", table(kept.map(({ path, reason }) => [path, dim(reason)]))),
-          done(
-            removed.length === 0
-              ? "Nothing to remove."
-              : `${dry_run ? "That would free" : "Freed"} ${freed}.`,
-          ),
-        );
-      },
-    );
   },
 });

@@ -1,7 +1,17 @@
 import { duration } from "../../client/format.ts";
 import type { Input, Project } from "../../client/index.ts";
 import type { Trial } from "../../host/index.ts";
-import { command, flag, list, off, oneOf, option, optional, text } from "../command.ts";
+import {
+  command,
+  flag,
+  list,
+  off,
+  oneOf,
+  option,
+  optional,
+  text,
+  type Values,
+} from "../command.ts";
 import { call } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
@@ -92,55 +102,71 @@ function chooseCommand(given: string | undefined, fallback: string | null): stri
   return given === undefined ? fallback : given.trim() || null;
 }
 
+const PARAMETERS = {
+  folder: optional(text, "the repository (default: the current folder)"),
+  name: option(text, "name", "the project's name (default: the folder's)"),
+  base: option(text, "branch", "the branch to merge into"),
+  remote: option(text, "name", "the remote where merges land (default: origin)"),
+  local: flag("land in this checkout, and push nothing"),
+  forge: option(oneOf("github", "gitea", "none"), "kind", "where pull requests are opened"),
+  token_env: option(text, "name", "the host's variable that holds the forge's token"),
+  setup: option(text, "command", 'prepares a fresh checkout; "" for none'),
+  check: option(text, "command", 'must pass before a merge; "" for none'),
+  copy: list(text, "glob", "ignored files to copy into each checkout"),
+  model: MODEL,
+  auto: flag("merge every task that passes, without asking"),
+  review: off("merge without an agent's review"),
+  trial: off("do not try setup and check on the base first"),
+};
+
+type Options = Values<typeof PARAMETERS>;
+
+/** What is given wins over what the project has already, and that over what is found. */
+async function choosePolicy(
+  options: Options,
+  found: DetectedRepository,
+  earlier: Project | undefined,
+) {
+  const kind = options.forge ?? (earlier ? earlier.forge?.kind : await detectForge(found.repo));
+  const token_env = options.token_env ?? earlier?.forge?.token_env;
+  return {
+    repo: found.repo,
+    base: found.base,
+    checkout: found.checkout,
+    forge: kind && kind !== "none" ? { ...earlier?.forge, kind, token_env } : null,
+    setup: chooseCommand(options.setup, (earlier ?? found).setup),
+    check: chooseCommand(options.check, (earlier ?? found).check),
+    copy: options.copy ?? earlier?.copy ?? [],
+    model: options.model,
+    merge: options.auto && ("auto" as const),
+    review: options.review ? undefined : false,
+  };
+}
+
+async function examine({ folder = ".", ...options }: Options) {
+  const { projects } = await call("list_projects", {});
+  const root = findCheckout(folder);
+  const earlier = projects.find(({ checkout, repo }) => root === checkout || root === repo);
+  const wasLocal = earlier !== undefined && earlier.repo === root && options.remote === undefined;
+  const found = detectRepository(folder, {
+    base: options.base ?? earlier?.base ?? undefined,
+    remote: options.local || wasLocal ? false : options.remote,
+  });
+  const name = earlier?.name ?? options.name ?? found.name;
+  if (!earlier && projects.some((project) => project.name === name)) {
+    throw new UserError(`Another project is called "${name}". Choose a name with --name.`);
+  }
+  return { name, found, earlier };
+}
+
 export const init = command({
   name: "init",
   summary: "Put Sluice on this repository, or change how it is set up",
-  parameters: {
-    folder: optional(text, "the repository (default: the current folder)"),
-    name: option(text, "name", "the project's name (default: the folder's)"),
-    base: option(text, "branch", "the branch to merge into"),
-    remote: option(text, "name", "the remote where merges land (default: origin)"),
-    local: flag("land in this checkout, and push nothing"),
-    forge: option(oneOf("github", "gitea", "none"), "kind", "where pull requests are opened"),
-    token_env: option(text, "name", "the host's variable that holds the forge's token"),
-    setup: option(text, "command", 'prepares a fresh checkout; "" for none'),
-    check: option(text, "command", 'must pass before a merge; "" for none'),
-    copy: list(text, "glob", "ignored files to copy into each checkout"),
-    model: MODEL,
-    auto: flag("merge every task that passes, without asking"),
-    review: off("merge without an agent's review"),
-    trial: off("do not try setup and check on the base first"),
-  },
-  async run({ folder = ".", ...options }) {
-    const { projects } = await call("list_projects", {});
-    const root = findCheckout(folder);
-    const earlier = projects.find(({ checkout, repo }) => root === checkout || root === repo);
-    const staysLocal = options.local ?? (earlier?.repo === root && options.remote === undefined);
-    const found = detectRepository(folder, {
-      base: options.base ?? earlier?.base ?? undefined,
-      remote: root && staysLocal ? false : options.remote,
-    });
-    const name = earlier?.name ?? options.name ?? found.name;
-    if (!earlier && projects.some((project) => project.name === name)) {
-      throw new UserError(`Another project is called "${name}". Choose a name with --name.`);
-    }
-
+  parameters: PARAMETERS,
+  async run(options) {
+    const { name, found, earlier } = await examine(options);
     const agent = await findAgent();
-    const kind =
-      options.forge ?? (earlier ? (earlier.forge?.kind ?? "none") : await detectForge(found.repo));
-    const token_env = options.token_env ?? earlier?.forge?.token_env;
-    const policy = {
-      repo: found.repo,
-      base: found.base,
-      checkout: found.checkout,
-      forge: kind && kind !== "none" ? { ...earlier?.forge, kind, token_env } : null,
-      setup: chooseCommand(options.setup, (earlier ?? found).setup),
-      check: chooseCommand(options.check, (earlier ?? found).check),
-      copy: options.copy ?? earlier?.copy ?? [],
-      model: options.model,
-      merge: options.auto && ("auto" as const),
-      review: options.review ? undefined : false,
-    };
+    const policy = await choosePolicy(options, found, earlier);
     const hasCommands = policy.setup !== null || policy.check !== null;
     const trial = options.trial && hasCommands ? await tryCommands({ name, ...policy }) : null;
 

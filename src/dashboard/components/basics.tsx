@@ -213,3 +213,16 @@ export function CopyLine({ text }: { text: string }) {
     </div>
   );
 }
+
+export function Size({ added, removed }: { added: number; removed: number }) {
+  return (
+    <span className="nowrap small">
+      <span className="toned" data-tone="good">
+        +{added}
+      </span>{" "}
+      <span className="toned" data-tone="bad">
+        −{removed}
+      </span>
+    </span>
+  );
+}

@@ -3,7 +3,7 @@ import { lazy, Suspense, useState } from "react";
 import { Link } from "wouter";
 import { count, words } from "../../client/format.ts";
 import type { Answer, Ask, AskKind } from "../../client/index.ts";
-import { Badge, OutsideLink, Problem, Sha, Time, type Tone } from "../components/basics.tsx";
+import { Badge, OutsideLink, Problem, Sha, Size, Time, type Tone } from "../components/basics.tsx";
 import { Button } from "../components/dialog.tsx";
 import { TextField } from "../components/fields.tsx";
 import { Form } from "../components/form.tsx";
@@ -23,19 +23,6 @@ const TONES: Partial<Record<AskKind, Tone>> = {
   money: "bad",
   public: "bad",
 };
-
-export function Size({ added, removed }: { added: number; removed: number }) {
-  return (
-    <span className="nowrap small">
-      <span className="toned" data-tone="good">
-        +{added}
-      </span>{" "}
-      <span className="toned" data-tone="bad">
-        −{removed}
-      </span>
-    </span>
-  );
-}
 
 function Evidence({ task, sha }: { task: string; sha: string }) {
   const details = useRead("get_task_details", { task }).data;

@@ -2,9 +2,8 @@ import { GitCommitHorizontal } from "lucide-react";
 import { Link } from "wouter";
 import { count, dollars, duration } from "../../client/format.ts";
 import type { Finding, Launch, Revision, TaskDetails } from "../../client/index.ts";
-import { Badge, Empty, Section, Sha, Time } from "../components/basics.tsx";
+import { Badge, Empty, Section, Sha, Size, Time } from "../components/basics.tsx";
 import { withoutColours } from "../conversation/item.tsx";
-import { Size } from "../home/ask-card.tsx";
 import { GateList } from "../tasks/marks.tsx";
 
 export function Findings({ findings }: { findings: readonly Finding[] }) {

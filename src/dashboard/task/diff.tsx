@@ -1,13 +1,12 @@
 import { FileDiff, Plus } from "lucide-react";
 import { useMemo, useState } from "react";
 import type { Task } from "../../client/index.ts";
-import { Badge, Empty, Loaded, Notice } from "../components/basics.tsx";
+import { Badge, Empty, Loaded, Notice, Size } from "../components/basics.tsx";
 import { Form } from "../components/form.tsx";
 import { useVirtualRows, VirtualList } from "../components/virtual-list.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
 import { useParameter } from "../data/use-parameter.ts";
-import { Size } from "../home/ask-card.tsx";
 import { commentMessage, diffRows, type LineRow } from "./diff-rows.ts";
 
 const SIGNS = { add: "+", del: "−", normal: "" };

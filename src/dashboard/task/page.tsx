@@ -24,6 +24,7 @@ const TABS = {
   details: "Details",
 };
 const PARENT = { title: "Tasks", href: "/tasks" };
+const SAID_BY_ASK = ["ask", "approval"];
 
 function Conversation({ details: { task } }: { details: TaskDetails }) {
   // A search hit or a bookmark may lie in an earlier conversation of the task, or in a review.
@@ -84,7 +85,7 @@ function TabContent({ tab, details }: { tab: string; details: TaskDetails }) {
 function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
   const { task } = details;
   const asks = useRead("list_asks", {}).data?.asks.filter((ask) => ask.task === task.id) ?? [];
-  const holds = task.holds.filter(({ kind }) => asks.length === 0 || kind !== "ask");
+  const holds = task.holds.filter(({ kind }) => asks.length === 0 || !SAID_BY_ASK.includes(kind));
   const tabs = Object.entries(TABS).map(([name, title]) => ({
     title,
     href: `/tasks/${task.id}${name && `/${name}`}`,

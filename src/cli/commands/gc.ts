@@ -1,0 +1,35 @@
+import { megabytes } from "../../client/format.ts";
+import { command, flag } from "../command.ts";
+import { presentable } from "../connection/client.ts";
+import { homePath } from "../paths.ts";
+import { paragraphs, section, table } from "../terminal/layout.ts";
+import { show } from "../terminal/output.ts";
+import { dim } from "../terminal/style.ts";
+import { done } from "../views/done.ts";
+
+export const gc = command({
+  name: "gc",
+  summary: "Remove this machine's worktrees whose work is safe elsewhere",
+  parameters: { dry_run: flag("only say what would go") },
+  async run({ dry_run }) {
+    const { collectGarbage } = await import("../../host/index.ts");
+    show(
+      presentable(await collectGarbage({ home: homePath(), dryRun: dry_run })),
+      ({ removed, kept }) => {
+        const freed = megabytes(removed.reduce((sum, { bytes }) => sum + bytes, 0));
+        return paragraphs(
+          section(
+            dry_run ? "Would remove" : "Removed",
+            table(removed.map(({ path, bytes }) => [path, dim(megabytes(bytes))])),
+          ),
+          section("Kept", table(kept.map(({ path, reason }) => [path, dim(reason)]))),
+          done(
+            removed.length === 0
+              ? "Nothing to remove."
+              : `${dry_run ? "That would free" : "Freed"} ${freed}.`,
+          ),
+        );
+      },
+    );
+  },
+});
