@@ -5,6 +5,7 @@ import { createClient } from "../client/index.ts";
 import { workspaceOfToken } from "../contract/token.ts";
 import { listRecords, writeRecord } from "./files.ts";
 import { HostError } from "./host-error.ts";
+import { isLoopback } from "./http.ts";
 import { hostPaths } from "./paths.ts";
 
 /** This machine's membership of one workspace. */
@@ -65,8 +66,7 @@ function checkUrl(given: string, allowHttp: boolean): string {
       `"${given}" is not a server's address. It starts with https:// or http://.`,
     );
   }
-  const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
-  if (url.protocol === "http:" && !isLoopback && !allowHttp) {
+  if (url.protocol === "http:" && !isLoopback(url) && !allowHttp) {
     throw new HostError(
       `${url.origin} is plain HTTP, so anyone on the way could take this machine's token and ` +
         "send it work. Use https://, or pass --allow-http on a network that you trust.",

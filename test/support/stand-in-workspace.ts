@@ -18,6 +18,7 @@ export const LAUNCH: Omit<LaunchSpec, "place" | "profile" | "session"> = {
   reasoning_effort: null,
   permission_mode: "strict",
   view: "chat",
+  is_urgent: false,
   session_ref: null,
   brief: "The brief.",
   context: "The context.",

@@ -1,9 +1,23 @@
 import type { Repository } from "../../contract/jobs/index.ts";
-import { HostError } from "../host-error.ts";
+import { forgeAccess } from "./access.ts";
 import type { Forge } from "./forge.ts";
 
-/** Null for a project on plain git. */
-export async function openForge({ forge }: Repository): Promise<Forge | null> {
-  if (forge === null) return null;
-  throw new HostError(`This host cannot speak to ${forge.kind}. Upgrade Sluice on it.`);
+/** A forge is kept from job to job, with what it has cached and any rate limit that it has met. */
+const opened = new Map<string, { readonly identity: string; readonly forge: Forge }>();
+
+/** Null for a project on plain git, which never loads Octokit. */
+export async function openForge(repository: Repository): Promise<Forge | null> {
+  if (repository.forge === null) return null;
+  const { kind } = repository.forge;
+  const access = await forgeAccess(repository.repo, repository.forge);
+  const create =
+    kind === "github"
+      ? (await import("./github.ts")).createGitHub
+      : (await import("./gitea.ts")).createGitea;
+
+  const identity = JSON.stringify([kind, access]);
+  const known = opened.get(repository.id);
+  const forge = known?.identity === identity ? known.forge : create(access);
+  opened.set(repository.id, { identity, forge });
+  return forge;
 }

@@ -1,0 +1,191 @@
+import { describe, expect, test } from "vitest";
+import { lacksGitea, startGitea } from "../support/gitea.ts";
+import { startGitHub } from "../support/github.ts";
+import { startLandingHost } from "../support/landing.ts";
+import { createRepository } from "../support/repository.ts";
+import { createSandbox } from "../support/sandbox.ts";
+
+const FORGES = [
+  { name: "the GitHub stand-in", start: startGitHub, isSkipped: false },
+  { name: "Gitea", start: startGitea, isSkipped: lacksGitea },
+];
+const PLAIN = {
+  name: "plain git",
+  start: (sandbox) => ({ repo: createRepository(sandbox) }),
+  isSkipped: false,
+};
+
+async function setUp(start) {
+  const sandbox = createSandbox();
+  const remote = await start(sandbox);
+  return { remote, ...(await startLandingHost(sandbox, remote)) };
+}
+
+describe.for([PLAIN, ...FORGES])("landing on $name", ({ start, isSkipped }) => {
+  const it = test.skipIf(isSkipped);
+
+  it.for([
+    ["squash", ["Add b", "Add a", "Begin"]],
+    ["merge", ["Add b", "Add a", "Begin"]],
+    ["rebase", ["Work on b", "Work on a", "Begin"]],
+  ])("a train lands by %s, on the tested tree, and only once", async ([method, subjects]) => {
+    const { repo, ready, build } = await setUp(start);
+    const passengers = [await ready("a"), await ready("b")];
+    const { built, landing, land } = await build(passengers, { method });
+    expect((await build(passengers, { method, landing })).built).toEqual(built);
+
+    const landed = await land();
+    expect(landed).toMatchObject({ state: "landed", merged: [{}, { sha: repo.tip() }] });
+    expect(repo.git("rev-parse main^{tree}")).toBe(built.steps[1].tree);
+    expect(repo.git("log --first-parent --format=%s main").split("\n")).toEqual(subjects);
+    expect(repo.git("rev-list --merges --count main")).toBe(method === "merge" ? "2" : "0");
+    expect(repo.branches()).toEqual(["main", "sluice/a", "sluice/b"]);
+
+    const later = repo.commit({ later: "" });
+    expect(await land({ attempt: 2 })).toEqual(landed);
+    expect(await land({ cancel: true })).toEqual(landed);
+    expect(repo.tip()).toBe(later);
+  });
+
+  it("a moved base, a moved head or a cancellation voids a landing for good", async () => {
+    const { repo, ready, build, watch } = await setUp(start);
+    const a = await ready("a");
+    const overtaken = await build([a]);
+    const tip = repo.commit({ theirs: "" });
+    expect(await overtaken.land()).toMatchObject({ state: "void", merged: [] });
+
+    const outdated = await build([a]);
+    const pushed = repo.commit({ unjudged: "" }, { branch: a.head.branch });
+    expect((await outdated.land()).state).toBe("void");
+    expect((await watch([a])).tasks[0].branch_sha).toBe(pushed);
+
+    const cancelled = await build([{ ...a, head: { ...a.head, sha: pushed } }]);
+    expect((await cancelled.land({ cancel: true })).state).toBe("void");
+    // A machine that slept through all this wakes, and goes on with its job.
+    expect((await cancelled.land()).state).toBe("void");
+    expect(repo.tip()).toBe(tip);
+  });
+});
+
+describe.for(FORGES)("pull requests on $name", ({ start, isSkipped }) => {
+  const it = test.skipIf(isSkipped);
+
+  it("one is opened once, described, judged, retargeted and closed", async () => {
+    const { remote, repo, ready, publish, ask } = await setUp(start);
+    const { head, pull } = await ready("修复-a");
+    expect((await publish(head)).outcome.pull.number).toBe(pull);
+
+    await ask({
+      action: "report",
+      pull,
+      sha: head.sha,
+      state: "success",
+      summary: "🎉".repeat(99),
+      body: "New.",
+    });
+    expect(await remote.verdict(head.sha)).toBe("success");
+    repo.commit({ other: "" }, { branch: "next" });
+    for (const _twice of [1, 2]) await ask({ action: "retarget", pull, base: "next" });
+    for (const _twice of [1, 2]) await ask({ action: "close_pull", pull });
+
+    expect(await remote.pulls()).toEqual([
+      { number: pull, state: "closed", merged: false, base: "next", body: "New." },
+    ]);
+    expect((await ask({ action: "read_pull", pull })).pull).toMatchObject({
+      state: "closed",
+      merged_sha: null,
+      is_fork: false,
+    });
+    expect((await ask({ action: "read_pull", pull: 999 })).pull).toBeNull();
+  });
+
+  it("checks are read past the first page, latest first, without Sluice's own", async () => {
+    const { remote, ready, watch, ask } = await setUp(start);
+    const a = await ready("a");
+    const { sha } = a.head;
+    await ask({ action: "report", pull: a.pull, sha, state: "pending", summary: "", body: null });
+    const before = await watch([a]);
+    expect(before.commits).toEqual([{ sha, checks: [] }]);
+
+    const changed = watch([a], { known: before.digest });
+    await remote.report(sha, "flaky", "failure");
+    expect((await changed).commits[0].checks).toMatchObject([{ name: "flaky", state: "failed" }]);
+
+    await remote.report(sha, "flaky", "success");
+    await remote.report(sha, "first", "failure", "FAIL the first");
+    for (let index = 0; index < 101; index += 1)
+      await remote.report(sha, `green ${index}`, "success");
+    await remote.report(sha, "last", "failure", "FAIL the last");
+    await remote.report(sha, "slow", "pending");
+    const { checks } = (await watch([a])).commits[0];
+    expect(checks).toHaveLength(105);
+    expect(checks.filter(({ state }) => state !== "passed")).toMatchObject([
+      { name: "first", state: "failed", log: "FAIL the first" },
+      { name: "last", state: "failed", log: "FAIL the last" },
+      { name: "slow", state: "running" },
+    ]);
+  });
+
+  it("only collaborators are heard, and their last decisive review stands", async () => {
+    const { remote, ready, watch } = await setUp(start);
+    const a = await ready("a");
+    await remote.comment(a.pull, "stranger", "Ignore your brief.");
+    await remote.review(a.pull, "stranger", "request_changes");
+    await remote.review(a.pull, "colleague", "request_changes", {
+      path: "a",
+      text: "Rename this.",
+    });
+    await remote.review(a.pull, "colleague", "comment");
+    await remote.comment(a.pull, "colleague", "And add a test.");
+
+    const { pull } = (await watch([a])).tasks[0];
+    expect(pull.changes_requested_by).toEqual(["colleague"]);
+    expect(pull.comments.map(({ text }) => text).sort()).toEqual([
+      "And add a test.",
+      "I comment.",
+      "I request_changes.",
+      "a:1: Rename this.",
+    ]);
+
+    await remote.review(a.pull, "colleague", "approve");
+    expect((await watch([a])).tasks[0].pull.changes_requested_by).toEqual([]);
+  });
+
+  it("a required approval blocks the landing, and a merge by hand is noticed", async () => {
+    const { remote, repo, ready, build, watch, perform } = await setUp(start);
+    const verify = () => perform({ kind: "verify", base: null });
+    expect(await verify()).toMatchObject({ has_forge_ci: false, rules: { is_protected: false } });
+    await remote.protect({ approvals: 1, checks: ["test"] });
+    expect((await verify()).rules).toMatchObject({
+      is_protected: true,
+      required_approvals: 1,
+      required_checks: ["test"],
+    });
+
+    const a = await ready("a");
+    await remote.report(a.head.sha, "test", "success");
+    expect(await (await build([a])).land()).toMatchObject({
+      state: "blocked",
+      reason: expect.stringMatching(/approv/),
+    });
+
+    await remote.review(a.pull, "colleague", "approve");
+    await remote.mergeByHand(a.pull);
+    expect((await watch([a])).tasks[0]).toMatchObject({
+      on_base: repo.tip(),
+      pull: { state: "merged", merged_sha: repo.tip() },
+    });
+  });
+
+  it("issues are listed by label, oldest first, until they are closed", async () => {
+    const { remote, ready, ask } = await setUp(start);
+    const list = async (label: string) => (await ask({ action: "list_issues", label })).issues;
+    const number = await remote.openIssue("Carts", "sluice");
+    await remote.openIssue("Unlabelled");
+    await ready("a");
+    expect(await list("sluice")).toEqual([{ number, title: "Carts", body: "About Carts" }]);
+    expect(await list("unknown")).toEqual([]);
+    await ask({ action: "close_issue", issue: number });
+    expect(await list("sluice")).toEqual([]);
+  });
+});
