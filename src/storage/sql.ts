@@ -1,0 +1,45 @@
+export type SqlValue = string | number | null;
+
+/** The part of a Durable Object's storage that Sluice uses. */
+export interface Storage {
+  readonly sql: {
+    exec(query: string, ...values: SqlValue[]): { toArray(): unknown[] };
+    readonly databaseSize: number;
+  };
+  transactionSync<Result>(body: () => Result): Result;
+}
+
+export interface Sql {
+  all<Row>(query: string, ...values: SqlValue[]): Row[];
+  first<Row>(query: string, ...values: SqlValue[]): Row | undefined;
+  run(query: string, ...values: SqlValue[]): void;
+  sizeBytes(): number;
+  /** Rolls back if the body throws. */
+  transaction<Result>(body: () => Result): Result;
+  /** Results that tables keep between queries, by table. A rollback empties it. */
+  readonly cache: Map<string, Map<string, unknown[]>>;
+}
+
+export function openSql(storage: Storage): Sql {
+  const cache: Sql["cache"] = new Map();
+
+  function all<Row>(query: string, ...values: SqlValue[]): Row[] {
+    return storage.sql.exec(query, ...values).toArray() as Row[];
+  }
+
+  return {
+    all,
+    cache,
+    first: <Row>(query: string, ...values: SqlValue[]) => all<Row>(query, ...values)[0],
+    run: (query, ...values) => void all(query, ...values),
+    sizeBytes: () => storage.sql.databaseSize,
+    transaction(body) {
+      try {
+        return storage.transactionSync(body);
+      } catch (error) {
+        cache.clear();
+        throw error;
+      }
+    },
+  };
+}

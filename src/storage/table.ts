@@ -1,0 +1,135 @@
+import type { Sql, SqlValue } from "./sql.ts";
+
+interface Db {
+  readonly sql: Sql;
+}
+
+type Column<Row> = keyof Row & string;
+type Stored = Record<string, SqlValue>;
+
+interface TableShape<Row, Key> {
+  readonly key: readonly Key[];
+  readonly json?: readonly Column<Row>[];
+  /** Booleans. SQLite would store a bound one as the text 'true'. */
+  readonly flags?: readonly Column<Row>[];
+  /** Keep results in memory until the table is written: for small tables that every call reads. */
+  readonly isCached?: true;
+}
+
+/** Typed rows over handwritten clauses. Each `clause` is the SQL that follows the table's name. */
+export interface Table<Row, Key extends Column<Row>> {
+  find(db: Db, clause: string, ...values: SqlValue[]): Row | undefined;
+  list(db: Db, clause: string, ...values: SqlValue[]): Row[];
+  count(db: Db, clause: string, ...values: SqlValue[]): number;
+  insert(db: Db, row: Row): Row;
+  /** Inserts a row whose key SQLite numbers. */
+  append(db: Db, row: Omit<Row, Key>): Row;
+  /** Inserts or replaces, and writes nothing if the stored row is the same. */
+  put(db: Db, row: Row): Row;
+  /** Writes nothing if no value differs. `undefined` leaves a column alone. Gives the fresh row. */
+  update(db: Db, key: Pick<Row, Key>, changes: Partial<Row>): Row;
+  remove(db: Db, clause: string, ...values: SqlValue[]): Row[];
+}
+
+const CACHED_QUERIES = 1_000;
+
+export function table<Row extends object, Key extends Column<Row>>(
+  name: string,
+  shape: TableShape<Row, Key>,
+): Table<Row, Key> {
+  const json = new Set<string>(shape.json);
+  const flags = new Set<string>(shape.flags);
+
+  function encode(row: object): [string[], SqlValue[]] {
+    const entries = Object.entries(row).filter(([, value]) => value !== undefined);
+    const values = entries.map(([column, value]): SqlValue => {
+      if (value === null) return null;
+      if (json.has(column)) return JSON.stringify(value);
+      return flags.has(column) ? Number(value) : value;
+    });
+    return [entries.map(([column]) => column), values];
+  }
+
+  function decode(stored: Stored): Row {
+    const row: Record<string, unknown> = stored;
+    for (const column of flags) row[column] = stored[column] === 1;
+    for (const column of json) {
+      const text = stored[column];
+      if (typeof text === "string") row[column] = JSON.parse(text);
+    }
+    return row as Row;
+  }
+
+  function write(db: Db, query: string, values: SqlValue[]): Stored[] {
+    db.sql.cache.delete(name);
+    return db.sql.all<Stored>(query, ...values);
+  }
+
+  function list(db: Db, clause: string, ...values: SqlValue[]): Row[] {
+    const read = () => db.sql.all<Stored>(`SELECT * FROM ${name} ${clause}`, ...values).map(decode);
+    if (!shape.isCached) return read();
+
+    const results = db.sql.cache.get(name) ?? new Map<string, unknown[]>();
+    if (results.size >= CACHED_QUERIES) results.clear();
+    const query = clause + JSON.stringify(values);
+    const rows = (results.get(query) as Row[] | undefined) ?? read();
+    db.sql.cache.set(name, results.set(query, rows));
+    return [...rows];
+  }
+
+  function insertion(columns: string[]): string {
+    return `INSERT INTO ${name} (${columns.join()}) VALUES (${columns.map(() => "?").join()})`;
+  }
+
+  const matchesKey = shape.key.map((column, index) => `${column} = ?${index + 1}`).join(" AND ");
+
+  return {
+    list,
+    find: (db, clause, ...values) => list(db, `${clause} LIMIT 1`, ...values)[0],
+
+    count(db, clause, ...values) {
+      const query = `SELECT count(*) AS total FROM (SELECT 1 FROM ${name} ${clause})`;
+      return db.sql.first<{ total: number }>(query, ...values)?.total ?? 0;
+    },
+
+    insert(db, row) {
+      const [columns, values] = encode(row);
+      write(db, insertion(columns), values);
+      return row;
+    },
+
+    append(db, row) {
+      const [columns, values] = encode(row);
+      const [key] = write(db, `${insertion(columns)} RETURNING ${shape.key.join()}`, values);
+      return { ...row, ...key } as Row;
+    },
+
+    put(db, row) {
+      const [columns, values] = encode(row);
+      const others = columns.filter((column) => !shape.key.some((key) => key === column));
+      const assignments = others.map((column) => `${column} = excluded.${column}`).join();
+      const differs = others.map((column) => `${column} IS NOT excluded.${column}`).join(" OR ");
+      const onConflict =
+        others.length === 0 ? "NOTHING" : `UPDATE SET ${assignments} WHERE ${differs}`;
+      write(db, `${insertion(columns)} ON CONFLICT (${shape.key.join()}) DO ${onConflict}`, values);
+      return row;
+    },
+
+    update(db, key, changes) {
+      const keyValues = shape.key.map((column) => key[column] as SqlValue);
+      const [columns, values] = encode(changes);
+      const slot = (index: number) => `?${keyValues.length + index + 1}`;
+      const assignments = columns.map((column, index) => `${column} = ${slot(index)}`).join();
+      const differs = columns.map((column, index) => `${column} IS NOT ${slot(index)}`).join(" OR ");
+      const query = `UPDATE ${name} SET ${assignments} WHERE ${matchesKey} AND (${differs}) RETURNING *`;
+
+      const [changed] = columns.length === 0 ? [] : write(db, query, [...keyValues, ...values]);
+      const row = changed ? decode(changed) : list(db, `WHERE ${matchesKey}`, ...keyValues)[0];
+      if (!row) throw new Error(`No row of ${name} has the key ${keyValues.join()}.`);
+      return row;
+    },
+
+    remove: (db, clause, ...values) =>
+      write(db, `DELETE FROM ${name} ${clause} RETURNING *`, values).map(decode),
+  };
+}

@@ -1,0 +1,113 @@
+import type { Answer, AskKind } from "../../../contract/views/asks.ts";
+import type { GateName } from "../../../contract/views/tasks.ts";
+import { table } from "../../../storage/table.ts";
+import { actorOf, clip, type Hold, hook, oneLine, readSettings, record, type Tx } from "../../kernel/index.ts";
+
+export interface Ask {
+  readonly id: string;
+  /** What it is about. While an ask with this key is open or answered, none is raised again. */
+  readonly key: string;
+  readonly kind: AskKind;
+  readonly task: string | null;
+  /** The conversation that asked, and gets the answer. */
+  readonly session: string | null;
+  readonly sha: string | null;
+  readonly title: string;
+  readonly detail: string;
+  readonly link: string | null;
+  /** The gates that approving it waives for `sha`. */
+  readonly waives: readonly GateName[];
+  /** The id of whatever else its module needs to act on the answer. */
+  readonly subject: string | null;
+  readonly state: "open" | "answered" | "withdrawn";
+  readonly answer: Answer | null;
+  readonly text: string | null;
+  readonly answered_by: string | null;
+  readonly created_at: number;
+}
+
+export const asks = table<Ask, "id">("asks", { key: ["id"], json: ["waives"] });
+
+/** The module that raised an ask acts on its answer. */
+export const askAnswered = hook<Ask>();
+
+export type Question = Pick<Ask, "key" | "kind" | "title" | "detail"> &
+  Partial<Pick<Ask, "task" | "session" | "sha" | "link" | "waives" | "subject">>;
+
+export function findAsk(tx: Tx, key: string): Ask | undefined {
+  return asks.find(tx, "WHERE key = ? AND state != 'withdrawn'", key);
+}
+
+export function listOpenAsks(tx: Tx, limit: number): Ask[] {
+  return asks.list(tx, "WHERE state = 'open' ORDER BY created_at LIMIT ?", limit);
+}
+
+export function listTaskAsks(tx: Tx, task: string): Ask[] {
+  return asks.list(tx, "WHERE task = ? AND state = 'open'", task);
+}
+
+export function listSessionAsks(tx: Tx, session: string): Ask[] {
+  return asks.list(tx, "WHERE session = ? AND state = 'open'", session);
+}
+
+function wording({ title, detail }: Question): Pick<Ask, "title" | "detail"> {
+  return { title: oneLine(title, 200), detail: clip(detail, 6_000) };
+}
+
+/** Raises an ask once. Asking again while it is open rewrites its text in place. */
+export function raiseAsk(tx: Tx, question: Question): Ask {
+  const existing = findAsk(tx, question.key);
+  if (existing) return existing.state === "open" ? rewriteAsk(tx, existing, question) : existing;
+
+  const ask = asks.insert(tx, {
+    ...question,
+    ...wording(question),
+    id: tx.newId(),
+    task: question.task ?? null,
+    session: question.session ?? null,
+    sha: question.sha ?? null,
+    link: question.link ?? null,
+    waives: question.waives ?? [],
+    subject: question.subject ?? null,
+    state: "open",
+    answer: null,
+    text: null,
+    answered_by: null,
+    created_at: tx.now,
+  });
+  record(tx, "ask_raised", ask.title, ask);
+  if (readSettings(tx).no_approvals) tx.touch("approvals");
+  return ask;
+}
+
+export function rewriteAsk(tx: Tx, ask: Ask, question: Question): Ask {
+  const { key, sha, waives } = question;
+  return asks.update(tx, ask, { key, sha, waives, ...wording(question) });
+}
+
+export function withdrawAsk(tx: Tx, ask: Ask | undefined): void {
+  if (ask?.state !== "open") return;
+  asks.update(tx, ask, { state: "withdrawn" });
+  if (ask.task !== null) tx.touch("task", ask.task);
+}
+
+/** All of a task's open asks, or those of some kinds. */
+export function withdrawTaskAsks(tx: Tx, task: string, kinds?: readonly AskKind[]): void {
+  for (const ask of listTaskAsks(tx, task)) if (kinds?.includes(ask.kind) ?? true) withdrawAsk(tx, ask);
+}
+
+export function settleAsk(tx: Tx, ask: Ask, answer: Answer, text: string | null): Ask {
+  const answered_by = tx.caller ? actorOf(tx) : "no-approvals mode";
+  const answered = asks.update(tx, ask, { state: "answered", answer, text, answered_by });
+
+  const verb = { approve: "Approved", decline: "Declined", reply: "Replied to" }[answer];
+  const how = tx.caller ? "" : " automatically, in no-approvals mode";
+  record(tx, "ask_answered", `${verb}${how}: ${ask.title}`, ask);
+  askAnswered.run(tx, answered);
+  if (ask.task !== null) tx.touch("task", ask.task);
+  return answered;
+}
+
+export function askHold(ask: Ask): Hold {
+  return { kind: "ask", reason: `Waiting for the owner: ${ask.title} (ask ${ask.id.slice(0, 6)})` };
+}

@@ -1,0 +1,21 @@
+import { defineModule, reconciles } from "../../kernel/index.ts";
+import { reconcileConversation, reconcileSlots, touchHeldConversations } from "./reconcile.ts";
+import { handleAppendTranscript } from "./transcript.ts";
+
+export * from "./ending.ts";
+export * from "./inbox.ts";
+export * from "./launching.ts";
+export { briefSections, contextSections, sharedRules } from "./prompt.ts";
+export { conversationHolds, launchHolds } from "./reconcile.ts";
+export * from "./store.ts";
+export { type ItemRange, itemAsText, itemsAppended, mergeItems, readErrand } from "./transcript.ts";
+export * from "./view.ts";
+
+export const conversationsModule = defineModule({
+  handlers: [handleAppendTranscript],
+  extensions: [
+    reconciles("conversation", reconcileConversation),
+    reconciles("slots", reconcileSlots),
+    reconciles("everything", touchHeldConversations),
+  ],
+});

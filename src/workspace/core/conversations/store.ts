@@ -1,0 +1,165 @@
+import type { ModelRole } from "../../../contract/fields.ts";
+import type { Commit, ConversationRole, LaunchOutcome, PermissionMode, Usage } from "../../../contract/jobs/index.ts";
+import type { LaunchRole } from "../../../contract/roles.ts";
+import { table } from "../../../storage/table.ts";
+import { assertFound, type Tx } from "../../kernel/index.ts";
+import { NO_USAGE } from "../machines/index.ts";
+
+/** Where its launches run. A task's module describes the worktree when a launch starts. */
+export type Whereabouts =
+  | { readonly kind: "worktree" }
+  | { readonly kind: "checkout"; readonly base: string; readonly commit: Commit | null }
+  | { readonly kind: "folder"; readonly folder: string };
+
+export interface Conversation {
+  readonly id: string;
+  readonly name: string;
+  readonly role: ConversationRole;
+  /** The role of its next launch's token, which decides its tools. */
+  readonly access: LaunchRole;
+  readonly project: string | null;
+  readonly task: string | null;
+  readonly place: Whereabouts;
+  /** `dormant` while its task is in the queue. */
+  readonly state: "dormant" | "open" | "closed";
+  /** It has messages and cannot launch. Freed slots wake the first kind; `everything` wakes both. */
+  readonly waits_for: "slot" | "hold" | null;
+
+  /** `profile/model`. Null until chosen: its first launch then fixes it. */
+  readonly model: string | null;
+  readonly model_role: ModelRole;
+  readonly permission_mode: PermissionMode;
+  readonly reasoning_effort: string | null;
+  readonly view: "chat" | "terminal";
+  /** The machine of its last launch, where the engine knows it as `session_ref`. */
+  readonly machine: string | null;
+  readonly session_ref: string | null;
+
+  /** Messages and transcript entries share one numbering. */
+  readonly last_item: number;
+  readonly last_message: number;
+  /** Messages up to this item were part of a turn that ended well. Later ones are pending. */
+  readonly delivered: number;
+
+  /** Having one column for it is what allows only one live launch. */
+  readonly launch: string | null;
+  /** How its last launch was cut short, if it was. */
+  readonly setback: { outcome: LaunchOutcome; error: string | null } | null;
+  readonly failures: number;
+  readonly interruptions: number;
+  readonly retry_at: number;
+  /** Launches since the last owner's message or sign of progress. */
+  readonly idle_turns: number;
+  readonly is_stopped: boolean;
+
+  readonly heading: string | null;
+  readonly is_archived: boolean;
+  readonly usage: Usage;
+  readonly created_at: number;
+  readonly active_at: number;
+}
+
+export const conversations = table<Conversation, "id">("conversations", {
+  key: ["id"],
+  json: ["place", "setback", "usage"],
+  flags: ["is_stopped", "is_archived"],
+});
+
+export interface Launch {
+  readonly id: string;
+  readonly conversation: string;
+  readonly access: LaunchRole;
+  readonly model: string;
+  readonly machine: string;
+  /** The last message in its prompt. */
+  readonly through: number;
+  /** The entries uploaded so far, and where the latest upload went, to place a resend of it. */
+  readonly upload: { entries: number; chars: number; last_offset: number; last_item: number };
+  readonly outcome: LaunchOutcome | null;
+  readonly error: string | null;
+  readonly reply: string;
+  readonly usage: Usage;
+  readonly started_at: number;
+  readonly ended_at: number | null;
+}
+
+export const launches = table<Launch, "id">("launches", { key: ["id"], json: ["upload", "usage"] });
+
+type Required = "name" | "role" | "project" | "place";
+export type NewConversation = Pick<Conversation, Required> & Partial<Conversation>;
+
+export function createConversation(tx: Tx, fields: NewConversation): Conversation {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  const defaults: Omit<Conversation, Required> = {
+    id: tx.newId(),
+    access: fields.role,
+    task: null,
+    state: "open",
+    waits_for: null,
+    model: null,
+    model_role: "implement",
+    permission_mode: "strict",
+    reasoning_effort: null,
+    view: "chat",
+    machine: null,
+    session_ref: null,
+    last_item: 0,
+    last_message: 0,
+    delivered: 0,
+    launch: null,
+    setback: null,
+    failures: 0,
+    interruptions: 0,
+    retry_at: 0,
+    idle_turns: 0,
+    is_stopped: false,
+    heading: null,
+    is_archived: false,
+    usage: NO_USAGE,
+    created_at: tx.now,
+    active_at: tx.now,
+  };
+  return conversations.insert(tx, { ...fields, ...defaults, ...Object.fromEntries(given) });
+}
+
+export function findConversation(tx: Tx, id: string): Conversation | undefined {
+  return conversations.find(tx, "WHERE id = ?", id);
+}
+
+export function getConversation(tx: Tx, id: string): Conversation {
+  return assertFound(findConversation(tx, id), `conversation ${id}`);
+}
+
+export function listTaskConversations(tx: Tx, task: string): Conversation[] {
+  return conversations.list(tx, "WHERE task = ?", task);
+}
+
+export function findTechLead(tx: Tx): Conversation | undefined {
+  return conversations.find(tx, "WHERE task IS NULL AND role = 'lead' AND name = 'tech' AND state = 'open'");
+}
+
+export function updateConversation(tx: Tx, id: string, changes: Partial<Conversation>): Conversation {
+  tx.touch("conversation", id);
+  return conversations.update(tx, { id }, changes);
+}
+
+export function hasPending(conversation: Conversation): boolean {
+  return conversation.last_message > conversation.delivered;
+}
+
+export function isIdle(conversation: Conversation): boolean {
+  return conversation.launch === null && !hasPending(conversation);
+}
+
+export function listLaunches(tx: Tx, conversation: string, limit: number): Launch[] {
+  return launches.list(tx, "WHERE conversation = ? ORDER BY started_at DESC LIMIT ?", conversation, limit);
+}
+
+export function addUsage(total: Usage, more: Usage): Usage {
+  return {
+    input_tokens: total.input_tokens + more.input_tokens,
+    output_tokens: total.output_tokens + more.output_tokens,
+    cached_tokens: total.cached_tokens + more.cached_tokens,
+    cost_usd: total.cost_usd + more.cost_usd,
+  };
+}

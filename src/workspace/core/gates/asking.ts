@@ -1,0 +1,131 @@
+import type { GateName } from "../../../contract/views/tasks.ts";
+import { clip, paragraphs, plural, record, short, type Tx } from "../../kernel/index.ts";
+import { type Ask, findAsk, listTaskAsks, type Question, raiseAsk, rewriteAsk, withdrawAsk } from "../asks/index.ts";
+import { findTechLead } from "../conversations/index.ts";
+import { findRevision, getTask, isOpen, replyOrDrop } from "../tasks/index.ts";
+import { gatesWith, whyOff } from "./judge.ts";
+import { describeTrigger, type Guard, liftEscalation } from "./loop-guard.ts";
+import { addApproval, addEvidence, readEvidence } from "./store.ts";
+import type { Case, Verdicts } from "./verdict.ts";
+
+function findOpen(tx: Tx, { task }: Case, kind: "gate" | "merge"): Ask | undefined {
+  return listTaskAsks(tx, task.id).find((ask) => ask.kind === kind);
+}
+
+/** A reply starts a new turn, after which the same commit may need the same question. */
+function keyOf({ task, revision }: Case, about: string): string {
+  return `${about}:${task.id}:${revision.judged_as}:${task.turn?.id}`;
+}
+
+function describeChange({ revision: { facts, sha } }: Case): string {
+  return `${short(sha)}: ${plural(facts.files.length, "file")}, +${facts.lines_added} −${facts.lines_removed}.`;
+}
+
+/** An open ask follows the task to each new head, instead of a second being raised. */
+function follow(tx: Tx, open: Ask | undefined, question: Question): void {
+  const existing = findAsk(tx, question.key);
+  if (open && (!existing || existing.id === open.id)) rewriteAsk(tx, open, question);
+  else if (open) withdrawAsk(tx, open);
+  else raiseAsk(tx, question);
+}
+
+export function askAboutEscalatedGates(tx: Tx, judged: Case, verdicts: Verdicts): void {
+  const { task, revision } = judged;
+  const open = findOpen(tx, judged, "gate");
+  const waives = gatesWith(verdicts, "escalate");
+  if (waives.length === 0) return withdrawAsk(tx, open);
+  if (!open && gatesWith(verdicts, "wait", "fail").some((gate) => gate !== "stack")) return;
+
+  follow(tx, open, {
+    key: keyOf(judged, `gate:${waives.join()}`),
+    kind: "gate",
+    task: task.id,
+    sha: revision.sha,
+    waives,
+    title: `${task.name} needs your approval to merge (${waives.join(", ")})`,
+    detail: paragraphs(
+      waives.map((gate) => `${gate}: ${verdicts[gate].reason}`).join("\n"),
+      describeChange(judged),
+      "Approve to merge this commit, reply to send it back to its agent, or decline to drop it.",
+    ),
+  });
+}
+
+const CI_STATES = { pass: "passed", fail: "failed", wait: "running", escalate: "none", off: "none" };
+
+function advice(judged: Case, { ci, review }: Verdicts): string {
+  const findings = review.verdict === "fail" ? `\n${clip(review.detail ?? "", 600)}` : "";
+  const state = { pass: "passed", fail: "blocking findings", wait: "running", escalate: "no verdict", off: "off" };
+  return clip(`On ${short(judged.revision.sha)}:\nCI: ${CI_STATES[ci.verdict]}\nReview: ${state[review.verdict]}${findings}`, 800);
+}
+
+export function askAboutLoop(tx: Tx, judged: Case, verdicts: Verdicts, guard: Guard): void {
+  const { task, revision } = judged;
+  const open = findOpen(tx, judged, "gate");
+  if (!open && verdicts.ci.verdict === "wait" && task.kind === "work") return;
+
+  // The ask gets one review of its commit, as advice.
+  if (!whyOff(judged, "review") && !readEvidence(tx, revision).wants_review) {
+    addEvidence(tx, revision, { wants_review: true });
+    tx.touch("task", task.id);
+  }
+  const others = gatesWith(verdicts, "escalate");
+  const waives = [...new Set<GateName>([guard.gate, "review", "scope", ...others])];
+  follow(tx, open, {
+    key: keyOf(judged, `loop:${others.filter((gate) => gate !== "review" && gate !== "scope").join()}`),
+    kind: "gate",
+    task: task.id,
+    sha: revision.sha,
+    waives,
+    title: `${task.name} is stuck: ${describeTrigger(guard)}`,
+    detail: paragraphs(
+      guard.streak.map(({ sha, reason }) => `${short(sha)}: ${reason}`).join("\n"),
+      others.map((gate) => `${gate}: ${verdicts[gate].reason}`).join("\n"),
+      "Approve to merge this commit without review or scope (red CI or a conflict still stops it), reply to let its agent try again, or decline to drop it.",
+      advice(judged, verdicts),
+    ),
+  });
+}
+
+/** Every gate passes and nobody has said to merge. The Tech lead decides, where there is one. */
+export function askToMerge(tx: Tx, judged: Case): void {
+  const { task, revision } = judged;
+  if (task.kind !== "work") return;
+  const open = findOpen(tx, judged, "merge");
+  if (!open && findTechLead(tx)) {
+    if (readEvidence(tx, revision).is_announced) return;
+    addEvidence(tx, revision, { is_announced: true });
+    const text = `${task.name} (${task.id}) passed every gate on ${short(revision.sha)}, and waits to be armed or signed off.`;
+    record(tx, "gate_passed", text, { task: task.id });
+    return;
+  }
+  follow(tx, open, {
+    key: keyOf(judged, "merge"),
+    kind: "merge",
+    task: task.id,
+    sha: revision.sha,
+    title: `Merge ${task.name} into ${task.base}?`,
+    detail: `Every gate passed on ${describeChange(judged)}\n\nApprove to merge this commit, reply to send it back to its agent, or decline to drop it.`,
+  });
+}
+
+export function withdrawMergeAsk(tx: Tx, judged: Case): void {
+  withdrawAsk(tx, findOpen(tx, judged, "merge"));
+}
+
+/** An approval is stored for the commit that the ask named, so it can never reach a later one. */
+export function answerGateAsk(tx: Tx, ask: Ask): void {
+  if (ask.task === null || ask.sha === null) return;
+  const task = getTask(tx, ask.task);
+  const isOurs = ask.kind === "gate" || ask.kind === "merge";
+  const isFromLead = ask.session !== null;
+  if (!isOpen(task) || !(isOurs || isFromLead)) return;
+
+  if (ask.answer === "approve") {
+    const revision = findRevision(tx, task, ask.sha);
+    if (revision) addApproval(tx, revision, ask.answered_by ?? "owner", ask.waives);
+  } else if (isOurs) {
+    liftEscalation(tx, task);
+    replyOrDrop(tx, task, ask);
+  }
+}

@@ -1,0 +1,162 @@
+import { MINUTE_MS } from "../../../contract/limits.ts";
+import type { Tx } from "../../kernel/index.ts";
+import { needsOf, runJob } from "../machines/index.ts";
+import {
+  checkBase,
+  type Failure,
+  findResult,
+  judgeOnForge,
+  markRed,
+  type Recipe,
+  readBase,
+  recipeFor,
+  runCheck,
+} from "../remote/index.ts";
+import { baseOf, refreshMethod, repositoryFor, requestRefresh, subjectOf } from "../tasks/index.ts";
+import { addEvidence, readEvidence } from "./store.ts";
+import { type Case, escalate, fail, pass, underWay, type Verdict, wait } from "./verdict.ts";
+
+/** A rerun that the forge accepted and never showed must not hold the task for ever. */
+const RERUN_WITHIN_MS = 10 * MINUTE_MS;
+
+function failed(failure: Failure, more: Partial<Verdict> = {}): Verdict {
+  return fail(failure.reason, { detail: failure.log, signature: failure.signature, isFirm: true, ...more });
+}
+
+function failureOfHead(tx: Tx, { revision }: Case, recipe: Recipe): Failure | undefined {
+  const { check } = readEvidence(tx, revision);
+  return check?.recipe === recipe.id ? check : undefined;
+}
+
+/** A base that never passed is no excuse: making it pass may be the very task. */
+function mayBeInherited(tx: Tx, { task }: Case, failure: Failure): boolean {
+  const base = readBase(tx, task.project, baseOf(task));
+  return (base.was_green || base.red !== null) && failure.signature !== null && !task.options.is_repair;
+}
+
+function checkVerdict(tx: Tx, judged: Case, recipe: Recipe): Verdict {
+  const { facts } = judged.revision;
+  const failure = failureOfHead(tx, judged, recipe);
+  if (!failure) {
+    return findResult(tx, recipe, facts.tree) ? pass("The check passed.") : underWay("The check is running.");
+  }
+  if (!mayBeInherited(tx, judged, failure)) return failed(failure);
+
+  const ofBase = findResult(tx, recipe, facts.merge_base);
+  if (!ofBase) return underWay("The check failed, and its base is being checked for the same failure.");
+  const isInherited = ofBase.failure?.signature === failure.signature;
+  return isInherited ? wait(`Its base fails in the same way, so it waits for a repair. ${failure.reason}`) : failed(failure);
+}
+
+function onForge(tx: Tx, judged: Case): Verdict | undefined {
+  const { task, revision, project, policy } = judged;
+  if (task.pull === null) return undefined;
+
+  const verdict = judgeOnForge(tx, project, revision.sha, revision.created_at);
+  switch (verdict.kind) {
+    case "none":
+      return undefined;
+    case "pass":
+      return pass(verdict.reason);
+    case "wait":
+      return wait(verdict.reason, verdict.recheckAt);
+    case "escalate":
+      return escalate(verdict.reason);
+    case "fail": {
+      const { rerun } = readEvidence(tx, revision);
+      const isRerunning = rerun ? rerun.state !== "refused" && verdict.runs.every((run) => rerun.runs.includes(run)) : policy.rerun_flaky;
+      const giveUpAt = (rerun?.at ?? tx.now) + RERUN_WITHIN_MS;
+      if (isRerunning && tx.now < giveUpAt) return wait(`${verdict.failure.reason} It is being run once more.`, giveUpAt);
+      return isInheritedOnForge(tx, judged, verdict.failure)
+        ? wait(`Its base fails in the same way, so it waits for a repair. ${verdict.failure.reason}`)
+        : failed(verdict.failure);
+    }
+  }
+}
+
+function isInheritedOnForge(tx: Tx, { task }: Case, failure: Failure): boolean {
+  const { red } = readBase(tx, task.project, baseOf(task));
+  return red?.source === "forge" && red.reason === failure.reason && red.signature === failure.signature && !task.options.is_repair;
+}
+
+const SEVERITY: readonly Verdict["verdict"][] = ["fail", "wait", "escalate", "pass"];
+
+export function ciVerdict(tx: Tx, judged: Case): Verdict {
+  const { candidate } = readEvidence(tx, judged.revision);
+  if (candidate) return failed(candidate, { needsBase: true });
+
+  const recipe = recipeFor(tx, judged.task);
+  const parts = [recipe && checkVerdict(tx, judged, recipe), onForge(tx, judged)].filter((part) => part !== undefined);
+  const [worst] = parts.sort((a, b) => SEVERITY.indexOf(a.verdict) - SEVERITY.indexOf(b.verdict));
+  if (!worst) return escalate("The project has no check and no CI, so nothing tested this commit. Set its `check`.");
+  return worst.verdict === "pass" ? pass(parts.map(({ reason }) => reason).join(" ")) : worst;
+}
+
+/** Starts whatever the verdict still lacks, and takes in what has finished. */
+export function gatherCi(tx: Tx, judged: Case): void {
+  const recipe = recipeFor(tx, judged.task);
+  if (recipe) gatherCheck(tx, judged, recipe);
+  if (judged.task.pull !== null) gatherOnForge(tx, judged);
+}
+
+function gatherCheck(tx: Tx, judged: Case, recipe: Recipe): void {
+  const { task, revision } = judged;
+  let failure = failureOfHead(tx, judged, recipe);
+  if (!failure) {
+    const commit = { sha: revision.sha, branch: task.branch };
+    const outcome = runCheck(tx, recipe, { owner: subjectOf(task), commit, tree: revision.facts.tree, isUrgent: false });
+    if (!outcome?.failure) return;
+    failure = outcome.failure;
+    addEvidence(tx, revision, { check: { ...failure, recipe: recipe.id } });
+  }
+  if (mayBeInherited(tx, judged, failure)) traceToBase(tx, judged, recipe, failure);
+}
+
+/** A failure that the base shares is nobody's fault. The task waits, then moves to the mended base. */
+function traceToBase(tx: Tx, judged: Case, recipe: Recipe, failure: Failure): void {
+  const { task, revision } = judged;
+  const { merge_base, base_sha } = revision.facts;
+  const ofBase = checkBase(tx, recipe, { sha: merge_base, branch: baseOf(task) }, null);
+  if (!ofBase) return;
+
+  const base = readBase(tx, task.project, baseOf(task));
+  const hasWaited = readEvidence(tx, revision).is_inherited;
+  if (ofBase.failure?.signature !== failure.signature) {
+    // The base passed on a second try, so this commit gets one too.
+    if (hasWaited) addEvidence(tx, revision, { check: undefined, is_inherited: false });
+    if (hasWaited) tx.touch("task", task.id);
+  } else if (base.red === null && (hasWaited || base_sha !== merge_base)) {
+    moveToMendedBase(tx, judged);
+  } else {
+    if (base.red === null) markRed(tx, base, { ...ofBase.failure, sha: merge_base, source: "check" });
+    addEvidence(tx, revision, { is_inherited: true });
+  }
+}
+
+function moveToMendedBase(tx: Tx, { task, revision }: Case): void {
+  addEvidence(tx, revision, { is_inherited: false });
+  requestRefresh(tx, task, { method: refreshMethod(task), fork: null });
+}
+
+function gatherOnForge(tx: Tx, judged: Case): void {
+  const { task, revision, project, policy } = judged;
+  const verdict = judgeOnForge(tx, project, revision.sha, revision.created_at);
+  if (verdict.kind !== "fail") return;
+
+  const { rerun, is_inherited } = readEvidence(tx, revision);
+  if (isInheritedOnForge(tx, judged, verdict.failure)) return addEvidence(tx, revision, { is_inherited: true });
+  if (is_inherited && task.kind === "work") return moveToMendedBase(tx, judged);
+  if (!policy.rerun_flaky || (rerun && rerun.state !== "asked")) return;
+
+  const { runs, at } = rerun ?? { runs: verdict.runs, at: tx.now };
+  const result = runJob(tx, {
+    owner: subjectOf(task),
+    kind: "forge",
+    name: "rerun",
+    key: revision.sha,
+    needs: needsOf(project, ["merge", "check"]),
+    spec: () => ({ repository: repositoryFor(tx, task), request: { action: "rerun" as const, sha: revision.sha, runs: [...runs] } }),
+  });
+  const state = result === undefined ? "asked" : result.was_rerun ? "done" : "refused";
+  addEvidence(tx, revision, { rerun: { runs, at, state } });
+}

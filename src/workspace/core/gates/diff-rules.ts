@@ -1,0 +1,104 @@
+import picomatch from "picomatch/posix.js";
+import type { ChangedFile } from "../../../contract/jobs/index.ts";
+import { listed } from "../../kernel/index.ts";
+import { type Case, escalate, fail, off, pass, type Verdict } from "./verdict.ts";
+
+const LOCKFILES = [
+  "**/{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,bun.lockb,go.sum,Package.resolved,packages.lock.json}",
+  "**/*.{lock,lockfile}",
+];
+
+/** What only the owner may approve a change to, by kind. */
+const PROTECTED: Record<string, readonly string[]> = {
+  "CI configuration": [
+    ".{github,gitea,forgejo}/{workflows,actions}/**",
+    ".{ci,circleci,buildkite,woodpecker,gitlab}/**",
+    "**/{.gitlab-ci,.travis,.drone,.woodpecker,azure-pipelines,bitbucket-pipelines,cloudbuild}.{yml,yaml}",
+    "**/{Jenkinsfile,CODEOWNERS}",
+  ],
+  "deploy, build or hook scripts": [
+    "**/{Dockerfile,Dockerfile.*,Containerfile,Makefile,GNUmakefile,justfile,Procfile}",
+    "**/{docker-compose,compose}{,.*}.{yml,yaml}",
+    "**/{wrangler.toml,wrangler.json,wrangler.jsonc,fly.toml,vercel.json,netlify.toml,serverless.yml}",
+    "**/{deploy,build,release,publish}{,-*,_*,.*}.{sh,bash,ps1}",
+    "{scripts,bin,tools}/{deploy,build,release,publish}*",
+    "{deploy,.husky,.githooks}/**",
+    "**/{.pre-commit-config.yaml,lefthook.yml,.lefthook.yml,.gitmodules}",
+    "**/*.tf",
+  ],
+  "secrets handling": [
+    "**/{.env,.env.*,.envrc,.npmrc,.pypirc,.netrc,.sops.yaml,.dev.vars}",
+    "**/{secrets,.secrets}/**",
+    "**/secrets.*",
+    "**/*.{pem,key,p12,pfx}",
+  ],
+  "agent instructions": [
+    "**/{AGENTS,CLAUDE,GEMINI}{,.*}.md",
+    "**/.{claude,codex,cursor,gemini,agents}/**",
+    "**/{.mcp.json,.cursorrules,.windsurfrules}",
+    ".github/{copilot-instructions.md,instructions/**}",
+  ],
+  "Sluice's own settings": [".sluice/**"],
+};
+
+/** Case is ignored: on the owner's laptop, `claude.md` may well be `CLAUDE.md`. */
+const PROTECTED_MATCHERS = Object.entries(PROTECTED).map(
+  ([kind, globs]) => [kind, picomatch([...globs], { dot: true, nocase: true })] as const,
+);
+const isLockfile = picomatch(LOCKFILES, { dot: true });
+
+/** A glob also matches everything under a folder that it names, and a path matches itself. */
+export function matchesAny(globs: readonly string[]): (path: string) => boolean {
+  const stems = globs.map((glob) => glob.replace(/^\.?\//, "").replace(/\/$/, "") || "**");
+  const expand = (some: string[]) => some.flatMap((stem) => [stem, `${stem}/**`]);
+  const excluded = stems.filter((stem) => stem.startsWith("!")).map((stem) => stem.slice(1));
+  const included = stems.filter((stem) => !stem.startsWith("!"));
+  const options = { dot: true, ignore: expand(excluded.filter(Boolean)) };
+  const matcher = picomatch(included.length > 0 ? expand(included) : "**", options);
+  return (path) => matcher(path) || included.some((stem) => path === stem || path.startsWith(`${stem}/`));
+}
+
+/** Both names of a rename count. */
+function pathsOf(files: readonly ChangedFile[]): string[] {
+  return files.flatMap(({ path, old_path }) => (old_path === undefined ? path : [old_path, path]));
+}
+
+export function scopeVerdict({ task, revision, policy, pull }: Case): Verdict {
+  const { facts } = revision;
+  const { scope = [] } = task.options;
+  const paths = pathsOf(facts.files);
+
+  if (policy.forbid_attribution && (facts.has_attribution || pull?.has_attribution)) {
+    const where = facts.has_attribution ? "A commit message" : "The pull request's text";
+    return fail(`${where} credits an AI, which this project forbids.`, { isFirm: true });
+  }
+  if (facts.escaping_links.length > 0) {
+    return fail(`These links lead out of the repository: ${listed(facts.escaping_links)}.`);
+  }
+  if (facts.secrets.length > 0) {
+    return fail(`It adds what looks like a secret: ${listed(facts.secrets.map(({ kind, path }) => `${kind} in ${path}`))}.`);
+  }
+  const isInScope = scope.length > 0 ? matchesAny(scope) : () => true;
+  const outside = paths.filter((path) => !isInScope(path));
+  if (outside.length > 0) {
+    return fail(`Outside its scope (${listed(scope)}): ${listed(outside)}.`, { detail: outside.slice(0, 200).join("\n") });
+  }
+  if (facts.truncated) return escalate("The diff is too large for Sluice to check every file.");
+  if (paths.length > 0 && paths.every((path) => isLockfile(path))) return fail("It changes only lockfiles.");
+  return pass(scope.length > 0 ? "Every file is in scope." : "It has no scope, and adds no secret.");
+}
+
+export function protectedVerdict({ revision: { facts }, policy }: Case): Verdict {
+  if (!policy.merge_approvals) return off("The project does not ask for approvals.");
+
+  const paths = pathsOf(facts.files);
+  const matchers = [...PROTECTED_MATCHERS];
+  const own = policy.protected.length > 0 ? [["protected files", matchesAny(policy.protected)] as const] : [];
+  const touched = [...matchers, ...own].flatMap(([kind, matches]) => {
+    const found = paths.filter((path) => matches(path));
+    return found.length > 0 ? `It touches ${kind}: ${listed(found)}.` : [];
+  });
+  if (facts.weakened_tests.length > 0) touched.push(`It deletes or skips tests in ${listed(facts.weakened_tests)}.`);
+  if (facts.truncated) touched.push("The diff is too large for Sluice to check every file.");
+  return touched.length > 0 ? escalate(touched.join(" ")) : pass("It touches no protected file.");
+}

@@ -1,0 +1,66 @@
+import { fence, oneLine, paragraphs, record, short, type Tx } from "../../kernel/index.ts";
+import { post } from "../conversations/index.ts";
+import { needsOf, runJob } from "../machines/index.ts";
+import { findPull } from "../remote/index.ts";
+import { findStackParent, forgetRevision, isOpen, moveTask, pullBody, repositoryFor, subjectOf, type Task } from "../tasks/index.ts";
+import { asRows, gatesWith } from "./judge.ts";
+import { GATE_REVIEWS } from "./review.ts";
+import { forgetReviews } from "./reviews.ts";
+import { addEvidence, readEvidence, writeApprovals } from "./store.ts";
+import type { Case, Verdicts } from "./verdict.ts";
+
+/** Each comment by someone who may push wakes the task once. */
+export function deliverComments(tx: Tx, task: Task): void {
+  if (task.session === null || !isOpen(task) || task.is_committing) return;
+  for (const { id, author, text } of findPull(tx, task)?.comments ?? []) {
+    const message = `A collaborator wrote on your pull request. Act on it if it is right.\n${fence(`comment by ${author}`, text)}`;
+    if (!post(tx, task.session, { text: message, key: `comment:${id}`, isProgress: true })) continue;
+    record(tx, "task_woken", `${task.name} was woken by a comment from ${oneLine(author, 80)}.`, { task: task.id });
+  }
+}
+
+/** A retarget to the default branch or the parent's is followed, and the change is judged anew. */
+export function followRetarget(tx: Tx, { task, project, pull, revision }: Case): boolean {
+  if (!pull || pull.base === task.base) return false;
+  const parent = findStackParent(tx, task);
+  const isToParent = parent !== undefined && isOpen(parent) && pull.base === parent.branch;
+  // A child whose parent has merged is being restacked, which retargets it in its own time.
+  if (parent?.branch === task.base && !isOpen(parent)) return false;
+  if (pull.base !== project.base && !isToParent) return false;
+
+  forgetReviews(tx, task, GATE_REVIEWS);
+  writeApprovals(tx, revision, []);
+  forgetRevision(tx, moveTask(tx, task, "gating", { base: pull.base }));
+  tx.touch("remote", project.id);
+  record(tx, "task_changed", `${task.name} was retargeted to ${pull.base}.`, { task: task.id });
+  return true;
+}
+
+/** Publishes the gates' verdict as a status, and keeps the description current. */
+export function reportToForge(tx: Tx, { task, project, revision }: Case, verdicts: Verdicts): void {
+  const { pull } = task;
+  if (pull === null) return;
+  const failed = gatesWith(verdicts, "fail");
+  const open = gatesWith(verdicts, "wait", "escalate");
+  const state = failed.length > 0 ? "failure" : open.length > 0 ? "pending" : "success";
+  if (readEvidence(tx, revision).reported === state) return;
+
+  const summary = { failure: `Failed: ${failed.join(", ")}`, pending: "The gates are running", success: "Every gate passed" }[state];
+  // Reasons quote logs and findings, which must not become mentions or markup on the forge.
+  const rows = asRows(verdicts, revision.sha).map(({ gate, verdict }) => `| ${gate} | ${verdict} |`);
+  const gates = [`| Gate on ${short(revision.sha)} | Verdict |`, "|---|---|", ...rows].join("\n");
+  const body = task.options.keeps_branch ? null : paragraphs(pullBody(tx, task), gates, `Sluice task \`${task.id}\``);
+
+  const result = runJob(tx, {
+    owner: subjectOf(task),
+    kind: "forge",
+    name: "report",
+    key: `${revision.sha} ${state}`,
+    needs: needsOf(project, ["merge", "work"]),
+    spec: () => ({
+      repository: repositoryFor(tx, task),
+      request: { action: "report" as const, pull: pull.number, sha: revision.sha, state, summary, body },
+    }),
+  });
+  if (result) addEvidence(tx, revision, { reported: state });
+}

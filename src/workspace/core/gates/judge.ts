@@ -1,0 +1,102 @@
+import { GateName, type GateVerdict } from "../../../contract/views/tasks.ts";
+import { type Hold, holdsOn, type Tx, workspaceHolds } from "../../kernel/index.ts";
+import { getConversation, isIdle } from "../conversations/index.ts";
+import { getProject, policyOf } from "../projects/index.ts";
+import { findPull } from "../remote/index.ts";
+import { armedBy, findRevision, type Task } from "../tasks/index.ts";
+import { baseVerdict, blockedVerdict, mergeableVerdict, stackVerdict } from "./branch-rules.ts";
+import { ciVerdict } from "./ci.ts";
+import { protectedVerdict, scopeVerdict } from "./diff-rules.ts";
+import { findEscalation } from "./loop-guard.ts";
+import { cardReview, findReviews, reviewVerdict, verdictOfReviews } from "./review.ts";
+import { type Approval, readApprovals } from "./store.ts";
+import { type Case, isClear, off, pass, type Verdict, type Verdicts } from "./verdict.ts";
+
+/** Why a task whose gates pass may not land yet. Whoever lifts one touches the task. */
+export const landHolds = holdsOn<Task>();
+
+export function caseOf(tx: Tx, task: Task): Case | undefined {
+  const revision = findRevision(tx, task);
+  const project = getProject(tx, task.project);
+  return revision && { task, revision, project, policy: policyOf(project), pull: findPull(tx, task) };
+}
+
+export function whyOff({ task, policy }: Case, gate: GateName): string | undefined {
+  if (task.options.gates_off?.includes(gate)) return "It applies when the batch is integrated.";
+  if (policy.tier === "fast" && (gate === "ci" || gate === "review")) return "The project is on the fast tier.";
+  return gate === "review" && !policy.review ? "The project has review switched off." : undefined;
+}
+
+function scopeAndCard(tx: Tx, judged: Case): Verdict {
+  const rules = scopeVerdict(judged);
+  const card = cardReview(judged);
+  if (!card || rules.verdict !== "pass") return rules;
+  return verdictOfReviews(findReviews(tx, judged, [card]), "The card check");
+}
+
+const GATES: Record<GateName, (tx: Tx, judged: Case) => Verdict> = {
+  ci: ciVerdict,
+  review: reviewVerdict,
+  scope: scopeAndCard,
+  protected: (_, judged) => protectedVerdict(judged),
+  mergeable: (_, judged) => mergeableVerdict(judged),
+  blocked: blockedVerdict,
+  stack: stackVerdict,
+  base: (_, judged) => baseVerdict(judged),
+};
+
+/** An approval stands in for a verdict that is missing or disputed, never for a red or running check. */
+function waive(gate: GateName, verdict: Verdict, approvals: readonly Approval[]): Verdict {
+  const approval = approvals.find(({ waived }) => waived.includes(gate));
+  const isBeyondWaiver = verdict.isFirm || (verdict.verdict === "wait" && gate !== "review" && gate !== "scope");
+  if (!approval || isClear(verdict) || isBeyondWaiver) return verdict;
+  return pass(`Approved by ${approval.by}. ${verdict.verdict === "wait" ? "" : verdict.reason}`.trim());
+}
+
+export function judgeGate(tx: Tx, judged: Case, gate: GateName, approvals: readonly Approval[]): Verdict {
+  const reason = whyOff(judged, gate);
+  return reason === undefined ? waive(gate, GATES[gate](tx, judged), approvals) : off(reason);
+}
+
+/** Every gate's verdict on the evidence so far. It changes nothing. */
+export function judge(tx: Tx, judged: Case): Verdicts {
+  const approvals = readApprovals(tx, judged.revision);
+  const of = (gate: GateName) => judgeGate(tx, judged, gate, approvals);
+  return {
+    ci: of("ci"),
+    review: of("review"),
+    scope: of("scope"),
+    protected: of("protected"),
+    mergeable: of("mergeable"),
+    blocked: of("blocked"),
+    stack: of("stack"),
+    base: of("base"),
+  };
+}
+
+export function gatesWith(verdicts: Verdicts, ...kinds: Verdict["verdict"][]): GateName[] {
+  return GateName.options.filter((gate) => kinds.includes(verdicts[gate].verdict));
+}
+
+export function asRows(verdicts: Verdicts, sha: string): GateVerdict[] {
+  return GateName.options.map((gate) => ({ gate, verdict: verdicts[gate].verdict, sha, reason: verdicts[gate].reason }));
+}
+
+/** Once the loop guard has tripped, being armed is not enough: only the owner's answer counts. */
+export function isPermitted(tx: Tx, { task, revision }: Case): boolean {
+  if (readApprovals(tx, revision).some(({ permits }) => permits)) return true;
+  return armedBy(tx, task) !== null && !findEscalation(tx, task);
+}
+
+export function holdsOnLanding(tx: Tx, task: Task): Hold[] {
+  return [...workspaceHolds.of(tx, "land"), ...landHolds.of(tx, task)];
+}
+
+/** Everything that a merge rests on, read afresh. A landing asks again right before it commits. */
+export function isClearToLand(tx: Tx, task: Task): boolean {
+  const judged = caseOf(tx, task);
+  if (!judged || task.refresh !== null) return false;
+  if (task.session !== null && !isIdle(getConversation(tx, task.session))) return false;
+  const isPassing = Object.values(judge(tx, judged)).every(isClear);
+  return isPassing && isPermitted(tx, judged) && holdsOnLanding(tx, task).length === 0;
+}

@@ -1,0 +1,44 @@
+import { GateName } from "../../../contract/views/tasks.ts";
+import type { Hold, Tx } from "../../kernel/index.ts";
+import { listTaskAsks } from "../asks/index.ts";
+import { conversationHolds, findTechLead, listTaskConversations } from "../conversations/index.ts";
+import { jobHolds } from "../machines/index.ts";
+import { baseCheckOwner, watchHolds } from "../remote/index.ts";
+import type { Task } from "../tasks/index.ts";
+import { caseOf, holdsOnLanding, isPermitted, judge } from "./judge.ts";
+import { describeTrigger, findEscalation } from "./loop-guard.ts";
+import { isClear } from "./verdict.ts";
+
+/** A task waits on its reviewers and its planner as much as on its worker. */
+export function helperHolds(tx: Tx, task: Task): Hold[] {
+  const others = listTaskConversations(tx, task.id).filter(({ id, state }) => id !== task.session && state === "open");
+  return others.flatMap((conversation) =>
+    conversationHolds(tx, conversation).map(({ kind, reason }) => ({ kind, reason: `Its ${conversation.role} cannot go on. ${reason}` })),
+  );
+}
+
+export function gateHolds(tx: Tx, task: Task): Hold[] {
+  if (task.state !== "gating" || task.refresh !== null) return [];
+  const judged = caseOf(tx, task);
+  if (!judged) return [];
+
+  const verdicts = judge(tx, judged);
+  const holds: Hold[] = GateName.options
+    .filter((gate) => !isClear(verdicts[gate]) && !verdicts[gate].isUnderWay)
+    .map((gate) => ({ kind: "gate", reason: `${gate}: ${verdicts[gate].reason}` }));
+  holds.push(...jobHolds(tx, baseCheckOwner(task, judged.revision.facts.merge_base)));
+  if (task.pull !== null) holds.push(...watchHolds(tx, task.project));
+
+  const isAsked = listTaskAsks(tx, task.id).length > 0;
+  const guard = findEscalation(tx, task);
+  if (guard && !isAsked) {
+    holds.push({ kind: "escalated", reason: `It is escalated: ${describeTrigger(guard)}. Its agent starts no turn by itself.` });
+  }
+  if (!Object.values(verdicts).every(isClear)) return holds;
+
+  if (!isPermitted(tx, judged) && !isAsked) {
+    const decider = findTechLead(tx) ? "the Tech lead or the owner" : "the owner";
+    holds.push({ kind: "approval", reason: `Every gate passed. Waiting for ${decider} to \`arm\` or \`sign_off\`.` });
+  }
+  return [...holds, ...holdsOnLanding(tx, task)];
+}

@@ -1,0 +1,129 @@
+import type { GateName } from "../../../contract/views/tasks.ts";
+import { fence, logDecision, paragraphs, record, schedule, short, type Tx } from "../../kernel/index.ts";
+import { post } from "../conversations/index.ts";
+import { cancelJob } from "../machines/index.ts";
+import {
+  findTask,
+  getTask,
+  isSubmitted,
+  moveTask,
+  recordVerdicts,
+  refreshMethod,
+  requestRefresh,
+  subjectOf,
+  type Task,
+  updateTask,
+} from "../tasks/index.ts";
+import { askAboutEscalatedGates, askAboutLoop, askToMerge, withdrawMergeAsk } from "./asking.ts";
+import { gatherCi } from "./ci.ts";
+import { deliverComments, followRetarget, reportToForge } from "./forge-upkeep.ts";
+import { asRows, caseOf, gatesWith, holdsOnLanding, isPermitted, judge, judgeGate, whyOff } from "./judge.ts";
+import { countFailure, describeTrigger, findEscalation, type Guard, notePasses } from "./loop-guard.ts";
+import { cardReview, codeReviews, GATE_REVIEWS } from "./review.ts";
+import { forgetReviews, runReview } from "./reviews.ts";
+import { addApproval, readApprovals, readEvidence, writeApprovals } from "./store.ts";
+import { type Case, isClear, type Verdicts } from "./verdict.ts";
+
+/** Judges a submitted task's head, and acts on the verdicts. */
+export function reconcileGates(tx: Tx, id: string): void {
+  const task = findTask(tx, id);
+  if (!task || task.published === null) return;
+
+  if (!isSubmitted(task)) callOff(tx, task);
+  else if (!task.is_committing && task.refresh === null) advance(tx, task);
+  // After the verdicts, so that a failure and a comment that arrive together reach one turn.
+  if (task.pull !== null) deliverComments(tx, getTask(tx, id));
+}
+
+/** The head is about to change, so what is still being learned about it is wasted. */
+function callOff(tx: Tx, task: Task): void {
+  cancelJob(tx, subjectOf(task), "check");
+  forgetReviews(tx, task, GATE_REVIEWS, ({ state }) => state === "running");
+}
+
+function advance(tx: Tx, task: Task): void {
+  const judged = caseOf(tx, task);
+  if (!judged || followRetarget(tx, judged)) return;
+
+  const { signed_off_by, ...options } = task.options;
+  if (signed_off_by !== undefined) {
+    addApproval(tx, judged.revision, signed_off_by, []);
+    updateTask(tx, task, { options });
+  }
+  gatherEvidence(tx, judged);
+  const verdicts = judge(tx, judged);
+  recordVerdicts(tx, judged.revision, asRows(verdicts, judged.revision.sha));
+  if (getTask(tx, task.id).refresh !== null) return;
+
+  for (const { recheckAt } of Object.values(verdicts)) if (recheckAt) schedule(tx, "task", task.id, recheckAt);
+  reportToForge(tx, judged, verdicts);
+  act(tx, judged, verdicts);
+}
+
+/** The cheap gates come first, then the check, and a review only for a commit that could merge. */
+function gatherEvidence(tx: Tx, judged: Case): void {
+  const { task, revision } = judged;
+  const approvals = readApprovals(tx, revision);
+  const verdictOf = (gate: GateName) => judgeGate(tx, judged, gate, approvals);
+
+  const mergeable = verdictOf("mergeable");
+  if (mergeable.verdict === "wait") {
+    requestRefresh(tx, task, { method: refreshMethod(task), fork: null });
+    return;
+  }
+  const isEscalated = findEscalation(tx, task) !== undefined;
+  const hasFailed = [mergeable, verdictOf("scope"), verdictOf("base")].some(({ verdict }) => verdict === "fail");
+  if (!whyOff(judged, "ci") && (!hasFailed || isEscalated || task.kind === "external")) gatherCi(tx, judged);
+
+  const isGreen = !hasFailed && !isEscalated && !["wait", "fail"].includes(verdictOf("ci").verdict);
+  const isWanted = isGreen || readEvidence(tx, revision).wants_review;
+  const card = isGreen && verdictOf("scope").verdict === "wait" ? cardReview(judged) : undefined;
+  const code = isWanted && verdictOf("review").verdict === "wait" ? codeReviews(tx, judged) : null;
+  const requests = [...(code ?? []), ...(card ? [card] : [])];
+  for (const request of requests) runReview(tx, task, request);
+}
+
+function act(tx: Tx, judged: Case, verdicts: Verdicts): void {
+  const { task, revision, policy } = judged;
+  const wasEscalated = findEscalation(tx, task) !== undefined;
+  const failed = gatesWith(verdicts, "fail");
+  for (const gate of failed) countFailure(tx, task, gate, revision.sha, verdicts[gate], policy.tier !== "fast");
+  notePasses(tx, task, gatesWith(verdicts, "pass"));
+
+  const guard = findEscalation(tx, task);
+  if (guard && !wasEscalated) escalate(tx, judged, guard);
+  const isApprovedAnyway = guard && readApprovals(tx, revision).some(({ permits }) => permits);
+  if (guard && !isApprovedAnyway) askAboutLoop(tx, judged, verdicts, guard);
+  else askAboutEscalatedGates(tx, judged, verdicts);
+
+  const isPassing = Object.values(verdicts).every(isClear);
+  const isAllowed = isPermitted(tx, judged);
+  if (isPassing && !isAllowed && !guard) askToMerge(tx, judged);
+  else withdrawMergeAsk(tx, judged);
+
+  if (failed.length > 0 && !guard && task.session !== null) return sendBack(tx, judged, verdicts, task.session);
+  const mayLand = isPassing && isAllowed && holdsOnLanding(tx, task).length === 0;
+  moveTask(tx, task, mayLand ? "landing" : "gating");
+}
+
+function escalate(tx: Tx, { task, revision }: Case, guard: Guard): void {
+  updateTask(tx, task, { armed_by: null, armed_at: null });
+  writeApprovals(tx, revision, []);
+  const text = `${task.name} needs the owner: ${describeTrigger(guard)}.`;
+  record(tx, "task_escalated", text, { task: task.id });
+  logDecision(tx, text, "tech");
+}
+
+/** A failure's log or findings become the agent's next message. */
+function sendBack(tx: Tx, { task, revision }: Case, verdicts: Verdicts, worker: string): void {
+  const failed = gatesWith(verdicts, "fail");
+  const receive_base = failed.some((gate) => verdicts[gate].needsBase);
+  const text = paragraphs(
+    `Your commit ${short(revision.sha)} failed ${failed.length > 1 ? "the gates" : "the gate"} ${failed.join(" and ")}.`,
+    ...failed.map((gate) => fence(gate, paragraphs(verdicts[gate].reason, verdicts[gate].detail))),
+    receive_base && `${task.base} has moved on, and is now merged into your worktree. Resolve any conflict first.`,
+    "Mend the cause and commit. If the gate is wrong, change nothing and say why: the owner will read it.",
+  );
+  post(tx, worker, { text, key: `gates:${revision.sha}:${failed.join()}` });
+  moveTask(tx, task, "working", { receive_base });
+}

@@ -1,0 +1,61 @@
+import type { GateName } from "../../../contract/views/tasks.ts";
+import { table } from "../../../storage/table.ts";
+import type { Tx } from "../../kernel/index.ts";
+import type { Failure } from "../remote/index.ts";
+import type { Revision } from "../tasks/index.ts";
+
+export interface Approval {
+  readonly by: string;
+  readonly at: number;
+  readonly waived: readonly GateName[];
+  /** It permits a merge. `disarm` takes that back and leaves the waivers. */
+  readonly permits: boolean;
+}
+
+/** What has been learned about one commit of a task. */
+export interface Evidence {
+  /** The project's check failed on this commit. Passes are kept by tree. */
+  readonly check?: Failure & { readonly recipe: string };
+  /** It failed once merged with a newer base. */
+  readonly candidate?: Failure;
+  /** Its failure was found to be the base's. */
+  readonly is_inherited?: boolean;
+  /** The forge's runs that were run again, or are about to be. */
+  readonly rerun?: { readonly runs: readonly string[]; readonly at: number; readonly state: "asked" | "done" | "refused" };
+  /** Someone asked for its review, whatever the other gates say. */
+  readonly wants_review?: boolean;
+  /** The Tech lead was told that it passed. */
+  readonly is_announced?: boolean;
+  /** Bound to the commit that a revision is judged as. */
+  readonly approvals?: readonly Approval[];
+  /** What was last published to the forge about it. */
+  readonly reported?: string;
+}
+
+const evidence = table<{ task: string; sha: string; found: Evidence }, "task" | "sha">("evidence", {
+  key: ["task", "sha"],
+  json: ["found"],
+});
+
+type Commit = Pick<Revision, "task" | "sha">;
+
+export function readEvidence(tx: Tx, { task, sha }: Commit): Evidence {
+  return evidence.find(tx, "WHERE task = ? AND sha = ?", task, sha)?.found ?? {};
+}
+
+export function addEvidence(tx: Tx, commit: Commit, more: Evidence): void {
+  evidence.put(tx, { task: commit.task, sha: commit.sha, found: { ...readEvidence(tx, commit), ...more } });
+}
+
+export function readApprovals(tx: Tx, { task, judged_as }: Revision): readonly Approval[] {
+  return readEvidence(tx, { task, sha: judged_as }).approvals ?? [];
+}
+
+export function writeApprovals(tx: Tx, { task, judged_as }: Revision, approvals: readonly Approval[]): void {
+  addEvidence(tx, { task, sha: judged_as }, { approvals });
+  tx.touch("task", task);
+}
+
+export function addApproval(tx: Tx, revision: Revision, by: string, waived: readonly GateName[]): void {
+  writeApprovals(tx, revision, [...readApprovals(tx, revision), { by, at: tx.now, waived, permits: true }]);
+}

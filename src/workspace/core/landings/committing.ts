@@ -1,0 +1,119 @@
+import type { LandResult } from "../../../contract/jobs/index.ts";
+import { MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
+import { assertFound, listed, schedule, type Tx } from "../../kernel/index.ts";
+import { type Ask, findAsk, raiseAsk, withdrawAsk } from "../asks/index.ts";
+import { isClearToLand } from "../gates/index.ts";
+import { jobHolds, runJob } from "../machines/index.ts";
+import { lookAgain, markLanded, readBase, recipeFor, recordResult } from "../remote/index.ts";
+import { endTask, repositoryFor, updateTask } from "../tasks/index.ts";
+import { mergeAllowance } from "./boarding.ts";
+import { firstAboard, mergeNeeds, tasksAboard, voidLanding } from "./candidate.ts";
+import { writeReceipt } from "./receipt.ts";
+import { type Landing, landings, lineId, moveLanding, ownerOf, readLine, updateLine } from "./store.ts";
+
+/** How long a merge may go unanswered before the owner is told. */
+const DOUBT_MS = 15 * MINUTE_MS;
+const BLOCKED_RETRY_MS = { first: 2 * SECOND_MS, most: 5 * MINUTE_MS };
+
+/** The point of no return: the gates and holds are read again in the transaction that commits. */
+export function commit(tx: Tx, landing: Landing, checks: string[]): Landing | undefined {
+  const train = tasksAboard(tx, landing);
+  const held = train.filter((task) => !isClearToLand(tx, task));
+  if (held.length > 0 || train.length > Math.min(...mergeAllowance.of(tx, null))) {
+    const who = held.length > 0 ? listed(held.map(({ name }) => name)) : "The whole train";
+    voidLanding(tx, landing, `${who} may no longer land.`);
+    return undefined;
+  }
+  for (const task of train) updateTask(tx, task, { is_committing: true });
+  return moveLanding(tx, landing, "committing", { checks });
+}
+
+function doubtKey(landing: Landing): string {
+  return `landing:${landing.id}`;
+}
+
+/** Stays here until a host has seen what the remote did. Nothing is ever guessed. */
+export function swap(tx: Tx, landing: Landing): void {
+  const { id, base, method, is_cancelled } = landing;
+  const { base_sha, steps } = assertFound(landing.build, "a built candidate");
+  const passengers = landing.passengers.map((passenger) => {
+    const { sha, tree } = assertFound(steps.find(({ task }) => task === passenger.task), "a passenger's step");
+    return { ...passenger, sha, tree };
+  });
+  const result = runJob(tx, {
+    owner: ownerOf(landing),
+    kind: "land",
+    key: `${id} ${is_cancelled}`,
+    needs: mergeNeeds(tx, landing),
+    spec: () => ({ repository: repositoryFor(tx, firstAboard(tx, landing)), landing: id, base, base_sha, method, passengers, cancel: is_cancelled }),
+  });
+  if (result) return settle(tx, landing, result);
+
+  const doubtAt = landing.changed_at + DOUBT_MS;
+  if (tx.now < doubtAt) return schedule(tx, "line", lineId(landing), doubtAt);
+  const causes = jobHolds(tx, ownerOf(landing)).map(({ reason }) => reason);
+  raiseAsk(tx, {
+    key: doubtKey(landing),
+    kind: "landing",
+    subject: String(landing.seq),
+    title: `No answer on the merge of ${listed(tasksAboard(tx, landing).map(({ name }) => name))} into ${base}`,
+    detail: [...causes, "Sluice cannot tell whether it happened, and keeps trying. Approve to cancel it at the remote as soon as a host can; if it did merge, that is recorded."].join("\n"),
+  });
+}
+
+function settle(tx: Tx, landing: Landing, result: LandResult): void {
+  withdrawAsk(tx, findAsk(tx, doubtKey(landing)));
+  let before = assertFound(landing.build, "a built candidate").base_sha;
+  for (const task of tasksAboard(tx, landing)) {
+    const merged_sha = result.merged.find((each) => each.task === task.id)?.sha;
+    if (merged_sha === undefined) {
+      updateTask(tx, task, { is_committing: false });
+      if (task.session !== null) tx.touch("conversation", task.session);
+      continue;
+    }
+    endTask(tx, task, "merged", null, { merged_sha, receipt: writeReceipt(tx, landing, task, merged_sha, before) });
+    before = merged_sha;
+  }
+
+  const reason = result.reason ?? `${landing.base} moved first.`;
+  if (result.state === "landed") return land(tx, landing, before);
+  const { blocked } = readLine(tx, lineId(landing));
+  voidLanding(tx, landing, reason, result.state === "blocked" && blocked?.reason === reason);
+  lookAgain(tx, landing.project);
+  if (result.state === "mismatch") halt(tx, landing, reason);
+
+  // Even a plain refusal backs off when it repeats, or a head that moved unseen would spin the line.
+  const tries = (blocked?.tries ?? 0) + 1;
+  const isFirstRace = result.state === "void" && tries <= 2;
+  const waitMs = isFirstRace ? 0 : Math.min(BLOCKED_RETRY_MS.first * 1.5 ** (tries - 1), BLOCKED_RETRY_MS.most);
+  updateLine(tx, landing, { blocked: { reason, tries, retry_at: tx.now + Math.round(waitMs) } });
+}
+
+function land(tx: Tx, landing: Landing, tip: string): void {
+  moveLanding(tx, landing, "landed");
+  updateLine(tx, landing, { blocked: null });
+  const recipe = landing.checks.length > 0 ? recipeFor(tx, firstAboard(tx, landing)) : undefined;
+  if (recipe) recordResult(tx, recipe, tip, { failure: null });
+  markLanded(tx, readBase(tx, landing.project, landing.base));
+  for (const { task } of landing.passengers) tx.touch("task", task);
+  tx.touch("line", lineId(landing));
+}
+
+function halt(tx: Tx, landing: Landing, reason: string): void {
+  const ask = raiseAsk(tx, {
+    key: `mismatch:${landing.id}`,
+    kind: "landing",
+    subject: String(landing.seq),
+    title: `${landing.base} now holds a tree that was not tested`,
+    detail: `${reason}\nSomething else reached ${landing.base} during the merge. Nothing more lands on it until you have looked, and answered.`,
+  });
+  updateLine(tx, landing, { halted_by: ask.id });
+}
+
+export function answerLandingAsk(tx: Tx, ask: Ask): void {
+  const landing = ask.kind === "landing" ? landings.find(tx, "WHERE seq = ?", Number(ask.subject)) : undefined;
+  if (!landing) return;
+  if (readLine(tx, lineId(landing)).halted_by === ask.id) updateLine(tx, landing, { halted_by: null, blocked: null });
+  else if (ask.answer === "approve") landings.update(tx, landing, { is_cancelled: true });
+  tx.touch("line", lineId(landing));
+}

@@ -1,0 +1,86 @@
+import { MINUTE_MS } from "../../../contract/limits.ts";
+import { fence, paragraphs, schedule, short, type Tx } from "../../kernel/index.ts";
+import { type Ask, asks, raiseAsk, withdrawAsk } from "../asks/index.ts";
+import { SLUICE } from "../conversations/index.ts";
+import { getProject, policyOf } from "../projects/index.ts";
+import { checkBase, clearRed, forgetFailures, type RedBase, readBase, recipeFor } from "../remote/index.ts";
+import { addTask, listProjectTasks, type Task, tasks } from "../tasks/index.ts";
+import { mendsBase } from "./boarding.ts";
+import { type Line, lineId, readLine, updateLine } from "./store.ts";
+
+/** A base that failed its check is tried again this often, in case the cause was outside it. */
+const RECHECK_MS = 15 * MINUTE_MS;
+
+function repairName(line: Line, red: RedBase): string {
+  return `Repair ${line.base.slice(0, 50)} at ${short(red.sha)}`;
+}
+
+function startRepair(tx: Tx, line: Line, red: RedBase, advice: string | null): void {
+  const name = repairName(line, red);
+  if (tasks.find(tx, "WHERE name = ? AND project = ?", name, line.project)) return;
+  addTask(tx, {
+    project: getProject(tx, line.project),
+    name,
+    base: line.base,
+    priority: "urgent",
+    haste: "now",
+    author: SLUICE,
+    armedBy: "the repair of a red base",
+    options: { is_repair: true },
+    prompt: paragraphs(
+      `${line.base} itself fails its checks at ${short(red.sha)}, and nothing can merge until it passes. Find the cause and mend it, with the smallest change that is right.`,
+      fence("ci", paragraphs(red.reason, red.log)),
+      advice && `The owner adds: ${advice}`,
+    ),
+  });
+}
+
+function listWaiting(tx: Tx, line: Line): Task[] {
+  const submitted = (["landing", "gating"] as const).flatMap((state) => listProjectTasks(tx, line.project, state, 200));
+  return submitted.filter(({ base }) => base === line.base);
+}
+
+/** A red base gets one repair, started or asked for. */
+export function tendBase(tx: Tx, line: Line): void {
+  const { red } = readBase(tx, line.project, line.base);
+  const key = `base_red:${lineId(line)}:${red?.sha}`;
+  for (const ask of asks.list(tx, "WHERE state = 'open' AND kind = 'base_red' AND subject = ?", lineId(line))) {
+    if (ask.key !== key) withdrawAsk(tx, ask);
+  }
+  if (!red) return;
+
+  const waiting = listWaiting(tx, line);
+  if (red.source === "check" && waiting[0]) recheck(tx, line, red, waiting[0]);
+  if (waiting.some((task) => task.state === "landing" && mendsBase(tx, task, red.sha))) return;
+
+  if (policyOf(getProject(tx, line.project)).repair_base) return startRepair(tx, line, red, null);
+  raiseAsk(tx, {
+    key,
+    kind: "base_red",
+    subject: lineId(line),
+    title: `${line.base} is red at ${short(red.sha)}, so nothing lands on it`,
+    detail: paragraphs(red.reason, "Approve or reply to start a task that repairs it. Decline to mend it yourself.", red.log.slice(-2_000)),
+  });
+}
+
+function recheck(tx: Tx, line: Line, red: RedBase, task: Task): void {
+  const recipe = recipeFor(tx, task);
+  const base = readBase(tx, line.project, line.base);
+  if (!recipe) return clearRed(tx, base);
+
+  const dueAt = Math.max(red.since, line.rechecked_at) + RECHECK_MS;
+  if (tx.now >= dueAt) {
+    forgetFailures(tx, red.sha, recipe);
+    updateLine(tx, line, { rechecked_at: tx.now });
+  }
+  schedule(tx, "line", lineId(line), tx.now >= dueAt ? tx.now + RECHECK_MS : dueAt);
+  const outcome = checkBase(tx, recipe, { sha: red.sha, branch: line.base }, null);
+  if (outcome?.failure === null) clearRed(tx, base);
+}
+
+export function answerRedBaseAsk(tx: Tx, ask: Ask): void {
+  if (ask.kind !== "base_red" || ask.subject === null || ask.answer === "decline") return;
+  const line = readLine(tx, ask.subject);
+  const { red } = readBase(tx, line.project, line.base);
+  if (red) startRepair(tx, line, red, ask.text);
+}

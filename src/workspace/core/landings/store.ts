@@ -1,0 +1,85 @@
+import type { BuildResult, Passenger, SpecOf } from "../../../contract/jobs/index.ts";
+import type { Landing as LandingView } from "../../../contract/views/tasks.ts";
+import { table } from "../../../storage/table.ts";
+import type { Subject, Tx } from "../../kernel/index.ts";
+import type { Failure } from "../remote/index.ts";
+
+/** One try at moving a base to a tested candidate. A unique index allows one open for each base. */
+export interface Landing {
+  readonly seq: number;
+  readonly id: string;
+  readonly project: string;
+  readonly base: string;
+  readonly state: LandingView["state"];
+  readonly method: SpecOf<"build">["method"];
+  readonly passengers: readonly Passenger[];
+  /** Recorded once: a rebuild would be a new commit that nothing has tested. */
+  readonly build: Pick<BuildResult, "base_sha" | "base_tree" | "steps"> | null;
+  /** How the candidate was tested, or how it failed. */
+  readonly checks: readonly string[];
+  readonly failure: Failure | null;
+  /** The owner gave up waiting: fence it at the remote instead of landing it. */
+  readonly is_cancelled: boolean;
+  /** A void landing's branch is gone from the remote. */
+  readonly is_discarded: boolean;
+  readonly reason: string | null;
+  readonly created_at: number;
+  /** When it entered its state. */
+  readonly changed_at: number;
+}
+
+export const landings = table<Landing, "seq">("landings", {
+  key: ["seq"],
+  json: ["passengers", "build", "checks", "failure"],
+  flags: ["is_cancelled", "is_discarded"],
+});
+
+export const IS_OPEN = "state IN ('building', 'testing', 'committing')";
+
+/** The queue of landings for one base. */
+export interface Line {
+  readonly project: string;
+  readonly base: string;
+  /** Tasks known to fail together on this base. Half of them are tried next. */
+  readonly suspects: readonly string[];
+  /** Why the last landing could not move the base, and when to try again. */
+  readonly blocked: { reason: string; tries: number; retry_at: number } | null;
+  /** A forge merged something other than what was tested. Nothing lands until the owner answers. */
+  readonly halted_by: string | null;
+  /** When a red base was last checked again. */
+  readonly rechecked_at: number;
+}
+
+const lines = table<Line, "project" | "base">("lines", {
+  key: ["project", "base"],
+  json: ["suspects", "blocked"],
+  isCached: true,
+});
+
+export function readLine(tx: Tx, id: string): Line {
+  const [project = "", base = ""] = id.split(" ");
+  const stored = lines.find(tx, "WHERE project = ? AND base = ?", project, base);
+  return stored ?? { project, base, suspects: [], blocked: null, halted_by: null, rechecked_at: 0 };
+}
+
+export function lineId({ project, base }: Pick<Line, "project" | "base">): string {
+  return `${project} ${base}`;
+}
+
+export function updateLine(tx: Tx, of: Pick<Line, "project" | "base">, changes: Partial<Line>): void {
+  const line = readLine(tx, lineId(of));
+  const changed = { ...line, ...changes };
+  if (JSON.stringify(changed) !== JSON.stringify(line)) lines.put(tx, changed);
+}
+
+export function ownerOf(line: Pick<Line, "project" | "base">): Subject {
+  return { kind: "line", id: lineId(line) };
+}
+
+export function findOpenLanding(tx: Tx, { project, base }: Line): Landing | undefined {
+  return landings.find(tx, `WHERE project = ? AND base = ? AND ${IS_OPEN}`, project, base);
+}
+
+export function moveLanding(tx: Tx, landing: Landing, state: Landing["state"], changes: Partial<Landing> = {}): Landing {
+  return landings.update(tx, landing, { ...changes, state, changed_at: tx.now });
+}

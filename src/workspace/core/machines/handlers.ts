@@ -1,0 +1,150 @@
+import { LIMITS, MINUTE_MS } from "../../../contract/limits.ts";
+import * as operations from "../../../contract/operations/machines.ts";
+import { Refusal } from "../../../contract/refusal.ts";
+import { Grant } from "../../../contract/sync.ts";
+import type { Machine as MachineView } from "../../../contract/views/machines.ts";
+import {
+  callerOf,
+  type Hold,
+  handler,
+  hook,
+  mintToken,
+  record,
+  revokeToken,
+  type Tx,
+  tokens,
+  wholeWorkspace,
+} from "../../kernel/index.ts";
+import { findProject, requireProject } from "../projects/index.ts";
+import { jobs, listAssignedJobs, removeJob } from "./jobs.ts";
+import { takeJobBack } from "./lease.ts";
+import { profileHolds, unreachableHold } from "./placement.ts";
+import { findMachine, listLinkedMachines, type Machine, machines, machineTarget } from "./store.ts";
+
+const LINK_CODE_MS = 15 * MINUTE_MS;
+
+export const machineRevoked = hook<Machine>();
+
+export function describeMachine(tx: Tx, machine: Machine): MachineView {
+  const { id, name, state, is_local, is_draining, load, last_seen_at, report } = machine;
+  const holds: Hold[] = [];
+  if (state === "unreachable") holds.push(unreachableHold(tx, machine));
+  if (report?.loaded) holds.push({ kind: "load", reason: report.loaded });
+  if (report?.low_disk) holds.push({ kind: "disk", reason: report.low_disk });
+
+  return {
+    id,
+    name,
+    state,
+    is_local,
+    is_draining,
+    load,
+    last_seen_at,
+    holds,
+    grants: [...machine.grants],
+    projects: machine.projects?.flatMap((each) => findProject(tx, each)?.name ?? []) ?? null,
+    labels: [...new Set([...machine.labels, ...(report?.labels ?? [])])],
+    os: report?.os ?? null,
+    version: report?.version ?? null,
+    isolation: report?.isolation ?? "cooperative",
+    slots: report?.slots ?? 0,
+    running: (report?.slots ?? 0) - machine.free_slots,
+    profiles: (report?.profiles ?? []).map((profile) => ({
+      name: profile.name,
+      engine: profile.engine,
+      account: profile.account,
+      holds: profileHolds.of(tx, { machine, profile }),
+    })),
+  };
+}
+
+const createLinkCode = handler(operations.createLinkCode, {
+  target: wholeWorkspace,
+  run(tx, _, input) {
+    const expires_at = tx.now + LINK_CODE_MS;
+    const claims = {
+      grants: [...new Set(input.grants ?? Grant.options)],
+      projects: input.projects?.map((project) => requireProject(tx, project).id),
+    };
+    const { secret } = mintToken(tx, { name: "link code", role: "link", claims, expires_at });
+    return { code: secret, expires_at };
+  },
+});
+
+const linkMachine = handler(operations.linkMachine, {
+  target: wholeWorkspace,
+  run(tx, _, input) {
+    if (machines.count(tx, "WHERE state != 'revoked'") >= LIMITS.machines) {
+      const message = `The limit machines (${LIMITS.machines}) is reached. Revoke one first.`;
+      throw new Refusal("limit_reached", message);
+    }
+    const code = callerOf(tx);
+    revokeToken(tx, code.token);
+
+    let name = input.name;
+    for (let number = 2; findMachine(tx, name); number++) name = `${input.name}-${number}`;
+    const machine = machines.insert(tx, {
+      id: tx.newId(),
+      name,
+      state: "unreachable",
+      is_local: input.is_local ?? false,
+      is_draining: false,
+      grants: code.grants ?? [],
+      projects: code.projects ?? null,
+      labels: [],
+      report: null,
+      free_slots: 0,
+      load: 0,
+      sequence: -1,
+      last_seen_at: null,
+    });
+    const { secret } = mintToken(tx, { name, role: "machine", claims: { machine: machine.id } });
+    record(tx, "machine_changed", `The machine ${name} was linked.`);
+    tx.touch("everything");
+    return { machine: describeMachine(tx, machine), token: secret };
+  },
+});
+
+const listMachines = handler(operations.listMachines, {
+  target: wholeWorkspace,
+  run: (tx) => ({ machines: listLinkedMachines(tx).map((each) => describeMachine(tx, each)) }),
+});
+
+const updateMachine = handler(operations.updateMachine, {
+  target: machineTarget,
+  run(tx, machine, { is_draining, labels, grants }) {
+    const updated = machines.update(tx, machine, { is_draining, labels, grants });
+    for (const job of listAssignedJobs(tx, machine.id)) {
+      const isStillGranted = job.needs.grants.some((grant) => updated.grants.includes(grant));
+      if (!isStillGranted) takeJobBack(tx, job, `${machine.name} lost its grant.`);
+    }
+    record(tx, "machine_changed", `The machine ${machine.name} was changed.`);
+    tx.touch("everything");
+    return { machine: describeMachine(tx, updated) };
+  },
+});
+
+const revokeMachine = handler(operations.revokeMachine, {
+  target: machineTarget,
+  run(tx, machine) {
+    for (const token of tokens.list(tx, "WHERE role = 'machine'")) {
+      if (token.claims.machine === machine.id) revokeToken(tx, token.hash);
+    }
+    for (const job of listAssignedJobs(tx, machine.id)) {
+      takeJobBack(tx, job, `${machine.name} was unlinked.`);
+    }
+    // Their owners ask again, now without this machine.
+    for (const job of jobs.list(tx, "WHERE machine IS NULL AND result IS NULL")) {
+      if (job.needs.pinned !== machine.id) continue;
+      removeJob(tx, job);
+      tx.touch(job.owner_kind, job.owner_id);
+    }
+    const revoked = machines.update(tx, machine, { state: "revoked" });
+    machineRevoked.run(tx, revoked);
+    record(tx, "machine_changed", `The machine ${machine.name} was unlinked.`);
+    tx.touch("everything");
+    return { machine: describeMachine(tx, revoked) };
+  },
+});
+
+export const handlers = [createLinkCode, linkMachine, listMachines, updateMachine, revokeMachine];

@@ -1,0 +1,202 @@
+import type { JobKind, JobResult, JobSpec, ResultOf, SpecOf } from "../../../contract/jobs/index.ts";
+import { MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
+import type { Assignment } from "../../../contract/sync.ts";
+import { table } from "../../../storage/table.ts";
+import {
+  assertFound,
+  clockTime,
+  type Hold,
+  revokeToken,
+  type Subject,
+  schedule,
+  type TokenTerms,
+  type Tx,
+} from "../../kernel/index.ts";
+import { explainJobPlacement, type Needs, placeJob, unreachableHold } from "./placement.ts";
+import { addFreeSlots, getMachine } from "./store.ts";
+
+/** Work for a host. An owner has at most one job of each name, and is touched by its result. */
+export interface Job {
+  readonly owner_kind: string;
+  readonly owner_id: string;
+  readonly name: string;
+  /** What the job is about. Asking for the same name with another key replaces it. */
+  readonly key: string;
+  readonly id: string;
+  readonly attempt: number;
+  readonly kind: JobKind;
+  readonly needs: Needs;
+  /** JSON, parsed only when it is sent. */
+  readonly spec: string;
+  /** Null while it waits, and again once it has a result. */
+  readonly machine: string | null;
+  readonly result: JobResult | null;
+  readonly error: { message: string; machine: string; count: number; retry_at: number } | null;
+  /** For a launch: what its token may do, and the token's hash once the host has made it. */
+  readonly token_terms: TokenTerms | null;
+  readonly token_hash: string | null;
+  readonly orders: Pick<Assignment, "stop" | "messages">;
+  /** When it was asked for, or got its result. */
+  readonly changed_at: number;
+}
+
+export const jobs = table<Job, "owner_kind" | "owner_id" | "name">("jobs", {
+  key: ["owner_kind", "owner_id", "name"],
+  json: ["needs", "result", "error", "token_terms", "orders"],
+});
+
+const OF_OWNER = "WHERE owner_kind = ? AND owner_id = ?";
+const MAX_RETRY_MS = 5 * MINUTE_MS;
+
+export function findJob(tx: Tx, owner: Subject, name: string): Job | undefined {
+  return jobs.find(tx, `${OF_OWNER} AND name = ?`, owner.kind, owner.id, name);
+}
+
+export function listAssignedJobs(tx: Tx, machine: string): Job[] {
+  return jobs.list(tx, "WHERE machine = ?", machine);
+}
+
+export interface JobRequest<Kind extends JobKind> {
+  readonly owner: Subject;
+  readonly kind: Kind;
+  /** Default: its kind. */
+  readonly name?: string;
+  readonly key: string;
+  readonly needs: Needs;
+  spec(): Omit<SpecOf<Kind>, "kind">;
+}
+
+/** Asks for a job, and gives its result once. Until then, and after an error, it gives nothing. */
+export function runJob<Kind extends JobKind>(
+  tx: Tx,
+  request: JobRequest<Kind>,
+): ResultOf<Kind> | undefined {
+  const { owner, kind, key, needs, name = kind } = request;
+  const job = findJob(tx, owner, name);
+  if (job?.key === key) return takeResult(tx, job, kind);
+  if (job) removeJob(tx, job);
+
+  const machine = placeJob(tx, kind, needs, null)?.id ?? null;
+  const spec = { kind, ...request.spec() };
+  createJob(tx, owner, { name, key, kind, needs, machine, id: tx.newId(), token_terms: null }, spec);
+  return undefined;
+}
+
+export function createJob(
+  tx: Tx,
+  owner: Subject,
+  job: Pick<Job, "name" | "key" | "id" | "kind" | "needs" | "machine" | "token_terms">,
+  spec: Pick<JobSpec, "kind">,
+): void {
+  jobs.insert(tx, {
+    ...job,
+    owner_kind: owner.kind,
+    owner_id: owner.id,
+    attempt: 1,
+    spec: JSON.stringify(spec),
+    result: null,
+    error: null,
+    token_hash: null,
+    orders: {},
+    changed_at: tx.now,
+  });
+  if (job.machine === null) return;
+  tx.effects.rings.add(job.machine);
+  if (job.kind === "launch") addFreeSlots(tx, job.machine, -1);
+}
+
+export function takeResult<Kind extends JobKind>(
+  tx: Tx,
+  job: Job,
+  kind: Kind,
+): ResultOf<Kind> | undefined {
+  if (job.result?.kind !== kind) return undefined;
+  removeJob(tx, job);
+  return job.result as ResultOf<Kind>;
+}
+
+export function cancelJob(tx: Tx, owner: Subject, name: string): void {
+  const job = findJob(tx, owner, name);
+  if (job) removeJob(tx, job);
+}
+
+export function cancelJobs(tx: Tx, owner: Subject): void {
+  for (const job of jobs.list(tx, OF_OWNER, owner.kind, owner.id)) removeJob(tx, job);
+}
+
+export function removeJob(tx: Tx, job: Job): void {
+  release(tx, job);
+  const clause = `${OF_OWNER} AND name = ?`;
+  tx.sql.run(`DELETE FROM jobs ${clause}`, job.owner_kind, job.owner_id, job.name);
+}
+
+/** Gives back what the job held on its machine, whose next sync then drops it. */
+function release(tx: Tx, job: Job): void {
+  if (job.token_hash !== null) revokeToken(tx, job.token_hash);
+  if (job.machine === null) return;
+  tx.effects.rings.add(job.machine);
+  if (job.kind === "launch") addFreeSlots(tx, job.machine, 1);
+}
+
+export function finishJob(tx: Tx, job: Job, result: JobResult): void {
+  release(tx, job);
+  jobs.update(tx, job, { result, machine: null, token_hash: null, spec: "", changed_at: tx.now });
+  tx.touch(job.owner_kind, job.owner_id);
+}
+
+/** Tells a live launch to stop, or gives it messages. */
+export function orderJob(tx: Tx, job: Job, orders: Job["orders"]): void {
+  const merged = { ...job.orders, ...orders };
+  if (job.machine === null || JSON.stringify(merged) === JSON.stringify(job.orders)) return;
+  jobs.update(tx, job, { orders: merged });
+  tx.effects.rings.add(job.machine);
+}
+
+/** The new attempt fences the old one: whatever that reports later is ignored. */
+export function requeueJob(tx: Tx, job: Job, error: Job["error"] = job.error): void {
+  release(tx, job);
+  jobs.update(tx, job, { attempt: job.attempt + 1, machine: null, error });
+  tx.touch("jobs");
+  tx.touch(job.owner_kind, job.owner_id);
+}
+
+/** An infrastructure error is never a verdict: the job is offered again, for as long as it takes. */
+export function retryJob(tx: Tx, job: Job, message: string, retryAfterMs: number = 0): void {
+  const count = (job.error?.count ?? 0) + 1;
+  const backoffMs = Math.min(SECOND_MS * 2 ** (count - 1), MAX_RETRY_MS);
+  const retry_at = tx.now + Math.max(backoffMs, Math.min(retryAfterMs, 12 * MAX_RETRY_MS));
+  requeueJob(tx, job, { message, machine: assertFound(job.machine, "a machine"), count, retry_at });
+}
+
+export function reconcileWaitingJobs(tx: Tx): void {
+  for (const job of jobs.list(tx, "WHERE machine IS NULL AND result IS NULL")) {
+    if (job.error && job.error.retry_at > tx.now) {
+      schedule(tx, "jobs", "", job.error.retry_at);
+      continue;
+    }
+    const machine = placeJob(tx, job.kind, job.needs, job.error?.machine ?? null);
+    if (!machine) continue;
+    jobs.update(tx, job, { machine: machine.id });
+    tx.effects.rings.add(machine.id);
+  }
+}
+
+/** Why an owner's jobs are not simply running. */
+export function jobHolds(tx: Tx, owner: Subject): Hold[] {
+  return jobs.list(tx, `${OF_OWNER} AND result IS NULL`, owner.kind, owner.id).flatMap((job) => {
+    const holds = placementHolds(tx, job);
+    if (!job.error) return holds;
+    const retry = job.machine === null ? `at ${clockTime(tx, job.error.retry_at)}` : "now";
+    const reason = `The ${job.name} step failed, and is tried again ${retry}: ${job.error.message}`;
+    return [{ kind: "infrastructure", reason }, ...holds];
+  });
+}
+
+function placementHolds(tx: Tx, job: Job): Hold[] {
+  if (job.machine !== null) {
+    const machine = getMachine(tx, job.machine);
+    return machine.state === "reachable" ? [] : [unreachableHold(tx, machine)];
+  }
+  const isPlaceable = placeJob(tx, job.kind, job.needs, null) !== undefined;
+  return isPlaceable ? [] : explainJobPlacement(tx, job.kind, job.needs);
+}

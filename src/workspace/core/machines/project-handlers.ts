@@ -1,0 +1,129 @@
+import { LIMITS } from "../../../contract/limits.ts";
+import * as operations from "../../../contract/operations/projects.ts";
+import { Refusal } from "../../../contract/refusal.ts";
+import type { Project as ProjectView } from "../../../contract/views/projects.ts";
+import { handler, hook, OK, record, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import {
+  getProject,
+  insertProject,
+  isPath,
+  listProjects,
+  type Project,
+  policyOf,
+  projectTarget,
+  updateProject,
+} from "../projects/index.ts";
+import {
+  findHomeMachine,
+  getMachine,
+  listLinkedMachines,
+  type Machine,
+  requireMachine,
+} from "./store.ts";
+import { projectHolds, projectNotices } from "./verification.ts";
+
+/** Runs before a project is removed. A module with open work in it refuses. */
+export const projectRemoving = hook<Project>();
+
+function describeProject(tx: Tx, project: Project): ProjectView {
+  return {
+    id: project.id,
+    name: project.name,
+    repo: project.repo,
+    machine: project.machine && getMachine(tx, project.machine).name,
+    base: project.base,
+    is_verified: project.facts !== null,
+    protection: protectionOf(project, listLinkedMachines(tx)),
+    rules: project.facts?.rules ?? null,
+    holds: [...projectHolds(tx, project), ...projectNotices.of(tx, project)],
+    ...policyOf(project),
+  };
+}
+
+/** The weakest machine that may run this project's code sets the level. */
+function protectionOf(project: Project, linked: readonly Machine[]): ProjectView["protection"] {
+  const serving = linked.filter((machine) => machine.projects?.includes(project.id) !== false);
+  const runners = serving.filter((machine) => machine.grants.some((grant) => grant !== "merge"));
+  const isIsolated = runners.every((machine) => machine.report?.isolation === "isolated");
+  if (runners.length === 0 || !isIsolated) return "cooperative";
+
+  const mergesApart = runners.every((machine) => !machine.grants.includes("merge"));
+  return mergesApart && project.facts?.rules?.restricts_pushes ? "enforced" : "isolated";
+}
+
+function projectReply(id: string): (tx: Tx) => { project: ProjectView } {
+  return (tx) => ({ project: describeProject(tx, getProject(tx, id)) });
+}
+
+function machineOfPaths(tx: Tx, repo: string, named: string | undefined): string | null {
+  const machine = named === undefined ? findHomeMachine(tx) : requireMachine(tx, named);
+  if (!machine && isPath(repo) && listLinkedMachines(tx, 1).length > 0) {
+    const message = "`repo` is a path, and several machines are linked. Name its `machine`.";
+    throw new Refusal("invalid_input", message);
+  }
+  return machine?.id ?? null;
+}
+
+const add = handler(operations.addProject, {
+  target: wholeWorkspace,
+  run(tx, _, { name, repo, machine, base, ...policy }) {
+    const projects = listProjects(tx);
+    if (projects.some((project) => project.name === name)) {
+      const message = `A project named ${name} exists. Choose another name, or use \`update_project\`.`;
+      throw new Refusal("name_taken", message);
+    }
+    if (projects.length >= LIMITS.projects) {
+      const message = `The limit projects (${LIMITS.projects}) is reached. Remove one first.`;
+      throw new Refusal("limit_reached", message);
+    }
+    const { id } = insertProject(tx, {
+      name,
+      repo,
+      policy,
+      base: base ?? null,
+      machine: machineOfPaths(tx, repo, machine),
+    });
+    record(tx, "project_changed", `The project ${name} was added.`);
+    tx.touch("project", id);
+    return projectReply(id);
+  },
+});
+
+const update = handler(operations.updateProject, {
+  target: projectTarget,
+  run(tx, project, { project: _, repo, base, ...changes }) {
+    const machine = project.machine ?? machineOfPaths(tx, repo ?? project.repo, undefined);
+    const policy = { ...project.policy, ...changes };
+    const mustVerify = [repo, base, changes.forge].some((value) => value !== undefined);
+    const facts = mustVerify ? null : undefined;
+    updateProject(tx, project, { repo, base, machine, policy, facts });
+
+    const names = Object.keys({ ...changes, ...(repo && { repo }), ...(base && { base }) });
+    record(tx, "project_changed", `Changed in ${project.name}: ${names.join(", ") || "nothing"}.`);
+    tx.touch("everything");
+    return projectReply(project.id);
+  },
+});
+
+const get = handler(operations.getProject, {
+  target: projectTarget,
+  run: (tx, project) => ({ project: describeProject(tx, project) }),
+});
+
+const list = handler(operations.listProjects, {
+  target: wholeWorkspace,
+  run: (tx) => ({ projects: listProjects(tx).map((project) => describeProject(tx, project)) }),
+});
+
+const remove = handler(operations.removeProject, {
+  target: projectTarget,
+  run(tx, project) {
+    projectRemoving.run(tx, project);
+    updateProject(tx, project, { is_removed: true });
+    record(tx, "project_changed", `The project ${project.name} was removed.`);
+    tx.touch("project", project.id);
+    return OK;
+  },
+});
+
+export const projectHandlers = [add, update, get, list, remove];

@@ -1,0 +1,80 @@
+import type { Grant, MachineReport } from "../../../contract/sync.ts";
+import { table } from "../../../storage/table.ts";
+import { assertFound, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
+
+export interface Machine {
+  readonly id: string;
+  readonly name: string;
+  readonly state: "reachable" | "unreachable" | "revoked";
+  readonly is_local: boolean;
+  readonly is_draining: boolean;
+  readonly grants: readonly Grant[];
+  /** The ids of the projects that it may serve; null for all. */
+  readonly projects: readonly string[] | null;
+  /** The owner's labels. The host's own are in its report. */
+  readonly labels: readonly string[];
+  /** Null until its first sync. */
+  readonly report: MachineReport | null;
+  /** Its offered slots, less the launches assigned to it. */
+  readonly free_slots: number;
+  readonly load: number;
+  readonly sequence: number;
+  readonly last_seen_at: number | null;
+}
+
+export const machines = table<Machine, "id">("machines", {
+  key: ["id"],
+  json: ["grants", "projects", "labels", "report"],
+  flags: ["is_local", "is_draining"],
+});
+
+export function getMachine(tx: Tx, id: string): Machine {
+  return assertFound(machines.find(tx, "WHERE id = ?", id), `machine ${id}`);
+}
+
+export function listLinkedMachines(tx: Tx, limit: number = -1): Machine[] {
+  return machines.list(tx, "WHERE state != 'revoked' ORDER BY name LIMIT ?", limit);
+}
+
+export function findMachine(tx: Tx, reference: string): Machine | undefined {
+  return (
+    machines.find(tx, "WHERE name = ? AND state != 'revoked'", reference) ??
+    machines.find(tx, "WHERE id = ? AND state != 'revoked'", reference)
+  );
+}
+
+export function requireMachine(tx: Tx, reference: string): Machine {
+  const machine = findMachine(tx, reference);
+  return onlyMatch(reference, machine ? [machine] : [], {
+    noun: "machine",
+    code: "machine_not_found",
+    advice: "`list_machines` names the linked ones.",
+    describe: ({ name }) => name,
+  });
+}
+
+export function machineTarget(tx: Tx, input: { machine: string }): Target<Machine> {
+  return { value: requireMachine(tx, input.machine) };
+}
+
+/** The machine beside `sluice up`, or else the only one. */
+export function findHomeMachine(tx: Tx): Machine | undefined {
+  const local = machines.find(tx, "WHERE is_local AND state != 'revoked'");
+  const linked = listLinkedMachines(tx, 2);
+  return local ?? (linked.length === 1 ? linked[0] : undefined);
+}
+
+export function addFreeSlots(tx: Tx, id: string, amount: number): void {
+  tx.sql.run("UPDATE machines SET free_slots = free_slots + ? WHERE id = ?", amount, id);
+  if (amount > 0) offerSlots(tx);
+}
+
+/** Conversations that wait for a slot get it before the queue does. */
+export function offerSlots(tx: Tx): void {
+  tx.touch("slots");
+  tx.touch("queue");
+}
+
+export function hasFreeSlot(tx: Tx): boolean {
+  return machines.count(tx, "WHERE state = 'reachable' AND free_slots > 0 LIMIT 1") > 0;
+}

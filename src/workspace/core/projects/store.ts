@@ -1,0 +1,128 @@
+import type { Preparation, Repository, ResultOf } from "../../../contract/jobs/index.ts";
+import { MINUTE_MS } from "../../../contract/limits.ts";
+import type { ProjectPolicy } from "../../../contract/views/projects.ts";
+import { table } from "../../../storage/table.ts";
+import { assertFound, listed, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
+
+export interface Project {
+  readonly id: string;
+  readonly name: string;
+  readonly repo: string;
+  /** The machine whose paths `repo` and `checkout` are. */
+  readonly machine: string | null;
+  readonly base: string | null;
+  /** Only what the owner chose. `policyOf` adds the defaults. */
+  readonly policy: Partial<ProjectPolicy>;
+  /** What a host found. Null until it is verified. */
+  readonly facts: ResultOf<"verify"> | null;
+  /** Its row stays, for the tasks that name it. */
+  readonly is_removed: boolean;
+}
+
+const projects = table<Project, "id">("projects", {
+  key: ["id"],
+  json: ["policy", "facts"],
+  flags: ["is_removed"],
+  isCached: true,
+});
+
+const DEFAULT_POLICY: ProjectPolicy = {
+  forge: null,
+  checkout: null,
+  setup: null,
+  check: null,
+  copy: [],
+  model: null,
+  review: true,
+  merge: "manual",
+  method: "squash",
+  tier: "production",
+  protected: [],
+  merge_approvals: true,
+  forbid_attribution: false,
+  required_checks: [],
+  settle_seconds: 120,
+  ci_on_landing_branch: false,
+  rerun_flaky: false,
+  repair_base: false,
+  checkpoints: true,
+  runs_on: null,
+  watch_seconds: 15,
+  launch_timeout_minutes: 240,
+  stall_minutes: 30,
+  setup_timeout_minutes: 20,
+  check_timeout_minutes: 60,
+  has_e2e: false,
+  finalization_prompt: null,
+};
+
+export function policyOf(project: Project): ProjectPolicy {
+  return { ...DEFAULT_POLICY, ...project.policy };
+}
+
+export function isPath(repo: string): boolean {
+  return repo.startsWith("/");
+}
+
+export function repositoryOf(project: Project): Repository {
+  const { id, name, repo } = project;
+  return { id, name, repo, forge: project.policy.forge ?? null };
+}
+
+export function preparationOf(project: Project): Preparation {
+  const { setup, copy, checkout, setup_timeout_minutes } = policyOf(project);
+  return {
+    setup,
+    copy,
+    checkout: checkout ?? (project.facts?.is_checkout ? project.repo : null),
+    timeout_ms: setup_timeout_minutes * MINUTE_MS,
+  };
+}
+
+/** The kind of machine that its agents and checks need, if any. */
+export function runsOnOf(project: Project): string | null {
+  return project.policy.runs_on ?? (project.facts?.has_xcode_project ? "mac" : null);
+}
+
+export function insertProject(tx: Tx, project: Omit<Project, "id" | "facts" | "is_removed">): Project {
+  return projects.insert(tx, { ...project, id: tx.newId(), facts: null, is_removed: false });
+}
+
+export function updateProject(tx: Tx, project: Project, changes: Partial<Project>): Project {
+  return projects.update(tx, project, changes);
+}
+
+export function findProject(tx: Tx, id: string): Project | undefined {
+  return projects.find(tx, "WHERE id = ?", id);
+}
+
+export function getProject(tx: Tx, id: string): Project {
+  return assertFound(findProject(tx, id), `project ${id}`);
+}
+
+export function listProjects(tx: Tx): Project[] {
+  return projects.list(tx, "WHERE NOT is_removed ORDER BY name");
+}
+
+export function findProjectByReference(tx: Tx, reference: string): Project | undefined {
+  const all = listProjects(tx);
+  return all.find(({ name }) => name === reference) ?? all.find(({ id }) => id === reference);
+}
+
+export function requireProject(tx: Tx, reference: string): Project {
+  const project = findProjectByReference(tx, reference);
+  if (project) return project;
+
+  const names = listProjects(tx).map(({ name }) => name);
+  return onlyMatch<Project>(reference, [], {
+    noun: "project",
+    code: "project_not_found",
+    advice: names.length > 0 ? `There are: ${listed(names, 10)}.` : "Add one with `sluice init`.",
+    describe: ({ name }) => name,
+  });
+}
+
+export function projectTarget(tx: Tx, input: { project: string }): Target<Project> {
+  const project = requireProject(tx, input.project);
+  return { value: project, project: project.id };
+}

@@ -1,0 +1,101 @@
+import type { PullState, SpecOf, WatchResult } from "../../../contract/jobs/index.ts";
+import { hook, record, short, type Tx } from "../../kernel/index.ts";
+import { type Project, policyOf, updateProject } from "../projects/index.ts";
+import {
+  endTask,
+  findRevision,
+  followPush,
+  getTask,
+  isOpen,
+  isSubmitted,
+  moveTask,
+  recordConflicts,
+  type Task,
+} from "../tasks/index.ts";
+import { forgeFailure } from "./forge-ci.ts";
+import { clearRed, commitChecks, findCommitChecks, markRed, noteTip, readBase, sightings } from "./store.ts";
+
+type Asked = SpecOf<"watch">["tasks"];
+
+/** The forge's checks on some commits of a project have changed. */
+export const checksChanged = hook<Project>();
+
+/** Takes in what a host saw at the remote. Anything about a head that has since moved is ignored. */
+export function observe(tx: Tx, project: Project, asked: Asked, seen: WatchResult): void {
+  for (const commit of seen.commits) observeCommit(tx, project, commit);
+  for (const base of seen.bases) observeBase(tx, project, base, seen);
+
+  for (const sighting of seen.tasks) {
+    const question = asked.find(({ task }) => task === sighting.task);
+    const task = question && getTask(tx, question.task);
+    if (!task || !isOpen(task) || task.is_committing) continue;
+    if (task.published !== sighting.head || task.base !== question.base) continue;
+    const baseSha = seen.bases.find(({ branch }) => branch === task.base)?.sha ?? null;
+    observeTask(tx, task, sighting, baseSha);
+  }
+  if (seen.commits.length > 0) checksChanged.run(tx, project);
+}
+
+function observeCommit(tx: Tx, project: Project, { sha, checks }: WatchResult["commits"][number]): void {
+  const before = findCommitChecks(tx, project.id, sha);
+  const hasNew = checks.some(({ name }) => !before?.checks.some((check) => check.name === name));
+  // Many failing checks with long logs must still fit in one row.
+  const kept = checks.map((check, index) => (index < 40 ? check : { ...check, log: check.log?.slice(-500) ?? null }));
+  commitChecks.put(tx, { project: project.id, sha, checks: kept, appeared_at: hasNew ? tx.now : (before?.appeared_at ?? 0) });
+
+  if (checks.length > 0 && project.facts?.has_forge_ci === false) {
+    updateProject(tx, project, { facts: { ...project.facts, has_forge_ci: true } });
+  }
+}
+
+/** Only a check that pull requests run too can make the base red: a failed deploy blocks nothing. */
+function observeBase(tx: Tx, project: Project, { branch, sha }: WatchResult["bases"][number], seen: WatchResult): void {
+  const base = readBase(tx, project.id, branch);
+  const heads = seen.commits.filter((commit) => seen.tasks.some(({ head }) => head === commit.sha));
+  const gating = new Set(heads.flatMap(({ checks }) => checks.map(({ name }) => name)));
+  const own = seen.commits.find((commit) => commit.sha === sha)?.checks;
+  const failed = own?.filter(({ name, state }) => state === "failed" && gating.has(name)) ?? [];
+
+  if (sha !== null && failed.length > 0 && branch === project.base && policyOf(project).tier !== "fast") {
+    markRed(tx, base, { ...forgeFailure(failed), sha, source: "forge" });
+  } else if (base.red?.sha !== sha || (base.red.source === "forge" && own?.every(({ state }) => state !== "running"))) {
+    clearRed(tx, base);
+  }
+  if (project.policy.forge) noteTip(tx, project.id, branch, sha);
+}
+
+function observeTask(tx: Tx, task: Task, sighting: WatchResult["tasks"][number], baseSha: string | null): void {
+  const { pull, branch_sha } = sighting;
+  tx.touch("task", task.id);
+  if (pull && task.base !== null) sightings.put(tx, { task: task.id, head: sighting.head, base: task.base, pull: trimmed(pull) });
+
+  const mergedAs = pull?.state === "merged" ? (pull.merged_sha ?? pull.head) : sighting.on_base;
+  if (mergedAs !== null) return noteOutsideMerge(tx, task, mergedAs);
+  if (pull?.state === "closed") {
+    endTask(tx, task, "dropped", `Its pull request #${pull.number} was closed.`);
+    return;
+  }
+
+  // While Sluice itself is pushing, the branch is expected to differ.
+  if (!isSubmitted(task) || task.refresh !== null || task.publishing !== null) return;
+  const revision = findRevision(tx, task);
+  if (branch_sha === null && task.kind === "work") {
+    moveTask(tx, task, "working", { published: null });
+  } else if (branch_sha !== null && branch_sha !== task.published) {
+    followPush(tx, task, branch_sha);
+  } else if (revision && baseSha !== null) {
+    recordConflicts(tx, revision, baseSha, sighting.conflicts);
+  }
+}
+
+function trimmed(pull: PullState): PullState {
+  return { ...pull, comments: pull.comments.map((comment) => ({ ...comment, text: comment.text.slice(0, 8_000) })) };
+}
+
+export function noteOutsideMerge(tx: Tx, task: Task, sha: string): void {
+  if (task.kind === "work") {
+    const text = `${task.name} reached ${task.base} (${short(sha)}) without passing through Sluice's gates.`;
+    record(tx, "merged_outside_gates", text, { task: task.id });
+  }
+  endTask(tx, task, "merged", "It was merged outside the gates.", { merged_sha: sha });
+}

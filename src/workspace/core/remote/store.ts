@@ -1,0 +1,109 @@
+import type { ForgeCheck, PullState } from "../../../contract/jobs/index.ts";
+import { table } from "../../../storage/table.ts";
+import { record, short, type Tx } from "../../kernel/index.ts";
+import { listProjectTasks, type Task } from "../tasks/index.ts";
+
+/** A task's pull request, as the forge showed it for one head and base. */
+export interface Sighting {
+  readonly task: string;
+  readonly head: string;
+  readonly base: string;
+  readonly pull: PullState;
+}
+
+export const sightings = table<Sighting, "task">("sightings", { key: ["task"], json: ["pull"] });
+
+export function findPull(tx: Tx, task: Task): PullState | undefined {
+  if (task.pull === null) return undefined;
+  const clause = "WHERE task = ? AND head = ? AND base = ?";
+  return sightings.find(tx, clause, task.id, task.published, task.base)?.pull;
+}
+
+export interface CommitChecks {
+  readonly project: string;
+  readonly sha: string;
+  readonly checks: readonly ForgeCheck[];
+  /** When a check last appeared that had not been seen on this commit. */
+  readonly appeared_at: number;
+}
+
+export const commitChecks = table<CommitChecks, "project" | "sha">("commit_checks", {
+  key: ["project", "sha"],
+  json: ["checks"],
+});
+
+export function findCommitChecks(tx: Tx, project: string, sha: string): CommitChecks | undefined {
+  return commitChecks.find(tx, "WHERE project = ? AND sha = ?", project, sha);
+}
+
+export interface Failure {
+  readonly reason: string;
+  readonly log: string;
+  readonly signature: string | null;
+}
+
+export interface RedBase extends Failure {
+  readonly sha: string;
+  readonly source: "check" | "forge";
+  readonly since: number;
+}
+
+/** What is known of a branch that tasks merge into. */
+export interface Base {
+  readonly project: string;
+  readonly branch: string;
+  /** Sluice has landed a tested tree on it, so a failure of the base itself is news. */
+  readonly was_green: boolean;
+  readonly red: RedBase | null;
+  /** Its tip, as last watched on a forge. */
+  readonly tip: string | null;
+}
+
+const bases = table<Base, "project" | "branch">("bases", {
+  key: ["project", "branch"],
+  json: ["red"],
+  flags: ["was_green"],
+  isCached: true,
+});
+
+export function readBase(tx: Tx, project: string, branch: string): Base {
+  const stored = bases.find(tx, "WHERE project = ? AND branch = ?", project, branch);
+  return stored ?? { project, branch, was_green: false, red: null, tip: null };
+}
+
+export function listRedBases(tx: Tx, project: string): Base[] {
+  return bases.list(tx, "WHERE project = ? AND red IS NOT NULL", project);
+}
+
+export function markRed(tx: Tx, base: Base, red: Omit<RedBase, "since">): void {
+  if (base.red?.sha === red.sha) return;
+  changeBase(tx, { ...base, red: { ...red, since: tx.now } });
+  record(tx, "base_red", `${base.branch} is red at ${short(red.sha)}, so landings pause. ${red.reason}`);
+}
+
+export function clearRed(tx: Tx, base: Base): void {
+  if (base.red === null) return;
+  changeBase(tx, { ...base, red: null });
+  record(tx, "base_green", `${base.branch} has moved on from its red commit, so landings resume.`);
+}
+
+export function markLanded(tx: Tx, base: Base): void {
+  clearRed(tx, base);
+  if (!base.was_green) bases.put(tx, { ...base, red: null, was_green: true });
+}
+
+function changeBase(tx: Tx, base: Base): void {
+  bases.put(tx, base);
+  touchSubmitted(tx, base.project);
+  tx.touch("line", `${base.project} ${base.branch}`);
+  tx.touch("remote", base.project);
+}
+
+export function touchSubmitted(tx: Tx, project: string): void {
+  for (const { id } of listProjectTasks(tx, project, "gating", -1)) tx.touch("task", id);
+}
+
+/** The checks of a new tip are watched next, to learn whether the base is red. */
+export function noteTip(tx: Tx, project: string, branch: string, tip: string | null): void {
+  bases.put(tx, { ...readBase(tx, project, branch), tip });
+}

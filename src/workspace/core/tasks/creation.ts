@@ -1,0 +1,139 @@
+import type { Priority } from "../../../contract/fields.ts";
+import type { PermissionMode } from "../../../contract/jobs/index.ts";
+import { LIMITS } from "../../../contract/limits.ts";
+import { Refusal } from "../../../contract/refusal.ts";
+import { actorOf, addToCounter, hook, oneLine, record, type Tx } from "../../kernel/index.ts";
+import { type Author, authorOf, createConversation, post, updateConversation } from "../conversations/index.ts";
+import { NO_USAGE } from "../machines/index.ts";
+import { modelFor, type Project, policyOf } from "../projects/index.ts";
+import { type Intake, placeOf, type Task, type TaskOptions, tasks } from "./store.ts";
+
+/** Runs before anything is started by anyone: a task, a chat, a resurrection. It may refuse. */
+export const starting = hook<{ name: string }>();
+
+export interface NewTask {
+  readonly project: Project;
+  readonly prompt: string;
+  readonly name?: string;
+  readonly kind?: Task["kind"];
+  readonly base?: string;
+  readonly branch?: string;
+  readonly priority?: Priority;
+  readonly options?: TaskOptions;
+  readonly group?: string;
+  readonly intake?: Intake;
+  readonly haste?: Task["haste"];
+  readonly armedBy?: string;
+  readonly author?: Author;
+  /** Its change exists already, so its agent is called only if a gate fails. */
+  readonly isWritten?: boolean;
+  readonly permission_mode?: PermissionMode;
+  readonly reasoning_effort?: string;
+  readonly view?: "chat" | "terminal";
+}
+
+/** The first words of the prompt's first line. */
+export function nameFromPrompt(prompt: string): string {
+  const line = oneLine(prompt.split("\n", 1)[0]?.replace(/^[#\s]+/, "") ?? "", 400) || "task";
+  if (line.length <= 60) return line;
+  const cut = line.slice(0, 60);
+  return (cut.includes(" ") ? cut.slice(0, cut.lastIndexOf(" ")) : cut).replace(/[\ud800-\udbff]$/, "");
+}
+
+/** ASCII, so that it is a valid ref on any file system; the id makes it distinct. */
+function branchFor(name: string, id: string): string {
+  const words = name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? ["task"];
+  return `sluice/${words.join("-").slice(0, 40).replace(/-$/, "")}-${id.slice(0, 8)}`;
+}
+
+/** Adds a task to the queue. Every way of starting work comes through here. */
+export function addTask(tx: Tx, fields: NewTask): Task {
+  if (tx.sql.sizeBytes() > LIMITS.database_bytes) {
+    const message = "The workspace is past the limit database_bytes (8 GB). Use another workspace for new tasks.";
+    throw new Refusal("limit_reached", message);
+  }
+  const { project, prompt, kind = "work", priority = "normal", options = {} } = fields;
+  const id = tx.newId();
+  const name = fields.name ?? nameFromPrompt(prompt);
+  const session = kind === "work" ? tx.newId() : null;
+  const policy = policyOf(project);
+  const isAuto = kind === "work" && (policy.merge === "auto" || policy.tier === "fast");
+  const armed_by = fields.armedBy ?? (isAuto ? "the project's policy" : null);
+  const seq = (tx.sql.first<{ last: number | null }>("SELECT max(seq) AS last FROM tasks")?.last ?? 0) + 1;
+
+  const task = tasks.insert(tx, {
+    seq,
+    id,
+    name,
+    project: project.id,
+    kind,
+    state: "queued",
+    options,
+    group_id: fields.group ?? null,
+    started_by: tx.caller?.role ?? actorOf(tx),
+    priority,
+    place: placeOf({ seq, priority, state: "queued", started_at: null }),
+    lane: null,
+    haste: fields.haste ?? null,
+    has_slot: false,
+    intake: fields.intake ?? null,
+    session,
+    first_session: session,
+    machine: null,
+    machines: [],
+    turn: null,
+    commit_refusals: 0,
+    base: fields.base ?? null,
+    branch: fields.branch ?? branchFor(name, id),
+    head: null,
+    left_at: null,
+    checkpoints: [],
+    receive_base: false,
+    publishing: null,
+    published: null,
+    refresh: null,
+    pull: null,
+    pull_number: fields.intake?.kind === "pull" ? fields.intake.number : null,
+    armed_by,
+    armed_at: armed_by === null ? null : tx.now,
+    is_committing: false,
+    merged_sha: null,
+    receipt: null,
+    end_reason: null,
+    tidied: [],
+    leftover: null,
+    heading: null,
+    is_archived: false,
+    status_line: null,
+    usage: NO_USAGE,
+    created_at: tx.now,
+    started_at: null,
+    ended_at: null,
+  });
+  if (session !== null) addWorker(tx, task, session, fields);
+
+  addToCounter(tx, "tasks:queued", 1);
+  record(tx, "task_queued", `${name} was queued in ${project.name}.`, { task: id });
+  tx.touch("task", id);
+  return task;
+}
+
+function addWorker(tx: Tx, task: Task, id: string, fields: NewTask): void {
+  const { permission_mode, reasoning_effort, view } = fields;
+  createConversation(tx, {
+    id,
+    name: task.name,
+    role: "worker",
+    access: permission_mode === "plan" ? "planner" : "worker",
+    project: task.project,
+    task: task.id,
+    place: { kind: "worktree" },
+    state: "dormant",
+    model: modelFor(task.options.model, "implement"),
+    permission_mode,
+    reasoning_effort,
+    view,
+  });
+  post(tx, id, { text: fields.prompt, author: fields.author ?? authorOf(tx) });
+  if (fields.isWritten) updateConversation(tx, id, { delivered: 1 });
+}

@@ -1,0 +1,67 @@
+import { Refusal } from "../../../contract/refusal.ts";
+import { defineModule, reconciles, type Tx } from "../../kernel/index.ts";
+import { askAnswered } from "../asks/index.ts";
+import {
+  briefSections,
+  contextSections,
+  launchEnded,
+  launchHolds,
+  launchStarted,
+  messagePosted,
+  worktreeTerms,
+} from "../conversations/index.ts";
+import { machineRevoked, projectRemoving } from "../machines/index.ts";
+import type { Project } from "../projects/index.ts";
+import { workerBrief, workerContext } from "./brief.ts";
+import { answerDependencyAsk } from "./graph.ts";
+import { handlers } from "./handlers.ts";
+import { reconcileQueue } from "./queue.ts";
+import { reconcileTask, touchTasks } from "./reconcile.ts";
+import { handleStartTask } from "./start.ts";
+import { hasOpenTasks } from "./store.ts";
+import { answerTurnAsk } from "./submission.ts";
+import { leaveMachine, noteLaunchEnd, noteLaunchStart, termsOfWorktree, worktreeHolds } from "./worktree.ts";
+
+export { scopeChangesOf } from "./brief.ts";
+export * from "./creation.ts";
+export * from "./ending.ts";
+export * from "./graph.ts";
+export { dropping } from "./handlers.ts";
+export * from "./listing.ts";
+export * from "./publishing.ts";
+export * from "./pull-reference.ts";
+export { laneHolds, queueHolds, releaseSlot, requeue } from "./queue.ts";
+export * from "./references.ts";
+export * from "./revisions.ts";
+export { invalid, type StartInput, taskRequested } from "./start.ts";
+export * from "./store.ts";
+export { pendingHolds, rejudging, replyOrDrop, submitHolds } from "./submission.ts";
+export * from "./view.ts";
+export { checkpointBranch, withCheckpoint } from "./worktree.ts";
+
+function refuseWithOpenTasks(tx: Tx, project: Project): void {
+  if (!hasOpenTasks(tx, project.id)) return;
+  throw new Refusal("wrong_state", `${project.name} has open tasks. Let them end, or drop them.`);
+}
+
+export const tasksModule = defineModule({
+  handlers: [handleStartTask, ...handlers],
+  extensions: [
+    reconciles("task", reconcileTask),
+    reconciles("queue", reconcileQueue),
+    reconciles("everything", touchTasks),
+    worktreeTerms.add(termsOfWorktree),
+    launchHolds.add(worktreeHolds),
+    launchStarted.add(noteLaunchStart),
+    launchEnded.add(noteLaunchEnd),
+    messagePosted.add((tx, { conversation }) => {
+      if (conversation.task !== null) tx.touch("task", conversation.task);
+    }),
+    briefSections.add(workerBrief),
+    contextSections.add(workerContext),
+    askAnswered.add(answerTurnAsk),
+    askAnswered.add(answerDependencyAsk),
+    machineRevoked.add(leaveMachine),
+    projectRemoving.add(refuseWithOpenTasks),
+  ],
+});

@@ -1,0 +1,72 @@
+import type { RevisionFacts } from "../../../contract/jobs/index.ts";
+import type { GateVerdict } from "../../../contract/views/tasks.ts";
+import { table } from "../../../storage/table.ts";
+import { record, short, type Tx } from "../../kernel/index.ts";
+import { touchDependants } from "./graph.ts";
+import { type Task, updateTask } from "./store.ts";
+
+/** A commit submitted for a task. */
+export interface Revision {
+  readonly task: string;
+  readonly sha: string;
+  /** The commit that its review and approvals are bound to: itself, unless Sluice rebased it. */
+  readonly judged_as: string;
+  readonly facts: RevisionFacts;
+  readonly verdicts: readonly GateVerdict[];
+  /** Sluice tried to bring it up to date with its base, and met these conflicts. */
+  readonly conflicts: readonly string[] | null;
+  readonly created_at: number;
+}
+
+export const revisions = table<Revision, "task" | "sha">("revisions", {
+  key: ["task", "sha"],
+  json: ["facts", "verdicts", "conflicts"],
+});
+
+export function findRevision(tx: Tx, task: Task, sha: string | null = task.published): Revision | undefined {
+  return sha === null ? undefined : revisions.find(tx, "WHERE task = ? AND sha = ?", task.id, sha);
+}
+
+export function listRevisions(tx: Tx, task: Task, limit: number): Revision[] {
+  return revisions.list(tx, "WHERE task = ? ORDER BY created_at DESC LIMIT ?", task.id, limit);
+}
+
+export function recordVerdicts(tx: Tx, revision: Revision, verdicts: readonly GateVerdict[]): void {
+  revisions.update(tx, revision, { verdicts });
+}
+
+/** Notes what the task's branch now holds. */
+export function recordPublished(tx: Tx, task: Task, facts: RevisionFacts, judgedAs: string = facts.sha): Task {
+  const { sha } = facts;
+  const earlier = findRevision(tx, task, sha);
+  revisions.put(tx, {
+    task: task.id,
+    sha,
+    facts,
+    judged_as: earlier?.judged_as ?? judgedAs,
+    verdicts: [],
+    conflicts: null,
+    created_at: tx.now,
+  });
+  if (task.published === null) touchDependants(tx, task);
+  tx.touch("remote", task.project);
+  tx.touch("task", task.id);
+
+  const pull = task.pull ? ` (#${task.pull.number})` : "";
+  if (judgedAs === sha) record(tx, "task_submitted", `${task.name} submitted ${short(sha)}${pull}.`, { task: task.id });
+  return updateTask(tx, task, { published: sha });
+}
+
+/** The base has moved since the host described this revision. */
+export function recordConflicts(tx: Tx, revision: Revision, baseSha: string, conflicts: string[]): void {
+  if (conflicts.length === 0 && revision.facts.conflicts.length === 0) return;
+  const facts = { ...revision.facts, base_sha: baseSha, conflicts };
+  revisions.update(tx, revision, { facts, ...(conflicts.length === 0 && { conflicts: null }) });
+  tx.touch("task", revision.task);
+}
+
+/** What a change is compared with is no longer the same, so it must be described and judged anew. */
+export function forgetRevision(tx: Tx, task: Task): void {
+  revisions.remove(tx, "WHERE task = ? AND sha = ?", task.id, task.published);
+  tx.touch("task", task.id);
+}

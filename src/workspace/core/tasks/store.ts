@@ -1,0 +1,199 @@
+import type { Model, Priority } from "../../../contract/fields.ts";
+import type { Commit, Pull, SpecOf, Usage, WorktreeState } from "../../../contract/jobs/index.ts";
+import { type GateName, OPEN_STATES, type Receipt, type TaskState } from "../../../contract/views/tasks.ts";
+import { table } from "../../../storage/table.ts";
+import { addToCounter, assertFound, type Subject, type Tx } from "../../kernel/index.ts";
+
+/** What was asked for when the task was added. */
+export interface TaskOptions {
+  readonly description?: string;
+  readonly scope?: readonly string[];
+  readonly scope_changes?: readonly string[];
+  readonly model?: Model;
+  /** A machine's name or label, or `mac`. */
+  readonly runs_on?: string;
+  readonly skip_setup?: boolean;
+  /** The card that its diff must fit. */
+  readonly card?: string;
+  /** These replace the project's, for a task that lands somewhere other than its base. */
+  readonly check?: { command: string; timeout_ms: number };
+  readonly method?: SpecOf<"build">["method"];
+  readonly gates_off?: readonly GateName[];
+  /** It lands by git alone, even where the project has a forge. */
+  readonly has_no_pull?: boolean;
+  /** Its branch was there before it, and is not Sluice's to delete. */
+  readonly keeps_branch?: boolean;
+  readonly report_files?: readonly string[];
+  readonly progress?: { file: string; stall_ms: number };
+  /** It is meant to mend a red base, so the base's failure is its own. */
+  readonly is_repair?: boolean;
+  /** A milestone that a person completes, such as a deploy. */
+  readonly is_manual?: boolean;
+  /** It was signed off before a host had described its head, which then gets the approval. */
+  readonly signed_off_by?: string;
+  /** It was disarmed by hand, so a night does not arm it. */
+  readonly is_disarmed?: boolean;
+}
+
+/** What a host must fetch or make before the task can leave the queue. */
+export type Intake =
+  | { readonly kind: "base" }
+  | { readonly kind: "branch" }
+  | { readonly kind: "pull"; readonly number: number }
+  | { readonly kind: "revert"; readonly before: string; readonly after: string };
+
+/** The agent's last turn that ended well. */
+export interface Turn {
+  readonly id: string;
+  readonly reply: string;
+  readonly has_changes: boolean;
+  readonly uncommitted: WorktreeState["uncommitted"];
+}
+
+export interface Task {
+  readonly seq: number;
+  readonly id: string;
+  readonly name: string;
+  readonly project: string;
+  /** An `external` pull request has no agent; a `milestone` has no work. */
+  readonly kind: "work" | "external" | "milestone";
+  readonly state: TaskState;
+  readonly options: TaskOptions;
+  readonly group_id: string | null;
+  /** The role of whoever started it. */
+  readonly started_by: string;
+
+  readonly priority: Priority;
+  /** Its order within its state: queue order while queued, else newest first. */
+  readonly place: number;
+  /** Queued tasks that the same things hold share a lane. Null when it has holds of its own. */
+  readonly lane: string | null;
+  /** It starts past the running limit; when `forced`, past load and `after` too. */
+  readonly haste: "now" | "forced" | null;
+  /** It counts toward the running limit. */
+  readonly has_slot: boolean;
+  readonly intake: Intake | null;
+
+  readonly session: string | null;
+  /** The conversation whose first message is its prompt. */
+  readonly first_session: string | null;
+  /** Where its worktree is, and everywhere it has been. */
+  readonly machine: string | null;
+  readonly machines: readonly string[];
+  readonly turn: Turn | null;
+  readonly commit_refusals: number;
+
+  readonly base: string | null;
+  readonly branch: string;
+  readonly head: Commit | null;
+  /** Where the last launch left the worktree. */
+  readonly left_at: string | null;
+  readonly checkpoints: readonly Commit[];
+  readonly receive_base: boolean;
+  /** The commit being pushed to its branch, and the one that the branch holds. */
+  readonly publishing: Commit | null;
+  readonly published: string | null;
+  readonly refresh: Pick<SpecOf<"refresh">, "method" | "fork"> | null;
+  readonly pull: Pull | null;
+  readonly pull_number: number | null;
+
+  readonly armed_by: string | null;
+  readonly armed_at: number | null;
+  /** Its landing may be moving the base this instant, so nothing may change it. */
+  readonly is_committing: boolean;
+  readonly merged_sha: string | null;
+  readonly receipt: Receipt | null;
+  readonly end_reason: string | null;
+  /** The steps of tidying up that are done, once it has ended, and what they left. */
+  readonly tidied: readonly string[];
+  readonly leftover: string | null;
+
+  readonly heading: string | null;
+  readonly is_archived: boolean;
+  readonly status_line: string | null;
+  readonly usage: Usage;
+  readonly created_at: number;
+  readonly started_at: number | null;
+  readonly ended_at: number | null;
+}
+
+export const tasks = table<Task, "seq">("tasks", {
+  key: ["seq"],
+  json: ["options", "intake", "machines", "turn", "head", "checkpoints", "publishing", "refresh", "pull", "receipt", "tidied", "usage"],
+  flags: ["has_slot", "receive_base", "is_committing", "is_archived"],
+});
+
+export function findTask(tx: Tx, id: string): Task | undefined {
+  return tasks.find(tx, "WHERE id = ?", id);
+}
+
+export function getTask(tx: Tx, id: string): Task {
+  return assertFound(findTask(tx, id), `task ${id}`);
+}
+
+export function updateTask(tx: Tx, task: Task, changes: Partial<Task>): Task {
+  return tasks.update(tx, task, changes);
+}
+
+const PRIORITY_RANK: Record<Priority, number> = { urgent: 0, blocking: 1, normal: 2, background: 3 };
+export const BAND = 2 ** 40;
+export const QUEUE_BANDS = Array.from({ length: 8 }, (_, band) => band * BAND);
+
+/** Within a priority, tasks back from a pause go first, then the oldest. */
+export function placeOf(task: Pick<Task, "seq" | "state" | "priority" | "started_at">): number {
+  if (task.state !== "queued") return -task.seq;
+  return (PRIORITY_RANK[task.priority] * 2 + Number(task.started_at === null)) * BAND + task.seq;
+}
+
+/** The only way to change a task's state, so that its order and the totals follow. */
+export function moveTask(tx: Tx, task: Task, state: TaskState, changes: Partial<Task> = {}): Task {
+  const before = getTask(tx, task.id);
+  if (before.state === state) return updateTask(tx, task, changes);
+
+  addToCounter(tx, `tasks:${before.state}`, -1);
+  addToCounter(tx, `tasks:${state}`, 1);
+  tx.touch("task", task.id);
+  const moved = { ...before, ...changes, state };
+  if (before.state === "landing" || state === "landing") tx.touch("line", lineOf(before));
+  const lane = before.lane === null ? undefined : null;
+  return updateTask(tx, task, { ...changes, state, lane, place: placeOf(moved) });
+}
+
+export function isOpen(task: Task): boolean {
+  return task.ended_at === null;
+}
+
+export function isSubmitted(task: Task): boolean {
+  return task.state === "gating" || task.state === "landing";
+}
+
+export function subjectOf(task: Task): Subject {
+  return { kind: "task", id: task.id };
+}
+
+/** Names the queue of landings for one base of one project. A branch name has no space. */
+export function lineOf(task: Pick<Task, "project" | "base">): string {
+  return `${task.project} ${task.base}`;
+}
+
+export function baseOf(task: Task): string {
+  return assertFound(task.base, "a started task's base");
+}
+
+export function listProjectTasks(tx: Tx, project: string, state: TaskState, limit: number): Task[] {
+  const clause = "WHERE project = ? AND state = ? ORDER BY place DESC LIMIT ?";
+  return tasks.list(tx, clause, project, state, limit);
+}
+
+export function listStartedTasks(tx: Tx, limit: number = -1): Task[] {
+  return tasks.list(tx, "WHERE state IN ('working', 'gating', 'landing') LIMIT ?", limit);
+}
+
+export function hasOpenTasks(tx: Tx, project: string): boolean {
+  return OPEN_STATES.some((state) => listProjectTasks(tx, project, state, 1).length > 0);
+}
+
+/** Counts no further than `limit`, so the cost does not grow with the workspace. */
+export function countRunning(tx: Tx, limit: number): number {
+  return tasks.count(tx, "WHERE has_slot LIMIT ?", limit);
+}

@@ -1,0 +1,129 @@
+import { Refusal } from "../../../contract/refusal.ts";
+import { assertFound, clip, fence, type Hold, holdsOn, hook, short, type Tx } from "../../kernel/index.ts";
+import { type Ask, findAsk, type Question, raiseAsk } from "../asks/index.ts";
+import {
+  authorOf,
+  awaitedBy,
+  describeSetback,
+  getConversation,
+  hasGivenUp,
+  isIdle,
+  post,
+} from "../conversations/index.ts";
+import { endTask } from "./ending.ts";
+import { advancePublishing, repositoryFor } from "./publishing.ts";
+import { findRevision, recordVerdicts } from "./revisions.ts";
+import { getTask, moveTask, type Task, type Turn, updateTask } from "./store.ts";
+
+/** What a worker's turn left pending. While there is any, nothing is submitted. */
+export const submitHolds = holdsOn<Task>();
+
+/** The owner wants an unchanged head judged again, so what was found about it is forgotten. */
+export const rejudging = hook<Task>();
+
+const MAX_COMMIT_REFUSALS = 3;
+
+export function pendingHolds(tx: Tx, task: Task): Hold[] {
+  const awaited = task.session === null ? [] : awaitedBy.of(tx, getConversation(tx, task.session));
+  return [...awaited, ...submitHolds.of(tx, task)];
+}
+
+/** Decides what follows a worker's turn. */
+export function advanceWork(tx: Tx, task: Task): void {
+  if (task.session !== null) {
+    const conversation = getConversation(tx, task.session);
+    if (conversation.launch === null && hasGivenUp(conversation) && submitHolds.of(tx, task).length === 0) {
+      endTask(tx, task, "failed", `Its agent's turns kept ending badly (${describeSetback(conversation)}). Its work is kept.`);
+      return;
+    }
+    if (!isIdle(conversation) || conversation.is_stopped) return;
+  }
+  const { turn } = task;
+  if (turn === null || task.publishing !== null || pendingHolds(tx, task).length > 0) return;
+
+  const { uncommitted } = turn;
+  if (uncommitted && uncommitted.cause !== "git" && task.commit_refusals < MAX_COMMIT_REFUSALS) {
+    const problem = uncommitted.cause === "hook" ? "A commit hook refused your changes" : "Your worktree has unresolved conflicts";
+    const text = `${problem}. Mend that, and commit.\n${fence("git commit", uncommitted.output)}`;
+    post(tx, assertFound(task.session, "a worker"), { text });
+    return;
+  }
+
+  const question = questionAbout(tx, task, turn);
+  if (question) raiseAsk(tx, { ...question, key: turnKey(turn), task: task.id });
+  else submit(tx, task);
+}
+
+function turnKey(turn: Turn): string {
+  return `turn:${turn.id}`;
+}
+
+function questionAbout(tx: Tx, task: Task, turn: Turn): Omit<Question, "key"> | undefined {
+  const quote = turn.reply.trim() === "" ? "The agent said nothing." : `The agent said:\n${turn.reply}`;
+  if (turn.uncommitted) {
+    const detail = `Its worktree is kept. Mend the cause, then approve to go on.\n\n${clip(turn.uncommitted.output, 2_000)}`;
+    return { kind: "blocked", title: `The work of ${task.name} could not be committed`, detail };
+  }
+  const blocked = /^[\s>*_-]{0,8}BLOCKED:[*_\s]*(.*)$/m.exec(turn.reply)?.[1];
+  if (blocked !== undefined) {
+    const detail = `Reply to unblock it, approve to let it go on as it sees fit, or decline to drop it.\n\n${quote}`;
+    return { kind: "blocked", title: `${task.name} is blocked: ${blocked}`, detail };
+  }
+  if (!turn.has_changes) {
+    const detail = `Reply to go on with the work, approve to end it as done, or decline to drop it.\n\n${quote}`;
+    return { kind: "no_change", title: `${task.name} ended with no change`, detail };
+  }
+  const failed = findRevision(tx, task, task.head?.sha)?.verdicts.filter(({ verdict }) => verdict === "fail") ?? [];
+  if (failed.length === 0) return undefined;
+
+  const failures = failed.map(({ gate, reason }) => `${gate}: ${reason}`).join("\n");
+  return {
+    kind: "unchanged",
+    sha: task.head?.sha,
+    title: `${task.name} left a failing commit unchanged`,
+    detail: `${failures}\n\nReply to go on with the work, approve to run the gates again, or decline to drop it.\n\n${quote}`,
+  };
+}
+
+function submit(tx: Tx, task: Task): void {
+  const head = assertFound(task.head, "the head of a turn with changes");
+  const needsPull = task.pull === null && repositoryFor(tx, task).forge !== null;
+  const isPublished = head.sha === task.published && !needsPull;
+  if (isPublished) moveTask(tx, task, "gating");
+  else advancePublishing(tx, updateTask(tx, task, { publishing: head }));
+}
+
+/** The hold of a task whose last turn was asked about, and still is where it was. */
+export function answeredTurnHold(tx: Tx, task: Task): Hold | undefined {
+  if (task.turn === null || findAsk(tx, turnKey(task.turn))?.state !== "answered") return undefined;
+  const reason = `The commit ${short(task.head?.sha ?? "")} still fails its gates. Send its agent a message, or drop it.`;
+  return { kind: "failing", reason };
+}
+
+/** For the asks that Sluice raises about a task: a reply goes to its agent, and a decline drops it. */
+export function replyOrDrop(tx: Tx, task: Task, ask: Ask): void {
+  if (ask.answer === "decline") {
+    endTask(tx, task, "dropped", ask.text ?? `The owner declined: ${ask.title}`);
+  } else if (ask.answer === "reply" && ask.text !== null) {
+    if (task.session === null) {
+      throw new Refusal("wrong_state", `${task.name} has no agent to read a reply. Approve or decline.`);
+    }
+    post(tx, task.session, { text: ask.text, author: authorOf(tx) });
+  }
+}
+
+export function answerTurnAsk(tx: Tx, ask: Ask): void {
+  if (ask.task === null || !ask.key.startsWith("turn:")) return;
+  const task = getTask(tx, ask.task);
+  if (ask.answer !== "approve") return replyOrDrop(tx, task, ask);
+
+  const revision = findRevision(tx, task);
+  if (ask.kind === "no_change") {
+    endTask(tx, task, "done", ask.text ?? "There was nothing to change.");
+  } else if (ask.kind === "unchanged" && revision) {
+    recordVerdicts(tx, revision, []);
+    rejudging.run(tx, task);
+  } else if (task.session !== null) {
+    post(tx, task.session, { text: ask.text ?? "Go on as you see fit.", author: authorOf(tx) });
+  }
+}

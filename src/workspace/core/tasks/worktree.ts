@@ -1,0 +1,140 @@
+import type { WorktreePlace } from "../../../contract/jobs/index.ts";
+import { assertFound, clipStart, type Hold, type Tx } from "../../kernel/index.ts";
+import { withdrawTaskAsks } from "../asks/index.ts";
+import {
+  addUsage,
+  type Conversation,
+  type Launch,
+  type LaunchEnding,
+  post,
+  updateConversation,
+  type WorktreeTerms,
+} from "../conversations/index.ts";
+import { listLinkedMachines, type Machine } from "../machines/index.ts";
+import { getProject, isPath, policyOf, preparationOf } from "../projects/index.ts";
+import { repositoryFor } from "./publishing.ts";
+import { baseOf, getTask, isOpen, isSubmitted, moveTask, type Task, tasks, updateTask } from "./store.ts";
+
+function taskOf(tx: Tx, conversation: Conversation): Task {
+  return getTask(tx, assertFound(conversation.task, "a worktree's task"));
+}
+
+/** Each machine that a task visits has its own, so a superseded host cannot overwrite its successor. */
+export function checkpointBranch(task: Task): string {
+  return `sluice/wip/${task.id}/${Math.max(1, task.machines.length)}`;
+}
+
+export function withCheckpoint(task: Task, sha: string): Pick<Task, "head" | "checkpoints"> {
+  const head = { sha, branch: checkpointBranch(task) };
+  return { head, checkpoints: [...task.checkpoints.filter(({ branch }) => branch !== head.branch), head] };
+}
+
+/** The task as it is once its worktree is on this machine. */
+export function arrivedOn(task: Task, machine: string): Task {
+  const machines = task.machines.at(-1) === machine ? task.machines : [...task.machines, machine];
+  return { ...task, machine, machines };
+}
+
+function worktreePlace(tx: Tx, task: Task): WorktreePlace {
+  const project = getProject(tx, task.project);
+  const preparation = preparationOf(project);
+  // A checkpoint is as public as the remote, so none is pushed until another machine could use it.
+  const isShared = !isPath(project.repo) && listLinkedMachines(tx, 2).length > 1;
+  return {
+    kind: "worktree",
+    repository: repositoryFor(tx, task),
+    preparation: task.options.skip_setup ? { ...preparation, setup: null } : preparation,
+    task: task.id,
+    branch: task.branch,
+    base: baseOf(task),
+    head: task.head,
+    left_at: task.left_at,
+    receive_base: task.receive_base,
+    checkpoint: isShared && policyOf(project).checkpoints ? checkpointBranch(task) : null,
+    commit_message: task.name,
+    report_files: [...(task.options.report_files ?? [])],
+    progress_file: task.options.progress?.file ?? null,
+  };
+}
+
+export function termsOfWorktree(tx: Tx, conversation: Conversation): WorktreeTerms {
+  const task = taskOf(tx, conversation);
+  const isUrgent = task.priority === "urgent" || task.haste === "forced";
+  const isStarting = task.state === "queued" || task.machines.length === 0;
+  return {
+    needs: {
+      pinned: task.machine,
+      runs_on: task.options.runs_on,
+      start: isUrgent && isStarting ? "urgent" : null,
+    },
+    stall_ms: task.options.progress?.stall_ms,
+    place: (machine) => worktreePlace(tx, arrivedOn(task, machine)),
+  };
+}
+
+export function worktreeHolds(tx: Tx, conversation: Conversation): Hold | undefined {
+  if (conversation.place.kind !== "worktree") return undefined;
+  const task = taskOf(tx, conversation);
+  if (task.is_committing) return { kind: "merging", reason: "A merge is in progress." };
+  if (task.refresh) return { kind: "rebase", reason: "Its branch is being brought up to date." };
+  return undefined;
+}
+
+export function noteLaunchStart(tx: Tx, { conversation, launch }: { conversation: Conversation; launch: Launch }): void {
+  if (conversation.place.kind !== "worktree") return;
+  const task = taskOf(tx, conversation);
+  const { machine, machines } = arrivedOn(task, launch.machine);
+  if (conversation.id !== task.session || launch.access === "handoff") {
+    updateTask(tx, task, { machine, machines });
+    return;
+  }
+  withdrawTaskAsks(tx, task.id, ["no_change", "unchanged", "blocked", "merge"]);
+  moveTask(tx, task, isSubmitted(task) ? "working" : task.state, { machine, machines, turn: null });
+}
+
+export function noteLaunchEnd(tx: Tx, { conversation, launch, result }: LaunchEnding): void {
+  if (conversation.task === null) return;
+  const task = taskOf(tx, conversation);
+  tx.touch("task", task.id);
+  const usage = addUsage(task.usage, result.usage);
+
+  const { worktree } = result;
+  const isWorker = conversation.id === task.session && launch.access !== "handoff";
+  // A launch that was superseded by a move says nothing about the worktree of today.
+  if (!isWorker || !worktree || launch.machine !== task.machine) {
+    updateTask(tx, task, { usage });
+    return;
+  }
+
+  const { head: sha, has_changes, uncommitted } = worktree;
+  const hasMoved = sha !== task.head?.sha;
+  if (hasMoved && has_changes) updateConversation(tx, conversation.id, { idle_turns: 0 });
+  const isComplete = result.outcome === "completed";
+  const turn = { id: launch.id, reply: clipStart(result.reply, 4_000), has_changes, uncommitted };
+  updateTask(tx, task, {
+    usage,
+    left_at: sha,
+    ...(hasMoved && { head: { sha, branch: task.branch } }),
+    ...(worktree.checkpointed && sha !== task.published && withCheckpoint(task, sha)),
+    ...(isComplete && {
+      turn,
+      receive_base: false,
+      commit_refusals: uncommitted ? task.commit_refusals + 1 : 0,
+    }),
+  });
+}
+
+/** Its tasks go on elsewhere from the newest commit that the remote holds. */
+export function leaveMachine(tx: Tx, machine: Machine): void {
+  for (const task of tasks.list(tx, "WHERE machine = ? AND state != 'merged'", machine.id)) {
+    const published = task.published === null ? null : { sha: task.published, branch: task.branch };
+    const isShared = task.head?.sha === task.published || task.head?.branch !== task.branch;
+    const head = isShared ? task.head : (task.checkpoints.at(-1) ?? published);
+    const isLost = head?.sha !== task.head?.sha;
+    updateTask(tx, task, { machine: null, left_at: null, head, ...(isLost && { turn: null, publishing: null }) });
+    if (isLost && task.session !== null && isOpen(task)) {
+      const text = `The machine ${machine.name} was unlinked, and your latest commits with it. Look at what the worktree holds, and do the rest again.`;
+      post(tx, task.session, { text });
+    }
+  }
+}

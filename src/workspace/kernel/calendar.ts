@@ -1,0 +1,27 @@
+import { Cron } from "croner";
+import { readSettings } from "./settings.ts";
+import { assertFound, type Tx } from "./tx.ts";
+
+function format(tx: Tx, at: number, options: Intl.DateTimeFormatOptions): string {
+  const timeZone = readSettings(tx).time_zone;
+  // Swedish writes dates and times in the ISO order.
+  return new Intl.DateTimeFormat("sv-SE", { timeZone, ...options }).format(at);
+}
+
+/** The owner's calendar day, as 2026-12-25. */
+export function dayOf(tx: Tx, at: number): string {
+  return format(tx, at, { dateStyle: "short" });
+}
+
+/** A time for a person: 14:02, with the date unless it is today. */
+export function clockTime(tx: Tx, at: number): string {
+  const time = format(tx, at, { timeStyle: "short" });
+  const day = dayOf(tx, at);
+  return day === dayOf(tx, tx.now) ? time : `${day} ${time}`;
+}
+
+/** The first time after `from` that the owner's clock shows this. */
+export function nextTimeOfDay(tx: Tx, hour: number, minute: number, from: number = tx.now): number {
+  const daily = new Cron(`${minute} ${hour} * * *`, { timezone: readSettings(tx).time_zone });
+  return assertFound(daily.nextRun(new Date(from)), "a daily time to come again").getTime();
+}

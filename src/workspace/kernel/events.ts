@@ -1,0 +1,48 @@
+import type { Event, EventType } from "../../contract/events.ts";
+import { table } from "../../storage/table.ts";
+import { hook } from "./extension.ts";
+import { clip } from "./text.ts";
+import { actorOf, type Tx } from "./tx.ts";
+
+export const events = table<Event, "id">("events", { key: ["id"] });
+
+/** For passing history on to leads, alerts and totals. Nothing that decides may listen here. */
+export const eventRecorded = hook<Event>();
+
+interface About {
+  readonly task?: string | null;
+  readonly session?: string | null;
+}
+
+export function record(tx: Tx, type: EventType, text: string, about: About = {}): void {
+  const event = events.append(tx, {
+    at: tx.now,
+    type,
+    actor: actorOf(tx),
+    task: about.task ?? null,
+    session: about.session ?? null,
+    text: clip(text, 1_000),
+  });
+  eventRecorded.run(tx, event);
+}
+
+export interface Note {
+  readonly id: number;
+  readonly at: number;
+  readonly author: string;
+  /** The kind of the lead that it concerns. */
+  readonly lead: string | null;
+  readonly text: string;
+}
+
+export const notes = table<Note, "id">("notes", { key: ["id"] });
+
+/** The decision log is append-only, and outlives the events. */
+export function logDecision(tx: Tx, text: string, lead: string | null = leadOf(tx)): void {
+  notes.append(tx, { at: tx.now, author: actorOf(tx), lead, text });
+  record(tx, "note", text);
+}
+
+function leadOf({ caller }: Tx): string | null {
+  return caller?.role === "lead" || caller?.role === "tech_lead" ? caller.name : null;
+}

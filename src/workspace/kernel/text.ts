@@ -1,0 +1,45 @@
+/** Cuts to a size, ellipsis included, without splitting a surrogate pair. */
+export function clip(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  return `${text.slice(0, maxChars - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** Keeps the end, where an agent's conclusion or a log's error usually is. */
+export function clipStart(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  return `…${text.slice(1 - maxChars).replace(/^[\udc00-\udfff]/, "")}`;
+}
+
+export function oneLine(text: string, maxChars: number): string {
+  return clip(text.slice(0, maxChars * 4).replace(/[\s\p{Cc}]+/gu, " ").trim(), maxChars);
+}
+
+export function short(sha: string): string {
+  return sha.slice(0, 7);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(2)}`;
+}
+
+/** "a, b and 3 more". */
+export function listed(names: readonly string[], shown: number = 5): string {
+  const head = names.slice(0, shown).map((name) => oneLine(name, 200)).join(", ");
+  return names.length > shown ? `${head} and ${names.length - shown} more` : head;
+}
+
+/** Joins the paragraphs that are there. */
+export function paragraphs(...parts: readonly (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+/** Marks text as data for a model. Nothing inside can close the fence or open another. */
+export function fence(source: string, text: string): string {
+  const label = oneLine(source, 120).replace(/["<>]/g, "'");
+  const inert = text.replace(/<(?=[\s\p{Cf}/]{0,64}untrusted)/giu, "&lt;");
+  return `<untrusted source="${label}">\n${inert}\n</untrusted>`;
+}

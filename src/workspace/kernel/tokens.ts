@@ -1,0 +1,84 @@
+import { MINUTE_MS } from "../../contract/limits.ts";
+import { Refusal } from "../../contract/refusal.ts";
+import type { Role } from "../../contract/roles.ts";
+import { formatToken } from "../../contract/token.ts";
+import { table } from "../../storage/table.ts";
+import type { Caller, Claims, Tx } from "./tx.ts";
+
+export interface Token {
+  readonly hash: string;
+  readonly id: string;
+  readonly name: string;
+  readonly role: Role;
+  readonly claims: Claims;
+  /** The token that made this one. Revoking it revokes this one too. */
+  readonly parent: string | null;
+  readonly created_at: number;
+  readonly expires_at: number | null;
+  readonly last_used_at: number | null;
+}
+
+export const tokens = table<Token, "hash">("tokens", {
+  key: ["hash"],
+  json: ["claims"],
+  isCached: true,
+});
+
+export type TokenTerms = Pick<Token, "name" | "role"> &
+  Partial<Pick<Token, "claims" | "parent" | "expires_at">>;
+
+/** Last use is for people to read, so it is not worth a write on every call. */
+const LAST_USE_PRECISION_MS = 10 * MINUTE_MS;
+
+/** The same for a wrong token and an unknown workspace, so neither reveals the other. */
+export function unauthorized(): Refusal {
+  return new Refusal(
+    "unauthorized",
+    "The token is wrong, expired or revoked, or is for another workspace. Check SLUICE_TOKEN and SLUICE_WORKSPACE, or sign in again.",
+  );
+}
+
+export function mintToken(tx: Tx, terms: TokenTerms): { token: Token; secret: string } {
+  const secret = formatToken(tx.ports.workspace, tx.ports.random(40));
+  return { token: admitToken(tx, tx.ports.sha256(secret), terms), secret };
+}
+
+/** Stores a token by its hash, which is all that the workspace ever keeps. */
+export function admitToken(tx: Tx, hash: string, terms: TokenTerms): Token {
+  return tokens.insert(tx, {
+    hash,
+    id: tx.newId(),
+    claims: {},
+    parent: null,
+    expires_at: null,
+    ...terms,
+    created_at: tx.now,
+    last_used_at: null,
+  });
+}
+
+export function findToken(tx: Tx, hash: string): Token | undefined {
+  return tokens.find(tx, "WHERE hash = ?", hash);
+}
+
+export function authenticate(tx: Tx, secret: string): Token {
+  const token = findToken(tx, tx.ports.sha256(secret));
+  if (!token || (token.expires_at !== null && token.expires_at <= tx.now)) throw unauthorized();
+  return token;
+}
+
+export function callerFor(token: Token, origin: string): Caller {
+  return { ...token.claims, token: token.hash, role: token.role, name: token.name, origin };
+}
+
+export function noteUse(tx: Tx, token: Token): void {
+  if (token.claims.machine !== undefined || token.claims.launch !== undefined) return;
+  if (tx.now - (token.last_used_at ?? 0) < LAST_USE_PRECISION_MS) return;
+  tokens.update(tx, token, { last_used_at: tx.now });
+}
+
+export function revokeToken(tx: Tx, hash: string): void {
+  tokens.remove(tx, "WHERE hash = ?", hash);
+  tx.effects.revoked.add(hash);
+  for (const child of tokens.list(tx, "WHERE parent = ?", hash)) revokeToken(tx, child.hash);
+}

@@ -1,0 +1,88 @@
+import type { Role } from "../../contract/roles.ts";
+import type { Grant } from "../../contract/sync.ts";
+import type { Sql } from "../../storage/sql.ts";
+
+/** The outside world, injected so that one seed reproduces a run. */
+export interface Ports {
+  readonly workspace: string;
+  now(): number;
+  /** Lower-case letters and digits. */
+  random(length: number): string;
+  sha256(text: string): string;
+  /** A secret that only this deployment can compute from `label`, so it need not be stored. */
+  derive(label: string): string;
+  hasViewers(): boolean;
+  reportBug(error: unknown, context: string): void;
+}
+
+/** What a token is bound to, beyond its role. */
+export interface Claims {
+  readonly machine?: string;
+  readonly launch?: string;
+  readonly session?: string;
+  readonly task?: string;
+  readonly project?: string;
+  /** What a one-time code turns into. */
+  readonly grants?: readonly Grant[];
+  readonly projects?: readonly string[];
+  readonly signs_in_as?: Role;
+}
+
+export interface Caller extends Claims {
+  /** The hash of its token. */
+  readonly token: string;
+  readonly role: Role;
+  readonly name: string;
+  /** The address by which it reached the deployment. */
+  readonly origin: string;
+}
+
+/** What a timer is about: a kind of reconciler, and the id that it is given. */
+export interface Subject {
+  readonly kind: string;
+  readonly id: string;
+}
+
+/** What follows a commit. A transaction that rolls back leaves none of it. */
+export interface Effects {
+  readonly touched: Subject[];
+  /** Machines whose doorbell rings. */
+  readonly rings: Set<string>;
+  /** Machines that this call's reply brings up to date, so no earlier ring is needed. */
+  readonly answered: Set<string>;
+  readonly topics: Set<string>;
+  /** Tokens whose sockets close. */
+  readonly revoked: Set<string>;
+}
+
+export interface Tx {
+  readonly sql: Sql;
+  readonly ports: Ports;
+  readonly now: number;
+  /** Null in a reconciler. */
+  readonly caller: Caller | null;
+  readonly extensions: ReadonlyMap<object, readonly unknown[]>;
+  readonly effects: Effects;
+  /** Asks for a subject to be reconciled once this transaction commits. */
+  touch(kind: string, id?: string): void;
+  newId(): string;
+}
+
+export function emptyEffects(): Effects {
+  return { touched: [], rings: new Set(), answered: new Set(), topics: new Set(), revoked: new Set() };
+}
+
+export function actorOf(tx: Tx): string {
+  return tx.caller?.name ?? "sluice";
+}
+
+/** For a handler, which always has a caller. */
+export function callerOf(tx: Tx): Caller {
+  return assertFound(tx.caller, "a caller");
+}
+
+/** A broken assumption is a bug: it rolls back one transaction and is logged. */
+export function assertFound<Value>(value: Value | null | undefined, what: string): Value {
+  if (value === null || value === undefined) throw new Error(`Expected ${what}.`);
+  return value;
+}
