@@ -85,3 +85,11 @@ export class Refusal extends Error {
     return { code: this.code, message: this.message, ...this.details };
   }
 }
+
+/** The same for a wrong token and an unknown workspace, so neither reveals the other. */
+export function unauthorized(): Refusal {
+  return new Refusal(
+    "unauthorized",
+    "The token is wrong, expired or revoked, or is for another workspace. Check SLUICE_TOKEN and SLUICE_WORKSPACE, or sign in again.",
+  );
+}

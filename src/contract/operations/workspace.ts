@@ -18,6 +18,8 @@ export const whoami = operation({
     role: Role,
     name: z.string(),
     session: z.string().nullable(),
+    /** Operations of its role that this caller does not have just now. */
+    withheld: z.array(z.string()),
   }),
 });
 

@@ -1,7 +1,7 @@
 import type { Operation } from "../../contract/operation.ts";
 import { Refusal } from "../../contract/refusal.ts";
-import { isAmong, LEAD_ROLES } from "../../contract/roles.ts";
-import { hook } from "./extension.ts";
+import { isAmong, LEAD_ROLES, type Role } from "../../contract/roles.ts";
+import { hook, survey } from "./extension.ts";
 import type { Handler, Target } from "./handler.ts";
 import type { Caller, Tx } from "./tx.ts";
 
@@ -15,7 +15,13 @@ export interface Attempt {
 /** Further rules on who may do what. A guard refuses by throwing. */
 export const guards = hook<Attempt>();
 
-export function checkRole(caller: Caller, operation: Operation): void {
+/** Operations that a role's table allows, and that it does not have in this workspace just now. */
+export const withheldFrom = survey<Role, string>();
+
+export function checkRole(tx: Tx, caller: Caller, operation: Operation): void {
+  if (withheldFrom.of(tx, caller.role).includes(operation.name)) {
+    throw new Refusal("forbidden", `${operation.name} is not among your tools in this workspace.`);
+  }
   if (operation.roles.includes(caller.role)) return;
 
   const forTechLead = caller.role === "lead" && operation.roles.includes("tech_lead");

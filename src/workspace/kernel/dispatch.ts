@@ -34,7 +34,7 @@ export function createDispatch(runtime: Runtime, ports: Ports, modules: readonly
 
     const handler = handlers.get(envelope.operation);
     if (!handler) throw unknownOperation(envelope.operation);
-    checkRole(caller, handler.operation);
+    checkRole(tx, caller, handler.operation);
     const input = parseInput(handler.operation.input, envelope.input);
 
     const replay = replayOf(tx, caller, handler, envelope, input);

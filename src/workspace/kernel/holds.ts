@@ -1,5 +1,5 @@
 import type { Hold } from "../../contract/fields.ts";
-import { type Survey, survey } from "./extension.ts";
+import { hook, type Survey, survey } from "./extension.ts";
 
 export type { Hold };
 
@@ -13,6 +13,9 @@ export type Stage = "start" | "launch" | "land";
 
 /** Holds on all work at one stage. Whoever lifts one touches `everything`. */
 export const workspaceHolds = holdsOn<Stage>();
+
+/** Planned downtime is about to begin, so what is pending must not be taken for missed after it. */
+export const maintenanceBegan = hook<null>();
 
 export function distinctHolds(holds: readonly Hold[]): Hold[] {
   return [...new Map(holds.map((hold) => [hold.reason, hold])).values()];

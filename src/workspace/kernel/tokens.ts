@@ -1,5 +1,5 @@
 import { MINUTE_MS } from "../../contract/limits.ts";
-import { Refusal } from "../../contract/refusal.ts";
+import { unauthorized } from "../../contract/refusal.ts";
 import type { Role } from "../../contract/roles.ts";
 import { formatToken } from "../../contract/token.ts";
 import { table } from "../../storage/table.ts";
@@ -29,14 +29,6 @@ export type TokenTerms = Pick<Token, "name" | "role"> &
 
 /** Last use is for people to read, so it is not worth a write on every call. */
 const LAST_USE_PRECISION_MS = 10 * MINUTE_MS;
-
-/** The same for a wrong token and an unknown workspace, so neither reveals the other. */
-export function unauthorized(): Refusal {
-  return new Refusal(
-    "unauthorized",
-    "The token is wrong, expired or revoked, or is for another workspace. Check SLUICE_TOKEN and SLUICE_WORKSPACE, or sign in again.",
-  );
-}
 
 export function mintToken(tx: Tx, terms: TokenTerms): { token: Token; secret: string } {
   const secret = formatToken(tx.ports.workspace, tx.ports.random(40));

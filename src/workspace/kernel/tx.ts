@@ -11,6 +11,8 @@ export interface Ports {
   sha256(text: string): string;
   /** A secret that only this deployment can compute from `label`, so it need not be stored. */
   derive(label: string): string;
+  /** Changes when the server is replaced by a different build. */
+  readonly build: string;
   hasViewers(): boolean;
   reportBug(error: unknown, context: string): void;
 }

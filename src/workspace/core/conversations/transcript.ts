@@ -14,11 +14,12 @@ import {
   type Tx,
 } from "../../kernel/index.ts";
 import { messages } from "./inbox.ts";
-import { type Conversation, conversations, getConversation, type Launch, launches } from "./store.ts";
+import { type Conversation, conversations, getConversation, type Launch, launches, listLaunches } from "./store.ts";
 
 /** New entries of a transcript, each seen once. */
 export const itemsAppended = hook<{ conversation: Conversation; items: readonly TranscriptItem[] }>();
 
+const IN_FLIGHT_MS = 10 * SECOND_MS;
 const UPLOAD_GAP_MS = { watched: 250, unwatched: 5 * SECOND_MS };
 
 export const handleAppendTranscript = errandHandler(appendTranscript, {
@@ -102,7 +103,7 @@ export function mergeItems(
   const merged: TranscriptItem[] = [];
   for (let id = from; id <= Math.min(to, conversation.last_item); id++) {
     const item = items.get(id);
-    // A live launch's latest entries may be numbered and still on their way.
+    // The latest entries may be numbered and still on their way.
     if (!item && isOfLatestUpload(tx, conversation, id)) break;
     merged.push(item ?? { id, at: 0, kind: "notice", text: "This entry is no longer kept.", launch: "" });
   }
@@ -110,8 +111,9 @@ export function mergeItems(
 }
 
 function isOfLatestUpload(tx: Tx, conversation: Conversation, id: number): boolean {
-  const upload = launches.find(tx, "WHERE id = ?", conversation.launch)?.upload;
-  return upload !== undefined && upload.entries > 0 && id >= upload.last_item;
+  const [launch] = listLaunches(tx, conversation.id, 1);
+  const isRecent = launch !== undefined && (launch.ended_at ?? tx.now) > tx.now - IN_FLIGHT_MS;
+  return isRecent && launch.upload.entries > 0 && id >= launch.upload.last_item;
 }
 
 export function itemAsText(item: TranscriptItem): string {

@@ -42,7 +42,8 @@ export function reportToForge(tx: Tx, { task, project, revision }: Case, verdict
   if (pull === null) return;
   const failed = gatesWith(verdicts, "fail");
   const open = gatesWith(verdicts, "wait", "escalate");
-  const state = failed.length > 0 ? "failure" : open.length > 0 ? "pending" : "success";
+  const unless = open.length > 0 ? ("pending" as const) : ("success" as const);
+  const state = failed.length > 0 ? ("failure" as const) : unless;
   if (readEvidence(tx, revision).reported === state) return;
 
   const summary = { failure: `Failed: ${failed.join(", ")}`, pending: "The gates are running", success: "Every gate passed" }[state];

@@ -53,7 +53,7 @@ export function findJob(tx: Tx, owner: Subject, name: string): Job | undefined {
 }
 
 export function listAssignedJobs(tx: Tx, machine: string): Job[] {
-  return jobs.list(tx, "WHERE machine = ?", machine);
+  return jobs.list(tx, "WHERE machine = ? AND result IS NULL", machine);
 }
 
 export interface JobRequest<Kind extends JobKind> {
@@ -199,4 +199,8 @@ function placementHolds(tx: Tx, job: Job): Hold[] {
   }
   const isPlaceable = placeJob(tx, job.kind, job.needs, null) !== undefined;
   return isPlaceable ? [] : explainJobPlacement(tx, job.kind, job.needs);
+}
+
+export function listLiveLaunchJobs(tx: Tx): Job[] {
+  return jobs.list(tx, "WHERE owner_kind = 'conversation' AND result IS NULL");
 }

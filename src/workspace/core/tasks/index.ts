@@ -33,7 +33,7 @@ export * from "./pull-reference.ts";
 export { laneHolds, queueHolds, releaseSlot, requeue } from "./queue.ts";
 export * from "./references.ts";
 export * from "./revisions.ts";
-export { invalid, type StartInput, taskRequested } from "./start.ts";
+export { checkRights, invalid, type StartInput, taskRequested } from "./start.ts";
 export * from "./store.ts";
 export { pendingHolds, rejudging, replyOrDrop, submitHolds } from "./submission.ts";
 export * from "./view.ts";

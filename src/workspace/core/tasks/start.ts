@@ -23,14 +23,15 @@ export function invalid(message: string): Refusal {
   return new Refusal("invalid_input", message, { stage: "validation" });
 }
 
-function checkRights(tx: Tx, input: StartInput): void {
+/** What an agent starts has no wider rights than it has itself. */
+export function checkRights(tx: Tx, wanted: PermissionMode = "strict"): void {
   const caller = callerOf(tx);
   if (isAmong(PERSON_ROLES, caller.role)) return;
 
   const own = findConversation(tx, caller.session ?? "")?.permission_mode ?? "strict";
   const width = (mode: PermissionMode) => PermissionMode.options.indexOf(mode);
-  if (width(input.permission_mode ?? "strict") > width(own)) {
-    const message = `A task cannot have wider rights than its starter: ask for \`${own}\` or less.`;
+  if (width(wanted) > width(own)) {
+    const message = `Nothing may have wider rights than its starter: ask for \`${own}\` or less.`;
     throw new Refusal("forbidden", message, { stage: "validation" });
   }
 }
@@ -88,7 +89,7 @@ export const handleStartTask = handler(startTask, {
     const { prompt, now, now_reason, description, scope, model, skip_setup } = input;
     if (now && now_reason === undefined) throw invalid("`now` needs a `now_reason`.");
     if (now && input.after !== undefined) throw invalid("`now` cannot wait for `after`: give one of them.");
-    checkRights(tx, input);
+    checkRights(tx, input.permission_mode);
     checkBranch(tx, project, input);
     const needs = (input.needs ?? []).map((reference) => requireTask(tx, reference));
     const name = input.name ?? nameFromPrompt(prompt);

@@ -2,7 +2,7 @@ import type { Model, Priority } from "../../../contract/fields.ts";
 import type { Commit, Pull, SpecOf, Usage, WorktreeState } from "../../../contract/jobs/index.ts";
 import { type GateName, OPEN_STATES, type Receipt, type TaskState } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
-import { addToCounter, assertFound, type Subject, type Tx } from "../../kernel/index.ts";
+import { addToCounter, assertFound, readCounter, type Subject, type Tx } from "../../kernel/index.ts";
 
 /** What was asked for when the task was added. */
 export interface TaskOptions {
@@ -33,6 +33,8 @@ export interface TaskOptions {
   readonly signed_off_by?: string;
   /** It was disarmed by hand, so a night does not arm it. */
   readonly is_disarmed?: boolean;
+  /** What the owner has allowed beyond the budget of every task. */
+  readonly extra_budget_usd?: number;
 }
 
 /** What a host must fetch or make before the task can leave the queue. */
@@ -196,4 +198,18 @@ export function hasOpenTasks(tx: Tx, project: string): boolean {
 /** Counts no further than `limit`, so the cost does not grow with the workspace. */
 export function countRunning(tx: Tx, limit: number): number {
   return tasks.count(tx, "WHERE has_slot LIMIT ?", limit);
+}
+
+export function countTasks(tx: Tx): Record<TaskState, number> {
+  const count = (state: TaskState) => readCounter(tx, `tasks:${state}`);
+  return {
+    queued: count("queued"),
+    working: count("working"),
+    gating: count("gating"),
+    landing: count("landing"),
+    merged: count("merged"),
+    done: count("done"),
+    dropped: count("dropped"),
+    failed: count("failed"),
+  };
 }

@@ -1,0 +1,30 @@
+import type { Changed } from "../src/contract/events.ts";
+import type { Signals } from "../src/workspace/index.ts";
+
+const VIEWER = "viewer";
+const POLICY_VIOLATION = 1008;
+
+/** Sockets only carry hints, so they hibernate, and losing one loses nothing. */
+export function acceptSocket(ctx: DurableObjectState, tokenHash: string, machine: string | undefined): Response {
+  const { 0: client, 1: server } = new WebSocketPair();
+  ctx.acceptWebSocket(server, [`token ${tokenHash}`, machine === undefined ? VIEWER : `machine ${machine}`]);
+  return new Response(null, { status: 101, webSocket: client });
+}
+
+export function hasViewers(ctx: DurableObjectState): boolean {
+  return ctx.getWebSockets(VIEWER).length > 0;
+}
+
+export function sendSignals(ctx: DurableObjectState, { rings, topics, revoked }: Signals): void {
+  for (const hash of revoked) {
+    for (const socket of ctx.getWebSockets(`token ${hash}`)) socket.close(POLICY_VIOLATION, "The token was revoked.");
+  }
+  for (const machine of rings) broadcast(ctx.getWebSockets(`machine ${machine}`), "ring");
+  if (topics.size === 0) return;
+  const changed: Changed = { type: "changed", topics: [...topics] };
+  broadcast(ctx.getWebSockets(VIEWER), JSON.stringify(changed));
+}
+
+function broadcast(sockets: readonly WebSocket[], message: string): void {
+  for (const socket of sockets) if (socket.readyState === WebSocket.OPEN) socket.send(message);
+}

@@ -1,0 +1,122 @@
+import { DurableObject } from "cloudflare:workers";
+import { WORKSPACE_MIGRATIONS } from "../migrations/index.ts";
+import type { Envelope, Reply } from "../src/contract/envelope.ts";
+import { Refusal, unauthorized } from "../src/contract/refusal.ts";
+import { isAmong, PERSON_ROLES } from "../src/contract/roles.ts";
+import { MigrationError, migrate } from "../src/storage/migrate.ts";
+import { openSql } from "../src/storage/sql.ts";
+import { openWorkspace, type PeerReceipt, type WorkspaceCore } from "../src/workspace/index.ts";
+import { type Environment, transcriptStub } from "./environment.ts";
+import { runErrand } from "./errands.ts";
+import { describeError, log, realPorts } from "./ports.ts";
+import { acceptSocket, hasViewers, sendSignals } from "./sockets.ts";
+
+const RETRY_ALARM_MS = 30_000;
+
+/** The shell around one workspace: storage, the alarm and sockets. The core decides everything. */
+export class Workspace extends DurableObject<Environment> {
+  readonly #sql = openSql(this.ctx.storage);
+  #core: WorkspaceCore | undefined;
+
+  constructor(ctx: DurableObjectState, env: Environment) {
+    super(ctx, env);
+    ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
+  }
+
+  /** An object that was never initialised writes nothing, so a guessed name leaves no storage. */
+  #open(): WorkspaceCore {
+    if (this.#core) return this.#core;
+    const name = this.ctx.storage.kv.get<string>("name");
+    if (name === undefined) throw unauthorized();
+    migrate(this.#sql, WORKSPACE_MIGRATIONS);
+    this.#core = openWorkspace(this.#sql, realPorts(this.env, name, () => hasViewers(this.ctx)));
+    return this.#core;
+  }
+
+  /** One synchronous turn: the work, what it touched, the alarm and the hints are stored as one. */
+  async #turn<Result>(body: (core: WorkspaceCore) => Result): Promise<Result> {
+    const armedAt = await this.ctx.storage.getAlarm();
+    const core = this.#open();
+    try {
+      return body(core);
+    } finally {
+      core.drain();
+      const dueAt = core.nextDueAt();
+      if (dueAt !== null && dueAt !== armedAt) void this.ctx.storage.setAlarm(dueAt);
+      sendSignals(this.ctx, core.takeSignals());
+    }
+  }
+
+  async call(envelope: Envelope): Promise<Reply> {
+    try {
+      const first = await this.#turn((core) => core.dispatch(envelope));
+      if (!("errand" in first)) return first;
+      const reply = await runErrand(this.env, this.#open().name, first.errand);
+      const second = await this.#turn((core) => core.dispatch(envelope, { reply }));
+      if ("errand" in second) throw new Error("A call asked for a second errand.");
+      return second;
+    } catch (error) {
+      return { ok: false, error: asRefusal(error).toJSON() };
+    }
+  }
+
+  /** The platform gives up on an alarm that throws, so this one never does. */
+  override async alarm(): Promise<void> {
+    try {
+      await this.#turn(() => undefined);
+    } catch (error) {
+      if (error instanceof Refusal) return;
+      log("error", { context: "alarm", error: describeError(error) });
+      await this.ctx.storage.setAlarm(Date.now() + RETRY_ALARM_MS);
+    }
+  }
+
+  override async fetch(request: Request): Promise<Response> {
+    try {
+      const secret = request.headers.get("authorization")?.replace(/^Bearer /, "") ?? "";
+      const { hash, role, claims } = this.#open().identify(secret);
+      if (role !== "machine" && !isAmong(PERSON_ROLES, role)) {
+        throw new Refusal("forbidden", "The socket is for people and machines.");
+      }
+      return acceptSocket(this.ctx, hash, claims.machine);
+    } catch (error) {
+      const refusal = asRefusal(error);
+      return Response.json({ error: refusal }, { status: refusal.status });
+    }
+  }
+
+  override webSocketClose(socket: WebSocket): void {
+    socket.close();
+  }
+
+  initialize(name: string): Promise<string> {
+    this.ctx.storage.kv.put("name", name);
+    return this.#turn((core) => core.mintOwnerToken());
+  }
+
+  hasTechLead(): Promise<boolean> {
+    return this.#turn((core) => core.hasTechLead());
+  }
+
+  async receivePeerMessage(from: string, key: string, text: string): Promise<PeerReceipt> {
+    if (this.ctx.storage.kv.get("name") === undefined) return "no_workspace";
+    return this.#turn((core) => core.receivePeerMessage(from, key, text));
+  }
+
+  async destroy(): Promise<void> {
+    if (this.ctx.storage.kv.get("name") === undefined) return;
+    const core = this.#open();
+    for (const { id } of core.listTranscripts()) await transcriptStub(this.env, core.name, id).erase();
+    for (const socket of this.ctx.getWebSockets()) socket.close(1001, "The workspace was deleted.");
+    this.#core = undefined;
+    this.#sql.cache.clear();
+    await this.ctx.storage.deleteAlarm();
+    await this.ctx.storage.deleteAll();
+  }
+}
+
+function asRefusal(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  if (error instanceof MigrationError) return new Refusal("unavailable", error.message);
+  throw error;
+}

@@ -1,0 +1,44 @@
+import { Hono } from "hono";
+import { version } from "../../package.json";
+import { describeError, log } from "../../durable-objects/ports.ts";
+import { Refusal } from "../contract/refusal.ts";
+import { type App, refusalResponse } from "./call.ts";
+import { directoryRoutes } from "./directory.ts";
+import { guard } from "./guard.ts";
+import { workspaceRoutes } from "./http.ts";
+import { mcpRoutes } from "./mcp.ts";
+import { openApiDocument } from "./openapi.ts";
+import { servePage } from "./pages.ts";
+import { sessionRoutes } from "./session.ts";
+
+export { Directory } from "../../durable-objects/directory.ts";
+export { Transcript } from "../../durable-objects/transcript.ts";
+export { Workspace } from "../../durable-objects/workspace.ts";
+
+const API = /^\/(?:v1|mcp|sse|oauth|\.well-known)(?:\/|$)/;
+
+const app = new Hono<App>();
+
+app.use(guard);
+app.get("/healthz", (c) => c.json({ ok: true, version }));
+app.get("/v1/openapi.json", (c) => c.json(openApiDocument()));
+app.route("/v1/workspaces", workspaceRoutes);
+app.route("/v1/directory", directoryRoutes);
+app.route("/v1/session", sessionRoutes);
+app.route("/mcp", mcpRoutes);
+
+app.notFound((c) => {
+  if (c.req.method === "GET" && !API.test(c.req.path)) return servePage(c);
+  const message = "There is no such route. Operations are at POST /v1/workspaces/{workspace}/{operation}.";
+  return refusalResponse({ code: "not_found", message });
+});
+
+app.onError((error, c) => {
+  if (error instanceof Refusal) return refusalResponse(error.toJSON());
+  const request_id = c.get("requestId");
+  log("error", { request_id, error: describeError(error) });
+  const message = `Sluice failed on this call. The server's log has the cause under the request id ${request_id}.`;
+  return refusalResponse({ code: "internal", message });
+});
+
+export default app;

@@ -1,0 +1,151 @@
+import * as operations from "../../../contract/operations/sessions.ts";
+import { Refusal } from "../../../contract/refusal.ts";
+import { errandHandler, handler, listed, record, type Tx } from "../../kernel/index.ts";
+import { listSessionAsks, withdrawAsk } from "../asks/index.ts";
+import {
+  type Conversation,
+  closeConversation,
+  conversations,
+  describeSession,
+  getConversation,
+  isIdle,
+  launches,
+  messages,
+  reopenConversation,
+  updateConversation,
+} from "../conversations/index.ts";
+import { caseOf, gatesWith, judge, signOff } from "../gates/index.ts";
+import { getProject } from "../projects/index.ts";
+import {
+  type Addressee,
+  addresseeTarget,
+  describeTask,
+  endTask,
+  getTask,
+  isOpen,
+  isSubmitted,
+  refuseIfEnded,
+  reviveTask,
+  sessionTarget,
+  starting,
+  type Task,
+  updateTask,
+} from "../tasks/index.ts";
+import { sessionHalted } from "./talking.ts";
+
+function addresseeReply({ task, conversation }: Addressee) {
+  return (tx: Tx) => ({
+    task: task && describeTask(tx, getTask(tx, task.id)),
+    session: conversation && describeSession(tx, getConversation(tx, conversation.id)),
+  });
+}
+
+function requireChat(conversation: Conversation | null): Conversation {
+  if (conversation?.role === "chat") return conversation;
+  throw new Refusal("wrong_state", "That is a lead, which never ends. Use `fresh_start` or `remove_lead`.");
+}
+
+export function closeChat(tx: Tx, chat: Conversation): void {
+  closeConversation(tx, chat.id);
+  for (const ask of listSessionAsks(tx, chat.id)) withdrawAsk(tx, ask);
+}
+
+function finishTask(tx: Tx, task: Task): void {
+  refuseIfEnded(task);
+  const hasWork = task.published !== null || task.turn?.has_changes || task.checkpoints.length > 0;
+  if (!hasWork) {
+    endTask(tx, task, "done", "It was finished by hand, with nothing submitted.");
+    return;
+  }
+  const judged = isSubmitted(task) ? caseOf(tx, task) : undefined;
+  if (!judged) {
+    throw new Refusal("gate_not_passed", `${task.name} has changes that no gate has passed yet. Let its turn end, or \`drop\` it.`);
+  }
+  const verdicts = judge(tx, judged);
+  const open = gatesWith(verdicts, "fail", "wait", "escalate").map((gate) => `${gate} (${verdicts[gate].reason})`);
+  if (open.length > 0) throw new Refusal("gate_not_passed", `${task.name} has not passed: ${listed(open, 8)}`);
+  signOff(tx, task);
+}
+
+const done = handler(operations.done, {
+  target: addresseeTarget,
+  run(tx, addressee) {
+    if (addressee.task) finishTask(tx, addressee.task);
+    else closeChat(tx, requireChat(addressee.conversation));
+    return addresseeReply(addressee);
+  },
+});
+
+const archive = handler(operations.archive, {
+  target: addresseeTarget,
+  run(tx, addressee) {
+    const { task, conversation } = addressee;
+    if (task && isOpen(task)) {
+      const state = task.published === null ? `is ${task.state}` : "has an open change";
+      throw new Refusal("wrong_state", `${task.name} ${state}. Let it end, or \`drop\` it first.`);
+    }
+    if (task) {
+      updateTask(tx, task, { is_archived: true });
+      tx.touch("task", task.id);
+    } else {
+      const chat = requireChat(conversation);
+      if (chat.state === "open" && !isIdle(chat) && !chat.is_stopped) {
+        throw new Refusal("mid_turn", `${chat.name} is working. Wait for it, or \`stop\` it first.`);
+      }
+      closeChat(tx, chat);
+      updateConversation(tx, chat.id, { is_archived: true });
+    }
+    if (conversation) sessionHalted.run(tx, { conversation, reason: "archived" });
+    return addresseeReply(addressee);
+  },
+});
+
+const resurrect = handler(operations.resurrect, {
+  target: addresseeTarget,
+  run(tx, addressee, { reason }) {
+    const { task } = addressee;
+    const { name, project } = task ?? requireChat(addressee.conversation);
+    if (task?.state === "merged") throw new Refusal("task_ended", `${name} has merged. Start a new task.`);
+    if (task ? isOpen(task) : addressee.conversation?.state !== "closed") throw new Refusal("wrong_state", `${name} has not ended.`);
+    if (project !== null && getProject(tx, project).is_removed) throw new Refusal("project_not_found", `The project of ${name} was removed.`);
+    starting.run(tx, { name });
+
+    if (task) reviveTask(tx, task, `This task was brought back: ${reason}\nCarry on from what your worktree holds.`);
+    else reopenConversation(tx, requireChat(addressee.conversation).id, "open");
+    record(tx, "session_changed", `${name} was brought back: ${reason}`, { task: task?.id, session: addressee.conversation?.id });
+    return addresseeReply(addressee);
+  },
+});
+
+const setGroup = handler(operations.setGroup, {
+  target: addresseeTarget,
+  run(tx, addressee, { group }) {
+    if (addressee.task) updateTask(tx, addressee.task, { heading: group });
+    if (addressee.conversation) updateConversation(tx, addressee.conversation.id, { heading: group });
+    return addresseeReply(addressee);
+  },
+});
+
+function refuseUnlessDeletable({ task, is_archived, launch, name }: Conversation): void {
+  if (task !== null) throw new Refusal("wrong_state", `${name} is a task, whose record is kept. Archive it instead.`);
+  if (!is_archived || launch !== null) throw new Refusal("wrong_state", `${name} must be archived first.`);
+}
+
+const deleteSession = errandHandler(operations.deleteSession, {
+  target: sessionTarget,
+  errand(_tx, conversation) {
+    refuseUnlessDeletable(conversation);
+    return { kind: "erase_transcript" as const, session: conversation.id };
+  },
+  run(tx, conversation) {
+    refuseUnlessDeletable(conversation);
+    sessionHalted.run(tx, { conversation, reason: "deleted" });
+    messages.remove(tx, "WHERE conversation = ?", conversation.id);
+    launches.remove(tx, "WHERE conversation = ?", conversation.id);
+    conversations.remove(tx, "WHERE id = ?", conversation.id);
+    record(tx, "session_changed", `The chat ${conversation.name} was deleted.`);
+    return { deleted: conversation.id };
+  },
+});
+
+export const lifecycleHandlers = [done, archive, resurrect, setGroup, deleteSession];

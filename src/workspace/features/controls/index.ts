@@ -1,0 +1,51 @@
+import { getWorkspace } from "../../../contract/operations/workspace.ts";
+import { askAnswered, asks } from "../../core/asks/index.ts";
+import { launchEnded, launchHolds } from "../../core/conversations/index.ts";
+import { mergeAllowance } from "../../core/landings/index.ts";
+import { armers, countTasks, starting, taskEnded } from "../../core/tasks/index.ts";
+import { defineModule, distinctHolds, faultHolds, guards, handler, readSettings, reconciles, wholeWorkspace, workspaceHolds } from "../../kernel/index.ts";
+import { answerBudgetAsk, askForBudget, costToday, countCost, dayBudgetHolds, taskBudgetHolds, wakeAtMidnight } from "./budgets.ts";
+import { maintenanceHandlers, maintenanceHolds, reconcileMaintenance, refuseDuringMaintenance } from "./maintenance.ts";
+import { addToNight, mergesLeft, night, nightArms, nightHandlers, nightHolds, reconcileNight } from "./night.ts";
+import { halt, haltHolds, leadHolds, pauseHandlers, refuseWhileHalted } from "./pause.ts";
+
+const overview = handler(getWorkspace, {
+  target: wholeWorkspace,
+  run: (tx) => ({
+    workspace: tx.ports.workspace,
+    settings: readSettings(tx),
+    tasks: countTasks(tx),
+    open_asks: asks.count(tx, "WHERE state = 'open'"),
+    cost_today_usd: costToday(tx),
+    is_paused: halt.get(tx) !== null,
+    is_stopped: halt.get(tx) === "stopped",
+    night: night.get(tx),
+    holds: distinctHolds([...workspaceHolds.of(tx, "start"), ...faultHolds(tx)]),
+    server_time: tx.now,
+  }),
+});
+
+/** The owner's bounds on all work: pause, stop, the night, budgets and maintenance. */
+export const controlsModule = defineModule({
+  handlers: [overview, ...pauseHandlers, ...nightHandlers, ...maintenanceHandlers],
+  extensions: [
+    workspaceHolds.add(haltHolds),
+    workspaceHolds.add(nightHolds),
+    workspaceHolds.add(dayBudgetHolds),
+    workspaceHolds.add(maintenanceHolds),
+    launchHolds.add(leadHolds),
+    launchHolds.add(taskBudgetHolds),
+    guards.add(refuseWhileHalted),
+    starting.add(refuseDuringMaintenance),
+    armers.add(nightArms),
+    mergeAllowance.add(mergesLeft),
+    launchEnded.add(countCost),
+    taskEnded.add((tx, task) => addToNight(tx, Number(task.receipt !== null), 0)),
+    askAnswered.add(answerBudgetAsk),
+    reconciles("task", askForBudget),
+    reconciles("night", reconcileNight),
+    reconciles("maintenance", reconcileMaintenance),
+    reconciles("startup", reconcileMaintenance),
+    reconciles("everything", wakeAtMidnight),
+  ],
+});

@@ -1,0 +1,46 @@
+import type { Sql } from "../storage/sql.ts";
+import { findTechLead } from "./core/conversations/index.ts";
+import { type PeerReceipt, receivePeerMessage } from "./features/peers/index.ts";
+import { createDispatch, type Dispatch } from "./kernel/dispatch.ts";
+import { authenticate, findNextTimer, mintToken, type Ports, type Token, type Tx } from "./kernel/index.ts";
+import { createRuntime, type Runtime } from "./kernel/runtime.ts";
+import { MODULES } from "./wiring.ts";
+
+export type { Errand, ErrandReply, Ports } from "./kernel/index.ts";
+export type { PeerReceipt };
+export type { Signals } from "./kernel/runtime.ts";
+
+/** All that a workspace decides, with no I/O of its own. Its tables must have been migrated. */
+export interface WorkspaceCore extends Runtime {
+  readonly name: string;
+  readonly dispatch: Dispatch;
+  /** Throws the refusal for a token that is not good. */
+  identify(token: string): Token;
+  mintOwnerToken(): string;
+  nextDueAt(): number | null;
+  hasTechLead(): boolean;
+  receivePeerMessage(from: string, key: string, text: string): PeerReceipt;
+  /** The conversations that have entries in a transcript's object. */
+  listTranscripts(): { id: string; last_item: number }[];
+}
+
+export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
+  const runtime = createRuntime(sql, ports, MODULES);
+  const alone = <Result>(body: (tx: Tx) => Result): Result => runtime.transact(null, body);
+  alone((tx) => tx.touch("startup"));
+  return {
+    ...runtime,
+    name: ports.workspace,
+    hasTechLead: () => alone((tx) => findTechLead(tx) !== undefined),
+    receivePeerMessage: (from, key, text) => alone((tx) => receivePeerMessage(tx, from, key, text)),
+    listTranscripts: () => sql.all("SELECT id, last_item FROM conversations WHERE machine IS NOT NULL"),
+    dispatch: createDispatch(runtime, ports, MODULES),
+    identify: (token) => alone((tx) => authenticate(tx, token)),
+    nextDueAt: () => findNextTimer({ sql })?.due_at ?? null,
+    mintOwnerToken: () =>
+      alone((tx) => {
+        tx.touch("everything");
+        return mintToken(tx, { name: "owner", role: "owner" }).secret;
+      }),
+  };
+}
