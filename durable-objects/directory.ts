@@ -21,7 +21,11 @@ export class Directory extends DurableObject<Environment> {
 
   async create(name: string): Promise<DirectoryOutput<"create_workspace">> {
     const created = !this.list().some((workspace) => workspace.name === name);
-    this.#sql.run("INSERT INTO workspaces VALUES (?, 0, ?) ON CONFLICT DO NOTHING", name, Date.now());
+    this.#sql.run(
+      "INSERT INTO workspaces VALUES (?, 0, ?) ON CONFLICT DO NOTHING",
+      name,
+      Date.now(),
+    );
     const token = await workspaceStub(this.env, name).initialize(name);
     this.#sql.run("UPDATE workspaces SET is_ready = 1 WHERE name = ?", name);
     return { workspace: name, token, created };

@@ -18,7 +18,11 @@ export function workspaceStub(env: Environment, name: string): DurableObjectStub
   return env.WORKSPACES.getByName(name);
 }
 
-export function transcriptStub(env: Environment, workspace: string, session: string): DurableObjectStub<Transcript> {
+export function transcriptStub(
+  env: Environment,
+  workspace: string,
+  session: string,
+): DurableObjectStub<Transcript> {
   return env.TRANSCRIPTS.getByName(`${workspace}/${session}`);
 }
 

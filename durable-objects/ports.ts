@@ -22,11 +22,17 @@ export function isSameSecret(given: string, expected: string): boolean {
 }
 
 export function randomText(length: number): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(length)), (byte) => ALPHABET[byte % 32]).join("");
+  return Array.from(
+    crypto.getRandomValues(new Uint8Array(length)),
+    (byte) => ALPHABET[byte % 32],
+  ).join("");
 }
 
 /** One line of JSON. Inputs and tokens are never among the fields. */
-export function log(level: "info" | "error", fields: Record<string, string | number | undefined>): void {
+export function log(
+  level: "info" | "error",
+  fields: Record<string, string | number | undefined>,
+): void {
   console[level](JSON.stringify({ time: new Date().toISOString(), level, ...fields }));
 }
 
@@ -43,6 +49,7 @@ export function realPorts(env: Environment, workspace: string, hasViewers: () =>
     random: randomText,
     sha256: hash,
     derive: (label) => sign(env.SLUICE_SECRET ?? "", `${workspace} ${label}`),
-    reportBug: (error, context) => log("error", { workspace, context, error: describeError(error) }),
+    reportBug: (error, context) =>
+      log("error", { workspace, context, error: describeError(error) }),
   };
 }

@@ -5,9 +5,16 @@ const VIEWER = "viewer";
 const POLICY_VIOLATION = 1008;
 
 /** Sockets only carry hints, so they hibernate, and losing one loses nothing. */
-export function acceptSocket(ctx: DurableObjectState, tokenHash: string, machine: string | undefined): Response {
+export function acceptSocket(
+  ctx: DurableObjectState,
+  tokenHash: string,
+  machine: string | undefined,
+): Response {
   const { 0: client, 1: server } = new WebSocketPair();
-  ctx.acceptWebSocket(server, [`token ${tokenHash}`, machine === undefined ? VIEWER : `machine ${machine}`]);
+  ctx.acceptWebSocket(server, [
+    `token ${tokenHash}`,
+    machine === undefined ? VIEWER : `machine ${machine}`,
+  ]);
   return new Response(null, { status: 101, webSocket: client });
 }
 
@@ -17,7 +24,8 @@ export function hasViewers(ctx: DurableObjectState): boolean {
 
 export function sendSignals(ctx: DurableObjectState, { rings, topics, revoked }: Signals): void {
   for (const hash of revoked) {
-    for (const socket of ctx.getWebSockets(`token ${hash}`)) socket.close(POLICY_VIOLATION, "The token was revoked.");
+    for (const socket of ctx.getWebSockets(`token ${hash}`))
+      socket.close(POLICY_VIOLATION, "The token was revoked.");
   }
   for (const machine of rings) broadcast(ctx.getWebSockets(`machine ${machine}`), "ring");
   if (topics.size === 0) return;

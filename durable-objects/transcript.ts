@@ -16,7 +16,8 @@ export class Transcript extends DurableObject {
 
     // Each move of the alarm is a row written, so it moves a day at a time.
     const expiresAt = Date.now() + keepMs;
-    if (((await this.ctx.storage.getAlarm()) ?? 0) < expiresAt) await this.ctx.storage.setAlarm(expiresAt + DAY_MS);
+    if (((await this.ctx.storage.getAlarm()) ?? 0) < expiresAt)
+      await this.ctx.storage.setAlarm(expiresAt + DAY_MS);
   }
 
   read(from: number, to: number): TranscriptItem[] {

@@ -29,7 +29,10 @@ export class Workspace extends DurableObject<Environment> {
     const name = this.ctx.storage.kv.get<string>("name");
     if (name === undefined) throw unauthorized();
     migrate(this.#sql, WORKSPACE_MIGRATIONS);
-    this.#core = openWorkspace(this.#sql, realPorts(this.env, name, () => hasViewers(this.ctx)));
+    this.#core = openWorkspace(
+      this.#sql,
+      realPorts(this.env, name, () => hasViewers(this.ctx)),
+    );
     return this.#core;
   }
 
@@ -106,7 +109,8 @@ export class Workspace extends DurableObject<Environment> {
   async destroy(): Promise<void> {
     if (this.ctx.storage.kv.get("name") === undefined) return;
     const core = this.#open();
-    for (const { id } of core.listTranscripts()) await transcriptStub(this.env, core.name, id).erase();
+    for (const { id } of core.listTranscripts())
+      await transcriptStub(this.env, core.name, id).erase();
     for (const socket of this.ctx.getWebSockets()) socket.close(1001, "The workspace was deleted.");
     this.#core = undefined;
     this.#sql.cache.clear();

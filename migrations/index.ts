@@ -2,10 +2,32 @@ import type { Migration } from "../src/storage/migrate.ts";
 import workspaces from "./directory/0001_workspaces.sql";
 import chunks from "./transcript/0001_chunks.sql";
 import core from "./workspace/0001_core.sql";
+import fleet from "./workspace/0002_fleet.sql";
+import stacks from "./workspace/0003_stacks.sql";
+import leads from "./workspace/0004_leads.sql";
+import batches from "./workspace/0005_batches.sql";
+import checklists from "./workspace/0006_checklists.sql";
+import progress from "./workspace/0007_progress.sql";
+import memory from "./workspace/0008_memory.sql";
+import recall from "./workspace/0009_recall.sql";
+import alerts from "./workspace/0010_alerts.sql";
 
 // A released migration is never edited or removed: add another.
-export const WORKSPACE_MIGRATIONS: readonly Migration[] = [{ name: "0001_core", sql: core }];
+export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
+  { name: "0001_core", sql: core },
+  { name: "0002_fleet", sql: fleet },
+  { name: "0003_stacks", sql: stacks },
+  { name: "0004_leads", sql: leads },
+  { name: "0005_batches", sql: batches },
+  { name: "0006_checklists", sql: checklists },
+  { name: "0007_progress", sql: progress },
+  { name: "0008_memory", sql: memory },
+  { name: "0009_recall", sql: recall },
+  { name: "0010_alerts", sql: alerts },
+];
 
 export const TRANSCRIPT_MIGRATIONS: readonly Migration[] = [{ name: "0001_chunks", sql: chunks }];
 
-export const DIRECTORY_MIGRATIONS: readonly Migration[] = [{ name: "0001_workspaces", sql: workspaces }];
+export const DIRECTORY_MIGRATIONS: readonly Migration[] = [
+  { name: "0001_workspaces", sql: workspaces },
+];

@@ -4,5 +4,8 @@ import type { Role } from "./roles.ts";
 
 /** The operations that a role is shown as MCP tools. Each costs a model context, so no others. */
 export function toolsOf(role: Role, withheld: readonly string[] = []): Operation[] {
-  return OPERATIONS.filter(({ name, roles, isPlumbing }) => !isPlumbing && roles.includes(role) && !withheld.includes(name));
+  return OPERATIONS.filter(
+    ({ name, roles, isPlumbing }) =>
+      !isPlumbing && roles.includes(role) && !withheld.includes(name),
+  );
 }

@@ -120,7 +120,9 @@ export function table<Row extends object, Key extends Column<Row>>(
       const [columns, values] = encode(changes);
       const slot = (index: number) => `?${keyValues.length + index + 1}`;
       const assignments = columns.map((column, index) => `${column} = ${slot(index)}`).join();
-      const differs = columns.map((column, index) => `${column} IS NOT ${slot(index)}`).join(" OR ");
+      const differs = columns
+        .map((column, index) => `${column} IS NOT ${slot(index)}`)
+        .join(" OR ");
       const query = `UPDATE ${name} SET ${assignments} WHERE ${matchesKey} AND (${differs}) RETURNING *`;
 
       const [changed] = columns.length === 0 ? [] : write(db, query, [...keyValues, ...values]);

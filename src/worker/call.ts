@@ -41,7 +41,10 @@ export function requireToken(token: string | undefined, workspace: string): stri
 }
 
 function tooLarge(): Refusal {
-  return new Refusal("too_large", `The request is larger than the limit request_bytes (${LIMITS.request_bytes}).`);
+  return new Refusal(
+    "too_large",
+    `The request is larger than the limit request_bytes (${LIMITS.request_bytes}).`,
+  );
 }
 
 /** Reads a body up to the limit, and no further. */
@@ -73,7 +76,9 @@ export interface Invocation {
 }
 
 const LOGGED = new Set<string>(
-  OPERATIONS.filter(({ effect, roles }) => effect !== "read" && !roles.includes("machine")).map(({ name }) => name),
+  OPERATIONS.filter(({ effect, roles }) => effect !== "read" && !roles.includes("machine")).map(
+    ({ name }) => name,
+  ),
 );
 
 export interface Caller {
@@ -87,13 +92,23 @@ export function callerOf(c: Call): Caller {
 }
 
 /** The one way from any surface to an operation. */
-export async function invoke({ env, origin, requestId }: Caller, { workspace, ...call }: Invocation): Promise<Reply> {
+export async function invoke(
+  { env, origin, requestId }: Caller,
+  { workspace, ...call }: Invocation,
+): Promise<Reply> {
   const startedAt = Date.now();
   const reply = await workspaceStub(env, workspace).call({ ...call, origin, requestId });
   if (LOGGED.has(call.operation)) {
     const status = reply.ok ? 200 : REFUSAL_STATUS[reply.error.code];
     const code = reply.ok ? undefined : reply.error.code;
-    log("info", { request_id: requestId, workspace, operation: call.operation, status, code, ms: Date.now() - startedAt });
+    log("info", {
+      request_id: requestId,
+      workspace,
+      operation: call.operation,
+      status,
+      code,
+      ms: Date.now() - startedAt,
+    });
   }
   return reply;
 }
@@ -114,7 +129,8 @@ export async function ask<Name extends OperationName>(
 
 export function refusalResponse(error: RefusalBody): Response {
   const headers = new Headers();
-  if (error.retry_after_ms !== undefined) headers.set("retry-after", String(Math.ceil(error.retry_after_ms / 1_000)));
+  if (error.retry_after_ms !== undefined)
+    headers.set("retry-after", String(Math.ceil(error.retry_after_ms / 1_000)));
   if (error.code === "unauthorized") headers.set("www-authenticate", "Bearer");
   return Response.json({ error }, { status: REFUSAL_STATUS[error.code], headers });
 }

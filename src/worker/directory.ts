@@ -13,20 +13,31 @@ export const directoryRoutes = new Hono<App>();
 directoryRoutes.use(async (c, next) => {
   await throttled(c, async () => {
     if (isSameSecret(bearerOf(c) ?? "", c.env.SLUICE_SECRET ?? "")) return;
-    throw new Refusal("unauthorized", "This needs the deployment's owner secret as the bearer token.");
+    throw new Refusal(
+      "unauthorized",
+      "This needs the deployment's owner secret as the bearer token.",
+    );
   });
   await next();
 });
 
 directoryRoutes.post("/create_workspace", async (c) => {
-  const { name } = parseInput(DIRECTORY_OPERATIONS.create_workspace.input, await readText(c.req.raw));
+  const { name } = parseInput(
+    DIRECTORY_OPERATIONS.create_workspace.input,
+    await readText(c.req.raw),
+  );
   return c.json(await directoryStub(c.env).create(name));
 });
 
-directoryRoutes.post("/list_workspaces", async (c) => c.json({ workspaces: await directoryStub(c.env).list() }));
+directoryRoutes.post("/list_workspaces", async (c) =>
+  c.json({ workspaces: await directoryStub(c.env).list() }),
+);
 
 directoryRoutes.post("/delete_workspace", async (c) => {
-  const { name } = parseInput(DIRECTORY_OPERATIONS.delete_workspace.input, await readText(c.req.raw));
+  const { name } = parseInput(
+    DIRECTORY_OPERATIONS.delete_workspace.input,
+    await readText(c.req.raw),
+  );
   if (await directoryStub(c.env).remove(name)) return c.json({ ok: true });
   throw new Refusal("not_found", `There is no workspace ${name}.`);
 });

@@ -15,7 +15,10 @@ export const guard: MiddlewareHandler<App> = async (c, next) => {
 
   const hosts = c.env.SLUICE_HOSTS?.split(",").map((host) => host.trim());
   if (hosts && !hosts.includes(url.hostname) && !hosts.includes(url.host)) {
-    throw new Refusal("forbidden", `This server is not called ${url.hostname}. Use the address that it printed.`);
+    throw new Refusal(
+      "forbidden",
+      `This server is not called ${url.hostname}. Use the address that it printed.`,
+    );
   }
   const origin = c.req.header("origin");
   if (origin !== undefined && origin !== url.origin && !CROSS_ORIGIN.test(url.pathname)) {

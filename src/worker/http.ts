@@ -1,7 +1,16 @@
 import { Hono } from "hono";
 import { workspaceStub } from "../../durable-objects/environment.ts";
 import { Refusal } from "../contract/refusal.ts";
-import { type App, ask, callerOf, invoke, readText, refusalResponse, requireToken, tokenOf } from "./call.ts";
+import {
+  type App,
+  ask,
+  callerOf,
+  invoke,
+  readText,
+  refusalResponse,
+  requireToken,
+  tokenOf,
+} from "./call.ts";
 
 const MAX_KEY_CHARS = 200;
 
@@ -12,7 +21,10 @@ workspaceRoutes.get("/:workspace/socket", (c) => {
   const workspace = c.req.param("workspace");
   const token = requireToken(tokenOf(c), workspace);
   if (c.req.header("upgrade")?.toLowerCase() !== "websocket") {
-    throw new Refusal("invalid_input", "This route is a WebSocket. Connect with an Upgrade header.");
+    throw new Refusal(
+      "invalid_input",
+      "This route is a WebSocket. Connect with an Upgrade header.",
+    );
   }
   const headers = { upgrade: "websocket", authorization: `Bearer ${token}` };
   return workspaceStub(c.env, workspace).fetch(c.req.url, { headers });
@@ -29,10 +41,15 @@ workspaceRoutes.post("/:workspace/:operation", async (c) => {
   const token = requireToken(tokenOf(c), workspace);
   const idempotencyKey = c.req.header("idempotency-key");
   if ((idempotencyKey?.length ?? 0) > MAX_KEY_CHARS) {
-    throw new Refusal("invalid_input", `An Idempotency-Key may have at most ${MAX_KEY_CHARS} characters.`);
+    throw new Refusal(
+      "invalid_input",
+      `An Idempotency-Key may have at most ${MAX_KEY_CHARS} characters.`,
+    );
   }
   const input = await readText(c.req.raw);
   const reply = await invoke(callerOf(c), { workspace, token, operation, input, idempotencyKey });
   if (!reply.ok) return refusalResponse(reply.error);
-  return new Response(reply.json, { headers: { "content-type": "application/json", "x-request-id": c.get("requestId") } });
+  return new Response(reply.json, {
+    headers: { "content-type": "application/json", "x-request-id": c.get("requestId") },
+  });
 });

@@ -29,7 +29,8 @@ app.route("/mcp", mcpRoutes);
 
 app.notFound((c) => {
   if (c.req.method === "GET" && !API.test(c.req.path)) return servePage(c);
-  const message = "There is no such route. Operations are at POST /v1/workspaces/{workspace}/{operation}.";
+  const message =
+    "There is no such route. Operations are at POST /v1/workspaces/{workspace}/{operation}.";
   return refusalResponse({ code: "not_found", message });
 });
 

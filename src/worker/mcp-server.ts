@@ -31,25 +31,41 @@ function describeTool(operation: Operation, withOutput: boolean): Tool {
     description: summary,
     inputSchema: toJsonSchema(input, "input"),
     ...(outputSchema?.type === "object" && { outputSchema }),
-    annotations: { readOnlyHint: effect === "read", destructiveHint: effect === "destructive", openWorldHint: false },
+    annotations: {
+      readOnlyHint: effect === "read",
+      destructiveHint: effect === "destructive",
+      openWorldHint: false,
+    },
   } as Tool;
   described.set(key, tool);
   return tool;
 }
 
 export function toolResult(reply: Reply): CallToolResult {
-  if (reply.ok) return { content: [{ type: "text", text: reply.json }], structuredContent: JSON.parse(reply.json) };
-  return { content: [{ type: "text", text: JSON.stringify({ error: reply.error }) }], isError: true };
+  if (reply.ok)
+    return {
+      content: [{ type: "text", text: reply.json }],
+      structuredContent: JSON.parse(reply.json),
+    };
+  return {
+    content: [{ type: "text", text: JSON.stringify({ error: reply.error }) }],
+    isError: true,
+  };
 }
 
 /** The token decides the tool list, and the workspace checks it again on every call. */
 export function createMcpServer(caller: McpCaller): Server {
   const { workspace, token } = caller;
-  const server = new Server({ name: "sluice", version }, { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
+  const server = new Server(
+    { name: "sluice", version },
+    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+  );
 
   server.setRequestHandler("tools/list", async () => {
     const { role, withheld } = await ask(caller, token, "whoami", {});
-    return { tools: toolsOf(role, withheld).map((each) => describeTool(each, isAmong(CLIENT_ROLES, role))) };
+    return {
+      tools: toolsOf(role, withheld).map((each) => describeTool(each, isAmong(CLIENT_ROLES, role))),
+    };
   });
 
   server.setRequestHandler("tools/call", async ({ params }) => {

@@ -30,13 +30,16 @@ mcpRoutes.all("/:workspace", async (c) => {
   const onReply = (reply: Reply) => {
     isRefused = !reply.ok && reply.error.code === "unauthorized";
   };
-  const handler = createMcpHandler(() => createMcpServer({ ...caller, workspace, token, onReply }), {
-    route: new URL(c.req.url).pathname,
-    corsOptions: false,
-    // The guard has checked both already.
-    allowedHostnames: [new URL(c.req.url).hostname],
-    allowedOriginHostnames: "*",
-  });
+  const handler = createMcpHandler(
+    () => createMcpServer({ ...caller, workspace, token, onReply }),
+    {
+      route: new URL(c.req.url).pathname,
+      corsOptions: false,
+      // The guard has checked both already.
+      allowedHostnames: [new URL(c.req.url).hostname],
+      allowedOriginHostnames: "*",
+    },
+  );
   const response = await handler.fetch(c.req.raw, { parsedBody });
   if (!isToolCall || !response.body) return response;
 

@@ -26,11 +26,17 @@ function describe({ name, summary, roles, effect, input, output }: Operation): o
     operationId: name,
     summary,
     "x-roles": roles,
-    parameters: [{ name: "workspace", in: "path", required: true, schema: { type: "string" } }, ...(effect === "read" ? [] : [key])],
+    parameters: [
+      { name: "workspace", in: "path", required: true, schema: { type: "string" } },
+      ...(effect === "read" ? [] : [key]),
+    ],
     requestBody: { required: true, content: json(toJsonSchema(input, "input")) },
     responses: {
       200: { description: "Done.", content: json(toJsonSchema(output, "output")) },
-      default: { description: "Refused. Nothing changed.", content: json({ $ref: "#/components/schemas/Refusal" }) },
+      default: {
+        description: "Refused. Nothing changed.",
+        content: json({ $ref: "#/components/schemas/Refusal" }),
+      },
     },
   };
 }
@@ -40,7 +46,15 @@ export function openApiDocument(): object {
     openapi: "3.1.0",
     info: { title: "Sluice", version, description: "A control plane for coding agents." },
     security: [{ token: [] }],
-    components: { securitySchemes: { token: { type: "http", scheme: "bearer" } }, schemas: { Refusal: REFUSAL } },
-    paths: Object.fromEntries(OPERATIONS.map((each) => [`/v1/workspaces/{workspace}/${each.name}`, { post: describe(each) }])),
+    components: {
+      securitySchemes: { token: { type: "http", scheme: "bearer" } },
+      schemas: { Refusal: REFUSAL },
+    },
+    paths: Object.fromEntries(
+      OPERATIONS.map((each) => [
+        `/v1/workspaces/{workspace}/${each.name}`,
+        { post: describe(each) },
+      ]),
+    ),
   };
 }

@@ -2,7 +2,14 @@ import type { Sql } from "../storage/sql.ts";
 import { findTechLead } from "./core/conversations/index.ts";
 import { type PeerReceipt, receivePeerMessage } from "./features/peers/index.ts";
 import { createDispatch, type Dispatch } from "./kernel/dispatch.ts";
-import { authenticate, findNextTimer, mintToken, type Ports, type Token, type Tx } from "./kernel/index.ts";
+import {
+  authenticate,
+  findNextTimer,
+  mintToken,
+  type Ports,
+  type Token,
+  type Tx,
+} from "./kernel/index.ts";
 import { createRuntime, type Runtime } from "./kernel/runtime.ts";
 import { MODULES } from "./wiring.ts";
 
@@ -33,7 +40,8 @@ export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
     name: ports.workspace,
     hasTechLead: () => alone((tx) => findTechLead(tx) !== undefined),
     receivePeerMessage: (from, key, text) => alone((tx) => receivePeerMessage(tx, from, key, text)),
-    listTranscripts: () => sql.all("SELECT id, last_item FROM conversations WHERE machine IS NOT NULL"),
+    listTranscripts: () =>
+      sql.all("SELECT id, last_item FROM conversations WHERE machine IS NOT NULL"),
     dispatch: createDispatch(runtime, ports, MODULES),
     identify: (token) => alone((tx) => authenticate(tx, token)),
     nextDueAt: () => findNextTimer({ sql })?.due_at ?? null,

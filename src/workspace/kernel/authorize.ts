@@ -28,7 +28,10 @@ export function checkRole(tx: Tx, caller: Caller, operation: Operation): void {
   const advice = forTechLead
     ? "Ask the Tech lead with `send` (session: tech)."
     : `It is for: ${operation.roles.join(", ")}.`;
-  throw new Refusal("forbidden", `The role ${caller.role} may not call ${operation.name}. ${advice}`);
+  throw new Refusal(
+    "forbidden",
+    `The role ${caller.role} may not call ${operation.name}. ${advice}`,
+  );
 }
 
 /** Loads the call's target, and refuses unless the caller may act on it. */

@@ -20,7 +20,11 @@ type Step =
   | { readonly replayed: string }
   | { caller: Caller; handler: Handler; result: unknown; replay: Replay | undefined };
 
-export function createDispatch(runtime: Runtime, ports: Ports, modules: readonly Module[]): Dispatch {
+export function createDispatch(
+  runtime: Runtime,
+  ports: Ports,
+  modules: readonly Module[],
+): Dispatch {
   const handlers = new Map(
     modules.flatMap((module) => module.handlers).map((each) => [each.operation.name, each]),
   );

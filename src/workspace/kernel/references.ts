@@ -20,7 +20,11 @@ interface Lookup<Row> {
 }
 
 /** The one match of a reference. None is refused, and several are refused and listed. */
-export function onlyMatch<Row>(reference: string, matches: readonly Row[], lookup: Lookup<Row>): Row {
+export function onlyMatch<Row>(
+  reference: string,
+  matches: readonly Row[],
+  lookup: Lookup<Row>,
+): Row {
   const [first] = matches;
   const quoted = `"${oneLine(reference, 80)}"`;
   if (first === undefined) {
@@ -28,6 +32,9 @@ export function onlyMatch<Row>(reference: string, matches: readonly Row[], looku
   }
   if (matches.length === 1) return first;
 
-  const candidates = listed(matches.map((row) => lookup.describe(row)), 10);
+  const candidates = listed(
+    matches.map((row) => lookup.describe(row)),
+    10,
+  );
   throw new Refusal("ambiguous", `${quoted} matches several: ${candidates}. Give one's id.`);
 }

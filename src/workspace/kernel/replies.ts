@@ -28,7 +28,8 @@ export function findReply(tx: Tx, replay: Replay): string | undefined {
     throw new Refusal("idempotency_conflict", message);
   }
   if (stored.json === null) {
-    const message = "This call already ran, and its reply held a secret that is not kept. Send it again with a new Idempotency-Key.";
+    const message =
+      "This call already ran, and its reply held a secret that is not kept. Send it again with a new Idempotency-Key.";
     throw new Refusal("idempotency_conflict", message);
   }
   return stored.json;

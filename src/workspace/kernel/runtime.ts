@@ -1,7 +1,14 @@
 import type { Sql } from "../../storage/sql.ts";
 import type { Module } from "./handler.ts";
 import { backOff, findNextTimer, reconcile, removeTimer, schedule } from "./timers.ts";
-import { type Caller, type Effects, emptyEffects, type Ports, type Subject, type Tx } from "./tx.ts";
+import {
+  type Caller,
+  type Effects,
+  emptyEffects,
+  type Ports,
+  type Subject,
+  type Tx,
+} from "./tx.ts";
 
 /** Reconciles in one turn of the object. The rest is left to the alarm, so calls can get in. */
 const DRAIN_BUDGET = 400;

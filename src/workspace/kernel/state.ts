@@ -31,5 +31,7 @@ export function addToCounter(tx: Tx, name: string, amount: number): void {
 }
 
 export function readCounter(tx: Tx, name: string): number {
-  return tx.sql.first<{ value: number }>("SELECT value FROM counters WHERE name = ?", name)?.value ?? 0;
+  return (
+    tx.sql.first<{ value: number }>("SELECT value FROM counters WHERE name = ?", name)?.value ?? 0
+  );
 }

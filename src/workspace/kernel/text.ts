@@ -11,7 +11,13 @@ export function clipStart(text: string, maxChars: number): string {
 }
 
 export function oneLine(text: string, maxChars: number): string {
-  return clip(text.slice(0, maxChars * 4).replace(/[\s\p{Cc}]+/gu, " ").trim(), maxChars);
+  return clip(
+    text
+      .slice(0, maxChars * 4)
+      .replace(/[\s\p{Cc}]+/gu, " ")
+      .trim(),
+    maxChars,
+  );
 }
 
 export function short(sha: string): string {
@@ -28,7 +34,10 @@ export function dollars(amount: number): string {
 
 /** "a, b and 3 more". */
 export function listed(names: readonly string[], shown: number = 5): string {
-  const head = names.slice(0, shown).map((name) => oneLine(name, 200)).join(", ");
+  const head = names
+    .slice(0, shown)
+    .map((name) => oneLine(name, 200))
+    .join(", ");
   return names.length > shown ? `${head} and ${names.length - shown} more` : head;
 }
 

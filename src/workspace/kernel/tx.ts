@@ -71,7 +71,13 @@ export interface Tx {
 }
 
 export function emptyEffects(): Effects {
-  return { touched: [], rings: new Set(), answered: new Set(), topics: new Set(), revoked: new Set() };
+  return {
+    touched: [],
+    rings: new Set(),
+    answered: new Set(),
+    topics: new Set(),
+    revoked: new Set(),
+  };
 }
 
 export function actorOf(tx: Tx): string {

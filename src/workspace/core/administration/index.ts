@@ -23,7 +23,14 @@ import {
   withheldFrom,
 } from "../../kernel/index.ts";
 import { type Ask, askAnswered, raiseAsk } from "../asks/index.ts";
-import { getProject, listProjects, type Project, policyOf, requireProject, updateProject } from "../projects/index.ts";
+import {
+  getProject,
+  listProjects,
+  type Project,
+  policyOf,
+  requireProject,
+  updateProject,
+} from "../projects/index.ts";
 import { invalid, requireTask } from "../tasks/index.ts";
 import { tokenHandlers } from "./tokens.ts";
 
@@ -31,7 +38,13 @@ const whoami = handler(operations.whoami, {
   target: wholeWorkspace,
   run(tx) {
     const { role, name, session = null } = callerOf(tx);
-    return { workspace: tx.ports.workspace, role, name, session, withheld: withheldFrom.of(tx, role) };
+    return {
+      workspace: tx.ports.workspace,
+      role,
+      name,
+      session,
+      withheld: withheldFrom.of(tx, role),
+    };
   },
 });
 
@@ -39,8 +52,11 @@ const updateSettings = handler(operations.updateSettings, {
   target: wholeWorkspace,
   run(tx, _, changes) {
     changeSettings(tx, changes);
-    const changed = Object.entries(changes).map(([name, value]) => `${name} = ${JSON.stringify(value)}`);
-    if (changed.length > 0) record(tx, "settings_changed", `Settings changed: ${changed.join(", ")}.`);
+    const changed = Object.entries(changes).map(
+      ([name, value]) => `${name} = ${JSON.stringify(value)}`,
+    );
+    if (changed.length > 0)
+      record(tx, "settings_changed", `Settings changed: ${changed.join(", ")}.`);
     tx.touch("everything");
     return { settings: readSettings(tx) };
   },
@@ -50,7 +66,9 @@ const listEvents = handler(operations.listEvents, {
   target: wholeWorkspace,
   run(tx, _, { after, type, limit, ...input }) {
     const filters = { task: input.task && requireTask(tx, input.task).id, type };
-    const given = Object.entries(filters).flatMap(([column, value]) => (value ? [{ column, value }] : []));
+    const given = Object.entries(filters).flatMap(([column, value]) =>
+      value ? [{ column, value }] : [],
+    );
     const where = given.map(({ column }) => `AND ${column} = ?`).join(" ");
     const clause = `WHERE id > ? ${where} ORDER BY id ${after === undefined ? "DESC" : ""} LIMIT ?`;
     const found = events.list(tx, clause, after ?? 0, ...given.map(({ value }) => value), limit);
@@ -75,7 +93,8 @@ const note = handler(operations.note, {
 const listNotes = handler(operations.listNotes, {
   target: wholeWorkspace,
   run(tx, _, { lead = null, before = Number.MAX_SAFE_INTEGER, limit }) {
-    const clause = "WHERE id < ?1 AND (?2 IS NULL OR coalesce(lead, 'tech') = ?2) ORDER BY id DESC LIMIT ?3";
+    const clause =
+      "WHERE id < ?1 AND (?2 IS NULL OR coalesce(lead, 'tech') = ?2) ORDER BY id DESC LIMIT ?3";
     return { notes: notes.list(tx, clause, before, lead, limit) };
   },
 });
@@ -88,7 +107,9 @@ function setTier(tx: Tx, project: Project, tier: "production" | "fast"): void {
 
 /** `fast` takes gates away, so a lead's word that the owner wants it is not enough. */
 const handleProjectTier = handler(projectTier, {
-  target: (tx, input) => ({ value: input.project === undefined ? undefined : requireProject(tx, input.project) }),
+  target: (tx, input) => ({
+    value: input.project === undefined ? undefined : requireProject(tx, input.project),
+  }),
   run(tx, project, { tier }) {
     if (tier !== undefined && !project) throw invalid("Setting a `tier` needs a `project`.");
     let ask: string | undefined;
@@ -98,7 +119,14 @@ const handleProjectTier = handler(projectTier, {
       else {
         const title = `Put ${project.name} on the fast tier?`;
         const detail = "Its tasks would then merge by themselves, with no CI and no review.";
-        ask = raiseAsk(tx, { key: `tier:${project.id}:${launch}`, kind: "decision", subject: project.id, session, title, detail }).id;
+        ask = raiseAsk(tx, {
+          key: `tier:${project.id}:${launch}`,
+          kind: "decision",
+          subject: project.id,
+          session,
+          title,
+          detail,
+        }).id;
       }
     }
     const shown = project ? [getProject(tx, project.id)] : listProjects(tx);
@@ -107,7 +135,8 @@ const handleProjectTier = handler(projectTier, {
 });
 
 function answerTierAsk(tx: Tx, { key, answer, subject }: Ask): void {
-  if (key.startsWith("tier:") && answer === "approve" && subject !== null) setTier(tx, getProject(tx, subject), "fast");
+  if (key.startsWith("tier:") && answer === "approve" && subject !== null)
+    setTier(tx, getProject(tx, subject), "fast");
 }
 
 const EXPIRED_PER_RUN = 5_000;
@@ -119,12 +148,24 @@ function keepHouse(tx: Tx): void {
 
   const keptFrom = tx.now - readSettings(tx).event_retention_days * DAY_MS;
   const oldest = `SELECT id FROM (SELECT id, at FROM events ORDER BY id LIMIT ${EXPIRED_PER_RUN}) WHERE at < ?`;
-  const expired = events.remove(tx, `WHERE id IN (${oldest}) AND id < (SELECT max(id) FROM events)`, keptFrom);
+  const expired = events.remove(
+    tx,
+    `WHERE id IN (${oldest}) AND id < (SELECT max(id) FROM events)`,
+    keptFrom,
+  );
   schedule(tx, "housekeeping", "", expired.length === EXPIRED_PER_RUN ? tx.now : tx.now + DAY_MS);
 }
 
 export const administrationModule = defineModule({
-  handlers: [whoami, updateSettings, listEvents, note, listNotes, handleProjectTier, ...tokenHandlers],
+  handlers: [
+    whoami,
+    updateSettings,
+    listEvents,
+    note,
+    listNotes,
+    handleProjectTier,
+    ...tokenHandlers,
+  ],
   extensions: [
     reconciles("housekeeping", keepHouse),
     reconciles("everything", (tx) => schedule(tx, "housekeeping", "", tx.now + DAY_MS)),

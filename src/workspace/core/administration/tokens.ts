@@ -26,7 +26,9 @@ function describeToken({ id, name, role, created_at, expires_at, last_used_at }:
 }
 
 function listNamed(tx: Tx): Token[] {
-  const live = tokens.list(tx, "ORDER BY created_at").filter(({ expires_at }) => expires_at === null || expires_at > tx.now);
+  const live = tokens
+    .list(tx, "ORDER BY created_at")
+    .filter(({ expires_at }) => expires_at === null || expires_at > tx.now);
   return live.filter(({ role }) => isAmong([...PERSON_ROLES, ...CLIENT_ROLES], role));
 }
 
@@ -37,7 +39,8 @@ function ownToken(tx: Tx): Token {
 const create = handler(operations.createToken, {
   target: wholeWorkspace,
   run(tx, _, { name, role, expires_in_days }) {
-    const expires_at = expires_in_days === undefined ? null : Math.round(tx.now + expires_in_days * DAY_MS);
+    const expires_at =
+      expires_in_days === undefined ? null : Math.round(tx.now + expires_in_days * DAY_MS);
     const { token, secret } = mintToken(tx, { name, role, expires_at });
     record(tx, "token_changed", `The ${role} token ${name} was made.`);
     return { ...describeToken(token), token: secret };
@@ -51,17 +54,24 @@ const list = handler(operations.listTokens, {
 
 const revoke = handler(operations.revokeToken, {
   target: (tx, input) => ({
-    value: onlyMatch(input.token, listNamed(tx).filter(({ id, name }) => id === input.token || name === input.token), {
-      noun: "token",
-      code: "not_found",
-      advice: "`list_tokens` shows their names and ids.",
-      describe: ({ id, name }) => `${name} (${id})`,
-    }),
+    value: onlyMatch(
+      input.token,
+      listNamed(tx).filter(({ id, name }) => id === input.token || name === input.token),
+      {
+        noun: "token",
+        code: "not_found",
+        advice: "`list_tokens` shows their names and ids.",
+        describe: ({ id, name }) => `${name} (${id})`,
+      },
+    ),
   }),
   run(tx, token) {
     revokeToken(tx, token.hash);
     if (!listNamed(tx).some(({ role }) => role === "owner")) {
-      throw new Refusal("wrong_state", "That would leave no owner's token. Make another with `create_token` first.");
+      throw new Refusal(
+        "wrong_state",
+        "That would leave no owner's token. Make another with `create_token` first.",
+      );
     }
     record(tx, "token_changed", `The ${token.role} token ${token.name} was revoked.`);
     return OK;
@@ -72,7 +82,12 @@ const createSignInLink = handler(operations.createSignInLink, {
   target: wholeWorkspace,
   run(tx) {
     const { name, role, hash, parent } = ownToken(tx);
-    const terms = { name, claims: { signs_in_as: role }, parent: parent ?? hash, expires_at: tx.now + SIGN_IN_LINK_MS };
+    const terms = {
+      name,
+      claims: { signs_in_as: role },
+      parent: parent ?? hash,
+      expires_at: tx.now + SIGN_IN_LINK_MS,
+    };
     const { secret } = mintToken(tx, { ...terms, role: "sign_in" });
     return { code: secret, path: `/sign-in#${secret}` };
   },
@@ -88,7 +103,10 @@ const signIn = handler(operations.signIn, {
     const expires_at = Math.min(tx.now + BROWSER_MS, parentEndsAt);
     const role = assertFound(code.claims.signs_in_as, "the role of a sign-in link");
     const name = `${code.name.replace(/ \(browser\)$/, "")} (browser)`;
-    return { token: mintToken(tx, { name, role, parent: code.parent, expires_at }).secret, expires_at };
+    return {
+      token: mintToken(tx, { name, role, parent: code.parent, expires_at }).secret,
+      expires_at,
+    };
   },
 });
 

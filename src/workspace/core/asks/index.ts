@@ -8,7 +8,10 @@ export * from "./store.ts";
 function approveAutomatically(tx: Tx): void {
   if (!readSettings(tx).no_approvals) return;
   // A landing's ask is about a merge in doubt, and a budget is the owner's own bound.
-  const ask = asks.find(tx, "WHERE state = 'open' AND kind NOT IN ('landing', 'budget') ORDER BY created_at");
+  const ask = asks.find(
+    tx,
+    "WHERE state = 'open' AND kind NOT IN ('landing', 'budget') ORDER BY created_at",
+  );
   if (!ask) return;
   settleAsk(tx, ask, "approve", null);
   tx.touch("approvals");

@@ -1,7 +1,16 @@
 import type { Answer, AskKind } from "../../../contract/views/asks.ts";
 import type { GateName } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
-import { actorOf, clip, type Hold, hook, oneLine, readSettings, record, type Tx } from "../../kernel/index.ts";
+import {
+  actorOf,
+  clip,
+  type Hold,
+  hook,
+  oneLine,
+  readSettings,
+  record,
+  type Tx,
+} from "../../kernel/index.ts";
 
 export interface Ask {
   readonly id: string;
@@ -93,7 +102,8 @@ export function withdrawAsk(tx: Tx, ask: Ask | undefined): void {
 
 /** All of a task's open asks, or those of some kinds. */
 export function withdrawTaskAsks(tx: Tx, task: string, kinds?: readonly AskKind[]): void {
-  for (const ask of listTaskAsks(tx, task)) if (kinds?.includes(ask.kind) ?? true) withdrawAsk(tx, ask);
+  for (const ask of listTaskAsks(tx, task))
+    if (kinds?.includes(ask.kind) ?? true) withdrawAsk(tx, ask);
 }
 
 export function settleAsk(tx: Tx, ask: Ask, answer: Answer, text: string | null): Ask {

@@ -5,7 +5,15 @@ import { findJob, orderJob } from "../machines/index.ts";
 import { splitModel } from "../projects/index.ts";
 import { listMessagesAfter } from "./inbox.ts";
 import { ownerOf } from "./launching.ts";
-import { addUsage, type Conversation, conversations, getConversation, type Launch, launches, updateConversation } from "./store.ts";
+import {
+  addUsage,
+  type Conversation,
+  conversations,
+  getConversation,
+  type Launch,
+  launches,
+  updateConversation,
+} from "./store.ts";
 
 export interface LaunchEnding {
   readonly conversation: Conversation;
@@ -69,7 +77,12 @@ function countInterruptions({ interruptions }: Conversation, outcome: LaunchOutc
 }
 
 /** The prompt's messages, and those after it that reached the running agent. */
-function lastDelivered(tx: Tx, conversation: Conversation, launch: Launch, result: LaunchResult): number {
+function lastDelivered(
+  tx: Tx,
+  conversation: Conversation,
+  launch: Launch,
+  result: LaunchResult,
+): number {
   let last = Math.max(launch.through, conversation.delivered);
   if (result.steered.length === 0) return last;
   for (const { item } of listMessagesAfter(tx, conversation.id, last)) {
@@ -80,8 +93,13 @@ function lastDelivered(tx: Tx, conversation: Conversation, launch: Launch, resul
 }
 
 /** Asks the host to end the live launch, if there is one. Its messages become pending again. */
-export function stopLaunch(tx: Tx, conversation: Conversation, when: "now" | "after_step"): boolean {
-  const job = conversation.launch === null ? undefined : findJob(tx, ownerOf(conversation), "launch");
+export function stopLaunch(
+  tx: Tx,
+  conversation: Conversation,
+  when: "now" | "after_step",
+): boolean {
+  const job =
+    conversation.launch === null ? undefined : findJob(tx, ownerOf(conversation), "launch");
   if (job && job.orders.stop !== "now") orderJob(tx, job, { stop: when });
   return job !== undefined;
 }

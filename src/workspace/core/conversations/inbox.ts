@@ -33,7 +33,8 @@ export const messagePosted = hook<{ conversation: Conversation; message: Message
 export function authorOf(tx: Tx): Author {
   if (!tx.caller) return SLUICE;
   const { role, name } = callerOf(tx);
-  if (isAmong(PERSON_ROLES, role)) return { kind: "person", name: role === "owner" ? "owner" : name };
+  if (isAmong(PERSON_ROLES, role))
+    return { kind: "person", name: role === "owner" ? "owner" : name };
   return { kind: "agent", name: `${role.replace("_", " ")} ${name}` };
 }
 
@@ -46,12 +47,23 @@ interface Post {
 }
 
 /** The one way to make an agent do something. Gives nothing for a duplicate. */
-export function post(tx: Tx, id: string, { text, author = SLUICE, key, isProgress }: Post): Message | undefined {
+export function post(
+  tx: Tx,
+  id: string,
+  { text, author = SLUICE, key, isProgress }: Post,
+): Message | undefined {
   if (key !== undefined && hasMessage(tx, id, key)) return undefined;
 
   const before = getConversation(tx, id);
   const item = before.last_item + 1;
-  const message = messages.insert(tx, { conversation: id, item, author, text, key: key ?? null, at: tx.now });
+  const message = messages.insert(tx, {
+    conversation: id,
+    item,
+    author,
+    text,
+    key: key ?? null,
+    at: tx.now,
+  });
 
   const isSpokenTo = author.kind === "person" || author.kind === "agent";
   const conversation = conversations.update(tx, before, {

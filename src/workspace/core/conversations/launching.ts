@@ -1,7 +1,14 @@
 import type { LaunchSpec, Place } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { isAmong, RESTRICTED_ROLES } from "../../../contract/roles.ts";
-import { assertFound, hook, paragraphs, type Subject, survey, type Tx } from "../../kernel/index.ts";
+import {
+  assertFound,
+  hook,
+  paragraphs,
+  type Subject,
+  survey,
+  type Tx,
+} from "../../kernel/index.ts";
 import {
   createJob,
   findProfile,
@@ -85,10 +92,19 @@ function placeOf(conversation: Conversation, project: Project | undefined): Plac
     return { ...place, repository: repositoryOf(assertFound(project, "a checkout's project")) };
   }
   const source = project?.base ? { repository: repositoryOf(project), base: project.base } : null;
-  return { kind: "folder", folder: place.kind === "folder" ? place.folder : conversation.id, source };
+  return {
+    kind: "folder",
+    folder: place.kind === "folder" ? place.folder : conversation.id,
+    source,
+  };
 }
 
-export function startLaunch(tx: Tx, before: Conversation, machine: Machine, needs: LaunchNeeds): void {
+export function startLaunch(
+  tx: Tx,
+  before: Conversation,
+  machine: Machine,
+  needs: LaunchNeeds,
+): void {
   const profile = assertFound(findProfile(machine, needs.profile), "the placed profile");
   const chosen = modelOf(tx, before) ?? profile.name;
   const session_ref = before.machine === machine.id ? before.session_ref : null;

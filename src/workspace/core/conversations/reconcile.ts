@@ -1,10 +1,36 @@
-import { assertFound, type Hold, holdsOn, schedule, type Tx, workspaceHolds } from "../../kernel/index.ts";
-import { findJob, findProfile, getMachine, hasFreeSlot, type Job, jobHolds, launchPlacementHolds, launchResult, orderJob, placeLaunch, projectHolds, takeResult } from "../machines/index.ts";
+import {
+  assertFound,
+  type Hold,
+  holdsOn,
+  schedule,
+  type Tx,
+  workspaceHolds,
+} from "../../kernel/index.ts";
+import {
+  findJob,
+  findProfile,
+  getMachine,
+  hasFreeSlot,
+  type Job,
+  jobHolds,
+  launchPlacementHolds,
+  launchResult,
+  orderJob,
+  placeLaunch,
+  projectHolds,
+  takeResult,
+} from "../machines/index.ts";
 import { getProject, splitModel } from "../projects/index.ts";
 import { describeSetback, endLaunch, hasGivenUp } from "./ending.ts";
 import { listMessagesAfter, renderMessage } from "./inbox.ts";
 import { launchNeeds, ownerOf, startLaunch } from "./launching.ts";
-import { type Conversation, conversations, findConversation, hasPending, launches } from "./store.ts";
+import {
+  type Conversation,
+  conversations,
+  findConversation,
+  hasPending,
+  launches,
+} from "./store.ts";
 
 /** Why a conversation may not start its next turn. Whoever lifts one touches the conversation. */
 export const launchHolds = holdsOn<Conversation>();
@@ -67,7 +93,8 @@ export function reconcileConversation(tx: Tx, id: string): void {
 }
 
 function launch(tx: Tx, conversation: Conversation): Conversation["waits_for"] {
-  if (conversation.retry_at > tx.now) schedule(tx, "conversation", conversation.id, conversation.retry_at);
+  if (conversation.retry_at > tx.now)
+    schedule(tx, "conversation", conversation.id, conversation.retry_at);
   if (holdsBeforePlacement(tx, conversation).length > 0) return "hold";
 
   const needs = launchNeeds(tx, conversation);
@@ -80,7 +107,8 @@ function launch(tx: Tx, conversation: Conversation): Conversation["waits_for"] {
 /** What people and agents say reaches a running turn, where its engine allows. Events wait. */
 function steer(tx: Tx, conversation: Conversation, job: Job): void {
   const live = assertFound(launches.find(tx, "WHERE id = ?", job.id), "a live launch");
-  if (conversation.last_message <= live.through || job.orders.stop || live.access === "handoff") return;
+  if (conversation.last_message <= live.through || job.orders.stop || live.access === "handoff")
+    return;
   if (!findProfile(getMachine(tx, live.machine), splitModel(live.model).profile)?.steers) return;
 
   const waiting = listMessagesAfter(tx, conversation.id, live.through).slice(0, 20);
@@ -103,7 +131,10 @@ export function reconcileSlots(tx: Tx): void {
 }
 
 export function touchHeldConversations(tx: Tx): void {
-  for (const { id } of conversations.list(tx, "WHERE waits_for = 'hold' ORDER BY role != 'reviewer'")) {
+  for (const { id } of conversations.list(
+    tx,
+    "WHERE waits_for = 'hold' ORDER BY role != 'reviewer'",
+  )) {
     tx.touch("conversation", id);
   }
 }

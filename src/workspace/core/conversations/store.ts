@@ -1,5 +1,11 @@
 import type { ModelRole } from "../../../contract/fields.ts";
-import type { Commit, ConversationRole, LaunchOutcome, PermissionMode, Usage } from "../../../contract/jobs/index.ts";
+import type {
+  Commit,
+  ConversationRole,
+  LaunchOutcome,
+  PermissionMode,
+  Usage,
+} from "../../../contract/jobs/index.ts";
 import type { LaunchRole } from "../../../contract/roles.ts";
 import { table } from "../../../storage/table.ts";
 import { assertFound, type Tx } from "../../kernel/index.ts";
@@ -135,10 +141,17 @@ export function listTaskConversations(tx: Tx, task: string): Conversation[] {
 }
 
 export function findTechLead(tx: Tx): Conversation | undefined {
-  return conversations.find(tx, "WHERE task IS NULL AND role = 'lead' AND name = 'tech' AND state = 'open'");
+  return conversations.find(
+    tx,
+    "WHERE task IS NULL AND role = 'lead' AND name = 'tech' AND state = 'open'",
+  );
 }
 
-export function updateConversation(tx: Tx, id: string, changes: Partial<Conversation>): Conversation {
+export function updateConversation(
+  tx: Tx,
+  id: string,
+  changes: Partial<Conversation>,
+): Conversation {
   tx.touch("conversation", id);
   return conversations.update(tx, { id }, changes);
 }
@@ -152,7 +165,12 @@ export function isIdle(conversation: Conversation): boolean {
 }
 
 export function listLaunches(tx: Tx, conversation: string, limit: number): Launch[] {
-  return launches.list(tx, "WHERE conversation = ? ORDER BY started_at DESC LIMIT ?", conversation, limit);
+  return launches.list(
+    tx,
+    "WHERE conversation = ? ORDER BY started_at DESC LIMIT ?",
+    conversation,
+    limit,
+  );
 }
 
 export function addUsage(total: Usage, more: Usage): Usage {

@@ -14,10 +14,20 @@ import {
   type Tx,
 } from "../../kernel/index.ts";
 import { messages } from "./inbox.ts";
-import { type Conversation, conversations, getConversation, type Launch, launches, listLaunches } from "./store.ts";
+import {
+  type Conversation,
+  conversations,
+  getConversation,
+  type Launch,
+  launches,
+  listLaunches,
+} from "./store.ts";
 
 /** New entries of a transcript, each seen once. */
-export const itemsAppended = hook<{ conversation: Conversation; items: readonly TranscriptItem[] }>();
+export const itemsAppended = hook<{
+  conversation: Conversation;
+  items: readonly TranscriptItem[];
+}>();
 
 const IN_FLIGHT_MS = 10 * SECOND_MS;
 const UPLOAD_GAP_MS = { watched: 250, unwatched: 5 * SECOND_MS };
@@ -36,7 +46,9 @@ export const handleAppendTranscript = errandHandler(appendTranscript, {
   }),
   run(tx, launch) {
     tx.effects.topics.add(`transcript:${launch.conversation}`);
-    return { next_upload_ms: tx.ports.hasViewers() ? UPLOAD_GAP_MS.watched : UPLOAD_GAP_MS.unwatched };
+    return {
+      next_upload_ms: tx.ports.hasViewers() ? UPLOAD_GAP_MS.watched : UPLOAD_GAP_MS.unwatched,
+    };
   },
 });
 
@@ -44,7 +56,12 @@ export const handleAppendTranscript = errandHandler(appendTranscript, {
  * A host uploads in order, so only its latest upload can have been numbered and then lost. That
  * one gets the same numbers again; anything before it is stored already.
  */
-function numberEntries(tx: Tx, launch: Launch, offset: number, entries: TranscriptEntry[]): TranscriptItem[] {
+function numberEntries(
+  tx: Tx,
+  launch: Launch,
+  offset: number,
+  entries: TranscriptEntry[],
+): TranscriptItem[] {
   const { upload } = launch;
   const item = (entry: TranscriptEntry, id: number): TranscriptItem => ({
     ...entry,
@@ -64,7 +81,9 @@ function numberEntries(tx: Tx, launch: Launch, offset: number, entries: Transcri
 
   const before = getConversation(tx, launch.conversation);
   const items = unseen.map((entry, index) => item(entry, before.last_item + 1 + index));
-  const conversation = conversations.update(tx, before, { last_item: before.last_item + items.length });
+  const conversation = conversations.update(tx, before, {
+    last_item: before.last_item + items.length,
+  });
   launches.update(tx, launch, {
     upload: {
       entries: offset + entries.length,
@@ -82,7 +101,10 @@ export interface ItemRange {
   readonly to: number;
 }
 
-export function readErrand(conversation: Conversation, { from, to }: ItemRange): ErrandOf<"read_transcript"> {
+export function readErrand(
+  conversation: Conversation,
+  { from, to }: ItemRange,
+): ErrandOf<"read_transcript"> {
   return { kind: "read_transcript", session: conversation.id, from, to };
 }
 
@@ -95,7 +117,13 @@ export function mergeItems(
 ): TranscriptItem[] {
   const items = new Map(stored.map((item) => [item.id, item]));
   const clause = "WHERE conversation = ? AND item BETWEEN ? AND ?";
-  for (const { item: id, at, author, text } of messages.list(tx, clause, conversation.id, from, to)) {
+  for (const { item: id, at, author, text } of messages.list(
+    tx,
+    clause,
+    conversation.id,
+    from,
+    to,
+  )) {
     const shown = clip(redact(text), LIMITS.transcript_item_chars);
     items.set(id, { id, at, kind: "user", author: author.name, text: shown, launch: "" });
   }
@@ -105,7 +133,9 @@ export function mergeItems(
     const item = items.get(id);
     // The latest entries may be numbered and still on their way.
     if (!item && isOfLatestUpload(tx, conversation, id)) break;
-    merged.push(item ?? { id, at: 0, kind: "notice", text: "This entry is no longer kept.", launch: "" });
+    merged.push(
+      item ?? { id, at: 0, kind: "notice", text: "This entry is no longer kept.", launch: "" },
+    );
   }
   return merged;
 }

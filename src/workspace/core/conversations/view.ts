@@ -20,7 +20,17 @@ export function describeSession(tx: Tx, conversation: Conversation): Session {
   const status = statusOf(conversation);
   const awaited = status === "idle" ? awaitedBy.of(tx, conversation) : [];
   return {
-    id, name, role, task, status, model, view, launch, usage, created_at, active_at,
+    id,
+    name,
+    role,
+    task,
+    status,
+    model,
+    view,
+    launch,
+    usage,
+    created_at,
+    active_at,
     project: conversation.project && getProject(tx, conversation.project).name,
     machine: conversation.machine && getMachine(tx, conversation.machine).name,
     holds: distinctHolds([...conversationHolds(tx, conversation), ...awaited]),

@@ -1,6 +1,14 @@
 import type { GateName } from "../../../contract/views/tasks.ts";
 import { clip, paragraphs, plural, record, short, type Tx } from "../../kernel/index.ts";
-import { type Ask, findAsk, listTaskAsks, type Question, raiseAsk, rewriteAsk, withdrawAsk } from "../asks/index.ts";
+import {
+  type Ask,
+  findAsk,
+  listTaskAsks,
+  type Question,
+  raiseAsk,
+  rewriteAsk,
+  withdrawAsk,
+} from "../asks/index.ts";
 import { findTechLead } from "../conversations/index.ts";
 import { findRevision, getTask, isOpen, replyOrDrop } from "../tasks/index.ts";
 import { gatesWith, whyOff } from "./judge.ts";
@@ -51,12 +59,27 @@ export function askAboutEscalatedGates(tx: Tx, judged: Case, verdicts: Verdicts)
   });
 }
 
-const CI_STATES = { pass: "passed", fail: "failed", wait: "running", escalate: "none", off: "none" };
+const CI_STATES = {
+  pass: "passed",
+  fail: "failed",
+  wait: "running",
+  escalate: "none",
+  off: "none",
+};
 
 function advice(judged: Case, { ci, review }: Verdicts): string {
   const findings = review.verdict === "fail" ? `\n${clip(review.detail ?? "", 600)}` : "";
-  const state = { pass: "passed", fail: "blocking findings", wait: "running", escalate: "no verdict", off: "off" };
-  return clip(`On ${short(judged.revision.sha)}:\nCI: ${CI_STATES[ci.verdict]}\nReview: ${state[review.verdict]}${findings}`, 800);
+  const state = {
+    pass: "passed",
+    fail: "blocking findings",
+    wait: "running",
+    escalate: "no verdict",
+    off: "off",
+  };
+  return clip(
+    `On ${short(judged.revision.sha)}:\nCI: ${CI_STATES[ci.verdict]}\nReview: ${state[review.verdict]}${findings}`,
+    800,
+  );
 }
 
 export function askAboutLoop(tx: Tx, judged: Case, verdicts: Verdicts, guard: Guard): void {
@@ -72,7 +95,10 @@ export function askAboutLoop(tx: Tx, judged: Case, verdicts: Verdicts, guard: Gu
   const others = gatesWith(verdicts, "escalate");
   const waives = [...new Set<GateName>([guard.gate, "review", "scope", ...others])];
   follow(tx, open, {
-    key: keyOf(judged, `loop:${others.filter((gate) => gate !== "review" && gate !== "scope").join()}`),
+    key: keyOf(
+      judged,
+      `loop:${others.filter((gate) => gate !== "review" && gate !== "scope").join()}`,
+    ),
     kind: "gate",
     task: task.id,
     sha: revision.sha,

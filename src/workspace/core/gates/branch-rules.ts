@@ -7,13 +7,20 @@ const HOLDING_LABEL = /^(?:blocked|wip|on[ _-]hold|do[ _-]?not[ _-]?merge|dnm)\b
 
 export function mergeableVerdict({ task, revision }: Case): Verdict {
   const conflicts = revision.conflicts ?? revision.facts.conflicts;
-  if (conflicts.length === 0 && revision.conflicts === null) return pass(`It merges into ${task.base}.`);
-  if (revision.conflicts === null && task.kind === "work") return underWay(`It is being rebased on ${task.base}.`);
-  return fail(`It conflicts with ${task.base} in ${listed(conflicts)}.`, { needsBase: true, isFirm: true });
+  if (conflicts.length === 0 && revision.conflicts === null)
+    return pass(`It merges into ${task.base}.`);
+  if (revision.conflicts === null && task.kind === "work")
+    return underWay(`It is being rebased on ${task.base}.`);
+  return fail(`It conflicts with ${task.base} in ${listed(conflicts)}.`, {
+    needsBase: true,
+    isFirm: true,
+  });
 }
 
 export function blockedVerdict(tx: Tx, { task, pull }: Case): Verdict {
-  const question = listTaskAsks(tx, task.id).find(({ kind }) => !["gate", "merge", "landing"].includes(kind));
+  const question = listTaskAsks(tx, task.id).find(
+    ({ kind }) => !["gate", "merge", "landing"].includes(kind),
+  );
   if (question) return wait(`The owner has not answered: ${question.title}`);
   if (task.pull === null) return pass("Nothing is pending.");
   if (!pull) return wait("The forge has not been asked about its pull request yet.");
@@ -21,7 +28,8 @@ export function blockedVerdict(tx: Tx, { task, pull }: Case): Verdict {
   if (pull.is_draft) return wait(`#${pull.number} is a draft.`);
   const label = pull.labels.find((each) => HOLDING_LABEL.test(each));
   if (label !== undefined) return wait(`#${pull.number} has the label ${listed([label])}.`);
-  if (pull.changes_requested_by.length > 0) return wait(`${listed(pull.changes_requested_by)} asked for changes.`);
+  if (pull.changes_requested_by.length > 0)
+    return wait(`${listed(pull.changes_requested_by)} asked for changes.`);
   return pass("Nothing is pending.");
 }
 
@@ -29,7 +37,8 @@ export function stackVerdict(tx: Tx, { task }: Case): Verdict {
   const parent = findStackParent(tx, task);
   if (!parent) return off("It is not stacked.");
   if (isOpen(parent)) return wait(`Waiting for ${parent.name}, below it, to merge.`);
-  if (task.base === parent.branch) return wait(`It is being moved off the branch of ${parent.name}.`);
+  if (task.base === parent.branch)
+    return wait(`It is being moved off the branch of ${parent.name}.`);
   return pass(`${parent.name}, below it, is ${parent.state}.`);
 }
 

@@ -20,7 +20,12 @@ import { type Case, escalate, fail, pass, underWay, type Verdict, wait } from ".
 const RERUN_WITHIN_MS = 10 * MINUTE_MS;
 
 function failed(failure: Failure, more: Partial<Verdict> = {}): Verdict {
-  return fail(failure.reason, { detail: failure.log, signature: failure.signature, isFirm: true, ...more });
+  return fail(failure.reason, {
+    detail: failure.log,
+    signature: failure.signature,
+    isFirm: true,
+    ...more,
+  });
 }
 
 function failureOfHead(tx: Tx, { revision }: Case, recipe: Recipe): Failure | undefined {
@@ -31,21 +36,28 @@ function failureOfHead(tx: Tx, { revision }: Case, recipe: Recipe): Failure | un
 /** A base that never passed is no excuse: making it pass may be the very task. */
 function mayBeInherited(tx: Tx, { task }: Case, failure: Failure): boolean {
   const base = readBase(tx, task.project, baseOf(task));
-  return (base.was_green || base.red !== null) && failure.signature !== null && !task.options.is_repair;
+  return (
+    (base.was_green || base.red !== null) && failure.signature !== null && !task.options.is_repair
+  );
 }
 
 function checkVerdict(tx: Tx, judged: Case, recipe: Recipe): Verdict {
   const { facts } = judged.revision;
   const failure = failureOfHead(tx, judged, recipe);
   if (!failure) {
-    return findResult(tx, recipe, facts.tree) ? pass("The check passed.") : underWay("The check is running.");
+    return findResult(tx, recipe, facts.tree)
+      ? pass("The check passed.")
+      : underWay("The check is running.");
   }
   if (!mayBeInherited(tx, judged, failure)) return failed(failure);
 
   const ofBase = findResult(tx, recipe, facts.merge_base);
-  if (!ofBase) return underWay("The check failed, and its base is being checked for the same failure.");
+  if (!ofBase)
+    return underWay("The check failed, and its base is being checked for the same failure.");
   const isInherited = ofBase.failure?.signature === failure.signature;
-  return isInherited ? wait(`Its base fails in the same way, so it waits for a repair. ${failure.reason}`) : failed(failure);
+  return isInherited
+    ? wait(`Its base fails in the same way, so it waits for a repair. ${failure.reason}`)
+    : failed(failure);
 }
 
 function onForge(tx: Tx, judged: Case): Verdict | undefined {
@@ -64,11 +76,16 @@ function onForge(tx: Tx, judged: Case): Verdict | undefined {
       return escalate(verdict.reason);
     case "fail": {
       const { rerun } = readEvidence(tx, revision);
-      const isRerunning = rerun ? rerun.state !== "refused" && verdict.runs.every((run) => rerun.runs.includes(run)) : policy.rerun_flaky;
+      const isRerunning = rerun
+        ? rerun.state !== "refused" && verdict.runs.every((run) => rerun.runs.includes(run))
+        : policy.rerun_flaky;
       const giveUpAt = (rerun?.at ?? tx.now) + RERUN_WITHIN_MS;
-      if (isRerunning && tx.now < giveUpAt) return wait(`${verdict.failure.reason} It is being run once more.`, giveUpAt);
+      if (isRerunning && tx.now < giveUpAt)
+        return wait(`${verdict.failure.reason} It is being run once more.`, giveUpAt);
       return isInheritedOnForge(tx, judged, verdict.failure)
-        ? wait(`Its base fails in the same way, so it waits for a repair. ${verdict.failure.reason}`)
+        ? wait(
+            `Its base fails in the same way, so it waits for a repair. ${verdict.failure.reason}`,
+          )
         : failed(verdict.failure);
     }
   }
@@ -76,7 +93,12 @@ function onForge(tx: Tx, judged: Case): Verdict | undefined {
 
 function isInheritedOnForge(tx: Tx, { task }: Case, failure: Failure): boolean {
   const { red } = readBase(tx, task.project, baseOf(task));
-  return red?.source === "forge" && red.reason === failure.reason && red.signature === failure.signature && !task.options.is_repair;
+  return (
+    red?.source === "forge" &&
+    red.reason === failure.reason &&
+    red.signature === failure.signature &&
+    !task.options.is_repair
+  );
 }
 
 const SEVERITY: readonly Verdict["verdict"][] = ["fail", "wait", "escalate", "pass"];
@@ -86,9 +108,14 @@ export function ciVerdict(tx: Tx, judged: Case): Verdict {
   if (candidate) return failed(candidate, { needsBase: true });
 
   const recipe = recipeFor(tx, judged.task);
-  const parts = [recipe && checkVerdict(tx, judged, recipe), onForge(tx, judged)].filter((part) => part !== undefined);
+  const parts = [recipe && checkVerdict(tx, judged, recipe), onForge(tx, judged)].filter(
+    (part) => part !== undefined,
+  );
   const [worst] = parts.sort((a, b) => SEVERITY.indexOf(a.verdict) - SEVERITY.indexOf(b.verdict));
-  if (!worst) return escalate("The project has no check and no CI, so nothing tested this commit. Set its `check`.");
+  if (!worst)
+    return escalate(
+      "The project has no check and no CI, so nothing tested this commit. Set its `check`.",
+    );
   return worst.verdict === "pass" ? pass(parts.map(({ reason }) => reason).join(" ")) : worst;
 }
 
@@ -104,7 +131,12 @@ function gatherCheck(tx: Tx, judged: Case, recipe: Recipe): void {
   let failure = failureOfHead(tx, judged, recipe);
   if (!failure) {
     const commit = { sha: revision.sha, branch: task.branch };
-    const outcome = runCheck(tx, recipe, { owner: subjectOf(task), commit, tree: revision.facts.tree, isUrgent: false });
+    const outcome = runCheck(tx, recipe, {
+      owner: subjectOf(task),
+      commit,
+      tree: revision.facts.tree,
+      isUrgent: false,
+    });
     if (!outcome?.failure) return;
     failure = outcome.failure;
     addEvidence(tx, revision, { check: { ...failure, recipe: recipe.id } });
@@ -128,7 +160,8 @@ function traceToBase(tx: Tx, judged: Case, recipe: Recipe, failure: Failure): vo
   } else if (base.red === null && (hasWaited || base_sha !== merge_base)) {
     moveToMendedBase(tx, judged);
   } else {
-    if (base.red === null) markRed(tx, base, { ...ofBase.failure, sha: merge_base, source: "check" });
+    if (base.red === null)
+      markRed(tx, base, { ...ofBase.failure, sha: merge_base, source: "check" });
     addEvidence(tx, revision, { is_inherited: true });
   }
 }
@@ -144,7 +177,8 @@ function gatherOnForge(tx: Tx, judged: Case): void {
   if (verdict.kind !== "fail") return;
 
   const { rerun, is_inherited } = readEvidence(tx, revision);
-  if (isInheritedOnForge(tx, judged, verdict.failure)) return addEvidence(tx, revision, { is_inherited: true });
+  if (isInheritedOnForge(tx, judged, verdict.failure))
+    return addEvidence(tx, revision, { is_inherited: true });
   if (is_inherited && task.kind === "work") return moveToMendedBase(tx, judged);
   if (!policy.rerun_flaky || (rerun && rerun.state !== "asked")) return;
 
@@ -155,7 +189,10 @@ function gatherOnForge(tx: Tx, judged: Case): void {
     name: "rerun",
     key: revision.sha,
     needs: needsOf(project, ["merge", "check"]),
-    spec: () => ({ repository: repositoryFor(tx, task), request: { action: "rerun" as const, sha: revision.sha, runs: [...runs] } }),
+    spec: () => ({
+      repository: repositoryFor(tx, task),
+      request: { action: "rerun" as const, sha: revision.sha, runs: [...runs] },
+    }),
   });
   const state = result === undefined ? "asked" : result.was_rerun ? "done" : "refused";
   addEvidence(tx, revision, { rerun: { runs, at, state } });

@@ -55,7 +55,8 @@ export function matchesAny(globs: readonly string[]): (path: string) => boolean 
   const included = stems.filter((stem) => !stem.startsWith("!"));
   const options = { dot: true, ignore: expand(excluded.filter(Boolean)) };
   const matcher = picomatch(included.length > 0 ? expand(included) : "**", options);
-  return (path) => matcher(path) || included.some((stem) => path === stem || path.startsWith(`${stem}/`));
+  return (path) =>
+    matcher(path) || included.some((stem) => path === stem || path.startsWith(`${stem}/`));
 }
 
 /** Both names of a rename count. */
@@ -76,16 +77,23 @@ export function scopeVerdict({ task, revision, policy, pull }: Case): Verdict {
     return fail(`These links lead out of the repository: ${listed(facts.escaping_links)}.`);
   }
   if (facts.secrets.length > 0) {
-    return fail(`It adds what looks like a secret: ${listed(facts.secrets.map(({ kind, path }) => `${kind} in ${path}`))}.`);
+    return fail(
+      `It adds what looks like a secret: ${listed(facts.secrets.map(({ kind, path }) => `${kind} in ${path}`))}.`,
+    );
   }
   const isInScope = scope.length > 0 ? matchesAny(scope) : () => true;
   const outside = paths.filter((path) => !isInScope(path));
   if (outside.length > 0) {
-    return fail(`Outside its scope (${listed(scope)}): ${listed(outside)}.`, { detail: outside.slice(0, 200).join("\n") });
+    return fail(`Outside its scope (${listed(scope)}): ${listed(outside)}.`, {
+      detail: outside.slice(0, 200).join("\n"),
+    });
   }
   if (facts.truncated) return escalate("The diff is too large for Sluice to check every file.");
-  if (paths.length > 0 && paths.every((path) => isLockfile(path))) return fail("It changes only lockfiles.");
-  return pass(scope.length > 0 ? "Every file is in scope." : "It has no scope, and adds no secret.");
+  if (paths.length > 0 && paths.every((path) => isLockfile(path)))
+    return fail("It changes only lockfiles.");
+  return pass(
+    scope.length > 0 ? "Every file is in scope." : "It has no scope, and adds no secret.",
+  );
 }
 
 export function protectedVerdict({ revision: { facts }, policy }: Case): Verdict {
@@ -93,12 +101,14 @@ export function protectedVerdict({ revision: { facts }, policy }: Case): Verdict
 
   const paths = pathsOf(facts.files);
   const matchers = [...PROTECTED_MATCHERS];
-  const own = policy.protected.length > 0 ? [["protected files", matchesAny(policy.protected)] as const] : [];
+  const own =
+    policy.protected.length > 0 ? [["protected files", matchesAny(policy.protected)] as const] : [];
   const touched = [...matchers, ...own].flatMap(([kind, matches]) => {
     const found = paths.filter((path) => matches(path));
     return found.length > 0 ? `It touches ${kind}: ${listed(found)}.` : [];
   });
-  if (facts.weakened_tests.length > 0) touched.push(`It deletes or skips tests in ${listed(facts.weakened_tests)}.`);
+  if (facts.weakened_tests.length > 0)
+    touched.push(`It deletes or skips tests in ${listed(facts.weakened_tests)}.`);
   if (facts.truncated) touched.push("The diff is too large for Sluice to check every file.");
   return touched.length > 0 ? escalate(touched.join(" ")) : pass("It touches no protected file.");
 }

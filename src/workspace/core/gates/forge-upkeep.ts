@@ -2,7 +2,16 @@ import { fence, oneLine, paragraphs, record, short, type Tx } from "../../kernel
 import { post } from "../conversations/index.ts";
 import { needsOf, runJob } from "../machines/index.ts";
 import { findPull } from "../remote/index.ts";
-import { findStackParent, forgetRevision, isOpen, moveTask, pullBody, repositoryFor, subjectOf, type Task } from "../tasks/index.ts";
+import {
+  findStackParent,
+  forgetRevision,
+  isOpen,
+  moveTask,
+  pullBody,
+  repositoryFor,
+  subjectOf,
+  type Task,
+} from "../tasks/index.ts";
 import { asRows, gatesWith } from "./judge.ts";
 import { GATE_REVIEWS } from "./review.ts";
 import { forgetReviews } from "./reviews.ts";
@@ -14,8 +23,11 @@ export function deliverComments(tx: Tx, task: Task): void {
   if (task.session === null || !isOpen(task) || task.is_committing) return;
   for (const { id, author, text } of findPull(tx, task)?.comments ?? []) {
     const message = `A collaborator wrote on your pull request. Act on it if it is right.\n${fence(`comment by ${author}`, text)}`;
-    if (!post(tx, task.session, { text: message, key: `comment:${id}`, isProgress: true })) continue;
-    record(tx, "task_woken", `${task.name} was woken by a comment from ${oneLine(author, 80)}.`, { task: task.id });
+    if (!post(tx, task.session, { text: message, key: `comment:${id}`, isProgress: true }))
+      continue;
+    record(tx, "task_woken", `${task.name} was woken by a comment from ${oneLine(author, 80)}.`, {
+      task: task.id,
+    });
   }
 }
 
@@ -46,11 +58,19 @@ export function reportToForge(tx: Tx, { task, project, revision }: Case, verdict
   const state = failed.length > 0 ? ("failure" as const) : unless;
   if (readEvidence(tx, revision).reported === state) return;
 
-  const summary = { failure: `Failed: ${failed.join(", ")}`, pending: "The gates are running", success: "Every gate passed" }[state];
+  const summary = {
+    failure: `Failed: ${failed.join(", ")}`,
+    pending: "The gates are running",
+    success: "Every gate passed",
+  }[state];
   // Reasons quote logs and findings, which must not become mentions or markup on the forge.
-  const rows = asRows(verdicts, revision.sha).map(({ gate, verdict }) => `| ${gate} | ${verdict} |`);
+  const rows = asRows(verdicts, revision.sha).map(
+    ({ gate, verdict }) => `| ${gate} | ${verdict} |`,
+  );
   const gates = [`| Gate on ${short(revision.sha)} | Verdict |`, "|---|---|", ...rows].join("\n");
-  const body = task.options.keeps_branch ? null : paragraphs(pullBody(tx, task), gates, `Sluice task \`${task.id}\``);
+  const body = task.options.keeps_branch
+    ? null
+    : paragraphs(pullBody(tx, task), gates, `Sluice task \`${task.id}\``);
 
   const result = runJob(tx, {
     owner: subjectOf(task),
@@ -60,7 +80,14 @@ export function reportToForge(tx: Tx, { task, project, revision }: Case, verdict
     needs: needsOf(project, ["merge", "work"]),
     spec: () => ({
       repository: repositoryFor(tx, task),
-      request: { action: "report" as const, pull: pull.number, sha: revision.sha, state, summary, body },
+      request: {
+        action: "report" as const,
+        pull: pull.number,
+        sha: revision.sha,
+        state,
+        summary,
+        body,
+      },
     }),
   });
   if (result) addEvidence(tx, revision, { reported: state });

@@ -30,13 +30,21 @@ type Judgeable = Task | { readonly unmet: Project; readonly number: number };
 
 function judgeableTarget(tx: Tx, reference: string): Target<Judgeable> {
   const local = /^#(\d{1,9})$/.exec(reference)?.[1];
-  const isKnown = local !== undefined && tasks.count(tx, "WHERE pull_number = ? LIMIT 1", Number(local)) > 0;
+  const isKnown =
+    local !== undefined && tasks.count(tx, "WHERE pull_number = ? LIMIT 1", Number(local)) > 0;
   const pull = isKnown ? undefined : parsePullReference(tx, reference);
   if (!pull) return targetOf(requireTask(tx, reference));
 
-  const known = tasks.list(tx, "WHERE pull_number = ? AND project = ? ORDER BY seq DESC", pull.number, pull.project.id);
+  const known = tasks.list(
+    tx,
+    "WHERE pull_number = ? AND project = ? ORDER BY seq DESC",
+    pull.number,
+    pull.project.id,
+  );
   const task = known.find(isOpen) ?? known[0];
-  return task ? targetOf(task) : { value: { unmet: pull.project, number: pull.number }, project: pull.project.id };
+  return task
+    ? targetOf(task)
+    : { value: { unmet: pull.project, number: pull.number }, project: pull.project.id };
 }
 
 /** Someone else's pull request becomes a task with no agent, so that the same gates judge it. */
@@ -45,12 +53,21 @@ function taskOf(tx: Tx, judgeable: Judgeable): Task {
   const { unmet: project, number } = judgeable;
   const name = `pr:${number}`;
   const intake = { kind: "pull", number } as const;
-  return addTask(tx, { project, name, prompt: name, kind: "external", intake, options: { keeps_branch: true } });
+  return addTask(tx, {
+    project,
+    name,
+    prompt: name,
+    kind: "external",
+    intake,
+    options: { keeps_branch: true },
+  });
 }
 
 function refuseWithoutHead(task: Task): void {
   if (isOpen(task) && (task.published !== null || task.kind === "external")) return;
-  const why = isOpen(task) ? "has submitted nothing yet" : `ended ${task.state}${task.end_reason ? ` (${task.end_reason})` : ""}`;
+  const why = isOpen(task)
+    ? "has submitted nothing yet"
+    : `ended ${task.state}${task.end_reason ? ` (${task.end_reason})` : ""}`;
   throw new Refusal("no_open_pull", `${task.name} ${why}, so there is no open change to judge.`);
 }
 
@@ -69,7 +86,8 @@ export function signOff(tx: Tx, task: Task): void {
 
   refuseIfEscalated(tx, task);
   const ask = listTaskAsks(tx, task.id).find(({ kind }) => kind !== "merge");
-  if (ask) throw new Refusal("ask_open", `The owner must first answer the ask ${ask.id}: ${ask.title}`);
+  if (ask)
+    throw new Refusal("ask_open", `The owner must first answer the ask ${ask.id}: ${ask.title}`);
   if (judged) addApproval(tx, judged.revision, actorOf(tx), []);
   else updateTask(tx, task, { options: { ...task.options, signed_off_by: actorOf(tx) } });
 }
@@ -83,14 +101,25 @@ const handleSignOff = handler(operations.signOff, {
     return (after) => {
       const task = getTask(after, id);
       const view = describeTask(after, task);
-      const streakOf = (gate: string) => listGuards(after, task).find((each) => each.gate === gate)?.streak.length ?? 0;
-      const failures = view.gates.filter(({ verdict }) => verdict === "fail").map(({ gate, reason }) => ({ gate, reason, streak: streakOf(gate) }));
-      const waits = view.gates.filter(({ verdict }) => verdict === "wait").map(({ gate, reason }) => `${gate}: ${reason}`);
+      const streakOf = (gate: string) =>
+        listGuards(after, task).find((each) => each.gate === gate)?.streak.length ?? 0;
+      const failures = view.gates
+        .filter(({ verdict }) => verdict === "fail")
+        .map(({ gate, reason }) => ({ gate, reason, streak: streakOf(gate) }));
+      const waits = view.gates
+        .filter(({ verdict }) => verdict === "wait")
+        .map(({ gate, reason }) => `${gate}: ${reason}`);
       const waiting_on = [...new Set([...waits, ...view.holds.map(({ reason }) => reason)])];
       if (task.state === "landing") waiting_on.push("Its landing is under way.");
 
-      if (task.state === "merged") return { task: view, outcome: "merged" as const, waiting_on: [], failures };
-      return { task: view, outcome: failures.length > 0 ? ("failed" as const) : ("not_yet" as const), waiting_on, failures };
+      if (task.state === "merged")
+        return { task: view, outcome: "merged" as const, waiting_on: [], failures };
+      return {
+        task: view,
+        outcome: failures.length > 0 ? ("failed" as const) : ("not_yet" as const),
+        waiting_on,
+        failures,
+      };
     };
   },
 });
@@ -113,13 +142,26 @@ const review = handler(operations.review, {
     const found = requests ? findReviews(tx, judged, requests) : [];
     const { verdict } = verdictOfReviews(found, "The review");
     if (verdict === "wait" && task.state === "working") {
-      throw new Refusal("mid_turn", `${task.name} is being worked on. Its next commit is reviewed when it is submitted.`);
+      throw new Refusal(
+        "mid_turn",
+        `${task.name} is being worked on. Its next commit is reviewed when it is submitted.`,
+      );
     }
     addEvidence(tx, judged.revision, { wants_review: true });
     tx.touch("task", task.id);
 
-    const statuses = { pass: "pass", fail: "fail", wait: "running", escalate: "error", off: "off" } as const;
-    return { ...about, status: requests ? statuses[verdict] : ("error" as const), findings: found.flatMap((each) => each?.findings ?? []) };
+    const statuses = {
+      pass: "pass",
+      fail: "fail",
+      wait: "running",
+      escalate: "error",
+      off: "off",
+    } as const;
+    return {
+      ...about,
+      status: requests ? statuses[verdict] : ("error" as const),
+      findings: found.flatMap((each) => each?.findings ?? []),
+    };
   },
 });
 
@@ -144,9 +186,18 @@ const disarm = handler(operations.disarm, {
   target: taskTarget,
   run(tx, task) {
     refuseIfCommitting(task);
-    updateTask(tx, task, { armed_by: null, armed_at: null, options: { ...task.options, is_disarmed: true } });
+    updateTask(tx, task, {
+      armed_by: null,
+      armed_at: null,
+      options: { ...task.options, is_disarmed: true },
+    });
     const revision = caseOf(tx, task)?.revision;
-    if (revision) writeApprovals(tx, revision, readApprovals(tx, revision).map((each) => ({ ...each, permits: false })));
+    if (revision)
+      writeApprovals(
+        tx,
+        revision,
+        readApprovals(tx, revision).map((each) => ({ ...each, permits: false })),
+      );
     record(tx, "task_changed", `${task.name} is disarmed.`, { task: task.id });
     tx.touch("task", task.id);
     return taskReply(task);

@@ -1,7 +1,14 @@
 import { defineModule, reconciles, type Tx } from "../../kernel/index.ts";
 import { askAnswered, listTaskAsks } from "../asks/index.ts";
 import { briefSections } from "../conversations/index.ts";
-import { dropping, findRevision, rejudging, type Task, taskNotices, taskRevived } from "../tasks/index.ts";
+import {
+  dropping,
+  findRevision,
+  rejudging,
+  type Task,
+  taskNotices,
+  taskRevived,
+} from "../tasks/index.ts";
 import { answerGateAsk } from "./asking.ts";
 import { handlers, refuseIfEscalated } from "./handlers.ts";
 import { liftEscalation } from "./loop-guard.ts";

@@ -18,12 +18,15 @@ export const landHolds = holdsOn<Task>();
 export function caseOf(tx: Tx, task: Task): Case | undefined {
   const revision = findRevision(tx, task);
   const project = getProject(tx, task.project);
-  return revision && { task, revision, project, policy: policyOf(project), pull: findPull(tx, task) };
+  return (
+    revision && { task, revision, project, policy: policyOf(project), pull: findPull(tx, task) }
+  );
 }
 
 export function whyOff({ task, policy }: Case, gate: GateName): string | undefined {
   if (task.options.gates_off?.includes(gate)) return "It applies when the batch is integrated.";
-  if (policy.tier === "fast" && (gate === "ci" || gate === "review")) return "The project is on the fast tier.";
+  if (policy.tier === "fast" && (gate === "ci" || gate === "review"))
+    return "The project is on the fast tier.";
   return gate === "review" && !policy.review ? "The project has review switched off." : undefined;
 }
 
@@ -48,12 +51,20 @@ const GATES: Record<GateName, (tx: Tx, judged: Case) => Verdict> = {
 /** An approval stands in for a verdict that is missing or disputed, never for a red or running check. */
 function waive(gate: GateName, verdict: Verdict, approvals: readonly Approval[]): Verdict {
   const approval = approvals.find(({ waived }) => waived.includes(gate));
-  const isBeyondWaiver = verdict.isFirm || (verdict.verdict === "wait" && gate !== "review" && gate !== "scope");
+  const isBeyondWaiver =
+    verdict.isFirm || (verdict.verdict === "wait" && gate !== "review" && gate !== "scope");
   if (!approval || isClear(verdict) || isBeyondWaiver) return verdict;
-  return pass(`Approved by ${approval.by}. ${verdict.verdict === "wait" ? "" : verdict.reason}`.trim());
+  return pass(
+    `Approved by ${approval.by}. ${verdict.verdict === "wait" ? "" : verdict.reason}`.trim(),
+  );
 }
 
-export function judgeGate(tx: Tx, judged: Case, gate: GateName, approvals: readonly Approval[]): Verdict {
+export function judgeGate(
+  tx: Tx,
+  judged: Case,
+  gate: GateName,
+  approvals: readonly Approval[],
+): Verdict {
   const reason = whyOff(judged, gate);
   return reason === undefined ? waive(gate, GATES[gate](tx, judged), approvals) : off(reason);
 }
@@ -79,7 +90,12 @@ export function gatesWith(verdicts: Verdicts, ...kinds: Verdict["verdict"][]): G
 }
 
 export function asRows(verdicts: Verdicts, sha: string): GateVerdict[] {
-  return GateName.options.map((gate) => ({ gate, verdict: verdicts[gate].verdict, sha, reason: verdicts[gate].reason }));
+  return GateName.options.map((gate) => ({
+    gate,
+    verdict: verdicts[gate].verdict,
+    sha,
+    reason: verdicts[gate].reason,
+  }));
 }
 
 /** Once the loop guard has tripped, being armed is not enough: only the owner's answer counts. */

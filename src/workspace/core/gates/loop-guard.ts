@@ -18,7 +18,10 @@ export interface Guard {
   readonly escalated: "repeat" | "streak" | null;
 }
 
-const guards = table<Guard, "task" | "gate">("guards", { key: ["task", "gate"], json: ["failed", "streak"] });
+const guards = table<Guard, "task" | "gate">("guards", {
+  key: ["task", "gate"],
+  json: ["failed", "streak"],
+});
 
 export function listGuards(tx: Tx, task: Task): Guard[] {
   return guards.list(tx, "WHERE task = ?", task.id);
@@ -35,26 +38,47 @@ export function triggerOf(streak: Guard["streak"]): Guard["escalated"] {
 }
 
 /** Counts a failure once for each commit, however often it is judged. */
-export function countFailure(tx: Tx, task: Task, gate: GateName, sha: string, verdict: Verdict, isGuarded: boolean): void {
+export function countFailure(
+  tx: Tx,
+  task: Task,
+  gate: GateName,
+  sha: string,
+  verdict: Verdict,
+  isGuarded: boolean,
+): void {
   const before = listGuards(tx, task).find((guard) => guard.gate === gate);
   if (before?.failed.includes(sha)) return;
 
-  const signature = verdict.signature === undefined ? reasonSignature(verdict.reason) : verdict.signature;
-  const streak = [...(before?.streak ?? []), { sha, reason: clip(verdict.reason, 400), signature }].slice(-10);
+  const signature =
+    verdict.signature === undefined ? reasonSignature(verdict.reason) : verdict.signature;
+  const streak = [
+    ...(before?.streak ?? []),
+    { sha, reason: clip(verdict.reason, 400), signature },
+  ].slice(-10);
   const escalated = before?.escalated ?? (isGuarded ? triggerOf(streak) : null);
-  guards.put(tx, { task: task.id, gate, failed: [...(before?.failed ?? []), sha], streak, escalated });
-  record(tx, "gate_failed", `${task.name} failed ${gate} on ${short(sha)}. ${verdict.reason}`, { task: task.id });
+  guards.put(tx, {
+    task: task.id,
+    gate,
+    failed: [...(before?.failed ?? []), sha],
+    streak,
+    escalated,
+  });
+  record(tx, "gate_failed", `${task.name} failed ${gate} on ${short(sha)}. ${verdict.reason}`, {
+    task: task.id,
+  });
 }
 
 export function notePasses(tx: Tx, task: Task, passed: readonly GateName[]): void {
   for (const guard of listGuards(tx, task)) {
-    if (guard.escalated === null && passed.includes(guard.gate)) guards.update(tx, guard, { streak: [] });
+    if (guard.escalated === null && passed.includes(guard.gate))
+      guards.update(tx, guard, { streak: [] });
   }
 }
 
 /** The owner's reply gives the task a fresh run of tries. */
 export function liftEscalation(tx: Tx, task: Task): void {
-  for (const guard of listGuards(tx, task)) guards.update(tx, guard, { streak: [], escalated: null });
+  for (const guard of listGuards(tx, task))
+    guards.update(tx, guard, { streak: [], escalated: null });
 }
 
 export function describeTrigger({ gate, escalated, streak }: Guard): string {

@@ -11,9 +11,14 @@ import { isClear } from "./verdict.ts";
 
 /** A task waits on its reviewers and its planner as much as on its worker. */
 export function helperHolds(tx: Tx, task: Task): Hold[] {
-  const others = listTaskConversations(tx, task.id).filter(({ id, state }) => id !== task.session && state === "open");
+  const others = listTaskConversations(tx, task.id).filter(
+    ({ id, state }) => id !== task.session && state === "open",
+  );
   return others.flatMap((conversation) =>
-    conversationHolds(tx, conversation).map(({ kind, reason }) => ({ kind, reason: `Its ${conversation.role} cannot go on. ${reason}` })),
+    conversationHolds(tx, conversation).map(({ kind, reason }) => ({
+      kind,
+      reason: `Its ${conversation.role} cannot go on. ${reason}`,
+    })),
   );
 }
 
@@ -32,13 +37,19 @@ export function gateHolds(tx: Tx, task: Task): Hold[] {
   const isAsked = listTaskAsks(tx, task.id).length > 0;
   const guard = findEscalation(tx, task);
   if (guard && !isAsked) {
-    holds.push({ kind: "escalated", reason: `It is escalated: ${describeTrigger(guard)}. Its agent starts no turn by itself.` });
+    holds.push({
+      kind: "escalated",
+      reason: `It is escalated: ${describeTrigger(guard)}. Its agent starts no turn by itself.`,
+    });
   }
   if (!Object.values(verdicts).every(isClear)) return holds;
 
   if (!isPermitted(tx, judged) && !isAsked) {
     const decider = findTechLead(tx) ? "the Tech lead or the owner" : "the owner";
-    holds.push({ kind: "approval", reason: `Every gate passed. Waiting for ${decider} to \`arm\` or \`sign_off\`.` });
+    holds.push({
+      kind: "approval",
+      reason: `Every gate passed. Waiting for ${decider} to \`arm\` or \`sign_off\`.`,
+    });
   }
   return [...holds, ...holdsOnLanding(tx, task)];
 }

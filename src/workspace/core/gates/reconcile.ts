@@ -1,5 +1,13 @@
 import type { GateName } from "../../../contract/views/tasks.ts";
-import { fence, logDecision, paragraphs, record, schedule, short, type Tx } from "../../kernel/index.ts";
+import {
+  fence,
+  logDecision,
+  paragraphs,
+  record,
+  schedule,
+  short,
+  type Tx,
+} from "../../kernel/index.ts";
 import { post } from "../conversations/index.ts";
 import { cancelJob } from "../machines/index.ts";
 import {
@@ -17,8 +25,23 @@ import {
 import { askAboutEscalatedGates, askAboutLoop, askToMerge, withdrawMergeAsk } from "./asking.ts";
 import { gatherCi } from "./ci.ts";
 import { deliverComments, followRetarget, reportToForge } from "./forge-upkeep.ts";
-import { asRows, caseOf, gatesWith, holdsOnLanding, isPermitted, judge, judgeGate, whyOff } from "./judge.ts";
-import { countFailure, describeTrigger, findEscalation, type Guard, notePasses } from "./loop-guard.ts";
+import {
+  asRows,
+  caseOf,
+  gatesWith,
+  holdsOnLanding,
+  isPermitted,
+  judge,
+  judgeGate,
+  whyOff,
+} from "./judge.ts";
+import {
+  countFailure,
+  describeTrigger,
+  findEscalation,
+  type Guard,
+  notePasses,
+} from "./loop-guard.ts";
 import { cardReview, codeReviews, GATE_REVIEWS } from "./review.ts";
 import { forgetReviews, runReview } from "./reviews.ts";
 import { addApproval, readApprovals, readEvidence, writeApprovals } from "./store.ts";
@@ -55,7 +78,8 @@ function advance(tx: Tx, task: Task): void {
   recordVerdicts(tx, judged.revision, asRows(verdicts, judged.revision.sha));
   if (getTask(tx, task.id).refresh !== null) return;
 
-  for (const { recheckAt } of Object.values(verdicts)) if (recheckAt) schedule(tx, "task", task.id, recheckAt);
+  for (const { recheckAt } of Object.values(verdicts))
+    if (recheckAt) schedule(tx, "task", task.id, recheckAt);
   reportToForge(tx, judged, verdicts);
   act(tx, judged, verdicts);
 }
@@ -72,8 +96,11 @@ function gatherEvidence(tx: Tx, judged: Case): void {
     return;
   }
   const isEscalated = findEscalation(tx, task) !== undefined;
-  const hasFailed = [mergeable, verdictOf("scope"), verdictOf("base")].some(({ verdict }) => verdict === "fail");
-  if (!whyOff(judged, "ci") && (!hasFailed || isEscalated || task.kind === "external")) gatherCi(tx, judged);
+  const hasFailed = [mergeable, verdictOf("scope"), verdictOf("base")].some(
+    ({ verdict }) => verdict === "fail",
+  );
+  if (!whyOff(judged, "ci") && (!hasFailed || isEscalated || task.kind === "external"))
+    gatherCi(tx, judged);
 
   const isGreen = !hasFailed && !isEscalated && !["wait", "fail"].includes(verdictOf("ci").verdict);
   const isWanted = isGreen || readEvidence(tx, revision).wants_review;
@@ -87,7 +114,8 @@ function act(tx: Tx, judged: Case, verdicts: Verdicts): void {
   const { task, revision, policy } = judged;
   const wasEscalated = findEscalation(tx, task) !== undefined;
   const failed = gatesWith(verdicts, "fail");
-  for (const gate of failed) countFailure(tx, task, gate, revision.sha, verdicts[gate], policy.tier !== "fast");
+  for (const gate of failed)
+    countFailure(tx, task, gate, revision.sha, verdicts[gate], policy.tier !== "fast");
   notePasses(tx, task, gatesWith(verdicts, "pass"));
 
   const guard = findEscalation(tx, task);
@@ -101,7 +129,8 @@ function act(tx: Tx, judged: Case, verdicts: Verdicts): void {
   if (isPassing && !isAllowed && !guard) askToMerge(tx, judged);
   else withdrawMergeAsk(tx, judged);
 
-  if (failed.length > 0 && !guard && task.session !== null) return sendBack(tx, judged, verdicts, task.session);
+  if (failed.length > 0 && !guard && task.session !== null)
+    return sendBack(tx, judged, verdicts, task.session);
   const mayLand = isPassing && isAllowed && holdsOnLanding(tx, task).length === 0;
   moveTask(tx, task, mayLand ? "landing" : "gating");
 }
@@ -121,7 +150,8 @@ function sendBack(tx: Tx, { task, revision }: Case, verdicts: Verdicts, worker: 
   const text = paragraphs(
     `Your commit ${short(revision.sha)} failed ${failed.length > 1 ? "the gates" : "the gate"} ${failed.join(" and ")}.`,
     ...failed.map((gate) => fence(gate, paragraphs(verdicts[gate].reason, verdicts[gate].detail))),
-    receive_base && `${task.base} has moved on, and is now merged into your worktree. Resolve any conflict first.`,
+    receive_base &&
+      `${task.base} has moved on, and is now merged into your worktree. Resolve any conflict first.`,
     "Mend the cause and commit. If the gate is wrong, change nothing and say why: the owner will read it.",
   );
   post(tx, worker, { text, key: `gates:${revision.sha}:${failed.join()}` });

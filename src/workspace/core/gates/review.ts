@@ -2,7 +2,13 @@ import type { ChangedFile } from "../../../contract/jobs/index.ts";
 import { clip, fence, oneLine, paragraphs, plural, short, type Tx } from "../../kernel/index.ts";
 import { reviewSignature } from "../remote/index.ts";
 import { promptOf, type Revision, scopeChangesOf } from "../tasks/index.ts";
-import { findingsAsText, findReview, MAX_REVIEW_ERRORS, type Review, type ReviewRequest } from "./reviews.ts";
+import {
+  findingsAsText,
+  findReview,
+  MAX_REVIEW_ERRORS,
+  type Review,
+  type ReviewRequest,
+} from "./reviews.ts";
 import { type Case, escalate, fail, pass, underWay, type Verdict } from "./verdict.ts";
 
 const PART_BYTES = 200_000;
@@ -31,7 +37,12 @@ function splitIntoParts(files: readonly ChangedFile[]): ChangedFile[][] | null {
   return parts.length > MAX_PARTS || total > MAX_PARTS * PART_BYTES ? null : parts;
 }
 
-function request({ task, revision }: Case, name: string, role: "review" | "scope", ask: () => string): ReviewRequest {
+function request(
+  { task, revision }: Case,
+  name: string,
+  role: "review" | "scope",
+  ask: () => string,
+): ReviewRequest {
   const { sha, facts } = revision;
   const where = `The folder is a checkout of ${short(sha)}. Its diff against ${task.base} is in .git/sluice/change.diff, and \`git diff ${short(facts.merge_base)} HEAD\` shows the same.`;
   return {
@@ -46,7 +57,14 @@ function request({ task, revision }: Case, name: string, role: "review" | "scope
 export function codeReviews(tx: Tx, judged: Case): ReviewRequest[] | null {
   const { task, revision } = judged;
   const parts = splitIntoParts(revision.facts.files);
-  const brief = () => paragraphs(clip(task.kind === "work" ? promptOf(tx, task) : (task.options.description ?? task.name), 60_000), scopeChangesOf(task));
+  const brief = () =>
+    paragraphs(
+      clip(
+        task.kind === "work" ? promptOf(tx, task) : (task.options.description ?? task.name),
+        60_000,
+      ),
+      scopeChangesOf(task),
+    );
 
   return (
     parts?.map((files, index) =>
@@ -72,7 +90,11 @@ export function cardReview(judged: Case): ReviewRequest | undefined {
   );
 }
 
-export function findReviews(tx: Tx, { task }: Case, requests: readonly ReviewRequest[]): (Review | undefined)[] {
+export function findReviews(
+  tx: Tx,
+  { task }: Case,
+  requests: readonly ReviewRequest[],
+): (Review | undefined)[] {
   return requests.map(({ name }) => findReview(tx, task, name));
 }
 
@@ -89,8 +111,11 @@ export function verdictOfReviews(found: readonly (Review | undefined)[], what: s
   if (found.some((review) => review?.state === "running")) return underWay(`${what} is running.`);
 
   const broken = found.find((review) => review?.state === "error");
-  if (broken) return escalate(`${what} gave no verdict in ${MAX_REVIEW_ERRORS} tries (${broken.error}).`);
-  return pass(`${what} passed${findings.length > 0 ? `, with ${plural(findings.length, "minor finding")}` : ""}.`);
+  if (broken)
+    return escalate(`${what} gave no verdict in ${MAX_REVIEW_ERRORS} tries (${broken.error}).`);
+  return pass(
+    `${what} passed${findings.length > 0 ? `, with ${plural(findings.length, "minor finding")}` : ""}.`,
+  );
 }
 
 export function reviewVerdict(tx: Tx, judged: Case): Verdict {

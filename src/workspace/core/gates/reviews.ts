@@ -35,7 +35,10 @@ export interface Review {
   readonly error: string | null;
 }
 
-export const reviews = table<Review, "task" | "name">("reviews", { key: ["task", "name"], json: ["findings"] });
+export const reviews = table<Review, "task" | "name">("reviews", {
+  key: ["task", "name"],
+  json: ["findings"],
+});
 
 export const MAX_REVIEW_ERRORS = 3;
 
@@ -52,7 +55,9 @@ export function findReview(tx: Tx, task: Task, name: string): Review | undefined
 }
 
 function startReviewer(tx: Tx, task: Task, { role, commit, prompt }: ReviewRequest): string {
-  const place: Whereabouts = commit ? { kind: "checkout", base: baseOf(task), commit } : { kind: "worktree" };
+  const place: Whereabouts = commit
+    ? { kind: "checkout", base: baseOf(task), commit }
+    : { kind: "worktree" };
   const { id } = createConversation(tx, {
     name: task.name,
     role: "reviewer",
@@ -72,7 +77,15 @@ export function runReview(tx: Tx, task: Task, request: ReviewRequest): Review {
   const review = findReview(tx, task, request.name);
   if (!review) {
     const session = startReviewer(tx, task, request);
-    return reviews.insert(tx, { task: task.id, name: request.name, session, state: "running", findings: [], errors: 0, error: null });
+    return reviews.insert(tx, {
+      task: task.id,
+      name: request.name,
+      session,
+      state: "running",
+      findings: [],
+      errors: 0,
+      error: null,
+    });
   }
   if (review.state !== "running") return review;
 
@@ -83,13 +96,24 @@ export function runReview(tx: Tx, task: Task, request: ReviewRequest): Review {
   closeConversation(tx, reviewer.id);
   const errors = review.errors + 1;
   const error = reviewer.setback ? describeSetback(reviewer) : "it never called submit_review";
-  if (errors >= MAX_REVIEW_ERRORS) return reviews.update(tx, review, { errors, error, state: "error" });
+  if (errors >= MAX_REVIEW_ERRORS)
+    return reviews.update(tx, review, { errors, error, state: "error" });
   return reviews.update(tx, review, { errors, error, session: startReviewer(tx, task, request) });
 }
 
 /** Calls off and forgets the reviews whose names start with `prefix`. */
-export function forgetReviews(tx: Tx, task: Task, prefix: string, isDoomed: (review: Review) => boolean = () => true): void {
-  for (const review of reviews.list(tx, "WHERE task = ?1 AND name >= ?2 AND name < ?2 || '~'", task.id, prefix)) {
+export function forgetReviews(
+  tx: Tx,
+  task: Task,
+  prefix: string,
+  isDoomed: (review: Review) => boolean = () => true,
+): void {
+  for (const review of reviews.list(
+    tx,
+    "WHERE task = ?1 AND name >= ?2 AND name < ?2 || '~'",
+    task.id,
+    prefix,
+  )) {
     if (!isDoomed(review)) continue;
     closeConversation(tx, review.session);
     reviews.remove(tx, "WHERE task = ? AND name = ?", task.id, review.name);
@@ -121,16 +145,27 @@ export function reviewerBrief(_tx: Tx, conversation: Conversation): string | und
 export const handleSubmitReview = handler(submitReview, {
   target: (tx) => ownSessionTarget(tx, {}),
   run(tx, reviewer, input) {
-    const findings = (input.findings ?? []).map((finding) => ({ ...finding, message: redact(finding.message) }));
-    const verdict = findings.some(({ blocking }) => blocking) ? ("fail" as const) : ("pass" as const);
+    const findings = (input.findings ?? []).map((finding) => ({
+      ...finding,
+      message: redact(finding.message),
+    }));
+    const verdict = findings.some(({ blocking }) => blocking)
+      ? ("fail" as const)
+      : ("pass" as const);
     if (input.verdict === "fail" && verdict === "pass") {
-      throw new Refusal("invalid_input", "A `fail` needs a finding with `blocking: true`. With only minor points, pass.");
+      throw new Refusal(
+        "invalid_input",
+        "A `fail` needs a finding with `blocking: true`. With only minor points, pass.",
+      );
     }
 
     const review = reviews.find(tx, "WHERE task = ? AND session = ?", reviewer.task, reviewer.id);
     if (review?.state === verdict) return { verdict };
     if (review?.state !== "running") {
-      throw new Refusal("wrong_state", "This review has its verdict already, or was called off. End your turn.");
+      throw new Refusal(
+        "wrong_state",
+        "This review has its verdict already, or was called off. End your turn.",
+      );
     }
     reviews.update(tx, review, { state: verdict, findings });
     // Its launch is left to finish, so that its cost is recorded.

@@ -21,7 +21,11 @@ export interface Evidence {
   /** Its failure was found to be the base's. */
   readonly is_inherited?: boolean;
   /** The forge's runs that were run again, or are about to be. */
-  readonly rerun?: { readonly runs: readonly string[]; readonly at: number; readonly state: "asked" | "done" | "refused" };
+  readonly rerun?: {
+    readonly runs: readonly string[];
+    readonly at: number;
+    readonly state: "asked" | "done" | "refused";
+  };
   /** Someone asked for its review, whatever the other gates say. */
   readonly wants_review?: boolean;
   /** The Tech lead was told that it passed. */
@@ -44,18 +48,34 @@ export function readEvidence(tx: Tx, { task, sha }: Commit): Evidence {
 }
 
 export function addEvidence(tx: Tx, commit: Commit, more: Evidence): void {
-  evidence.put(tx, { task: commit.task, sha: commit.sha, found: { ...readEvidence(tx, commit), ...more } });
+  evidence.put(tx, {
+    task: commit.task,
+    sha: commit.sha,
+    found: { ...readEvidence(tx, commit), ...more },
+  });
 }
 
 export function readApprovals(tx: Tx, { task, judged_as }: Revision): readonly Approval[] {
   return readEvidence(tx, { task, sha: judged_as }).approvals ?? [];
 }
 
-export function writeApprovals(tx: Tx, { task, judged_as }: Revision, approvals: readonly Approval[]): void {
+export function writeApprovals(
+  tx: Tx,
+  { task, judged_as }: Revision,
+  approvals: readonly Approval[],
+): void {
   addEvidence(tx, { task, sha: judged_as }, { approvals });
   tx.touch("task", task);
 }
 
-export function addApproval(tx: Tx, revision: Revision, by: string, waived: readonly GateName[]): void {
-  writeApprovals(tx, revision, [...readApprovals(tx, revision), { by, at: tx.now, waived, permits: true }]);
+export function addApproval(
+  tx: Tx,
+  revision: Revision,
+  by: string,
+  waived: readonly GateName[],
+): void {
+  writeApprovals(tx, revision, [
+    ...readApprovals(tx, revision),
+    { by, at: tx.now, waived, permits: true },
+  ]);
 }

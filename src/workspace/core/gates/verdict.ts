@@ -35,7 +35,11 @@ export type Verdicts = Record<GateName, Verdict>;
 export const pass = (reason: string): Verdict => ({ verdict: "pass", reason });
 export const off = (reason: string): Verdict => ({ verdict: "off", reason });
 export const escalate = (reason: string): Verdict => ({ verdict: "escalate", reason });
-export const underWay = (reason: string): Verdict => ({ verdict: "wait", reason, isUnderWay: true });
+export const underWay = (reason: string): Verdict => ({
+  verdict: "wait",
+  reason,
+  isUnderWay: true,
+});
 
 export function wait(reason: string, recheckAt?: number): Verdict {
   return { verdict: "wait", reason, recheckAt };

@@ -1,7 +1,15 @@
 import type { Passenger } from "../../../contract/jobs/index.ts";
 import { LIMITS } from "../../../contract/limits.ts";
 import { redact } from "../../../contract/redact.ts";
-import { assertFound, clip, listed, paragraphs, record, survey, type Tx } from "../../kernel/index.ts";
+import {
+  assertFound,
+  clip,
+  listed,
+  paragraphs,
+  record,
+  survey,
+  type Tx,
+} from "../../kernel/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
 import { readBase, recipeFor } from "../remote/index.ts";
 import { findRevision, getTask, type Task, tasks } from "../tasks/index.ts";
@@ -37,13 +45,17 @@ function trainKind(task: Task): string {
 function chooseTrain(tx: Tx, line: Line, project: Project): Task[] {
   const { red } = readBase(tx, line.project, line.base);
   const ready = listReady(tx, line).filter((task) => !red || mendsBase(tx, task, red.sha));
-  const suspects = line.suspects.map((id) => getTask(tx, id)).filter((task) => ready.some(({ id }) => id === task.id));
-  if (suspects.length !== line.suspects.length) updateLine(tx, line, { suspects: suspects.map(({ id }) => id) });
+  const suspects = line.suspects
+    .map((id) => getTask(tx, id))
+    .filter((task) => ready.some(({ id }) => id === task.id));
+  if (suspects.length !== line.suspects.length)
+    updateLine(tx, line, { suspects: suspects.map(({ id }) => id) });
 
   const pool = suspects.length > 0 ? suspects.slice(0, Math.ceil(suspects.length / 2)) : ready;
   const [first] = pool;
   if (!first) return [];
-  const isAlone = red !== null || first.options.method !== undefined || mustBeUpToDate(tx, project, first);
+  const isAlone =
+    red !== null || first.options.method !== undefined || mustBeUpToDate(tx, project, first);
   const size = Math.min(isAlone ? 1 : LIMITS.train_tasks, ...mergeAllowance.of(tx, null));
   return pool.filter((task) => trainKind(task) === trainKind(first)).slice(0, Math.max(0, size));
 }
@@ -51,7 +63,11 @@ function chooseTrain(tx: Tx, line: Line, project: Project): Task[] {
 function passengerOf(task: Task, landing: string): Passenger {
   const head = { sha: assertFound(task.published, "a submitted head"), branch: task.branch };
   const title = task.kind === "external" ? (task.options.description ?? task.name) : task.name;
-  const trailers = [`Sluice-Task: ${task.id}`, `Sluice-Head: ${head.sha}`, `Sluice-Landing: ${landing}`];
+  const trailers = [
+    `Sluice-Task: ${task.id}`,
+    `Sluice-Head: ${head.sha}`,
+    `Sluice-Landing: ${landing}`,
+  ];
   const message = paragraphs(
     task.pull ? `${title} (#${task.pull.number})` : title,
     task.kind === "work" && task.options.description && clip(task.options.description, 2_000),
@@ -69,7 +85,13 @@ export function board(tx: Tx, line: Line): Landing | undefined {
 
   const id = tx.newId();
   const about = { task: train.length === 1 ? first.id : null };
-  if (!line.blocked) record(tx, "landing_started", `Landing ${listed(train.map(({ name }) => name))} on ${line.base}.`, about);
+  if (!line.blocked)
+    record(
+      tx,
+      "landing_started",
+      `Landing ${listed(train.map(({ name }) => name))} on ${line.base}.`,
+      about,
+    );
   return landings.append(tx, {
     id,
     project: line.project,

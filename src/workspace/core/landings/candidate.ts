@@ -2,7 +2,16 @@ import { type BuildResult, landingBranch } from "../../../contract/jobs/index.ts
 import { assertFound, listed, record, type Tx } from "../../kernel/index.ts";
 import { cancelJobs, type Needs, needsOf, runJob } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
-import { endTask, findRevision, getTask, moveTask, recordConflicts, repositoryFor, requestRefresh, type Task } from "../tasks/index.ts";
+import {
+  endTask,
+  findRevision,
+  getTask,
+  moveTask,
+  recordConflicts,
+  repositoryFor,
+  requestRefresh,
+  type Task,
+} from "../tasks/index.ts";
 import { mustBeUpToDate } from "./boarding.ts";
 import { type Landing, landings, moveLanding, ownerOf } from "./store.ts";
 
@@ -24,12 +33,18 @@ export function candidateOf(landing: Landing): { sha: string; tree: string; bran
 }
 
 /** For a landing that never reached `committing`, or that a host has fenced. */
-export function voidLanding(tx: Tx, landing: Landing, reason: string, isQuiet: boolean = false): void {
+export function voidLanding(
+  tx: Tx,
+  landing: Landing,
+  reason: string,
+  isQuiet: boolean = false,
+): void {
   cancelJobs(tx, ownerOf(landing));
   moveLanding(tx, landing, "void", { reason });
   const train = tasksAboard(tx, landing);
   const text = `The landing of ${listed(train.map(({ name }) => name))} is void. ${reason}`;
-  if (!isQuiet) record(tx, "landing_void", text, { task: train.length === 1 ? train[0]?.id : null });
+  if (!isQuiet)
+    record(tx, "landing_void", text, { task: train.length === 1 ? train[0]?.id : null });
   for (const task of train) tx.touch("task", task.id);
   tx.touch("line", ownerOf(landing).id);
   tx.touch("discard", String(landing.seq));
@@ -38,7 +53,11 @@ export function voidLanding(tx: Tx, landing: Landing, reason: string, isQuiet: b
 
 /** Removes a void landing's branch from the remote, once. */
 export function reconcileDiscard(tx: Tx, seq: string): void {
-  const landing = landings.find(tx, "WHERE seq = ? AND state = 'void' AND NOT is_discarded", Number(seq));
+  const landing = landings.find(
+    tx,
+    "WHERE seq = ? AND state = 'void' AND NOT is_discarded",
+    Number(seq),
+  );
   if (!landing) return;
   const result = runJob(tx, {
     owner: { kind: "discard", id: seq },
@@ -58,12 +77,19 @@ export function build(tx: Tx, landing: Landing): Landing | undefined {
     kind: "build",
     key: id,
     needs: mergeNeeds(tx, landing),
-    spec: () => ({ repository: repositoryFor(tx, first), landing: id, base, method, passengers: [...passengers] }),
+    spec: () => ({
+      repository: repositoryFor(tx, first),
+      landing: id,
+      base,
+      method,
+      passengers: [...passengers],
+    }),
   });
   if (!result) return undefined;
 
   const isAboard = (task: string) => passengers.some((each) => each.task === task);
-  for (const left of result.left_out) if (isAboard(left.task)) putOff(tx, getTask(tx, left.task), left, result.base_sha);
+  for (const left of result.left_out)
+    if (isAboard(left.task)) putOff(tx, getTask(tx, left.task), left, result.base_sha);
   const { base_sha, base_tree } = result;
   const steps = result.steps.filter(({ task }) => isAboard(task));
   if (steps.length === 0) {
@@ -72,18 +98,30 @@ export function build(tx: Tx, landing: Landing): Landing | undefined {
   }
 
   const facts = findRevision(tx, first)?.facts;
-  if (facts && facts.merge_base !== base_sha && mustBeUpToDate(tx, getProject(tx, landing.project), first)) {
+  if (
+    facts &&
+    facts.merge_base !== base_sha &&
+    mustBeUpToDate(tx, getProject(tx, landing.project), first)
+  ) {
     voidLanding(tx, landing, `Its branch must first be brought up to date with ${base}.`);
     requestRefresh(tx, first, { method: "merge", fork: null });
     return undefined;
   }
   const aboard = passengers.filter(({ task }) => steps.some((step) => step.task === task));
   tx.touch("remote", landing.project);
-  return moveLanding(tx, landing, "testing", { passengers: aboard, build: { base_sha, base_tree, steps } });
+  return moveLanding(tx, landing, "testing", {
+    passengers: aboard,
+    build: { base_sha, base_tree, steps },
+  });
 }
 
 /** One that conflicts only with a task ahead of it stays ready, and meets that on the base next. */
-function putOff(tx: Tx, task: Task, { cause, files }: BuildResult["left_out"][number], baseSha: string): void {
+function putOff(
+  tx: Tx,
+  task: Task,
+  { cause, files }: BuildResult["left_out"][number],
+  baseSha: string,
+): void {
   const revision = findRevision(tx, task);
   if (cause === "empty") {
     endTask(tx, task, "done", `${task.base} already has all of its change.`);

@@ -9,7 +9,15 @@ import { endTask, repositoryFor, updateTask } from "../tasks/index.ts";
 import { mergeAllowance } from "./boarding.ts";
 import { firstAboard, mergeNeeds, tasksAboard, voidLanding } from "./candidate.ts";
 import { writeReceipt } from "./receipt.ts";
-import { type Landing, landings, lineId, moveLanding, ownerOf, readLine, updateLine } from "./store.ts";
+import {
+  type Landing,
+  landings,
+  lineId,
+  moveLanding,
+  ownerOf,
+  readLine,
+  updateLine,
+} from "./store.ts";
 
 /** How long a merge may go unanswered before the owner is told. */
 const DOUBT_MS = 15 * MINUTE_MS;
@@ -37,7 +45,10 @@ export function swap(tx: Tx, landing: Landing): void {
   const { id, base, method, is_cancelled } = landing;
   const { base_sha, steps } = assertFound(landing.build, "a built candidate");
   const passengers = landing.passengers.map((passenger) => {
-    const { sha, tree } = assertFound(steps.find(({ task }) => task === passenger.task), "a passenger's step");
+    const { sha, tree } = assertFound(
+      steps.find(({ task }) => task === passenger.task),
+      "a passenger's step",
+    );
     return { ...passenger, sha, tree };
   });
   const result = runJob(tx, {
@@ -45,7 +56,15 @@ export function swap(tx: Tx, landing: Landing): void {
     kind: "land",
     key: `${id} ${is_cancelled}`,
     needs: mergeNeeds(tx, landing),
-    spec: () => ({ repository: repositoryFor(tx, firstAboard(tx, landing)), landing: id, base, base_sha, method, passengers, cancel: is_cancelled }),
+    spec: () => ({
+      repository: repositoryFor(tx, firstAboard(tx, landing)),
+      landing: id,
+      base,
+      base_sha,
+      method,
+      passengers,
+      cancel: is_cancelled,
+    }),
   });
   if (result) return settle(tx, landing, result);
 
@@ -57,7 +76,10 @@ export function swap(tx: Tx, landing: Landing): void {
     kind: "landing",
     subject: String(landing.seq),
     title: `No answer on the merge of ${listed(tasksAboard(tx, landing).map(({ name }) => name))} into ${base}`,
-    detail: [...causes, "Sluice cannot tell whether it happened, and keeps trying. Approve to cancel it at the remote as soon as a host can; if it did merge, that is recorded."].join("\n"),
+    detail: [
+      ...causes,
+      "Sluice cannot tell whether it happened, and keeps trying. Approve to cancel it at the remote as soon as a host can; if it did merge, that is recorded.",
+    ].join("\n"),
   });
 }
 
@@ -71,7 +93,10 @@ function settle(tx: Tx, landing: Landing, result: LandResult): void {
       if (task.session !== null) tx.touch("conversation", task.session);
       continue;
     }
-    endTask(tx, task, "merged", null, { merged_sha, receipt: writeReceipt(tx, landing, task, merged_sha, before) });
+    endTask(tx, task, "merged", null, {
+      merged_sha,
+      receipt: writeReceipt(tx, landing, task, merged_sha, before),
+    });
     before = merged_sha;
   }
 
@@ -85,7 +110,9 @@ function settle(tx: Tx, landing: Landing, result: LandResult): void {
   // Even a plain refusal backs off when it repeats, or a head that moved unseen would spin the line.
   const tries = (blocked?.tries ?? 0) + 1;
   const isFirstRace = result.state === "void" && tries <= 2;
-  const waitMs = isFirstRace ? 0 : Math.min(BLOCKED_RETRY_MS.first * 1.5 ** (tries - 1), BLOCKED_RETRY_MS.most);
+  const waitMs = isFirstRace
+    ? 0
+    : Math.min(BLOCKED_RETRY_MS.first * 1.5 ** (tries - 1), BLOCKED_RETRY_MS.most);
   updateLine(tx, landing, { blocked: { reason, tries, retry_at: tx.now + Math.round(waitMs) } });
 }
 
@@ -111,9 +138,11 @@ function halt(tx: Tx, landing: Landing, reason: string): void {
 }
 
 export function answerLandingAsk(tx: Tx, ask: Ask): void {
-  const landing = ask.kind === "landing" ? landings.find(tx, "WHERE seq = ?", Number(ask.subject)) : undefined;
+  const landing =
+    ask.kind === "landing" ? landings.find(tx, "WHERE seq = ?", Number(ask.subject)) : undefined;
   if (!landing) return;
-  if (readLine(tx, lineId(landing)).halted_by === ask.id) updateLine(tx, landing, { halted_by: null, blocked: null });
+  if (readLine(tx, lineId(landing)).halted_by === ask.id)
+    updateLine(tx, landing, { halted_by: null, blocked: null });
   else if (ask.answer === "approve") landings.update(tx, landing, { is_cancelled: true });
   tx.touch("line", lineId(landing));
 }

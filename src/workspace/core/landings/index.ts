@@ -1,11 +1,31 @@
 import * as operations from "../../../contract/operations/gates.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import type { Landing as LandingView } from "../../../contract/views/tasks.ts";
-import { actorOf, clip, defineModule, handler, paragraphs, reconciles, short, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import {
+  actorOf,
+  clip,
+  defineModule,
+  handler,
+  paragraphs,
+  reconciles,
+  short,
+  type Tx,
+  wholeWorkspace,
+} from "../../kernel/index.ts";
 import { askAnswered } from "../asks/index.ts";
 import { getProject, requireProject } from "../projects/index.ts";
 import { checksChanged, watchedCommits } from "../remote/index.ts";
-import { addTask, baseOf, getTask, lineOf, starting, taskNotices, taskReply, tasks, taskTarget } from "../tasks/index.ts";
+import {
+  addTask,
+  baseOf,
+  getTask,
+  lineOf,
+  starting,
+  taskNotices,
+  taskReply,
+  tasks,
+  taskTarget,
+} from "../tasks/index.ts";
 import { reconcileDiscard } from "./candidate.ts";
 import { answerLandingAsk } from "./committing.ts";
 import { landingHolds, reconcileLine } from "./reconcile.ts";
@@ -24,7 +44,11 @@ function describeLanding(tx: Tx, landing: Landing): LandingView {
     reason,
     created_at,
     project: getProject(tx, landing.project).name,
-    tasks: landing.passengers.map(({ task, head }) => ({ id: task, name: getTask(tx, task).name, head: head.sha })),
+    tasks: landing.passengers.map(({ task, head }) => ({
+      id: task,
+      name: getTask(tx, task).name,
+      head: head.sha,
+    })),
     base_sha: build?.base_sha ?? null,
     candidate: build?.steps.at(-1)?.sha ?? null,
     ended_at: state === "landed" || state === "void" ? landing.changed_at : null,
@@ -35,7 +59,12 @@ const listLandings = handler(operations.listLandings, {
   target: wholeWorkspace,
   run(tx, _, input) {
     const project = input.project === undefined ? null : requireProject(tx, input.project).id;
-    const found = landings.list(tx, "WHERE ?1 IS NULL OR project = ?1 ORDER BY seq DESC LIMIT ?2", project, input.limit);
+    const found = landings.list(
+      tx,
+      "WHERE ?1 IS NULL OR project = ?1 ORDER BY seq DESC LIMIT ?2",
+      project,
+      input.limit,
+    );
     return { landings: found.map((landing) => describeLanding(tx, landing)) };
   },
 });
@@ -44,20 +73,30 @@ const revert = handler(operations.revert, {
   target: taskTarget,
   run(tx, task, { reason }) {
     const { receipt } = task;
-    if (!receipt) throw new Refusal("wrong_state", `${task.name} did not merge through Sluice, so there is no merge to undo.`);
+    if (!receipt)
+      throw new Refusal(
+        "wrong_state",
+        `${task.name} did not merge through Sluice, so there is no merge to undo.`,
+      );
     const name = clip(`Revert ${task.name}`, 80);
     const project = requireProject(tx, task.project);
     starting.run(tx, { name });
     const undo = addTask(tx, {
       project,
       name,
-      prompt: paragraphs(`Undo the change that "${task.name}" merged as ${short(receipt.merged_sha)}, and nothing else.`, reason),
+      prompt: paragraphs(
+        `Undo the change that "${task.name}" merged as ${short(receipt.merged_sha)}, and nothing else.`,
+        reason,
+      ),
       base: baseOf(task),
       priority: "blocking",
       armedBy: actorOf(tx),
       isWritten: true,
       intake: { kind: "revert", before: receipt.before_sha, after: receipt.merged_sha },
-      options: { model: task.options.model, description: paragraphs(`This reverts ${receipt.merged_sha}.`, reason) },
+      options: {
+        model: task.options.model,
+        description: paragraphs(`This reverts ${receipt.merged_sha}.`, reason),
+      },
     });
     return taskReply(undo);
   },

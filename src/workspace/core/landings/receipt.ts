@@ -6,10 +6,20 @@ import { armedBy, findRevision, type Task } from "../tasks/index.ts";
 import { candidateOf } from "./candidate.ts";
 import type { Landing } from "./store.ts";
 
-export function writeReceipt(tx: Tx, landing: Landing, task: Task, mergedSha: string, beforeSha: string): Receipt {
+export function writeReceipt(
+  tx: Tx,
+  landing: Landing,
+  task: Task,
+  mergedSha: string,
+  beforeSha: string,
+): Receipt {
   const revision = assertFound(findRevision(tx, task), "a merged revision");
-  const passed = reviews.list(tx, "WHERE task = ?", task.id).filter(({ name }) => name.startsWith(reviewPrefix(revision)));
-  const modelsOf = (sessions: string[]) => [...new Set(sessions.flatMap((id) => listLaunches(tx, id, 100).map(({ model }) => model)))];
+  const passed = reviews
+    .list(tx, "WHERE task = ?", task.id)
+    .filter(({ name }) => name.startsWith(reviewPrefix(revision)));
+  const modelsOf = (sessions: string[]) => [
+    ...new Set(sessions.flatMap((id) => listLaunches(tx, id, 100).map(({ model }) => model))),
+  ];
   const authors = listTaskConversations(tx, task.id).filter(({ role }) => role !== "reviewer");
 
   return {
@@ -25,8 +35,15 @@ export function writeReceipt(tx: Tx, landing: Landing, task: Task, mergedSha: st
     review:
       passed.length === 0
         ? null
-        : { models: modelsOf(passed.map(({ session }) => session)), findings: passed.flatMap(({ findings }) => findings) },
-    approvals: readApprovals(tx, revision).map(({ by, at, waived }) => ({ by, at, waived: [...waived] })),
+        : {
+            models: modelsOf(passed.map(({ session }) => session)),
+            findings: passed.flatMap(({ findings }) => findings),
+          },
+    approvals: readApprovals(tx, revision).map(({ by, at, waived }) => ({
+      by,
+      at,
+      waived: [...waived],
+    })),
     armed_by: armedBy(tx, task),
     models: modelsOf(authors.map(({ id }) => id)),
     usage: task.usage,

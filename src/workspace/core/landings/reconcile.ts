@@ -33,9 +33,13 @@ function open(tx: Tx, line: Line): Landing | undefined {
 
 function voidIfOvertaken(tx: Tx, landing: Landing): boolean {
   const gone = tasksAboard(tx, landing).filter(
-    (task, index) => task.state !== "landing" || task.base !== landing.base || task.published !== landing.passengers[index]?.head.sha,
+    (task, index) =>
+      task.state !== "landing" ||
+      task.base !== landing.base ||
+      task.published !== landing.passengers[index]?.head.sha,
   );
-  if (gone.length > 0) voidLanding(tx, landing, `${listed(gone.map(({ name }) => name))} is no longer ready.`);
+  if (gone.length > 0)
+    voidLanding(tx, landing, `${listed(gone.map(({ name }) => name))} is no longer ready.`);
   return gone.length > 0;
 }
 
@@ -47,16 +51,24 @@ export function landingHolds(tx: Tx, task: Task): Hold[] {
   const add = (kind: string, reason: string) => holds.push({ kind, reason });
 
   const { red } = readBase(tx, line.project, line.base);
-  if (red && !mendsBase(tx, task, red.sha)) add("base_red", `${line.base} itself is red, so landings wait for its repair. ${red.reason}`);
-  if (line.halted_by !== null) add("landing", `Landings on ${line.base} wait for the owner's answer to the ask ${line.halted_by}.`);
-  if (line.blocked && (line.blocked.tries > 2 || line.blocked.retry_at > tx.now || !landing)) add("landing", line.blocked.reason);
+  if (red && !mendsBase(tx, task, red.sha))
+    add("base_red", `${line.base} itself is red, so landings wait for its repair. ${red.reason}`);
+  if (line.halted_by !== null)
+    add(
+      "landing",
+      `Landings on ${line.base} wait for the owner's answer to the ask ${line.halted_by}.`,
+    );
+  if (line.blocked && (line.blocked.tries > 2 || line.blocked.retry_at > tx.now || !landing))
+    add("landing", line.blocked.reason);
   if (!landing) return holds;
 
-  if (landing.build && landing.failure) holds.push(...jobHolds(tx, baseCheckOwner(task, landing.build.base_sha)));
+  if (landing.build && landing.failure)
+    holds.push(...jobHolds(tx, baseCheckOwner(task, landing.build.base_sha)));
   if (!landing.passengers.some((passenger) => passenger.task === task.id)) {
     add("train", `Waiting for the landing ahead of it on ${line.base}.`);
   }
   const forge = forgeOnCandidate(tx, landing);
-  if (forge && forge.kind !== "pass" && forge.kind !== "fail") add("landing", `On the candidate: ${forge.reason}`);
+  if (forge && forge.kind !== "pass" && forge.kind !== "fail")
+    add("landing", `On the candidate: ${forge.reason}`);
   return holds;
 }

@@ -3,7 +3,14 @@ import { fence, paragraphs, schedule, short, type Tx } from "../../kernel/index.
 import { type Ask, asks, raiseAsk, withdrawAsk } from "../asks/index.ts";
 import { SLUICE } from "../conversations/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
-import { checkBase, clearRed, forgetFailures, type RedBase, readBase, recipeFor } from "../remote/index.ts";
+import {
+  checkBase,
+  clearRed,
+  forgetFailures,
+  type RedBase,
+  readBase,
+  recipeFor,
+} from "../remote/index.ts";
 import { addTask, listProjectTasks, type Task, tasks } from "../tasks/index.ts";
 import { mendsBase } from "./boarding.ts";
 import { type Line, lineId, readLine, updateLine } from "./store.ts";
@@ -36,7 +43,9 @@ function startRepair(tx: Tx, line: Line, red: RedBase, advice: string | null): v
 }
 
 function listWaiting(tx: Tx, line: Line): Task[] {
-  const submitted = (["landing", "gating"] as const).flatMap((state) => listProjectTasks(tx, line.project, state, 200));
+  const submitted = (["landing", "gating"] as const).flatMap((state) =>
+    listProjectTasks(tx, line.project, state, 200),
+  );
   return submitted.filter(({ base }) => base === line.base);
 }
 
@@ -44,7 +53,11 @@ function listWaiting(tx: Tx, line: Line): Task[] {
 export function tendBase(tx: Tx, line: Line): void {
   const { red } = readBase(tx, line.project, line.base);
   const key = `base_red:${lineId(line)}:${red?.sha}`;
-  for (const ask of asks.list(tx, "WHERE state = 'open' AND kind = 'base_red' AND subject = ?", lineId(line))) {
+  for (const ask of asks.list(
+    tx,
+    "WHERE state = 'open' AND kind = 'base_red' AND subject = ?",
+    lineId(line),
+  )) {
     if (ask.key !== key) withdrawAsk(tx, ask);
   }
   if (!red) return;
@@ -59,7 +72,11 @@ export function tendBase(tx: Tx, line: Line): void {
     kind: "base_red",
     subject: lineId(line),
     title: `${line.base} is red at ${short(red.sha)}, so nothing lands on it`,
-    detail: paragraphs(red.reason, "Approve or reply to start a task that repairs it. Decline to mend it yourself.", red.log.slice(-2_000)),
+    detail: paragraphs(
+      red.reason,
+      "Approve or reply to start a task that repairs it. Decline to mend it yourself.",
+      red.log.slice(-2_000),
+    ),
   });
 }
 

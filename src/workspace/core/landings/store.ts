@@ -66,7 +66,11 @@ export function lineId({ project, base }: Pick<Line, "project" | "base">): strin
   return `${project} ${base}`;
 }
 
-export function updateLine(tx: Tx, of: Pick<Line, "project" | "base">, changes: Partial<Line>): void {
+export function updateLine(
+  tx: Tx,
+  of: Pick<Line, "project" | "base">,
+  changes: Partial<Line>,
+): void {
   const line = readLine(tx, lineId(of));
   const changed = { ...line, ...changes };
   if (JSON.stringify(changed) !== JSON.stringify(line)) lines.put(tx, changed);
@@ -80,6 +84,11 @@ export function findOpenLanding(tx: Tx, { project, base }: Line): Landing | unde
   return landings.find(tx, `WHERE project = ? AND base = ? AND ${IS_OPEN}`, project, base);
 }
 
-export function moveLanding(tx: Tx, landing: Landing, state: Landing["state"], changes: Partial<Landing> = {}): Landing {
+export function moveLanding(
+  tx: Tx,
+  landing: Landing,
+  state: Landing["state"],
+  changes: Partial<Landing> = {},
+): Landing {
   return landings.update(tx, landing, { ...changes, state, changed_at: tx.now });
 }

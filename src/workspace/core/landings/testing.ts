@@ -1,7 +1,16 @@
 import { assertFound, schedule, short, type Tx } from "../../kernel/index.ts";
 import { addEvidence } from "../gates/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
-import { checkBase, type Failure, type ForgeVerdict, judgeOnForge, markRed, readBase, recipeFor, runCheck } from "../remote/index.ts";
+import {
+  checkBase,
+  type Failure,
+  type ForgeVerdict,
+  judgeOnForge,
+  markRed,
+  readBase,
+  recipeFor,
+  runCheck,
+} from "../remote/index.ts";
 import { findRevision, moveTask } from "../tasks/index.ts";
 import { mendsBase } from "./boarding.ts";
 import { candidateOf, firstAboard, voidLanding } from "./candidate.ts";
@@ -11,7 +20,9 @@ import { IS_OPEN, type Landing, landings, ownerOf, updateLine } from "./store.ts
 function needsForge(tx: Tx, project: Project, landing: Landing): boolean {
   const first = firstAboard(tx, landing);
   const { tier, ci_on_landing_branch } = policyOf(project);
-  const isHead = landing.passengers.length === 1 && findRevision(tx, first)?.facts.tree === candidateOf(landing).tree;
+  const isHead =
+    landing.passengers.length === 1 &&
+    findRevision(tx, first)?.facts.tree === candidateOf(landing).tree;
   return first.pull !== null && ci_on_landing_branch && tier !== "fast" && !isHead;
 }
 
@@ -23,7 +34,9 @@ export function forgeOnCandidate(tx: Tx, landing: Landing): ForgeVerdict | undef
 
 export function candidatesToWatch(tx: Tx, project: Project): string[] {
   const open = landings.list(tx, `WHERE project = ? AND ${IS_OPEN}`, project.id);
-  return open.filter((each) => each.state === "testing" && needsForge(tx, project, each)).map((each) => candidateOf(each).sha);
+  return open
+    .filter((each) => each.state === "testing" && needsForge(tx, project, each))
+    .map((each) => candidateOf(each).sha);
 }
 
 /** Gives how the candidate was tested, once it has passed. A failure voids the landing. */
@@ -33,13 +46,22 @@ export function test(tx: Tx, landing: Landing): string[] | undefined {
   const isFast = policyOf(getProject(tx, landing.project)).tier === "fast";
   const recipe = isFast ? undefined : recipeFor(tx, firstAboard(tx, landing));
   const { sha, tree, branch } = candidateOf(landing);
-  const outcome = recipe && runCheck(tx, recipe, { owner: ownerOf(landing), commit: { sha, branch }, tree, isUrgent: true });
+  const outcome =
+    recipe &&
+    runCheck(tx, recipe, {
+      owner: ownerOf(landing),
+      commit: { sha, branch },
+      tree,
+      isUrgent: true,
+    });
   const forge = forgeOnCandidate(tx, landing);
 
   const failure = outcome?.failure ?? (forge?.kind === "fail" ? forge.failure : null);
   if (failure) return assignBlame(tx, landings.update(tx, landing, { failure }), failure);
-  if (forge?.kind === "wait" && forge.recheckAt) schedule(tx, "line", ownerOf(landing).id, forge.recheckAt);
-  const isForgeContent = !forge || forge.kind === "pass" || (forge.kind === "none" && recipe !== undefined);
+  if (forge?.kind === "wait" && forge.recheckAt)
+    schedule(tx, "line", ownerOf(landing).id, forge.recheckAt);
+  const isForgeContent =
+    !forge || forge.kind === "pass" || (forge.kind === "none" && recipe !== undefined);
   if ((recipe && !outcome) || !isForgeContent) return undefined;
 
   return [
@@ -53,7 +75,8 @@ function assignBlame(tx: Tx, landing: Landing, failure: Failure): undefined {
   const first = firstAboard(tx, landing);
   const { base_sha, base_tree } = assertFound(landing.build, "a built candidate");
   const recipe = recipeFor(tx, first);
-  const ofBase = recipe && checkBase(tx, recipe, { sha: base_sha, branch: landing.base }, base_tree);
+  const ofBase =
+    recipe && checkBase(tx, recipe, { sha: base_sha, branch: landing.base }, base_tree);
   if (recipe && !ofBase) return undefined;
 
   const base = readBase(tx, landing.project, landing.base);

@@ -1,4 +1,10 @@
-import type { JobKind, JobResult, JobSpec, ResultOf, SpecOf } from "../../../contract/jobs/index.ts";
+import type {
+  JobKind,
+  JobResult,
+  JobSpec,
+  ResultOf,
+  SpecOf,
+} from "../../../contract/jobs/index.ts";
 import { MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
 import type { Assignment } from "../../../contract/sync.ts";
 import { table } from "../../../storage/table.ts";
@@ -78,7 +84,12 @@ export function runJob<Kind extends JobKind>(
 
   const machine = placeJob(tx, kind, needs, null)?.id ?? null;
   const spec = { kind, ...request.spec() };
-  createJob(tx, owner, { name, key, kind, needs, machine, id: tx.newId(), token_terms: null }, spec);
+  createJob(
+    tx,
+    owner,
+    { name, key, kind, needs, machine, id: tx.newId(), token_terms: null },
+    spec,
+  );
   return undefined;
 }
 

@@ -124,13 +124,20 @@ function explain(tx: Tx, needs: Needs, object: (machine: Machine) => Hold | unde
       ? machines.list(tx, "WHERE state != 'revoked' ORDER BY name LIMIT ?", SAMPLE)
       : [getMachine(tx, needs.pinned)];
   if (weighed.length === 0) {
-    return [{ kind: "machine", reason: "No machine is linked. Run `sluice up`, or `sluice link`." }];
+    return [
+      { kind: "machine", reason: "No machine is linked. Run `sluice up`, or `sluice link`." },
+    ];
   }
   return distinctHolds(weighed.flatMap((machine) => object(machine) ?? [])).slice(0, 3);
 }
 
 /** `avoid` is the machine on which the job last failed: any other that fits comes first. */
-export function placeJob(tx: Tx, kind: JobKind, needs: Needs, avoid: string | null): Machine | undefined {
+export function placeJob(
+  tx: Tx,
+  kind: JobKind,
+  needs: Needs,
+  avoid: string | null,
+): Machine | undefined {
   const fits = (machine: Machine) => !objection(tx, machine, kind, needs);
   const other = search(tx, needs, "", (machine) => machine.id !== avoid && fits(machine));
   return other ?? (avoid === null ? undefined : search(tx, needs, "", fits));

@@ -13,7 +13,10 @@ export function askHost<Kind extends JobKind>(
   tx: Tx,
   request: Omit<JobRequest<Kind>, "owner" | "name">,
 ): ResultOf<Kind> | Pending {
-  const owner = { kind: "question", id: tx.ports.sha256(`${request.kind} ${request.key}`).slice(0, 32) };
+  const owner = {
+    kind: "question",
+    id: tx.ports.sha256(`${request.kind} ${request.key}`).slice(0, 32),
+  };
   const isNew = findJob(tx, owner, request.kind) === undefined;
   const result = runJob(tx, { ...request, owner });
   if (isNew) schedule(tx, "question", owner.id, tx.now + ANSWER_WITHIN_MS);

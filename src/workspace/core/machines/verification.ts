@@ -16,7 +16,11 @@ import { findHomeMachine } from "./store.ts";
 export const projectNotices = holdsOn<Project>();
 
 /** The needs of a job in a project. A repository given as a path exists on one machine only. */
-export function needsOf(project: Project, grants: readonly Grant[], preferred?: string | null): Needs {
+export function needsOf(
+  project: Project,
+  grants: readonly Grant[],
+  preferred?: string | null,
+): Needs {
   const pinned = isPath(project.repo) ? project.machine : null;
   return { grants, project: project.id, pinned, preferred };
 }
@@ -60,5 +64,6 @@ export function projectHolds(tx: Tx, project: Project): Hold[] {
     causes.push("No machine is linked. Run `sluice up`, or `sluice link`.");
   }
   const cause = causes.join(" ") || "A host is looking at its repository.";
-  return [{ kind: "project", reason: `The project ${project.name} is not verified yet. ${cause}` }];
+  const kind = causes.length > 0 ? "project" : "verifying";
+  return [{ kind, reason: `The project ${project.name} is not verified yet. ${cause}` }];
 }

@@ -84,7 +84,10 @@ export function runsOnOf(project: Project): string | null {
   return project.policy.runs_on ?? (project.facts?.has_xcode_project ? "mac" : null);
 }
 
-export function insertProject(tx: Tx, project: Omit<Project, "id" | "facts" | "is_removed">): Project {
+export function insertProject(
+  tx: Tx,
+  project: Omit<Project, "id" | "facts" | "is_removed">,
+): Project {
   return projects.insert(tx, { ...project, id: tx.newId(), facts: null, is_removed: false });
 }
 

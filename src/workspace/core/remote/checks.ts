@@ -35,10 +35,13 @@ export interface Outcome {
 }
 
 /** Passes, by tree; and the results of bases, by commit. Both are git ids, so they share a table. */
-const results = table<Outcome & { recipe: string; object: string }, "recipe" | "object">("check_results", {
-  key: ["recipe", "object"],
-  json: ["failure"],
-});
+const results = table<Outcome & { recipe: string; object: string }, "recipe" | "object">(
+  "check_results",
+  {
+    key: ["recipe", "object"],
+    json: ["failure"],
+  },
+);
 
 export function findResult(tx: Tx, recipe: Recipe, object: string): Outcome | undefined {
   return results.find(tx, "WHERE recipe = ? AND object = ?", recipe.id, object);
@@ -55,10 +58,19 @@ export function forgetFailures(tx: Tx, object: string, recipe: Recipe): void {
 function outcomeOf(recipe: Recipe, result: CheckResult): Outcome {
   if (result.passed) return { failure: null };
   const log = stripColour(result.log);
-  const step = result.step === "setup" ? "The setup" : `The check \`${oneLine(recipe.command, 80)}\``;
+  const step =
+    result.step === "setup" ? "The setup" : `The check \`${oneLine(recipe.command, 80)}\``;
   const first = failureOf(log);
-  const how = result.timed_out ? "reached its time limit." : `failed${first ? `: ${oneLine(first, 200)}` : "."}`;
-  return { failure: { reason: `${step} ${how}`, log, signature: ciSignature([{ name: result.step, log }]) } };
+  const how = result.timed_out
+    ? "reached its time limit."
+    : `failed${first ? `: ${oneLine(first, 200)}` : "."}`;
+  return {
+    failure: {
+      reason: `${step} ${how}`,
+      log,
+      signature: ciSignature([{ name: result.step, log }]),
+    },
+  };
 }
 
 interface Run {
@@ -69,7 +81,11 @@ interface Run {
 }
 
 /** Gives the outcome once a host has run the check. A tree that has passed is not run again. */
-export function runCheck(tx: Tx, recipe: Recipe, { owner, commit, tree, isUrgent }: Run): Outcome | undefined {
+export function runCheck(
+  tx: Tx,
+  recipe: Recipe,
+  { owner, commit, tree, isUrgent }: Run,
+): Outcome | undefined {
   const known = tree === null ? undefined : findResult(tx, recipe, tree);
   if (known) return known;
 
@@ -100,10 +116,20 @@ export function baseCheckOwner(task: Task, sha: string): Subject {
 }
 
 /** Checks a commit of the base itself, once for everyone who asks. */
-export function checkBase(tx: Tx, recipe: Recipe, commit: Commit, tree: string | null): Outcome | undefined {
+export function checkBase(
+  tx: Tx,
+  recipe: Recipe,
+  commit: Commit,
+  tree: string | null,
+): Outcome | undefined {
   const known = findResult(tx, recipe, commit.sha);
   if (known) return known;
-  const outcome = runCheck(tx, recipe, { owner: baseCheckOwner(recipe.task, commit.sha), commit, tree, isUrgent: true });
+  const outcome = runCheck(tx, recipe, {
+    owner: baseCheckOwner(recipe.task, commit.sha),
+    commit,
+    tree,
+    isUrgent: true,
+  });
   if (outcome) recordResult(tx, recipe, commit.sha, outcome);
   return outcome;
 }

@@ -39,28 +39,36 @@ export function forgeFailure(failed: readonly ForgeCheck[]): Failure {
 /** Silence never passes: a check that has not started looks the same as one that never will. */
 export function forgeVerdict(facts: ForgeFacts, now: number): ForgeVerdict {
   const { checks, required } = facts;
-  if (!checks) return { kind: "wait", reason: "The forge has not been asked about its checks yet." };
+  if (!checks)
+    return { kind: "wait", reason: "The forge has not been asked about its checks yet." };
   const inState = (state: ForgeCheck["state"]) => checks.filter((check) => check.state === state);
   const names = (some: readonly ForgeCheck[]) => listed(some.map(({ name }) => name));
 
   const failed = inState("failed");
-  if (failed.length > 0) return { kind: "fail", failure: forgeFailure(failed), runs: failed.map(({ run }) => run) };
+  if (failed.length > 0)
+    return { kind: "fail", failure: forgeFailure(failed), runs: failed.map(({ run }) => run) };
   const running = inState("running");
-  if (running.length > 0) return { kind: "wait", reason: `Running on the forge: ${names(running)}.` };
+  if (running.length > 0)
+    return { kind: "wait", reason: `Running on the forge: ${names(running)}.` };
   const manual = inState("needs_person");
-  if (manual.length > 0) return { kind: "escalate", reason: `A person must act on: ${names(manual)}.` };
+  if (manual.length > 0)
+    return { kind: "escalate", reason: `A person must act on: ${names(manual)}.` };
 
   const awaited = (reason: string): ForgeVerdict => {
     const recheckAt = facts.pushedAt + PATIENCE_MS;
     return now < recheckAt ? { kind: "wait", reason, recheckAt } : { kind: "escalate", reason };
   };
   const unknown = inState("unknown");
-  if (unknown.length > 0) return awaited(`Ended with no result, and needs a rerun: ${names(unknown)}.`);
-  const missing = required.filter((name) => !checks.some((check) => check.name.toLowerCase() === name.toLowerCase()));
+  if (unknown.length > 0)
+    return awaited(`Ended with no result, and needs a rerun: ${names(unknown)}.`);
+  const missing = required.filter(
+    (name) => !checks.some((check) => check.name.toLowerCase() === name.toLowerCase()),
+  );
   if (missing.length > 0) return awaited(`No result yet from ${listed(missing)}.`);
 
   const passed = inState("passed");
-  if (passed.length === 0 && (facts.hasCi || checks.length > 0)) return awaited("No check has passed on this commit yet.");
+  if (passed.length === 0 && (facts.hasCi || checks.length > 0))
+    return awaited("No check has passed on this commit yet.");
 
   const settlesAt = Math.max(facts.pushedAt, facts.appearedAt) + facts.settleMs;
   if (required.length === 0 && now < settlesAt) {

@@ -25,7 +25,10 @@ export const remoteModule = defineModule({
     reconciles("everything", touchWatches),
     projectNotices.add((tx, { id }) => watchHolds(tx, id)),
     projectNotices.add((tx, { id }) =>
-      listRedBases(tx, id).map(({ branch, red }) => ({ kind: "base_red", reason: `${branch} is red. ${red?.reason}` })),
+      listRedBases(tx, id).map(({ branch, red }) => ({
+        kind: "base_red",
+        reason: `${branch} is red. ${red?.reason}`,
+      })),
     ),
   ],
 });

@@ -13,7 +13,15 @@ import {
   type Task,
 } from "../tasks/index.ts";
 import { forgeFailure } from "./forge-ci.ts";
-import { clearRed, commitChecks, findCommitChecks, markRed, noteTip, readBase, sightings } from "./store.ts";
+import {
+  clearRed,
+  commitChecks,
+  findCommitChecks,
+  markRed,
+  noteTip,
+  readBase,
+  sightings,
+} from "./store.ts";
 
 type Asked = SpecOf<"watch">["tasks"];
 
@@ -36,12 +44,23 @@ export function observe(tx: Tx, project: Project, asked: Asked, seen: WatchResul
   if (seen.commits.length > 0) checksChanged.run(tx, project);
 }
 
-function observeCommit(tx: Tx, project: Project, { sha, checks }: WatchResult["commits"][number]): void {
+function observeCommit(
+  tx: Tx,
+  project: Project,
+  { sha, checks }: WatchResult["commits"][number],
+): void {
   const before = findCommitChecks(tx, project.id, sha);
   const hasNew = checks.some(({ name }) => !before?.checks.some((check) => check.name === name));
   // Many failing checks with long logs must still fit in one row.
-  const kept = checks.map((check, index) => (index < 40 ? check : { ...check, log: check.log?.slice(-500) ?? null }));
-  commitChecks.put(tx, { project: project.id, sha, checks: kept, appeared_at: hasNew ? tx.now : (before?.appeared_at ?? 0) });
+  const kept = checks.map((check, index) =>
+    index < 40 ? check : { ...check, log: check.log?.slice(-500) ?? null },
+  );
+  commitChecks.put(tx, {
+    project: project.id,
+    sha,
+    checks: kept,
+    appeared_at: hasNew ? tx.now : (before?.appeared_at ?? 0),
+  });
 
   if (checks.length > 0 && project.facts?.has_forge_ci === false) {
     updateProject(tx, project, { facts: { ...project.facts, has_forge_ci: true } });
@@ -49,25 +68,44 @@ function observeCommit(tx: Tx, project: Project, { sha, checks }: WatchResult["c
 }
 
 /** Only a check that pull requests run too can make the base red: a failed deploy blocks nothing. */
-function observeBase(tx: Tx, project: Project, { branch, sha }: WatchResult["bases"][number], seen: WatchResult): void {
+function observeBase(
+  tx: Tx,
+  project: Project,
+  { branch, sha }: WatchResult["bases"][number],
+  seen: WatchResult,
+): void {
   const base = readBase(tx, project.id, branch);
   const heads = seen.commits.filter((commit) => seen.tasks.some(({ head }) => head === commit.sha));
   const gating = new Set(heads.flatMap(({ checks }) => checks.map(({ name }) => name)));
   const own = seen.commits.find((commit) => commit.sha === sha)?.checks;
   const failed = own?.filter(({ name, state }) => state === "failed" && gating.has(name)) ?? [];
 
-  if (sha !== null && failed.length > 0 && branch === project.base && policyOf(project).tier !== "fast") {
+  if (
+    sha !== null &&
+    failed.length > 0 &&
+    branch === project.base &&
+    policyOf(project).tier !== "fast"
+  ) {
     markRed(tx, base, { ...forgeFailure(failed), sha, source: "forge" });
-  } else if (base.red?.sha !== sha || (base.red.source === "forge" && own?.every(({ state }) => state !== "running"))) {
+  } else if (
+    base.red?.sha !== sha ||
+    (base.red.source === "forge" && own?.every(({ state }) => state !== "running"))
+  ) {
     clearRed(tx, base);
   }
   if (project.policy.forge) noteTip(tx, project.id, branch, sha);
 }
 
-function observeTask(tx: Tx, task: Task, sighting: WatchResult["tasks"][number], baseSha: string | null): void {
+function observeTask(
+  tx: Tx,
+  task: Task,
+  sighting: WatchResult["tasks"][number],
+  baseSha: string | null,
+): void {
   const { pull, branch_sha } = sighting;
   tx.touch("task", task.id);
-  if (pull && task.base !== null) sightings.put(tx, { task: task.id, head: sighting.head, base: task.base, pull: trimmed(pull) });
+  if (pull && task.base !== null)
+    sightings.put(tx, { task: task.id, head: sighting.head, base: task.base, pull: trimmed(pull) });
 
   const mergedAs = pull?.state === "merged" ? (pull.merged_sha ?? pull.head) : sighting.on_base;
   if (mergedAs !== null) return noteOutsideMerge(tx, task, mergedAs);
@@ -89,7 +127,10 @@ function observeTask(tx: Tx, task: Task, sighting: WatchResult["tasks"][number],
 }
 
 function trimmed(pull: PullState): PullState {
-  return { ...pull, comments: pull.comments.map((comment) => ({ ...comment, text: comment.text.slice(0, 8_000) })) };
+  return {
+    ...pull,
+    comments: pull.comments.map((comment) => ({ ...comment, text: comment.text.slice(0, 8_000) })),
+  };
 }
 
 export function noteOutsideMerge(tx: Tx, task: Task, sha: string): void {

@@ -78,7 +78,11 @@ export function listRedBases(tx: Tx, project: string): Base[] {
 export function markRed(tx: Tx, base: Base, red: Omit<RedBase, "since">): void {
   if (base.red?.sha === red.sha) return;
   changeBase(tx, { ...base, red: { ...red, since: tx.now } });
-  record(tx, "base_red", `${base.branch} is red at ${short(red.sha)}, so landings pause. ${red.reason}`);
+  record(
+    tx,
+    "base_red",
+    `${base.branch} is red at ${short(red.sha)}, so landings pause. ${red.reason}`,
+  );
 }
 
 export function clearRed(tx: Tx, base: Base): void {

@@ -62,7 +62,9 @@ function interestOf(tx: Tx, project: Project): Interest {
   return {
     tasks,
     bases: [...new Set([...tasks.map(({ base }) => base), ...(open.length > 0 ? red : [])])].sort(),
-    commits: project.policy.forge ? [...new Set([...heads, ...watchedCommits.of(tx, project)])] : [],
+    commits: project.policy.forge
+      ? [...new Set([...heads, ...watchedCommits.of(tx, project)])]
+      : [],
   };
 }
 
@@ -101,7 +103,13 @@ export function reconcileWatch(tx: Tx, id: string): void {
     kind: "watch",
     key: tx.ports.sha256(JSON.stringify([repository, interest, known, interval_ms])),
     needs: needsOf(project, ["merge", "check"]),
-    spec: () => ({ ...interest, repository, known, interval_ms, first_look_ms: Math.max(retryMs, isEager ? 0 : interval_ms) }),
+    spec: () => ({
+      ...interest,
+      repository,
+      known,
+      interval_ms,
+      first_look_ms: Math.max(retryMs, isEager ? 0 : interval_ms),
+    }),
   });
 }
 
@@ -110,12 +118,20 @@ export function watchHolds(tx: Tx, project: string): Hold[] {
 }
 
 export function requiredChecks(project: Project): string[] {
-  const required = [...policyOf(project).required_checks, ...(project.facts?.rules?.required_checks ?? [])];
+  const required = [
+    ...policyOf(project).required_checks,
+    ...(project.facts?.rules?.required_checks ?? []),
+  ];
   return [...new Set(required)].filter((name) => name !== VERDICT_STATUS);
 }
 
 /** What the forge's checks say about a commit that was pushed at `pushedAt`. */
-export function judgeOnForge(tx: Tx, project: Project, sha: string, pushedAt: number): ForgeVerdict {
+export function judgeOnForge(
+  tx: Tx,
+  project: Project,
+  sha: string,
+  pushedAt: number,
+): ForgeVerdict {
   const error = watches.find(tx, "WHERE project = ?", project.id)?.error;
   if (error) return { kind: "wait", reason: `The forge could not be read: ${error}` };
 

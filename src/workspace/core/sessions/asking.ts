@@ -4,40 +4,104 @@ import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { isAmong, LEAD_ROLES } from "../../../contract/roles.ts";
 import type { Ask as AskView } from "../../../contract/views/asks.ts";
-import { callerOf, HAS_ID_PREFIX, handler, idPrefix, onlyMatch, short, type Tx, wholeWorkspace } from "../../kernel/index.ts";
-import { type Ask, asks, findAsk, listOpenAsks, listSessionAsks, raiseAsk, settleAsk, withdrawAsk } from "../asks/index.ts";
+import {
+  callerOf,
+  HAS_ID_PREFIX,
+  handler,
+  idPrefix,
+  onlyMatch,
+  short,
+  type Tx,
+  wholeWorkspace,
+} from "../../kernel/index.ts";
+import {
+  type Ask,
+  asks,
+  findAsk,
+  listOpenAsks,
+  listSessionAsks,
+  raiseAsk,
+  settleAsk,
+  withdrawAsk,
+} from "../asks/index.ts";
 import type { Conversation, LaunchEnding } from "../conversations/index.ts";
-import { getTask, ownSessionTarget, refuseIfCommitting, refuseIfEnded, requireTask } from "../tasks/index.ts";
+import {
+  getTask,
+  ownSessionTarget,
+  refuseIfCommitting,
+  refuseIfEnded,
+  requireTask,
+} from "../tasks/index.ts";
 
 function describeAsk(tx: Tx, ask: Ask): AskView {
-  const { id, kind, task, session, sha, title, detail, link, state, answer, text, answered_by, created_at } = ask;
+  const {
+    id,
+    kind,
+    task,
+    session,
+    sha,
+    title,
+    detail,
+    link,
+    state,
+    answer,
+    text,
+    answered_by,
+    created_at,
+  } = ask;
   const task_name = task && getTask(tx, task).name;
-  return { id, kind, task, task_name, session, sha, title, detail, link, state, answer, text, answered_by, created_at };
+  return {
+    id,
+    kind,
+    task,
+    task_name,
+    session,
+    sha,
+    title,
+    detail,
+    link,
+    state,
+    answer,
+    text,
+    answered_by,
+    created_at,
+  };
 }
 
 const list = handler(operations.listAsks, {
   target: wholeWorkspace,
-  run: (tx) => ({ asks: listOpenAsks(tx, LIMITS.open_asks_listed).map((ask) => describeAsk(tx, ask)) }),
+  run: (tx) => ({
+    asks: listOpenAsks(tx, LIMITS.open_asks_listed).map((ask) => describeAsk(tx, ask)),
+  }),
 });
 
 const answer = handler(operations.answerAsk, {
   target(tx, input) {
-    const value = onlyMatch(input.ask, asks.list(tx, `WHERE ${HAS_ID_PREFIX} LIMIT 11`, idPrefix(input.ask)), {
-      noun: "ask",
-      code: "ask_not_found",
-      advice: "`list_asks` or `sluice asks` shows the open ones.",
-      describe: ({ id, title }) => `${title} (${id})`,
-    });
+    const value = onlyMatch(
+      input.ask,
+      asks.list(tx, `WHERE ${HAS_ID_PREFIX} LIMIT 11`, idPrefix(input.ask)),
+      {
+        noun: "ask",
+        code: "ask_not_found",
+        advice: "`list_asks` or `sluice asks` shows the open ones.",
+        describe: ({ id, title }) => `${title} (${id})`,
+      },
+    );
     return { value, task: value.task };
   },
   run(tx, ask, input) {
     if (ask.state !== "open") {
-      const fate = ask.state === "answered" ? `was answered with ${ask.answer}` : "no longer applies";
+      const fate =
+        ask.state === "answered" ? `was answered with ${ask.answer}` : "no longer applies";
       throw new Refusal("ask_closed", `That ask ${fate}. \`list_asks\` shows the open ones.`);
     }
-    if (input.answer === "reply" && input.text === undefined) throw new Refusal("invalid_input", "A `reply` needs `text`.");
+    if (input.answer === "reply" && input.text === undefined)
+      throw new Refusal("invalid_input", "A `reply` needs `text`.");
     if (input.sha !== undefined && ask.sha !== null && !ask.sha.startsWith(input.sha)) {
-      throw new Refusal("stale_revision", `The ask is now about ${short(ask.sha)}, a newer commit. Look at that one first.`);
+      throw new Refusal(
+        "stale_revision",
+        `The ask is now about ${short(ask.sha)}, a newer commit. Look at that one first.`,
+      );
     }
     const task = ask.task === null ? undefined : getTask(tx, ask.task);
     if (task?.is_committing) refuseIfCommitting(task);
@@ -45,28 +109,47 @@ const answer = handler(operations.answerAsk, {
   },
 });
 
-function commitToMerge(tx: Tx, reference: string | undefined, sha: string | undefined): { task: string; sha: string } | undefined {
+function commitToMerge(
+  tx: Tx,
+  reference: string | undefined,
+  sha: string | undefined,
+): { task: string; sha: string } | undefined {
   if (reference === undefined && sha === undefined) return undefined;
   if (callerOf(tx).role !== "tech_lead") {
-    throw new Refusal("forbidden", "Only the Tech lead may ask for a merge. Leave `task` and `sha` out, or `send` to the Tech lead.");
+    throw new Refusal(
+      "forbidden",
+      "Only the Tech lead may ask for a merge. Leave `task` and `sha` out, or `send` to the Tech lead.",
+    );
   }
-  if (reference === undefined || sha === undefined) throw new Refusal("invalid_input", "Give both `task` and `sha`, or neither.");
+  if (reference === undefined || sha === undefined)
+    throw new Refusal("invalid_input", "Give both `task` and `sha`, or neither.");
   const task = requireTask(tx, reference);
   refuseIfEnded(task);
   if (!task.published?.startsWith(sha)) {
-    throw new Refusal("stale_revision", `${sha} is not the head of ${task.name}. Read it again with \`get_task\`.`);
+    throw new Refusal(
+      "stale_revision",
+      `${sha} is not the head of ${task.name}. Read it again with \`get_task\`.`,
+    );
   }
   return { task: task.id, sha: task.published };
 }
 
 function refuseTooMany(tx: Tx, asker: Conversation, key: string): void {
   const { role, launch } = callerOf(tx);
-  const open = listSessionAsks(tx, asker.id).filter((ask) => ask.key !== key && ask.kind !== "permission");
+  const open = listSessionAsks(tx, asker.id).filter(
+    (ask) => ask.key !== key && ask.kind !== "permission",
+  );
   if (!isAmong(LEAD_ROLES, role) && open.some(({ subject }) => subject === launch)) {
-    throw new Refusal("ask_open", "You have asked once in this turn. End it: the answer starts your next one.");
+    throw new Refusal(
+      "ask_open",
+      "You have asked once in this turn. End it: the answer starts your next one.",
+    );
   }
   if (open.length >= LIMITS.open_asks_per_agent) {
-    throw new Refusal("limit_reached", `You have reached the limit open_asks_per_agent (${LIMITS.open_asks_per_agent}). Wait for answers.`);
+    throw new Refusal(
+      "limit_reached",
+      `You have reached the limit open_asks_per_agent (${LIMITS.open_asks_per_agent}). Wait for answers.`,
+    );
   }
 }
 
@@ -77,7 +160,17 @@ const askOwner = handler(operations.askOwner, {
     const subject = callerOf(tx).launch;
     const key = `asked:${subject}:${tx.ports.sha256(JSON.stringify([title, detail, merge])).slice(0, 16)}`;
     refuseTooMany(tx, asker, key);
-    const ask = raiseAsk(tx, { key, kind, link, subject, title: redact(title), detail: redact(detail), session: asker.id, task: asker.task, ...merge });
+    const ask = raiseAsk(tx, {
+      key,
+      kind,
+      link,
+      subject,
+      title: redact(title),
+      detail: redact(detail),
+      session: asker.id,
+      task: asker.task,
+      ...merge,
+    });
     if (ask.task !== null) tx.touch("task", ask.task);
     return { ask: ask.id, next: "Do not wait for it. The answer starts a new turn." };
   },
@@ -91,16 +184,27 @@ const requestPermission = handler(operations.requestPermission, {
       return { decision: "deny" as const, text: "Too many requests are waiting for the owner." };
     }
     const title = `${asker.name} wants to use ${tool}`;
-    const ask = raiseAsk(tx, { key, kind: "permission", title, detail: redact(detail), session: asker.id, task: asker.task });
+    const ask = raiseAsk(tx, {
+      key,
+      kind: "permission",
+      title,
+      detail: redact(detail),
+      session: asker.id,
+      task: asker.task,
+    });
     if (ask.state === "open") return { decision: "pending" as const, text: null };
-    return { decision: ask.answer === "approve" ? ("allow" as const) : ("deny" as const), text: ask.text };
+    return {
+      decision: ask.answer === "approve" ? ("allow" as const) : ("deny" as const),
+      text: ask.text,
+    };
   },
 });
 
 /** A permission is for one tool call, so it means nothing once the launch is over. */
 export function withdrawPermissionAsks(tx: Tx, { conversation }: LaunchEnding): void {
   if (conversation.permission_mode !== "interactive") return;
-  for (const ask of listSessionAsks(tx, conversation.id)) if (ask.kind === "permission") withdrawAsk(tx, ask);
+  for (const ask of listSessionAsks(tx, conversation.id))
+    if (ask.kind === "permission") withdrawAsk(tx, ask);
 }
 
 export const askingHandlers = [list, answer, askOwner, requestPermission];

@@ -2,7 +2,15 @@ import type { Model } from "../../../contract/fields.ts";
 import type { PermissionMode } from "../../../contract/jobs/index.ts";
 import { startSession } from "../../../contract/operations/sessions.ts";
 import { handler, paragraphs, record, type Tx } from "../../kernel/index.ts";
-import { type Author, authorOf, type Conversation, createConversation, post, sessionReply, sharedRules } from "../conversations/index.ts";
+import {
+  type Author,
+  authorOf,
+  type Conversation,
+  createConversation,
+  post,
+  sessionReply,
+  sharedRules,
+} from "../conversations/index.ts";
 import { getProject, modelFor, type Project, projectTarget } from "../projects/index.ts";
 import { checkRights, nameFromPrompt, starting } from "../tasks/index.ts";
 
@@ -52,7 +60,8 @@ export function chatBrief(tx: Tx, conversation: Conversation): string | undefine
   const { name, base } = getProject(tx, conversation.project);
   return paragraphs(
     `You are in a chat about the project ${name}, run by Sluice. This folder is a clone of ${base} for you alone, and nothing in it is ever merged.`,
-    conversation.access === "chat" && "To get a change merged, call `start_task` with a complete prompt.",
+    conversation.access === "chat" &&
+      "To get a change merged, call `start_task` with a complete prompt.",
     sharedRules(conversation),
   );
 }

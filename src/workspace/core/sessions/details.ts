@@ -6,15 +6,27 @@ import { listLaunches, listTaskConversations } from "../conversations/index.ts";
 import { readEvidence, reviewPrefix, reviews } from "../gates/index.ts";
 import { getMachine } from "../machines/index.ts";
 import { findCommitChecks, forgeFailure } from "../remote/index.ts";
-import { describeTask, getTask, listEdges, listRevisions, promptOf, type Revision, type Task, taskTarget } from "../tasks/index.ts";
+import {
+  describeTask,
+  getTask,
+  listEdges,
+  listRevisions,
+  promptOf,
+  type Revision,
+  type Task,
+  taskTarget,
+} from "../tasks/index.ts";
 
 const SHOWN = 50;
 
 function describeRevision(tx: Tx, task: Task, revision: Revision): RevisionView {
   const { sha, created_at, facts, verdicts } = revision;
   const { check, candidate } = readEvidence(tx, revision);
-  const onForge = findCommitChecks(tx, task.project, sha)?.checks.filter(({ state }) => state === "failed") ?? [];
-  const own = reviews.list(tx, "WHERE task = ?", task.id).filter(({ name }) => name.startsWith(reviewPrefix(revision)));
+  const onForge =
+    findCommitChecks(tx, task.project, sha)?.checks.filter(({ state }) => state === "failed") ?? [];
+  const own = reviews
+    .list(tx, "WHERE task = ?", task.id)
+    .filter(({ name }) => name.startsWith(reviewPrefix(revision)));
   return {
     sha,
     created_at,
@@ -29,9 +41,21 @@ function describeRevision(tx: Tx, task: Task, revision: Revision): RevisionView 
 
 function describeLaunches(tx: Tx, task: Task): Launch[] {
   const all = listTaskConversations(tx, task.id).flatMap(({ id: session, role }) =>
-    listLaunches(tx, session, SHOWN).map(({ id, model, machine, outcome, error, reply, usage, started_at, ended_at }) => (
-      { id, session, role, model, machine: getMachine(tx, machine).name, outcome, error, reply, usage, started_at, ended_at }
-    )),
+    listLaunches(tx, session, SHOWN).map(
+      ({ id, model, machine, outcome, error, reply, usage, started_at, ended_at }) => ({
+        id,
+        session,
+        role,
+        model,
+        machine: getMachine(tx, machine).name,
+        outcome,
+        error,
+        reply,
+        usage,
+        started_at,
+        ended_at,
+      }),
+    ),
   );
   return all.sort((a, b) => b.started_at - a.started_at).slice(0, SHOWN);
 }
@@ -49,7 +73,9 @@ export const handleTaskDetails = handler(getTaskDetails, {
       const { id, name, state } = getTask(tx, needs);
       return { id, name, until, state };
     }),
-    revisions: listRevisions(tx, task, SHOWN).map((revision) => describeRevision(tx, task, revision)),
+    revisions: listRevisions(tx, task, SHOWN).map((revision) =>
+      describeRevision(tx, task, revision),
+    ),
     launches: describeLaunches(tx, task),
     receipt: task.receipt,
   }),

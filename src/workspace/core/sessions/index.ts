@@ -12,6 +12,12 @@ export { amendScope, sessionHalted } from "./talking.ts";
 
 /** The operations that take any task, chat or lead, and so need all of the core below them. */
 export const sessionsModule = defineModule({
-  handlers: [handleStartSession, handleTaskDetails, ...talkingHandlers, ...lifecycleHandlers, ...askingHandlers],
+  handlers: [
+    handleStartSession,
+    handleTaskDetails,
+    ...talkingHandlers,
+    ...lifecycleHandlers,
+    ...askingHandlers,
+  ],
   extensions: [briefSections.add(chatBrief), launchEnded.add(withdrawPermissionAsks)],
 });

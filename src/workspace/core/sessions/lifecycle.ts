@@ -42,7 +42,10 @@ function addresseeReply({ task, conversation }: Addressee) {
 
 function requireChat(conversation: Conversation | null): Conversation {
   if (conversation?.role === "chat") return conversation;
-  throw new Refusal("wrong_state", "That is a lead, which never ends. Use `fresh_start` or `remove_lead`.");
+  throw new Refusal(
+    "wrong_state",
+    "That is a lead, which never ends. Use `fresh_start` or `remove_lead`.",
+  );
 }
 
 export function closeChat(tx: Tx, chat: Conversation): void {
@@ -59,11 +62,17 @@ function finishTask(tx: Tx, task: Task): void {
   }
   const judged = isSubmitted(task) ? caseOf(tx, task) : undefined;
   if (!judged) {
-    throw new Refusal("gate_not_passed", `${task.name} has changes that no gate has passed yet. Let its turn end, or \`drop\` it.`);
+    throw new Refusal(
+      "gate_not_passed",
+      `${task.name} has changes that no gate has passed yet. Let its turn end, or \`drop\` it.`,
+    );
   }
   const verdicts = judge(tx, judged);
-  const open = gatesWith(verdicts, "fail", "wait", "escalate").map((gate) => `${gate} (${verdicts[gate].reason})`);
-  if (open.length > 0) throw new Refusal("gate_not_passed", `${task.name} has not passed: ${listed(open, 8)}`);
+  const open = gatesWith(verdicts, "fail", "wait", "escalate").map(
+    (gate) => `${gate} (${verdicts[gate].reason})`,
+  );
+  if (open.length > 0)
+    throw new Refusal("gate_not_passed", `${task.name} has not passed: ${listed(open, 8)}`);
   signOff(tx, task);
 }
 
@@ -90,7 +99,10 @@ const archive = handler(operations.archive, {
     } else {
       const chat = requireChat(conversation);
       if (chat.state === "open" && !isIdle(chat) && !chat.is_stopped) {
-        throw new Refusal("mid_turn", `${chat.name} is working. Wait for it, or \`stop\` it first.`);
+        throw new Refusal(
+          "mid_turn",
+          `${chat.name} is working. Wait for it, or \`stop\` it first.`,
+        );
       }
       closeChat(tx, chat);
       updateConversation(tx, chat.id, { is_archived: true });
@@ -105,14 +117,25 @@ const resurrect = handler(operations.resurrect, {
   run(tx, addressee, { reason }) {
     const { task } = addressee;
     const { name, project } = task ?? requireChat(addressee.conversation);
-    if (task?.state === "merged") throw new Refusal("task_ended", `${name} has merged. Start a new task.`);
-    if (task ? isOpen(task) : addressee.conversation?.state !== "closed") throw new Refusal("wrong_state", `${name} has not ended.`);
-    if (project !== null && getProject(tx, project).is_removed) throw new Refusal("project_not_found", `The project of ${name} was removed.`);
+    if (task?.state === "merged")
+      throw new Refusal("task_ended", `${name} has merged. Start a new task.`);
+    if (task ? isOpen(task) : addressee.conversation?.state !== "closed")
+      throw new Refusal("wrong_state", `${name} has not ended.`);
+    if (project !== null && getProject(tx, project).is_removed)
+      throw new Refusal("project_not_found", `The project of ${name} was removed.`);
     starting.run(tx, { name });
 
-    if (task) reviveTask(tx, task, `This task was brought back: ${reason}\nCarry on from what your worktree holds.`);
+    if (task)
+      reviveTask(
+        tx,
+        task,
+        `This task was brought back: ${reason}\nCarry on from what your worktree holds.`,
+      );
     else reopenConversation(tx, requireChat(addressee.conversation).id, "open");
-    record(tx, "session_changed", `${name} was brought back: ${reason}`, { task: task?.id, session: addressee.conversation?.id });
+    record(tx, "session_changed", `${name} was brought back: ${reason}`, {
+      task: task?.id,
+      session: addressee.conversation?.id,
+    });
     return addresseeReply(addressee);
   },
 });
@@ -121,14 +144,20 @@ const setGroup = handler(operations.setGroup, {
   target: addresseeTarget,
   run(tx, addressee, { group }) {
     if (addressee.task) updateTask(tx, addressee.task, { heading: group });
-    if (addressee.conversation) updateConversation(tx, addressee.conversation.id, { heading: group });
+    if (addressee.conversation)
+      updateConversation(tx, addressee.conversation.id, { heading: group });
     return addresseeReply(addressee);
   },
 });
 
 function refuseUnlessDeletable({ task, is_archived, launch, name }: Conversation): void {
-  if (task !== null) throw new Refusal("wrong_state", `${name} is a task, whose record is kept. Archive it instead.`);
-  if (!is_archived || launch !== null) throw new Refusal("wrong_state", `${name} must be archived first.`);
+  if (task !== null)
+    throw new Refusal(
+      "wrong_state",
+      `${name} is a task, whose record is kept. Archive it instead.`,
+    );
+  if (!is_archived || launch !== null)
+    throw new Refusal("wrong_state", `${name} must be archived first.`);
 }
 
 const deleteSession = errandHandler(operations.deleteSession, {

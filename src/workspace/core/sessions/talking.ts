@@ -1,7 +1,16 @@
 import { LIMITS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/sessions.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { clipStart, errandHandler, fence, handler, hook, record, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import {
+  clipStart,
+  errandHandler,
+  fence,
+  handler,
+  hook,
+  record,
+  type Tx,
+  wholeWorkspace,
+} from "../../kernel/index.ts";
 import {
   authorOf,
   type Conversation,
@@ -17,10 +26,21 @@ import {
   stopLaunch,
   updateConversation,
 } from "../conversations/index.ts";
-import { describeTask, getTask, pageTasks, refuseIfCommitting, sessionTarget, type Task, updateTask } from "../tasks/index.ts";
+import {
+  describeTask,
+  getTask,
+  pageTasks,
+  refuseIfCommitting,
+  sessionTarget,
+  type Task,
+  updateTask,
+} from "../tasks/index.ts";
 
 /** A conversation was stopped, archived or deleted by hand. */
-export const sessionHalted = hook<{ conversation: Conversation; reason: "stopped" | "archived" | "deleted" }>();
+export const sessionHalted = hook<{
+  conversation: Conversation;
+  reason: "stopped" | "archived" | "deleted";
+}>();
 
 const READ_CHARS = 40_000;
 
@@ -28,10 +48,16 @@ function refuseIfClosed(tx: Tx, conversation: Conversation): Task | undefined {
   const task = conversation.task === null ? undefined : getTask(tx, conversation.task);
   if (task) refuseIfCommitting(task);
   if (task && task.session !== conversation.id) {
-    throw new Refusal("wrong_state", `That is not the working conversation of ${task.name}. Name the task instead.`);
+    throw new Refusal(
+      "wrong_state",
+      `That is not the working conversation of ${task.name}. Name the task instead.`,
+    );
   }
   if (conversation.state === "closed") {
-    throw new Refusal("wrong_state", `${conversation.name} is finished. Use \`resurrect\` to go on with it.`);
+    throw new Refusal(
+      "wrong_state",
+      `${conversation.name} is finished. Use \`resurrect\` to go on with it.`,
+    );
   }
   return task;
 }
@@ -49,9 +75,16 @@ const send = handler(operations.send, {
   target: sessionTarget,
   run(tx, conversation, { message, scope_change }) {
     const task = refuseIfClosed(tx, conversation);
-    if (scope_change && !task) throw new Refusal("invalid_input", `${conversation.name} is not a task, so it has no scope to change.`);
+    if (scope_change && !task)
+      throw new Refusal(
+        "invalid_input",
+        `${conversation.name} is not a task, so it has no scope to change.`,
+      );
     if (conversation.id === tx.caller?.session) {
-      throw new Refusal("invalid_input", "That is your own conversation. To keep something, use your memo or a note.");
+      throw new Refusal(
+        "invalid_input",
+        "That is your own conversation. To keep something, use your memo or a note.",
+      );
     }
     refuseFullInbox(tx, conversation);
     if (scope_change && task) amendScope(tx, task, message);
@@ -64,13 +97,20 @@ const stop = handler(operations.stop, {
   target: sessionTarget,
   run(tx, conversation) {
     const task = refuseIfClosed(tx, conversation);
-    if (task?.state === "queued") throw new Refusal("wrong_state", `${task.name} has not started. Use \`pause_task\` or \`drop\`.`);
+    if (task?.state === "queued")
+      throw new Refusal(
+        "wrong_state",
+        `${task.name} has not started. Use \`pause_task\` or \`drop\`.`,
+      );
     // A task that is at its gates has no turn to end.
     if (task === undefined || task.state === "working") {
       stopLaunch(tx, conversation, "now");
       updateConversation(tx, conversation.id, { is_stopped: true });
       sessionHalted.run(tx, { conversation, reason: "stopped" });
-      record(tx, "session_changed", `${conversation.name} was stopped.`, { task: task?.id, session: conversation.id });
+      record(tx, "session_changed", `${conversation.name} was stopped.`, {
+        task: task?.id,
+        session: conversation.id,
+      });
     }
     return sessionReply(conversation.id);
   },
@@ -86,11 +126,17 @@ const read = errandHandler(operations.read, {
   run(tx, conversation, { lines }, stored) {
     const items = mergeItems(tx, conversation, tailOf(conversation, lines), stored);
     const tail = items.flatMap((item) => itemAsText(item).split("\n")).slice(-lines);
-    return { session: conversation.id, text: fence(`output of ${conversation.name}`, clipStart(tail.join("\n"), READ_CHARS)) };
+    return {
+      session: conversation.id,
+      text: fence(`output of ${conversation.name}`, clipStart(tail.join("\n"), READ_CHARS)),
+    };
   },
 });
 
-function pageOf({ last_item }: Conversation, page: { after?: number; before?: number; limit: number }): ItemRange {
+function pageOf(
+  { last_item }: Conversation,
+  page: { after?: number; before?: number; limit: number },
+): ItemRange {
   const end = Math.min(last_item, (page.before ?? Number.POSITIVE_INFINITY) - 1);
   if (page.after === undefined) return { from: Math.max(1, end - page.limit + 1), to: end };
   return { from: page.after + 1, to: Math.min(end, page.after + page.limit) };
@@ -115,7 +161,8 @@ const list = handler(operations.sessions, {
   target: wholeWorkspace,
   run(tx, _, { include_archived, limit }) {
     const { page, next } = pageTasks(tx, { state: "open", limit });
-    const clause = "WHERE task IS NULL AND (? OR NOT is_archived) ORDER BY role != 'lead', active_at DESC LIMIT ?";
+    const clause =
+      "WHERE task IS NULL AND (? OR NOT is_archived) ORDER BY role != 'lead', active_at DESC LIMIT ?";
     const chats = conversations.list(tx, clause, Number(include_archived ?? false), limit + 1);
     return {
       tasks: page.map((task) => describeTask(tx, task)),

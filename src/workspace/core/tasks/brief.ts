@@ -21,7 +21,8 @@ export function workerBrief(tx: Tx, conversation: Conversation): string | undefi
   ];
   return paragraphs(
     `You are the worker on the task ${JSON.stringify(task.name)} in the project ${project.name}, run by Sluice. Nobody is watching as you work.`,
-    conversation.access === "worker" && duties.flatMap((duty) => (duty ? `- ${duty}` : [])).join("\n"),
+    conversation.access === "worker" &&
+      duties.flatMap((duty) => (duty ? `- ${duty}` : [])).join("\n"),
     sharedRules(conversation),
   );
 }

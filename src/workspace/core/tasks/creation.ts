@@ -3,7 +3,13 @@ import type { PermissionMode } from "../../../contract/jobs/index.ts";
 import { LIMITS } from "../../../contract/limits.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { actorOf, addToCounter, hook, oneLine, record, type Tx } from "../../kernel/index.ts";
-import { type Author, authorOf, createConversation, post, updateConversation } from "../conversations/index.ts";
+import {
+  type Author,
+  authorOf,
+  createConversation,
+  post,
+  updateConversation,
+} from "../conversations/index.ts";
 import { NO_USAGE } from "../machines/index.ts";
 import { modelFor, type Project, policyOf } from "../projects/index.ts";
 import { type Intake, placeOf, type Task, type TaskOptions, tasks } from "./store.ts";
@@ -37,19 +43,27 @@ export function nameFromPrompt(prompt: string): string {
   const line = oneLine(prompt.split("\n", 1)[0]?.replace(/^[#\s]+/, "") ?? "", 400) || "task";
   if (line.length <= 60) return line;
   const cut = line.slice(0, 60);
-  return (cut.includes(" ") ? cut.slice(0, cut.lastIndexOf(" ")) : cut).replace(/[\ud800-\udbff]$/, "");
+  return (cut.includes(" ") ? cut.slice(0, cut.lastIndexOf(" ")) : cut).replace(
+    /[\ud800-\udbff]$/,
+    "",
+  );
 }
 
 /** ASCII, so that it is a valid ref on any file system; the id makes it distinct. */
 function branchFor(name: string, id: string): string {
-  const words = name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? ["task"];
+  const words = name
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z0-9]+/g) ?? ["task"];
   return `sluice/${words.join("-").slice(0, 40).replace(/-$/, "")}-${id.slice(0, 8)}`;
 }
 
 /** Adds a task to the queue. Every way of starting work comes through here. */
 export function addTask(tx: Tx, fields: NewTask): Task {
   if (tx.sql.sizeBytes() > LIMITS.database_bytes) {
-    const message = "The workspace is past the limit database_bytes (8 GB). Use another workspace for new tasks.";
+    const message =
+      "The workspace is past the limit database_bytes (8 GB). Use another workspace for new tasks.";
     throw new Refusal("limit_reached", message);
   }
   const { project, prompt, kind = "work", priority = "normal", options = {} } = fields;
@@ -59,7 +73,8 @@ export function addTask(tx: Tx, fields: NewTask): Task {
   const policy = policyOf(project);
   const isAuto = kind === "work" && (policy.merge === "auto" || policy.tier === "fast");
   const armed_by = fields.armedBy ?? (isAuto ? "the project's policy" : null);
-  const seq = (tx.sql.first<{ last: number | null }>("SELECT max(seq) AS last FROM tasks")?.last ?? 0) + 1;
+  const seq =
+    (tx.sql.first<{ last: number | null }>("SELECT max(seq) AS last FROM tasks")?.last ?? 0) + 1;
 
   const task = tasks.insert(tx, {
     seq,

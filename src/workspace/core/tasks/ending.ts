@@ -22,7 +22,13 @@ export const taskRevived = hook<Task>();
 /** Why an ended task's worktree and branch must stay for now. */
 export const tidyHolds = holdsOn<Task>();
 
-export function endTask(tx: Tx, task: Task, outcome: Outcome, reason: string | null, changes: Partial<Task> = {}): Task {
+export function endTask(
+  tx: Tx,
+  task: Task,
+  outcome: Outcome,
+  reason: string | null,
+  changes: Partial<Task> = {},
+): Task {
   const ended = moveTask(tx, releaseSlot(tx, task), outcome, {
     ...changes,
     ended_at: tx.now,
@@ -40,7 +46,12 @@ export function endTask(tx: Tx, task: Task, outcome: Outcome, reason: string | n
 
   const about = { task: task.id };
   if (outcome === "merged") {
-    record(tx, "task_merged", `${task.name} merged into ${task.base} as ${short(ended.merged_sha ?? "")}.`, about);
+    record(
+      tx,
+      "task_merged",
+      `${task.name} merged into ${task.base} as ${short(ended.merged_sha ?? "")}.`,
+      about,
+    );
   } else {
     record(tx, "task_ended", `${task.name} ended ${outcome}${reason ? `: ${reason}` : "."}`, about);
   }
@@ -96,7 +107,10 @@ function closePull(tx: Tx, task: Task): boolean {
     kind: "forge",
     key: "close",
     needs: needsOf(getProject(tx, task.project), ["work", "merge"]),
-    spec: () => ({ repository: repositoryFor(tx, task), request: { action: "close_pull" as const, pull: pull.number } }),
+    spec: () => ({
+      repository: repositoryFor(tx, task),
+      request: { action: "close_pull" as const, pull: pull.number },
+    }),
   });
   return result !== undefined;
 }

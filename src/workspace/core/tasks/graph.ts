@@ -48,7 +48,8 @@ export function touchDependants(tx: Tx, task: Task): void {
 }
 
 export function findStackParent(tx: Tx, task: Task): Task | undefined {
-  const edge = task.group_id === null ? undefined : edges.find(tx, "WHERE task = ? AND is_stacked", task.id);
+  const edge =
+    task.group_id === null ? undefined : edges.find(tx, "WHERE task = ? AND is_stacked", task.id);
   return edge && getTask(tx, edge.needs);
 }
 
@@ -56,7 +57,10 @@ export function addEdge(tx: Tx, edge: Omit<Edge, "is_stacked"> & Partial<Edge>):
   const path = findPath(tx, edge.needs, edge.task);
   if (path) {
     const names = [edge.task, ...path].map((id) => getTask(tx, id).name);
-    throw new Refusal("cycle", `That would make a cycle: ${names.join(" → ")}. Remove one of these needs.`);
+    throw new Refusal(
+      "cycle",
+      `That would make a cycle: ${names.join(" → ")}. Remove one of these needs.`,
+    );
   }
   edges.put(tx, { is_stacked: false, ...edge });
   tx.touch("task", edge.task);
@@ -67,20 +71,24 @@ function findPath(tx: Tx, from: string, to: string): string[] | undefined {
   const paths = new Map([[to, [to]]]);
   for (const [id, path] of paths) {
     if (id === from) return path;
-    for (const { task } of listDependants(tx, id)) if (!paths.has(task)) paths.set(task, [task, ...path]);
+    for (const { task } of listDependants(tx, id))
+      if (!paths.has(task)) paths.set(task, [task, ...path]);
   }
   return undefined;
 }
 
 function isMet(edge: Edge, needed: Task): boolean {
-  if (needed.state === "merged" || (needed.kind === "milestone" && needed.state === "done")) return true;
+  if (needed.state === "merged" || (needed.kind === "milestone" && needed.state === "done"))
+    return true;
   if (edge.until === "submitted") return isOpen(needed) && needed.published !== null;
   return edge.until !== "merged" && !isOpen(needed);
 }
 
 function listUnmet(tx: Tx, task: Task): { edge: Edge; needed: Task }[] {
   const all = listEdges(tx, task.id).map((edge) => ({ edge, needed: getTask(tx, edge.needs) }));
-  const isAnyMet = all.some(({ edge, needed }) => edge.until === "any_ended" && isMet(edge, needed));
+  const isAnyMet = all.some(
+    ({ edge, needed }) => edge.until === "any_ended" && isMet(edge, needed),
+  );
   return all.filter(({ edge, needed }) => {
     if (edge.until === "any_ended" && isAnyMet) return false;
     if (task.haste === "forced" && edge.until.endsWith("ended")) return false;
@@ -96,7 +104,11 @@ export function edgeHolds(tx: Tx, task: Task): Hold[] {
   const lost = unmet.filter(({ needed }) => !isOpen(needed));
   const waits: [string, string[], string][] = [
     ["needs", names((edge, needed) => edge.until === "merged" && isOpen(needed)), "to merge"],
-    ["needs", names((edge, needed) => edge.until === "submitted" && isOpen(needed)), "to be submitted"],
+    [
+      "needs",
+      names((edge, needed) => edge.until === "submitted" && isOpen(needed)),
+      "to be submitted",
+    ],
     ["after", names((edge) => edge.until === "ended"), "to end"],
     ["after", names((edge) => edge.until === "any_ended"), "(any one of them) to end"],
   ];
@@ -125,7 +137,10 @@ export function askAboutLostNeeds(tx: Tx, task: Task): void {
       kind: "dependency",
       task: needed.id,
       title: `${needed.name} ended ${needed.state}, and other tasks need it`,
-      detail: `Held: ${listed(listHeldBy(tx, needed).map(({ name }) => name), 20)}.\nApprove to start them without it. Decline to leave them held, and then resurrect it or drop them.`,
+      detail: `Held: ${listed(
+        listHeldBy(tx, needed).map(({ name }) => name),
+        20,
+      )}.\nApprove to start them without it. Decline to leave them held, and then resurrect it or drop them.`,
     });
   }
 }

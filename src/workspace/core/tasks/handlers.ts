@@ -11,7 +11,13 @@ import { endTask } from "./ending.ts";
 import { addEdge, edgeHolds, edges, withdrawNeedlessAsk } from "./graph.ts";
 import { pageTasks } from "./listing.ts";
 import { branchNeeds, repositoryFor } from "./publishing.ts";
-import { ownTaskTarget, refuseIfCommitting, refuseIfEnded, requireTask, taskTarget } from "./references.ts";
+import {
+  ownTaskTarget,
+  refuseIfCommitting,
+  refuseIfEnded,
+  requireTask,
+  taskTarget,
+} from "./references.ts";
 import { listRevisions } from "./revisions.ts";
 import { logPastLimit } from "./start.ts";
 import { baseOf, placeOf, type Task, updateTask } from "./store.ts";
@@ -22,7 +28,8 @@ export const dropping = hook<Task>();
 
 function refuseUnlessQueued(task: Task): void {
   refuseIfEnded(task);
-  if (task.state !== "queued") throw new Refusal("wrong_state", `${task.name} has already started.`);
+  if (task.state !== "queued")
+    throw new Refusal("wrong_state", `${task.name} has already started.`);
 }
 
 function change(tx: Tx, task: Task, changes: Partial<Task>, what: string): void {
@@ -48,7 +55,9 @@ const list = handler(operations.listTasks, {
 const getDiff = handler(operations.getDiff, {
   target: taskTarget,
   run(tx, task, input) {
-    const revision = listRevisions(tx, task, 200).find(({ sha }) => sha.startsWith(input.sha ?? ""));
+    const revision = listRevisions(tx, task, 200).find(({ sha }) =>
+      sha.startsWith(input.sha ?? ""),
+    );
     if (!revision) throw new Refusal("not_found", `${task.name} has submitted no such commit yet.`);
 
     const { sha, facts } = revision;
@@ -61,7 +70,9 @@ const getDiff = handler(operations.getDiff, {
       spec: () => ({
         repository: repositoryFor(tx, task),
         from: isLanded ? receipt.before_sha : facts.merge_base,
-        commit: isLanded ? { sha: receipt.merged_sha, branch: baseOf(task) } : { sha, branch: task.branch },
+        commit: isLanded
+          ? { sha: receipt.merged_sha, branch: baseOf(task) }
+          : { sha, branch: task.branch },
       }),
     });
     return "pending" in result ? result : { sha, diff: result.diff, truncated: result.truncated };
@@ -105,7 +116,9 @@ const startNow = handler(operations.startNow, {
   target: taskTarget,
   run(tx, task, { reason }) {
     refuseUnlessQueued(task);
-    const skipped = describeTask(tx, task).holds.filter(({ kind }) => ["load", "slot", "after"].includes(kind));
+    const skipped = describeTask(tx, task).holds.filter(({ kind }) =>
+      ["load", "slot", "after"].includes(kind),
+    );
     updateTask(tx, task, { haste: "forced" });
     tx.touch("task", task.id);
     if (!logPastLimit(tx, task.name, reason) || skipped.length > 0) {
@@ -116,7 +129,10 @@ const startNow = handler(operations.startNow, {
       const reply = taskReply(task)(after);
       const outcomes = { queued: "held", failed: "failed" } as const;
       const { state } = reply.task;
-      return { ...reply, outcome: state === "queued" || state === "failed" ? outcomes[state] : ("started" as const) };
+      return {
+        ...reply,
+        outcome: state === "queued" || state === "failed" ? outcomes[state] : ("started" as const),
+      };
     };
   },
 });
@@ -128,9 +144,15 @@ const setTaskModel = handler(operations.setTaskModel, {
     if (task.session === null) throw new Refusal("wrong_state", `${task.name} has no agent.`);
     const worker = getConversation(tx, task.session);
     if (worker.launch !== null) {
-      throw new Refusal("mid_turn", `${task.name} is in a turn. Wait for it to end, or \`stop\` it.`);
+      throw new Refusal(
+        "mid_turn",
+        `${task.name} is in a turn. Wait for it to end, or \`stop\` it.`,
+      );
     }
-    const roles = (role: ModelRole) => [role, modelFor(model, role) ?? modelFor(task.options.model, role) ?? undefined];
+    const roles = (role: ModelRole) => [
+      role,
+      modelFor(model, role) ?? modelFor(task.options.model, role) ?? undefined,
+    ];
     const merged = Object.fromEntries(ModelRole.options.map(roles));
     change(tx, task, { options: { ...task.options, model: merged } }, "its model changed");
     switchModel(tx, worker, modelFor(model, "implement") ?? worker.model);
@@ -152,11 +174,24 @@ const completeMilestone = handler(operations.completeMilestone, {
   target: taskTarget,
   run(tx, task) {
     refuseIfEnded(task);
-    if (task.kind !== "milestone") throw new Refusal("wrong_state", `${task.name} is not a milestone. Use \`done\`.`);
+    if (task.kind !== "milestone")
+      throw new Refusal("wrong_state", `${task.name} is not a milestone. Use \`done\`.`);
     const [unmet] = edgeHolds(tx, task);
-    if (unmet) throw new Refusal("wrong_state", `${task.name} cannot have happened yet. ${unmet.reason}`);
+    if (unmet)
+      throw new Refusal("wrong_state", `${task.name} cannot have happened yet. ${unmet.reason}`);
     return taskReply(endTask(tx, task, "done", "It was marked complete."));
   },
 });
 
-export const handlers = [get, list, getDiff, drop, setPriority, setNeeds, startNow, setTaskModel, setStatusLine, completeMilestone];
+export const handlers = [
+  get,
+  list,
+  getDiff,
+  drop,
+  setPriority,
+  setNeeds,
+  startNow,
+  setTaskModel,
+  setStatusLine,
+  completeMilestone,
+];

@@ -20,7 +20,13 @@ import { reconcileTask, touchTasks } from "./reconcile.ts";
 import { handleStartTask } from "./start.ts";
 import { hasOpenTasks } from "./store.ts";
 import { answerTurnAsk } from "./submission.ts";
-import { leaveMachine, noteLaunchEnd, noteLaunchStart, termsOfWorktree, worktreeHolds } from "./worktree.ts";
+import {
+  leaveMachine,
+  noteLaunchEnd,
+  noteLaunchStart,
+  termsOfWorktree,
+  worktreeHolds,
+} from "./worktree.ts";
 
 export { scopeChangesOf } from "./brief.ts";
 export * from "./creation.ts";

@@ -70,7 +70,9 @@ function objectionTo(pull: PullState): string | undefined {
   if (pull.state !== "open") return `is ${pull.state}`;
   if (pull.is_fork) return "comes from a fork, which Sluice does not run or merge";
   const names = [pull.branch, pull.base];
-  return names.every((name) => Branch.safeParse(name).success) ? undefined : "has an unusable branch name";
+  return names.every((name) => Branch.safeParse(name).success)
+    ? undefined
+    : "has an unusable branch name";
 }
 
 function takePull(tx: Tx, task: Task, number: number): Task {
@@ -79,7 +81,10 @@ function takePull(tx: Tx, task: Task, number: number): Task {
     kind: "forge",
     key: `read ${number}`,
     needs: needsOf(getProject(tx, task.project), ["work", "merge"]),
-    spec: () => ({ repository: repositoryFor(tx, task), request: { action: "read_pull" as const, pull: number } }),
+    spec: () => ({
+      repository: repositoryFor(tx, task),
+      request: { action: "read_pull" as const, pull: number },
+    }),
   });
   if (!result) return task;
 
@@ -94,7 +99,12 @@ function takePull(tx: Tx, task: Task, number: number): Task {
   return withHead(tx, adopted, pull.head, true);
 }
 
-function takeRevert(tx: Tx, task: Task, base: string, { before, after }: Intake & { kind: "revert" }): Task {
+function takeRevert(
+  tx: Tx,
+  task: Task,
+  base: string,
+  { before, after }: Intake & { kind: "revert" },
+): Task {
   const result = runJob(tx, {
     owner: subjectOf(task),
     kind: "branch",
@@ -110,6 +120,7 @@ function takeRevert(tx: Tx, task: Task, base: string, { before, after }: Intake 
   if (!result) return task;
   if (result.sha !== null) return withHead(tx, task, result.sha, true);
 
-  if (task.session !== null) post(tx, task.session, { text: "Git could not revert it without conflicts. Undo it by hand." });
+  if (task.session !== null)
+    post(tx, task.session, { text: "Git could not revert it without conflicts. Undo it by hand." });
   return updateTask(tx, task, { intake: null });
 }

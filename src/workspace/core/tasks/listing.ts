@@ -29,7 +29,11 @@ export function pageTasks(tx: Tx, query: TaskQuery): { page: Task[]; next: strin
   const found =
     state === undefined && query.project === undefined
       ? select(tx, query, "seq < ? ORDER BY seq DESC", -after)
-      : states.flatMap((each) => (each === "queued" && !isQueue ? newestQueued(tx, query, after) : inState(tx, query, each, after)));
+      : states.flatMap((each) =>
+          each === "queued" && !isQueue
+            ? newestQueued(tx, query, after)
+            : inState(tx, query, each, after),
+        );
 
   const page = found.sort((a, b) => keyOf(a) - keyOf(b)).slice(0, limit);
   const last = page.at(-1);
@@ -40,7 +44,13 @@ function select(tx: Tx, query: TaskQuery, clause: string, ...values: SqlValue[])
   const archived = query.includeArchived ? "" : "NOT is_archived AND";
   const project = query.project === undefined ? [] : [query.project];
   const inProject = project.length > 0 ? "project = ? AND" : "";
-  return tasks.list(tx, `WHERE ${inProject} ${archived} ${clause} LIMIT ?`, ...project, ...values, query.limit + 1);
+  return tasks.list(
+    tx,
+    `WHERE ${inProject} ${archived} ${clause} LIMIT ?`,
+    ...project,
+    ...values,
+    query.limit + 1,
+  );
 }
 
 function inState(tx: Tx, query: TaskQuery, state: TaskState, after: number): Task[] {
@@ -50,5 +60,7 @@ function inState(tx: Tx, query: TaskQuery, state: TaskState, after: number): Tas
 /** The queue is indexed in its own order: a band for each priority, oldest first within it. */
 function newestQueued(tx: Tx, query: TaskQuery, after: number): Task[] {
   const clause = "state = 'queued' AND place > ? AND place < ? ORDER BY place DESC";
-  return QUEUE_BANDS.flatMap((start) => select(tx, query, clause, start, start + Math.min(-after, BAND)));
+  return QUEUE_BANDS.flatMap((start) =>
+    select(tx, query, clause, start, start + Math.min(-after, BAND)),
+  );
 }

@@ -136,11 +136,20 @@ export function advanceRefresh(tx: Tx, task: Task): Task {
       return followPush(tx, done, outcome.sha);
     case "conflict":
       revisions.update(tx, before, { conflicts: outcome.files });
-      record(tx, "task_rebased", `${task.name} conflicts with ${task.base}, so it was left as it was.`, about);
+      record(
+        tx,
+        "task_rebased",
+        `${task.name} conflicts with ${task.base}, so it was left as it was.`,
+        about,
+      );
       return done;
     case "refreshed": {
       const { facts } = outcome;
-      if (facts.sha === before.sha && before.facts.conflicts.length > 0 && facts.base_sha === before.facts.base_sha) {
+      if (
+        facts.sha === before.sha &&
+        before.facts.conflicts.length > 0 &&
+        facts.base_sha === before.facts.base_sha
+      ) {
         // Nothing changed, so trying again would change nothing either.
         revisions.update(tx, before, { conflicts: before.facts.conflicts });
         return done;

@@ -24,7 +24,9 @@ export function parsePullReference(
   const [repo, number] = link?.slice(2) ?? SHORT.exec(reference)?.slice(1) ?? [];
   if (number === undefined) return undefined;
 
-  const candidates = (within ? [within] : listProjects(tx)).filter((each) => isHostedAt(each, repo, link?.[1]));
+  const candidates = (within ? [within] : listProjects(tx)).filter((each) =>
+    isHostedAt(each, repo, link?.[1]),
+  );
   const [project] = candidates;
   if (!project) {
     const message = `${reference} is not in a repository that has a forge in ${within?.name ?? "this workspace"}.`;

@@ -1,10 +1,36 @@
 import { LIMITS } from "../../../contract/limits.ts";
-import { type Hold, holdsOn, readSettings, record, type Tx, workspaceHolds } from "../../kernel/index.ts";
-import { getConversation, hasPending, launchNeeds, updateConversation } from "../conversations/index.ts";
-import { jobHolds, type LaunchNeeds, launchPlacementHolds, placeLaunch, projectHolds } from "../machines/index.ts";
+import {
+  type Hold,
+  holdsOn,
+  readSettings,
+  record,
+  type Tx,
+  workspaceHolds,
+} from "../../kernel/index.ts";
+import {
+  getConversation,
+  hasPending,
+  launchNeeds,
+  updateConversation,
+} from "../conversations/index.ts";
+import {
+  jobHolds,
+  type LaunchNeeds,
+  launchPlacementHolds,
+  placeLaunch,
+  projectHolds,
+} from "../machines/index.ts";
 import { getProject, modelFor, splitModel } from "../projects/index.ts";
 import { askAboutLostNeeds, edgeHolds, findGroup, findStackParent } from "./graph.ts";
-import { countRunning, isOpen, moveTask, subjectOf, type Task, tasks, updateTask } from "./store.ts";
+import {
+  countRunning,
+  isOpen,
+  moveTask,
+  subjectOf,
+  type Task,
+  tasks,
+  updateTask,
+} from "./store.ts";
 
 /** Holds on this one task. It leaves its lane until whoever lifts the hold touches it. */
 export const queueHolds = holdsOn<Task>();
@@ -15,7 +41,10 @@ export const laneHolds = holdsOn<Task>();
 function ownHolds(tx: Tx, task: Task): Hold[] {
   const holds = [...edgeHolds(tx, task), ...queueHolds.of(tx, task)];
   if (task.intake !== null) {
-    holds.push(...jobHolds(tx, subjectOf(task)), { kind: "intake", reason: "A host is fetching its branch." });
+    holds.push(...jobHolds(tx, subjectOf(task)), {
+      kind: "intake",
+      reason: "A host is fetching its branch.",
+    });
   }
   if (task.kind === "milestone" && holds.length === 0) {
     holds.push({ kind: "milestone", reason: "Waiting for `complete_milestone`." });
@@ -30,11 +59,19 @@ function sharedHolds(tx: Tx, task: Task): Hold[] {
     ...laneHolds.of(tx, task),
   ];
   const limit = readSettings(tx).max_running_tasks;
-  if (limit !== null && takesSlot(task) && task.haste === null && countRunning(tx, limit) >= limit) {
+  if (
+    limit !== null &&
+    takesSlot(task) &&
+    task.haste === null &&
+    countRunning(tx, limit) >= limit
+  ) {
     holds.push({ kind: "limit", reason: `The limit of ${limit} running tasks is reached.` });
   }
   const lanes = findGroup(tx, task)?.max_running ?? null;
-  if (lanes !== null && tasks.count(tx, "WHERE has_slot AND group_id = ?", task.group_id) >= lanes) {
+  if (
+    lanes !== null &&
+    tasks.count(tx, "WHERE has_slot AND group_id = ?", task.group_id) >= lanes
+  ) {
     holds.push({ kind: "lanes", reason: `All ${lanes} lanes of its batch are busy.` });
   }
   return holds;
@@ -57,7 +94,17 @@ function laneOf(task: Task): string {
   const { project, options, group_id, haste, machine, kind, priority, started_by } = task;
   const { profile } = splitModel(modelFor(options.model, "implement"));
   const isUrgent = priority === "urgent";
-  const traits = [project, kind, options.runs_on, profile, group_id, haste, machine, isUrgent, started_by];
+  const traits = [
+    project,
+    kind,
+    options.runs_on,
+    profile,
+    group_id,
+    haste,
+    machine,
+    isUrgent,
+    started_by,
+  ];
   // One that has a head may need no agent, or another profile than it was given.
   return JSON.stringify(task.head === null && task.started_at === null ? traits : [task.id]);
 }
@@ -69,7 +116,9 @@ export function queuedHolds(tx: Tx, task: Task): Hold[] {
 
   const needs = startNeeds(tx, task);
   const placement = needs ? launchPlacementHolds(tx, needs) : [];
-  return placement.length > 0 ? placement : [{ kind: "queue", reason: "Waiting its turn in the queue." }];
+  return placement.length > 0
+    ? placement
+    : [{ kind: "queue", reason: "Waiting its turn in the queue." }];
 }
 
 /** Puts a queued task in its lane, or takes it out while it has holds of its own. */
@@ -119,7 +168,9 @@ function admit(tx: Tx, task: Task, machine: string | null): void {
     started_at: task.started_at ?? tx.now,
   });
   if (task.session !== null) updateConversation(tx, task.session, { state: "open" });
-  record(tx, "task_started", `${task.name} ${task.started_at === null ? "started" : "resumed"}.`, { task: task.id });
+  record(tx, "task_started", `${task.name} ${task.started_at === null ? "started" : "resumed"}.`, {
+    task: task.id,
+  });
 }
 
 export function releaseSlot(tx: Tx, task: Task): Task {

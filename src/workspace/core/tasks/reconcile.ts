@@ -5,7 +5,15 @@ import { edgeHolds } from "./graph.ts";
 import { advanceIntake } from "./intake.ts";
 import { advanceInspection, advancePublishing, advanceRefresh } from "./publishing.ts";
 import { reconcileQueued } from "./queue.ts";
-import { findTask, isOpen, isSubmitted, listStartedTasks, moveTask, type Task, tasks } from "./store.ts";
+import {
+  findTask,
+  isOpen,
+  isSubmitted,
+  listStartedTasks,
+  moveTask,
+  type Task,
+  tasks,
+} from "./store.ts";
 import { advanceWork } from "./submission.ts";
 
 /** Takes a task as far as its gates. They, and its landing, have reconcilers of their own. */
@@ -25,7 +33,8 @@ export function reconcileTask(tx: Tx, id: string): void {
 }
 
 function advanceQueued(tx: Tx, task: Task): void {
-  const isReached = task.kind === "milestone" && !task.options.is_manual && edgeHolds(tx, task).length === 0;
+  const isReached =
+    task.kind === "milestone" && !task.options.is_manual && edgeHolds(tx, task).length === 0;
   if (isReached) endTask(tx, task, "done", "Everything before it has merged.");
   else reconcileQueued(tx, task);
 }

@@ -1,6 +1,11 @@
 import { Refusal } from "../../../contract/refusal.ts";
 import { HAS_ID_PREFIX, idPrefix, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
-import { type Conversation, conversations, findConversation, getConversation } from "../conversations/index.ts";
+import {
+  type Conversation,
+  conversations,
+  findConversation,
+  getConversation,
+} from "../conversations/index.ts";
 import { findProjectByReference, getProject } from "../projects/index.ts";
 import { findTask, getTask, isOpen, type Task, tasks } from "./store.ts";
 
@@ -12,7 +17,8 @@ function matchTasks(tx: Tx, reference: string): Task[] {
   if (byId) return [byId];
 
   const pull = /^#(\d{1,9})$/.exec(reference)?.[1];
-  if (pull) return preferOpen(tasks.list(tx, "WHERE pull_number = ? LIMIT ?", Number(pull), MATCHES));
+  if (pull)
+    return preferOpen(tasks.list(tx, "WHERE pull_number = ? LIMIT ?", Number(pull), MATCHES));
 
   const [head = "", ...rest] = reference.split("/");
   const project = rest.length > 0 ? findProjectByReference(tx, head) : undefined;
@@ -34,7 +40,9 @@ function describe(tx: Tx, task: Task): string {
 export function requireTask(tx: Tx, reference: string): Task {
   const named = matchTasks(tx, reference);
   const matches =
-    named.length > 0 ? named : tasks.list(tx, `WHERE ${HAS_ID_PREFIX} LIMIT ${MATCHES}`, idPrefix(reference));
+    named.length > 0
+      ? named
+      : tasks.list(tx, `WHERE ${HAS_ID_PREFIX} LIMIT ${MATCHES}`, idPrefix(reference));
   return onlyMatch(reference, matches, {
     noun: "task",
     code: "task_not_found",
@@ -78,7 +86,8 @@ function matchSessions(tx: Tx, reference: string): Addressee[] {
   if (byId) return [ofConversation(byId)];
 
   // A lead is its open conversation, and its id names the folder that all of its conversations share.
-  const lead = "WHERE task IS NULL AND role = 'lead' AND state = 'open' AND (name = ?1 OR place ->> 'folder' = ?1)";
+  const lead =
+    "WHERE task IS NULL AND role = 'lead' AND state = 'open' AND (name = ?1 OR place ->> 'folder' = ?1)";
   const leads = conversations.list(tx, lead, reference);
   if (leads.length > 0) return leads.map(ofConversation);
 
@@ -87,7 +96,9 @@ function matchSessions(tx: Tx, reference: string): Addressee[] {
   const chat = `WHERE task IS NULL AND role = 'chat' AND name IN (?1, ?2) AND (name = ?1 OR project = ?3) LIMIT ${MATCHES}`;
   const named = [
     ...matchTasks(tx, reference).map(ofTask),
-    ...conversations.list(tx, chat, reference, rest.join("/"), project?.id ?? null).map(ofConversation),
+    ...conversations
+      .list(tx, chat, reference, rest.join("/"), project?.id ?? null)
+      .map(ofConversation),
   ];
   if (named.length > 0) return named;
 
@@ -104,10 +115,17 @@ export function addresseeTarget(tx: Tx, input: { session: string }): Target<Addr
     code: "session_not_found",
     advice: "Give its name or id, as `sessions` or `sluice status` shows them.",
     describe: ({ task, conversation }) =>
-      task ? describe(tx, task) : `${conversation?.name} (${conversation?.id}, ${conversation?.role})`,
+      task
+        ? describe(tx, task)
+        : `${conversation?.name} (${conversation?.id}, ${conversation?.role})`,
   });
   const { task, conversation } = value;
-  return { value, task: task?.id, session: conversation?.id, project: task?.project ?? conversation?.project };
+  return {
+    value,
+    task: task?.id,
+    session: conversation?.id,
+    project: task?.project ?? conversation?.project,
+  };
 }
 
 export function sessionTarget(tx: Tx, input: { session: string }): Target<Conversation> {
@@ -121,12 +139,16 @@ export function sessionTarget(tx: Tx, input: { session: string }): Target<Conver
 export function ownSessionTarget(tx: Tx, input: { session?: string }): Target<Conversation> {
   const session = input.session ?? tx.caller?.session;
   if (session !== undefined) return sessionTarget(tx, { session });
-  throw new Refusal("invalid_input", "`session` is required, since this token belongs to no conversation.");
+  throw new Refusal(
+    "invalid_input",
+    "`session` is required, since this token belongs to no conversation.",
+  );
 }
 
 export function refuseIfEnded(task: Task): void {
   if (isOpen(task)) return;
-  const advice = task.state === "merged" ? "Start a new task." : "Use `resurrect`, or start a new task.";
+  const advice =
+    task.state === "merged" ? "Start a new task." : "Use `resurrect`, or start a new task.";
   throw new Refusal("task_ended", `${task.name} is already ${task.state}. ${advice}`);
 }
 

@@ -23,7 +23,11 @@ export const revisions = table<Revision, "task" | "sha">("revisions", {
   json: ["facts", "verdicts", "conflicts"],
 });
 
-export function findRevision(tx: Tx, task: Task, sha: string | null = task.published): Revision | undefined {
+export function findRevision(
+  tx: Tx,
+  task: Task,
+  sha: string | null = task.published,
+): Revision | undefined {
   return sha === null ? undefined : revisions.find(tx, "WHERE task = ? AND sha = ?", task.id, sha);
 }
 
@@ -36,7 +40,12 @@ export function recordVerdicts(tx: Tx, revision: Revision, verdicts: readonly Ga
 }
 
 /** Notes what the task's branch now holds. */
-export function recordPublished(tx: Tx, task: Task, facts: RevisionFacts, judgedAs: string = facts.sha): Task {
+export function recordPublished(
+  tx: Tx,
+  task: Task,
+  facts: RevisionFacts,
+  judgedAs: string = facts.sha,
+): Task {
   const { sha } = facts;
   const earlier = findRevision(tx, task, sha);
   revisions.put(tx, {
@@ -53,12 +62,18 @@ export function recordPublished(tx: Tx, task: Task, facts: RevisionFacts, judged
   tx.touch("task", task.id);
 
   const pull = task.pull ? ` (#${task.pull.number})` : "";
-  if (judgedAs === sha) record(tx, "task_submitted", `${task.name} submitted ${short(sha)}${pull}.`, { task: task.id });
+  if (judgedAs === sha)
+    record(tx, "task_submitted", `${task.name} submitted ${short(sha)}${pull}.`, { task: task.id });
   return updateTask(tx, task, { published: sha });
 }
 
 /** The base has moved since the host described this revision. */
-export function recordConflicts(tx: Tx, revision: Revision, baseSha: string, conflicts: string[]): void {
+export function recordConflicts(
+  tx: Tx,
+  revision: Revision,
+  baseSha: string,
+  conflicts: string[],
+): void {
   if (conflicts.length === 0 && revision.facts.conflicts.length === 0) return;
   const facts = { ...revision.facts, base_sha: baseSha, conflicts };
   revisions.update(tx, revision, { facts, ...(conflicts.length === 0 && { conflicts: null }) });

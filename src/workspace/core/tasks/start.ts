@@ -4,7 +4,14 @@ import { PermissionMode } from "../../../contract/jobs/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { isAmong, PERSON_ROLES } from "../../../contract/roles.ts";
 import { OPEN_STATES } from "../../../contract/views/tasks.ts";
-import { callerOf, handler, logDecision, readSettings, survey, type Tx } from "../../kernel/index.ts";
+import {
+  callerOf,
+  handler,
+  logDecision,
+  readSettings,
+  survey,
+  type Tx,
+} from "../../kernel/index.ts";
 import { findConversation } from "../conversations/index.ts";
 import { type Project, projectTarget } from "../projects/index.ts";
 import { addTask, nameFromPrompt, starting } from "./creation.ts";
@@ -42,13 +49,25 @@ function checkBranch(tx: Tx, project: Project, { branch, base, pr_url }: StartIn
   }
   if (branch === undefined) return;
   // Until it is verified, the project's base may turn out to be this very branch.
-  if (project.base === null) throw invalid(`${project.name} is not verified yet: leave \`branch\` out, or wait.`);
-  if (branch === base || branch === project.base || /^sluice\/(land|wip)(\/|$)|^orch\//.test(branch)) {
+  if (project.base === null)
+    throw invalid(`${project.name} is not verified yet: leave \`branch\` out, or wait.`);
+  if (
+    branch === base ||
+    branch === project.base ||
+    /^sluice\/(land|wip)(\/|$)|^orch\//.test(branch)
+  ) {
     throw invalid(`The branch ${branch} is a base, or one of Sluice's own. Choose another.`);
   }
   const clause = "WHERE project = ? AND state = ? AND (branch = ?3 OR base = ?3)";
-  const user = OPEN_STATES.map((state) => tasks.find(tx, clause, project.id, state, branch)).find(Boolean);
-  if (user) throw new Refusal("name_taken", `The task ${user.name} uses the branch ${branch}. Choose another.`, { stage: "validation" });
+  const user = OPEN_STATES.map((state) => tasks.find(tx, clause, project.id, state, branch)).find(
+    Boolean,
+  );
+  if (user)
+    throw new Refusal(
+      "name_taken",
+      `The task ${user.name} uses the branch ${branch}. Choose another.`,
+      { stage: "validation" },
+    );
 }
 
 function intakeOf(tx: Tx, project: Project, input: StartInput): Intake | undefined {
@@ -57,8 +76,14 @@ function intakeOf(tx: Tx, project: Project, input: StartInput): Intake | undefin
   }
   const pull = parsePullReference(tx, input.pr_url, project);
   if (!pull) throw invalid("`pr_url` must be a pull request's URL, or #N.");
-  const owner = tasks.list(tx, "WHERE pull_number = ? AND project = ?", pull.number, project.id).find(isOpen);
-  if (owner) throw new Refusal("name_taken", `#${pull.number} belongs to the task ${owner.name}. Send that a message.`);
+  const owner = tasks
+    .list(tx, "WHERE pull_number = ? AND project = ?", pull.number, project.id)
+    .find(isOpen);
+  if (owner)
+    throw new Refusal(
+      "name_taken",
+      `#${pull.number} belongs to the task ${owner.name}. Send that a message.`,
+    );
   return { kind: "pull", number: pull.number };
 }
 
@@ -70,7 +95,10 @@ function addAfter(tx: Tx, task: Task, after: string): void {
     return;
   }
   const earlier = requireTask(tx, after);
-  if (!isOpen(earlier)) throw invalid(`\`after\` must name a queued or running task, and ${earlier.name} is ${earlier.state}.`);
+  if (!isOpen(earlier))
+    throw invalid(
+      `\`after\` must name a queued or running task, and ${earlier.name} is ${earlier.state}.`,
+    );
   addEdge(tx, { task: task.id, needs: earlier.id, until: "ended" });
 }
 
@@ -79,7 +107,10 @@ export function logPastLimit(tx: Tx, name: string, reason: string): boolean {
   const limit = readSettings(tx).max_running_tasks;
   const running = limit === null ? 0 : countRunning(tx, -1);
   if (limit === null || running < limit) return false;
-  logDecision(tx, `Started ${name} past the running limit (${running}/${limit} running): ${reason}`);
+  logDecision(
+    tx,
+    `Started ${name} past the running limit (${running}/${limit} running): ${reason}`,
+  );
   return true;
 }
 
@@ -88,7 +119,8 @@ export const handleStartTask = handler(startTask, {
   run(tx, project, input) {
     const { prompt, now, now_reason, description, scope, model, skip_setup } = input;
     if (now && now_reason === undefined) throw invalid("`now` needs a `now_reason`.");
-    if (now && input.after !== undefined) throw invalid("`now` cannot wait for `after`: give one of them.");
+    if (now && input.after !== undefined)
+      throw invalid("`now` cannot wait for `after`: give one of them.");
     checkRights(tx, input.permission_mode);
     checkBranch(tx, project, input);
     const needs = (input.needs ?? []).map((reference) => requireTask(tx, reference));

@@ -1,8 +1,19 @@
 import type { Model, Priority } from "../../../contract/fields.ts";
 import type { Commit, Pull, SpecOf, Usage, WorktreeState } from "../../../contract/jobs/index.ts";
-import { type GateName, OPEN_STATES, type Receipt, type TaskState } from "../../../contract/views/tasks.ts";
+import {
+  type GateName,
+  OPEN_STATES,
+  type Receipt,
+  type TaskState,
+} from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
-import { addToCounter, assertFound, readCounter, type Subject, type Tx } from "../../kernel/index.ts";
+import {
+  addToCounter,
+  assertFound,
+  readCounter,
+  type Subject,
+  type Tx,
+} from "../../kernel/index.ts";
 
 /** What was asked for when the task was added. */
 export interface TaskOptions {
@@ -121,7 +132,20 @@ export interface Task {
 
 export const tasks = table<Task, "seq">("tasks", {
   key: ["seq"],
-  json: ["options", "intake", "machines", "turn", "head", "checkpoints", "publishing", "refresh", "pull", "receipt", "tidied", "usage"],
+  json: [
+    "options",
+    "intake",
+    "machines",
+    "turn",
+    "head",
+    "checkpoints",
+    "publishing",
+    "refresh",
+    "pull",
+    "receipt",
+    "tidied",
+    "usage",
+  ],
   flags: ["has_slot", "receive_base", "is_committing", "is_archived"],
 });
 
@@ -137,7 +161,12 @@ export function updateTask(tx: Tx, task: Task, changes: Partial<Task>): Task {
   return tasks.update(tx, task, changes);
 }
 
-const PRIORITY_RANK: Record<Priority, number> = { urgent: 0, blocking: 1, normal: 2, background: 3 };
+const PRIORITY_RANK: Record<Priority, number> = {
+  urgent: 0,
+  blocking: 1,
+  normal: 2,
+  background: 3,
+};
 export const BAND = 2 ** 40;
 export const QUEUE_BANDS = Array.from({ length: 8 }, (_, band) => band * BAND);
 

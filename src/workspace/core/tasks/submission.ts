@@ -1,5 +1,14 @@
 import { Refusal } from "../../../contract/refusal.ts";
-import { assertFound, clip, fence, type Hold, holdsOn, hook, short, type Tx } from "../../kernel/index.ts";
+import {
+  assertFound,
+  clip,
+  fence,
+  type Hold,
+  holdsOn,
+  hook,
+  short,
+  type Tx,
+} from "../../kernel/index.ts";
 import { type Ask, findAsk, type Question, raiseAsk } from "../asks/index.ts";
 import {
   authorOf,
@@ -32,8 +41,17 @@ export function pendingHolds(tx: Tx, task: Task): Hold[] {
 export function advanceWork(tx: Tx, task: Task): void {
   if (task.session !== null) {
     const conversation = getConversation(tx, task.session);
-    if (conversation.launch === null && hasGivenUp(conversation) && submitHolds.of(tx, task).length === 0) {
-      endTask(tx, task, "failed", `Its agent's turns kept ending badly (${describeSetback(conversation)}). Its work is kept.`);
+    if (
+      conversation.launch === null &&
+      hasGivenUp(conversation) &&
+      submitHolds.of(tx, task).length === 0
+    ) {
+      endTask(
+        tx,
+        task,
+        "failed",
+        `Its agent's turns kept ending badly (${describeSetback(conversation)}). Its work is kept.`,
+      );
       return;
     }
     if (!isIdle(conversation) || conversation.is_stopped) return;
@@ -43,7 +61,10 @@ export function advanceWork(tx: Tx, task: Task): void {
 
   const { uncommitted } = turn;
   if (uncommitted && uncommitted.cause !== "git" && task.commit_refusals < MAX_COMMIT_REFUSALS) {
-    const problem = uncommitted.cause === "hook" ? "A commit hook refused your changes" : "Your worktree has unresolved conflicts";
+    const problem =
+      uncommitted.cause === "hook"
+        ? "A commit hook refused your changes"
+        : "Your worktree has unresolved conflicts";
     const text = `${problem}. Mend that, and commit.\n${fence("git commit", uncommitted.output)}`;
     post(tx, assertFound(task.session, "a worker"), { text });
     return;
@@ -59,7 +80,8 @@ function turnKey(turn: Turn): string {
 }
 
 function questionAbout(tx: Tx, task: Task, turn: Turn): Omit<Question, "key"> | undefined {
-  const quote = turn.reply.trim() === "" ? "The agent said nothing." : `The agent said:\n${turn.reply}`;
+  const quote =
+    turn.reply.trim() === "" ? "The agent said nothing." : `The agent said:\n${turn.reply}`;
   if (turn.uncommitted) {
     const detail = `Its worktree is kept. Mend the cause, then approve to go on.\n\n${clip(turn.uncommitted.output, 2_000)}`;
     return { kind: "blocked", title: `The work of ${task.name} could not be committed`, detail };
@@ -73,7 +95,9 @@ function questionAbout(tx: Tx, task: Task, turn: Turn): Omit<Question, "key"> | 
     const detail = `Reply to go on with the work, approve to end it as done, or decline to drop it.\n\n${quote}`;
     return { kind: "no_change", title: `${task.name} ended with no change`, detail };
   }
-  const failed = findRevision(tx, task, task.head?.sha)?.verdicts.filter(({ verdict }) => verdict === "fail") ?? [];
+  const failed =
+    findRevision(tx, task, task.head?.sha)?.verdicts.filter(({ verdict }) => verdict === "fail") ??
+    [];
   if (failed.length === 0) return undefined;
 
   const failures = failed.map(({ gate, reason }) => `${gate}: ${reason}`).join("\n");
@@ -106,7 +130,10 @@ export function replyOrDrop(tx: Tx, task: Task, ask: Ask): void {
     endTask(tx, task, "dropped", ask.text ?? `The owner declined: ${ask.title}`);
   } else if (ask.answer === "reply" && ask.text !== null) {
     if (task.session === null) {
-      throw new Refusal("wrong_state", `${task.name} has no agent to read a reply. Approve or decline.`);
+      throw new Refusal(
+        "wrong_state",
+        `${task.name} has no agent to read a reply. Approve or decline.`,
+      );
     }
     post(tx, task.session, { text: ask.text, author: authorOf(tx) });
   }

@@ -20,7 +20,8 @@ export function armedBy(tx: Tx, task: Task): string | null {
 }
 
 function holdsOf(tx: Tx, task: Task, worker: Conversation | undefined): Hold[] {
-  if (!isOpen(task)) return task.leftover === null ? [] : [{ kind: "leftover", reason: task.leftover }];
+  if (!isOpen(task))
+    return task.leftover === null ? [] : [{ kind: "leftover", reason: task.leftover }];
   if (task.state === "queued") return queuedHolds(tx, task);
 
   const holds = [
@@ -39,7 +40,8 @@ function holdsOf(tx: Tx, task: Task, worker: Conversation | undefined): Hold[] {
 
 export function describeTask(tx: Tx, task: Task): TaskView {
   const project = getProject(tx, task.project);
-  const worker = task.session === null || !isOpen(task) ? undefined : getConversation(tx, task.session);
+  const worker =
+    task.session === null || !isOpen(task) ? undefined : getConversation(tx, task.session);
   // An agent may commit after its pull request was merged by hand: that commit is not the merged one.
   const head = task.state === "merged" ? task.published : (task.head?.sha ?? null);
   return {

@@ -13,7 +13,16 @@ import {
 import { listLinkedMachines, type Machine } from "../machines/index.ts";
 import { getProject, isPath, policyOf, preparationOf } from "../projects/index.ts";
 import { repositoryFor } from "./publishing.ts";
-import { baseOf, getTask, isOpen, isSubmitted, moveTask, type Task, tasks, updateTask } from "./store.ts";
+import {
+  baseOf,
+  getTask,
+  isOpen,
+  isSubmitted,
+  moveTask,
+  type Task,
+  tasks,
+  updateTask,
+} from "./store.ts";
 
 function taskOf(tx: Tx, conversation: Conversation): Task {
   return getTask(tx, assertFound(conversation.task, "a worktree's task"));
@@ -26,7 +35,10 @@ export function checkpointBranch(task: Task): string {
 
 export function withCheckpoint(task: Task, sha: string): Pick<Task, "head" | "checkpoints"> {
   const head = { sha, branch: checkpointBranch(task) };
-  return { head, checkpoints: [...task.checkpoints.filter(({ branch }) => branch !== head.branch), head] };
+  return {
+    head,
+    checkpoints: [...task.checkpoints.filter(({ branch }) => branch !== head.branch), head],
+  };
 }
 
 /** The task as it is once its worktree is on this machine. */
@@ -80,7 +92,10 @@ export function worktreeHolds(tx: Tx, conversation: Conversation): Hold | undefi
   return undefined;
 }
 
-export function noteLaunchStart(tx: Tx, { conversation, launch }: { conversation: Conversation; launch: Launch }): void {
+export function noteLaunchStart(
+  tx: Tx,
+  { conversation, launch }: { conversation: Conversation; launch: Launch },
+): void {
   if (conversation.place.kind !== "worktree") return;
   const task = taskOf(tx, conversation);
   const { machine, machines } = arrivedOn(task, launch.machine);
@@ -131,7 +146,12 @@ export function leaveMachine(tx: Tx, machine: Machine): void {
     const isShared = task.head?.sha === task.published || task.head?.branch !== task.branch;
     const head = isShared ? task.head : (task.checkpoints.at(-1) ?? published);
     const isLost = head?.sha !== task.head?.sha;
-    updateTask(tx, task, { machine: null, left_at: null, head, ...(isLost && { turn: null, publishing: null }) });
+    updateTask(tx, task, {
+      machine: null,
+      left_at: null,
+      head,
+      ...(isLost && { turn: null, publishing: null }),
+    });
     if (isLost && task.session !== null && isOpen(task)) {
       const text = `The machine ${machine.name} was unlinked, and your latest commits with it. Look at what the worktree holds, and do the rest again.`;
       post(tx, task.session, { text });

@@ -1,8 +1,27 @@
 import { type Ask, raiseAsk, withdrawTaskAsks } from "../../core/asks/index.ts";
 import type { Conversation, LaunchEnding } from "../../core/conversations/index.ts";
 import { hasPending, listTaskConversations } from "../../core/conversations/index.ts";
-import { findTask, getTask, isOpen, replyOrDrop, type Task, updateTask } from "../../core/tasks/index.ts";
-import { addToCounter, dayOf, dollars, type Hold, nextTimeOfDay, readCounter, readSettings, record, type Stage, schedule, type Tx } from "../../kernel/index.ts";
+import {
+  findTask,
+  getTask,
+  isOpen,
+  replyOrDrop,
+  type Task,
+  updateTask,
+} from "../../core/tasks/index.ts";
+import {
+  addToCounter,
+  dayOf,
+  dollars,
+  type Hold,
+  nextTimeOfDay,
+  readCounter,
+  readSettings,
+  record,
+  type Stage,
+  schedule,
+  type Tx,
+} from "../../kernel/index.ts";
 import { addToNight } from "./night.ts";
 
 export function costToday(tx: Tx): number {
@@ -43,7 +62,10 @@ export function taskBudgetHolds(tx: Tx, { task: id }: Conversation): Hold | unde
   const task = getTask(tx, id);
   const budget = spentBudget(tx, task);
   if (budget === null) return undefined;
-  return { kind: "budget", reason: `It has spent its budget (${dollars(task.usage.cost_usd)} of ${dollars(budget)}).` };
+  return {
+    kind: "budget",
+    reason: `It has spent its budget (${dollars(task.usage.cost_usd)} of ${dollars(budget)}).`,
+  };
 }
 
 /** The owner is asked only when the task really needs another turn. */
@@ -51,7 +73,10 @@ export function askForBudget(tx: Tx, id: string): void {
   const task = findTask(tx, id);
   if (!task || !isOpen(task) || task.usage.cost_usd === 0) return;
   const budget = spentBudget(tx, task);
-  const needsTurn = () => listTaskConversations(tx, id).some((each) => each.state === "open" && each.launch === null && hasPending(each));
+  const needsTurn = () =>
+    listTaskConversations(tx, id).some(
+      (each) => each.state === "open" && each.launch === null && hasPending(each),
+    );
   if (budget === null || !needsTurn()) return withdrawTaskAsks(tx, id, ["budget"]);
   raiseAsk(tx, {
     key: `budget:${id}:${budget}`,
@@ -65,6 +90,10 @@ export function askForBudget(tx: Tx, id: string): void {
 export function answerBudgetAsk(tx: Tx, ask: Ask): void {
   if (ask.kind !== "budget" || ask.task === null) return;
   const task = getTask(tx, ask.task);
-  replyOrDrop(tx, updateTask(tx, task, { options: { ...task.options, extra_budget_usd: task.usage.cost_usd } }), ask);
+  replyOrDrop(
+    tx,
+    updateTask(tx, task, { options: { ...task.options, extra_budget_usd: task.usage.cost_usd } }),
+    ask,
+  );
   for (const { id } of listTaskConversations(tx, task.id)) tx.touch("conversation", id);
 }

@@ -3,10 +3,41 @@ import { askAnswered, asks } from "../../core/asks/index.ts";
 import { launchEnded, launchHolds } from "../../core/conversations/index.ts";
 import { mergeAllowance } from "../../core/landings/index.ts";
 import { armers, countTasks, starting, taskEnded } from "../../core/tasks/index.ts";
-import { defineModule, distinctHolds, faultHolds, guards, handler, readSettings, reconciles, wholeWorkspace, workspaceHolds } from "../../kernel/index.ts";
-import { answerBudgetAsk, askForBudget, costToday, countCost, dayBudgetHolds, taskBudgetHolds, wakeAtMidnight } from "./budgets.ts";
-import { maintenanceHandlers, maintenanceHolds, reconcileMaintenance, refuseDuringMaintenance } from "./maintenance.ts";
-import { addToNight, mergesLeft, night, nightArms, nightHandlers, nightHolds, reconcileNight } from "./night.ts";
+import {
+  defineModule,
+  distinctHolds,
+  faultHolds,
+  guards,
+  handler,
+  readSettings,
+  reconciles,
+  wholeWorkspace,
+  workspaceHolds,
+} from "../../kernel/index.ts";
+import {
+  answerBudgetAsk,
+  askForBudget,
+  costToday,
+  countCost,
+  dayBudgetHolds,
+  taskBudgetHolds,
+  wakeAtMidnight,
+} from "./budgets.ts";
+import {
+  maintenanceHandlers,
+  maintenanceHolds,
+  reconcileMaintenance,
+  refuseDuringMaintenance,
+} from "./maintenance.ts";
+import {
+  addToNight,
+  mergesLeft,
+  night,
+  nightArms,
+  nightHandlers,
+  nightHolds,
+  reconcileNight,
+} from "./night.ts";
 import { halt, haltHolds, leadHolds, pauseHandlers, refuseWhileHalted } from "./pause.ts";
 
 const overview = handler(getWorkspace, {

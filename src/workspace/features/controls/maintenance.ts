@@ -2,7 +2,17 @@ import { HOUR_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/controls.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { listLiveLaunchJobs } from "../../core/machines/index.ts";
-import { cell, type Hold, handler, logDecision, maintenanceBegan, type Stage, schedule, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import {
+  cell,
+  type Hold,
+  handler,
+  logDecision,
+  maintenanceBegan,
+  type Stage,
+  schedule,
+  type Tx,
+  wholeWorkspace,
+} from "../../kernel/index.ts";
 
 interface Lease {
   readonly holder: string;
@@ -20,12 +30,17 @@ function currentLease(tx: Tx): Lease | null {
 
 export function maintenanceHolds(tx: Tx, stage: Stage): Hold | undefined {
   const lease = stage === "land" ? null : currentLease(tx);
-  return lease ? { kind: "maintenance", reason: `${lease.holder} holds the maintenance lease.` } : undefined;
+  return lease
+    ? { kind: "maintenance", reason: `${lease.holder} holds the maintenance lease.` }
+    : undefined;
 }
 
 export function refuseDuringMaintenance(tx: Tx): void {
   const hold = maintenanceHolds(tx, "start");
-  if (hold) throw new Refusal("maintenance", `${hold.reason} Try again once the update is done.`, { stage: "maintenance" });
+  if (hold)
+    throw new Refusal("maintenance", `${hold.reason} Try again once the update is done.`, {
+      stage: "maintenance",
+    });
 }
 
 export function reconcileMaintenance(tx: Tx): void {
@@ -44,7 +59,8 @@ const acquire = handler(operations.acquireMaintenance, {
   target: wholeWorkspace,
   run(tx, _, { holder }) {
     const lease = currentLease(tx);
-    if (lease) return { result: lease.holder === holder ? ("acquired" as const) : ("conflict" as const) };
+    if (lease)
+      return { result: lease.holder === holder ? ("acquired" as const) : ("conflict" as const) };
     if (listLiveLaunchJobs(tx).length > 0) return { result: "busy" as const };
 
     stored.set(tx, { holder, build: tx.ports.build, expires_at: tx.now + HOUR_MS });

@@ -1,13 +1,31 @@
 import * as operations from "../../../contract/operations/controls.ts";
 import type { Night } from "../../../contract/views/settings.ts";
 import { invalid, type Task, tasks } from "../../core/tasks/index.ts";
-import { cell, clockTime, dollars, type Hold, handler, logDecision, nextTimeOfDay, plural, record, type Stage, schedule, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import {
+  cell,
+  clockTime,
+  dollars,
+  type Hold,
+  handler,
+  logDecision,
+  nextTimeOfDay,
+  plural,
+  record,
+  type Stage,
+  schedule,
+  type Tx,
+  wholeWorkspace,
+} from "../../kernel/index.ts";
 
 export const night = cell<Night | null>("night", null);
 
 /** Read from the figures themselves, so no start or merge can slip in before a timer fires. */
-function reachedBound(tx: Tx, { until_at, merges, max_merges, cost_usd, max_cost_usd }: Night): string | null {
-  if (max_merges !== null && merges >= max_merges) return `The night reached its bound of ${plural(max_merges, "merge")}.`;
+function reachedBound(
+  tx: Tx,
+  { until_at, merges, max_merges, cost_usd, max_cost_usd }: Night,
+): string | null {
+  if (max_merges !== null && merges >= max_merges)
+    return `The night reached its bound of ${plural(max_merges, "merge")}.`;
   if (max_cost_usd !== null && cost_usd >= max_cost_usd) {
     return `The night reached its cost bound: ${dollars(cost_usd)} of ${dollars(max_cost_usd)}.`;
   }
@@ -22,14 +40,20 @@ export function nightHolds(tx: Tx, _stage: Stage): Hold | undefined {
 
 /** Only Sluice's own tasks, and not one that the owner disarmed by hand. */
 export function nightArms(tx: Tx, task: Task): string | undefined {
-  return night.get(tx) && task.kind === "work" && !task.options.is_disarmed ? "the night" : undefined;
+  return night.get(tx) && task.kind === "work" && !task.options.is_disarmed
+    ? "the night"
+    : undefined;
 }
 
 /** Merges that are under way count already, since several bases can land at once. */
 export function mergesLeft(tx: Tx): number | undefined {
   const current = night.get(tx);
   if (current === null || current.max_merges === null) return undefined;
-  return current.max_merges - current.merges - tasks.count(tx, "WHERE state = 'landing' AND is_committing");
+  return (
+    current.max_merges -
+    current.merges -
+    tasks.count(tx, "WHERE state = 'landing' AND is_committing")
+  );
 }
 
 export function addToNight(tx: Tx, merges: number, cost: number): void {
@@ -60,7 +84,15 @@ const start = handler(operations.startNight, {
   run(tx, _, { until, max_merges = null, max_cost_usd = null }) {
     const until_at = deadline(tx, until);
     if (until_at <= tx.now) throw invalid("`until` is in the past.");
-    const started = { started_at: tx.now, until_at, max_merges, max_cost_usd, merges: 0, cost_usd: 0, stopped_by: null };
+    const started = {
+      started_at: tx.now,
+      until_at,
+      max_merges,
+      max_cost_usd,
+      merges: 0,
+      cost_usd: 0,
+      stopped_by: null,
+    };
     night.set(tx, started);
     logDecision(tx, `A night began: all work is armed until ${clockTime(tx, until_at)}.`);
     tx.touch("night");
@@ -74,7 +106,11 @@ const end = handler(operations.endNight, {
   run(tx) {
     const ended = night.get(tx);
     night.set(tx, null);
-    if (ended) logDecision(tx, `The night was ended, after ${plural(ended.merges, "merge")} and ${dollars(ended.cost_usd)}.`);
+    if (ended)
+      logDecision(
+        tx,
+        `The night was ended, after ${plural(ended.merges, "merge")} and ${dollars(ended.cost_usd)}.`,
+      );
     tx.touch("everything");
     return { night: ended };
   },

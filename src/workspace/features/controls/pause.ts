@@ -1,9 +1,24 @@
 import * as operations from "../../../contract/operations/controls.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { isAmong, LEAD_ROLES } from "../../../contract/roles.ts";
-import { type Conversation, getConversation, listMessagesAfter, stopLaunch } from "../../core/conversations/index.ts";
+import {
+  type Conversation,
+  getConversation,
+  listMessagesAfter,
+  stopLaunch,
+} from "../../core/conversations/index.ts";
 import { listLiveLaunchJobs } from "../../core/machines/index.ts";
-import { type Attempt, cell, type Hold, handler, logDecision, OK, type Stage, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import {
+  type Attempt,
+  cell,
+  type Hold,
+  handler,
+  logDecision,
+  OK,
+  type Stage,
+  type Tx,
+  wholeWorkspace,
+} from "../../kernel/index.ts";
 
 /** `paused` lets running tasks carry on; `stopped` holds every turn too. */
 export const halt = cell<"paused" | "stopped" | null>("halt", null);
@@ -18,7 +33,9 @@ export function haltHolds(tx: Tx, stage: Stage): Hold | undefined {
 /** Events wait for the pause to end. The owner can still talk to a lead. */
 export function leadHolds(tx: Tx, lead: Conversation): Hold | undefined {
   if (lead.role !== "lead" || halt.get(tx) !== "paused") return undefined;
-  const isSpokenTo = listMessagesAfter(tx, lead.id, lead.delivered).some(({ author }) => author.kind === "person");
+  const isSpokenTo = listMessagesAfter(tx, lead.id, lead.delivered).some(
+    ({ author }) => author.kind === "person",
+  );
   return isSpokenTo ? undefined : haltHolds(tx, "start");
 }
 
@@ -29,10 +46,15 @@ const STARTS = new Set(["start_task", "start_session"]);
 export function refuseWhileHalted(tx: Tx, { caller, operation, target }: Attempt): void {
   if (halt.get(tx) === null || operation.effect === "read" || target === null) return;
   const { name } = operation;
-  const isLeadActing = isAmong(LEAD_ROLES, caller.role) && !OPEN_TO_LEADS.has(name) && !name.endsWith("progress_bar");
+  const isLeadActing =
+    isAmong(LEAD_ROLES, caller.role) && !OPEN_TO_LEADS.has(name) && !name.endsWith("progress_bar");
   const isAgentStarting = caller.launch !== undefined && STARTS.has(name);
-  if (!isLeadActing && !isAgentStarting && !CLOSED_TO_ALL.has(name) && name !== "start_session") return;
-  throw new Refusal("workspace_paused", `The workspace is paused, so ${name} must wait until the owner resumes it.`);
+  if (!isLeadActing && !isAgentStarting && !CLOSED_TO_ALL.has(name) && name !== "start_session")
+    return;
+  throw new Refusal(
+    "workspace_paused",
+    `The workspace is paused, so ${name} must wait until the owner resumes it.`,
+  );
 }
 
 function change(tx: Tx, state: "paused" | "stopped" | null, note: string): void {

@@ -1,7 +1,14 @@
 import * as operations from "../../../contract/operations/leads.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { findTechLead, hasMessage, isInboxFull, post } from "../../core/conversations/index.ts";
-import { defineModule, type Errands, errandHandler, OK, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import {
+  defineModule,
+  type Errands,
+  errandHandler,
+  OK,
+  type Tx,
+  wholeWorkspace,
+} from "../../kernel/index.ts";
 
 export type PeerReceipt = Errands["message_peer"]["reply"];
 
@@ -25,7 +32,8 @@ const list = errandHandler(operations.orchestrators, {
 const message = errandHandler(operations.messageOrchestrator, {
   target: wholeWorkspace,
   errand(tx, _, { workspace, message: text }, key) {
-    if (workspace === tx.ports.workspace) throw new Refusal("invalid_input", "That is this workspace. Use `send` here.");
+    if (workspace === tx.ports.workspace)
+      throw new Refusal("invalid_input", "That is this workspace. Use `send` here.");
     return { kind: "message_peer" as const, workspace, key, text };
   },
   run(_tx, _target, { workspace }, receipt) {
@@ -33,11 +41,17 @@ const message = errandHandler(operations.messageOrchestrator, {
       case "delivered":
         return OK;
       case "no_workspace":
-        throw new Refusal("not_found", `There is no workspace ${workspace}. \`orchestrators\` lists them.`);
+        throw new Refusal(
+          "not_found",
+          `There is no workspace ${workspace}. \`orchestrators\` lists them.`,
+        );
       case "no_tech_lead":
         throw new Refusal("wrong_state", `The workspace ${workspace} has no Tech lead to read it.`);
       case "inbox_full":
-        throw new Refusal("limit_reached", `The Tech lead of ${workspace} has reached the limit pending_messages.`);
+        throw new Refusal(
+          "limit_reached",
+          `The Tech lead of ${workspace} has reached the limit pending_messages.`,
+        );
     }
   },
 });

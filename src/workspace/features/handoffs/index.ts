@@ -1,0 +1,3 @@
+import { defineModule } from "../../kernel/index.ts";
+
+export const handoffsModule = defineModule({ handlers: [], extensions: [] });

@@ -1,0 +1,3 @@
+import { defineModule } from "../../kernel/index.ts";
+
+export const memoryModule = defineModule({ handlers: [], extensions: [] });

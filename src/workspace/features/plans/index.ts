@@ -1,0 +1,3 @@
+import { defineModule } from "../../kernel/index.ts";
+
+export const plansModule = defineModule({ handlers: [], extensions: [] });
