@@ -89,7 +89,11 @@ export function openLink(stored: StoredLink, handlers: LinkHandlers): Link {
       sequence = Math.max(sequence + 1, Date.now());
       const request = { protocol: PROTOCOL, sequence, ...handlers.report() };
       const options = { idempotencyKey: null, signal: closing.signal };
-      const reply = SyncReply.parse(await client.call("sync_machine", request, options));
+      const { data: reply } = SyncReply.safeParse(
+        await client.call("sync_machine", request, options),
+      );
+      if (!reply)
+        throw new HostError(`This host cannot read what ${stored.url} sends. Upgrade it.`);
       if (!reply.is_stale) return reply;
       sequence = Math.max(sequence, reply.sequence);
     }

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { JobResult, type JobSpec } from "../contract/jobs/index.ts";
 import { LIMITS } from "../contract/limits.ts";
+import { redact } from "../contract/redact.ts";
 import type { HeldJob } from "../contract/sync.ts";
 import { HostError, hasCode, messageOf } from "./host-error.ts";
 import type { JournalEntry, Outcome } from "./journal.ts";
 import { resultOf } from "./launch/index.ts";
 import { exitWith } from "./launch/supervisor.ts";
-import { redact } from "./redact.ts";
 import { shorten } from "./text.ts";
 
 const RESULTS_BYTES = LIMITS.request_bytes * 0.85;

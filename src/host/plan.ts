@@ -67,8 +67,7 @@ export function planStarts<Job extends Held>(held: readonly Job[], slots: number
   const starts: Job[] = [];
   for (const job of waiting.toSorted((a, b) => Number(goesFirst(b)) - Number(goesFirst(a)))) {
     const pool = poolOf(job);
-    // A launch that is told to stop before it began has only that to report.
-    const hasRoom = !pool || job.stop !== undefined || used[pool] < slots;
+    const hasRoom = !pool || used[pool] < slots || needsNoSlot(job);
     if (hasRoom && !busyLanes.has(laneOf(job))) {
       starts.push(job);
       occupy(job);
@@ -81,6 +80,11 @@ export function planStarts<Job extends Held>(held: readonly Job[], slots: number
 
 function poolOf({ spec }: Held): "launch" | "check" | null {
   return spec.kind === "launch" || spec.kind === "check" ? spec.kind : null;
+}
+
+/** A launch that is told to stop before it began has only that to report. */
+function needsNoSlot({ spec, stop }: Held): boolean {
+  return spec.kind === "launch" && (spec.is_urgent || stop !== undefined);
 }
 
 function goesFirst({ spec }: Held): boolean {

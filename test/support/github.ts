@@ -41,7 +41,7 @@ export async function startGitHub(sandbox: Sandbox, options: RepositoryOptions =
 
   const logs = await serveOnLoopback((request, response) => {
     if (request.headers.authorization) problems.push("The token was sent to the log's host.");
-    const { log } = state.checkRuns.find(({ id }) => request.url === `/logs/${id}`);
+    const { log } = state.checkRuns.find(({ id }) => request.url === `/logs/${Number(id)}`);
     response.end(log.replace(/^/gm, "2026-01-01T00:00:00.0000000Z "));
   });
 

@@ -35,20 +35,20 @@ export async function startLandingHost(sandbox: Sandbox, { repo, forge, env }: R
     repo,
     publish,
     /** Makes a commit in a worktree, without publishing it. */
-    async work(name: string, script: string) {
+    work: async (name: string, script: string) => {
       const [task, branch] = [newId(), `sluice/${name}`];
       const { worktree } = await host.launch("sh", { prompt: script, place: { task, branch } });
       return { task, head: { sha: worktree.head, branch } };
     },
     /** A published task, ready to board a landing. */
-    async ready(name: string, files: Files = { [name]: `${name}\n` }) {
+    ready: async (name: string, files: Files = { [name]: `${name}\n` }) => {
       const branch = `sluice/${name}`;
       const head = { branch, sha: repo.commit(files, { branch, message: `Work on ${name}` }) };
       const { outcome } = await publish(head);
       const message = `Add ${name}\n\nSluice-Task: ${name}`;
       return { task: newId(), head, pull: outcome.pull?.number ?? null, message };
     },
-    async build(passengers, { method = "squash", landing = newId() } = {}) {
+    build: async (passengers, { method = "squash", landing = newId() } = {}) => {
       const spec = { repository, landing, base, method, passengers };
       const built: BuildResult = await workspace.perform({ kind: "build", ...spec });
       const aboard = built.steps.map((step) => ({
@@ -62,7 +62,7 @@ export async function startLandingHost(sandbox: Sandbox, { repo, forge, env }: R
         );
       return { built, landing, land };
     },
-    watch(passengers, changes: Partial<SpecOf<"watch">> = {}) {
+    watch: (passengers, changes: Partial<SpecOf<"watch">> = {}) => {
       const tasks = passengers.map(({ task, head, pull }) => ({ task, base, head, pull }));
       const commits = passengers.map(({ head }) => head.sha);
       return workspace.perform({

@@ -1,9 +1,9 @@
 import type { Forge, Repository } from "../../contract/jobs/index.ts";
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { redact } from "../../contract/redact.ts";
 import { HostError } from "../host-error.ts";
 import { findProgram } from "../processes/find-program.ts";
 import { run } from "../processes/run.ts";
-import { redact } from "../redact.ts";
 
 const GH_TOKEN_KEPT_MS = 5 * MINUTE_MS;
 const WEB_ADDRESS = /^(https?:\/\/)(?:[^/@]*@)?(.+)\/([^/]+\/[^/]+?)(?:\.git)?\/?$/;

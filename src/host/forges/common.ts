@@ -1,6 +1,6 @@
 import { type ForgeCheck, type PullState, VERDICT_STATUS } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { redact } from "../redact.ts";
+import { redact } from "../../contract/redact.ts";
 import type { Api } from "./api.ts";
 import { type Discussion, type DiscussionSource, readDiscussion } from "./discussion.ts";
 import type { Forge } from "./forge.ts";

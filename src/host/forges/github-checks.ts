@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { ForgeCheck } from "../../contract/jobs/index.ts";
 import { LIMITS, MINUTE_MS } from "../../contract/limits.ts";
+import { redact } from "../../contract/redact.ts";
 import { createExcerpt } from "../excerpt.ts";
-import { redact } from "../redact.ts";
 import { shorten } from "../text.ts";
 import type { Api } from "./api.ts";
 

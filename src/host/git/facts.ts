@@ -1,15 +1,13 @@
 import { createHash } from "node:crypto";
-import { posix } from "node:path";
 import type { RevisionFacts } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { kindsOfSecretIn } from "../redact.ts";
+import { SECRET_PATTERNS } from "../../contract/redact.ts";
 import { creditsAi } from "../text.ts";
 import { diffFiles, type FileDiff } from "./diff.ts";
+import { findEscapingLinks } from "./escaping-links.ts";
 import { merge, mergeBase, treeOf } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
 import { weakensTests } from "./weakened-tests.ts";
-
-const LINK_MODE = "120000";
 
 /** Everything that the gates need to know of a head. */
 export async function describeRevision(
@@ -64,20 +62,7 @@ function patchId(files: readonly FileDiff[]): string {
 }
 
 function findSecrets({ path, added }: FileDiff): RevisionFacts["secrets"] {
-  return kindsOfSecretIn(added.join("\n")).map((kind) => ({ path, kind }));
-}
-
-async function findEscapingLinks(mirror: Mirror, sha: string, files: readonly FileDiff[]) {
-  const escaping: string[] = [];
-  for (const { path, blob } of files.filter((file) => file.mode === LINK_MODE)) {
-    const target = await mirror.git(["cat-file", "blob", blob]);
-    const leadsTo = posix.join(posix.dirname(path), target);
-    // Git follows a chain of links, where each alone may look harmless.
-    const followed = await mirror.git(["cat-file", "--batch-check", "--follow-symlinks", "-z"], {
-      input: `${sha}:${path}\0`,
-    });
-    const leaves = posix.isAbsolute(target) || /^(\.\.|\.git)(\/|$)/i.test(leadsTo);
-    if (leaves || followed.startsWith("symlink ")) escaping.push(path);
-  }
-  return escaping;
+  const text = added.join("\n");
+  const found = SECRET_PATTERNS.filter(({ pattern }) => text.search(pattern) !== -1);
+  return found.map(({ kind }) => ({ path, kind }));
 }

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { WorktreeState } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { redact } from "../redact.ts";
+import { redact } from "../../contract/redact.ts";
 import { shorten } from "../text.ts";
 import type { Checkout } from "./checkout.ts";
 import { splitNul } from "./run.ts";

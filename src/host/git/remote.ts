@@ -3,11 +3,11 @@ import { isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import picomatch from "picomatch";
 import type { Repository } from "../../contract/jobs/index.ts";
+import { redact } from "../../contract/redact.ts";
 import { replaceFile } from "../files.ts";
 import { HostError } from "../host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
 import type { Ran } from "../processes/run.ts";
-import { redact } from "../redact.ts";
 import { shellQuote } from "../text.ts";
 import { complaintOf } from "./run.ts";
 
@@ -20,7 +20,7 @@ const LOGIN_TROUBLE =
  */
 const PUSH_TO_CHECKOUT = `#!/bin/sh
 if ! git symbolic-ref -q HEAD >/dev/null || git rev-parse -q --verify MERGE_HEAD >/dev/null; then
-  echo "A merge, rebase or bisect is under way in $GIT_WORK_TREE." >&2
+  echo "error: A merge, rebase or bisect is under way in $GIT_WORK_TREE." >&2
   exit 1
 fi
 git update-index -q --refresh
@@ -93,7 +93,9 @@ export function readPush(repository: Repository, ran: Ran): PushOutcome {
   if (rejections.length === 0) {
     return { state: "failed", reason: unreachable(repository, ran).message };
   }
-  const said = [...ran.stderr.matchAll(/^remote: (.*\S)/gm)].map((match) => match[1]);
+  const said = [
+    ...ran.stderr.matchAll(/^(?:remote: |error: (?!failed to push|atomic))(.*\S)/gm),
+  ].map((match) => match[1]);
   const causes = rejections.filter((rejection) => !rejection.includes("atomic"));
   const reason = redact([...said, ...new Set(causes)].join(" ")).slice(0, 2_000);
   if (reason.includes("stale info")) return { state: "stale", reason };

@@ -1,11 +1,11 @@
 import type { ResultOf, SpecOf } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
+import { redact } from "../../contract/redact.ts";
 import { diffText } from "../git/diff.ts";
 import { describeRevision } from "../git/facts.ts";
 import { applyChange, commit, findCommitter, isAncestor, merge, replay } from "../git/history.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { HostError } from "../host-error.ts";
-import { redact } from "../redact.ts";
 import type { JobContext } from "./context.ts";
 
 export async function inspect(
