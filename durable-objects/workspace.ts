@@ -5,7 +5,13 @@ import { Refusal, unauthorized } from "../src/contract/refusal.ts";
 import { isAmong, PERSON_ROLES } from "../src/contract/roles.ts";
 import { MigrationError, migrate } from "../src/storage/migrate.ts";
 import { openSql } from "../src/storage/sql.ts";
-import { openWorkspace, type PeerReceipt, type WorkspaceCore } from "../src/workspace/index.ts";
+import {
+  type Delivery,
+  openWorkspace,
+  type PeerReceipt,
+  type WorkspaceCore,
+} from "../src/workspace/index.ts";
+import { sendAlert } from "./alerts.ts";
 import { type Environment, transcriptStub } from "./environment.ts";
 import { runErrand } from "./errands.ts";
 import { describeError, log, realPorts } from "./ports.ts";
@@ -44,10 +50,17 @@ export class Workspace extends DurableObject<Environment> {
       return body(core);
     } finally {
       core.drain();
+      for (const delivery of core.claimAlerts())
+        this.ctx.waitUntil(this.#alert(core.name, delivery));
       const dueAt = core.nextDueAt();
       if (dueAt !== null && dueAt !== armedAt) void this.ctx.storage.setAlarm(dueAt);
       sendSignals(this.ctx, core.takeSignals());
     }
+  }
+
+  async #alert(workspace: string, delivery: Delivery): Promise<void> {
+    const error = await sendAlert(workspace, delivery);
+    await this.#turn((core) => core.settleAlert(delivery, error));
   }
 
   async call(envelope: Envelope): Promise<Reply> {

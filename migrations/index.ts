@@ -11,6 +11,7 @@ import progress from "./workspace/0007_progress.sql";
 import memory from "./workspace/0008_memory.sql";
 import recall from "./workspace/0009_recall.sql";
 import alerts from "./workspace/0010_alerts.sql";
+import statistics from "./workspace/0011_statistics.sql";
 
 // A released migration is never edited or removed: add another.
 export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
@@ -24,6 +25,7 @@ export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
   { name: "0008_memory", sql: memory },
   { name: "0009_recall", sql: recall },
   { name: "0010_alerts", sql: alerts },
+  { name: "0011_statistics", sql: statistics },
 ];
 
 export const TRANSCRIPT_MIGRATIONS: readonly Migration[] = [{ name: "0001_chunks", sql: chunks }];

@@ -30,6 +30,13 @@ export const LIMITS = {
   failed_sign_ins_per_minute: 20,
   train_tasks: 16,
   queue_positions: 100,
+  running_bars: 32,
+  kept_bars: 1_000,
+  bookmarks: 10_000,
+  memories_per_scope: 1_000,
+  memory_proposals: 200,
+  alert_channels: 20,
+  waiting_alerts: 100,
   database_bytes: 8_000_000_000,
 } as const;
 

@@ -1,5 +1,11 @@
 import type { Sql } from "../storage/sql.ts";
 import { findTechLead } from "./core/conversations/index.ts";
+import {
+  claimDeliveries,
+  type Delivery,
+  listDueChannels,
+  settleDelivery,
+} from "./features/alerts/index.ts";
 import { type PeerReceipt, receivePeerMessage } from "./features/peers/index.ts";
 import { createDispatch, type Dispatch } from "./kernel/dispatch.ts";
 import {
@@ -14,7 +20,7 @@ import { createRuntime, type Runtime } from "./kernel/runtime.ts";
 import { MODULES } from "./wiring.ts";
 
 export type { Errand, ErrandReply, Ports } from "./kernel/index.ts";
-export type { PeerReceipt };
+export type { Delivery, PeerReceipt };
 export type { Signals } from "./kernel/runtime.ts";
 
 /** All that a workspace decides, with no I/O of its own. Its tables must have been migrated. */
@@ -25,6 +31,9 @@ export interface WorkspaceCore extends Runtime {
   identify(token: string): Token;
   mintOwnerToken(): string;
   nextDueAt(): number | null;
+  /** The alerts to send now. Each is offered again unless it is settled. */
+  claimAlerts(): Delivery[];
+  settleAlert(delivery: Delivery, error: string | null): void;
   hasTechLead(): boolean;
   receivePeerMessage(from: string, key: string, text: string): PeerReceipt;
   /** The conversations that have entries in a transcript's object. */
@@ -38,6 +47,9 @@ export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
   return {
     ...runtime,
     name: ports.workspace,
+    claimAlerts: () =>
+      listDueChannels({ sql }, ports.now()).length > 0 ? alone(claimDeliveries) : [],
+    settleAlert: ({ alert }, error) => alone((tx) => settleDelivery(tx, alert, error)),
     hasTechLead: () => alone((tx) => findTechLead(tx) !== undefined),
     receivePeerMessage: (from, key, text) => alone((tx) => receivePeerMessage(tx, from, key, text)),
     listTranscripts: () =>

@@ -112,6 +112,8 @@ export const getDigest = operation({
   input: z.strictObject({ since: z.number().min(0).optional() }),
   output: z.object({
     since: z.number(),
+    /** Each list holds at most the newest 50. */
+    merged_count: z.number(),
     merged: z.array(Task),
     failed: z.array(Task),
     stuck: z.array(Task),

@@ -47,7 +47,7 @@ export function Digest() {
       <Section title={since ? `Since your last visit, ${relativeTime(since)}` : "In the last day"}>
         <Figures
           entries={{
-            Merged: digest.merged.length,
+            Merged: digest.merged_count,
             Cost: dollars(digest.cost_usd),
             Stuck: stuck.length + digest.failed.length,
           }}

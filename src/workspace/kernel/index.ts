@@ -5,6 +5,7 @@ export * from "./events.ts";
 export * from "./extension.ts";
 export * from "./handler.ts";
 export * from "./holds.ts";
+export * from "./matching.ts";
 export * from "./references.ts";
 export * from "./replies.ts";
 export * from "./settings.ts";

@@ -1,3 +1,68 @@
-import { defineModule } from "../../kernel/index.ts";
+import * as operations from "../../../contract/operations/progress.ts";
+import {
+  findConversation,
+  type LaunchEnding,
+  launchEnded,
+} from "../../core/conversations/index.ts";
+import { sessionHalted } from "../../core/sessions/index.ts";
+import { defineModule, handler, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import { barTarget, conversationTarget, reportingHandlers } from "./reporting.ts";
+import { bars, changeBar, describeBar } from "./store.ts";
 
-export const progressModule = defineModule({ handlers: [], extensions: [] });
+const VISIBLE_BARS = 100;
+
+const list = handler(operations.listProgressBars, {
+  target: conversationTarget,
+  run(tx, { id }, { limit, offset }) {
+    const page = bars.list(
+      tx,
+      "WHERE session = ? AND number >= ? ORDER BY number LIMIT ?",
+      id,
+      offset,
+      limit,
+    );
+    const total_count = bars.count(tx, "WHERE session = ?", id);
+    return {
+      items: page.map((bar) => describeBar(tx, bar)),
+      total_count,
+      next_offset: offset + limit < total_count ? offset + limit : null,
+      server_time: tx.now,
+    };
+  },
+});
+
+const listVisible = handler(operations.listVisibleBars, {
+  target: wholeWorkspace,
+  run(tx) {
+    const clause = "WHERE shown_until > ? ORDER BY shown_until DESC, created_at DESC LIMIT ?";
+    const items = bars
+      .list(tx, clause, tx.now, VISIBLE_BARS)
+      .filter(({ session }) => findConversation(tx, session)?.state !== "closed")
+      .sort((a, b) => a.created_at - b.created_at);
+    return { items: items.map((bar) => describeBar(tx, bar)), server_time: tx.now };
+  },
+});
+
+const dismiss = handler(operations.dismissProgressBar, {
+  target: barTarget,
+  run: (tx, bar) => ({
+    bar: describeBar(tx, bar.is_dismissed ? bar : changeBar(tx, bar, { is_dismissed: true })),
+  }),
+});
+
+function interruptBars(tx: Tx, { conversation, launch }: LaunchEnding): void {
+  const clause = "WHERE session = ? AND launch = ? AND status = 'running'";
+  for (const bar of bars.list(tx, clause, conversation.id, launch.id)) {
+    changeBar(tx, bar, { status: "interrupted", updated_at: tx.now });
+  }
+}
+
+export const progressModule = defineModule({
+  handlers: [...reportingHandlers, list, listVisible, dismiss],
+  extensions: [
+    launchEnded.add(interruptBars),
+    sessionHalted.add((tx, { conversation, reason }) => {
+      if (reason === "deleted") bars.remove(tx, "WHERE session = ?", conversation.id);
+    }),
+  ],
+});

@@ -1,3 +1,57 @@
-import { defineModule } from "../../kernel/index.ts";
+import { DAY_MS } from "../../../contract/limits.ts";
+import * as operations from "../../../contract/operations/workspace.ts";
+import { launchEnded } from "../../core/conversations/index.ts";
+import {
+  dayOf,
+  defineModule,
+  eventRecorded,
+  handler,
+  readCounter,
+  reconciles,
+  type Tx,
+  wholeWorkspace,
+} from "../../kernel/index.ts";
+import { digestSince, reconcileDigest } from "./digest.ts";
+import { metricsText } from "./metrics.ts";
+import { countEvent, countSpending, forgetOldDetail } from "./store.ts";
 
-export const statisticsModule = defineModule({ handlers: [], extensions: [] });
+/** Counted back on the calendar, since a day on the owner's clock may have 23 hours or 25. */
+function latestDays(tx: Tx, count: number): string[] {
+  const today = Date.parse(dayOf(tx, tx.now));
+  return Array.from({ length: count }, (_, index) =>
+    new Date(today - (count - 1 - index) * DAY_MS).toISOString().slice(0, 10),
+  );
+}
+
+const getDigest = handler(operations.getDigest, {
+  target: wholeWorkspace,
+  run: (tx, _, { since }) => digestSince(tx, since ?? tx.now - DAY_MS),
+});
+
+const getStatistics = handler(operations.getStatistics, {
+  target: wholeWorkspace,
+  run: (tx, _, input) => ({
+    days: latestDays(tx, input.days).map((day) => ({
+      day,
+      merges: readCounter(tx, `merges:${day}`),
+      cost_usd: readCounter(tx, `cost:${day}`),
+      gate_failures: readCounter(tx, `gate_failures:${day}`),
+    })),
+  }),
+});
+
+const getMetrics = handler(operations.getMetrics, {
+  target: wholeWorkspace,
+  run: (tx) => ({ text: metricsText(tx) }),
+});
+
+export const statisticsModule = defineModule({
+  handlers: [getDigest, getStatistics, getMetrics],
+  extensions: [
+    eventRecorded.add(countEvent),
+    launchEnded.add(countSpending),
+    reconciles("digest", reconcileDigest),
+    reconciles("everything", reconcileDigest),
+    reconciles("housekeeping", forgetOldDetail),
+  ],
+});

@@ -1,0 +1,8 @@
+CREATE TABLE endings (
+  outcome TEXT NOT NULL,
+  at INTEGER NOT NULL,
+  task TEXT NOT NULL,
+  PRIMARY KEY (outcome, at, task)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE spending (minute INTEGER PRIMARY KEY, cost_usd REAL NOT NULL) STRICT;

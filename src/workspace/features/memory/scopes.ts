@@ -1,0 +1,78 @@
+import { Refusal } from "../../../contract/refusal.ts";
+import { findProject, listProjects } from "../../core/projects/index.ts";
+import { findTask, listStartedTasks } from "../../core/tasks/index.ts";
+import { callerOf, type Target, type Tx } from "../../kernel/index.ts";
+import { type Memory, memories } from "./store.ts";
+
+export interface Scope {
+  readonly id: string;
+  readonly level: "workspace" | "project" | "task";
+  readonly name: string;
+}
+
+const TASK_SCOPES_LISTED = 100;
+
+/** Narrowest first. */
+export function scopeIdsOf({
+  task,
+  project,
+}: {
+  task?: string | null;
+  project?: string | null;
+}): string[] {
+  return [
+    ...(task ? [`task:${task}`] : []),
+    ...(project ? [`project:${project}`] : []),
+    "workspace",
+  ];
+}
+
+export function findScope(tx: Tx, id: string): Scope | undefined {
+  if (id === "workspace") return { id, level: id, name: tx.ports.workspace };
+  const [, level, owner = ""] = /^(project|task):(\w+)$/.exec(id) ?? [];
+  if (level !== "project" && level !== "task") return undefined;
+  const name = (level === "project" ? findProject(tx, owner) : findTask(tx, owner))?.name;
+  return name === undefined ? undefined : { id, level, name };
+}
+
+/** A launch sees the scopes of its own work. For anyone else, who sees them all, this is null. */
+export function confinedTo(tx: Tx): string[] | null {
+  const caller = callerOf(tx);
+  return caller.launch === undefined ? null : scopeIdsOf(caller);
+}
+
+export function listScopes(tx: Tx): Scope[] {
+  const used =
+    "SELECT DISTINCT scope_id FROM memories WHERE scope_id > 'task:' AND scope_id < 'task;' LIMIT ?";
+  const ids = confinedTo(tx)?.toReversed() ?? [
+    "workspace",
+    ...listProjects(tx).map(({ id }) => `project:${id}`),
+    ...listStartedTasks(tx, TASK_SCOPES_LISTED).map(({ id }) => `task:${id}`),
+    ...tx.sql.all<{ scope_id: string }>(used, TASK_SCOPES_LISTED).map(({ scope_id }) => scope_id),
+  ];
+  return [...new Set(ids)].flatMap((id) => findScope(tx, id) ?? []);
+}
+
+function isVisible(tx: Tx, scope_id: string): boolean {
+  return confinedTo(tx)?.includes(scope_id) ?? true;
+}
+
+export function scopeTarget(tx: Tx, { scope_id }: { scope_id: string }): Target<Scope> {
+  const scope = findScope(tx, scope_id);
+  if (!scope)
+    throw new Refusal("not_found", "There is no such scope. `list_memory_scopes` gives their ids.");
+  if (isVisible(tx, scope_id)) return { value: scope };
+  throw new Refusal(
+    "forbidden",
+    "That scope belongs to other work. `list_memory_scopes` shows yours.",
+  );
+}
+
+export function memoryTarget(tx: Tx, { id }: { id: string }): Target<Memory> {
+  const memory = memories.find(tx, "WHERE id = ?", id);
+  if (memory && isVisible(tx, memory.scope_id)) return { value: memory };
+  throw new Refusal(
+    "not_found",
+    "You can see no memory with that id. `list_memories` gives the ids.",
+  );
+}

@@ -1,0 +1,52 @@
+import { redact } from "../../../contract/redact.ts";
+import { Refusal } from "../../../contract/refusal.ts";
+import type { TranscriptItem } from "../../../contract/transcript.ts";
+import { clip } from "../../kernel/index.ts";
+
+export type Kind = "user" | "assistant" | "tool" | "turn";
+
+const TEXT_CHARS = 4_000;
+
+/** A plain command's output is its reply. */
+const KINDS: Partial<Record<TranscriptItem["kind"], Kind>> = {
+  user: "user",
+  assistant: "assistant",
+  output: "assistant",
+  tool: "tool",
+  tool_result: "tool",
+};
+
+/** The first reply of the launch that answered, unless another message came before it. */
+function firstReply(following: readonly TranscriptItem[]): string | undefined {
+  const launch = following.find((item) => item.launch !== "")?.launch;
+  for (const item of following) {
+    if (item.kind === "user" || (item.launch !== "" && item.launch !== launch)) break;
+    if (KINDS[item.kind] === "assistant" && item.text.trim() !== "") return item.text;
+  }
+  return undefined;
+}
+
+/** What a bookmark keeps of the first of `items`, or of the turn that it opens. */
+export function snapshotOf(
+  [item, ...following]: readonly TranscriptItem[],
+  scope: "item" | "turn",
+): { kind: Kind; text: string } {
+  if (item === undefined || item.at === 0) {
+    throw new Refusal("not_found", "This conversation has no such item, or no longer keeps it.");
+  }
+  const kind = KINDS[item.kind];
+  if (kind === undefined) {
+    throw new Refusal("invalid_input", "Only a message, a reply or a tool call can be bookmarked.");
+  }
+  if (scope === "turn" && kind !== "user") {
+    throw new Refusal(
+      "invalid_input",
+      "A turn begins with a user's message. Bookmark that, or use the scope `item`.",
+    );
+  }
+  const own = item.tool === undefined ? item.text : `${item.tool} ${item.text}`;
+  const reply = scope === "turn" ? firstReply(following) : undefined;
+  const text = redact(reply === undefined ? own : `${own}\n\n${reply}`).trim();
+  const cut = text.length > TEXT_CHARS ? clip(`${text} `, TEXT_CHARS + 1) : text;
+  return { kind: scope === "turn" ? "turn" : kind, text: cut };
+}

@@ -1,0 +1,91 @@
+import type { Output } from "../../../contract/index.ts";
+import { listOpenAsks } from "../../core/asks/index.ts";
+import { describeTask, listStartedTasks, pageTasks } from "../../core/tasks/index.ts";
+import {
+  cell,
+  dollars,
+  listed,
+  nextTimeOfDay,
+  plural,
+  readSettings,
+  record,
+  schedule,
+  type Tx,
+} from "../../kernel/index.ts";
+import { countEnded, listEnded, spentSince } from "./store.ts";
+
+const LISTED = 50;
+
+/** Waits that end by themselves in the ordinary course of work. A task with any other is stuck. */
+const ORDINARY_HOLDS = [
+  "gate",
+  "queue",
+  "slot",
+  "limit",
+  "lanes",
+  "load",
+  "intake",
+  "merging",
+  "rebase",
+  "needs",
+  "after",
+  "stack",
+  "wakeup",
+  "overlap",
+  "milestone",
+];
+
+export function digestSince(tx: Tx, since: number): Output<"get_digest"> {
+  const describe = (task: Parameters<typeof describeTask>[1]) => describeTask(tx, task);
+  const open = [
+    ...listStartedTasks(tx, LISTED),
+    ...pageTasks(tx, { state: "queued", limit: LISTED }).page,
+  ];
+  const stuck = open
+    .map(describe)
+    .filter(({ holds }) => holds.some(({ kind }) => !ORDINARY_HOLDS.includes(kind)));
+  return {
+    since,
+    merged_count: countEnded(tx, "merged", since),
+    merged: listEnded(tx, "merged", since, LISTED).map(describe),
+    failed: listEnded(tx, "failed", since, LISTED).map(describe),
+    stuck: stuck.slice(0, LISTED),
+    cost_usd: spentSince(tx, since),
+  };
+}
+
+/** Nothing, after a period in which nothing happened and nothing waits. */
+function digestText(tx: Tx, since: number): string | undefined {
+  const { merged_count, merged, failed, stuck, cost_usd } = digestSince(tx, since);
+  const asks = listOpenAsks(tx, LISTED).length;
+  const names = (tasks: readonly { name: string }[]) =>
+    listed(
+      tasks.map(({ name }) => name),
+      3,
+    );
+  const sentences = [
+    merged_count > 0 && `${plural(merged_count, "task")} merged: ${names(merged)}.`,
+    cost_usd > 0 && `It cost ${dollars(cost_usd)}.`,
+    failed.length > 0 && `Failed: ${names(failed)}.`,
+    stuck.length > 0 && `Stuck: ${names(stuck)}.`,
+    asks > 0 && `Waiting for you: ${plural(asks, "ask")}.`,
+  ];
+  return sentences.filter(Boolean).join(" ") || undefined;
+}
+
+/** The end of the period that the last digest covered. */
+const digestedUntil = cell<number | null>("digested_until", null);
+
+export function reconcileDigest(tx: Tx): void {
+  const hour = readSettings(tx).digest_hour;
+  if (hour === null) return digestedUntil.set(tx, null);
+
+  const since = digestedUntil.get(tx);
+  if (since === null) digestedUntil.set(tx, tx.now);
+  else if (nextTimeOfDay(tx, hour, 0, since) <= tx.now) {
+    const text = digestText(tx, since);
+    if (text !== undefined) record(tx, "digest", text);
+    digestedUntil.set(tx, tx.now);
+  }
+  schedule(tx, "digest", "", nextTimeOfDay(tx, hour, 0));
+}
