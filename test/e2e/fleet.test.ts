@@ -7,7 +7,7 @@ import { createSandbox, until, waitForFile } from "../support/sandbox.ts";
 import { startSluice } from "../support/sluice.ts";
 
 /** Two hosts with homes of their own, and a project that is not pinned to either. */
-async function startFleet(work: string, { grants = undefined, slots = 4 } = {}) {
+async function startFleet(work: string, { grants, slots = 4 }: { grants?; slots? } = {}) {
   const settings = { slots, profiles: { work } };
   const sluice = await startSluice({ apart: true, ...settings });
   const box = await sluice.addMachine("box", { grants, ...settings });
@@ -124,7 +124,7 @@ test("Claude Code and Codex wait out a usage limit, across a restart of the serv
     await sluice.merged(task);
     expect(task.times.resumed).toBeGreaterThanOrEqual(task.times.reset + 30_000);
     const outcomes = (await sluice.details(task)).launches.map(({ outcome }) => outcome);
-    expect(outcomes.sort()).toEqual(["completed", "limited"]);
+    expect(outcomes).toEqual(["completed", "limited"]);
   }
   expect(repo.files()).toEqual(["cart", "claude", "codex"]);
   expect((await sluice.call("list_events", { type: "launch_failed" })).events).toEqual([]);
