@@ -1,4 +1,6 @@
 import type { Directory } from "./directory.ts";
+import type { McpStream } from "./mcp-stream.ts";
+import type { OauthStore } from "./oauth-store.ts";
 import type { Transcript } from "./transcript.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -6,6 +8,8 @@ export interface Environment {
   readonly WORKSPACES: DurableObjectNamespace<Workspace>;
   readonly TRANSCRIPTS: DurableObjectNamespace<Transcript>;
   readonly DIRECTORY: DurableObjectNamespace<Directory>;
+  readonly OAUTH_STORE: DurableObjectNamespace<OauthStore>;
+  readonly MCP_STREAMS: DurableObjectNamespace<McpStream>;
   readonly ASSETS?: Fetcher;
   /** The owner's secret. Without it, nobody is let in. */
   readonly SLUICE_SECRET?: string;

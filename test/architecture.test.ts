@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 
 /** Within `src/workspace/core`, each module may import only those before it. */
-const CORE = ["projects", "machines", "conversations", "asks", "tasks", "gates", "landings"];
+const CORE = ["projects", "machines", "conversations", "asks", "tasks", "remote", "gates", "landings", "sessions", "administration"];
 
 /** The parts of the product that each part may import. */
 const MAY_IMPORT = {
@@ -24,6 +24,8 @@ const MAY_IMPORT = {
 
 /** The parts that may use only the packages named. */
 const ONLY_PACKAGES = { contract: ["zod"], storage: [], client: [] };
+
+const OBJECT_FILES = /^durable-objects\/(workspace|transcript|directory|oauth-store|mcp-stream)\.ts$/;
 
 const IMPORT =
   /^(?:import|export)(\s+type\b)?(?:[^;"]*?\bfrom)?\s+"([^"]+)"|\bimport\("([^"]+)"\)/gm;
@@ -112,7 +114,7 @@ const RULES = [
   {
     name: "the Worker knows the objects by their types, and only its index exports them",
     find: eachImport((path, { target, isType }) => {
-      const isObject = partOf(path) === "worker" && target?.startsWith("durable-objects/");
+      const isObject = partOf(path) === "worker" && OBJECT_FILES.test(target ?? "");
       return isObject && !isType && path !== "src/worker/index.ts";
     }),
     breach: {

@@ -7,11 +7,15 @@ import { directoryRoutes } from "./directory.ts";
 import { guard } from "./guard.ts";
 import { workspaceRoutes } from "./http.ts";
 import { mcpRoutes } from "./mcp.ts";
+import { oauthRoutes } from "./oauth/routes.ts";
 import { openApiDocument } from "./openapi.ts";
 import { servePage } from "./pages.ts";
 import { sessionRoutes } from "./session.ts";
+import { sseRoutes } from "./sse.ts";
 
 export { Directory } from "../../durable-objects/directory.ts";
+export { McpStream } from "../../durable-objects/mcp-stream.ts";
+export { OauthStore } from "../../durable-objects/oauth-store.ts";
 export { Transcript } from "../../durable-objects/transcript.ts";
 export { Workspace } from "../../durable-objects/workspace.ts";
 
@@ -26,6 +30,8 @@ app.route("/v1/workspaces", workspaceRoutes);
 app.route("/v1/directory", directoryRoutes);
 app.route("/v1/session", sessionRoutes);
 app.route("/mcp", mcpRoutes);
+app.route("/sse", sseRoutes);
+app.route("/", oauthRoutes);
 
 app.notFound((c) => {
   if (c.req.method === "GET" && !API.test(c.req.path)) return servePage(c);

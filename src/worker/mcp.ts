@@ -2,13 +2,14 @@ import { createMcpHandler } from "agents/mcp/server";
 import { Hono } from "hono";
 import type { Reply } from "../contract/envelope.ts";
 import { Refusal, unauthorized } from "../contract/refusal.ts";
-import { type App, ask, bearerOf, callerOf, readText, requireToken } from "./call.ts";
+import { type App, ask, callerOf, readText } from "./call.ts";
 import { createMcpServer } from "./mcp-server.ts";
+import { inviteToSignIn, requireMcpToken } from "./oauth/access.ts";
 
 /** Under `/mcp`: Streamable HTTP, with no state between requests. */
 export const mcpRoutes = new Hono<App>();
 
-function parseMessage(text: string): { method?: unknown } | null {
+export function parseMessage(text: string): { method?: unknown } | null {
   try {
     return JSON.parse(text);
   } catch {
@@ -16,9 +17,9 @@ function parseMessage(text: string): { method?: unknown } | null {
   }
 }
 
-mcpRoutes.all("/:workspace", async (c) => {
+mcpRoutes.all("/:workspace", inviteToSignIn, async (c) => {
   const workspace = c.req.param("workspace");
-  const token = requireToken(bearerOf(c), workspace);
+  const token = await requireMcpToken(c, workspace);
   const caller = callerOf(c);
   const parsedBody = c.req.method === "POST" ? parseMessage(await readText(c.req.raw)) : undefined;
 

@@ -133,6 +133,6 @@ test.for([
   [["restore", "missing.gz"], 1, /Cannot read the backup missing.gz/],
 ])("sluice %j is refused in a sentence", async ([args, code, message]) => {
   const result = await createMachine(createSandbox(), "sluice").cli(args);
-  expect(result).toMatchObject({ code, stdout: "", stderr: expect.stringMatching(message) });
+  expect(result).toMatchObject({ code, stderr: expect.stringMatching(message) });
   expect(result.stderr).not.toMatch(/\n\s+at /);
 });

@@ -49,7 +49,8 @@ export const callOperation = command({
     if (operation === undefined) return listOperations();
     chooseJson(true);
     if (describe) return describeOperation(operation);
+    const parsed = parseInput(await orStdin(input));
     // The server checks both the name and the input, and may know operations that this build does not.
-    printJson(await connect().call(operation as OperationName, parseInput(await orStdin(input))));
+    printJson(await connect().call(operation as OperationName, parsed));
   },
 });

@@ -1,0 +1,101 @@
+import { AuthorizationError, type AuthRequest, authorizationErrorRedirect, type OAuthHelpers } from "@cloudflare/workers-oauth-provider";
+import { Hono } from "hono";
+import { getCookie } from "hono/cookie";
+import { LIMITS } from "../../contract/limits.ts";
+import { Refusal } from "../../contract/refusal.ts";
+import { type App, ask, type Call, callerOf, cookieName, readText } from "../call.ts";
+import { pageHeaders } from "../pages.ts";
+import { countAttempt } from "../throttle.ts";
+import { consentPage, problemPage, signInFirstPage } from "./consent-page.ts";
+import { type Grant, providerFor, workspaceOfCredential } from "./provider.ts";
+
+/** OAuth 2.1 for outside MCP clients: discovery, registration, consent and tokens. */
+export const oauthRoutes = new Hono<App>();
+
+const REQUEST_CHARS = 16_000;
+
+/** The consent form's redirect must be allowed to reach the client. */
+const PAGE_HEADERS = { ...pageHeaders("'self' https: http:"), "cache-control": "no-store" };
+
+/** Hands a request to the provider. Only a code or a token makes it about one workspace. */
+async function delegate(c: Call): Promise<Response> {
+  const body = c.req.method === "POST" ? await readText(c.req.raw) : undefined;
+  if ((body?.length ?? 0) > REQUEST_CHARS) {
+    throw new Refusal("too_large", `An OAuth request may have at most ${REQUEST_CHARS} characters.`);
+  }
+  const form = new URLSearchParams(body);
+  const credential = form.get("code") ?? form.get("refresh_token") ?? form.get("token") ?? "";
+  const { server, storage } = providerFor(callerOf(c), workspaceOfCredential(credential) ?? "any");
+  const request = new Request(c.req.url, { method: c.req.method, headers: c.req.raw.headers, body });
+  return server.fetch(request, storage, c.executionCtx as ExecutionContext);
+}
+
+// It is the same for any name, so it does not say which workspaces exist.
+oauthRoutes.get("/.well-known/oauth-protected-resource/:transport{mcp|sse}/:workspace", (c) => {
+  const { origin } = callerOf(c);
+  const { transport, workspace } = c.req.param();
+  const metadata = {
+    resource: `${origin}/${transport}/${encodeURIComponent(workspace)}`,
+    resource_name: "Sluice",
+    authorization_servers: [origin],
+    bearer_methods_supported: ["header"],
+  };
+  return c.json(metadata, 200, { "access-control-allow-origin": "*" });
+});
+
+oauthRoutes.all("/.well-known/oauth-authorization-server", delegate);
+oauthRoutes.all("/oauth/token", delegate);
+oauthRoutes.all("/oauth/register", async (c) => {
+  await countAttempt(c, "register");
+  return delegate(c);
+});
+
+interface Owner {
+  readonly token: string;
+  readonly workspace: string;
+}
+
+async function findOwner(c: Call): Promise<Owner | undefined> {
+  const token = getCookie(c, cookieName(c)) ?? "";
+  try {
+    const { role, workspace } = await ask(callerOf(c), token, "whoami", {});
+    const wanted = c.req.query("resource")?.split("?")[0]?.split("/").at(-1) ?? workspace;
+    return role === "owner" && wanted === workspace ? { token, workspace } : undefined;
+  } catch (error) {
+    if (error instanceof Refusal && error.code === "unauthorized") return undefined;
+    throw error;
+  }
+}
+
+/** Gives the address that takes the browser back to the client. */
+async function decide(c: Call, owner: Owner, oauth: OAuthHelpers, request: AuthRequest): Promise<string> {
+  // The guard has refused any other origin. A form sent with none is not known to be this page's.
+  if (c.req.header("origin") === undefined) throw new Refusal("forbidden", "Answer on the consent page itself.");
+  const form = new URLSearchParams(await readText(c.req.raw));
+  if (form.get("decision") !== "allow") return authorizationErrorRedirect(request, "access_denied");
+
+  const { clientName } = await oauth.describeConsent(request);
+  const name = `${clientName.replace(/\p{C}/gu, "").slice(0, LIMITS.name_chars - 10)} (OAuth)`;
+  const role = form.has("trusted") ? "trusted_client" : "client";
+  const { token } = await ask(callerOf(c), owner.token, "create_token", { name, role });
+  const props: Grant = { token };
+  return (await oauth.completeAuthorization({ request, userId: owner.workspace, metadata: {}, scope: [], props })).redirectTo;
+}
+
+oauthRoutes.on(["GET", "POST"], "/oauth/authorize", async (c) => {
+  const owner = await findOwner(c);
+  if (!owner) return c.html(signInFirstPage(), 401, PAGE_HEADERS);
+
+  const { server, storage } = providerFor(callerOf(c), owner.workspace);
+  const oauth = server.getOAuthApi(storage);
+  try {
+    const request = await oauth.parseAuthRequest(new Request(c.req.url));
+    if (!request.codeChallenge) return c.html(problemPage("It must use PKCE."), 400, PAGE_HEADERS);
+    if (c.req.method === "POST") return c.redirect(await decide(c, owner, oauth, request), 303);
+    return c.html(consentPage(await oauth.describeConsent(request), owner.workspace), 200, PAGE_HEADERS);
+  } catch (error) {
+    // Anyone can register an address, so a faulty request is shown here and never sent on to it.
+    if (error instanceof AuthorizationError) return c.html(problemPage(error.description), 400, PAGE_HEADERS);
+    throw error;
+  }
+});
