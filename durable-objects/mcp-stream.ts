@@ -25,7 +25,9 @@ export class McpStream extends DurableObject<Environment> {
 
     const { pathname, search } = new URL(request.url);
     this.#write(`event: endpoint\ndata: ${pathname}${search}\n\n`);
-    return new Response(readable, { headers: { "content-type": "text/event-stream", "cache-control": "no-cache" } });
+    return new Response(readable, {
+      headers: { "content-type": "text/event-stream", "cache-control": "no-cache" },
+    });
   }
 
   isOpenFor(token: string): boolean {

@@ -28,11 +28,21 @@ export class OauthStore extends DurableObject {
     return entry && isLive(entry) ? entry.value : null;
   }
 
-  async write(key: string, value: string, { expiration, expirationTtl, metadata = "null" }: PutOptions): Promise<void> {
-    const seconds = expirationTtl === undefined ? expiration : Date.now() / SECOND_MS + expirationTtl;
-    const entry: Entry = { value, metadata, expires_at: seconds === undefined ? null : seconds * SECOND_MS };
+  async write(
+    key: string,
+    value: string,
+    { expiration, expirationTtl, metadata = "null" }: PutOptions,
+  ): Promise<void> {
+    const seconds =
+      expirationTtl === undefined ? expiration : Date.now() / SECOND_MS + expirationTtl;
+    const entry: Entry = {
+      value,
+      metadata,
+      expires_at: seconds === undefined ? null : seconds * SECOND_MS,
+    };
     this.ctx.storage.kv.put(key, entry);
-    if ((await this.ctx.storage.getAlarm()) === null) await this.ctx.storage.setAlarm(Date.now() + DAY_MS);
+    if ((await this.ctx.storage.getAlarm()) === null)
+      await this.ctx.storage.setAlarm(Date.now() + DAY_MS);
   }
 
   remove(key: string): void {
@@ -41,7 +51,9 @@ export class OauthStore extends DurableObject {
 
   list(prefix: string): { name: string; metadata: string }[] {
     const entries = [...this.ctx.storage.kv.list<Entry>({ prefix })];
-    return entries.flatMap(([name, entry]) => (isLive(entry) ? { name, metadata: entry.metadata } : []));
+    return entries.flatMap(([name, entry]) =>
+      isLive(entry) ? { name, metadata: entry.metadata } : [],
+    );
   }
 
   override async alarm(): Promise<void> {

@@ -3,7 +3,18 @@ import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 
 /** Within `src/workspace/core`, each module may import only those before it. */
-const CORE = ["projects", "machines", "conversations", "asks", "tasks", "remote", "gates", "landings", "sessions", "administration"];
+const CORE = [
+  "projects",
+  "machines",
+  "conversations",
+  "asks",
+  "tasks",
+  "remote",
+  "gates",
+  "landings",
+  "sessions",
+  "administration",
+];
 
 /** The parts of the product that each part may import. */
 const MAY_IMPORT = {
@@ -25,7 +36,8 @@ const MAY_IMPORT = {
 /** The parts that may use only the packages named. */
 const ONLY_PACKAGES = { contract: ["zod"], storage: [], client: [] };
 
-const OBJECT_FILES = /^durable-objects\/(workspace|transcript|directory|oauth-store|mcp-stream)\.ts$/;
+const OBJECT_FILES =
+  /^durable-objects\/(workspace|transcript|directory|oauth-store|mcp-stream)\.ts$/;
 
 const IMPORT =
   /^(?:import|export)(\s+type\b)?(?:[^;"]*?\bfrom)?\s+"([^"]+)"|\bimport\("([^"]+)"\)/gm;

@@ -33,7 +33,9 @@ function inputRows({ properties = {}, required = [] }) {
   return Object.entries(properties).map(([name, schema]) => [
     required.includes(name) ? `**${code(name)}**` : code(name),
     typeOf(schema),
-    [schema.description, "default" in schema && `Default: ${code(schema.default)}`].filter(Boolean).join(". "),
+    [schema.description, "default" in schema && `Default: ${code(schema.default)}`]
+      .filter(Boolean)
+      .join(". "),
   ]);
 }
 
@@ -48,15 +50,28 @@ function describeOperation({ name, summary, roles, effect, input, output }) {
 }
 
 function reference() {
-  const codes = Object.entries(Object.groupBy(Object.keys(REFUSAL_STATUS), (name) => REFUSAL_STATUS[name]));
-  const tools = Role.options.map((role) => [role, toolsOf(role).map(({ name }) => code(name)).join(", ")]);
+  const codes = Object.entries(
+    Object.groupBy(Object.keys(REFUSAL_STATUS), (name) => REFUSAL_STATUS[name]),
+  );
+  const tools = Role.options.map((role) => [
+    role,
+    toolsOf(role)
+      .map(({ name }) => code(name))
+      .join(", "),
+  ]);
   const sections = [
     INTRODUCTION,
     "## Refusals",
     'A refusal is `{"error": {"code", "message"}}`, and changes nothing.',
-    table(["Status", "Codes"], codes.map(([status, names]) => [status, names.map(code).join(", ")])),
+    table(
+      ["Status", "Codes"],
+      codes.map(([status, names]) => [status, names.map(code).join(", ")]),
+    ),
     "## MCP tools by role",
-    table(["Role", "Tools"], tools.filter(([, names]) => names !== "")),
+    table(
+      ["Role", "Tools"],
+      tools.filter(([, names]) => names !== ""),
+    ),
     "## Operations",
     "Inputs in bold are required.",
     ...OPERATIONS.toSorted((a, b) => (a.name < b.name ? -1 : 1)).flatMap(describeOperation),

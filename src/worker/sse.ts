@@ -1,4 +1,9 @@
-import { InMemoryTransport, isJSONRPCRequest, type JSONRPCMessage, type JSONRPCRequest } from "@modelcontextprotocol/server";
+import {
+  InMemoryTransport,
+  isJSONRPCRequest,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+} from "@modelcontextprotocol/server";
 import { Hono } from "hono";
 import { Refusal } from "../contract/refusal.ts";
 import { type App, ask, type Call, callerOf, readText } from "./call.ts";
@@ -31,7 +36,9 @@ sseRoutes.get("/:workspace", async (c) => {
   const { workspace, token } = await authenticate(c, c.req.param("workspace"));
   const session = crypto.randomUUID();
   const endpoint = new URL(`/sse/${workspace}?session=${session}`, c.req.url);
-  return c.env.MCP_STREAMS.getByName(`${workspace}/${session}`).fetch(endpoint, { headers: { workspace, token } });
+  return c.env.MCP_STREAMS.getByName(`${workspace}/${session}`).fetch(endpoint, {
+    headers: { workspace, token },
+  });
 });
 
 sseRoutes.post("/:workspace", async (c) => {

@@ -1,4 +1,8 @@
-import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
+import {
+  Client,
+  StreamableHTTPClientTransport,
+  UnauthorizedError,
+} from "@modelcontextprotocol/client";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openDashboard } from "../dashboard/browser.ts";
 import { LACKS_CHROMIUM } from "../dashboard/chromium.ts";
@@ -7,12 +11,19 @@ import { startSluice } from "../support/sluice.ts";
 
 /** An outside program that knows only the workspace's address, and keeps what it is given in `saved`. */
 async function outsideClient(address: string, client_name: string) {
-  const callback = await serveOnLoopback((_request, response) => response.end("Back at the client"));
+  const callback = await serveOnLoopback((_request, response) =>
+    response.end("Back at the client"),
+  );
   const redirectUrl = `${callback.url}/callback`;
   const saved = {};
   const authProvider = {
     redirectUrl,
-    clientMetadata: { client_name, redirect_uris: [redirectUrl], token_endpoint_auth_method: "none", grant_types: ["authorization_code", "refresh_token"] },
+    clientMetadata: {
+      client_name,
+      redirect_uris: [redirectUrl],
+      token_endpoint_auth_method: "none",
+      grant_types: ["authorization_code", "refresh_token"],
+    },
     clientInformation: () => saved.client,
     saveClientInformation: (client) => void (saved.client = client),
     tokens: () => saved.tokens,
@@ -36,13 +47,24 @@ async function outsideClient(address: string, client_name: string) {
     const body = new URLSearchParams({ client_id: saved.client.client_id, ...fields });
     return fetch(new URL("/oauth/token", address), { method: "POST", body });
   };
-  return { saved, connect, post, finish: (url: string) => transport().finishAuth(new URL(url).searchParams) };
+  return {
+    saved,
+    connect,
+    post,
+    finish: (url: string) => transport().finishAuth(new URL(url).searchParams),
+  };
 }
 
 const toolNames = async (client) => (await client.listTools()).tools.map(({ name }) => name);
 
 const statusWith = async (address, token) =>
-  (await fetch(address, { method: "POST", headers: { authorization: `Bearer ${token}` }, body: "{}" })).status;
+  (
+    await fetch(address, {
+      method: "POST",
+      headers: { authorization: `Bearer ${token}` },
+      body: "{}",
+    })
+  ).status;
 
 describe.skipIf(LACKS_CHROMIUM)("OAuth", () => {
   test("a client is discovered, registered, allowed, refreshed and revoked", async () => {
@@ -58,19 +80,28 @@ describe.skipIf(LACKS_CHROMIUM)("OAuth", () => {
     await see("Needs you");
     await page.goto(outside.saved.consentUrl);
     await see("Connect <b>Editor</b> to default?");
-    if (process.env.SLUICE_SCREENSHOTS) await page.screenshot({ path: `${process.env.SLUICE_SCREENSHOTS}/consent.png` });
+    if (process.env.SLUICE_SCREENSHOTS)
+      await page.screenshot({ path: `${process.env.SLUICE_SCREENSHOTS}/consent.png` });
     await button("Allow").click();
     await see("Back at the client");
     await outside.finish(page.url());
 
     const client = await outside.connect();
     expect(await toolNames(client)).not.toContain("answer_ask");
-    const started = await client.callTool({ name: "start_task", arguments: { project: "shop", prompt: "Say hi" } });
+    const started = await client.callTool({
+      name: "start_task",
+      arguments: { project: "shop", prompt: "Say hi" },
+    });
     expect(started.structuredContent.task.project).toBe("shop");
 
     const first = outside.saved.tokens;
     expect(await statusWith(address.replace("default", "other"), first.access_token)).toBe(401);
-    expect(await statusWith(`${sluice.credentials.url}/v1/workspaces/default/whoami`, first.access_token)).toBe(401);
+    expect(
+      await statusWith(
+        `${sluice.credentials.url}/v1/workspaces/default/whoami`,
+        first.access_token,
+      ),
+    ).toBe(401);
 
     expect((await outside.post({ token: first.access_token })).status).toBe(200);
     expect(await statusWith(address, first.access_token)).toBe(401);
@@ -80,7 +111,10 @@ describe.skipIf(LACKS_CHROMIUM)("OAuth", () => {
 
     await sluice.call("revoke_token", { token: "<b>Editor</b> (OAuth)" });
     expect(await statusWith(address, second.access_token)).toBe(401);
-    const refresh = await outside.post({ grant_type: "refresh_token", refresh_token: second.refresh_token });
+    const refresh = await outside.post({
+      grant_type: "refresh_token",
+      refresh_token: second.refresh_token,
+    });
     expect(await refresh.json()).toMatchObject({ error: "invalid_grant" });
   });
 
@@ -93,7 +127,10 @@ describe.skipIf(LACKS_CHROMIUM)("OAuth", () => {
     await button("Deny").click();
     await see("Back at the client");
     expect(new URL(page.url()).searchParams.get("error")).toBe("access_denied");
-    expect((await sluice.call("list_tokens", {})).tokens.map(({ role }) => role)).toEqual(["owner", "owner"]);
+    expect((await sluice.call("list_tokens", {})).tokens.map(({ role }) => role)).toEqual([
+      "owner",
+      "owner",
+    ]);
 
     await page.goto(outside.saved.consentUrl.replace("%2Fcallback", "%2Felsewhere"));
     await see("This client cannot be connected");
@@ -103,7 +140,12 @@ describe.skipIf(LACKS_CHROMIUM)("OAuth", () => {
     await button("Allow").click();
     await see("Back at the client");
     const { origin, pathname, searchParams } = new URL(page.url());
-    const guess = { grant_type: "authorization_code", code: searchParams.get("code"), redirect_uri: origin + pathname, code_verifier: "x".repeat(43) };
+    const guess = {
+      grant_type: "authorization_code",
+      code: searchParams.get("code"),
+      redirect_uri: origin + pathname,
+      code_verifier: "x".repeat(43),
+    };
     expect(await (await outside.post(guess)).json()).toMatchObject({ error: "invalid_grant" });
 
     await outside.finish(page.url());

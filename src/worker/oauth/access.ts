@@ -5,12 +5,17 @@ import { canUseOauth, type Grant, providerFor, workspaceOfCredential } from "./p
 /** The workspace's token for an MCP request: the bearer itself, or the one that its grant wraps. */
 export async function requireMcpToken(c: Call, workspace: string): Promise<string> {
   const bearer = bearerOf(c);
-  if (bearer === undefined || workspaceOfCredential(bearer) !== workspace) return requireToken(bearer, workspace);
+  if (bearer === undefined || workspaceOfCredential(bearer) !== workspace)
+    return requireToken(bearer, workspace);
 
   const caller = callerOf(c);
   const { server, storage } = providerFor(caller, workspace);
   const transport = c.req.path.startsWith("/sse/") ? "sse" : "mcp";
-  const access = await server.validateToken<Grant>(`${caller.origin}/${transport}/${workspace}`, bearer, storage);
+  const access = await server.validateToken<Grant>(
+    `${caller.origin}/${transport}/${workspace}`,
+    bearer,
+    storage,
+  );
   return requireToken(access?.props.token, workspace);
 }
 

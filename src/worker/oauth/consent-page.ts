@@ -42,8 +42,13 @@ export function signInFirstPage(): Markup {
   );
 }
 
-export function consentPage({ clientName, redirectHost, redirectIsLoopback }: ConsentDescription, workspace: string): Markup {
-  const destination = redirectIsLoopback ? html`a program on <strong>this computer</strong> (${redirectHost})` : html`<strong>${redirectHost}</strong>`;
+export function consentPage(
+  { clientName, redirectHost, redirectIsLoopback }: ConsentDescription,
+  workspace: string,
+): Markup {
+  const destination = redirectIsLoopback
+    ? html`a program on <strong>this computer</strong> (${redirectHost})`
+    : html`<strong>${redirectHost}</strong>`;
   return page(
     `Connect ${clientName.slice(0, 80)} to ${workspace}?`,
     html`<p>It can read tasks and conversations, and start, steer and drop tasks. A task runs an agent on your machines.</p>

@@ -25,7 +25,13 @@ function storageIn(env: Environment) {
       delete: (key: string) => store.remove(key),
       async list({ prefix }: KVNamespaceListOptions) {
         const keys = await store.list(prefix ?? "");
-        return { keys: keys.map(({ name, metadata }) => ({ name, metadata: JSON.parse(metadata) ?? undefined })), list_complete: true };
+        return {
+          keys: keys.map(({ name, metadata }) => ({
+            name,
+            metadata: JSON.parse(metadata) ?? undefined,
+          })),
+          list_complete: true,
+        };
       },
     },
   };
@@ -34,7 +40,9 @@ function storageIn(env: Environment) {
 async function refuseIfRevoked(caller: Caller, { token }: Grant): Promise<void> {
   await ask(caller, token, "whoami", {}).catch((error: unknown) => {
     const isRevoked = error instanceof Refusal && error.code === "unauthorized";
-    throw isRevoked ? new OAuthError("invalid_grant", { description: "The owner has revoked this access." }) : error;
+    throw isRevoked
+      ? new OAuthError("invalid_grant", { description: "The owner has revoked this access." })
+      : error;
   });
 }
 
@@ -46,7 +54,10 @@ export function canUseOauth(origin: string): boolean {
 export function providerFor(caller: Caller, workspace: string) {
   const { origin } = caller;
   if (!canUseOauth(origin)) {
-    throw new Refusal("forbidden", "OAuth needs https. Put a TLS proxy in front, or use a token from `sluice mcp --token`.");
+    throw new Refusal(
+      "forbidden",
+      "OAuth needs https. Put a TLS proxy in front, or use a token from `sluice mcp --token`.",
+    );
   }
   const storage = storageIn(caller.env);
   const server = new OAuthAuthorizationServer<typeof storage>({

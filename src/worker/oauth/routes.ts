@@ -1,4 +1,9 @@
-import { AuthorizationError, type AuthRequest, authorizationErrorRedirect, type OAuthHelpers } from "@cloudflare/workers-oauth-provider";
+import {
+  AuthorizationError,
+  type AuthRequest,
+  authorizationErrorRedirect,
+  type OAuthHelpers,
+} from "@cloudflare/workers-oauth-provider";
 import { Hono } from "hono";
 import { getCookie } from "hono/cookie";
 import { LIMITS } from "../../contract/limits.ts";
@@ -21,12 +26,19 @@ const PAGE_HEADERS = { ...pageHeaders("'self' https: http:"), "cache-control": "
 async function delegate(c: Call): Promise<Response> {
   const body = c.req.method === "POST" ? await readText(c.req.raw) : undefined;
   if ((body?.length ?? 0) > REQUEST_CHARS) {
-    throw new Refusal("too_large", `An OAuth request may have at most ${REQUEST_CHARS} characters.`);
+    throw new Refusal(
+      "too_large",
+      `An OAuth request may have at most ${REQUEST_CHARS} characters.`,
+    );
   }
   const form = new URLSearchParams(body);
   const credential = form.get("code") ?? form.get("refresh_token") ?? form.get("token") ?? "";
   const { server, storage } = providerFor(callerOf(c), workspaceOfCredential(credential) ?? "any");
-  const request = new Request(c.req.url, { method: c.req.method, headers: c.req.raw.headers, body });
+  const request = new Request(c.req.url, {
+    method: c.req.method,
+    headers: c.req.raw.headers,
+    body,
+  });
   return server.fetch(request, storage, c.executionCtx as ExecutionContext);
 }
 
@@ -68,9 +80,15 @@ async function findOwner(c: Call): Promise<Owner | undefined> {
 }
 
 /** Gives the address that takes the browser back to the client. */
-async function decide(c: Call, owner: Owner, oauth: OAuthHelpers, request: AuthRequest): Promise<string> {
+async function decide(
+  c: Call,
+  owner: Owner,
+  oauth: OAuthHelpers,
+  request: AuthRequest,
+): Promise<string> {
   // The guard has refused any other origin. A form sent with none is not known to be this page's.
-  if (c.req.header("origin") === undefined) throw new Refusal("forbidden", "Answer on the consent page itself.");
+  if (c.req.header("origin") === undefined)
+    throw new Refusal("forbidden", "Answer on the consent page itself.");
   const form = new URLSearchParams(await readText(c.req.raw));
   if (form.get("decision") !== "allow") return authorizationErrorRedirect(request, "access_denied");
 
@@ -79,7 +97,15 @@ async function decide(c: Call, owner: Owner, oauth: OAuthHelpers, request: AuthR
   const role = form.has("trusted") ? "trusted_client" : "client";
   const { token } = await ask(callerOf(c), owner.token, "create_token", { name, role });
   const props: Grant = { token };
-  return (await oauth.completeAuthorization({ request, userId: owner.workspace, metadata: {}, scope: [], props })).redirectTo;
+  return (
+    await oauth.completeAuthorization({
+      request,
+      userId: owner.workspace,
+      metadata: {},
+      scope: [],
+      props,
+    })
+  ).redirectTo;
 }
 
 oauthRoutes.on(["GET", "POST"], "/oauth/authorize", async (c) => {
@@ -92,10 +118,15 @@ oauthRoutes.on(["GET", "POST"], "/oauth/authorize", async (c) => {
     const request = await oauth.parseAuthRequest(new Request(c.req.url));
     if (!request.codeChallenge) return c.html(problemPage("It must use PKCE."), 400, PAGE_HEADERS);
     if (c.req.method === "POST") return c.redirect(await decide(c, owner, oauth, request), 303);
-    return c.html(consentPage(await oauth.describeConsent(request), owner.workspace), 200, PAGE_HEADERS);
+    return c.html(
+      consentPage(await oauth.describeConsent(request), owner.workspace),
+      200,
+      PAGE_HEADERS,
+    );
   } catch (error) {
     // Anyone can register an address, so a faulty request is shown here and never sent on to it.
-    if (error instanceof AuthorizationError) return c.html(problemPage(error.description), 400, PAGE_HEADERS);
+    if (error instanceof AuthorizationError)
+      return c.html(problemPage(error.description), 400, PAGE_HEADERS);
     throw error;
   }
 });
