@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { promisify } from "node:util";
@@ -32,7 +32,9 @@ export function writeRecord(path: string, value: unknown): void {
 export function replaceFile(path: string, content: string, mode: number): void {
   const draft = `${path}.${process.pid}.draft`;
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeFileSync(draft, content, { mode });
+  // The folder may be an agent's, with a link lying in wait under this name.
+  rmSync(draft, { force: true });
+  writeFileSync(draft, content, { mode, flag: "wx" });
   renameSync(draft, path);
 }
 

@@ -3,11 +3,13 @@ import * as forge from "./forge.ts";
 import * as git from "./git.ts";
 import * as landing from "./landing.ts";
 import { LaunchResult, LaunchSpec } from "./launch.ts";
+import { ReadPacketsResult, ReadPacketsSpec } from "./packets.ts";
 
 export * from "./forge.ts";
 export * from "./git.ts";
 export * from "./landing.ts";
 export * from "./launch.ts";
+export * from "./packets.ts";
 export * from "./repository.ts";
 
 export const JobSpec = z.discriminatedUnion("kind", [
@@ -26,6 +28,7 @@ export const JobSpec = z.discriminatedUnion("kind", [
   landing.DiscardSpec,
   forge.WatchSpec,
   forge.ForgeSpec,
+  ReadPacketsSpec,
 ]);
 export type JobSpec = z.infer<typeof JobSpec>;
 
@@ -45,6 +48,7 @@ export const JobResult = z.discriminatedUnion("kind", [
   landing.DiscardResult,
   forge.WatchResult,
   forge.ForgeResult,
+  ReadPacketsResult,
 ]);
 export type JobResult = z.infer<typeof JobResult>;
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
+import { PacketState, PacketTerms } from "./packets.ts";
 import { Commit, Log, Preparation, Problem, Repository } from "./repository.ts";
 
 export const ConversationRole = z.enum(["worker", "reviewer", "planner", "chat", "lead"]);
@@ -34,6 +35,7 @@ export const WorktreePlace = z.object({
   report_files: z.array(z.string()),
   /** A file whose staying unchanged for `stall_ms` counts as a stall, like silence does. */
   progress_file: z.string().nullable(),
+  packet: PacketTerms.optional(),
 });
 export type WorktreePlace = z.infer<typeof WorktreePlace>;
 
@@ -137,6 +139,7 @@ export const WorktreeState = z.object({
   checkpointed: z.boolean(),
   /** Those of `report_files` that exist, each cut to 100,000 characters. */
   files: z.record(z.string(), z.string().max(100_000)),
+  packet: PacketState.optional(),
 });
 export type WorktreeState = z.infer<typeof WorktreeState>;
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { line, Pending, ProjectRef, Reference } from "../fields.ts";
+import { Done, line, Pending, ProjectRef, Reference } from "../fields.ts";
 import { Branch } from "../ids.ts";
+import { PacketProgress } from "../jobs/index.ts";
 import { operation } from "../operation.ts";
 import { MERGERS } from "../roles.ts";
 import { Batch, BatchPlan } from "../views/batches.ts";
@@ -93,4 +94,14 @@ export const reviewStep = operation({
     verdict: z.enum(["pending", "approve", "revise", "rethink", "unavailable"]),
     next: z.string(),
   }),
+});
+
+export const reportPacket = operation({
+  name: "report_packet",
+  summary: "Report a packet's step and ticked boxes. The host calls it when STATUS.md changes.",
+  roles: ["worker"],
+  effect: "write",
+  isPlumbing: true,
+  input: z.strictObject(PacketProgress.shape),
+  output: Done,
 });

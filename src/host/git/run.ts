@@ -11,7 +11,7 @@ const GIT_TIMEOUT_MS = 30 * MINUTE_MS;
 const REPOSITORY_VARIABLE =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|.*OBJECT_DIRECTOR.*)$/;
 
-export interface GitOptions extends Pick<RunOptions, "input" | "maxChars"> {
+export interface GitOptions extends Pick<RunOptions, "input" | "maxChars" | "encoding"> {
   readonly env?: Environment;
 }
 

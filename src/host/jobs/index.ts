@@ -13,7 +13,7 @@ import { watch } from "./watch.ts";
 /** Any job but a launch. Each is safe to repeat, so a host that restarts just does it again. */
 export type RepeatableSpec = Exclude<JobSpec, { kind: "launch" }>;
 
-export function performJob(context: JobContext, spec: RepeatableSpec): Promise<JobResult> {
+export async function performJob(context: JobContext, spec: RepeatableSpec): Promise<JobResult> {
   switch (spec.kind) {
     case "verify":
       return verify(context, spec);
@@ -43,5 +43,7 @@ export function performJob(context: JobContext, spec: RepeatableSpec): Promise<J
       return watch(context, spec);
     case "forge":
       return askForge(context, spec);
+    case "read_packets":
+      return (await import("../packets/read.ts")).readPackets(context, spec);
   }
 }

@@ -7,7 +7,7 @@ import { HostError } from "../host-error.ts";
 import type { JobContext } from "./context.ts";
 import { candidateOf, fence, removeLandingBranch } from "./fence.ts";
 
-const NOT_READY_TRIES = 40;
+const NOT_READY_TRIES = 28;
 const NOT_READY_PAUSE_MS = 250;
 
 type Spec = SpecOf<"land">;

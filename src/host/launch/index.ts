@@ -1,6 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { createClient } from "../../client/index.ts";
 import type { LaunchResult, LaunchSpec } from "../../contract/jobs/index.ts";
 import { redact } from "../../contract/redact.ts";
 import { readRecord, removeFolder, writeRecord } from "../files.ts";
@@ -51,7 +52,10 @@ export async function runLaunch(context: JobContext, launch: Launch): Promise<La
   }
 
   const upload = startUpload(launch.link.client, launch.id, launchFiles(folder).spool, signal);
-  const exit = await followSupervisor(folder, { child, signal, onChange: upload.notice });
+  const unwatch = await reportPacket(paths, launch);
+  const exit = await followSupervisor(folder, { child, signal, onChange: upload.notice }).finally(
+    unwatch,
+  );
   const [result] = await Promise.all([conclude(context, launch, exit), upload.finish()]);
   return result;
 }
@@ -83,6 +87,18 @@ async function begin(hostContext: JobContext, launch: Launch): Promise<ChildProc
   } finally {
     child.stdin?.end();
   }
+}
+
+/** Keeps a batch's bars moving while a packet's worker runs. Gives the function that ends that. */
+async function reportPacket(paths: HostPaths, { spec, link, token }: Launch): Promise<() => void> {
+  const { place, role } = spec;
+  if (place.kind !== "worktree" || !place.packet || role !== "worker") return () => undefined;
+  const { watchProgress } = await import("../packets/worktree.ts");
+  const client = createClient({ ...link.client.options, token });
+  return watchProgress(join(paths.worktrees, place.task), place.packet.folder, (progress) => {
+    // The launch's result carries the same figures, so a report that is lost costs nothing.
+    client.call("report_packet", progress, { idempotencyKey: null }).catch(() => undefined);
+  });
 }
 
 async function conclude(context: JobContext, launch: Launch, exit: Exit): Promise<LaunchResult> {

@@ -37,7 +37,13 @@ export async function leaveWorktree(
     tryCheckpoint(mirror, place.checkpoint, saved),
   ]);
   const has_changes = tree !== (await treeOf(mirror, merge_base));
-  return { head, merge_base, has_changes, uncommitted, checkpointed, files };
+  const state = { head, merge_base, has_changes, uncommitted, checkpointed, files };
+  if (!place.packet) return state;
+  const { readPacketState } = await import("../packets/worktree.ts");
+  return {
+    ...state,
+    packet: await readPacketState(mirror, checkout.folder, head, place.packet.folder),
+  };
 }
 
 async function discardChanges({ git }: Checkout, branch: string, sha: string): Promise<void> {

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { LaunchSpec, Place, WorktreePlace } from "../../contract/jobs/index.ts";
 import { portEnvironment } from "../environment.ts";
-import { replaceFile } from "../files.ts";
+import { removeFolder, replaceFile } from "../files.ts";
 import { type Checkout, createCheckout, openCheckout, showBase } from "../git/checkout.ts";
 import { diffText } from "../git/diff.ts";
 import { findCommitter, mergeBase } from "../git/history.ts";
@@ -17,6 +17,7 @@ import type { JobContext } from "../jobs/context.ts";
 import { copyFiles, runStep } from "../jobs/prepare.ts";
 import { shorten } from "../text.ts";
 
+const REVIEW_DIFF = ".git/sluice/change.diff";
 const REVIEW_DIFF_CHARS = 30_000_000;
 const AGENT_FILES = [
   "**/CLAUDE.md",
@@ -67,6 +68,9 @@ async function enterTaskWorktree(context: JobContext, place: WorktreePlace, isRe
     await prepare(context, checkout, place, port);
     saveTaskRecord(context.paths, { ...record, is_prepared: true });
   }
+  if (place.packet && isReadOnly) await showStep(checkout, place.packet.baseline, place.base);
+  else if (place.packet)
+    (await import("../packets/worktree.ts")).beginPacket(checkout.folder, place.packet);
   // Unfinished work from an earlier launch could not be told from this one's, so it all stays.
   const status = isReadOnly ? await readStatus(checkout) : undefined;
   return {
@@ -79,6 +83,19 @@ async function enterTaskWorktree(context: JobContext, place: WorktreePlace, isRe
       ? `The task's last commit, ${place.head?.sha.slice(0, 10)}, is neither here nor at the remote. It goes on from what could be found.`
       : undefined,
   };
+}
+
+/** For the reviewer of a packet's step. With no usable baseline, it sees the whole packet. */
+async function showStep({ git, folder }: Checkout, baseline: string | null, base: string) {
+  const diff = (range: string) =>
+    git.attempt(["diff", "--no-ext-diff", "--no-color", range, "--"], {
+      maxChars: REVIEW_DIFF_CHARS,
+    });
+  const step = baseline === null ? undefined : await diff(`${baseline}..HEAD`);
+  const { stdout } = step?.code === 0 ? step : await diff(`origin/${base}...HEAD`);
+  // The agent has had this folder, so a link in its place is removed rather than followed.
+  await removeFolder(join(folder, ".git", "sluice"));
+  replaceFile(join(folder, REVIEW_DIFF), stdout, 0o644);
 }
 
 async function prepare(
@@ -109,7 +126,7 @@ async function enterThrowaway(context: JobContext, place: Extract<Place, { kind:
   if (place.commit) {
     const from = await mergeBase(mirror, baseSha, sha);
     const { diff } = await diffText(mirror, { from, to: sha, maxChars: REVIEW_DIFF_CHARS });
-    replaceFile(join(checkout.folder, ".git", "sluice", "change.diff"), diff, 0o644);
+    replaceFile(join(checkout.folder, REVIEW_DIFF), diff, 0o644);
     await restoreAgentFiles(checkout, baseSha, sha);
   }
   return { cwd: checkout.folder, mirror: mirror.folder, port: context.ports.reserve(context.key) };

@@ -14,6 +14,8 @@ export interface RunOptions {
   readonly cwd?: string;
   readonly input?: string;
   readonly signal?: AbortSignal;
+  /** Of its output. `latin1` keeps every byte. */
+  readonly encoding?: "utf8" | "latin1";
   /** The program is ended once it has printed more than this. */
   readonly maxChars?: number;
   /** Takes both streams as they come, and nothing is kept. */
@@ -60,7 +62,7 @@ export async function run(argv: readonly string[], options: RunOptions): Promise
   const keepStderr = (text: string) => {
     ran.stderr = (ran.stderr + text).slice(-STDERR_CHARS);
   };
-  child.stdout?.setEncoding("utf8").on("data", onOutput ?? keepStdout);
+  child.stdout?.setEncoding(options.encoding ?? "utf8").on("data", onOutput ?? keepStdout);
   child.stderr?.setEncoding("utf8").on("data", onOutput ?? keepStderr);
   child.stdin?.on("error", ignoreClosedPipe).end(input);
   const identity = options.onStart && child.pid !== undefined && identify(child.pid);

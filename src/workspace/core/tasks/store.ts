@@ -1,5 +1,12 @@
 import type { Model, Priority } from "../../../contract/fields.ts";
-import type { Commit, Pull, SpecOf, Usage, WorktreeState } from "../../../contract/jobs/index.ts";
+import type {
+  Commit,
+  Pull,
+  SpecOf,
+  Usage,
+  WorktreePlace,
+  WorktreeState,
+} from "../../../contract/jobs/index.ts";
 import {
   type GateName,
   OPEN_STATES,
@@ -35,6 +42,7 @@ export interface TaskOptions {
   /** Its branch was there before it, and is not Sluice's to delete. */
   readonly keeps_branch?: boolean;
   readonly report_files?: readonly string[];
+  readonly packet?: WorktreePlace["packet"];
   readonly progress?: { file: string; stall_ms: number };
   /** It is meant to mend a red base, so the base's failure is its own. */
   readonly is_repair?: boolean;

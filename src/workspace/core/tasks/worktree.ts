@@ -66,6 +66,7 @@ function worktreePlace(tx: Tx, task: Task): WorktreePlace {
     commit_message: task.name,
     report_files: [...(task.options.report_files ?? [])],
     progress_file: task.options.progress?.file ?? null,
+    packet: task.options.packet,
   };
 }
 

@@ -1,0 +1,150 @@
+import type { BatchConfig, Packet, PlanProblem, ResultOf } from "../../../contract/jobs/index.ts";
+import { LIMITS, MINUTE_MS } from "../../../contract/limits.ts";
+import type { GateName } from "../../../contract/views/tasks.ts";
+import { wavesOf } from "../../../packets/graph.ts";
+import { rankPackets } from "../../../packets/schedule.ts";
+import { SLUICE } from "../../core/conversations/index.ts";
+import { type JobRequest, needsOf, runJob } from "../../core/machines/index.ts";
+import { getProject, type Project, policyOf, repositoryOf } from "../../core/projects/index.ts";
+import { addEdge, addTask, groups, type TaskOptions } from "../../core/tasks/index.ts";
+import { assertFound, clip, plural, record, type Tx } from "../../kernel/index.ts";
+import { assignmentOf } from "./brief.ts";
+import { type Batch, batches, configOf, ownerOf, runs, updateBatch } from "./store.ts";
+
+type Read = ResultOf<"read_packets">;
+
+export function readRequest(
+  project: Project,
+  base: string,
+  target: string,
+): Omit<JobRequest<"read_packets">, "owner"> {
+  return {
+    kind: "read_packets",
+    key: `${project.id} ${base} ${target}`,
+    needs: needsOf(project, ["work", "merge"], project.machine),
+    spec: () => ({
+      repository: repositoryOf(project),
+      base,
+      target,
+      checkout: policyOf(project).checkout,
+    }),
+  };
+}
+
+export function describeProblem({ file, line, code, message }: PlanProblem): string {
+  return `${file}:${line}: ${message} (${code})`;
+}
+
+/** Has a host read the packets, then makes the batch's branch, and only then its tasks. */
+export function advancePlanning(tx: Tx, batch: Batch): void {
+  const project = getProject(tx, batch.project);
+  if (!project.facts) return;
+  const base = batch.base ?? project.facts.base;
+  if (batch.planned === null) {
+    const read = runJob(tx, { ...readRequest(project, base, batch.target), owner: ownerOf(batch) });
+    if (read) takePlan(tx, batch, base, read);
+    return;
+  }
+  const made = runJob(tx, {
+    owner: ownerOf(batch),
+    kind: "branch",
+    key: batch.branch,
+    needs: needsOf(project, ["work", "merge"]),
+    spec: () => ({
+      repository: repositoryOf(project),
+      branch: batch.branch,
+      from: base,
+      revert: null,
+    }),
+  });
+  if (!made) return;
+  addPackets(tx, batch, project, batch.planned);
+  updateBatch(tx, batch, { state: "running", planned: null });
+  record(
+    tx,
+    "batch_changed",
+    `The batch ${batch.branch} began, with ${plural(batch.planned.length, "packet")}.`,
+  );
+}
+
+function takePlan(
+  tx: Tx,
+  batch: Batch,
+  base: string,
+  { config, packets, problems, warnings }: Read,
+): void {
+  if (problems.length === 0 && packets.length > 0) {
+    updateBatch(tx, batch, { state: "planning", base, config, warnings, planned: packets });
+    return;
+  }
+  const errors =
+    problems.length > 0
+      ? problems.map(describeProblem)
+      : [`No packet is pending in: ${batch.target}`];
+  batches.update(tx, batch, { state: "failed", base, errors, warnings, ended_at: tx.now });
+  record(
+    tx,
+    "batch_changed",
+    `The batch in ${getProject(tx, batch.project).name} did not start. ${errors.join(" ")}`,
+  );
+}
+
+function addPackets(tx: Tx, batch: Batch, project: Project, packets: readonly Packet[]): void {
+  const config = configOf(batch);
+  groups.insert(tx, { id: batch.id, kind: "batch", max_running: config.max_lanes });
+  const waveOf = new Map(
+    wavesOf(packets).flatMap((wave, index) => wave.map(({ id }) => [id, index + 1] as const)),
+  );
+  const taskOf = new Map<string, string>();
+
+  // The queue takes the oldest first. A packet outranks all that need it, so those come later.
+  for (const packet of rankPackets(packets, config)) {
+    const { id: task } = addTask(tx, {
+      project,
+      name: clip(`${packet.id} ${packet.name}`, LIMITS.name_chars),
+      prompt: assignmentOf(packet),
+      author: SLUICE,
+      base: batch.branch,
+      group: batch.id,
+      armedBy: batch.operator,
+      options: optionsOf(project, config, packet),
+    });
+    taskOf.set(packet.id, task);
+    for (const id of packet.needs) {
+      addEdge(tx, {
+        task,
+        needs: assertFound(taskOf.get(id), "an earlier packet"),
+        until: "merged",
+      });
+    }
+    runs.insert(tx, {
+      task,
+      batch: batch.id,
+      packet,
+      wave: waveOf.get(packet.id) ?? 1,
+      lane: null,
+      progress: { step: null, ticked: 0, boxes: packet.boxes },
+      is_done: false,
+      has_stalled: false,
+      iterations: 0,
+      idle_iterations: 0,
+      most_ticked: 0,
+      crashes: 0,
+      review: null,
+    });
+  }
+}
+
+function optionsOf(project: Project, config: BatchConfig, { folder }: Packet): TaskOptions {
+  const commands = [config.merge.verify ?? policyOf(project).check ?? []].flat();
+  const command =
+    commands.length > 1 ? commands.map((one) => `(${one}\n)`).join(" && ") : commands[0];
+  const deferred: GateName[] = ["review", "scope", "protected"];
+  return {
+    packet: { folder, reviews: [], baseline: null },
+    progress: { file: `${folder}/STATUS.md`, stall_ms: config.stall_timeout * MINUTE_MS },
+    check: command ? { command, timeout_ms: config.merge.timeout_minutes * MINUTE_MS } : undefined,
+    gates_off: command ? deferred : [...deferred, "ci"],
+    has_no_pull: true,
+  };
+}

@@ -1,0 +1,50 @@
+import { Refusal } from "../../../contract/refusal.ts";
+import { findAsk, raiseAsk } from "../../core/asks/index.ts";
+import { callerOf, logDecision, type Tx } from "../../kernel/index.ts";
+import type { Batch } from "./store.ts";
+
+export interface Intervention {
+  /** As in "The Tech lead wants to …". */
+  readonly action: string;
+  readonly isDestructive: boolean;
+}
+
+/**
+ * Carries out what the caller wants done to a batch, unless it is the Tech lead and the batch's
+ * `autonomy` needs the owner's word first. The refusal comes later, so that the ask is kept.
+ */
+export function intervene(
+  tx: Tx,
+  batch: Batch,
+  { action, isDestructive }: Intervention,
+  act: () => void,
+): Refusal | undefined {
+  const { role, session } = callerOf(tx);
+  if (role !== "tech_lead") return void act();
+
+  const autonomy = batch.config?.autonomy ?? "supervised";
+  const what = `${action} the batch ${batch.branch}`;
+  if (autonomy === "interactive" || (autonomy === "supervised" && isDestructive)) {
+    // An approval is for the batch as it stands, and lapses once it has come to rest anew.
+    const key = `batch:${batch.id}:${action}:${batch.ended_at}`;
+    const question = {
+      key,
+      kind: "decision",
+      session,
+      title: `May the Tech lead ${what}?`,
+      detail: batch.summary ?? "It is running.",
+    } as const;
+    const ask = findAsk(tx, key) ?? raiseAsk(tx, question);
+    if (ask.state === "open")
+      return new Refusal(
+        "ask_open",
+        `The owner has been asked (ask ${ask.id}). Call again once it is approved.`,
+      );
+    if (ask.answer !== "approve")
+      return new Refusal("forbidden", `The owner did not approve that you ${what}.`);
+  }
+  if (isDestructive) logDecision(tx, `About to ${what}.`);
+  act();
+  logDecision(tx, `Did ${what}.`);
+  return undefined;
+}

@@ -1,0 +1,112 @@
+import type {
+  Batch as BatchView,
+  BatchPhase,
+  PacketStatus,
+} from "../../../contract/views/batches.ts";
+import { jobHolds, projectHolds } from "../../core/machines/index.ts";
+import type { Project } from "../../core/projects/index.ts";
+import { describeTask } from "../../core/tasks/index.ts";
+import { distinctHolds, type Hold, type Tx } from "../../kernel/index.ts";
+import { findIntegration } from "./integration.ts";
+import { having, listStandings, type Standing } from "./standing.ts";
+import { type Batch, ownerOf } from "./store.ts";
+
+const NO_BATCH =
+  "No batch has run here. Write packets with `sluice batch new`, commit them, and look at `sluice batch plan FOLDER`.";
+
+export function describeBatch(tx: Tx, project: Project, batch: Batch | undefined): BatchView {
+  const standings = batch ? listStandings(tx, batch) : [];
+  const count = (status: PacketStatus) => having(standings, status).length;
+  const failures = having(standings, "failed", "stalled").map(
+    ({ run, task }) => `${run.packet.id}: ${task.end_reason}`,
+  );
+  return {
+    id: batch?.id ?? null,
+    project: project.name,
+    phase: batch ? phaseOf(batch, standings) : "idle",
+    branch: batch?.branch ?? null,
+    base: batch?.base ?? null,
+    wave: standings.length > 0 ? (batch?.wave ?? 0) : 0,
+    waves: standings.at(-1)?.run.wave ?? 0,
+    lanes: batch?.config?.max_lanes ?? 0,
+    counts: {
+      pending: count("pending") + (batch?.planned?.length ?? 0),
+      running: count("running"),
+      succeeded: count("succeeded"),
+      failed: count("failed"),
+      stalled: count("stalled"),
+      skipped: count("skipped"),
+      blocked: count("blocked"),
+    },
+    packets: standings.map(describePacket),
+    elapsed_ms: batch ? (batch.ended_at ?? tx.now) - batch.created_at : 0,
+    errors: [...(batch?.errors ?? []), ...failures],
+    warnings: [...(batch?.warnings ?? [])],
+    holds: batch ? holdsOf(tx, project, batch, standings) : [],
+    integration: batch?.integration ?? null,
+    summary: batch?.summary ?? null,
+    advice: batch ? adviceFor(tx, batch) : NO_BATCH,
+  };
+}
+
+function describePacket({ run, task, status }: Standing): BatchView["packets"][number] {
+  const { id, name, dependencies } = run.packet;
+  const isInAnIteration = status === "running" || status === "succeeded";
+  return {
+    id,
+    name,
+    task: task.id,
+    status,
+    wave: run.wave,
+    lane: run.lane,
+    dependencies,
+    ...run.progress,
+    iterations: run.iterations + Number(isInAnIteration),
+    started_at: task.started_at,
+    ended_at: task.ended_at,
+  };
+}
+
+function phaseOf({ state }: Batch, standings: readonly Standing[]): BatchPhase {
+  if (state !== "running" && state !== "stopping") return state;
+  const running = having(standings, "running");
+  return running.length > 0 && running.every(({ task }) => task.state !== "working")
+    ? "merging"
+    : "executing";
+}
+
+function holdsOf(tx: Tx, project: Project, batch: Batch, standings: readonly Standing[]): Hold[] {
+  const running = having(standings, "running");
+  // With nothing running, the first packet that could start tells why none does.
+  const waiting =
+    running.length === 0 && batch.state === "running"
+      ? having(standings, "pending").slice(0, 1)
+      : [];
+  const ofPackets = [...running, ...waiting].flatMap(({ run, task }) =>
+    describeTask(tx, task).holds.map(({ kind, reason }) => ({
+      kind,
+      reason: `${run.packet.id}: ${reason}`,
+    })),
+  );
+  const ofProject = batch.ended_at === null ? projectHolds(tx, project) : [];
+  return distinctHolds([...ofProject, ...jobHolds(tx, ownerOf(batch)), ...ofPackets]);
+}
+
+function adviceFor(tx: Tx, batch: Batch): string {
+  const integration = findIntegration(tx, batch);
+  if (integration?.state === "merged")
+    return `It is on ${integration.base}. Another batch can start.`;
+  if (integration) return `It is going through the gates: \`sluice show ${integration.id}\`.`;
+  switch (batch.state) {
+    case "completed":
+      return `\`sluice batch integrate\` takes it through the gates to ${batch.base}.`;
+    case "paused":
+      return "`sluice batch resume` goes on, and reruns what failed.";
+    case "stopped":
+      return "`sluice batch resume --force` goes on. A new batch drops this one's open packets.";
+    case "failed":
+      return "Mend the packets, commit them, and start again.";
+    default:
+      return "`sluice batch status --watch` follows it.";
+  }
+}
