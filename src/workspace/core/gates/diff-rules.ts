@@ -49,14 +49,20 @@ const isLockfile = picomatch(LOCKFILES, { dot: true });
 
 /** A glob also matches everything under a folder that it names, and a path matches itself. */
 export function matchesAny(globs: readonly string[]): (path: string) => boolean {
-  const stems = globs.map((glob) => glob.replace(/^\.?\//, "").replace(/\/$/, "") || "**");
-  const expand = (some: string[]) => some.flatMap((stem) => [stem, `${stem}/**`]);
-  const excluded = stems.filter((stem) => stem.startsWith("!")).map((stem) => stem.slice(1));
-  const included = stems.filter((stem) => !stem.startsWith("!"));
-  const options = { dot: true, ignore: expand(excluded.filter(Boolean)) };
-  const matcher = picomatch(included.length > 0 ? expand(included) : "**", options);
-  return (path) =>
-    matcher(path) || included.some((stem) => path === stem || path.startsWith(`${stem}/`));
+  const included = globs.filter((glob) => !glob.startsWith("!"));
+  const excluded = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+  const isIncluded = matcherOf(included.length > 0 ? included : ["**"]);
+  const isExcluded = matcherOf(excluded);
+  return (path) => isIncluded(path) && !isExcluded(path);
+}
+
+function matcherOf(globs: readonly string[]): (path: string) => boolean {
+  const stems = globs.map((glob) => glob.replace(/^\.?(\/|$)/, "").replace(/\/$/, "") || "**");
+  const matches = picomatch(
+    stems.flatMap((stem) => [stem, `${stem}/**`]),
+    { dot: true, nonegate: true },
+  );
+  return (path) => matches(path) || stems.some((stem) => `${path}/`.startsWith(`${stem}/`));
 }
 
 /** Both names of a rename count. */

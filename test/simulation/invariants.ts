@@ -1,0 +1,134 @@
+import { expect } from "vitest";
+import { checkFiles } from "./remote.ts";
+
+/** Each finds the rows that break it. */
+const RULES = {
+  "a conversation has exactly the one live launch that it names": `
+    SELECT id FROM launches WHERE outcome IS NULL
+    AND id IS NOT (SELECT launch FROM conversations WHERE id = conversation)`,
+  "a launch's token lives only as long as its launch": `
+    SELECT name FROM tokens WHERE claims ->> 'launch' IS NOT NULL
+    AND claims ->> 'launch' NOT IN (SELECT id FROM jobs WHERE result IS NULL)`,
+  "a worktree has one writer": `
+    SELECT task FROM conversations WHERE launch IS NOT NULL AND role = 'worker'
+    AND access = 'worker' GROUP BY task HAVING count(*) > 1`,
+  "a machine's free slots are its slots less its launches": `
+    SELECT name FROM machines WHERE free_slots != coalesce(report ->> 'slots', 0)
+    - (SELECT count(*) FROM jobs WHERE machine = machines.id AND kind = 'launch')`,
+  "the totals match the tasks": `
+    SELECT name FROM counters WHERE name LIKE 'tasks:%'
+    AND value != (SELECT count(*) FROM tasks WHERE 'tasks:' || state = counters.name)`,
+  "a task is committing exactly while its landing is": `
+    SELECT name FROM tasks WHERE is_committing != EXISTS (
+      SELECT 1 FROM landings, json_each(passengers)
+      WHERE landings.state = 'committing' AND value ->> 'task' = tasks.id)`,
+  "a committing task stays as it was judged": `
+    SELECT name FROM tasks WHERE is_committing AND (state != 'landing'
+    OR EXISTS (SELECT 1 FROM conversations WHERE id = session AND launch IS NOT NULL))`,
+  "only a started, open task holds a slot": `
+    SELECT name FROM tasks WHERE has_slot AND state NOT IN ('working', 'gating', 'landing')`,
+  "nothing starts before what it needs has merged": `
+    SELECT task.name FROM edges JOIN tasks task ON task.id = edges.task JOIN tasks needed ON needed.id = needs
+    WHERE until = 'merged' AND task.started_at IS NOT NULL AND needed.state != 'merged' AND needed.kind != 'milestone'`,
+};
+
+const EVERY_RULE = `SELECT ${Object.values(RULES)
+  .map((rule, index) => `EXISTS (${rule}) AS "${index}"`)
+  .join()}`;
+
+export function checkInvariants(world) {
+  if (world.bugs.length > 0) throw world.bugs[0];
+  const broken = Object.values(world.peek(EVERY_RULE)[0]).indexOf(1);
+  if (broken < 0) return;
+  const [name, rule] = Object.entries(RULES)[broken];
+  expect(world.peek(rule), name).toEqual([]);
+}
+
+/** Runs at the very moment that a host moves a base. */
+export function checkSwap(world, spec, passengers, candidate) {
+  const { remote } = world;
+  const [landing] = world.peek("SELECT state FROM landings WHERE id = ?", spec.landing);
+  expect(landing?.state, "the base moves only while its landing is committing").toBe("committing");
+
+  for (const { task, head } of passengers) {
+    expect(
+      remote.swaps.filter((swap) => swap.task === task),
+      "a task lands once",
+    ).toEqual([]);
+    const [revision] = world.peek(
+      "SELECT verdicts FROM revisions WHERE task = ? AND sha = ?",
+      task,
+      head.sha,
+    );
+    const verdicts = JSON.parse(revision.verdicts).map(({ verdict }) => verdict);
+    expect(
+      verdicts.length > 0 && verdicts.every((each) => each === "pass" || each === "off"),
+      "every gate passed on the head",
+    ).toBe(true);
+    remote.swaps.push({ task, landing: spec.landing, head: head.sha, at: world.now });
+  }
+  if (world.isTested)
+    expect(
+      checkFiles(remote.filesOf(candidate)),
+      "the base moves only to a tree that passes",
+    ).toBeNull();
+}
+
+/** A report of an attempt that was taken away must leave its successor untouched. */
+export function checkStaleReports(world, request, sync) {
+  const current = () => world.peek("SELECT id, attempt FROM jobs WHERE result IS NULL");
+  const isSuperseded = (job) =>
+    request.jobs.some(
+      ({ id, attempt, result }) => result && id === job.id && attempt < job.attempt,
+    );
+  const superseded = request.jobs.some(({ result }) => result)
+    ? current().filter(isSuperseded)
+    : [];
+  const reply = sync();
+  // Another report in the same sync may end the successor's owner, and the successor with it.
+  if (
+    superseded.length > 0 &&
+    request.jobs.filter(({ result, error }) => result || error).length === 1
+  ) {
+    expect(current(), "no stale attempt is accepted").toEqual(expect.arrayContaining(superseded));
+  }
+  return reply;
+}
+
+const SUBJECTS = `
+  SELECT 'task' AS kind, id FROM tasks
+  UNION ALL SELECT 'conversation', id FROM conversations
+  UNION ALL SELECT 'project', id FROM projects
+  UNION ALL SELECT DISTINCT 'line', project || ' ' || base FROM tasks WHERE base IS NOT NULL`;
+
+/** If reconciling every subject changes anything, some change forgot to touch one. */
+export function checkNothingIsOwed(world) {
+  world.drain();
+  if (world.core.nextDueAt() <= world.now) return;
+  const subjects = [
+    ...world.peek(SUBJECTS),
+    ...["queue", "slots", "jobs"].map((kind) => ({ kind, id: "" })),
+  ];
+  for (const { kind, id } of subjects) {
+    const writes = world.recordWrites(() => {
+      world.core.transact(null, (tx) => tx.touch(kind, id));
+      world.drain();
+    });
+    expect(
+      writes.filter((query) => !query.includes("timers")),
+      `reconciling ${kind} ${id} at rest changes nothing`,
+    ).toEqual([]);
+  }
+}
+
+/** Once the faults have stopped, a task has ended or says why not, and the remote agrees. */
+export function checkOutcomes(world) {
+  for (const task of world.call("list_tasks", { limit: 200, include_archived: true }).tasks) {
+    if (task.ended_at === null && !task.is_running)
+      expect(task.holds, `${task.name} (${task.state}) names its hold`).not.toEqual([]);
+    const hasLanded = world.remote.swaps.some((swap) => swap.task === task.id);
+    if (hasLanded) expect(task.state, `Sluice knows that ${task.name} landed`).toBe("merged");
+    if (task.state === "merged" && task.end_reason === null)
+      expect(hasLanded, `${task.name} really landed`).toBe(true);
+  }
+}

@@ -1,0 +1,283 @@
+import { landingBranch } from "../../src/contract/jobs/index.ts";
+import { quickHash } from "./random.ts";
+import { checkFiles } from "./remote.ts";
+
+// What a host does for each kind of job, against the model remote. Each `yield` is a point at
+// which the machine may fall asleep or die.
+
+export const WAIT = "wait";
+
+function* verify({ remote }, { base, repository }) {
+  yield;
+  if (!remote.refs.has(base ?? "main")) throw new Error(`There is no branch ${base}.`);
+  const facts = { is_checkout: false, has_xcode_project: false, rules: null };
+  return {
+    ...facts,
+    base: base ?? "main",
+    base_sha: remote.refs.get(base ?? "main"),
+    has_forge_ci: repository.forge !== null,
+  };
+}
+
+function* publish({ remote }, { repository, base, branch, head, published, title }) {
+  const held = remote.refs.get(branch);
+  if (held && held !== published && !remote.contains(head.sha, held))
+    return { outcome: { state: "branch_moved", sha: held } };
+  remote.refs.set(branch, head.sha);
+  yield;
+  const pull = repository.forge && remote.openPull(branch, base, title);
+  return {
+    outcome: {
+      state: "published",
+      facts: remote.describe(head.sha, base),
+      pull: pull && { number: pull.number, url: pull.url },
+    },
+  };
+}
+
+function* inspect({ remote }, { base, branch }) {
+  yield;
+  return { facts: remote.refs.has(branch) ? remote.describe(remote.refs.get(branch), base) : null };
+}
+
+function* refresh({ remote }, { base, head, method, fork }) {
+  const tip = remote.refs.get(base);
+  const held = remote.refs.get(head.branch);
+  if (held && held !== head.sha) return { outcome: { state: "branch_moved", sha: held } };
+  const { files, conflicts } = remote.merge(tip, head.sha, fork ?? undefined);
+  if (conflicts.length > 0) return { outcome: { state: "conflict", files: conflicts } };
+
+  const isCurrent = remote.contains(head.sha, tip) && fork === null;
+  const sha = isCurrent
+    ? head.sha
+    : remote.commit(method === "merge" ? [head.sha, tip] : [tip], files);
+  remote.refs.set(head.branch, sha);
+  yield;
+  return { outcome: { state: "refreshed", facts: remote.describe(sha, base) } };
+}
+
+function* branch({ remote }, { branch: name, from, revert }) {
+  yield;
+  const tip = remote.refs.get(from);
+  const undone = revert && remote.merge(tip, revert.before, revert.after);
+  if (undone?.conflicts.length) return { sha: null };
+  if (!remote.refs.has(name))
+    remote.refs.set(name, undone ? remote.commit([tip], undone.files) : tip);
+  return { sha: remote.refs.get(name) };
+}
+
+function* check({ remote }, { commit }) {
+  remote.checksRun.push(commit);
+  yield;
+  const log = checkFiles(remote.filesOf(commit.sha));
+  return { passed: log === null, step: "check", timed_out: false, log: log ?? "", duration_ms: 1 };
+}
+
+function* build({ remote, candidates }, { landing, base, passengers }) {
+  const base_sha = remote.refs.get(base);
+  const built = { base_sha, base_tree: remote.treeOf(base_sha), steps: [], left_out: [] };
+  for (const { task, head } of passengers) {
+    const tip = built.steps.at(-1)?.sha ?? base_sha;
+    const { files, conflicts } = remote.merge(tip, head.sha);
+    const sha = remote.commit([tip], files);
+    const hasOwnConflict = remote.merge(base_sha, head.sha).conflicts.length > 0;
+    if (conflicts.length > 0)
+      built.left_out.push({
+        task,
+        cause: hasOwnConflict ? "conflict" : "train_conflict",
+        files: conflicts,
+      });
+    else if (remote.treeOf(sha) === remote.treeOf(tip))
+      built.left_out.push({
+        task,
+        cause: tip === base_sha ? "empty" : "train_conflict",
+        files: [],
+      });
+    else built.steps.push({ task, sha, tree: remote.treeOf(sha) });
+  }
+  yield;
+  // Create-only: a retry adopts the candidate that was published first.
+  if (!remote.refs.has(landingBranch(landing)) && built.steps.length > 0) {
+    remote.refs.set(landingBranch(landing), built.steps.at(-1).sha);
+    candidates.set(landing, built);
+  }
+  return remote.refs.has(landingBranch(landing)) ? candidates.get(landing) : built;
+}
+
+function* landByGit({ remote, onSwap }, spec) {
+  const { landing, base, base_sha, passengers, cancel } = spec;
+  const candidate = passengers.at(-1).sha;
+  const permit = landingBranch(landing);
+  const hasLanded = () => remote.contains(remote.refs.get(base), candidate);
+
+  if (!cancel && !remote.blocker && !hasLanded()) {
+    yield;
+    // One atomic push, under a lease on the base, the permit and every head.
+    const headsStand = passengers.every(({ head }) => remote.refs.get(head.branch) === head.sha);
+    if (remote.refs.get(base) === base_sha && remote.refs.get(permit) === candidate && headsStand) {
+      onSwap(spec, passengers, candidate);
+      remote.refs.set(base, candidate);
+      remote.refs.delete(permit);
+    }
+    yield;
+  }
+  if (!hasLanded()) remote.refs.set(permit, base_sha);
+  if (hasLanded())
+    return {
+      state: "landed",
+      merged: passengers.map(({ task, sha }) => ({ task, sha })),
+      reason: null,
+    };
+  return { state: remote.blocker ? "blocked" : "void", merged: [], reason: remote.blocker };
+}
+
+/** A forge merges one pull request a call, with its head pinned. */
+function* landOnForge({ remote, onSwap, fenced }, spec) {
+  const { landing, base, base_sha, passengers, cancel } = spec;
+  const mergedAs = ({ pull }) => remote.pulls[pull - 1].landed?.[landing];
+  let expected = base_sha;
+  for (const passenger of passengers) {
+    yield;
+    const pull = remote.pulls[passenger.pull - 1];
+    const isAsTested =
+      remote.refs.get(base) === expected && remote.refs.get(pull.branch) === passenger.head.sha;
+    if (pull.state === "open" && isAsTested && !cancel && !remote.blocker && !fenced.has(landing)) {
+      const merged_sha = remote.commit([expected], remote.filesOf(passenger.sha));
+      onSwap(spec, [passenger], passengers.at(-1).sha);
+      remote.refs.set(base, merged_sha);
+      Object.assign(pull, {
+        state: "merged",
+        merged_sha,
+        head: passenger.head.sha,
+        landed: { [landing]: merged_sha },
+      });
+    }
+    expected = mergedAs(passenger);
+    if (!expected) break;
+  }
+  fenced.add(landing);
+  const merged = passengers
+    .filter(mergedAs)
+    .map((each) => ({ task: each.task, sha: mergedAs(each) }));
+  if (merged.length === passengers.length) return { state: "landed", merged, reason: null };
+  return { state: remote.blocker ? "blocked" : "void", merged, reason: remote.blocker };
+}
+
+function* discard({ remote }, { landing }) {
+  yield;
+  remote.refs.delete(landingBranch(landing));
+  return {};
+}
+
+function look(remote, { bases, tasks, commits }) {
+  const sight = ({ task, base, head, pull }) => {
+    const tip = remote.refs.get(base);
+    const { files, conflicts } = tip ? remote.merge(tip, head.sha) : { files: {}, conflicts: [] };
+    const isOnBase =
+      tip &&
+      conflicts.length === 0 &&
+      JSON.stringify(files) === JSON.stringify(remote.filesOf(tip));
+    const branch_sha = remote.refs.get(head.branch) ?? null;
+    return {
+      task,
+      head: head.sha,
+      branch_sha,
+      on_base: isOnBase ? tip : null,
+      conflicts,
+      pull: pull && remote.viewPull(pull),
+    };
+  };
+  return {
+    bases: bases.map((name) => ({ branch: name, sha: remote.refs.get(name) ?? null })),
+    tasks: tasks.map(sight),
+    commits: commits.map((sha) => ({ sha, checks: remote.forgeChecks(sha) })),
+  };
+}
+
+function* watch({ remote, now }, spec) {
+  for (let dueAt = now() + spec.first_look_ms; ; dueAt = now() + spec.interval_ms) {
+    while (now() < dueAt) yield WAIT;
+    const seen = look(remote, spec);
+    const digest = quickHash(JSON.stringify(seen), 16);
+    if (digest !== spec.known) return { ...seen, digest };
+  }
+}
+
+function* forge({ remote }, { request }) {
+  yield;
+  const pull = remote.pulls[request.pull - 1];
+  switch (request.action) {
+    case "report":
+      pull.status = request.state;
+      return {};
+    case "retarget":
+      pull.base = request.base;
+      return {};
+    case "close_pull":
+      if (pull.state === "open")
+        Object.assign(pull, { state: "closed", head: remote.refs.get(pull.branch) });
+      return {};
+    case "rerun":
+      return { was_rerun: remote.rerun?.(request) ?? false };
+    case "read_pull":
+      return { pull: remote.viewPull(request.pull) };
+    case "list_issues":
+      return {
+        issues: remote.issues.filter(({ label, closed }) => label === request.label && !closed),
+      };
+    default:
+      remote.issues.find(({ number }) => number === request.issue).closed = true;
+      return {};
+  }
+}
+
+function* checkpoint({ remote, worktrees }, { task, checkpoint: name }) {
+  yield;
+  const sha = worktrees.get(task) ?? null;
+  if (sha) remote.refs.set(name, sha);
+  return { sha };
+}
+
+function* clean({ remote, worktrees }, { task, merged_head, branches }) {
+  yield;
+  const head = worktrees.get(task);
+  worktrees.delete(task);
+  for (const { branch: name, sha } of branches)
+    if (remote.refs.get(name) === sha) remote.refs.delete(name);
+  return {
+    kept: null,
+    unlanded: head && merged_head && !remote.contains(merged_head, head) ? head : null,
+  };
+}
+
+function* diff({ remote }, { from, commit }) {
+  yield;
+  return {
+    diff: remote
+      .changes(from, commit.sha)
+      .map((path) => `+++ b/${path}`)
+      .join("\n"),
+    truncated: false,
+  };
+}
+
+function land(context, spec) {
+  return spec.passengers[0].pull === null ? landByGit(context, spec) : landOnForge(context, spec);
+}
+
+export const JOBS = {
+  verify,
+  publish,
+  inspect,
+  refresh,
+  branch,
+  check,
+  build,
+  land,
+  discard,
+  watch,
+  forge,
+  checkpoint,
+  clean,
+  diff,
+};

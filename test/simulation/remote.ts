@@ -1,0 +1,172 @@
+import { quickHash } from "./random.ts";
+
+/** The model's check: no file says `bad`, and no two migrations share a number. */
+export function checkFiles(files) {
+  const numbers = Object.keys(files).flatMap((path) => /^migrations\/(\d+)/.exec(path)?.[1] ?? []);
+  const failures = [
+    ...Object.entries(files)
+      .filter(([, text]) => text.startsWith("bad"))
+      .map(([path, text]) => `FAIL ${path} is ${text}`),
+    ...(new Set(numbers).size < numbers.length ? ["FAIL two migrations share a number"] : []),
+  ];
+  return failures.length === 0 ? null : failures.join("\n");
+}
+
+/** A git remote and its forge, small enough to reason about. Commits hold whole files. */
+export function createRemote(now) {
+  const commits = new Map();
+  const refs = new Map();
+  const pulls = [];
+  /** Each move of a base by a landing. */
+  const swaps = [];
+
+  function commit(parents, files) {
+    const sha = quickHash(`commit ${commits.size}`, 40);
+    const ancestors = new Set([
+      sha,
+      ...parents.flatMap((parent) => [...commits.get(parent).ancestors]),
+    ]);
+    const tree = quickHash(
+      JSON.stringify(Object.entries(files).sort(([a], [b]) => (a < b ? -1 : 1))),
+      40,
+    );
+    commits.set(sha, { files, ancestors, tree, order: commits.size, at: now() });
+    return sha;
+  }
+
+  const filesOf = (sha) => commits.get(sha).files;
+  const treeOf = (sha) => commits.get(sha).tree;
+  const contains = (sha, ancestor) => commits.get(sha).ancestors.has(ancestor);
+
+  function mergeBase(a, b) {
+    const shared = [...commits.get(a).ancestors].filter((sha) => contains(b, sha));
+    return shared.reduce((best, sha) =>
+      commits.get(sha).order > commits.get(best).order ? sha : best,
+    );
+  }
+
+  function changes(from, to) {
+    const [before, after] = [filesOf(from), filesOf(to)];
+    return Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path]);
+  }
+
+  /** Applies what `theirs` changed since `fork` to `ours`. In a conflict, theirs is kept. */
+  function merge(ours, theirs, fork = mergeBase(ours, theirs)) {
+    const files = { ...filesOf(ours) };
+    const conflicts = [];
+    for (const path of changes(fork, theirs)) {
+      const text = filesOf(theirs)[path];
+      if (files[path] !== filesOf(fork)[path] && files[path] !== text) conflicts.push(path);
+      if (text === undefined) delete files[path];
+      else files[path] = text;
+    }
+    return { files, conflicts };
+  }
+
+  function describe(sha, base) {
+    const base_sha = refs.get(base);
+    const merge_base = mergeBase(sha, base_sha);
+    const paths = changes(merge_base, sha);
+    const texts = paths.map((path) => filesOf(sha)[path]);
+    const statusOf = (path) =>
+      path in filesOf(sha) ? (path in filesOf(merge_base) ? "modified" : "added") : "deleted";
+    return {
+      sha,
+      tree: treeOf(sha),
+      base_sha,
+      merge_base,
+      patch_id: quickHash(
+        JSON.stringify([paths.toSorted(), texts.toSorted((a, b) => (a < b ? -1 : 1))]),
+        40,
+      ),
+      files: paths.map((path, index) => ({
+        path,
+        status: statusOf(path),
+        bytes: texts[index]?.length ?? 0,
+      })),
+      truncated: false,
+      lines_added: paths.length,
+      lines_removed: 0,
+      conflicts: merge(base_sha, sha).conflicts,
+      escaping_links: [],
+      secrets: paths
+        .filter((_, index) => texts[index] === "secret")
+        .map((path) => ({ path, kind: "API key" })),
+      weakened_tests: paths.filter((_, index) => texts[index] === "skipped test"),
+      has_attribution: false,
+    };
+  }
+
+  function push(branch, files) {
+    const tip = refs.get(branch);
+    refs.set(branch, commit([tip], { ...filesOf(tip), ...files }));
+    return refs.get(branch);
+  }
+
+  function openPull(branch, base, title) {
+    const open = pulls.find((pull) => pull.branch === branch && pull.state === "open");
+    if (open) return open;
+    const number = pulls.length + 1;
+    const url = `https://forge.test/acme/shop/pull/${number}`;
+    const flags = { is_draft: false, is_fork: false, has_attribution: false };
+    const lists = { labels: [], changes_requested_by: [], comments: [] };
+    pulls.push({
+      number,
+      url,
+      title,
+      branch,
+      base,
+      state: "open",
+      merged_sha: null,
+      ...flags,
+      ...lists,
+    });
+    return pulls.at(-1);
+  }
+
+  function viewPull(number) {
+    const pull = pulls[number - 1];
+    if (pull?.state === "open") pull.head = refs.get(pull.branch) ?? pull.head;
+    return pull ? structuredClone(pull) : null;
+  }
+
+  const remote = {
+    refs,
+    pulls,
+    swaps,
+    commit,
+    filesOf,
+    treeOf,
+    contains,
+    mergeBase,
+    changes,
+    merge,
+    describe,
+    push,
+    openPull,
+    viewPull,
+    issues: [],
+    /** While set, every job that needs the remote fails with it. */
+    outage: null,
+    /** A person must act before the base can move. */
+    blocker: null,
+    checksRun: [],
+    files: (branch = "main") => filesOf(refs.get(branch)),
+    /** The forge's CI takes ten seconds. Tests replace it. */
+    forgeChecks(sha) {
+      const log = checkFiles(filesOf(sha));
+      const isDone = now() >= commits.get(sha).at + 10_000;
+      return [
+        {
+          name: "test",
+          state: isDone ? (log ? "failed" : "passed") : "running",
+          run: "1",
+          url: null,
+          log: isDone ? log : null,
+        },
+      ];
+    },
+  };
+  refs.set("main", commit([], { "README.md": "A shop" }));
+  return remote;
+}
