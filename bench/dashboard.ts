@@ -1,13 +1,9 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import type { Page } from "playwright-core";
-import { type Client, createClient } from "../src/client/index.ts";
+import type { Client } from "../src/client/index.ts";
 import { launchChromium } from "../test/dashboard/chromium.ts";
-import { writeTranscript } from "./long-transcript.ts";
+import { median, withLocalServer } from "./local-server.ts";
+import { type Entry, writeTranscript } from "./long-transcript.ts";
 
 export interface DashboardFigures {
   /** The median `start_task`, timed at its caller. */
@@ -27,8 +23,16 @@ const CONNECTIONS = 16;
 /** Long enough for the page to be idle again, so that each change is timed alone. */
 const BETWEEN_CHANGES_MS = 150;
 
-function median(samples: readonly number[]): number {
-  return samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 2)] ?? Number.NaN;
+function entry(index: number): Entry {
+  const [at, call] = [Date.now(), `call-${Math.floor(index / 3)}`];
+  if (index % 3 === 0)
+    return { kind: "tool", at, call, tool: "Bash", text: '{"command": "npm test"}' };
+  if (index % 3 === 1) return { kind: "tool_result", at, call, text: "12 passed" };
+  return {
+    kind: "assistant",
+    at,
+    text: `Step ${index} is **done**:\n\n- \`cart.js\` changed\n- the tests pass`,
+  };
 }
 
 const startTask = (client: Client, name: string) =>
@@ -110,7 +114,7 @@ async function mostTranscriptNodes(page: Page): Promise<number> {
 
 async function measure(page: Page, client: Client): Promise<DashboardFigures> {
   const { url } = client.options;
-  const session = await writeTranscript(client, "bench", TRANSCRIPT_ITEMS);
+  const session = await writeTranscript(client, "bench", TRANSCRIPT_ITEMS, entry);
   let started = 0;
   await Promise.all(
     Array.from({ length: CONNECTIONS }, async () => {
@@ -134,20 +138,11 @@ async function measure(page: Page, client: Client): Promise<DashboardFigures> {
 
 /** Measures the dashboard of the built `program`, in Chromium, on a server of its own. */
 export async function measureDashboard(program: string): Promise<DashboardFigures> {
-  const home = mkdtempSync(join(tmpdir(), "sluice-bench-"));
   const browser = await launchChromium();
-  const server = spawn(process.execPath, [program, "up", "--no-host", "--port", "0", "--json"], {
-    env: { PATH: process.env.PATH, HOME: home, SLUICE_HOME: home },
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  const exited = once(server, "exit");
   try {
-    await Promise.race([once(server.stdout, "data"), exited]);
-    const client = createClient(JSON.parse(readFileSync(join(home, "credentials.json"), "utf8")));
-    return await measure(await browser.newPage({ viewport: { width: 1360, height: 860 } }), client);
+    const page = await browser.newPage({ viewport: { width: 1360, height: 860 } });
+    return await withLocalServer(program, (owner) => measure(page, owner));
   } finally {
-    server.kill();
-    await Promise.all([browser.close(), exited]);
-    rmSync(home, { recursive: true, force: true });
+    await browser.close();
   }
 }

@@ -1,7 +1,7 @@
 import { type Client, createClient, type Input } from "../src/client/index.ts";
 import { PROTOCOL } from "../src/contract/sync.ts";
 
-type Entry = Input<"append_transcript">["entries"][number];
+export type Entry = Input<"append_transcript">["entries"][number];
 
 const UPLOAD_ITEMS = 500;
 
@@ -36,23 +36,12 @@ const VERIFIED = {
   rules: null,
 } as const;
 
-function entry(index: number): Entry {
-  const [at, call] = [Date.now(), `call-${Math.floor(index / 3)}`];
-  if (index % 3 === 0)
-    return { kind: "tool", at, call, tool: "Bash", text: '{"command": "npm test"}' };
-  if (index % 3 === 1) return { kind: "tool_result", at, call, text: "12 passed" };
-  return {
-    kind: "assistant",
-    at,
-    text: `Step ${index} is **done**:\n\n- \`cart.js\` changed\n- the tests pass`,
-  };
-}
-
 /** Adds a project, and plays a machine whose agent says a great deal in a chat. Returns the chat. */
 export async function writeTranscript(
   owner: Client,
   project: string,
   items: number,
+  entry: (index: number) => Entry,
 ): Promise<string> {
   const { code } = await owner.call("create_link_code", {});
   const { token } = await createClient({ ...owner.options, token: code }).call("link_machine", {

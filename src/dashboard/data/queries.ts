@@ -1,5 +1,6 @@
 import {
   keepPreviousData,
+  type Query,
   QueryCache,
   QueryClient,
   useMutation,
@@ -54,7 +55,8 @@ export function useRead<Name extends OperationName>(
 /** Reads again what follows these topics, or everything. A read in flight is dropped, as it may be older. */
 export async function refresh(topics?: ReadonlySet<string>): Promise<void> {
   const filter = {
-    predicate: ({ meta }: { meta: QueryMeta | undefined }) =>
+    predicate: ({ meta, state }: Query) =>
+      (topics === undefined && state.status === "error") ||
       (meta?.topics ?? ["workspace"]).some((topic) => topics?.has(topic) ?? true),
   };
   await queryClient.cancelQueries(filter);

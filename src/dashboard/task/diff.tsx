@@ -1,6 +1,6 @@
 import { FileDiff, Plus } from "lucide-react";
 import { useMemo, useState } from "react";
-import type { Task } from "../../client/index.ts";
+import type { Task, TaskDetails } from "../../client/index.ts";
 import { Badge, Empty, Loaded, Notice, Size } from "../components/basics.tsx";
 import { Form } from "../components/form.tsx";
 import { useVirtualRows, VirtualList } from "../components/virtual-list.tsx";
@@ -114,9 +114,9 @@ function CommitDiff({ task, sha }: { task: Task; sha: string }) {
   );
 }
 
-export function Diff({ task }: { task: Task }) {
-  const sha = useParameter("sha")[0] ?? task.head;
-  if (sha !== null) return <CommitDiff task={task} sha={sha} />;
+export function Diff({ details: { task, revisions } }: { details: TaskDetails }) {
+  const sha = useParameter("sha")[0] ?? revisions[0]?.sha;
+  if (sha !== undefined) return <CommitDiff task={task} sha={sha} />;
   return (
     <Empty icon={FileDiff} title="Nothing is submitted yet">
       When the agent ends its turn, its changes appear here. Comment on a line, and the agent gets

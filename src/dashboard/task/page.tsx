@@ -71,7 +71,7 @@ function Brief({
 }
 
 function TabContent({ tab, details }: { tab: string; details: TaskDetails }) {
-  if (tab === "changes") return <Diff task={details.task} />;
+  if (tab === "changes") return <Diff details={details} />;
   if (tab !== "commits" && tab !== "brief") return <Conversation details={details} />;
   return (
     <Scroller label={TABS[tab]}>
