@@ -5,6 +5,7 @@ const IN_WORKERD = ["test/{workspace,worker,simulation}/**/*.test.ts"];
 
 export default defineConfig({
   test: {
+    silent: "passed-only",
     projects: [
       {
         plugins: [

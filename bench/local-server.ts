@@ -10,7 +10,10 @@ export function median(samples: readonly number[]): number {
 }
 
 /** Runs the built `program`'s server, with no host, in a home of its own, for as long as `use` takes. */
-export async function withLocalServer<Result>(program: string, use: (owner: Client) => Promise<Result>): Promise<Result> {
+export async function withLocalServer<Result>(
+  program: string,
+  use: (owner: Client) => Promise<Result>,
+): Promise<Result> {
   const home = mkdtempSync(join(tmpdir(), "sluice-bench-"));
   const server = spawn(process.execPath, [program, "up", "--no-host", "--port", "0", "--json"], {
     env: { PATH: process.env.PATH, HOME: home, SLUICE_HOME: home },
@@ -19,7 +22,9 @@ export async function withLocalServer<Result>(program: string, use: (owner: Clie
   const exited = once(server, "exit");
   try {
     await Promise.race([once(server.stdout, "data"), exited]);
-    return await use(createClient(JSON.parse(readFileSync(join(home, "credentials.json"), "utf8"))));
+    return await use(
+      createClient(JSON.parse(readFileSync(join(home, "credentials.json"), "utf8"))),
+    );
   } finally {
     server.kill();
     await exited;

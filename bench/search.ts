@@ -9,15 +9,25 @@ export interface SearchFigures {
   readonly large_ms: number;
 }
 
-const WORDS = "the cart total test passes fails rounds cents check branch merge review change file line order".split(" ");
+const WORDS =
+  "the cart total test passes fails rounds cents check branch merge review change file line order".split(
+    " ",
+  );
 const RARE_WORD = "walrus";
 const SEARCHES = 300;
 /** The index takes in the newest messages a second after they arrive. */
 const INDEXED_AFTER_MS = 2_000;
 
 function message(index: number): Entry {
-  const words = Array.from({ length: 14 }, (_, place) => WORDS[(index * (place + 3) + (index >> place)) % WORDS.length]);
-  return { kind: "assistant", at: Date.now(), text: `${words.join(" ")} ${index === 500 ? RARE_WORD : index}` };
+  const words = Array.from(
+    { length: 14 },
+    (_, place) => WORDS[(index * (place + 3) + (index >> place)) % WORDS.length],
+  );
+  return {
+    kind: "assistant",
+    at: Date.now(),
+    text: `${words.join(" ")} ${index === 500 ? RARE_WORD : index}`,
+  };
 }
 
 async function timeSearch(owner: Client): Promise<number> {

@@ -6,17 +6,32 @@ import app from "../../src/worker/index.ts";
 const ORIGIN = "https://sluice.test";
 
 function post(path: string, headers: object, body: unknown = {}, bindings = {}) {
-  const request = new Request(new URL(path, ORIGIN), { method: "POST", headers, body: JSON.stringify(body) });
+  const request = new Request(new URL(path, ORIGIN), {
+    method: "POST",
+    headers,
+    body: JSON.stringify(body),
+  });
   return app.fetch(request, { ...env, ...bindings });
 }
 
 const bearer = (token: string) => ({ authorization: `Bearer ${token}` });
 
 async function signedIn(name: string) {
-  const { token } = await (await post("/v1/directory/create_workspace", bearer(env.SLUICE_SECRET), { name })).json();
-  const { code } = await (await post(`/v1/workspaces/${name}/create_sign_in_link`, bearer(token))).json();
-  const setCookie = (await post("/v1/session", { origin: ORIGIN }, { code })).headers.get("set-cookie");
-  return { token, setCookie, cookie: setCookie.split(";")[0], whoami: `/v1/workspaces/${name}/whoami` };
+  const { token } = await (
+    await post("/v1/directory/create_workspace", bearer(env.SLUICE_SECRET), { name })
+  ).json();
+  const { code } = await (
+    await post(`/v1/workspaces/${name}/create_sign_in_link`, bearer(token))
+  ).json();
+  const setCookie = (await post("/v1/session", { origin: ORIGIN }, { code })).headers.get(
+    "set-cookie",
+  );
+  return {
+    token,
+    setCookie,
+    cookie: setCookie.split(";")[0],
+    whoami: `/v1/workspaces/${name}/whoami`,
+  };
 }
 
 test("a browser's cookie is out of scripts' reach, and counts only on the dashboard's own requests", async () => {
@@ -29,7 +44,9 @@ test("a browser's cookie is out of scripts' reach, and counts only on the dashbo
 
 test("a server that knows its names refuses any other", async () => {
   const { token, whoami } = await signedIn("guard-host");
-  expect((await post(whoami, bearer(token), {}, { SLUICE_HOSTS: "localhost,sluice.test" })).status).toBe(200);
+  expect(
+    (await post(whoami, bearer(token), {}, { SLUICE_HOSTS: "localhost,sluice.test" })).status,
+  ).toBe(200);
   expect((await post(whoami, bearer(token), {}, { SLUICE_HOSTS: "localhost" })).status).toBe(403);
 });
 
@@ -42,10 +59,16 @@ test("a deployment with no owner secret lets nobody in", async () => {
 
 test("failed sign-ins are limited for each address", async () => {
   const signIn = async (address: string, secret: string) =>
-    (await post("/v1/directory/list_workspaces", { ...bearer(secret), "cf-connecting-ip": address })).status;
+    (
+      await post("/v1/directory/list_workspaces", {
+        ...bearer(secret),
+        "cf-connecting-ip": address,
+      })
+    ).status;
   const statuses = [];
   // Twice the limit, so that a new minute beginning halfway cannot hide it.
-  for (let tries = 0; tries <= 2 * LIMITS.failed_sign_ins_per_minute; tries++) statuses.push(await signIn("192.0.2.1", "wrong"));
+  for (let tries = 0; tries <= 2 * LIMITS.failed_sign_ins_per_minute; tries++)
+    statuses.push(await signIn("192.0.2.1", "wrong"));
   expect(new Set(statuses)).toEqual(new Set([401, 429]));
   expect(await signIn("192.0.2.2", env.SLUICE_SECRET)).toBe(200);
 });

@@ -23,7 +23,13 @@ export function startTurn(world, name: string, input = {}) {
 }
 
 export function startChatTurn(world, name: string, input = {}) {
-  world.call("start_session", { project: "shop", prompt: `About ${name}`, name, model: "attentive", ...input });
+  world.call("start_session", {
+    project: "shop",
+    prompt: `About ${name}`,
+    name,
+    model: "attentive",
+    ...input,
+  });
   return nextTurn(world, name);
 }
 

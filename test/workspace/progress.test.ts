@@ -11,8 +11,10 @@ function withBar(story) {
     const turn = startChatTurn(world, "chat");
     const { bar } = turn.call("create_progress_bar", BAR);
     const create = (input) => turn.try("create_progress_bar", { ...BAR, ...input });
-    const update = (sequence, input) => turn.try("update_progress_bar", { progress_id: bar.id, sequence, ...input });
-    const finish = (sequence, outcome = "succeeded") => turn.try("finish_progress_bar", { progress_id: bar.id, sequence, outcome });
+    const update = (sequence, input) =>
+      turn.try("update_progress_bar", { progress_id: bar.id, sequence, ...input });
+    const finish = (sequence, outcome = "succeeded") =>
+      turn.try("finish_progress_bar", { progress_id: bar.id, sequence, outcome });
     const visible = () => world.call("list_visible_bars").items.map(({ status }) => status);
     story({ world, turn, bar, create, update, finish, visible });
   });
@@ -22,31 +24,84 @@ const last = (...results) => results.at(-1);
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index)).at(-1);
 
 test.for([
-  ["a total alone", "invalid_input", 400, ({ create }) => create({ activity_key: "b", current: undefined })],
-  ["a total of zero", "invalid_input", 400, ({ create }) => create({ activity_key: "b", total: 0 })],
+  [
+    "a total alone",
+    "invalid_input",
+    400,
+    ({ create }) => create({ activity_key: "b", current: undefined }),
+  ],
+  [
+    "a total of zero",
+    "invalid_input",
+    400,
+    ({ create }) => create({ activity_key: "b", total: 0 }),
+  ],
   ["more than the total", "invalid_input", 400, ({ update }) => update(1, { current: 11 })],
   ["half of the numbers cleared", "invalid_input", 400, ({ update }) => update(1, { total: null })],
   ["a sequence of zero", "invalid_input", 400, ({ update }) => update(0)],
   ["an unknown argument", "invalid_input", 400, ({ update }) => update(1, { percent: 5 })],
-  ["an unknown conversation", "session_not_found", 404, ({ world }) => world.try("create_progress_bar", { ...BAR, session: "nobody" })],
-  ["an unknown bar", "progress_not_found", 404, ({ update }) => update(1, { progress_id: "nothing" })],
+  [
+    "an unknown conversation",
+    "session_not_found",
+    404,
+    ({ world }) => world.try("create_progress_bar", { ...BAR, session: "nobody" }),
+  ],
+  [
+    "an unknown bar",
+    "progress_not_found",
+    404,
+    ({ update }) => update(1, { progress_id: "nothing" }),
+  ],
   [
     "another conversation's bar",
     "progress_owner_mismatch",
     403,
-    ({ world, bar }) => startTurn(world, "other").try("update_progress_bar", { session: "chat", progress_id: bar.id, sequence: 1 }),
+    ({ world, bar }) =>
+      startTurn(world, "other").try("update_progress_bar", {
+        session: "chat",
+        progress_id: bar.id,
+        sequence: 1,
+      }),
   ],
   [
     "the owner's bar in its own conversation",
     "progress_owner_mismatch",
     403,
-    ({ world, update }) => update(1, { progress_id: world.call("create_progress_bar", { ...BAR, session: "chat" }).bar.id }),
+    ({ world, update }) =>
+      update(1, {
+        progress_id: world.call("create_progress_bar", { ...BAR, session: "chat" }).bar.id,
+      }),
   ],
-  ["a key used for other inputs", "activity_key_conflict", 409, ({ create }) => create({ label: "Other" })],
-  ["a 33rd running bar", "progress_limit", 409, ({ create }) => many(32, (index) => create({ activity_key: `${index}` }))],
-  ["an update after the finish", "progress_terminal", 409, ({ update, finish }) => last(finish(1), update(2))],
-  ["a sequence that does not rise", "sequence_conflict", 409, ({ update }) => last(update(5), update(5, { current: 1 }))],
-  ["a second update within a second", "progress_rate_limited", 429, ({ update }) => last(update(1), update(2))],
+  [
+    "a key used for other inputs",
+    "activity_key_conflict",
+    409,
+    ({ create }) => create({ label: "Other" }),
+  ],
+  [
+    "a 33rd running bar",
+    "progress_limit",
+    409,
+    ({ create }) => many(32, (index) => create({ activity_key: `${index}` })),
+  ],
+  [
+    "an update after the finish",
+    "progress_terminal",
+    409,
+    ({ update, finish }) => last(finish(1), update(2)),
+  ],
+  [
+    "a sequence that does not rise",
+    "sequence_conflict",
+    409,
+    ({ update }) => last(update(5), update(5, { current: 1 })),
+  ],
+  [
+    "a second update within a second",
+    "progress_rate_limited",
+    429,
+    ({ update }) => last(update(1), update(2)),
+  ],
 ])("%s is refused as %s", ([, code, status, attempt]) =>
   withBar((context) => {
     expect(attempt(context).error?.code).toBe(code);
@@ -57,13 +112,28 @@ test.for([
 test("a conversation keeps a thousand bars, listed oldest first in pages", () =>
   withBar(({ world }) => {
     world.isChecking = false;
-    const create = (index) => world.try("create_progress_bar", { session: "chat", activity_key: `${index}`, label: `Bar ${index}` });
+    const create = (index) =>
+      world.try("create_progress_bar", {
+        session: "chat",
+        activity_key: `${index}`,
+        label: `Bar ${index}`,
+      });
     many(999, (index) =>
-      world.call("finish_progress_bar", { session: "chat", progress_id: create(index).result.bar.id, sequence: 1, outcome: "succeeded" }),
+      world.call("finish_progress_bar", {
+        session: "chat",
+        progress_id: create(index).result.bar.id,
+        sequence: 1,
+        outcome: "succeeded",
+      }),
     );
     expect(create(999).error.message).toContain("kept_bars");
-    const page = (offset) => world.call("list_progress_bars", { session: "chat", limit: 2, offset });
-    expect(page(0)).toMatchObject({ items: [{ label: "Copying" }, { label: "Bar 0" }], total_count: 1_000, next_offset: 2 });
+    const page = (offset) =>
+      world.call("list_progress_bars", { session: "chat", limit: 2, offset });
+    expect(page(0)).toMatchObject({
+      items: [{ label: "Copying" }, { label: "Bar 0" }],
+      total_count: 1_000,
+      next_offset: 2,
+    });
     expect(page(998).next_offset).toBeNull();
   }));
 
@@ -78,7 +148,12 @@ test("exact retries succeed unchanged, ahead of the checks on state, sequence an
     world.advance(400);
     expect(update(2, { step: null }).error.retry_after_ms).toBe(600);
     world.advance(600);
-    expect(update(2, { step: null }).result.bar).toMatchObject({ step: null, current: 4, total: 10, revision: 3 });
+    expect(update(2, { step: null }).result.bar).toMatchObject({
+      step: null,
+      current: 4,
+      total: 10,
+      revision: 3,
+    });
 
     const finished = finish(3);
     expect(finished.result.bar).toMatchObject({ status: "succeeded", current: 4, revision: 4 });
@@ -99,15 +174,23 @@ test("a success hides after five seconds, and a failure stays", () =>
 
 test("a dismissed bar stays hidden through later updates", () =>
   withBar(({ world, bar, update, visible }) => {
-    const dismiss = () => world.call("dismiss_progress_bar", { session: "chat", progress_id: bar.id });
+    const dismiss = () =>
+      world.call("dismiss_progress_bar", { session: "chat", progress_id: bar.id });
     expect(dismiss()).toEqual(dismiss());
-    expect(update(1, { current: 1 }).result.bar).toMatchObject({ status: "running", is_visible: false });
+    expect(update(1, { current: 1 }).result.bar).toMatchObject({
+      status: "running",
+      is_visible: false,
+    });
     expect(visible()).toEqual([]);
   }));
 
 test.for([
   ["ends", ({ turn }) => turn.end()],
-  ["is gone after a reboot", ({ world, turn }) => last(world.laptop.restart({ isReboot: true }), world.settle(), (turn.isOver = true))],
+  [
+    "is gone after a reboot",
+    ({ world, turn }) =>
+      last(world.laptop.restart({ isReboot: true }), world.settle(), (turn.isOver = true)),
+  ],
 ])("a bar is interrupted when its launch %s, and the next launch may use its key", ([, end]) =>
   withBar((context) => {
     const { world, bar, visible } = context;

@@ -17,7 +17,11 @@ test("the digest, the charts and the metrics count what merged, what it cost and
     world.start("patient", { needs: [homeless.id] });
 
     const digest = world.call("get_digest", { since });
-    expect([digest.merged, digest.failed, digest.stuck].map(names)).toEqual([["repaired"], ["broken"], ["homeless"]]);
+    expect([digest.merged, digest.failed, digest.stuck].map(names)).toEqual([
+      ["repaired"],
+      ["broken"],
+      ["homeless"],
+    ]);
     expect(digest).toMatchObject({ merged_count: 1, cost_usd: 3 });
     expect(world.call("get_statistics", { days: 3 }).days).toEqual([
       { day: "2026-05-31", merges: 0, cost_usd: 0, gate_failures: 0 },
@@ -25,14 +29,22 @@ test("the digest, the charts and the metrics count what merged, what it cost and
       { day: "2026-06-02", merges: 1, cost_usd: 3, gate_failures: 1 },
     ]);
     expect(world.call("get_metrics").text.split("\n")).toEqual(
-      expect.arrayContaining(['sluice_tasks{state="queued"} 2', "sluice_merges_total 2", "sluice_cost_usd_total 3"]),
+      expect.arrayContaining([
+        'sluice_tasks{state="queued"} 2',
+        "sluice_merges_total 2",
+        "sluice_cost_usd_total 3",
+      ]),
     );
   }));
 
 test("the morning's digest is alerted once, however long the server was away, and not after a quiet day", () =>
   inWorld({}, (world) => {
     world.call("update_settings", { time_zone: "Europe/Oslo" });
-    world.call("set_alert_channel", { name: "phone", kind: "ntfy", url: "https://ntfy.test/topic" });
+    world.call("set_alert_channel", {
+      name: "phone",
+      kind: "ntfy",
+      url: "https://ntfy.test/topic",
+    });
     world.start("cart").reaches("merged");
     world.downtime(16 * HOUR_MS);
     expect(world.events("digest")).toEqual([]);
