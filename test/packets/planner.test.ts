@@ -51,7 +51,7 @@ test.each([
   expect([scopesOverlap([a], [b]), scopesOverlap([b], [a])]).toEqual([overlaps, overlaps]);
 });
 
-test("a schedule keeps dependencies, scopes and lanes, and no lane idles while a packet is ready", () => {
+test("a schedule keeps dependencies, scopes and lanes, and no lane idles while a packet is ready", async () => {
   const property = fc.property(
     packetsOf,
     fc.integer({ min: 1, max: 5 }),
@@ -86,7 +86,7 @@ test("a schedule keeps dependencies, scopes and lanes, and no lane idles while a
       }
     },
   );
-  fc.assert(property, { seed: 7, numRuns: 300 });
+  await fc.assert(property, { seed: 7, numRuns: 300 });
 });
 
 test("the heaviest chain goes first, and ties go by id", () => {

@@ -191,6 +191,9 @@ SQLITE_TIMEOUT = 10000
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
 
+[repository.pull-request]
+DELAY_CHECK_FOR_INACTIVE_DAYS = 0
+
 [queue]
 TYPE = channel
 

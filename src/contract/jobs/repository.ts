@@ -19,6 +19,8 @@ export const Repository = z.object({
   name: z.string(),
   repo: z.string(),
   forge: Forge.nullable(),
+  /** For work that bypasses the project's forge: git still signs in with its token. */
+  login: Forge.nullable().optional(),
 });
 export type Repository = z.infer<typeof Repository>;
 

@@ -33,8 +33,10 @@ export async function forgeAccess(address: string, forge: Forge): Promise<ForgeA
 }
 
 /** Git settings that sign in with the forge's token, and only to the forge itself. */
-export async function gitCredentials({ repo, forge }: Repository): Promise<[string, string][]> {
-  if (forge === null || !/^https?:\/\/[^@]+$/.test(repo)) return [];
+export async function gitCredentials(repository: Repository): Promise<[string, string][]> {
+  const { repo } = repository;
+  const forge = repository.forge ?? repository.login;
+  if (!forge || !/^https?:\/\/[^@]+$/.test(repo)) return [];
   const { url, token } = await forgeAccess(repo, forge);
   if (new URL(url).origin !== new URL(repo).origin) return [];
   const basic = Buffer.from(`x-access-token:${token}`).toString("base64");

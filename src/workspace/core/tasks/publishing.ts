@@ -14,7 +14,9 @@ export function promptOf(tx: Tx, task: Task): string {
 
 export function repositoryFor(tx: Tx, task: Task): Repository {
   const repository = repositoryOf(getProject(tx, task.project));
-  return task.options.has_no_pull ? { ...repository, forge: null } : repository;
+  return task.options.has_no_pull
+    ? { ...repository, forge: null, login: repository.forge }
+    : repository;
 }
 
 /** For a job on a branch that any machine can fetch. */

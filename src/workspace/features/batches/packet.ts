@@ -74,7 +74,10 @@ export function reconcilePacket(tx: Tx, id: string): void {
   }
   if (task.state !== "working" || worker.launch !== null) return;
   // A stopped batch's packets wait in the queue, where they hold no slot.
-  if (batch.state === "stopped") return void (task.publishing === null && requeue(tx, task, null));
+  if (batch.state === "stopped") {
+    if (task.publishing === null) requeue(tx, task, null);
+    return;
+  }
   if (!isIdle(worker) || worker.is_stopped || isForTheCore(task)) return;
 
   if (run.review) advanceStepReview(tx, task, run, run.review);

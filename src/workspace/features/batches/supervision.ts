@@ -20,7 +20,10 @@ export function intervene(
   act: () => void,
 ): Refusal | undefined {
   const { role, session } = callerOf(tx);
-  if (role !== "tech_lead") return void act();
+  if (role !== "tech_lead") {
+    act();
+    return undefined;
+  }
 
   const autonomy = batch.config?.autonomy ?? "supervised";
   const what = `${action} the batch ${batch.branch}`;
