@@ -14,10 +14,10 @@ export function dayOf(tx: Tx, at: number): string {
 }
 
 /** A time for a person: 14:02, with the date unless it is today. */
-export function clockTime(tx: Tx, at: number): string {
+export function clockTime(tx: Tx, at: number, { withDay = false } = {}): string {
   const time = format(tx, at, { timeStyle: "short" });
   const day = dayOf(tx, at);
-  return day === dayOf(tx, tx.now) ? time : `${day} ${time}`;
+  return !withDay && day === dayOf(tx, tx.now) ? time : `${day} ${time}`;
 }
 
 /** The first time after `from` that the owner's clock shows this. */

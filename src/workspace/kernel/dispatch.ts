@@ -3,7 +3,7 @@ import { parseInput } from "../../contract/parse.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import { authorizeTarget, checkRole } from "./authorize.ts";
 import type { Errand, ErrandReply } from "./errands.ts";
-import type { Handler, Module } from "./handler.ts";
+import { type Handler, type Module, NotedRefusal } from "./handler.ts";
 import { createRateLimit } from "./rate-limit.ts";
 import { findReply, type Replay, storeReply } from "./replies.ts";
 import type { Runtime } from "./runtime.ts";
@@ -75,6 +75,7 @@ export function createDispatch(
     try {
       return answer(envelope, errand);
     } catch (error) {
+      if (error instanceof NotedRefusal) runtime.transact(null, error.aftermath);
       if (error instanceof Refusal) return { ok: false, error: error.toJSON() };
       ports.reportBug(error, `request ${envelope.requestId}`);
       const message = `Sluice failed on this call. The server's log has the cause under the request id ${envelope.requestId}.`;

@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { Operation } from "../../contract/operation.ts";
+import { Refusal, type RefusalCode } from "../../contract/refusal.ts";
 import type { Errand, ErrandKind, ErrandOf, ErrandReply, Errands } from "./errands.ts";
 import type { Extension } from "./extension.ts";
 import type { Tx } from "./tx.ts";
@@ -73,3 +74,13 @@ export function defineModule<const Handlers extends readonly Handler[]>(module: 
 }
 
 export const OK = { ok: true } as const;
+
+/** A refusal that leaves a trace: `aftermath` runs in a transaction of its own, after the rollback. */
+export class NotedRefusal extends Refusal {
+  readonly aftermath: (tx: Tx) => void;
+
+  constructor(code: RefusalCode, message: string, aftermath: (tx: Tx) => void) {
+    super(code, message);
+    this.aftermath = aftermath;
+  }
+}

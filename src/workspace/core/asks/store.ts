@@ -121,3 +121,8 @@ export function settleAsk(tx: Tx, ask: Ask, answer: Answer, text: string | null)
 export function askHold(ask: Ask): Hold {
   return { kind: "ask", reason: `Waiting for the owner: ${ask.title} (ask ${ask.id.slice(0, 6)})` };
 }
+
+/** Its successor gets the answers that a conversation was waiting for. */
+export function transferAsks(tx: Tx, from: string, to: string): void {
+  for (const ask of listSessionAsks(tx, from)) asks.update(tx, ask, { session: to });
+}

@@ -6,7 +6,7 @@ export * from "./ending.ts";
 export * from "./inbox.ts";
 export * from "./launching.ts";
 export { briefSections, contextSections, sharedRules } from "./prompt.ts";
-export { conversationHolds, launchHolds } from "./reconcile.ts";
+export { conversationHolds, holdsBeforePlacement, launchHolds } from "./reconcile.ts";
 export * from "./store.ts";
 export { type ItemRange, itemAsText, itemsAppended, mergeItems, readErrand } from "./transcript.ts";
 export * from "./view.ts";

@@ -11,7 +11,7 @@ import {
 } from "../../kernel/index.ts";
 import {
   createJob,
-  findProfile,
+  chooseProfile,
   getMachine,
   type LaunchNeeds,
   type Machine,
@@ -105,9 +105,11 @@ export function startLaunch(
   machine: Machine,
   needs: LaunchNeeds,
 ): void {
-  const profile = assertFound(findProfile(machine, needs.profile), "the placed profile");
-  const chosen = modelOf(tx, before) ?? profile.name;
-  const session_ref = before.machine === machine.id ? before.session_ref : null;
+  const profile = assertFound(chooseProfile(tx, machine, needs.profile), "the placed profile");
+  const wanted = modelOf(tx, before);
+  const isAsWanted = splitModel(wanted).profile === profile.name;
+  const chosen = isAsWanted && wanted !== null ? wanted : profile.name;
+  const session_ref = before.machine === machine.id && isAsWanted ? before.session_ref : null;
   const project = projectOf(tx, before);
   const times = project ? policyOf(project) : DEFAULT_TIMES;
   const terms = before.place.kind === "worktree" ? worktreeTerms.of(tx, before)[0] : undefined;

@@ -38,7 +38,8 @@ export const launchHolds = holdsOn<Conversation>();
 /** Turns in a row with no word from the owner and no progress. */
 const MAX_IDLE_TURNS = { lead: 10, other: 50 };
 
-function holdsBeforePlacement(tx: Tx, conversation: Conversation): Hold[] {
+/** Why it could not start a turn now, even with a machine to run it. */
+export function holdsBeforePlacement(tx: Tx, conversation: Conversation): Hold[] {
   const { name, project, role, idle_turns } = conversation;
   const holds = [
     ...workspaceHolds.of(tx, "launch"),

@@ -15,7 +15,7 @@ import { NO_USAGE } from "../machines/index.ts";
 export type Whereabouts =
   | { readonly kind: "worktree" }
   | { readonly kind: "checkout"; readonly base: string; readonly commit: Commit | null }
-  | { readonly kind: "folder"; readonly folder: string };
+  | { readonly kind: "folder"; readonly folder: string; readonly lead?: string };
 
 export interface Conversation {
   readonly id: string;
@@ -140,11 +140,12 @@ export function listTaskConversations(tx: Tx, task: string): Conversation[] {
   return conversations.list(tx, "WHERE task = ?", task);
 }
 
+export function findLeadSession(tx: Tx, kind: string): Conversation | undefined {
+  return conversations.find(tx, "WHERE task IS NULL AND role = 'lead' AND name = ? AND state = 'open'", kind);
+}
+
 export function findTechLead(tx: Tx): Conversation | undefined {
-  return conversations.find(
-    tx,
-    "WHERE task IS NULL AND role = 'lead' AND name = 'tech' AND state = 'open'",
-  );
+  return findLeadSession(tx, "tech");
 }
 
 export function updateConversation(

@@ -37,7 +37,7 @@ export function followRetarget(tx: Tx, { task, project, pull, revision }: Case):
   const parent = findStackParent(tx, task);
   const isToParent = parent !== undefined && isOpen(parent) && pull.base === parent.branch;
   // A child whose parent has merged is being restacked, which retargets it in its own time.
-  if (parent?.branch === task.base && !isOpen(parent)) return false;
+  if (parent?.branch === task.base && parent.state === "merged") return false;
   if (pull.base !== project.base && !isToParent) return false;
 
   forgetReviews(tx, task, GATE_REVIEWS);

@@ -147,7 +147,7 @@ const review = handler(operations.review, {
         `${task.name} is being worked on. Its next commit is reviewed when it is submitted.`,
       );
     }
-    addEvidence(tx, judged.revision, { wants_review: true });
+    addEvidence(tx, judged.revision, { wants_review: true, owes_report: verdict === "wait" });
     tx.touch("task", task.id);
 
     const statuses = {

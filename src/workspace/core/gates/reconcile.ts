@@ -44,7 +44,7 @@ import {
 } from "./loop-guard.ts";
 import { cardReview, codeReviews, GATE_REVIEWS } from "./review.ts";
 import { forgetReviews, runReview } from "./reviews.ts";
-import { addApproval, readApprovals, readEvidence, writeApprovals } from "./store.ts";
+import { addApproval, addEvidence, readApprovals, readEvidence, writeApprovals } from "./store.ts";
 import { type Case, isClear, type Verdicts } from "./verdict.ts";
 
 /** Judges a submitted task's head, and acts on the verdicts. */
@@ -92,7 +92,7 @@ function gatherEvidence(tx: Tx, judged: Case): void {
 
   const mergeable = verdictOf("mergeable");
   if (mergeable.verdict === "wait") {
-    requestRefresh(tx, task, { method: refreshMethod(task), fork: null });
+    requestRefresh(tx, task, { method: refreshMethod(task), fork: task.options.fork ?? null });
     return;
   }
   const isEscalated = findEscalation(tx, task) !== undefined;
@@ -117,6 +117,7 @@ function act(tx: Tx, judged: Case, verdicts: Verdicts): void {
   for (const gate of failed)
     countFailure(tx, task, gate, revision.sha, verdicts[gate], policy.tier !== "fast");
   notePasses(tx, task, gatesWith(verdicts, "pass"));
+  reportRequestedReview(tx, judged, verdicts);
 
   const guard = findEscalation(tx, task);
   if (guard && !wasEscalated) escalate(tx, judged, guard);
@@ -133,6 +134,13 @@ function act(tx: Tx, judged: Case, verdicts: Verdicts): void {
     return sendBack(tx, judged, verdicts, task.session);
   const mayLand = isPassing && isAllowed && holdsOnLanding(tx, task).length === 0;
   moveTask(tx, task, mayLand ? "landing" : "gating");
+}
+
+/** Whoever called `review` hears of a pass by an event, as they would of a failure. */
+function reportRequestedReview(tx: Tx, { task, revision }: Case, { review }: Verdicts): void {
+  if (review.verdict !== "pass" || !readEvidence(tx, revision).owes_report) return;
+  addEvidence(tx, revision, { owes_report: false });
+  record(tx, "gate_passed", `${task.name} passed review on ${short(revision.sha)}.`, { task: task.id });
 }
 
 function escalate(tx: Tx, { task, revision }: Case, guard: Guard): void {

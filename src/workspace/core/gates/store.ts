@@ -28,6 +28,7 @@ export interface Evidence {
   };
   /** Someone asked for its review, whatever the other gates say. */
   readonly wants_review?: boolean;
+  readonly owes_report?: boolean;
   /** The Tech lead was told that it passed. */
   readonly is_announced?: boolean;
   /** Bound to the commit that a revision is judged as. */

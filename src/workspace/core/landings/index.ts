@@ -80,7 +80,7 @@ const revert = handler(operations.revert, {
       );
     const name = clip(`Revert ${task.name}`, 80);
     const project = requireProject(tx, task.project);
-    starting.run(tx, { name });
+    starting.of(tx, { name });
     const undo = addTask(tx, {
       project,
       name,

@@ -1,6 +1,6 @@
 import type { JobKind } from "../../../contract/jobs/index.ts";
 import type { Grant, Profile } from "../../../contract/sync.ts";
-import { clockTime, distinctHolds, type Hold, holdsOn, type Tx } from "../../kernel/index.ts";
+import { clockTime, distinctHolds, type Hold, holdsOn, survey, type Tx } from "../../kernel/index.ts";
 import { getMachine, type Machine, machines } from "./store.ts";
 
 /** What a job asks of the machine that runs it. */
@@ -26,6 +26,9 @@ export interface LaunchNeeds extends Needs {
 /** Why an agent profile cannot be launched on a machine just now. */
 export const profileHolds = holdsOn<{ machine: Machine; profile: Profile }>();
 
+/** Why an agent account is likely to run out before its window resets. */
+export const usageWarnings = survey<null, string>();
+
 /** How many machines are weighed for a reason, or before a full search. */
 const SAMPLE = 8;
 
@@ -38,6 +41,15 @@ const GRANT_VERBS: Record<Grant, string> = {
 
 export function findProfile(machine: Machine, name: string | null): Profile | undefined {
   return machine.report?.profiles.find((profile) => name === null || profile.name === name);
+}
+
+/** A profile at its usage limit gives way to its fallback, if that one is free. */
+export function chooseProfile(tx: Tx, machine: Machine, name: string | null): Profile | undefined {
+  const profile = findProfile(machine, name);
+  const fallback = profile?.fallback ? findProfile(machine, profile.fallback) : undefined;
+  if (!profile || !fallback) return profile;
+  const isLimited = profileHolds.of(tx, { machine, profile }).some(({ kind }) => kind === "quota");
+  return isLimited && profileHolds.of(tx, { machine, profile: fallback }).length === 0 ? fallback : profile;
 }
 
 function matches(machine: Machine, runsOn: string): boolean {
@@ -81,7 +93,7 @@ function launchObjection(tx: Tx, machine: Machine, needs: LaunchNeeds): Hold | u
   if (general) return general;
 
   const { name, report } = machine;
-  const profile = findProfile(machine, needs.profile);
+  const profile = chooseProfile(tx, machine, needs.profile);
   if (!profile) {
     const wanted = needs.profile === null ? "agent" : `agent profile "${needs.profile}"`;
     const reason = `The machine ${name} has no ${wanted}. Install it, or add it to host.json.`;

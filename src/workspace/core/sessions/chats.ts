@@ -27,7 +27,7 @@ interface NewChat {
 export function startChat(tx: Tx, project: Project, chat: NewChat): Conversation {
   const { prompt, view, permission_mode } = chat;
   const name = chat.name ?? nameFromPrompt(prompt);
-  starting.run(tx, { name });
+  starting.of(tx, { name });
 
   const id = tx.newId();
   const restricted = permission_mode === "plan" ? "planner" : "chat";

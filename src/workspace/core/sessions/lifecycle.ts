@@ -123,7 +123,7 @@ const resurrect = handler(operations.resurrect, {
       throw new Refusal("wrong_state", `${name} has not ended.`);
     if (project !== null && getProject(tx, project).is_removed)
       throw new Refusal("project_not_found", `The project of ${name} was removed.`);
-    starting.run(tx, { name });
+    starting.of(tx, { name });
 
     if (task)
       reviveTask(

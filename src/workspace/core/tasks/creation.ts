@@ -2,7 +2,7 @@ import type { Priority } from "../../../contract/fields.ts";
 import type { PermissionMode } from "../../../contract/jobs/index.ts";
 import { LIMITS } from "../../../contract/limits.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { actorOf, addToCounter, hook, oneLine, record, type Tx } from "../../kernel/index.ts";
+import { actorOf, addToCounter, oneLine, record, survey, type Tx } from "../../kernel/index.ts";
 import {
   type Author,
   authorOf,
@@ -14,8 +14,11 @@ import { NO_USAGE } from "../machines/index.ts";
 import { modelFor, type Project, policyOf } from "../projects/index.ts";
 import { type Intake, placeOf, type Task, type TaskOptions, tasks } from "./store.ts";
 
-/** Runs before anything is started by anyone: a task, a chat, a resurrection. It may refuse. */
-export const starting = hook<{ name: string }>();
+/**
+ * Asked before anything is started by anyone: a task, a chat, a resurrection. It may refuse, or
+ * answer with the role that vouches for a start that the caller could not make alone.
+ */
+export const starting = survey<{ name: string }, "owner">();
 
 export interface NewTask {
   readonly project: Project;
@@ -30,6 +33,7 @@ export interface NewTask {
   readonly intake?: Intake;
   readonly haste?: Task["haste"];
   readonly armedBy?: string;
+  readonly startedBy?: string;
   readonly author?: Author;
   /** Its change exists already, so its agent is called only if a gate fails. */
   readonly isWritten?: boolean;
@@ -85,7 +89,7 @@ export function addTask(tx: Tx, fields: NewTask): Task {
     state: "queued",
     options,
     group_id: fields.group ?? null,
-    started_by: tx.caller?.role ?? actorOf(tx),
+    started_by: fields.startedBy ?? tx.caller?.role ?? actorOf(tx),
     priority,
     place: placeOf({ seq, priority, state: "queued", started_at: null }),
     lane: null,

@@ -159,6 +159,6 @@ export function withdrawNeedlessAsk(tx: Tx, needs: string): void {
 }
 
 export function answerDependencyAsk(tx: Tx, ask: Ask): void {
-  if (ask.kind !== "dependency" || ask.answer !== "approve" || ask.task === null) return;
+  if (!ask.key.startsWith("dependency:") || ask.answer !== "approve" || ask.task === null) return;
   for (const edge of edges.remove(tx, "WHERE needs = ?", ask.task)) tx.touch("task", edge.task);
 }

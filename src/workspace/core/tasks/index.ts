@@ -41,9 +41,9 @@ export * from "./references.ts";
 export * from "./revisions.ts";
 export { checkRights, invalid, type StartInput, taskRequested } from "./start.ts";
 export * from "./store.ts";
-export { pendingHolds, rejudging, replyOrDrop, submitHolds } from "./submission.ts";
+export { blockedLine, pendingHolds, rejudging, replyOrDrop, submitHolds } from "./submission.ts";
 export * from "./view.ts";
-export { checkpointBranch, withCheckpoint } from "./worktree.ts";
+export { abandonWorktree, addSuccessor, checkpointBranch, withCheckpoint } from "./worktree.ts";
 
 function refuseWithOpenTasks(tx: Tx, project: Project): void {
   if (!hasOpenTasks(tx, project.id)) return;

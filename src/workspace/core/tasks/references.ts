@@ -85,9 +85,9 @@ function matchSessions(tx: Tx, reference: string): Addressee[] {
   const byId = findConversation(tx, reference);
   if (byId) return [ofConversation(byId)];
 
-  // A lead is its open conversation, and its id names the folder that all of its conversations share.
+  // A lead's kind or id means its open conversation.
   const lead =
-    "WHERE task IS NULL AND role = 'lead' AND state = 'open' AND (name = ?1 OR place ->> 'folder' = ?1)";
+    "WHERE task IS NULL AND role = 'lead' AND state = 'open' AND (name = ?1 OR place ->> 'lead' = ?1)";
   const leads = conversations.list(tx, lead, reference);
   if (leads.length > 0) return leads.map(ofConversation);
 

@@ -57,7 +57,7 @@ export function recordPublished(
     conflicts: null,
     created_at: tx.now,
   });
-  if (task.published === null) touchDependants(tx, task);
+  touchDependants(tx, task);
   tx.touch("remote", task.project);
   tx.touch("task", task.id);
 

@@ -125,7 +125,7 @@ export const handleStartTask = handler(startTask, {
     checkBranch(tx, project, input);
     const needs = (input.needs ?? []).map((reference) => requireTask(tx, reference));
     const name = input.name ?? nameFromPrompt(prompt);
-    starting.run(tx, { name });
+    const [startedBy] = starting.of(tx, { name });
 
     const intake = intakeOf(tx, project, input);
     const keeps_branch = intake?.kind === "pull" || undefined;
@@ -134,6 +134,7 @@ export const handleStartTask = handler(startTask, {
       project,
       name,
       intake,
+      startedBy,
       haste: now ? "now" : null,
       options: { description, scope, model, skip_setup, keeps_branch, runs_on: input.machine },
     });

@@ -54,6 +54,9 @@ export interface TaskOptions {
   readonly is_disarmed?: boolean;
   /** What the owner has allowed beyond the budget of every task. */
   readonly extra_budget_usd?: number;
+  /** For a stacked task: the head of its parent that it was built on, and the last one it was moved to. */
+  readonly fork?: string;
+  readonly restacked_for?: string;
 }
 
 /** What a host must fetch or make before the task can leave the queue. */

@@ -75,6 +75,10 @@ export function advanceWork(tx: Tx, task: Task): void {
   else submit(tx, task);
 }
 
+export function blockedLine({ reply }: Turn): string | undefined {
+  return /^[ \t>*_-]{0,8}BLOCKED:[*_ \t]*(.*)$/m.exec(reply)?.[1];
+}
+
 function turnKey(turn: Turn): string {
   return `turn:${turn.id}`;
 }
@@ -86,7 +90,7 @@ function questionAbout(tx: Tx, task: Task, turn: Turn): Omit<Question, "key"> | 
     const detail = `Its worktree is kept. Mend the cause, then approve to go on.\n\n${clip(turn.uncommitted.output, 2_000)}`;
     return { kind: "blocked", title: `The work of ${task.name} could not be committed`, detail };
   }
-  const blocked = /^[\s>*_-]{0,8}BLOCKED:[*_\s]*(.*)$/m.exec(turn.reply)?.[1];
+  const blocked = blockedLine(turn);
   if (blocked !== undefined) {
     const detail = `Reply to unblock it, approve to let it go on as it sees fit, or decline to drop it.\n\n${quote}`;
     return { kind: "blocked", title: `${task.name} is blocked: ${blocked}`, detail };

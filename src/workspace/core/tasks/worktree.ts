@@ -1,8 +1,8 @@
 import type { WorktreePlace } from "../../../contract/jobs/index.ts";
 import { assertFound, clipStart, type Hold, type Tx } from "../../kernel/index.ts";
-import { withdrawTaskAsks } from "../asks/index.ts";
+import { transferAsks, withdrawTaskAsks } from "../asks/index.ts";
 import {
-  addUsage,
+  addUsage, createConversation, getConversation,
   type Conversation,
   type Launch,
   type LaunchEnding,
@@ -10,16 +10,15 @@ import {
   updateConversation,
   type WorktreeTerms,
 } from "../conversations/index.ts";
-import { listLinkedMachines, type Machine } from "../machines/index.ts";
+import { cancelJob, listLinkedMachines, type Machine } from "../machines/index.ts";
 import { getProject, isPath, policyOf, preparationOf } from "../projects/index.ts";
-import { repositoryFor } from "./publishing.ts";
+import { promptOf, repositoryFor } from "./publishing.ts";
 import {
   baseOf,
   getTask,
   isOpen,
   isSubmitted,
-  moveTask,
-  type Task,
+  moveTask, subjectOf, type Task,
   tasks,
   updateTask,
 } from "./store.ts";
@@ -140,22 +139,38 @@ export function noteLaunchEnd(tx: Tx, { conversation, launch, result }: LaunchEn
   });
 }
 
-/** Its tasks go on elsewhere from the newest commit that the remote holds. */
+/** The task goes on without its machine, from the newest commit that the remote holds. */
+export function abandonWorktree(tx: Tx, task: Task, why: string): Task {
+  const published = task.published === null ? null : { sha: task.published, branch: task.branch };
+  const isShared = task.head?.sha === task.published || task.head?.branch !== task.branch;
+  const head = isShared ? task.head : (task.checkpoints.at(-1) ?? published);
+  const isLost = head?.sha !== task.head?.sha;
+  if (isLost && task.session !== null && isOpen(task)) {
+    const text = `${why}, and your latest commits are only there. Look at what this worktree holds, and do the rest again.`;
+    post(tx, task.session, { text });
+  }
+  cancelJob(tx, subjectOf(task), "publish");
+  return updateTask(tx, task, { machine: null, left_at: null, head, ...(isLost && { turn: null, publishing: null }) });
+}
+
 export function leaveMachine(tx: Tx, machine: Machine): void {
   for (const task of tasks.list(tx, "WHERE machine = ? AND state != 'merged'", machine.id)) {
-    const published = task.published === null ? null : { sha: task.published, branch: task.branch };
-    const isShared = task.head?.sha === task.published || task.head?.branch !== task.branch;
-    const head = isShared ? task.head : (task.checkpoints.at(-1) ?? published);
-    const isLost = head?.sha !== task.head?.sha;
-    updateTask(tx, task, {
-      machine: null,
-      left_at: null,
-      head,
-      ...(isLost && { turn: null, publishing: null }),
-    });
-    if (isLost && task.session !== null && isOpen(task)) {
-      const text = `The machine ${machine.name} was unlinked, and your latest commits with it. Look at what the worktree holds, and do the rest again.`;
-      post(tx, task.session, { text });
-    }
+    abandonWorktree(tx, task, `The machine ${machine.name} was unlinked`);
   }
+}
+
+/** Gives a task a new conversation in the same worktree, which starts with the task's prompt. */
+export function addSuccessor(tx: Tx, task: Task, model?: string | null): Conversation {
+  const before = getConversation(tx, assertFound(task.session, "a worker"));
+  const { name, role, project, place, permission_mode, reasoning_effort, view, machine } = before;
+  const successor = createConversation(tx, {
+    name, role, project, place, permission_mode, reasoning_effort, view, machine,
+    task: task.id,
+    access: permission_mode === "plan" ? "planner" : "worker",
+    model: model === undefined ? before.model : model,
+  });
+  updateTask(tx, task, { session: successor.id });
+  transferAsks(tx, before.id, successor.id);
+  post(tx, successor.id, { text: promptOf(tx, task) });
+  return successor;
 }

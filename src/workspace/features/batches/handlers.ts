@@ -154,7 +154,7 @@ const start = handler(operations.orchStart, {
     const earlier = findNewestBatch(tx, project.id);
     if (earlier) supersede(tx, earlier);
     refuseUnknownModels(tx, project);
-    starting.run(tx, { name: `a batch in ${project.name}` });
+    starting.of(tx, { name: `a batch in ${project.name}` });
 
     const [id, operator] = [tx.newId(), actorOf(tx)];
     const slug =

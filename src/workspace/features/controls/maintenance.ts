@@ -35,7 +35,7 @@ export function maintenanceHolds(tx: Tx, stage: Stage): Hold | undefined {
     : undefined;
 }
 
-export function refuseDuringMaintenance(tx: Tx): void {
+export function refuseDuringMaintenance(tx: Tx): undefined {
   const hold = maintenanceHolds(tx, "start");
   if (hold)
     throw new Refusal("maintenance", `${hold.reason} Try again once the update is done.`, {

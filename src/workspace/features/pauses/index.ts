@@ -1,3 +1,109 @@
-import { defineModule } from "../../kernel/index.ts";
+import { HOUR_MS } from "../../../contract/limits.ts";
+import * as operations from "../../../contract/operations/tasks.ts";
+import { Refusal } from "../../../contract/refusal.ts";
+import { table } from "../../../storage/table.ts";
+import { listTaskAsks } from "../../core/asks/index.ts";
+import { launchHolds, listTaskConversations, stopLaunch } from "../../core/conversations/index.ts";
+import { landHolds } from "../../core/gates/index.ts";
+import { describeTask, getTask, queueHolds, refuseIfCommitting, refuseIfEnded, releaseSlot, requeue, submitHolds, type Task, taskEnded, taskNotices, taskReply, taskTarget, updateTask } from "../../core/tasks/index.ts";
+import { callerOf, clockTime, dayOf, defineModule, type Hold, handler, nextTimeOfDay, reconciles, record, schedule, type Tx } from "../../kernel/index.ts";
 
-export const pausesModule = defineModule({ handlers: [], extensions: [] });
+interface Pause {
+  readonly task: string;
+  readonly reason: string;
+  readonly until_at: number | null;
+  /** Only the owner lifts it. */
+  readonly is_owners: boolean;
+}
+
+const pauses = table<Pause, "task">("pauses", { key: ["task"], flags: ["is_owners"], isCached: true });
+
+function findPause(tx: Tx, task: string | null): Pause | undefined {
+  // Nearly always there is none at all, and that answer is cached.
+  return task === null || !pauses.find(tx, "") ? undefined : pauses.find(tx, "WHERE task = ?", task);
+}
+
+function pauseHold(tx: Tx, task: string | null): Hold | undefined {
+  const pause = findPause(tx, task);
+  if (!pause) return undefined;
+  const until = pause.until_at === null ? "it is resumed" : clockTime(tx, pause.until_at);
+  return { kind: "paused", reason: `Paused until ${until}: ${pause.reason}` };
+}
+
+function tomorrowMorning(tx: Tx): number {
+  const next = nextTimeOfDay(tx, 9, 0);
+  return dayOf(tx, next) === dayOf(tx, tx.now) ? nextTimeOfDay(tx, 9, 0, next) : next;
+}
+
+/** A task that gave up its slot waits for one again, unless `haste` takes it past the limit. */
+function lift(tx: Tx, task: Task, haste: "now" | null): void {
+  pauses.remove(tx, "WHERE task = ?", task.id);
+  const isWaitingOnPlan = listTaskAsks(tx, task.id).some(({ kind }) => kind === "plan");
+  if (task.state === "queued") {
+    if (task.started_at !== null) updateTask(tx, task, { haste });
+  } else if (!task.has_slot && task.kind === "work" && !isWaitingOnPlan) {
+    requeue(tx, task, haste);
+  }
+  for (const { id } of listTaskConversations(tx, task.id)) tx.touch("conversation", id);
+  tx.touch("task", task.id);
+  record(tx, "task_changed", `${task.name} is no longer paused.`, { task: task.id });
+}
+
+function reconcilePause(tx: Tx, id: string): void {
+  const pause = findPause(tx, id);
+  if (!pause) return;
+  const task = getTask(tx, id);
+  if (pause.until_at !== null && pause.until_at <= tx.now) return lift(tx, task, null);
+  if (pause.until_at !== null) schedule(tx, "task", id, pause.until_at);
+  if (listTaskConversations(tx, id).every(({ launch, role }) => launch === null || role === "reviewer")) releaseSlot(tx, task);
+}
+
+function refuseIfOwners(tx: Tx, task: Task): void {
+  if (!findPause(tx, task.id)?.is_owners || callerOf(tx).role === "owner") return;
+  throw new Refusal("wrong_state", `The owner paused ${task.name}, so only the owner can change that.`);
+}
+
+const pause = handler(operations.pauseTask, {
+  target: taskTarget,
+  run(tx, task, input) {
+    refuseIfCommitting(task);
+    refuseIfOwners(tx, task);
+    const busy = describeTask(tx, task).holds.find(({ kind }) => ["moving", "intake", "ask"].includes(kind));
+    if (busy) throw new Refusal(busy.kind === "ask" ? "ask_open" : "wrong_state", `${task.name} cannot be paused now. ${busy.reason}`);
+
+    const until = { "1h": () => tx.now + HOUR_MS, "2h": () => tx.now + 2 * HOUR_MS, tomorrow: () => tomorrowMorning(tx), until_resumed: () => null };
+    pauses.put(tx, { task: task.id, reason: input.reason, until_at: until[input.for](), is_owners: callerOf(tx).role === "owner" });
+    for (const conversation of listTaskConversations(tx, task.id)) {
+      if (conversation.role !== "reviewer") stopLaunch(tx, conversation, input.now ? "now" : "after_step");
+    }
+    record(tx, "task_changed", `${task.name}: ${pauseHold(tx, task.id)?.reason}`, { task: task.id });
+    tx.touch("task", task.id);
+    return taskReply(task);
+  },
+});
+
+const resume = handler(operations.resumeTask, {
+  target: taskTarget,
+  run(tx, task) {
+    refuseIfEnded(task);
+    if (!findPause(tx, task.id)) throw new Refusal("wrong_state", `${task.name} is not paused. \`get_task\` shows what holds it.`);
+    refuseIfOwners(tx, task);
+    lift(tx, task, "now");
+    return taskReply(task);
+  },
+});
+
+const holdOfTask = (tx: Tx, task: Task) => pauseHold(tx, task.id);
+
+export const pausesModule = defineModule({
+  handlers: [pause, resume],
+  extensions: [
+    reconciles("task", reconcilePause),
+    queueHolds.add(holdOfTask),
+    submitHolds.add(holdOfTask),
+    landHolds.add(holdOfTask),
+    taskNotices.add(holdOfTask),
+    launchHolds.add((tx, { task }) => pauseHold(tx, task)),
+    taskEnded.add((tx, { id }) => void (findPause(tx, id) && pauses.remove(tx, "WHERE task = ?", id))),
+  ],
+});

@@ -1,3 +1,128 @@
-import { defineModule } from "../../kernel/index.ts";
+import { table } from "../../../storage/table.ts";
+import { type Ask, askAnswered, asks, raiseAsk, withdrawAsk } from "../../core/asks/index.ts";
+import { type Conversation, findConversation, type LaunchEnding, launchEnded, launchHolds, messagePosted, post } from "../../core/conversations/index.ts";
+import { chooseProfile, findProfile, getMachine, profileHolds, usageWarnings } from "../../core/machines/index.ts";
+import { splitModel } from "../../core/projects/index.ts";
+import { sessionHalted } from "../../core/sessions/index.ts";
+import { getTask, replyOrDrop, taskEnded } from "../../core/tasks/index.ts";
+import { clockTime, defineModule, type Hold, readSettings, reconciles, record, schedule, type Tx } from "../../kernel/index.ts";
+import { accountHandlers, accountHolds, limitAccount, noteLogin, noteLogout, readAccount, recordWindows, wakeWhenFree, warnOfUsage } from "./accounts.ts";
+import { type Delay, ladderDelay, quotaDelay } from "./delay.ts";
 
-export const quotaModule = defineModule({ handlers: [], extensions: [] });
+/** A conversation's wait after a usage limit or a provider's error. */
+interface Backoff extends Omit<Delay, "target_at"> {
+  readonly conversation: string;
+  readonly cause: "limited" | "transient";
+  /** Null once its retries are spent: only the owner's answer goes on. */
+  readonly target_at: number | null;
+  /** Only the ladder's delays count: waiting for a known reset spends no retry. */
+  readonly retry_count: number;
+}
+
+const backoffs = table<Backoff, "conversation">("backoffs", { key: ["conversation"], isCached: true });
+
+function findBackoff(tx: Tx, conversation: string): Backoff | undefined {
+  return backoffs.find(tx, "WHERE conversation = ?", conversation);
+}
+
+function describeCause({ cause }: Pick<Backoff, "cause">): string {
+  return cause === "limited" ? "met a usage limit" : "met an error at its provider";
+}
+
+function afterLaunch(tx: Tx, { conversation, launch, result }: LaunchEnding): void {
+  const machine = getMachine(tx, launch.machine);
+  const profile = findProfile(machine, splitModel(launch.model).profile);
+  const account = profile?.account ?? launch.model;
+  const { outcome, windows } = result;
+  const known = readAccount(tx, account).windows;
+  recordWindows(tx, account, windows);
+  if (profile && outcome === "logged_out") noteLogout(tx, machine, profile, result.error);
+  if (profile && outcome === "completed") noteLogin(tx, machine, profile);
+
+  const before = findBackoff(tx, conversation.id);
+  if (outcome !== "limited" && outcome !== "transient") {
+    if (before) backoffs.remove(tx, "WHERE conversation = ?", conversation.id);
+    return;
+  }
+  const retries = before?.retry_count ?? 0;
+  const delay = outcome === "limited" ? quotaDelay(windows, known, retries, tx.now) : ladderDelay(retries, tx.now);
+  if (outcome === "limited") limitAccount(tx, account, delay.target_at);
+  if (conversation.state === "closed") return;
+
+  const successor = outcome === "limited" && profile && chooseProfile(tx, machine, profile.name);
+  if (successor && successor !== profile) handOver(tx, conversation, profile.name, successor.name);
+  else backOff(tx, conversation, { ...delay, conversation: conversation.id, cause: outcome, retry_count: retries });
+}
+
+function handOver(tx: Tx, { id, name, task }: Conversation, from: string, to: string): void {
+  const text = `You take over from the agent ${from}, which reached its usage limit. What it did so far is in this folder: look there first, and finish the work.`;
+  post(tx, id, { text });
+  record(tx, "quota_backoff", `${name} met a usage limit on ${from}, so ${to} takes it over.`, { task, session: id });
+}
+
+function backOff(tx: Tx, { id, name, task }: Conversation, backoff: Backoff & Delay): void {
+  const isRetry = backoff.source === "fallback_ladder";
+  if (isRetry && backoff.retry_count >= readSettings(tx).auto_loop_max_retries) {
+    backoffs.put(tx, { ...backoff, target_at: null });
+    raiseAsk(tx, {
+      key: `retries:${id}:${tx.now}`,
+      kind: "retries",
+      task,
+      subject: id,
+      title: `${name} ${describeCause(backoff)} again, after ${backoff.retry_count} retries`,
+      detail: "Approve or reply to try again, or decline to give up.",
+    });
+    return;
+  }
+  backoffs.put(tx, { ...backoff, retry_count: backoff.retry_count + Number(isRetry) });
+  schedule(tx, "conversation", id, backoff.target_at);
+  record(tx, "quota_backoff", `${name} ${describeCause(backoff)}, and waits until ${clockTime(tx, backoff.target_at)} (${backoff.source}).`, { task, session: id });
+}
+
+function backoffHolds(tx: Tx, { id }: Conversation): Hold | undefined {
+  const backoff = findBackoff(tx, id);
+  if (!backoff || (backoff.target_at !== null && backoff.target_at <= tx.now)) return undefined;
+  const next = backoff.target_at === null ? "Its retries are spent." : `It resumes at ${clockTime(tx, backoff.target_at)}.`;
+  return { kind: "quota", reason: `Its agent ${describeCause(backoff)}. ${next}` };
+}
+
+function keepTimer(tx: Tx, id: string): void {
+  const target = findBackoff(tx, id)?.target_at;
+  if (target && target > tx.now) schedule(tx, "conversation", id, target);
+}
+
+function cancel(tx: Tx, id: string | null, reason: "user" | "archive" | "deleted" | "completed"): void {
+  const conversation = id !== null && findBackoff(tx, id) ? findConversation(tx, id) : undefined;
+  if (!conversation) return;
+  backoffs.remove(tx, "WHERE conversation = ?", conversation.id);
+  withdrawAsk(tx, asks.find(tx, "WHERE state = 'open' AND kind = 'retries' AND subject = ?", conversation.id));
+  record(tx, "quota_backoff_cancelled", `The wait of ${conversation.name} was cancelled (${reason}).`, { task: conversation.task, session: id });
+  tx.touch("conversation", conversation.id);
+}
+
+function answerRetriesAsk(tx: Tx, ask: Ask): void {
+  if (!ask.key.startsWith("retries:")) return;
+  if (ask.task !== null) replyOrDrop(tx, getTask(tx, ask.task), ask);
+  if (ask.answer !== "decline") cancel(tx, ask.subject, "user");
+}
+
+const HALT_REASONS = { stopped: "user", archived: "archive", deleted: "deleted" } as const;
+
+/** Usage limits, provider errors and logged-out agents: nobody's fault, so each is a wait. */
+export const quotaModule = defineModule({
+  handlers: accountHandlers,
+  extensions: [
+    launchEnded.add(afterLaunch),
+    launchHolds.add(backoffHolds),
+    profileHolds.add(accountHolds),
+    usageWarnings.add(warnOfUsage),
+    askAnswered.add(answerRetriesAsk),
+    reconciles("conversation", keepTimer),
+    reconciles("everything", wakeWhenFree),
+    taskEnded.add((tx, task) => cancel(tx, task.session, "completed")),
+    sessionHalted.add((tx, { conversation, reason }) => cancel(tx, conversation.id, HALT_REASONS[reason])),
+    messagePosted.add((tx, { conversation, message }) => {
+      if (message.author.kind === "person") cancel(tx, conversation.id, "user");
+    }),
+  ],
+});

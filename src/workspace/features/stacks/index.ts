@@ -1,3 +1,132 @@
-import { defineModule } from "../../kernel/index.ts";
+import * as operations from "../../../contract/operations/stacks.ts";
+import { Refusal } from "../../../contract/refusal.ts";
+import { askAnswered } from "../../core/asks/index.ts";
+import { caseOf, gatesWith, judge, signOff } from "../../core/gates/index.ts";
+import { getProject, type Project, projectTarget } from "../../core/projects/index.ts";
+import { addEdge, addTask, describeTask, findGroup, findStackParent, findTask, getTask, groups, isOpen, isSubmitted, listGroupTasks, starting, type Task, taskEnded, taskRevived, tidyHolds } from "../../core/tasks/index.ts";
+import { defineModule, fence, HAS_ID_PREFIX, handler, idPrefix, listed, onlyMatch, paragraphs, reconciles, type Target, type Tx } from "../../kernel/index.ts";
+import { type Card, cardHandlers, cards, closeIssueOf, listCards, stacks, stateOf } from "./cards.ts";
+import { answerOrphanAsk, childrenHold, restack, withdrawOrphanAsks } from "./restack.ts";
 
-export const stacksModule = defineModule({ handlers: [], extensions: [] });
+interface Item {
+  readonly card: Card;
+  readonly depth: number;
+}
+
+/** Parents before their children. A card whose parent is not among them is a root. */
+function asTree(chosen: readonly Card[]): Item[] {
+  const below = (parent: Card, depth: number): Item[] => [
+    { card: parent, depth },
+    ...chosen.filter((card) => card.parent === parent.id).flatMap((child) => below(child, depth + 1)),
+  ];
+  return chosen.filter((card) => !chosen.some(({ id }) => id === card.parent)).flatMap((root) => below(root, 0));
+}
+
+function describeStack(tx: Tx, project: Project, id: string | null, chosen: readonly Card[]) {
+  const items = asTree(chosen).map(({ card, depth }) => ({
+    card: card.id,
+    title: card.title,
+    parent: depth === 0 ? null : card.parent,
+    depth,
+    task: id === null || card.task === null ? null : describeTask(tx, getTask(tx, card.task)),
+  }));
+  const running = stacks.find(tx, "WHERE id = ?", id)?.is_landing ? ("landing" as const) : ("running" as const);
+  const started = items.some(({ task }) => task?.ended_at === null) ? running : ("ended" as const);
+  const merged = items.filter(({ task }) => task?.state === "merged").length;
+  return { stack: { id, project: project.name, state: id === null ? ("planned" as const) : started, items, merged } };
+}
+
+function stackReply(id: string, project: string) {
+  return (tx: Tx) => describeStack(tx, getProject(tx, project), id, cards.list(tx, "WHERE project = ? AND stack = ? ORDER BY seq", project, id));
+}
+
+function stackTarget(tx: Tx, input: { id: string }): Target<{ id: string; project: string }> {
+  const value = onlyMatch(input.id, stacks.list(tx, `WHERE ${HAS_ID_PREFIX}`, idPrefix(input.id)), {
+    noun: "stack",
+    code: "not_found",
+    advice: "`list_cards` gives the ids of a project's stacks.",
+    describe: ({ id }) => id,
+  });
+  return { value, project: value.project };
+}
+
+function promptFor({ title, body, issue }: Card): string {
+  const text = paragraphs(title, body);
+  // Anyone may have written an issue, so its text describes the work and commands nothing else.
+  return issue === null ? text : `Make the change that issue #${issue} describes:\n${fence(`issue #${issue}`, text)}`;
+}
+
+const stack = handler(operations.stack, {
+  target: (tx, input) => projectTarget(tx, { project: input.target }),
+  run(tx, project, { plan_only }) {
+    const board = listCards(tx, project.id);
+    const running = board.find((card) => stateOf(tx, card) === "running");
+    if (running && !plan_only) throw new Refusal("wrong_state", `The stack ${running.stack} is still running in ${project.name}.`);
+    const open = board.filter((card) => stateOf(tx, card) === "open");
+    if (open.length === 0) throw new Refusal("wrong_state", `${project.name} has no open cards. Use \`add_card\` or \`import_cards\`.`);
+    if (plan_only) return describeStack(tx, project, null, open);
+
+    starting.of(tx, { name: `a stack of ${open.length} cards` });
+    const { id } = groups.insert(tx, { id: tx.newId(), kind: "stack", max_running: null });
+    stacks.insert(tx, { id, project: project.id, is_landing: false, created_at: tx.now });
+    const taskOfCard = new Map<string | null, string>();
+    for (const { card } of asTree(open)) {
+      const options = { card: paragraphs(card.title, card.body), description: card.issue === null ? undefined : `For #${card.issue}.` };
+      const task = addTask(tx, { project, name: card.title, prompt: promptFor(card), group: id, options });
+      const parent = taskOfCard.get(card.parent);
+      if (parent !== undefined) addEdge(tx, { task: task.id, needs: parent, until: "submitted", is_stacked: true });
+      taskOfCard.set(card.id, task.id);
+      cards.update(tx, card, { task: task.id, stack: id });
+    }
+    return stackReply(id, project.id);
+  },
+});
+
+const status = handler(operations.stackStatus, {
+  target: stackTarget,
+  run: (tx, { id, project }) => stackReply(id, project)(tx),
+});
+
+function obstacleTo(tx: Tx, task: Task): string | undefined {
+  const judged = isSubmitted(task) ? caseOf(tx, task) : undefined;
+  if (!judged) return `${task.name} (${task.state})`;
+  const open = gatesWith(judge(tx, judged), "fail", "wait", "escalate").filter((gate) => gate !== "stack");
+  return open.length > 0 ? `${task.name} (${open.join(", ")})` : undefined;
+}
+
+/** Each item is signed off. The `stack` gate then orders them, and each is judged again on its turn. */
+const land = handler(operations.land, {
+  target: stackTarget,
+  run(tx, { id, project }) {
+    const open = listGroupTasks(tx, id).filter(isOpen);
+    if (open.length === 0) throw new Refusal("wrong_state", "Every item of this stack has ended.");
+    const obstacles = open.flatMap((task) => obstacleTo(tx, task) ?? []);
+    if (obstacles.length > 0) throw new Refusal("gate_not_passed", `Not passing yet: ${listed(obstacles, 10)}.`);
+    for (const task of open) signOff(tx, task);
+    stacks.update(tx, { id }, { is_landing: true });
+    return stackReply(id, project);
+  },
+});
+
+function reconcileItem(tx: Tx, id: string): void {
+  const task = findTask(tx, id);
+  if (!task || findGroup(tx, task)?.kind !== "stack") return;
+  if (task.state === "merged") closeIssueOf(tx, task);
+  else restack(tx, task);
+}
+
+function releaseParent(tx: Tx, task: Task): void {
+  const parent = findStackParent(tx, task);
+  if (parent) tx.touch("task", parent.id);
+}
+
+export const stacksModule = defineModule({
+  handlers: [...cardHandlers, stack, status, land],
+  extensions: [
+    reconciles("task", reconcileItem),
+    tidyHolds.add(childrenHold),
+    taskEnded.add(releaseParent),
+    taskRevived.add(withdrawOrphanAsks),
+    askAnswered.add(answerOrphanAsk),
+  ],
+});

@@ -1,0 +1,87 @@
+import { type Ask, listTaskAsks, raiseAsk, withdrawAsk } from "../../core/asks/index.ts";
+import { getConversation, isIdle } from "../../core/conversations/index.ts";
+import { needsOf, runJob } from "../../core/machines/index.ts";
+import { getProject } from "../../core/projects/index.ts";
+import { baseOf, findRevision, findStackParent, getTask, isOpen, isSubmitted, listDependants, replyOrDrop, repositoryFor, requestRefresh, subjectOf, type Task, updateTask } from "../../core/tasks/index.ts";
+import type { Hold, Tx } from "../../kernel/index.ts";
+
+function withOptions(tx: Tx, task: Task, options: Task["options"]): Task {
+  return updateTask(tx, task, { options: { ...task.options, ...options } });
+}
+
+function orphanKey(child: Task, parent: Task): string {
+  return `orphan:${child.id}:${parent.ended_at}`;
+}
+
+/** Keeps a child on top of its parent, and moves it to the parent's base once that has ended. */
+export function restack(tx: Tx, before: Task): void {
+  const parent = findStackParent(tx, before);
+  if (!parent || !isSubmitted(before) || before.refresh !== null || before.is_committing) return;
+  if (before.session !== null && !isIdle(getConversation(tx, before.session))) return;
+  const revision = findRevision(tx, before);
+  if (!revision) return;
+
+  const { merge_base } = revision.facts;
+  const isOnParent = before.base === parent.branch;
+  const fork = !isOnParent ? undefined : findRevision(tx, parent, merge_base) ? merge_base : before.options.fork;
+  const child = withOptions(tx, before, { fork });
+  if (!isOnParent) return;
+
+  if (isOpen(parent)) {
+    const tip = parent.published;
+    if (tip === null || tip === fork || tip === child.options.restacked_for || revision.conflicts !== null) return;
+    requestRefresh(tx, withOptions(tx, child, { restacked_for: tip }), { method: "rebase", fork: fork ?? null });
+  } else if (parent.state === "merged" || isExcused(tx, child, parent)) {
+    moveOffParent(tx, child, parent);
+  }
+}
+
+function isExcused(tx: Tx, child: Task, parent: Task): boolean {
+  const ask = raiseAsk(tx, {
+    key: orphanKey(child, parent),
+    kind: "dependency",
+    task: child.id,
+    title: `${child.name} is stacked on ${parent.name}, which ended ${parent.state}`,
+    detail: `Approve to move only its own commits onto ${parent.base}, reply to tell its agent, or decline to drop it.`,
+  });
+  return ask.answer === "approve" || ask.answer === "reply";
+}
+
+/** Retarget first: a forge closes a pull request whose base branch is deleted. */
+function moveOffParent(tx: Tx, child: Task, parent: Task): void {
+  const base = baseOf(parent);
+  const { pull } = child;
+  const isRetargeted =
+    pull === null ||
+    runJob(tx, {
+      owner: subjectOf(child),
+      kind: "forge",
+      name: "retarget",
+      key: base,
+      needs: needsOf(getProject(tx, child.project), ["work", "merge"]),
+      spec: () => ({ repository: repositoryFor(tx, child), request: { action: "retarget" as const, pull: pull.number, base } }),
+    }) !== undefined;
+  if (!isRetargeted) return;
+
+  requestRefresh(tx, updateTask(tx, child, { base }), { method: "rebase", fork: child.options.fork ?? parent.published });
+  tx.touch("remote", child.project);
+  tx.touch("task", parent.id);
+}
+
+/** A parent's branch is deleted last, when no child builds on it any more. */
+export function childrenHold(tx: Tx, parent: Task): Hold | undefined {
+  if (parent.group_id === null) return undefined;
+  const children = listDependants(tx, parent.id).filter(({ is_stacked }) => is_stacked).map(({ task }) => getTask(tx, task));
+  const child = children.find((each) => isOpen(each) && each.base === parent.branch);
+  return child && { kind: "stack", reason: `${child.name} still builds on its branch.` };
+}
+
+export function answerOrphanAsk(tx: Tx, ask: Ask): void {
+  if (ask.key.startsWith("orphan:") && ask.task !== null) replyOrDrop(tx, getTask(tx, ask.task), ask);
+}
+
+export function withdrawOrphanAsks(tx: Tx, parent: Task): void {
+  for (const { task } of listDependants(tx, parent.id)) {
+    for (const ask of listTaskAsks(tx, task)) if (ask.key.startsWith("orphan:")) withdrawAsk(tx, ask);
+  }
+}
