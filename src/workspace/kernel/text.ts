@@ -54,7 +54,12 @@ export function fence(source: string, text: string): string {
 }
 
 /** A fenced list in a brief, which says how much it left out and where to find that. */
-export function boundedSection(title: string, lines: readonly string[], total: number, more: string): string {
+export function boundedSection(
+  title: string,
+  lines: readonly string[],
+  total: number,
+  more: string,
+): string {
   if (total === 0) return `### ${title}\nNone.`;
   const rest = total > lines.length ? `\n${total - lines.length} more: ${more}.` : "";
   return `### ${title}\n${fence(title.toLowerCase(), lines.map((line) => `- ${line}`).join("\n"))}${rest}`;

@@ -127,8 +127,18 @@ export function renderMessage(conversation: Conversation, { author, item, text }
 }
 
 /** Takes the pending messages out of a conversation's way, to be posted elsewhere or later. */
-export function takePending(tx: Tx, conversation: Conversation): Pick<Message, "author" | "text">[] {
-  const pending = messages.list(tx, "WHERE conversation = ? AND item > ?", conversation.id, conversation.delivered);
+export function takePending(
+  tx: Tx,
+  conversation: Conversation,
+): Pick<Message, "author" | "text">[] {
+  const pending = messages.list(
+    tx,
+    "WHERE conversation = ? AND item > ?",
+    conversation.id,
+    conversation.delivered,
+  );
   conversations.update(tx, conversation, { delivered: conversation.last_message, setback: null });
-  return pending.filter(({ item }) => conversation.task === null || item > 1).map(({ author, text }) => ({ author, text }));
+  return pending
+    .filter(({ item }) => conversation.task === null || item > 1)
+    .map(({ author, text }) => ({ author, text }));
 }

@@ -141,7 +141,11 @@ export function listTaskConversations(tx: Tx, task: string): Conversation[] {
 }
 
 export function findLeadSession(tx: Tx, kind: string): Conversation | undefined {
-  return conversations.find(tx, "WHERE task IS NULL AND role = 'lead' AND name = ? AND state = 'open'", kind);
+  return conversations.find(
+    tx,
+    "WHERE task IS NULL AND role = 'lead' AND name = ? AND state = 'open'",
+    kind,
+  );
 }
 
 export function findTechLead(tx: Tx): Conversation | undefined {

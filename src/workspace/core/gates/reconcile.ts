@@ -140,7 +140,9 @@ function act(tx: Tx, judged: Case, verdicts: Verdicts): void {
 function reportRequestedReview(tx: Tx, { task, revision }: Case, { review }: Verdicts): void {
   if (review.verdict !== "pass" || !readEvidence(tx, revision).owes_report) return;
   addEvidence(tx, revision, { owes_report: false });
-  record(tx, "gate_passed", `${task.name} passed review on ${short(revision.sha)}.`, { task: task.id });
+  record(tx, "gate_passed", `${task.name} passed review on ${short(revision.sha)}.`, {
+    task: task.id,
+  });
 }
 
 function escalate(tx: Tx, { task, revision }: Case, guard: Guard): void {

@@ -1,6 +1,13 @@
 import type { JobKind } from "../../../contract/jobs/index.ts";
 import type { Grant, Profile } from "../../../contract/sync.ts";
-import { clockTime, distinctHolds, type Hold, holdsOn, survey, type Tx } from "../../kernel/index.ts";
+import {
+  clockTime,
+  distinctHolds,
+  type Hold,
+  holdsOn,
+  survey,
+  type Tx,
+} from "../../kernel/index.ts";
 import { getMachine, type Machine, machines } from "./store.ts";
 
 /** What a job asks of the machine that runs it. */
@@ -49,7 +56,9 @@ export function chooseProfile(tx: Tx, machine: Machine, name: string | null): Pr
   const fallback = profile?.fallback ? findProfile(machine, profile.fallback) : undefined;
   if (!profile || !fallback) return profile;
   const isLimited = profileHolds.of(tx, { machine, profile }).some(({ kind }) => kind === "quota");
-  return isLimited && profileHolds.of(tx, { machine, profile: fallback }).length === 0 ? fallback : profile;
+  return isLimited && profileHolds.of(tx, { machine, profile: fallback }).length === 0
+    ? fallback
+    : profile;
 }
 
 function matches(machine: Machine, runsOn: string): boolean {

@@ -2,7 +2,9 @@ import type { WorktreePlace } from "../../../contract/jobs/index.ts";
 import { assertFound, clipStart, type Hold, type Tx } from "../../kernel/index.ts";
 import { transferAsks, withdrawTaskAsks } from "../asks/index.ts";
 import {
-  addUsage, createConversation, getConversation,
+  addUsage,
+  createConversation,
+  getConversation,
   type Conversation,
   type Launch,
   type LaunchEnding,
@@ -18,7 +20,9 @@ import {
   getTask,
   isOpen,
   isSubmitted,
-  moveTask, subjectOf, type Task,
+  moveTask,
+  subjectOf,
+  type Task,
   tasks,
   updateTask,
 } from "./store.ts";
@@ -150,7 +154,12 @@ export function abandonWorktree(tx: Tx, task: Task, why: string): Task {
     post(tx, task.session, { text });
   }
   cancelJob(tx, subjectOf(task), "publish");
-  return updateTask(tx, task, { machine: null, left_at: null, head, ...(isLost && { turn: null, publishing: null }) });
+  return updateTask(tx, task, {
+    machine: null,
+    left_at: null,
+    head,
+    ...(isLost && { turn: null, publishing: null }),
+  });
 }
 
 export function leaveMachine(tx: Tx, machine: Machine): void {
@@ -164,7 +173,14 @@ export function addSuccessor(tx: Tx, task: Task, model?: string | null): Convers
   const before = getConversation(tx, assertFound(task.session, "a worker"));
   const { name, role, project, place, permission_mode, reasoning_effort, view, machine } = before;
   const successor = createConversation(tx, {
-    name, role, project, place, permission_mode, reasoning_effort, view, machine,
+    name,
+    role,
+    project,
+    place,
+    permission_mode,
+    reasoning_effort,
+    view,
+    machine,
     task: task.id,
     access: permission_mode === "plan" ? "planner" : "worker",
     model: model === undefined ? before.model : model,

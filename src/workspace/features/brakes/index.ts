@@ -3,8 +3,27 @@ import { isAmong, PERSON_ROLES } from "../../../contract/roles.ts";
 import { type Ask, askAnswered, asks, raiseAsk } from "../../core/asks/index.ts";
 import { conversations } from "../../core/conversations/index.ts";
 import { usageWarnings } from "../../core/machines/index.ts";
-import { countRunning, findGroup, laneHolds, starting, type Task, tasks } from "../../core/tasks/index.ts";
-import { type Caller, cell, defineModule, type Hold, logDecision, NotedRefusal, readSettings, reconciles, record, schedule, type Tx } from "../../kernel/index.ts";
+import {
+  countRunning,
+  findGroup,
+  laneHolds,
+  starting,
+  type Task,
+  tasks,
+} from "../../core/tasks/index.ts";
+import {
+  type Caller,
+  cell,
+  defineModule,
+  type Hold,
+  logDecision,
+  NotedRefusal,
+  readSettings,
+  reconciles,
+  record,
+  schedule,
+  type Tx,
+} from "../../kernel/index.ts";
 
 /** When agents started something, within the past hour. */
 const recentStarts = cell<number[]>("brake_starts", []);
@@ -12,7 +31,8 @@ const recentStarts = cell<number[]>("brake_starts", []);
 /** Starts that the owner has approved past a brake, and that nobody has used yet. */
 const approvedStarts = cell("brake_approvals", 0);
 
-const QUEUED_BY_AGENTS = "WHERE state = 'queued' AND started_by NOT IN ('owner', 'member', 'sluice')";
+const QUEUED_BY_AGENTS =
+  "WHERE state = 'queued' AND started_by NOT IN ('owner', 'member', 'sluice')";
 const RECHECK_MS = 5 * MINUTE_MS;
 
 function startsThisHour(tx: Tx): number[] {
@@ -21,14 +41,17 @@ function startsThisHour(tx: Tx): number[] {
 
 function brakeReason(tx: Tx, running: number, starts: number): string | undefined {
   const { brake_max_running, brake_max_starts_per_hour } = readSettings(tx);
-  if (running >= brake_max_running) return `${brake_max_running} tasks and chats are running or about to.`;
-  if (starts >= brake_max_starts_per_hour) return `Agents have made ${starts} starts in the past hour.`;
+  if (running >= brake_max_running)
+    return `${brake_max_running} tasks and chats are running or about to.`;
+  if (starts >= brake_max_starts_per_hour)
+    return `Agents have made ${starts} starts in the past hour.`;
   return usageWarnings.of(tx, null)[0];
 }
 
 function countBusy(tx: Tx): number {
   const limit = readSettings(tx).brake_max_running;
-  const chats = "WHERE task IS NULL AND role = 'chat' AND state = 'open' AND NOT is_stopped AND last_message > delivered LIMIT ?";
+  const chats =
+    "WHERE task IS NULL AND role = 'chat' AND state = 'open' AND NOT is_stopped AND last_message > delivered LIMIT ?";
   return countRunning(tx, limit) + conversations.count(tx, chats, limit);
 }
 
@@ -44,7 +67,12 @@ function checkStart(tx: Tx, { name }: { name: string }): "owner" | undefined {
   recentStarts.set(tx, [...starts, tx.now].slice(-10_000));
   if (reason === undefined) return undefined;
 
-  if (no_approvals) record(tx, "ask_answered", `Approved automatically, in no-approvals mode: starting ${name} past a brake. ${reason}`);
+  if (no_approvals)
+    record(
+      tx,
+      "ask_answered",
+      `Approved automatically, in no-approvals mode: starting ${name} past a brake. ${reason}`,
+    );
   else if (approvedStarts.get(tx) > 0) approvedStarts.set(tx, approvedStarts.get(tx) - 1);
   else {
     const message = `A brake stops this start. ${reason} The owner has been asked: wait for the answer, or for work to end.`;
@@ -56,7 +84,11 @@ function checkStart(tx: Tx, { name }: { name: string }): "owner" | undefined {
 function askOnce(tx: Tx, caller: Caller, name: string, reason: string): void {
   if (asks.find(tx, "WHERE state = 'open' AND kind = 'brake'")) return;
   const isLead = caller.role === "lead" || caller.role === "tech_lead";
-  logDecision(tx, `A brake stopped ${caller.name} from starting ${name}. ${reason}`, isLead ? caller.name : null);
+  logDecision(
+    tx,
+    `A brake stopped ${caller.name} from starting ${name}. ${reason}`,
+    isLead ? caller.name : null,
+  );
   raiseAsk(tx, {
     key: `brake:${tx.newId()}`,
     kind: "brake",
@@ -75,20 +107,36 @@ function admitOne(tx: Tx, { kind, answer }: Ask): void {
 /** What an agent has already queued waits instead of being refused. A stack's cards count as they start. */
 function queuedHold(tx: Tx, task: Task): Hold | undefined {
   const { brakes, no_approvals } = readSettings(tx);
-  if (!brakes || no_approvals || task.started_at !== null || ["owner", "member", "sluice"].includes(task.started_by)) return undefined;
+  if (
+    !brakes ||
+    no_approvals ||
+    task.started_at !== null ||
+    ["owner", "member", "sluice"].includes(task.started_by)
+  )
+    return undefined;
 
   const isCard = findGroup(tx, task)?.kind === "stack";
-  const cards = isCard ? tasks.count(tx, "WHERE group_id = ? AND started_at > ?", task.group_id, tx.now - HOUR_MS) : 0;
+  const cards = isCard
+    ? tasks.count(tx, "WHERE group_id = ? AND started_at > ?", task.group_id, tx.now - HOUR_MS)
+    : 0;
   const reason = brakeReason(tx, countBusy(tx), isCard ? startsThisHour(tx).length - 1 + cards : 0);
-  return reason === undefined ? undefined : { kind: "brake", reason: `A brake holds it. ${reason}` };
+  return reason === undefined
+    ? undefined
+    : { kind: "brake", reason: `A brake holds it. ${reason}` };
 }
 
 /** Two of the brakes lift by time alone. */
 function recheckLater(tx: Tx): void {
-  if (tasks.count(tx, `${QUEUED_BY_AGENTS} LIMIT 1`) > 0) schedule(tx, "queue", "", tx.now + RECHECK_MS);
+  if (tasks.count(tx, `${QUEUED_BY_AGENTS} LIMIT 1`) > 0)
+    schedule(tx, "queue", "", tx.now + RECHECK_MS);
 }
 
 export const brakesModule = defineModule({
   handlers: [],
-  extensions: [starting.add(checkStart), askAnswered.add(admitOne), laneHolds.add(queuedHold), reconciles("queue", recheckLater)],
+  extensions: [
+    starting.add(checkStart),
+    askAnswered.add(admitOne),
+    laneHolds.add(queuedHold),
+    reconciles("queue", recheckLater),
+  ],
 });

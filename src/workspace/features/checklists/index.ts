@@ -1,11 +1,33 @@
 import * as operations from "../../../contract/operations/checklists.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { askAnswered, listTaskAsks, withdrawAsk } from "../../core/asks/index.ts";
-import { briefSections, type Conversation, contextSections, getConversation, listMessagesAfter } from "../../core/conversations/index.ts";
-import { invalid, ownTaskTarget, refuseIfCommitting, type StartInput, submitHolds, type Task, taskRequested } from "../../core/tasks/index.ts";
+import {
+  briefSections,
+  type Conversation,
+  contextSections,
+  getConversation,
+  listMessagesAfter,
+} from "../../core/conversations/index.ts";
+import {
+  invalid,
+  ownTaskTarget,
+  refuseIfCommitting,
+  type StartInput,
+  submitHolds,
+  type Task,
+  taskRequested,
+} from "../../core/tasks/index.ts";
 import { callerOf, defineModule, handler, reconciles, type Tx } from "../../kernel/index.ts";
 import { addItem, describeItem, itemHandlers } from "./items.ts";
-import { answerLoopAsk, beginGrooming, checklistAsText, loopHold, loopRules, reconcileLoop, setPhase } from "./loop.ts";
+import {
+  answerLoopAsk,
+  beginGrooming,
+  checklistAsText,
+  loopHold,
+  loopRules,
+  reconcileLoop,
+  setPhase,
+} from "./loop.ts";
 import { changeLoop, findLoop, isLooping, type Loop, listItems, nextOpenItem } from "./store.ts";
 
 function describeLoop(loop: Loop) {
@@ -21,9 +43,11 @@ function workerOf(tx: Tx, task: Task): Conversation {
 
 function takeUpRequest(tx: Tx, { task, input }: { task: Task; input: StartInput }): undefined {
   for (const title of input.items ?? []) addItem(tx, task, { title });
-  for (const title of input.acceptance_criteria ?? []) addItem(tx, task, { title, is_acceptance_criterion: true });
+  for (const title of input.acceptance_criteria ?? [])
+    addItem(tx, task, { title, is_acceptance_criterion: true });
   const session_mode = input.auto_loop_session_mode;
-  if (input.auto_loop && input.permission_mode === "plan") throw invalid("An auto-loop cannot run in `plan` mode, which only reads.");
+  if (input.auto_loop && input.permission_mode === "plan")
+    throw invalid("An auto-loop cannot run in `plan` mode, which only reads.");
   if (input.auto_loop) beginGrooming(tx, task, workerOf(tx, task), session_mode ?? "per_task");
   else if (session_mode) changeLoop(tx, task.id, { session_mode });
 }
@@ -32,7 +56,10 @@ const list = handler(operations.listItems, {
   target: ownTaskTarget,
   run(tx, task) {
     const loop = findLoop(tx, task.id);
-    return { items: listItems(tx, task.id).map(describeItem), auto_loop: loop ? describeLoop(loop) : null };
+    return {
+      items: listItems(tx, task.id).map(describeItem),
+      auto_loop: loop ? describeLoop(loop) : null,
+    };
   },
 });
 
@@ -50,7 +77,10 @@ function refuseUnlessAsked(tx: Tx, worker: Conversation, enabled: boolean): void
   if (callerOf(tx).role !== "worker") return;
   const heard = listMessagesAfter(tx, worker.id, worker.delivered);
   if (heard.some(({ author, item }) => author.kind === "person" && (enabled || item > 1))) return;
-  throw new Refusal("wrong_state", "Auto-loop is switched only in a turn in which the owner asked for it. Use `ask_owner`.");
+  throw new Refusal(
+    "wrong_state",
+    "Auto-loop is switched only in a turn in which the owner asked for it. Use `ask_owner`.",
+  );
 }
 
 const setAutoLoop = handler(operations.setAutoLoop, {
@@ -65,14 +95,22 @@ const setAutoLoop = handler(operations.setAutoLoop, {
       if (!loop.is_ready) throw wrong("grooming has not ended with `mark_auto_loop_ready`.");
       if (!nextOpenItem(listItems(tx, task.id))) throw wrong("the checklist has no open item.");
     }
-    for (const ask of listTaskAsks(tx, task.id)) if (ask.key.startsWith("loop:")) withdrawAsk(tx, ask);
+    for (const ask of listTaskAsks(tx, task.id))
+      if (ask.key.startsWith("loop:")) withdrawAsk(tx, ask);
     if (enabled && isLooping(loop)) return { auto_loop: describeLoop(loop) };
-    return { auto_loop: describeLoop(enabled ? setPhase(tx, task, loop, "running") : setPhase(tx, task, loop, "off", "user-action")) };
+    return {
+      auto_loop: describeLoop(
+        enabled
+          ? setPhase(tx, task, loop, "running")
+          : setPhase(tx, task, loop, "off", "user-action"),
+      ),
+    };
   },
 });
 
 function checklistContext(tx: Tx, { role, task, access }: Conversation): string | undefined {
-  const all = task !== null && (role === "worker" || access === "final_reviewer") ? listItems(tx, task) : [];
+  const all =
+    task !== null && (role === "worker" || access === "final_reviewer") ? listItems(tx, task) : [];
   return all.length > 0 ? `The task's checklist:\n${checklistAsText(all)}` : undefined;
 }
 

@@ -15,60 +15,112 @@ export function describeItem({ task: _, ...item }: Item): Omit<Item, "task"> {
 
 /** Finalization speaks for all the work, so new or reopened work undoes it. */
 function reopenFinalization(tx: Tx, task: Task): void {
-  const final = listItems(tx, task.id).find(({ role, status }) => role === "finalization" && status === "done");
+  const final = listItems(tx, task.id).find(
+    ({ role, status }) => role === "finalization" && status === "done",
+  );
   if (final) items.update(tx, final, { status: "pending", verification: null });
 }
 
 export function addItem(tx: Tx, task: Task, fields: Pick<Item, "title"> & Partial<Item>): Item {
   const all = listItems(tx, task.id);
-  const { is_acceptance_criterion = false, role = "work", sort_order = (all.at(-1)?.sort_order ?? 0) + 1 } = fields;
+  const {
+    is_acceptance_criterion = false,
+    role = "work",
+    sort_order = (all.at(-1)?.sort_order ?? 0) + 1,
+  } = fields;
   if (role === "finalization" && all.some((item) => item.role === role)) {
-    throw new Refusal("wrong_state", "The checklist has its one finalization item already. Update that one.");
+    throw new Refusal(
+      "wrong_state",
+      "The checklist has its one finalization item already. Update that one.",
+    );
   }
   if (all.length >= LIMITS.checklist_items) {
-    throw new Refusal("limit_reached", `The checklist has reached the limit checklist_items (${LIMITS.checklist_items}).`);
+    throw new Refusal(
+      "limit_reached",
+      `The checklist has reached the limit checklist_items (${LIMITS.checklist_items}).`,
+    );
   }
   if (role === "work") reopenFinalization(tx, task);
   const title = redact(fields.title);
-  return items.insert(tx, { task: task.id, id: tx.newId(), title, status: "pending", is_acceptance_criterion, role, sort_order, verification: null });
+  return items.insert(tx, {
+    task: task.id,
+    id: tx.newId(),
+    title,
+    status: "pending",
+    is_acceptance_criterion,
+    role,
+    sort_order,
+    verification: null,
+  });
 }
 
 /** Under auto-loop nothing is done on an agent's word alone. */
 function checkCompletion(tx: Tx, task: Task, item: Item): void {
   const checks = item.verification?.checks ?? [];
-  const unpassed = checks.filter(({ status }) => status !== "passed").map(({ name, status }) => `${name} (${status})`);
-  if (checks.length === 0) throw new Refusal("completion_rule", "Under auto-loop an item is done only with a `verification` of at least one passed check. Run one.");
+  const unpassed = checks
+    .filter(({ status }) => status !== "passed")
+    .map(({ name, status }) => `${name} (${status})`);
+  if (checks.length === 0)
+    throw new Refusal(
+      "completion_rule",
+      "Under auto-loop an item is done only with a `verification` of at least one passed check. Run one.",
+    );
   if (unpassed.length > 0) {
     const message = `Not done: ${listed(unpassed)}. Record that with \`update_item\`, add a repair item, and leave this one open.`;
     throw new Refusal("completion_rule", message);
   }
-  const open = listItems(tx, task.id).filter(({ id, status }) => id !== item.id && status !== "done");
+  const open = listItems(tx, task.id).filter(
+    ({ id, status }) => id !== item.id && status !== "done",
+  );
   if (item.role === "finalization" && open.length > 0) {
-    throw new Refusal("completion_rule", `Finalization comes last. Still open: ${listed(open.map(({ title }) => title))}.`);
+    throw new Refusal(
+      "completion_rule",
+      `Finalization comes last. Still open: ${listed(open.map(({ title }) => title))}.`,
+    );
   }
 }
 
 type Changes = Partial<Pick<Item, "title" | "status" | "is_acceptance_criterion" | "verification">>;
 
-function changeItem(tx: Tx, task: Task, reference: string, changes: Changes): { item: Omit<Item, "task"> } {
+function changeItem(
+  tx: Tx,
+  task: Task,
+  reference: string,
+  changes: Changes,
+): { item: Omit<Item, "task"> } {
   refuseIfEnded(task);
-  const before = onlyMatch(reference, listItems(tx, task.id).filter(({ id }) => id === reference), {
-    noun: "item",
-    code: "not_found",
-    advice: "`list_items` gives their ids.",
-    describe: ({ id }) => id,
-  });
+  const before = onlyMatch(
+    reference,
+    listItems(tx, task.id).filter(({ id }) => id === reference),
+    {
+      noun: "item",
+      code: "not_found",
+      advice: "`list_items` gives their ids.",
+      describe: ({ id }) => id,
+    },
+  );
   const isReopened = before.status === "done" && (changes.status ?? "done") !== "done";
-  const verification = changes.verification && { ...changes.verification, summary: redact(changes.verification.summary), method: redact(changes.verification.method) };
+  const verification = changes.verification && {
+    ...changes.verification,
+    summary: redact(changes.verification.summary),
+    method: redact(changes.verification.method),
+  };
   const title = changes.title && redact(changes.title);
   // What proved it done before it was reopened proves nothing now.
-  const item = items.update(tx, before, { ...changes, title, verification: verification ?? (isReopened ? null : undefined) });
+  const item = items.update(tx, before, {
+    ...changes,
+    title,
+    verification: verification ?? (isReopened ? null : undefined),
+  });
 
   const loop = findLoop(tx, task.id);
-  if (item.status === "done" && (changes.status ?? verification) && isLooping(loop)) checkCompletion(tx, task, item);
+  if (item.status === "done" && (changes.status ?? verification) && isLooping(loop))
+    checkCompletion(tx, task, item);
   if (isReopened && item.role === "work") reopenFinalization(tx, task);
-  if (loop && RANK[item.status] > RANK[before.status]) changeLoop(tx, task.id, { idle_launches: 0 });
-  if (item.status === "done" && before.status !== "done" && task.session !== null) updateConversation(tx, task.session, { idle_turns: 0 });
+  if (loop && RANK[item.status] > RANK[before.status])
+    changeLoop(tx, task.id, { idle_launches: 0 });
+  if (item.status === "done" && before.status !== "done" && task.session !== null)
+    updateConversation(tx, task.session, { idle_turns: 0 });
   return { item: describeItem(item) };
 }
 
@@ -83,14 +135,18 @@ const create = handler(operations.createItem, {
 const update = handler(operations.updateItem, {
   target: ownTaskTarget,
   run(tx, task, { task: _, item_id, ...changes }) {
-    if (Object.keys(changes).length === 0) throw invalid("Give at least one of `title`, `status`, `is_acceptance_criterion` and `verification`.");
+    if (Object.keys(changes).length === 0)
+      throw invalid(
+        "Give at least one of `title`, `status`, `is_acceptance_criterion` and `verification`.",
+      );
     return changeItem(tx, task, item_id, changes);
   },
 });
 
 const markDone = handler(operations.markItemDone, {
   target: ownTaskTarget,
-  run: (tx, task, { item_id, verification }) => changeItem(tx, task, item_id, { status: "done", verification }),
+  run: (tx, task, { item_id, verification }) =>
+    changeItem(tx, task, item_id, { status: "done", verification }),
 });
 
 export const itemHandlers = [create, update, markDone];

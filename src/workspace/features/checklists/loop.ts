@@ -1,38 +1,94 @@
 import { type Ask, listTaskAsks, raiseAsk } from "../../core/asks/index.ts";
-import { awaitedBy, type Conversation, closeConversation, getConversation, hasGivenUp, isIdle, post, updateConversation } from "../../core/conversations/index.ts";
+import {
+  awaitedBy,
+  type Conversation,
+  closeConversation,
+  getConversation,
+  hasGivenUp,
+  isIdle,
+  post,
+  updateConversation,
+} from "../../core/conversations/index.ts";
 import { getProject, policyOf } from "../../core/projects/index.ts";
-import { addSuccessor, blockedLine, getTask, isSubmitted, replyOrDrop, submitHolds, type Task } from "../../core/tasks/index.ts";
+import {
+  addSuccessor,
+  blockedLine,
+  getTask,
+  isSubmitted,
+  replyOrDrop,
+  submitHolds,
+  type Task,
+} from "../../core/tasks/index.ts";
 import { fence, type Hold, oneLine, paragraphs, record, type Tx } from "../../kernel/index.ts";
-import { changeLoop, findLoop, type Item, isLooping, type Loop, listItems, nextOpenItem } from "./store.ts";
+import {
+  changeLoop,
+  findLoop,
+  type Item,
+  isLooping,
+  type Loop,
+  listItems,
+  nextOpenItem,
+} from "./store.ts";
 
 const MAX_IDLE_LAUNCHES = 3;
 
 export function checklistAsText(all: readonly Item[]): string {
   const marks = { pending: " ", in_progress: "~", done: "x" };
-  const lines = all.map(({ id, status, title, is_acceptance_criterion }) => `- [${marks[status]}] ${oneLine(title, 200)} (${id}${is_acceptance_criterion ? ", a criterion" : ""})`);
+  const lines = all.map(
+    ({ id, status, title, is_acceptance_criterion }) =>
+      `- [${marks[status]}] ${oneLine(title, 200)} (${id}${is_acceptance_criterion ? ", a criterion" : ""})`,
+  );
   return fence("checklist", lines.join("\n"));
 }
 
-export function beginGrooming(tx: Tx, task: Task, worker: Conversation, session_mode: Loop["session_mode"]): void {
-  changeLoop(tx, task.id, { phase: "grooming", session_mode, permission_mode: worker.permission_mode });
+export function beginGrooming(
+  tx: Tx,
+  task: Task,
+  worker: Conversation,
+  session_mode: Loop["session_mode"],
+): void {
+  changeLoop(tx, task.id, {
+    phase: "grooming",
+    session_mode,
+    permission_mode: worker.permission_mode,
+  });
   updateConversation(tx, worker.id, { permission_mode: "plan" });
 
   const { has_e2e, finalization_prompt } = policyOf(getProject(tx, task.project));
   const steps = [
     "Read `list_items`. Refine the items in place, and add more, until each is a piece that one launch can finish and verify.",
     has_e2e && "After each item that users can see, add one whose title starts `[E2E] `.",
-    finalization_prompt !== null && "Add one last item with the role `finalization`, whose title starts `[FINAL] `.",
+    finalization_prompt !== null &&
+      "Add one last item with the role `finalization`, whose title starts `[FINAL] `.",
     "Then call `mark_auto_loop_ready` and end your turn. If the owner has asked for changes to the checklist, get their approval first.",
   ];
-  post(tx, worker.id, { text: `In this turn, only groom the checklist. Change no source.\n${steps.flatMap((step) => (step ? `- ${step}` : [])).join("\n")}` });
+  post(tx, worker.id, {
+    text: `In this turn, only groom the checklist. Change no source.\n${steps.flatMap((step) => (step ? `- ${step}` : [])).join("\n")}`,
+  });
 }
 
 /** Leaves grooming or the loop, and gives the worker its own permissions back. */
-export function setPhase(tx: Tx, task: Task, loop: Loop, phase: Loop["phase"], stopped_by: Loop["stopped_by"] = null): Loop {
-  if (loop.permission_mode !== null && task.session !== null) updateConversation(tx, task.session, { permission_mode: loop.permission_mode });
-  if (stopped_by !== null) record(tx, "task_changed", `The auto-loop of ${task.name} is off (${stopped_by}).`, { task: task.id });
+export function setPhase(
+  tx: Tx,
+  task: Task,
+  loop: Loop,
+  phase: Loop["phase"],
+  stopped_by: Loop["stopped_by"] = null,
+): Loop {
+  if (loop.permission_mode !== null && task.session !== null)
+    updateConversation(tx, task.session, { permission_mode: loop.permission_mode });
+  if (stopped_by !== null)
+    record(tx, "task_changed", `The auto-loop of ${task.name} is off (${stopped_by}).`, {
+      task: task.id,
+    });
   tx.touch("task", task.id);
-  return changeLoop(tx, task.id, { phase, stopped_by, permission_mode: null, idle_launches: 0, last_turn: null });
+  return changeLoop(tx, task.id, {
+    phase,
+    stopped_by,
+    permission_mode: null,
+    idle_launches: 0,
+    last_turn: null,
+  });
 }
 
 function iterate(tx: Tx, task: Task, loop: Loop, worker: Conversation, item: Item): void {
@@ -47,7 +103,11 @@ function iterate(tx: Tx, task: Task, loop: Loop, worker: Conversation, item: Ite
     item.role === "finalization" && finalization_prompt,
   );
   post(tx, session, { text });
-  changeLoop(tx, task.id, { iterations: loop.iterations + 1, idle_launches: loop.idle_launches + 1, last_turn: task.turn?.id ?? null });
+  changeLoop(tx, task.id, {
+    iterations: loop.iterations + 1,
+    idle_launches: loop.idle_launches + 1,
+    last_turn: task.turn?.id ?? null,
+  });
 }
 
 function stall(tx: Tx, task: Task, loop: Loop, what: string): void {
@@ -57,15 +117,28 @@ function stall(tx: Tx, task: Task, loop: Loop, what: string): void {
     kind: "retries",
     task: task.id,
     title: `The auto-loop of ${task.name} has stalled`,
-    detail: paragraphs(`${MAX_IDLE_LAUNCHES} launches in a row made no progress on ${what}.`, "Approve or reply to go on, or decline to drop it.", task.turn?.reply),
+    detail: paragraphs(
+      `${MAX_IDLE_LAUNCHES} launches in a row made no progress on ${what}.`,
+      "Approve or reply to go on, or decline to drop it.",
+      task.turn?.reply,
+    ),
   });
 }
 
 /** Anything else that holds the task goes first: a question, a wakeup, a pause, a refused commit. */
 function isBetweenTurns(tx: Tx, task: Task, loop: Loop, worker: Conversation): boolean {
   const { turn } = task;
-  if (!turn || turn.id === loop.last_turn || !isIdle(worker) || worker.is_stopped || task.is_committing) return false;
-  const holds = [...awaitedBy.of(tx, worker), ...submitHolds.of(tx, task)].filter(({ kind }) => kind !== "auto_loop");
+  if (
+    !turn ||
+    turn.id === loop.last_turn ||
+    !isIdle(worker) ||
+    worker.is_stopped ||
+    task.is_committing
+  )
+    return false;
+  const holds = [...awaitedBy.of(tx, worker), ...submitHolds.of(tx, task)].filter(
+    ({ kind }) => kind !== "auto_loop",
+  );
   return holds.length === 0 && !needsAttention(task);
 }
 
@@ -87,7 +160,8 @@ export function reconcileLoop(tx: Tx, id: string): void {
   if (!isBetweenTurns(tx, task, loop, worker)) return;
 
   if (loop.phase === "grooming" && !loop.is_ready) {
-    if (loop.idle_launches + 1 >= MAX_IDLE_LAUNCHES) return stall(tx, task, loop, "grooming its checklist");
+    if (loop.idle_launches + 1 >= MAX_IDLE_LAUNCHES)
+      return stall(tx, task, loop, "grooming its checklist");
     post(tx, worker.id, { text: "Grooming is not over until you call `mark_auto_loop_ready`." });
     changeLoop(tx, id, { idle_launches: loop.idle_launches + 1 });
     return;
@@ -106,8 +180,16 @@ export function loopHold(tx: Tx, task: Task): Hold | undefined {
   if (!loop || task.session === null || needsAttention(task)) return undefined;
   if (isLooping(loop)) return { kind: "auto_loop", reason: "Its auto-loop has open items." };
   const hasBrokenOff = loop.stopped_by === "stall" || loop.stopped_by === "error";
-  if (!hasBrokenOff || !nextOpenItem(listItems(tx, task.id)) || hasGivenUp(getConversation(tx, task.session))) return undefined;
-  return { kind: "auto_loop", reason: `Its auto-loop stopped (${loop.stopped_by}) with open items. Switch it on to go on, or off to submit what there is.` };
+  if (
+    !hasBrokenOff ||
+    !nextOpenItem(listItems(tx, task.id)) ||
+    hasGivenUp(getConversation(tx, task.session))
+  )
+    return undefined;
+  return {
+    kind: "auto_loop",
+    reason: `Its auto-loop stopped (${loop.stopped_by}) with open items. Switch it on to go on, or off to submit what there is.`,
+  };
 }
 
 export function answerLoopAsk(tx: Tx, ask: Ask): void {
@@ -116,7 +198,8 @@ export function answerLoopAsk(tx: Tx, ask: Ask): void {
   const task = getTask(tx, loop.task);
   if (ask.key.startsWith("loop:")) replyOrDrop(tx, task, ask);
   const hasBrokenOff = loop.stopped_by === "stall" || loop.stopped_by === "error";
-  if (ask.answer !== "decline" && hasBrokenOff) setPhase(tx, task, loop, loop.is_ready ? "running" : "grooming");
+  if (ask.answer !== "decline" && hasBrokenOff)
+    setPhase(tx, task, loop, loop.is_ready ? "running" : "grooming");
 }
 
 export function loopRules(tx: Tx, { access, task }: Conversation): string | undefined {

@@ -17,7 +17,8 @@ export function listItems(tx: Tx, task: string): Item[] {
 
 /** Work first, then the criteria, and finalization last. */
 export function nextOpenItem(all: readonly Item[]): Item | undefined {
-  const stage = (item: Item) => (item.role === "finalization" ? 2 : Number(item.is_acceptance_criterion));
+  const stage = (item: Item) =>
+    item.role === "finalization" ? 2 : Number(item.is_acceptance_criterion);
   return all.filter(({ status }) => status !== "done").sort((a, b) => stage(a) - stage(b))[0];
 }
 
@@ -44,7 +45,17 @@ export function findLoop(tx: Tx, task: string | null): Loop | undefined {
 }
 
 export function changeLoop(tx: Tx, task: string, changes: Partial<Loop>): Loop {
-  const fresh: Loop = { task, phase: "off", is_ready: false, session_mode: "per_task", permission_mode: null, iterations: 0, idle_launches: 0, last_turn: null, stopped_by: null };
+  const fresh: Loop = {
+    task,
+    phase: "off",
+    is_ready: false,
+    session_mode: "per_task",
+    permission_mode: null,
+    iterations: 0,
+    idle_launches: 0,
+    last_turn: null,
+    stopped_by: null,
+  };
   return loops.put(tx, { ...(findLoop(tx, task) ?? fresh), ...changes });
 }
 

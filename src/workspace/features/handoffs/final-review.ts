@@ -4,10 +4,26 @@ import * as operations from "../../../contract/operations/checklists.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
-import { type Conversation, closeConversation, createConversation, getConversation, hasGivenUp, isIdle, post, sharedRules } from "../../core/conversations/index.ts";
+import {
+  type Conversation,
+  closeConversation,
+  createConversation,
+  getConversation,
+  hasGivenUp,
+  isIdle,
+  post,
+  sharedRules,
+} from "../../core/conversations/index.ts";
 import { findingsAsText } from "../../core/gates/index.ts";
 import { modelFor } from "../../core/projects/index.ts";
-import { getTask, isOpen, ownSessionTarget, promptOf, scopeChangesOf, type Task } from "../../core/tasks/index.ts";
+import {
+  getTask,
+  isOpen,
+  ownSessionTarget,
+  promptOf,
+  scopeChangesOf,
+  type Task,
+} from "../../core/tasks/index.ts";
 import { fence, handler, paragraphs, type Tx } from "../../kernel/index.ts";
 
 type FinalReview = Output<"start_final_review">["final_review"] & {
@@ -17,7 +33,12 @@ type FinalReview = Output<"start_final_review">["final_review"] & {
   readonly is_delivered: boolean;
 };
 
-const finalReviews = table<FinalReview, "task">("final_reviews", { key: ["task"], json: ["findings"], flags: ["is_delivered"], isCached: true });
+const finalReviews = table<FinalReview, "task">("final_reviews", {
+  key: ["task"],
+  json: ["findings"],
+  flags: ["is_delivered"],
+  isCached: true,
+});
 
 export function findPendingReview(tx: Tx, task: string | null): FinalReview | undefined {
   return finalReviews.list(tx, "WHERE NOT is_delivered").find((each) => each.task === task);
@@ -25,7 +46,9 @@ export function findPendingReview(tx: Tx, task: string | null): FinalReview | un
 
 export function describeFinalReview(tx: Tx, task: Task): Output<"get_handoff">["final_review"] {
   const review = finalReviews.find(tx, "WHERE task = ?", task.id);
-  return review ? { state: review.state, summary: review.summary, findings: review.findings } : null;
+  return review
+    ? { state: review.state, summary: review.summary, findings: review.findings }
+    : null;
 }
 
 export function beginFinalReview(tx: Tx, task: Task, model: Model | undefined): void {
@@ -40,8 +63,17 @@ export function beginFinalReview(tx: Tx, task: Task, model: Model | undefined): 
     model_role: "review",
   });
   const asked = fence("task", paragraphs(promptOf(tx, task), scopeChangesOf(task)));
-  post(tx, id, { text: `Judge whether this worktree, compared with ${task.base}, does all of this task, and does it well:\n${asked}` });
-  finalReviews.put(tx, { task: task.id, session: id, state: "running", summary: null, findings: [], is_delivered: false });
+  post(tx, id, {
+    text: `Judge whether this worktree, compared with ${task.base}, does all of this task, and does it well:\n${asked}`,
+  });
+  finalReviews.put(tx, {
+    task: task.id,
+    session: id,
+    state: "running",
+    summary: null,
+    findings: [],
+    is_delivered: false,
+  });
 }
 
 /** When the reviewer's launch is over, the worker gets the result. No submission is no pass. */
@@ -57,21 +89,32 @@ export function reconcileFinalReview(tx: Tx, id: string): void {
   finalReviews.update(tx, review, { state, is_delivered: true });
   const task = getTask(tx, id);
   if (task.session === null || !isOpen(task)) return;
-  const said = review.summary === null ? null : fence("final review", paragraphs(review.summary, findingsAsText(review.findings)));
-  const results = { pass: "passed", changes_requested: "asks for changes", no_verdict: "ended with no verdict, which is not a pass" };
+  const said =
+    review.summary === null
+      ? null
+      : fence("final review", paragraphs(review.summary, findingsAsText(review.findings)));
+  const results = {
+    pass: "passed",
+    changes_requested: "asks for changes",
+    no_verdict: "ended with no verdict, which is not a pass",
+  };
   post(tx, task.session, { text: paragraphs(`The final review ${results[state]}.`, said) });
 }
 
 export function finalReviewerBrief(_tx: Tx, conversation: Conversation): string | undefined {
   if (conversation.access !== "final_reviewer") return undefined;
-  return paragraphs("You are the final reviewer of a task, run by Sluice. You did not write it. End by calling `submit_final_review`.", sharedRules(conversation));
+  return paragraphs(
+    "You are the final reviewer of a task, run by Sluice. You did not write it. End by calling `submit_final_review`.",
+    sharedRules(conversation),
+  );
 }
 
 export const handleSubmitFinalReview = handler(operations.submitFinalReview, {
   target: (tx) => ownSessionTarget(tx, {}),
   run(tx, reviewer, { verdict, summary, findings = [] }) {
     const review = findPendingReview(tx, reviewer.task);
-    if (review?.session !== reviewer.id || review.state !== "running") throw new Refusal("wrong_state", "This review has ended. End your turn.");
+    if (review?.session !== reviewer.id || review.state !== "running")
+      throw new Refusal("wrong_state", "This review has ended. End your turn.");
     const kept = findings.map((finding) => ({ ...finding, message: redact(finding.message) }));
     finalReviews.update(tx, review, { state: verdict, summary: redact(summary), findings: kept });
     return { next: "The verdict is in. End your turn." };

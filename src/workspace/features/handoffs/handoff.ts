@@ -2,7 +2,20 @@ import type { Output } from "../../../contract/index.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { table } from "../../../storage/table.ts";
 import { transferAsks } from "../../core/asks/index.ts";
-import { type Conversation, closeConversation, describeSetback, getConversation, type LaunchEnding, type Message, post, reopenConversation, SLUICE, stopLaunch, takePending, updateConversation } from "../../core/conversations/index.ts";
+import {
+  type Conversation,
+  closeConversation,
+  describeSetback,
+  getConversation,
+  type LaunchEnding,
+  type Message,
+  post,
+  reopenConversation,
+  SLUICE,
+  stopLaunch,
+  takePending,
+  updateConversation,
+} from "../../core/conversations/index.ts";
 import { addSuccessor, getTask, type Task, updateTask } from "../../core/tasks/index.ts";
 import { fence, paragraphs, record, schedule, type Tx } from "../../kernel/index.ts";
 
@@ -15,15 +28,26 @@ export type Handoff = Output<"start_handoff">["handoff"] & {
   readonly changed_at: number;
 };
 
-export const handoffs = table<Handoff, "seq">("handoffs", { key: ["seq"], json: ["request", "carried"], isCached: true });
+export const handoffs = table<Handoff, "seq">("handoffs", {
+  key: ["seq"],
+  json: ["request", "carried"],
+  isCached: true,
+});
 
 const STEP_MS = 5 * MINUTE_MS;
 
 export function findPending(tx: Tx, task: string | null): Handoff | undefined {
-  return handoffs.list(tx, "WHERE state IN ('stopping', 'generating', 'starting')").find((each) => each.task === task);
+  return handoffs
+    .list(tx, "WHERE state IN ('stopping', 'generating', 'starting')")
+    .find((each) => each.task === task);
 }
 
-function enter(tx: Tx, handoff: Handoff, state: Handoff["state"], changes: Partial<Handoff> = {}): Handoff {
+function enter(
+  tx: Tx,
+  handoff: Handoff,
+  state: Handoff["state"],
+  changes: Partial<Handoff> = {},
+): Handoff {
   tx.touch("task", handoff.task);
   return handoffs.update(tx, handoff, { ...changes, state, changed_at: tx.now });
 }
@@ -33,7 +57,12 @@ export function ownAccess({ permission_mode, access }: Conversation): Conversati
 }
 
 /** Gives the task back to its old conversation, with every message that it had not read. */
-export function restore(tx: Tx, handoff: Handoff, state: "failed" | "cancelled" | "interrupted", error: string): Handoff {
+export function restore(
+  tx: Tx,
+  handoff: Handoff,
+  state: "failed" | "cancelled" | "interrupted",
+  error: string,
+): Handoff {
   const task = getTask(tx, handoff.task);
   const source = getConversation(tx, handoff.source);
   const ended = enter(tx, handoff, state, { error, carried: [] });
@@ -47,14 +76,21 @@ export function restore(tx: Tx, handoff: Handoff, state: "failed" | "cancelled" 
   updateConversation(tx, source.id, { access: ownAccess(source) });
   reopenConversation(tx, source.id, "open");
   for (const message of [...handoff.carried, ...late]) post(tx, source.id, message);
-  record(tx, "task_changed", `The handoff of ${task.name} ended ${state}, so its old conversation goes on. ${error}`, { task: task.id });
+  record(
+    tx,
+    "task_changed",
+    `The handoff of ${task.name} ended ${state}, so its old conversation goes on. ${error}`,
+    { task: task.id },
+  );
   return ended;
 }
 
 /** What people and agents sent during the handoff. Sluice's own messages were about the handoff. */
 function takeUnread(tx: Tx, { source, target, carried }: Handoff): Handoff["carried"] {
   const unread = takePending(tx, getConversation(tx, target ?? source));
-  return unread.filter(({ author, text }) => author.kind !== "sluice" && !carried.some((each) => each.text === text));
+  return unread.filter(
+    ({ author, text }) => author.kind !== "sluice" && !carried.some((each) => each.text === text),
+  );
 }
 
 function startTarget(tx: Tx, task: Task, handoff: Handoff): void {
@@ -78,14 +114,21 @@ export function reconcileHandoff(tx: Tx, id: string): void {
   if (handoff.state === "stopping") {
     if (stopLaunch(tx, source, "now")) return;
     const wasCutShort = source.last_message > source.delivered;
-    const carried = [...takePending(tx, source), ...(wasCutShort ? [{ author: SLUICE, text: "Carry on with the task." }] : [])];
-    if (!handoff.request.wants_report || source.machine === null) return startTarget(tx, task, { ...handoff, carried });
+    const carried = [
+      ...takePending(tx, source),
+      ...(wasCutShort ? [{ author: SLUICE, text: "Carry on with the task." }] : []),
+    ];
+    if (!handoff.request.wants_report || source.machine === null)
+      return startTarget(tx, task, { ...handoff, carried });
     updateConversation(tx, source.id, { access: "handoff", is_stopped: false, failures: 0 });
-    post(tx, source.id, { text: "Another conversation takes over this task. Call `submit_session_handoff` with all that it needs to know, and end your turn." });
+    post(tx, source.id, {
+      text: "Another conversation takes over this task. Call `submit_session_handoff` with all that it needs to know, and end your turn.",
+    });
     enter(tx, handoff, "generating", { carried });
     return;
   }
-  if (handoff.state === "generating" && handoff.report !== null && source.launch === null) return startTarget(tx, task, handoff);
+  if (handoff.state === "generating" && handoff.report !== null && source.launch === null)
+    return startTarget(tx, task, handoff);
 
   // A successor that is running needs no deadline: its launch has its own.
   if (handoff.target !== null && getConversation(tx, handoff.target).launch !== null) return;
@@ -99,15 +142,32 @@ export function complete(tx: Tx, conversation: Conversation): void {
   if (handoff?.target !== conversation.id) return;
   closeConversation(tx, handoff.source);
   enter(tx, handoff, "completed", { carried: [] });
-  record(tx, "task_changed", `${conversation.name} was handed over to ${conversation.model}.`, { task: handoff.task });
+  record(tx, "task_changed", `${conversation.name} was handed over to ${conversation.model}.`, {
+    task: handoff.task,
+  });
 }
 
-export function afterLaunch(tx: Tx, { conversation, launch, result: { outcome } }: LaunchEnding): void {
+export function afterLaunch(
+  tx: Tx,
+  { conversation, launch, result: { outcome } }: LaunchEnding,
+): void {
   const handoff = findPending(tx, conversation.task);
   const isReport = launch.access === "handoff" && handoff?.report === null;
-  if (!handoff || (!isReport && handoff.target !== conversation.id) || (outcome === "unresumable" && isReport)) return;
+  if (
+    !handoff ||
+    (!isReport && handoff.target !== conversation.id) ||
+    (outcome === "unresumable" && isReport)
+  )
+    return;
   if (outcome === "completed" && !isReport) return complete(tx, conversation);
 
-  const why = conversation.setback ? describeSetback(conversation) : "it never called submit_session_handoff";
-  restore(tx, handoff, outcome === "interrupted" ? "interrupted" : "failed", `${isReport ? "No report came" : "The new agent did not start"} (${why}).`);
+  const why = conversation.setback
+    ? describeSetback(conversation)
+    : "it never called submit_session_handoff";
+  restore(
+    tx,
+    handoff,
+    outcome === "interrupted" ? "interrupted" : "failed",
+    `${isReport ? "No report came" : "The new agent did not start"} (${why}).`,
+  );
 }

@@ -16,7 +16,10 @@ function pinsSection({ pins }: Lead): string {
     if (chars > SHOWN.pin_chars && shown.length > 0) break;
     shown.unshift(`- ${text}`);
   }
-  const rest = pins.length > shown.length ? `\n${pins.length - shown.length} earlier: read them with \`direction\`.` : "";
+  const rest =
+    pins.length > shown.length
+      ? `\n${pins.length - shown.length} earlier: read them with \`direction\`.`
+      : "";
   return `### Pins (the owner's own words, in force)\n${shown.join("\n") || "None."}${rest}`;
 }
 
@@ -24,9 +27,23 @@ function pinsSection({ pins }: Lead): string {
 function taskLine(tx: Tx, lead: Lead, task: Task): string {
   const { id, name, project, state, pull, armed, machine, holds } = describeTask(tx, task);
   const [hold] = holds;
-  const held = task.state === "queued" && task.session !== null ? countPending(tx, getConversation(tx, task.session)) - 1 : 0;
-  const why = hold && (lead.kind === TECH || !hold.reason.includes("`") ? oneLine(hold.reason, 90) : `held (${hold.kind})`);
-  const facts = [state, pull && `#${pull.number}`, armed && "armed", machine && `on ${oneLine(machine, 20)}`, held > 0 && `${held} messages held`, why];
+  const held =
+    task.state === "queued" && task.session !== null
+      ? countPending(tx, getConversation(tx, task.session)) - 1
+      : 0;
+  const why =
+    hold &&
+    (lead.kind === TECH || !hold.reason.includes("`")
+      ? oneLine(hold.reason, 90)
+      : `held (${hold.kind})`);
+  const facts = [
+    state,
+    pull && `#${pull.number}`,
+    armed && "armed",
+    machine && `on ${oneLine(machine, 20)}`,
+    held > 0 && `${held} messages held`,
+    why,
+  ];
   return `${oneLine(`${project}/${name}`, 60)} (${id}): ${facts.filter(Boolean).join(", ")}`;
 }
 
@@ -34,24 +51,48 @@ function taskSections(tx: Tx, lead: Lead): string[] {
   const totals = countTasks(tx);
   const page = (state: Task["state"], limit: number) => pageTasks(tx, { state, limit }).page;
   const lines = (some: readonly Task[]) => some.map((task) => taskLine(tx, lead, task));
-  const running = (["gating", "landing", "working"] as const).flatMap((state) => page(state, SHOWN.running)).slice(0, SHOWN.running);
-  const failed = page("failed", SHOWN.failed).map(({ name, id, end_reason }) => `${oneLine(name, 60)} (${id}): ${oneLine(end_reason ?? "", 120)}`);
+  const running = (["gating", "landing", "working"] as const)
+    .flatMap((state) => page(state, SHOWN.running))
+    .slice(0, SHOWN.running);
+  const failed = page("failed", SHOWN.failed).map(
+    ({ name, id, end_reason }) => `${oneLine(name, 60)} (${id}): ${oneLine(end_reason ?? "", 120)}`,
+  );
   return [
-    boundedSection("Running tasks", lines(running), totals.working + totals.gating + totals.landing, "use `list_tasks`"),
-    boundedSection("Queue, in order", lines(page("queued", SHOWN.queued)), totals.queued, "use `list_tasks`"),
-    ...(failed.length > 0 ? [boundedSection("Failed tasks", failed, totals.failed, "use `list_tasks`")] : []),
+    boundedSection(
+      "Running tasks",
+      lines(running),
+      totals.working + totals.gating + totals.landing,
+      "use `list_tasks`",
+    ),
+    boundedSection(
+      "Queue, in order",
+      lines(page("queued", SHOWN.queued)),
+      totals.queued,
+      "use `list_tasks`",
+    ),
+    ...(failed.length > 0
+      ? [boundedSection("Failed tasks", failed, totals.failed, "use `list_tasks`")]
+      : []),
   ];
 }
 
 export function digest(tx: Tx, lead: Lead): string {
   const own = "WHERE coalesce(lead, 'tech') = ?";
   const log = notes.list(tx, `${own} ORDER BY id DESC LIMIT ?`, lead.kind, SHOWN.notes).reverse();
-  const open = listOpenAsks(tx, SHOWN.asks).map(({ id, kind, title }) => `${id} (${kind}): ${oneLine(title, 120)}`);
+  const open = listOpenAsks(tx, SHOWN.asks).map(
+    ({ id, kind, title }) => `${id} (${kind}): ${oneLine(title, 120)}`,
+  );
   return paragraphs(
     "## Digest\nThis comes from storage at the start of this turn. Where it differs from what you remember, it is right.",
     keepsMemo(tx, lead.kind) && pinsSection(lead),
-    keepsMemo(tx, lead.kind) && `### Your memo\n${lead.memo === null ? "None yet." : fence("memo", lead.memo)}`,
-    boundedSection("Decision log", log.map(({ text }) => oneLine(text, 160)), notes.count(tx, own, lead.kind), "use `list_notes`"),
+    keepsMemo(tx, lead.kind) &&
+      `### Your memo\n${lead.memo === null ? "None yet." : fence("memo", lead.memo)}`,
+    boundedSection(
+      "Decision log",
+      log.map(({ text }) => oneLine(text, 160)),
+      notes.count(tx, own, lead.kind),
+      "use `list_notes`",
+    ),
     boundedSection("Open asks", open, asks.count(tx, "WHERE state = 'open'"), "use `list_asks`"),
     ...taskSections(tx, lead),
   );

@@ -43,5 +43,10 @@ export function tellTechLead(tx: Tx, event: Event): void {
 
   const text = `- ${oneLine(event.text, 400)}${event.task === null ? "" : ` [task ${event.task}]`}`;
   const key = `event:${tx.ports.sha256(text).slice(0, 24)}`;
-  post(tx, lead.session, { text, key, author: { kind: "event", name: "event" }, isProgress: weight === "progress" });
+  post(tx, lead.session, {
+    text,
+    key,
+    author: { kind: "event", name: "event" },
+    isProgress: weight === "progress",
+  });
 }

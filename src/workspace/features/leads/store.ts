@@ -57,12 +57,22 @@ export function findLeadOf(tx: Tx, session: string | undefined): Lead | undefine
 export function leadTarget(tx: Tx, input: { lead?: string }): Target<Lead> {
   const all = listLeads(tx);
   const reference = input.lead ?? findLeadOf(tx, tx.caller?.session)?.id ?? TECH;
-  const value = onlyMatch(reference, all.filter(({ id, kind, session }) => [id, kind, session].includes(reference)), {
-    noun: "lead",
-    code: "not_found",
-    advice: all.length > 0 ? `There are: ${listed(all.map(({ kind }) => kind), 10)}.` : "Make one with `create_lead`.",
-    describe: ({ kind }) => kind,
-  });
+  const value = onlyMatch(
+    reference,
+    all.filter(({ id, kind, session }) => [id, kind, session].includes(reference)),
+    {
+      noun: "lead",
+      code: "not_found",
+      advice:
+        all.length > 0
+          ? `There are: ${listed(
+              all.map(({ kind }) => kind),
+              10,
+            )}.`
+          : "Make one with `create_lead`.",
+      describe: ({ kind }) => kind,
+    },
+  );
   return { value };
 }
 

@@ -5,8 +5,35 @@ import { table } from "../../../storage/table.ts";
 import { listTaskAsks } from "../../core/asks/index.ts";
 import { launchHolds, listTaskConversations, stopLaunch } from "../../core/conversations/index.ts";
 import { landHolds } from "../../core/gates/index.ts";
-import { describeTask, getTask, queueHolds, refuseIfCommitting, refuseIfEnded, releaseSlot, requeue, submitHolds, type Task, taskEnded, taskNotices, taskReply, taskTarget, updateTask } from "../../core/tasks/index.ts";
-import { callerOf, clockTime, dayOf, defineModule, type Hold, handler, nextTimeOfDay, reconciles, record, schedule, type Tx } from "../../kernel/index.ts";
+import {
+  describeTask,
+  getTask,
+  queueHolds,
+  refuseIfCommitting,
+  refuseIfEnded,
+  releaseSlot,
+  requeue,
+  submitHolds,
+  type Task,
+  taskEnded,
+  taskNotices,
+  taskReply,
+  taskTarget,
+  updateTask,
+} from "../../core/tasks/index.ts";
+import {
+  callerOf,
+  clockTime,
+  dayOf,
+  defineModule,
+  type Hold,
+  handler,
+  nextTimeOfDay,
+  reconciles,
+  record,
+  schedule,
+  type Tx,
+} from "../../kernel/index.ts";
 
 interface Pause {
   readonly task: string;
@@ -16,11 +43,17 @@ interface Pause {
   readonly is_owners: boolean;
 }
 
-const pauses = table<Pause, "task">("pauses", { key: ["task"], flags: ["is_owners"], isCached: true });
+const pauses = table<Pause, "task">("pauses", {
+  key: ["task"],
+  flags: ["is_owners"],
+  isCached: true,
+});
 
 function findPause(tx: Tx, task: string | null): Pause | undefined {
   // Nearly always there is none at all, and that answer is cached.
-  return task === null || !pauses.find(tx, "") ? undefined : pauses.find(tx, "WHERE task = ?", task);
+  return task === null || !pauses.find(tx, "")
+    ? undefined
+    : pauses.find(tx, "WHERE task = ?", task);
 }
 
 function pauseHold(tx: Tx, task: string | null): Hold | undefined {
@@ -55,12 +88,20 @@ function reconcilePause(tx: Tx, id: string): void {
   const task = getTask(tx, id);
   if (pause.until_at !== null && pause.until_at <= tx.now) return lift(tx, task, null);
   if (pause.until_at !== null) schedule(tx, "task", id, pause.until_at);
-  if (listTaskConversations(tx, id).every(({ launch, role }) => launch === null || role === "reviewer")) releaseSlot(tx, task);
+  if (
+    listTaskConversations(tx, id).every(
+      ({ launch, role }) => launch === null || role === "reviewer",
+    )
+  )
+    releaseSlot(tx, task);
 }
 
 function refuseIfOwners(tx: Tx, task: Task): void {
   if (!findPause(tx, task.id)?.is_owners || callerOf(tx).role === "owner") return;
-  throw new Refusal("wrong_state", `The owner paused ${task.name}, so only the owner can change that.`);
+  throw new Refusal(
+    "wrong_state",
+    `The owner paused ${task.name}, so only the owner can change that.`,
+  );
 }
 
 const pause = handler(operations.pauseTask, {
@@ -68,15 +109,34 @@ const pause = handler(operations.pauseTask, {
   run(tx, task, input) {
     refuseIfCommitting(task);
     refuseIfOwners(tx, task);
-    const busy = describeTask(tx, task).holds.find(({ kind }) => ["moving", "intake", "ask"].includes(kind));
-    if (busy) throw new Refusal(busy.kind === "ask" ? "ask_open" : "wrong_state", `${task.name} cannot be paused now. ${busy.reason}`);
+    const busy = describeTask(tx, task).holds.find(({ kind }) =>
+      ["moving", "intake", "ask"].includes(kind),
+    );
+    if (busy)
+      throw new Refusal(
+        busy.kind === "ask" ? "ask_open" : "wrong_state",
+        `${task.name} cannot be paused now. ${busy.reason}`,
+      );
 
-    const until = { "1h": () => tx.now + HOUR_MS, "2h": () => tx.now + 2 * HOUR_MS, tomorrow: () => tomorrowMorning(tx), until_resumed: () => null };
-    pauses.put(tx, { task: task.id, reason: input.reason, until_at: until[input.for](), is_owners: callerOf(tx).role === "owner" });
+    const until = {
+      "1h": () => tx.now + HOUR_MS,
+      "2h": () => tx.now + 2 * HOUR_MS,
+      tomorrow: () => tomorrowMorning(tx),
+      until_resumed: () => null,
+    };
+    pauses.put(tx, {
+      task: task.id,
+      reason: input.reason,
+      until_at: until[input.for](),
+      is_owners: callerOf(tx).role === "owner",
+    });
     for (const conversation of listTaskConversations(tx, task.id)) {
-      if (conversation.role !== "reviewer") stopLaunch(tx, conversation, input.now ? "now" : "after_step");
+      if (conversation.role !== "reviewer")
+        stopLaunch(tx, conversation, input.now ? "now" : "after_step");
     }
-    record(tx, "task_changed", `${task.name}: ${pauseHold(tx, task.id)?.reason}`, { task: task.id });
+    record(tx, "task_changed", `${task.name}: ${pauseHold(tx, task.id)?.reason}`, {
+      task: task.id,
+    });
     tx.touch("task", task.id);
     return taskReply(task);
   },
@@ -86,7 +146,11 @@ const resume = handler(operations.resumeTask, {
   target: taskTarget,
   run(tx, task) {
     refuseIfEnded(task);
-    if (!findPause(tx, task.id)) throw new Refusal("wrong_state", `${task.name} is not paused. \`get_task\` shows what holds it.`);
+    if (!findPause(tx, task.id))
+      throw new Refusal(
+        "wrong_state",
+        `${task.name} is not paused. \`get_task\` shows what holds it.`,
+      );
     refuseIfOwners(tx, task);
     lift(tx, task, "now");
     return taskReply(task);
@@ -104,6 +168,8 @@ export const pausesModule = defineModule({
     landHolds.add(holdOfTask),
     taskNotices.add(holdOfTask),
     launchHolds.add((tx, { task }) => pauseHold(tx, task)),
-    taskEnded.add((tx, { id }) => void (findPause(tx, id) && pauses.remove(tx, "WHERE task = ?", id))),
+    taskEnded.add(
+      (tx, { id }) => void (findPause(tx, id) && pauses.remove(tx, "WHERE task = ?", id)),
+    ),
   ],
 });

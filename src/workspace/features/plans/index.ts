@@ -2,33 +2,112 @@ import * as operations from "../../../contract/operations/plans.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { isAmong, LEAD_ROLES } from "../../../contract/roles.ts";
-import { type Ask, askAnswered, listSessionAsks, listTaskAsks, raiseAsk, withdrawTaskAsks } from "../../core/asks/index.ts";
-import { authorOf, briefSections, type Conversation, closeConversation, contextSections, createConversation, describeSetback, getConversation, hasGivenUp, isIdle, launchHolds, post, reopenConversation, sharedRules } from "../../core/conversations/index.ts";
+import {
+  type Ask,
+  askAnswered,
+  listSessionAsks,
+  listTaskAsks,
+  raiseAsk,
+  withdrawTaskAsks,
+} from "../../core/asks/index.ts";
+import {
+  authorOf,
+  briefSections,
+  type Conversation,
+  closeConversation,
+  contextSections,
+  createConversation,
+  describeSetback,
+  getConversation,
+  hasGivenUp,
+  isIdle,
+  launchHolds,
+  post,
+  reopenConversation,
+  sharedRules,
+} from "../../core/conversations/index.ts";
 import { getProject, modelFor, policyOf, resolveModel } from "../../core/projects/index.ts";
 import { amendScope } from "../../core/sessions/index.ts";
-import { baseOf, endTask, getTask, invalid, isOpen, ownSessionTarget, promptOf, queueHolds, refuseIfEnded, releaseSlot, replyOrDrop, requeue, type StartInput, type Task, taskReply, taskRequested, taskRevived, taskTarget } from "../../core/tasks/index.ts";
-import { callerOf, clip, defineModule, fence, type Hold, handler, logDecision, paragraphs, reconciles, record, type Tx } from "../../kernel/index.ts";
-import { advancePieces, editPieces, piecesHold, refuseBadNeeds, splitIntoPieces } from "./pieces.ts";
+import {
+  baseOf,
+  endTask,
+  getTask,
+  invalid,
+  isOpen,
+  ownSessionTarget,
+  promptOf,
+  queueHolds,
+  refuseIfEnded,
+  releaseSlot,
+  replyOrDrop,
+  requeue,
+  type StartInput,
+  type Task,
+  taskReply,
+  taskRequested,
+  taskRevived,
+  taskTarget,
+} from "../../core/tasks/index.ts";
+import {
+  callerOf,
+  clip,
+  defineModule,
+  fence,
+  type Hold,
+  handler,
+  logDecision,
+  paragraphs,
+  reconciles,
+  record,
+  type Tx,
+} from "../../kernel/index.ts";
+import {
+  advancePieces,
+  editPieces,
+  piecesHold,
+  refuseBadNeeds,
+  splitIntoPieces,
+} from "./pieces.ts";
 import { findPlan, type Plan, plans } from "./store.ts";
 
 const MAX_REMINDERS = 2;
 
-function takeUpRequest(tx: Tx, { task, input }: { task: Task; input: StartInput }): string | undefined {
+function takeUpRequest(
+  tx: Tx,
+  { task, input }: { task: Task; input: StartInput },
+): string | undefined {
   const { plan, plan_only, plan_reason } = input;
   const project = getProject(tx, task.project);
-  if (plan_only && plan === false) throw invalid("`plan_only` always plans: leave `plan` out, or make it true.");
+  if (plan_only && plan === false)
+    throw invalid("`plan_only` always plans: leave `plan` out, or make it true.");
   if (isAmong(LEAD_ROLES, callerOf(tx).role) && policyOf(project).tier !== "fast") {
     if ((plan ?? plan_only) === undefined || plan_reason === undefined) {
-      throw invalid("A lead must say whether the task needs a plan step: give `plan` (true or false) and `plan_reason`.");
+      throw invalid(
+        "A lead must say whether the task needs a plan step: give `plan` (true or false) and `plan_reason`.",
+      );
     }
-    logDecision(tx, `Started ${task.name} ${plan || plan_only ? "with" : "without"} a plan step: ${plan_reason}`);
+    logDecision(
+      tx,
+      `Started ${task.name} ${plan || plan_only ? "with" : "without"} a plan step: ${plan_reason}`,
+    );
   }
   if (!plan && !plan_only) return undefined;
 
   const model = (role: "plan" | "implement") => resolveModel(tx, project, input.model, role);
-  if (!plan_only && input.view === "terminal") return "The plan step is skipped: a terminal task plans with you.";
-  if (!plan_only && model("plan") === model("implement")) return "The plan step is skipped: one model plans and implements.";
-  plans.insert(tx, { task: task.id, state: "planning", must_wait: plan_only ?? false, session: null, reminders: 0, summary: null, plan: null, pieces: [] });
+  if (!plan_only && input.view === "terminal")
+    return "The plan step is skipped: a terminal task plans with you.";
+  if (!plan_only && model("plan") === model("implement"))
+    return "The plan step is skipped: one model plans and implements.";
+  plans.insert(tx, {
+    task: task.id,
+    state: "planning",
+    must_wait: plan_only ?? false,
+    session: null,
+    reminders: 0,
+    summary: null,
+    plan: null,
+    pieces: [],
+  });
   return undefined;
 }
 
@@ -59,7 +138,12 @@ function reconcilePlan(tx: Tx, id: string): void {
   const planner = getConversation(tx, plan.session);
   const isSilent = isIdle(planner) && listSessionAsks(tx, planner.id).length === 0;
   if (hasGivenUp(planner) || (isSilent && plan.reminders >= MAX_REMINDERS)) {
-    endTask(tx, task, "failed", `Its planner gave no plan (${planner.setback ? describeSetback(planner) : "it never called submit_plan"}).`);
+    endTask(
+      tx,
+      task,
+      "failed",
+      `Its planner gave no plan (${planner.setback ? describeSetback(planner) : "it never called submit_plan"}).`,
+    );
   } else if (isSilent) {
     post(tx, planner.id, { text: "You ended without a plan. Call `submit_plan` now." });
     plans.update(tx, plan, { reminders: plan.reminders + 1 });
@@ -74,7 +158,11 @@ function awaitApproval(tx: Tx, task: Task, plan: Plan): void {
     kind: "plan",
     task: task.id,
     title: `Approve the plan for ${task.name}?`,
-    detail: paragraphs(plan.summary, clip(plan.plan ?? "", 5_000), "Approve to start the work, reply to have it planned again, or decline to drop it."),
+    detail: paragraphs(
+      plan.summary,
+      clip(plan.plan ?? "", 5_000),
+      "Approve to start the work, reply to have it planned again, or decline to drop it.",
+    ),
   });
 }
 
@@ -101,7 +189,10 @@ function answerPlanAsk(tx: Tx, ask: Ask): void {
 function planHold(tx: Tx, { role, task }: Conversation): Hold | undefined {
   const state = role === "worker" ? findPlan(tx, task)?.state : undefined;
   if (state === undefined || state === "approved") return undefined;
-  return { kind: "plan", reason: state === "planning" ? "Its plan is being written." : "Its plan waits for approval." };
+  return {
+    kind: "plan",
+    reason: state === "planning" ? "Its plan is being written." : "Its plan waits for approval.",
+  };
 }
 
 function plannerBrief(_tx: Tx, conversation: Conversation): string | undefined {
@@ -114,7 +205,9 @@ function plannerBrief(_tx: Tx, conversation: Conversation): string | undefined {
 
 function planContext(tx: Tx, { role, task }: Conversation): string | undefined {
   const text = role === "worker" ? findPlan(tx, task)?.plan : undefined;
-  return text ? `A planner wrote this plan for your task. Follow it, unless the code proves it wrong:\n${fence("plan", text)}` : undefined;
+  return text
+    ? `A planner wrote this plan for your task. Follow it, unless the code proves it wrong:\n${fence("plan", text)}`
+    : undefined;
 }
 
 function describePieces({ pieces }: Plan) {
@@ -126,14 +219,36 @@ const submit = handler(operations.submitPlan, {
   run(tx, planner, input) {
     const plan = findPlan(tx, planner.task);
     if (plan?.session !== planner.id || plan.state !== "planning") {
-      throw new Refusal("wrong_state", "No plan is awaited from you. Put what you have in your reply, and end your turn.");
+      throw new Refusal(
+        "wrong_state",
+        "No plan is awaited from you. Put what you have in your reply, and end your turn.",
+      );
     }
-    const pieces = (input.pieces ?? []).map(({ name, prompt, needs = [], after_deploy = false }, index) => ({ number: index + 1, name, prompt, needs, after_deploy, task: null }));
+    const pieces = (input.pieces ?? []).map(
+      ({ name, prompt, needs = [], after_deploy = false }, index) => ({
+        number: index + 1,
+        name,
+        prompt,
+        needs,
+        after_deploy,
+        task: null,
+      }),
+    );
     refuseBadNeeds(pieces);
-    const written = plans.update(tx, plan, { state: "waiting", summary: redact(input.summary), plan: redact(input.plan), pieces });
+    const written = plans.update(tx, plan, {
+      state: "waiting",
+      summary: redact(input.summary),
+      plan: redact(input.plan),
+      pieces,
+    });
 
     const task = getTask(tx, plan.task);
-    record(tx, "plan_submitted", `${task.name} has a plan${plan.must_wait ? ", which waits for approval" : ""}: ${written.summary}`, { task: task.id });
+    record(
+      tx,
+      "plan_submitted",
+      `${task.name} has a plan${plan.must_wait ? ", which waits for approval" : ""}: ${written.summary}`,
+      { task: task.id },
+    );
     tx.touch("task", task.id);
     if (!plan.must_wait) approve(tx, task, written, null);
     return { next: "The plan is in. End your turn." };
@@ -144,7 +259,16 @@ const get = handler(operations.getPlan, {
   target: taskTarget,
   run(tx, task) {
     const plan = findPlan(tx, task.id);
-    return { plan: plan ? { state: plan.state, summary: plan.summary, plan: plan.plan, pieces: describePieces(plan) } : null };
+    return {
+      plan: plan
+        ? {
+            state: plan.state,
+            summary: plan.summary,
+            plan: plan.plan,
+            pieces: describePieces(plan),
+          }
+        : null,
+    };
   },
 });
 
@@ -153,7 +277,11 @@ const approvePlan = handler(operations.approvePlan, {
   run(tx, task, { message = null }) {
     refuseIfEnded(task);
     const plan = findPlan(tx, task.id);
-    if (plan?.state !== "waiting") throw new Refusal("wrong_state", `${task.name} has no plan waiting. \`get_plan\` shows where it is.`);
+    if (plan?.state !== "waiting")
+      throw new Refusal(
+        "wrong_state",
+        `${task.name} has no plan waiting. \`get_plan\` shows where it is.`,
+      );
     approve(tx, task, plan, message);
     return taskReply(task);
   },
@@ -163,18 +291,26 @@ const planPieces = handler(operations.planPieces, {
   target: taskTarget,
   run(tx, task, { merge = [], drop = [] }) {
     const plan = findPlan(tx, task.id);
-    if (!plan || plan.pieces.length === 0) throw new Refusal("wrong_state", `The plan of ${task.name} has no pieces.`);
+    if (!plan || plan.pieces.length === 0)
+      throw new Refusal("wrong_state", `The plan of ${task.name} has no pieces.`);
     tx.touch("task", task.id);
-    return { pieces: describePieces(plans.update(tx, plan, { pieces: editPieces(plan.pieces, merge, drop) })) };
+    return {
+      pieces: describePieces(
+        plans.update(tx, plan, { pieces: editPieces(plan.pieces, merge, drop) }),
+      ),
+    };
   },
 });
 
 /** A planner that was closed with its task cannot go on, so another starts. */
 function resumePlanning(tx: Tx, task: Task): void {
   const plan = findPlan(tx, task.id);
-  if (plan?.state === "planning" && plan.session !== null) plans.update(tx, plan, { session: null });
-  if (plan?.state === "waiting" && plan.session !== null) reopenConversation(tx, plan.session, "open");
-  if (plan && task.kind === "milestone" && task.session !== null) closeConversation(tx, task.session);
+  if (plan?.state === "planning" && plan.session !== null)
+    plans.update(tx, plan, { session: null });
+  if (plan?.state === "waiting" && plan.session !== null)
+    reopenConversation(tx, plan.session, "open");
+  if (plan && task.kind === "milestone" && task.session !== null)
+    closeConversation(tx, task.session);
 }
 
 export const plansModule = defineModule({

@@ -1,14 +1,30 @@
 import { Refusal } from "../../../contract/refusal.ts";
 import { closeConversation, SLUICE } from "../../core/conversations/index.ts";
 import { getProject } from "../../core/projects/index.ts";
-import { addEdge, addTask, baseOf, endTask, getTask, invalid, listEdges, promptOf, requeue, scopeChangesOf, type Task, updateTask } from "../../core/tasks/index.ts";
+import {
+  addEdge,
+  addTask,
+  baseOf,
+  endTask,
+  getTask,
+  invalid,
+  listEdges,
+  promptOf,
+  requeue,
+  scopeChangesOf,
+  type Task,
+  updateTask,
+} from "../../core/tasks/index.ts";
 import { clip, fence, type Hold, paragraphs, plural, type Tx } from "../../kernel/index.ts";
 import { findPlan, type Piece, type Plan, plans } from "./store.ts";
 
 export function refuseBadNeeds(pieces: readonly Piece[]): void {
   const visit = (piece: Piece, path: number[], done: Set<number>): void => {
     if (path.includes(piece.number)) {
-      throw new Refusal("cycle", `The pieces need each other in a cycle: ${[...path.slice(path.indexOf(piece.number)), piece.number].join(" → ")}.`);
+      throw new Refusal(
+        "cycle",
+        `The pieces need each other in a cycle: ${[...path.slice(path.indexOf(piece.number)), piece.number].join(" → ")}.`,
+      );
     }
     if (done.has(piece.number)) return;
     for (const number of piece.needs) {
@@ -23,24 +39,42 @@ export function refuseBadNeeds(pieces: readonly Piece[]): void {
 }
 
 /** Joins some pieces into the first of them, and removes others. What needed them follows. */
-export function editPieces(pieces: readonly Piece[], merge: readonly number[], drop: readonly number[]): Piece[] {
+export function editPieces(
+  pieces: readonly Piece[],
+  merge: readonly number[],
+  drop: readonly number[],
+): Piece[] {
   for (const number of [...merge, ...drop]) {
     const piece = pieces.find((each) => each.number === number);
-    if (!piece) throw invalid(`The plan has no piece ${number}. Call with neither \`merge\` nor \`drop\` to list them.`);
-    if (piece.task !== null) throw new Refusal("wrong_state", `Piece ${number} has started. Use \`drop\` on its task.`);
+    if (!piece)
+      throw invalid(
+        `The plan has no piece ${number}. Call with neither \`merge\` nor \`drop\` to list them.`,
+      );
+    if (piece.task !== null)
+      throw new Refusal("wrong_state", `Piece ${number} has started. Use \`drop\` on its task.`);
   }
-  if (merge.some((number) => drop.includes(number))) throw invalid("A piece cannot be both merged and dropped.");
+  if (merge.some((number) => drop.includes(number)))
+    throw invalid("A piece cannot be both merged and dropped.");
 
   const joined = pieces.filter(({ number }) => merge.includes(number));
   const into = joined[0]?.number;
-  const renumber = (number: number) => (into !== undefined && merge.includes(number) ? into : number);
+  const renumber = (number: number) =>
+    into !== undefined && merge.includes(number) ? into : number;
   const edited = pieces
     .filter(({ number }) => !drop.includes(number) && renumber(number) === number)
     .map((piece) => {
       const parts = piece.number === into ? joined : [piece];
-      const needs = parts.flatMap((part) => part.needs).map(renumber).filter((number) => number !== piece.number && !drop.includes(number));
+      const needs = parts
+        .flatMap((part) => part.needs)
+        .map(renumber)
+        .filter((number) => number !== piece.number && !drop.includes(number));
       const prompt = paragraphs(...parts.map((part) => part.prompt));
-      return { ...piece, prompt, needs: [...new Set(needs)], after_deploy: parts.some((part) => part.after_deploy) };
+      return {
+        ...piece,
+        prompt,
+        needs: [...new Set(needs)],
+        after_deploy: parts.some((part) => part.after_deploy),
+      };
     });
   refuseBadNeeds(edited);
   return edited;
@@ -48,7 +82,10 @@ export function editPieces(pieces: readonly Piece[], merge: readonly number[], d
 
 /** The planned task does no work of its own: it becomes a milestone that its pieces complete. */
 export function splitIntoPieces(tx: Tx, task: Task): void {
-  const milestone = updateTask(tx, task, { kind: "milestone", options: { ...task.options, is_manual: true } });
+  const milestone = updateTask(tx, task, {
+    kind: "milestone",
+    options: { ...task.options, is_manual: true },
+  });
   requeue(tx, milestone, null);
   if (task.session !== null) closeConversation(tx, task.session);
 }
@@ -65,21 +102,32 @@ function addPiece(tx: Tx, parent: Task, plan: Plan, piece: Piece): string {
     startedBy: parent.started_by,
     author: SLUICE,
     options: { model, scope, runs_on },
-    prompt: paragraphs(piece.prompt, `This is one piece of a larger plan. Do only this piece. For background:\n${fence("plan", whole)}`),
+    prompt: paragraphs(
+      piece.prompt,
+      `This is one piece of a larger plan. Do only this piece. For background:\n${fence("plan", whole)}`,
+    ),
   }).id;
 }
 
 function addDeploy(tx: Tx, parent: Task, piece: Piece): string {
   const name = clip(`Deploy before ${piece.name}`, 80);
-  return addTask(tx, { project: getProject(tx, parent.project), name, prompt: name, kind: "milestone", options: { is_manual: true } }).id;
+  return addTask(tx, {
+    project: getProject(tx, parent.project),
+    name,
+    prompt: name,
+    kind: "milestone",
+    options: { is_manual: true },
+  }).id;
 }
 
 /** Each piece becomes a task once those that it needs have merged, and been deployed if it says so. */
 export function advancePieces(tx: Tx, parent: Task, plan: Plan): void {
   const awaited = new Set(listEdges(tx, parent.id).map(({ needs }) => needs));
   // The owner can excuse a task that ended unmerged, which removes its edge.
-  const isOver = (id: string | null | undefined, state: Task["state"]) => Boolean(id) && (!awaited.has(id ?? "") || getTask(tx, id ?? "").state === state);
-  const hasMerged = (number: number) => isOver(plan.pieces.find((each) => each.number === number)?.task, "merged");
+  const isOver = (id: string | null | undefined, state: Task["state"]) =>
+    Boolean(id) && (!awaited.has(id ?? "") || getTask(tx, id ?? "").state === state);
+  const hasMerged = (number: number) =>
+    isOver(plan.pieces.find((each) => each.number === number)?.task, "merged");
   const awaiting = (id: string) => {
     addEdge(tx, { task: parent.id, needs: id, until: "merged" });
     return id;
@@ -87,15 +135,22 @@ export function advancePieces(tx: Tx, parent: Task, plan: Plan): void {
 
   const pieces = plan.pieces.map((piece) => {
     if (piece.task !== null || !piece.needs.every(hasMerged)) return piece;
-    if (piece.after_deploy && piece.deploy === undefined) return { ...piece, deploy: awaiting(addDeploy(tx, parent, piece)) };
+    if (piece.after_deploy && piece.deploy === undefined)
+      return { ...piece, deploy: awaiting(addDeploy(tx, parent, piece)) };
     if (piece.after_deploy && !isOver(piece.deploy, "done")) return piece;
     return { ...piece, task: awaiting(addPiece(tx, parent, plan, piece)) };
   });
   plans.update(tx, plan, { pieces });
-  if (plan.pieces.every(({ number }) => hasMerged(number))) endTask(tx, parent, "done", `Its plan merged as ${plural(pieces.length, "piece")}.`);
+  if (plan.pieces.every(({ number }) => hasMerged(number)))
+    endTask(tx, parent, "done", `Its plan merged as ${plural(pieces.length, "piece")}.`);
 }
 
 export function piecesHold(tx: Tx, task: Task): Hold | undefined {
   const plan = task.kind === "milestone" ? findPlan(tx, task.id) : undefined;
-  return plan && { kind: "plan", reason: `It was split into ${plural(plan.pieces.length, "piece")}, and ends when they have merged.` };
+  return (
+    plan && {
+      kind: "plan",
+      reason: `It was split into ${plural(plan.pieces.length, "piece")}, and ends when they have merged.`,
+    }
+  );
 }

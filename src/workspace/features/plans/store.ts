@@ -25,7 +25,11 @@ export interface Plan {
   readonly pieces: readonly Piece[];
 }
 
-export const plans = table<Plan, "task">("plans", { key: ["task"], json: ["pieces"], flags: ["must_wait"] });
+export const plans = table<Plan, "task">("plans", {
+  key: ["task"],
+  json: ["pieces"],
+  flags: ["must_wait"],
+});
 
 export function findPlan(tx: Tx, task: string | null): Plan | undefined {
   return task === null ? undefined : plans.find(tx, "WHERE task = ?", task);

@@ -13,7 +13,9 @@ const MARGIN_MS = 30 * SECOND_MS;
 const LADDER_MINUTES = [15, 30, 60, 180, 300];
 
 function latestReset(windows: readonly UsageWindow[], now: number): number | null {
-  const resets = windows.flatMap(({ used, resets_at }) => (used >= SPENT && resets_at !== null ? resets_at : []));
+  const resets = windows.flatMap(({ used, resets_at }) =>
+    used >= SPENT && resets_at !== null ? resets_at : [],
+  );
   const latest = Math.round(Math.max(...resets));
   const delayMs = latest + MARGIN_MS - now;
   return delayMs > 0 && delayMs <= DAY_MS ? latest : null;
@@ -25,7 +27,12 @@ export function ladderDelay(retries: number, now: number): Delay {
 }
 
 /** The first usable source: what this launch reported, what the account last did, the ladder. */
-export function quotaDelay(reported: readonly UsageWindow[], known: readonly UsageWindow[], retries: number, now: number): Delay {
+export function quotaDelay(
+  reported: readonly UsageWindow[],
+  known: readonly UsageWindow[],
+  retries: number,
+  now: number,
+): Delay {
   const sources = [
     ["rate_limit_info", reported],
     ["usage_api", known.filter(({ name }) => name === "five_hour")],
@@ -42,9 +49,14 @@ const NEAR_CAP = 0.9;
 const STALE_MS = 30 * MINUTE_MS;
 
 /** Whether a window, at the pace it has been used so far, is spent before it resets. */
-export function isRunningOut({ name, used, resets_at, duration_ms }: UsageWindow, sampledAt: number, now: number): boolean {
+export function isRunningOut(
+  { name, used, resets_at, duration_ms }: UsageWindow,
+  sampledAt: number,
+  now: number,
+): boolean {
   if (resets_at !== null && resets_at <= now) return false;
-  if (used >= NEAR_CAP && now - sampledAt > STALE_MS) return resets_at !== null || now - sampledAt < DAY_MS;
+  if (used >= NEAR_CAP && now - sampledAt > STALE_MS)
+    return resets_at !== null || now - sampledAt < DAY_MS;
 
   const durationMs = duration_ms ?? DURATIONS_MS[name];
   if (resets_at === null || durationMs === undefined) return false;

@@ -1,12 +1,45 @@
 import { table } from "../../../storage/table.ts";
 import { type Ask, askAnswered, asks, raiseAsk, withdrawAsk } from "../../core/asks/index.ts";
-import { type Conversation, findConversation, type LaunchEnding, launchEnded, launchHolds, messagePosted, post } from "../../core/conversations/index.ts";
-import { chooseProfile, findProfile, getMachine, profileHolds, usageWarnings } from "../../core/machines/index.ts";
+import {
+  type Conversation,
+  findConversation,
+  type LaunchEnding,
+  launchEnded,
+  launchHolds,
+  messagePosted,
+  post,
+} from "../../core/conversations/index.ts";
+import {
+  chooseProfile,
+  findProfile,
+  getMachine,
+  profileHolds,
+  usageWarnings,
+} from "../../core/machines/index.ts";
 import { splitModel } from "../../core/projects/index.ts";
 import { sessionHalted } from "../../core/sessions/index.ts";
 import { getTask, replyOrDrop, taskEnded } from "../../core/tasks/index.ts";
-import { clockTime, defineModule, type Hold, readSettings, reconciles, record, schedule, type Tx } from "../../kernel/index.ts";
-import { accountHandlers, accountHolds, limitAccount, noteLogin, noteLogout, readAccount, recordWindows, wakeWhenFree, warnOfUsage } from "./accounts.ts";
+import {
+  clockTime,
+  defineModule,
+  type Hold,
+  readSettings,
+  reconciles,
+  record,
+  schedule,
+  type Tx,
+} from "../../kernel/index.ts";
+import {
+  accountHandlers,
+  accountHolds,
+  limitAccount,
+  noteLogin,
+  noteLogout,
+  readAccount,
+  recordWindows,
+  wakeWhenFree,
+  warnOfUsage,
+} from "./accounts.ts";
 import { type Delay, ladderDelay, quotaDelay } from "./delay.ts";
 
 /** A conversation's wait after a usage limit or a provider's error. */
@@ -19,7 +52,10 @@ interface Backoff extends Omit<Delay, "target_at"> {
   readonly retry_count: number;
 }
 
-const backoffs = table<Backoff, "conversation">("backoffs", { key: ["conversation"], isCached: true });
+const backoffs = table<Backoff, "conversation">("backoffs", {
+  key: ["conversation"],
+  isCached: true,
+});
 
 function findBackoff(tx: Tx, conversation: string): Backoff | undefined {
   return backoffs.find(tx, "WHERE conversation = ?", conversation);
@@ -45,19 +81,31 @@ function afterLaunch(tx: Tx, { conversation, launch, result }: LaunchEnding): vo
     return;
   }
   const retries = before?.retry_count ?? 0;
-  const delay = outcome === "limited" ? quotaDelay(windows, known, retries, tx.now) : ladderDelay(retries, tx.now);
+  const delay =
+    outcome === "limited"
+      ? quotaDelay(windows, known, retries, tx.now)
+      : ladderDelay(retries, tx.now);
   if (outcome === "limited") limitAccount(tx, account, delay.target_at);
   if (conversation.state === "closed") return;
 
   const successor = outcome === "limited" && profile && chooseProfile(tx, machine, profile.name);
   if (successor && successor !== profile) handOver(tx, conversation, profile.name, successor.name);
-  else backOff(tx, conversation, { ...delay, conversation: conversation.id, cause: outcome, retry_count: retries });
+  else
+    backOff(tx, conversation, {
+      ...delay,
+      conversation: conversation.id,
+      cause: outcome,
+      retry_count: retries,
+    });
 }
 
 function handOver(tx: Tx, { id, name, task }: Conversation, from: string, to: string): void {
   const text = `You take over from the agent ${from}, which reached its usage limit. What it did so far is in this folder: look there first, and finish the work.`;
   post(tx, id, { text });
-  record(tx, "quota_backoff", `${name} met a usage limit on ${from}, so ${to} takes it over.`, { task, session: id });
+  record(tx, "quota_backoff", `${name} met a usage limit on ${from}, so ${to} takes it over.`, {
+    task,
+    session: id,
+  });
 }
 
 function backOff(tx: Tx, { id, name, task }: Conversation, backoff: Backoff & Delay): void {
@@ -76,13 +124,21 @@ function backOff(tx: Tx, { id, name, task }: Conversation, backoff: Backoff & De
   }
   backoffs.put(tx, { ...backoff, retry_count: backoff.retry_count + Number(isRetry) });
   schedule(tx, "conversation", id, backoff.target_at);
-  record(tx, "quota_backoff", `${name} ${describeCause(backoff)}, and waits until ${clockTime(tx, backoff.target_at)} (${backoff.source}).`, { task, session: id });
+  record(
+    tx,
+    "quota_backoff",
+    `${name} ${describeCause(backoff)}, and waits until ${clockTime(tx, backoff.target_at)} (${backoff.source}).`,
+    { task, session: id },
+  );
 }
 
 function backoffHolds(tx: Tx, { id }: Conversation): Hold | undefined {
   const backoff = findBackoff(tx, id);
   if (!backoff || (backoff.target_at !== null && backoff.target_at <= tx.now)) return undefined;
-  const next = backoff.target_at === null ? "Its retries are spent." : `It resumes at ${clockTime(tx, backoff.target_at)}.`;
+  const next =
+    backoff.target_at === null
+      ? "Its retries are spent."
+      : `It resumes at ${clockTime(tx, backoff.target_at)}.`;
   return { kind: "quota", reason: `Its agent ${describeCause(backoff)}. ${next}` };
 }
 
@@ -91,12 +147,24 @@ function keepTimer(tx: Tx, id: string): void {
   if (target && target > tx.now) schedule(tx, "conversation", id, target);
 }
 
-function cancel(tx: Tx, id: string | null, reason: "user" | "archive" | "deleted" | "completed"): void {
+function cancel(
+  tx: Tx,
+  id: string | null,
+  reason: "user" | "archive" | "deleted" | "completed",
+): void {
   const conversation = id !== null && findBackoff(tx, id) ? findConversation(tx, id) : undefined;
   if (!conversation) return;
   backoffs.remove(tx, "WHERE conversation = ?", conversation.id);
-  withdrawAsk(tx, asks.find(tx, "WHERE state = 'open' AND kind = 'retries' AND subject = ?", conversation.id));
-  record(tx, "quota_backoff_cancelled", `The wait of ${conversation.name} was cancelled (${reason}).`, { task: conversation.task, session: id });
+  withdrawAsk(
+    tx,
+    asks.find(tx, "WHERE state = 'open' AND kind = 'retries' AND subject = ?", conversation.id),
+  );
+  record(
+    tx,
+    "quota_backoff_cancelled",
+    `The wait of ${conversation.name} was cancelled (${reason}).`,
+    { task: conversation.task, session: id },
+  );
   tx.touch("conversation", conversation.id);
 }
 
@@ -120,7 +188,9 @@ export const quotaModule = defineModule({
     reconciles("conversation", keepTimer),
     reconciles("everything", wakeWhenFree),
     taskEnded.add((tx, task) => cancel(tx, task.session, "completed")),
-    sessionHalted.add((tx, { conversation, reason }) => cancel(tx, conversation.id, HALT_REASONS[reason])),
+    sessionHalted.add((tx, { conversation, reason }) =>
+      cancel(tx, conversation.id, HALT_REASONS[reason]),
+    ),
     messagePosted.add((tx, { conversation, message }) => {
       if (message.author.kind === "person") cancel(tx, conversation.id, "user");
     }),

@@ -1,9 +1,34 @@
 import * as operations from "../../../contract/operations/recipes.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { authorOf, briefSections, type Conversation, launchEnded } from "../../core/conversations/index.ts";
+import {
+  authorOf,
+  briefSections,
+  type Conversation,
+  launchEnded,
+} from "../../core/conversations/index.ts";
 import { getProject, projectTarget, requireProject } from "../../core/projects/index.ts";
-import { boundedSection, clip, defineModule, handler, OK, oneLine, reconciles, type Target, type Tx, wholeWorkspace } from "../../kernel/index.ts";
-import { keepReport, listRuns, type Recipe, type Run, recipes, reconcileRun, requireRecipe, startRun } from "./runs.ts";
+import {
+  boundedSection,
+  clip,
+  defineModule,
+  handler,
+  OK,
+  oneLine,
+  reconciles,
+  type Target,
+  type Tx,
+  wholeWorkspace,
+} from "../../kernel/index.ts";
+import {
+  keepReport,
+  listRuns,
+  type Recipe,
+  type Run,
+  recipes,
+  reconcileRun,
+  requireRecipe,
+  startRun,
+} from "./runs.ts";
 import { reconcileSchedule, scheduleHandlers, schedules, touchOverdue } from "./schedules.ts";
 
 const IN_DIGEST = 10;
@@ -28,14 +53,20 @@ function describeRecipe(tx: Tx, recipe: Recipe, isInFull: boolean = true) {
 }
 
 function refuseTakenName(tx: Tx, name: string): void {
-  if (recipes.find(tx, "WHERE name = ?", name)) throw new Refusal("name_taken", `A recipe named ${name} exists. Use \`recipe_update\`, or another name.`);
+  if (recipes.find(tx, "WHERE name = ?", name))
+    throw new Refusal(
+      "name_taken",
+      `A recipe named ${name} exists. Use \`recipe_update\`, or another name.`,
+    );
 }
 
 const list = handler(operations.recipes, {
   target: wholeWorkspace,
   run(tx, _, { name }) {
     if (name !== undefined) return { recipes: [describeRecipe(tx, requireRecipe(tx, name))] };
-    return { recipes: recipes.list(tx, "ORDER BY name").map((recipe) => describeRecipe(tx, recipe, false)) };
+    return {
+      recipes: recipes.list(tx, "ORDER BY name").map((recipe) => describeRecipe(tx, recipe, false)),
+    };
   },
 });
 
@@ -51,7 +82,17 @@ const save = handler(operations.recipeSave, {
   target: projectTarget,
   run(tx, project, { name, kind, brief, model = null, view = "chat" }) {
     refuseTakenName(tx, name);
-    const recipe = { id: tx.newId(), project: project.id, name, kind, brief, model, view, auto_done: false, max_minutes: null };
+    const recipe = {
+      id: tx.newId(),
+      project: project.id,
+      name,
+      kind,
+      brief,
+      model,
+      view,
+      auto_done: false,
+      max_minutes: null,
+    };
     return { recipe: describeRecipe(tx, recipes.insert(tx, recipe)) };
   },
 });
@@ -60,8 +101,11 @@ const update = handler(operations.recipeUpdate, {
   target: recipeTarget,
   run(tx, recipe, { name: _, new_name, ...changes }) {
     if (new_name !== undefined && new_name !== recipe.name) refuseTakenName(tx, new_name);
-    for (const { id, task } of listRuns(tx, recipe, 10)) tx.touch(task === null ? "conversation" : "task", id);
-    return { recipe: describeRecipe(tx, recipes.update(tx, recipe, { ...changes, name: new_name })) };
+    for (const { id, task } of listRuns(tx, recipe, 10))
+      tx.touch(task === null ? "conversation" : "task", id);
+    return {
+      recipe: describeRecipe(tx, recipes.update(tx, recipe, { ...changes, name: new_name })),
+    };
   },
 });
 

@@ -2,11 +2,32 @@ import type { Model } from "../../../contract/fields.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { table } from "../../../storage/table.ts";
 import { listTaskAsks } from "../../core/asks/index.ts";
-import { type Author, awaitedBy, findConversation, findLeadSession, hasGivenUp, isIdle, type LaunchEnding, post } from "../../core/conversations/index.ts";
+import {
+  type Author,
+  awaitedBy,
+  findConversation,
+  findLeadSession,
+  hasGivenUp,
+  isIdle,
+  type LaunchEnding,
+  post,
+} from "../../core/conversations/index.ts";
 import { getProject } from "../../core/projects/index.ts";
 import { closeChat, startChat } from "../../core/sessions/index.ts";
 import { addTask, endTask, getTask, isOpen, starting } from "../../core/tasks/index.ts";
-import { assertFound, clip, clipStart, clockTime, fence, oneLine, onlyMatch, paragraphs, record, schedule, type Tx } from "../../kernel/index.ts";
+import {
+  assertFound,
+  clip,
+  clipStart,
+  clockTime,
+  fence,
+  oneLine,
+  onlyMatch,
+  paragraphs,
+  record,
+  schedule,
+  type Tx,
+} from "../../kernel/index.ts";
 
 export interface Recipe {
   readonly id: string;
@@ -20,7 +41,12 @@ export interface Recipe {
   readonly max_minutes: number | null;
 }
 
-export const recipes = table<Recipe, "id">("recipes", { key: ["id"], json: ["model"], flags: ["auto_done"], isCached: true });
+export const recipes = table<Recipe, "id">("recipes", {
+  key: ["id"],
+  json: ["model"],
+  flags: ["auto_done"],
+  isCached: true,
+});
 
 export interface Run {
   /** Its task's id, or its chat's. */
@@ -43,7 +69,9 @@ export function listRuns(tx: Tx, recipe: Recipe, limit: number): Run[] {
 }
 
 function findLiveRun(tx: Tx, id: string): Run | undefined {
-  return recipes.find(tx, "") ? runs.find(tx, "WHERE id = ? AND outcome = 'running'", id) : undefined;
+  return recipes.find(tx, "")
+    ? runs.find(tx, "WHERE id = ? AND outcome = 'running'", id)
+    : undefined;
 }
 
 /** A chat that has reported and is only left open does not hold back the next run. */
@@ -66,7 +94,13 @@ export function startRun(tx: Tx, recipe: Recipe, author: Author, note?: string):
   const common = { name, prompt, author, view: recipe.view };
   const role = tx.caller?.role;
   const starter = role === "lead" || role === "tech_lead" ? (tx.caller?.name ?? null) : null;
-  const run = { recipe: recipe.id, starter, outcome: "running", report: null, started_at: tx.now } as const;
+  const run = {
+    recipe: recipe.id,
+    starter,
+    outcome: "running",
+    report: null,
+    started_at: tx.now,
+  } as const;
 
   if (recipe.kind === "session") {
     const { id } = startChat(tx, project, { ...common, model });
@@ -74,22 +108,39 @@ export function startRun(tx: Tx, recipe: Recipe, author: Author, note?: string):
   }
   const [startedBy] = starting.of(tx, { name });
   const task = addTask(tx, { ...common, project, startedBy, options: { model } });
-  return runs.insert(tx, { ...run, id: task.id, task: task.id, session: assertFound(task.session, "a worker") });
+  return runs.insert(tx, {
+    ...run,
+    id: task.id,
+    task: task.id,
+    session: assertFound(task.session, "a worker"),
+  });
 }
 
 export function keepReport(tx: Tx, { conversation, result }: LaunchEnding): void {
   const run = findLiveRun(tx, conversation.task ?? conversation.id);
   const isAuthor = conversation.role === "worker" || conversation.role === "chat";
-  if (run && isAuthor && result.outcome === "completed") runs.update(tx, run, { report: clipStart(result.reply, 4_000) });
+  if (run && isAuthor && result.outcome === "completed")
+    runs.update(tx, run, { report: clipStart(result.reply, 4_000) });
 }
 
 function end(tx: Tx, recipe: Recipe, run: Run, failure: string | null): void {
   runs.update(tx, run, { outcome: failure === null ? "succeeded" : "failed" });
-  const text = failure === null ? `The run of ${recipe.name} succeeded: ${oneLine(run.report ?? "", 300)}` : `The run of ${recipe.name} failed: ${failure}`;
+  const text =
+    failure === null
+      ? `The run of ${recipe.name} succeeded: ${oneLine(run.report ?? "", 300)}`
+      : `The run of ${recipe.name} failed: ${failure}`;
   // The Tech lead hears of every failure, by this event.
   if (failure !== null) record(tx, "recipe_run", text, { task: run.task, session: run.session });
-  const starter = run.starter === null || (failure !== null && run.starter === "tech") ? undefined : findLeadSession(tx, run.starter);
-  if (starter) post(tx, starter.id, { text: `- ${text}`, author: { kind: "event", name: "event" }, isProgress: true });
+  const starter =
+    run.starter === null || (failure !== null && run.starter === "tech")
+      ? undefined
+      : findLeadSession(tx, run.starter);
+  if (starter)
+    post(tx, starter.id, {
+      text: `- ${text}`,
+      author: { kind: "event", name: "event" },
+      isProgress: true,
+    });
 }
 
 /** Follows the run's own task or chat, whichever `kind` names. */
@@ -98,8 +149,12 @@ export function reconcileRun(tx: Tx, kind: "task" | "conversation", id: string):
   const recipe = run && recipes.find(tx, "WHERE id = ?", run.recipe);
   if (!run || !recipe) return;
 
-  const deadline = recipe.max_minutes === null ? null : run.started_at + recipe.max_minutes * MINUTE_MS;
-  const overtime = deadline !== null && deadline <= tx.now ? `It passed its limit of ${recipe.max_minutes} minutes.` : null;
+  const deadline =
+    recipe.max_minutes === null ? null : run.started_at + recipe.max_minutes * MINUTE_MS;
+  const overtime =
+    deadline !== null && deadline <= tx.now
+      ? `It passed its limit of ${recipe.max_minutes} minutes.`
+      : null;
   if (deadline !== null && overtime === null) schedule(tx, kind, id, deadline);
   if (kind === "task") followTask(tx, recipe, run, overtime);
   else followChat(tx, recipe, run, overtime);
@@ -108,19 +163,41 @@ export function reconcileRun(tx: Tx, kind: "task" | "conversation", id: string):
 function followTask(tx: Tx, recipe: Recipe, run: Run, overtime: string | null): void {
   let task = getTask(tx, run.id);
   const hasOnlyReported = listTaskAsks(tx, task.id).some(({ kind }) => kind === "no_change");
-  if (recipe.auto_done && hasOnlyReported) task = endTask(tx, task, "done", "It reported, with nothing to merge.");
-  if (overtime !== null && (task.state === "working" || task.state === "queued")) task = endTask(tx, task, "failed", overtime);
-  if (!isOpen(task)) end(tx, recipe, run, task.state === "merged" || task.state === "done" ? null : (task.end_reason ?? task.state));
+  if (recipe.auto_done && hasOnlyReported)
+    task = endTask(tx, task, "done", "It reported, with nothing to merge.");
+  if (overtime !== null && (task.state === "working" || task.state === "queued"))
+    task = endTask(tx, task, "failed", overtime);
+  if (!isOpen(task))
+    end(
+      tx,
+      recipe,
+      run,
+      task.state === "merged" || task.state === "done" ? null : (task.end_reason ?? task.state),
+    );
 }
 
 function followChat(tx: Tx, recipe: Recipe, run: Run, overtime: string | null): void {
   const chat = findConversation(tx, run.id);
   if (!chat) return end(tx, recipe, run, "Its chat was deleted.");
   const hasReported = run.report !== null && !isStillGoing(tx, run);
-  const failure = hasGivenUp(chat) ? "Its agent's turns kept ending badly." : hasReported ? null : overtime;
-  if (failure === null && chat.state !== "closed" && !(hasReported && (recipe.auto_done || overtime))) return;
+  const failure = hasGivenUp(chat)
+    ? "Its agent's turns kept ending badly."
+    : hasReported
+      ? null
+      : overtime;
+  if (
+    failure === null &&
+    chat.state !== "closed" &&
+    !(hasReported && (recipe.auto_done || overtime))
+  )
+    return;
   closeChat(tx, chat);
-  end(tx, recipe, run, failure ?? (run.report === null ? "It was ended before it reported." : null));
+  end(
+    tx,
+    recipe,
+    run,
+    failure ?? (run.report === null ? "It was ended before it reported." : null),
+  );
 }
 
 export function requireRecipe(tx: Tx, name: string): Recipe {

@@ -2,10 +2,24 @@ import { Cron } from "croner";
 import * as operations from "../../../contract/operations/recipes.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
-import { findLeadSession, hasPending, listMessagesAfter, post } from "../../core/conversations/index.ts";
+import {
+  findLeadSession,
+  hasPending,
+  listMessagesAfter,
+  post,
+} from "../../core/conversations/index.ts";
 import { getProject } from "../../core/projects/index.ts";
 import { invalid } from "../../core/tasks/index.ts";
-import { handler, OK, readSettings, record, schedule, type Tx, wholeWorkspace, workspaceHolds } from "../../kernel/index.ts";
+import {
+  handler,
+  OK,
+  readSettings,
+  record,
+  schedule,
+  type Tx,
+  wholeWorkspace,
+  workspaceHolds,
+} from "../../kernel/index.ts";
 import { isStillGoing, listRuns, recipes, requireRecipe, startRun } from "./runs.ts";
 
 interface Schedule {
@@ -22,7 +36,10 @@ interface Schedule {
 export const schedules = table<Schedule, "name">("schedules", { key: ["name"] });
 
 /** When clocks go back, the repeated hour holds no second occurrence of the same time of day. */
-function nextAfter({ cron, time_zone }: Pick<Schedule, "cron" | "time_zone">, after: number): number | null {
+function nextAfter(
+  { cron, time_zone }: Pick<Schedule, "cron" | "time_zone">,
+  after: number,
+): number | null {
   const pattern = new Cron(cron, { timezone: time_zone, mode: "5-part" });
   // Inside the repeated hour, the next wall-clock time can be an instant that has passed.
   const next = pattern.nextRuns(62, new Date(after)).find((date) => date.getTime() > after);
@@ -34,14 +51,18 @@ function fire(tx: Tx, due: Schedule): string | undefined {
   if (due.recipe !== null) {
     const recipe = recipes.find(tx, "WHERE id = ?", due.recipe);
     if (!recipe || getProject(tx, recipe.project).is_removed) return "its project is gone";
-    if (listRuns(tx, recipe, 1).some((run) => isStillGoing(tx, run))) return "its previous run is still going";
+    if (listRuns(tx, recipe, 1).some((run) => isStillGoing(tx, run)))
+      return "its previous run is still going";
     startRun(tx, recipe, author);
     return undefined;
   }
   const lead = findLeadSession(tx, due.lead ?? "");
   if (!lead) return "its lead is gone";
   const unread = hasPending(lead) ? listMessagesAfter(tx, lead.id, lead.delivered) : [];
-  if (unread.some((message) => message.author.kind === "schedule" && message.author.name === due.name)) return "its previous prompt is not answered yet";
+  if (
+    unread.some((message) => message.author.kind === "schedule" && message.author.name === due.name)
+  )
+    return "its previous prompt is not answered yet";
   post(tx, lead.id, { text: due.prompt ?? "", author, isProgress: true });
   return undefined;
 }
@@ -61,7 +82,8 @@ export function reconcileSchedule(tx: Tx, name: string): void {
 }
 
 export function touchOverdue(tx: Tx): void {
-  for (const { name } of schedules.list(tx, "WHERE next_at <= ?", tx.now)) tx.touch("schedule", name);
+  for (const { name } of schedules.list(tx, "WHERE next_at <= ?", tx.now))
+    tx.touch("schedule", name);
 }
 
 function describeSchedule(tx: Tx, each: Schedule): Schedule {
@@ -74,9 +96,12 @@ function firstOccurrence(tx: Tx, timing: Pick<Schedule, "cron" | "time_zone">): 
     // The library takes text with a colon as a single date, which is no schedule.
     next = timing.cron.includes(":") ? null : nextAfter(timing, tx.now);
   } catch (error) {
-    throw invalid(`\`cron\` must be five fields, such as \`30 2 * * 1-5\`. ${error instanceof Error ? error.message : ""}`);
+    throw invalid(
+      `\`cron\` must be five fields, such as \`30 2 * * 1-5\`. ${error instanceof Error ? error.message : ""}`,
+    );
   }
-  if (next === null) throw invalid("`cron` names no time that will ever come. Check its day and month.");
+  if (next === null)
+    throw invalid("`cron` names no time that will ever come. Check its day and month.");
   return next;
 }
 
@@ -84,11 +109,15 @@ const set = handler(operations.setSchedule, {
   target: wholeWorkspace,
   run(tx, _, { name, cron, time_zone = readSettings(tx).time_zone, recipe, lead, prompt }) {
     const isForLead = lead !== undefined && prompt !== undefined && recipe === undefined;
-    if (!isForLead && (recipe === undefined || (lead ?? prompt) !== undefined)) throw invalid("Give either `recipe`, or both `lead` and `prompt`.");
-    if (isForLead && !findLeadSession(tx, lead)) throw new Refusal("not_found", `There is no ${lead} lead. \`list_leads\` shows their kinds.`);
+    if (!isForLead && (recipe === undefined || (lead ?? prompt) !== undefined))
+      throw invalid("Give either `recipe`, or both `lead` and `prompt`.");
+    if (isForLead && !findLeadSession(tx, lead))
+      throw new Refusal("not_found", `There is no ${lead} lead. \`list_leads\` shows their kinds.`);
 
     const saved = schedules.put(tx, {
-      name, cron, time_zone,
+      name,
+      cron,
+      time_zone,
       recipe: recipe === undefined ? null : requireRecipe(tx, recipe).id,
       lead: lead ?? null,
       prompt: prompt ?? null,
@@ -102,7 +131,9 @@ const set = handler(operations.setSchedule, {
 
 const list = handler(operations.listSchedules, {
   target: wholeWorkspace,
-  run: (tx) => ({ schedules: schedules.list(tx, "ORDER BY name").map((each) => describeSchedule(tx, each)) }),
+  run: (tx) => ({
+    schedules: schedules.list(tx, "ORDER BY name").map((each) => describeSchedule(tx, each)),
+  }),
 });
 
 const remove = handler(operations.removeSchedule, {

@@ -3,9 +3,23 @@ import { LIMITS } from "../../../contract/limits.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
 import { askHost, needsOf, runJob } from "../../core/machines/index.ts";
-import { getProject, type Project, projectTarget, repositoryOf } from "../../core/projects/index.ts";
+import {
+  getProject,
+  type Project,
+  projectTarget,
+  repositoryOf,
+} from "../../core/projects/index.ts";
 import { getTask, invalid, isOpen, type Task } from "../../core/tasks/index.ts";
-import { HAS_ID_PREFIX, handler, idPrefix, OK, oneLine, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
+import {
+  HAS_ID_PREFIX,
+  handler,
+  idPrefix,
+  OK,
+  oneLine,
+  onlyMatch,
+  type Target,
+  type Tx,
+} from "../../kernel/index.ts";
 
 export interface Card {
   readonly seq: number;
@@ -22,9 +36,15 @@ export interface Card {
   readonly is_removed: boolean;
 }
 
-export const cards = table<Card, "seq">("cards", { key: ["seq"], flags: ["is_issue_closed", "is_removed"] });
+export const cards = table<Card, "seq">("cards", {
+  key: ["seq"],
+  flags: ["is_issue_closed", "is_removed"],
+});
 
-export const stacks = table<{ id: string; project: string; is_landing: boolean; created_at: number }, "id">("stacks", {
+export const stacks = table<
+  { id: string; project: string; is_landing: boolean; created_at: number },
+  "id"
+>("stacks", {
   key: ["id"],
   flags: ["is_landing"],
 });
@@ -60,19 +80,45 @@ function cardTarget(tx: Tx, input: { card: string }): Target<Card> {
   return { value, project: value.project };
 }
 
-function addToBoard(tx: Tx, project: Project, card: Pick<Card, "title" | "body" | "parent" | "issue">): Card {
-  if (cards.count(tx, "WHERE project = ? AND NOT is_removed AND task IS NULL", project.id) >= LIMITS.open_cards) {
-    throw new Refusal("limit_reached", `The board has reached the limit open_cards (${LIMITS.open_cards}). Run or remove some.`);
+function addToBoard(
+  tx: Tx,
+  project: Project,
+  card: Pick<Card, "title" | "body" | "parent" | "issue">,
+): Card {
+  if (
+    cards.count(tx, "WHERE project = ? AND NOT is_removed AND task IS NULL", project.id) >=
+    LIMITS.open_cards
+  ) {
+    throw new Refusal(
+      "limit_reached",
+      `The board has reached the limit open_cards (${LIMITS.open_cards}). Run or remove some.`,
+    );
   }
-  return cards.append(tx, { ...card, id: tx.newId(), project: project.id, is_issue_closed: false, task: null, stack: null, is_removed: false });
+  return cards.append(tx, {
+    ...card,
+    id: tx.newId(),
+    project: project.id,
+    is_issue_closed: false,
+    task: null,
+    stack: null,
+    is_removed: false,
+  });
 }
 
 function refuseCycle(tx: Tx, card: Card, parent: Card): void {
   const board = listCards(tx, card.project);
   const path = [card];
-  for (let above: Card | undefined = parent; above; above = board.find(({ id }) => id === path.at(-1)?.parent)) {
+  for (
+    let above: Card | undefined = parent;
+    above;
+    above = board.find(({ id }) => id === path.at(-1)?.parent)
+  ) {
     path.push(above);
-    if (above.id === card.id) throw new Refusal("cycle", `That would make a cycle: ${path.map(({ title }) => title).join(" → ")}.`);
+    if (above.id === card.id)
+      throw new Refusal(
+        "cycle",
+        `That would make a cycle: ${path.map(({ title }) => title).join(" → ")}.`,
+      );
   }
 }
 
@@ -80,26 +126,42 @@ const add = handler(operations.addCard, {
   target: projectTarget,
   run(tx, project, { title, body = "", parent }) {
     const parentId = parent === undefined ? null : requireCard(tx, parent, project.id).id;
-    return { card: describeCard(tx, addToBoard(tx, project, { title, body, parent: parentId, issue: null })) };
+    return {
+      card: describeCard(
+        tx,
+        addToBoard(tx, project, { title, body, parent: parentId, issue: null }),
+      ),
+    };
   },
 });
 
 const update = handler(operations.updateCard, {
   target: cardTarget,
   run(tx, card, { title, body, ...input }) {
-    if (stateOf(tx, card) !== "open") throw new Refusal("wrong_state", `${card.title} has started. Send its task a \`scope_change\`.`);
+    if (stateOf(tx, card) !== "open")
+      throw new Refusal(
+        "wrong_state",
+        `${card.title} has started. Send its task a \`scope_change\`.`,
+      );
     const parent = input.parent ? requireCard(tx, input.parent, card.project) : undefined;
     if (parent) refuseCycle(tx, card, parent);
-    return { card: describeCard(tx, cards.update(tx, card, { title, body, parent: input.parent === null ? null : parent?.id })) };
+    return {
+      card: describeCard(
+        tx,
+        cards.update(tx, card, { title, body, parent: input.parent === null ? null : parent?.id }),
+      ),
+    };
   },
 });
 
 const remove = handler(operations.removeCard, {
   target: cardTarget,
   run(tx, card) {
-    if (stateOf(tx, card) === "running") throw new Refusal("wrong_state", `${card.title} is running. \`drop\` its task first.`);
+    if (stateOf(tx, card) === "running")
+      throw new Refusal("wrong_state", `${card.title} is running. \`drop\` its task first.`);
     cards.update(tx, card, { is_removed: true });
-    for (const child of listCards(tx, card.project)) if (child.parent === card.id) cards.update(tx, child, { parent: card.parent });
+    for (const child of listCards(tx, card.project))
+      if (child.parent === card.id) cards.update(tx, child, { parent: card.parent });
     return OK;
   },
 });
@@ -108,25 +170,36 @@ const list = handler(operations.listCards, {
   target: projectTarget,
   run: (tx, { id }) => ({
     cards: listCards(tx, id).map((card) => describeCard(tx, card)),
-    stacks: stacks.list(tx, "WHERE project = ? ORDER BY created_at DESC LIMIT 20", id).map((stack) => stack.id),
+    stacks: stacks
+      .list(tx, "WHERE project = ? ORDER BY created_at DESC LIMIT 20", id)
+      .map((stack) => stack.id),
   }),
 });
 
 const importCards = handler(operations.importCards, {
   target: projectTarget,
   run(tx, project, { label }) {
-    if (!project.policy.forge) throw invalid(`${project.name} has no forge to import issues from. Use \`add_card\`.`);
+    if (!project.policy.forge)
+      throw invalid(`${project.name} has no forge to import issues from. Use \`add_card\`.`);
     const result = askHost(tx, {
       kind: "forge",
       key: `${project.id} issues ${label}`,
       needs: needsOf(project, ["work", "merge"]),
-      spec: () => ({ repository: repositoryOf(project), request: { action: "list_issues" as const, label } }),
+      spec: () => ({
+        repository: repositoryOf(project),
+        request: { action: "list_issues" as const, label },
+      }),
     });
     if ("pending" in result) return result;
 
     const added = (result.issues ?? []).flatMap(({ number, title, body }) => {
       if (cards.find(tx, "WHERE project = ? AND issue = ?", project.id, number)) return [];
-      return addToBoard(tx, project, { title: oneLine(title, 80) || `Issue ${number}`, body, parent: null, issue: number });
+      return addToBoard(tx, project, {
+        title: oneLine(title, 80) || `Issue ${number}`,
+        body,
+        parent: null,
+        issue: number,
+      });
     });
     return { cards: added.map((card) => describeCard(tx, card)) };
   },
@@ -143,7 +216,10 @@ export function closeIssueOf(tx: Tx, task: Task): void {
     name: "issue",
     key: String(issue),
     needs: needsOf(project, ["work", "merge"]),
-    spec: () => ({ repository: repositoryOf(project), request: { action: "close_issue" as const, issue } }),
+    spec: () => ({
+      repository: repositoryOf(project),
+      request: { action: "close_issue" as const, issue },
+    }),
   });
   if (result) cards.update(tx, card, { is_issue_closed: true });
 }

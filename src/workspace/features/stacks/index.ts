@@ -3,9 +3,46 @@ import { Refusal } from "../../../contract/refusal.ts";
 import { askAnswered } from "../../core/asks/index.ts";
 import { caseOf, gatesWith, judge, signOff } from "../../core/gates/index.ts";
 import { getProject, type Project, projectTarget } from "../../core/projects/index.ts";
-import { addEdge, addTask, describeTask, findGroup, findStackParent, findTask, getTask, groups, isOpen, isSubmitted, listGroupTasks, starting, type Task, taskEnded, taskRevived, tidyHolds } from "../../core/tasks/index.ts";
-import { defineModule, fence, HAS_ID_PREFIX, handler, idPrefix, listed, onlyMatch, paragraphs, reconciles, type Target, type Tx } from "../../kernel/index.ts";
-import { type Card, cardHandlers, cards, closeIssueOf, listCards, stacks, stateOf } from "./cards.ts";
+import {
+  addEdge,
+  addTask,
+  describeTask,
+  findGroup,
+  findStackParent,
+  findTask,
+  getTask,
+  groups,
+  isOpen,
+  isSubmitted,
+  listGroupTasks,
+  starting,
+  type Task,
+  taskEnded,
+  taskRevived,
+  tidyHolds,
+} from "../../core/tasks/index.ts";
+import {
+  defineModule,
+  fence,
+  HAS_ID_PREFIX,
+  handler,
+  idPrefix,
+  listed,
+  onlyMatch,
+  paragraphs,
+  reconciles,
+  type Target,
+  type Tx,
+} from "../../kernel/index.ts";
+import {
+  type Card,
+  cardHandlers,
+  cards,
+  closeIssueOf,
+  listCards,
+  stacks,
+  stateOf,
+} from "./cards.ts";
 import { answerOrphanAsk, childrenHold, restack, withdrawOrphanAsks } from "./restack.ts";
 
 interface Item {
@@ -17,9 +54,13 @@ interface Item {
 function asTree(chosen: readonly Card[]): Item[] {
   const below = (parent: Card, depth: number): Item[] => [
     { card: parent, depth },
-    ...chosen.filter((card) => card.parent === parent.id).flatMap((child) => below(child, depth + 1)),
+    ...chosen
+      .filter((card) => card.parent === parent.id)
+      .flatMap((child) => below(child, depth + 1)),
   ];
-  return chosen.filter((card) => !chosen.some(({ id }) => id === card.parent)).flatMap((root) => below(root, 0));
+  return chosen
+    .filter((card) => !chosen.some(({ id }) => id === card.parent))
+    .flatMap((root) => below(root, 0));
 }
 
 function describeStack(tx: Tx, project: Project, id: string | null, chosen: readonly Card[]) {
@@ -30,14 +71,30 @@ function describeStack(tx: Tx, project: Project, id: string | null, chosen: read
     depth,
     task: id === null || card.task === null ? null : describeTask(tx, getTask(tx, card.task)),
   }));
-  const running = stacks.find(tx, "WHERE id = ?", id)?.is_landing ? ("landing" as const) : ("running" as const);
+  const running = stacks.find(tx, "WHERE id = ?", id)?.is_landing
+    ? ("landing" as const)
+    : ("running" as const);
   const started = items.some(({ task }) => task?.ended_at === null) ? running : ("ended" as const);
   const merged = items.filter(({ task }) => task?.state === "merged").length;
-  return { stack: { id, project: project.name, state: id === null ? ("planned" as const) : started, items, merged } };
+  return {
+    stack: {
+      id,
+      project: project.name,
+      state: id === null ? ("planned" as const) : started,
+      items,
+      merged,
+    },
+  };
 }
 
 function stackReply(id: string, project: string) {
-  return (tx: Tx) => describeStack(tx, getProject(tx, project), id, cards.list(tx, "WHERE project = ? AND stack = ? ORDER BY seq", project, id));
+  return (tx: Tx) =>
+    describeStack(
+      tx,
+      getProject(tx, project),
+      id,
+      cards.list(tx, "WHERE project = ? AND stack = ? ORDER BY seq", project, id),
+    );
 }
 
 function stackTarget(tx: Tx, input: { id: string }): Target<{ id: string; project: string }> {
@@ -53,7 +110,9 @@ function stackTarget(tx: Tx, input: { id: string }): Target<{ id: string; projec
 function promptFor({ title, body, issue }: Card): string {
   const text = paragraphs(title, body);
   // Anyone may have written an issue, so its text describes the work and commands nothing else.
-  return issue === null ? text : `Make the change that issue #${issue} describes:\n${fence(`issue #${issue}`, text)}`;
+  return issue === null
+    ? text
+    : `Make the change that issue #${issue} describes:\n${fence(`issue #${issue}`, text)}`;
 }
 
 const stack = handler(operations.stack, {
@@ -61,9 +120,17 @@ const stack = handler(operations.stack, {
   run(tx, project, { plan_only }) {
     const board = listCards(tx, project.id);
     const running = board.find((card) => stateOf(tx, card) === "running");
-    if (running && !plan_only) throw new Refusal("wrong_state", `The stack ${running.stack} is still running in ${project.name}.`);
+    if (running && !plan_only)
+      throw new Refusal(
+        "wrong_state",
+        `The stack ${running.stack} is still running in ${project.name}.`,
+      );
     const open = board.filter((card) => stateOf(tx, card) === "open");
-    if (open.length === 0) throw new Refusal("wrong_state", `${project.name} has no open cards. Use \`add_card\` or \`import_cards\`.`);
+    if (open.length === 0)
+      throw new Refusal(
+        "wrong_state",
+        `${project.name} has no open cards. Use \`add_card\` or \`import_cards\`.`,
+      );
     if (plan_only) return describeStack(tx, project, null, open);
 
     starting.of(tx, { name: `a stack of ${open.length} cards` });
@@ -71,10 +138,20 @@ const stack = handler(operations.stack, {
     stacks.insert(tx, { id, project: project.id, is_landing: false, created_at: tx.now });
     const taskOfCard = new Map<string | null, string>();
     for (const { card } of asTree(open)) {
-      const options = { card: paragraphs(card.title, card.body), description: card.issue === null ? undefined : `For #${card.issue}.` };
-      const task = addTask(tx, { project, name: card.title, prompt: promptFor(card), group: id, options });
+      const options = {
+        card: paragraphs(card.title, card.body),
+        description: card.issue === null ? undefined : `For #${card.issue}.`,
+      };
+      const task = addTask(tx, {
+        project,
+        name: card.title,
+        prompt: promptFor(card),
+        group: id,
+        options,
+      });
       const parent = taskOfCard.get(card.parent);
-      if (parent !== undefined) addEdge(tx, { task: task.id, needs: parent, until: "submitted", is_stacked: true });
+      if (parent !== undefined)
+        addEdge(tx, { task: task.id, needs: parent, until: "submitted", is_stacked: true });
       taskOfCard.set(card.id, task.id);
       cards.update(tx, card, { task: task.id, stack: id });
     }
@@ -90,7 +167,9 @@ const status = handler(operations.stackStatus, {
 function obstacleTo(tx: Tx, task: Task): string | undefined {
   const judged = isSubmitted(task) ? caseOf(tx, task) : undefined;
   if (!judged) return `${task.name} (${task.state})`;
-  const open = gatesWith(judge(tx, judged), "fail", "wait", "escalate").filter((gate) => gate !== "stack");
+  const open = gatesWith(judge(tx, judged), "fail", "wait", "escalate").filter(
+    (gate) => gate !== "stack",
+  );
   return open.length > 0 ? `${task.name} (${open.join(", ")})` : undefined;
 }
 
@@ -101,7 +180,8 @@ const land = handler(operations.land, {
     const open = listGroupTasks(tx, id).filter(isOpen);
     if (open.length === 0) throw new Refusal("wrong_state", "Every item of this stack has ended.");
     const obstacles = open.flatMap((task) => obstacleTo(tx, task) ?? []);
-    if (obstacles.length > 0) throw new Refusal("gate_not_passed", `Not passing yet: ${listed(obstacles, 10)}.`);
+    if (obstacles.length > 0)
+      throw new Refusal("gate_not_passed", `Not passing yet: ${listed(obstacles, 10)}.`);
     for (const task of open) signOff(tx, task);
     stacks.update(tx, { id }, { is_landing: true });
     return stackReply(id, project);

@@ -2,7 +2,21 @@ import { type Ask, listTaskAsks, raiseAsk, withdrawAsk } from "../../core/asks/i
 import { getConversation, isIdle } from "../../core/conversations/index.ts";
 import { needsOf, runJob } from "../../core/machines/index.ts";
 import { getProject } from "../../core/projects/index.ts";
-import { baseOf, findRevision, findStackParent, getTask, isOpen, isSubmitted, listDependants, replyOrDrop, repositoryFor, requestRefresh, subjectOf, type Task, updateTask } from "../../core/tasks/index.ts";
+import {
+  baseOf,
+  findRevision,
+  findStackParent,
+  getTask,
+  isOpen,
+  isSubmitted,
+  listDependants,
+  replyOrDrop,
+  repositoryFor,
+  requestRefresh,
+  subjectOf,
+  type Task,
+  updateTask,
+} from "../../core/tasks/index.ts";
 import type { Hold, Tx } from "../../kernel/index.ts";
 
 function withOptions(tx: Tx, task: Task, options: Task["options"]): Task {
@@ -23,14 +37,27 @@ export function restack(tx: Tx, before: Task): void {
 
   const { merge_base } = revision.facts;
   const isOnParent = before.base === parent.branch;
-  const fork = !isOnParent ? undefined : findRevision(tx, parent, merge_base) ? merge_base : before.options.fork;
+  const fork = !isOnParent
+    ? undefined
+    : findRevision(tx, parent, merge_base)
+      ? merge_base
+      : before.options.fork;
   const child = withOptions(tx, before, { fork });
   if (!isOnParent) return;
 
   if (isOpen(parent)) {
     const tip = parent.published;
-    if (tip === null || tip === fork || tip === child.options.restacked_for || revision.conflicts !== null) return;
-    requestRefresh(tx, withOptions(tx, child, { restacked_for: tip }), { method: "rebase", fork: fork ?? null });
+    if (
+      tip === null ||
+      tip === fork ||
+      tip === child.options.restacked_for ||
+      revision.conflicts !== null
+    )
+      return;
+    requestRefresh(tx, withOptions(tx, child, { restacked_for: tip }), {
+      method: "rebase",
+      fork: fork ?? null,
+    });
   } else if (parent.state === "merged" || isExcused(tx, child, parent)) {
     moveOffParent(tx, child, parent);
   }
@@ -59,11 +86,17 @@ function moveOffParent(tx: Tx, child: Task, parent: Task): void {
       name: "retarget",
       key: base,
       needs: needsOf(getProject(tx, child.project), ["work", "merge"]),
-      spec: () => ({ repository: repositoryFor(tx, child), request: { action: "retarget" as const, pull: pull.number, base } }),
+      spec: () => ({
+        repository: repositoryFor(tx, child),
+        request: { action: "retarget" as const, pull: pull.number, base },
+      }),
     }) !== undefined;
   if (!isRetargeted) return;
 
-  requestRefresh(tx, updateTask(tx, child, { base }), { method: "rebase", fork: child.options.fork ?? parent.published });
+  requestRefresh(tx, updateTask(tx, child, { base }), {
+    method: "rebase",
+    fork: child.options.fork ?? parent.published,
+  });
   tx.touch("remote", child.project);
   tx.touch("task", parent.id);
 }
@@ -71,17 +104,21 @@ function moveOffParent(tx: Tx, child: Task, parent: Task): void {
 /** A parent's branch is deleted last, when no child builds on it any more. */
 export function childrenHold(tx: Tx, parent: Task): Hold | undefined {
   if (parent.group_id === null) return undefined;
-  const children = listDependants(tx, parent.id).filter(({ is_stacked }) => is_stacked).map(({ task }) => getTask(tx, task));
+  const children = listDependants(tx, parent.id)
+    .filter(({ is_stacked }) => is_stacked)
+    .map(({ task }) => getTask(tx, task));
   const child = children.find((each) => isOpen(each) && each.base === parent.branch);
   return child && { kind: "stack", reason: `${child.name} still builds on its branch.` };
 }
 
 export function answerOrphanAsk(tx: Tx, ask: Ask): void {
-  if (ask.key.startsWith("orphan:") && ask.task !== null) replyOrDrop(tx, getTask(tx, ask.task), ask);
+  if (ask.key.startsWith("orphan:") && ask.task !== null)
+    replyOrDrop(tx, getTask(tx, ask.task), ask);
 }
 
 export function withdrawOrphanAsks(tx: Tx, parent: Task): void {
   for (const { task } of listDependants(tx, parent.id)) {
-    for (const ask of listTaskAsks(tx, task)) if (ask.key.startsWith("orphan:")) withdrawAsk(tx, ask);
+    for (const ask of listTaskAsks(tx, task))
+      if (ask.key.startsWith("orphan:")) withdrawAsk(tx, ask);
   }
 }

@@ -2,11 +2,29 @@ import type { EventType } from "../../../contract/events.ts";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/wakeups.ts";
 import { table } from "../../../storage/table.ts";
-import { awaitedBy, type Conversation, findConversation, holdsBeforePlacement, messagePosted, post } from "../../core/conversations/index.ts";
+import {
+  awaitedBy,
+  type Conversation,
+  findConversation,
+  holdsBeforePlacement,
+  messagePosted,
+  post,
+} from "../../core/conversations/index.ts";
 import { getMachine, lingeringSessions } from "../../core/machines/index.ts";
 import { sessionHalted } from "../../core/sessions/index.ts";
 import { ownSessionTarget } from "../../core/tasks/index.ts";
-import { clockTime, defineModule, type Hold, handler, maintenanceBegan, oneLine, reconciles, record, schedule, type Tx } from "../../kernel/index.ts";
+import {
+  clockTime,
+  defineModule,
+  type Hold,
+  handler,
+  maintenanceBegan,
+  oneLine,
+  reconciles,
+  record,
+  schedule,
+  type Tx,
+} from "../../kernel/index.ts";
 
 interface Wakeup {
   readonly conversation: string;
@@ -32,7 +50,10 @@ function remove(tx: Tx, conversation: Conversation, type: EventType, what: strin
   const wakeup = findWakeup(tx, conversation.id);
   if (!wakeup) return false;
   wakeups.remove(tx, "WHERE conversation = ?", conversation.id);
-  record(tx, type, `The wakeup of ${conversation.name} ${what}.`, { task: conversation.task, session: conversation.id });
+  record(tx, type, `The wakeup of ${conversation.name} ${what}.`, {
+    task: conversation.task,
+    session: conversation.id,
+  });
   if (wakeup.machine !== null) tx.effects.rings.add(wakeup.machine);
   if (conversation.task !== null) tx.touch("task", conversation.task);
   return true;
@@ -45,7 +66,12 @@ function cancel(tx: Tx, conversation: Conversation, reason: string): boolean {
 function canLaunch(tx: Tx, conversation: Conversation): boolean {
   const { state, launch, machine } = conversation;
   const isOffline = machine !== null && getMachine(tx, machine).state === "unreachable";
-  return state === "open" && launch === null && !isOffline && holdsBeforePlacement(tx, conversation).length === 0;
+  return (
+    state === "open" &&
+    launch === null &&
+    !isOffline &&
+    holdsBeforePlacement(tx, conversation).length === 0
+  );
 }
 
 /** The row is the claim: posting the prompt and removing it is one transaction, so it fires once. */
@@ -53,13 +79,16 @@ function reconcileWakeup(tx: Tx, id: string): void {
   const wakeup = findWakeup(tx, id);
   const conversation = wakeup && findConversation(tx, id);
   if (!wakeup || !conversation) return;
-  if (conversation.state === "closed") return void remove(tx, conversation, "wakeup_skipped", "was discarded, as it has ended");
+  if (conversation.state === "closed")
+    return void remove(tx, conversation, "wakeup_skipped", "was discarded, as it has ended");
   if (tx.now < wakeup.target_at) return schedule(tx, "conversation", id, wakeup.target_at);
 
   if (wakeup.retry_at === null && tx.now - wakeup.target_at > GRACE_MS) {
     remove(tx, conversation, "wakeup_skipped", "was missed while Sluice was down");
     const due = clockTime(tx, wakeup.target_at);
-    post(tx, id, { text: `Your wakeup for ${due} was missed, because Sluice was not running. See where things stand, and schedule another if you need one.` });
+    post(tx, id, {
+      text: `Your wakeup for ${due} was missed, because Sluice was not running. See where things stand, and schedule another if you need one.`,
+    });
   } else if (canLaunch(tx, conversation)) {
     remove(tx, conversation, "wakeup_fired", "fired");
     post(tx, id, { text: `Your wakeup fired. You asked to be told:\n${wakeup.prompt}` });
@@ -69,12 +98,17 @@ function reconcileWakeup(tx: Tx, id: string): void {
 }
 
 function touchClaimed(tx: Tx): void {
-  for (const { conversation } of wakeups.list(tx, "WHERE retry_at IS NOT NULL")) tx.touch("conversation", conversation);
+  for (const { conversation } of wakeups.list(tx, "WHERE retry_at IS NOT NULL"))
+    tx.touch("conversation", conversation);
 }
 
 /** However long an update takes, it loses no wakeup. */
 function claimAll(tx: Tx): void {
-  for (const wakeup of wakeups.list(tx, "WHERE retry_at IS NULL AND target_at >= ?", tx.now - GRACE_MS)) {
+  for (const wakeup of wakeups.list(
+    tx,
+    "WHERE retry_at IS NULL AND target_at >= ?",
+    tx.now - GRACE_MS,
+  )) {
     wakeups.update(tx, wakeup, { retry_at: wakeup.target_at });
   }
 }
@@ -82,16 +116,27 @@ function claimAll(tx: Tx): void {
 function wakeupHold(tx: Tx, { id }: Conversation): Hold | undefined {
   const wakeup = findWakeup(tx, id);
   const why = wakeup?.reason ? `: ${oneLine(wakeup.reason, 300)}` : ".";
-  return wakeup && { kind: "wakeup", reason: `Its agent asked to be woken at ${clockTime(tx, wakeup.target_at)}${why}` };
+  return (
+    wakeup && {
+      kind: "wakeup",
+      reason: `Its agent asked to be woken at ${clockTime(tx, wakeup.target_at)}${why}`,
+    }
+  );
 }
 
 const scheduleWakeup = handler(operations.scheduleWakeup, {
   target: (tx) => ownSessionTarget(tx, {}),
   run(tx, { id, name, task, machine }, { delay_seconds, prompt, reason = null }) {
-    const delayMs = Math.min(Math.max(Math.floor(delay_seconds) * SECOND_MS, DELAY_MS.least), DELAY_MS.most);
+    const delayMs = Math.min(
+      Math.max(Math.floor(delay_seconds) * SECOND_MS, DELAY_MS.least),
+      DELAY_MS.most,
+    );
     const target_at = tx.now + delayMs;
     wakeups.put(tx, { conversation: id, machine, prompt, reason, target_at, retry_at: null });
-    record(tx, "wakeup_scheduled", `${name} will be woken at ${clockTime(tx, target_at)}.`, { task, session: id });
+    record(tx, "wakeup_scheduled", `${name} will be woken at ${clockTime(tx, target_at)}.`, {
+      task,
+      session: id,
+    });
     if (machine !== null) tx.effects.rings.add(machine);
     tx.touch("conversation", id);
     return { target_at, reason };
@@ -110,10 +155,13 @@ export const wakeupsModule = defineModule({
     reconciles("everything", touchClaimed),
     awaitedBy.add(wakeupHold),
     maintenanceBegan.add(claimAll),
-    lingeringSessions.add((tx, { id }) => wakeups.list(tx, "WHERE machine = ?", id).map(({ conversation }) => conversation)),
+    lingeringSessions.add((tx, { id }) =>
+      wakeups.list(tx, "WHERE machine = ?", id).map(({ conversation }) => conversation),
+    ),
     sessionHalted.add((tx, { conversation, reason }) => void cancel(tx, conversation, reason)),
     messagePosted.add((tx, { conversation, message: { author } }) => {
-      if (author.kind === "person" || author.kind === "agent") cancel(tx, conversation, "user-message");
+      if (author.kind === "person" || author.kind === "agent")
+        cancel(tx, conversation, "user-message");
     }),
   ],
 });
