@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startModel } from "../support/model.ts";
+import { createRepository } from "../support/repository.ts";
 import { createSandbox, until } from "../support/sandbox.ts";
 import { startSluice } from "../support/sluice.ts";
 
@@ -111,7 +112,8 @@ test("a low disk, or a missing engine, holds a start with that reason", async ()
     min_free_disk_mb: 1e12,
     profiles: { work: "touch $SLUICE_TASK" },
   });
-  await sluice.addProject();
+  const repo = createRepository(sluice.sandbox);
+  await sluice.addProject({ repo: `file://${repo.url}` }, repo);
   const task = await sluice.start("work", { name: "a" });
   await sluice.held(task, /disk/);
   sluice.configure({ min_free_disk_mb: 0 });

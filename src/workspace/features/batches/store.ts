@@ -105,7 +105,7 @@ export function findRun(tx: Tx, task: Task): Run | undefined {
 }
 
 export function listRuns(tx: Tx, batch: Batch): Run[] {
-  return runs.list(tx, "WHERE batch = ? ORDER BY wave", batch.id);
+  return runs.list(tx, "WHERE batch = ? ORDER BY wave, packet ->> 'id'", batch.id);
 }
 
 export function listRunsInLanes(tx: Tx, batch: string): Run[] {
