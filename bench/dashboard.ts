@@ -49,7 +49,7 @@ async function firstLoadBytes(page: Page, signInUrl: string): Promise<number> {
     if (response.request().resourceType() === "script") scripts.push(response.body());
   });
   await page.goto(signInUrl, { waitUntil: "networkidle" });
-  await page.getByRole("heading", { name: "Needs you" }).waitFor();
+  await page.getByRole("heading", { name: "Needs you", exact: true }).waitFor();
   page.removeAllListeners("response");
   return (await Promise.all(scripts)).reduce((sum, body) => sum + gzipSync(body).length, 0);
 }
@@ -89,7 +89,7 @@ function scrollTo(page: Page, fraction: number): Promise<void> {
 
 async function mostListNodes(page: Page): Promise<number> {
   let most = 0;
-  const last = page.locator(`li[data-index="${TASKS - 1}"]`);
+  const last = page.locator(`li[data-index="${TASKS + CHANGES - 1}"]`);
   for (let step = 0; (await last.count()) === 0; step++) {
     if (step > TASKS) throw new Error("The list never reached its last task.");
     await scrollTo(page, 1);

@@ -28,7 +28,7 @@ export async function openDashboard(sluice: Sluice, { signIn = true, deviceScale
 
   if (signIn) {
     await page.goto((await sluice.call("create_sign_in_link", {})).path);
-    await page.getByRole("heading", { name: "Needs you" }).waitFor();
+    await page.getByRole("heading", { name: "Needs you", exact: true }).waitFor();
   }
   const button = (name: string | RegExp) => page.getByRole("button", { name, exact: true });
   const link = (name: string | RegExp) => page.getByRole("link", { name }).first();

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { DAY_MS } from "../../src/contract/limits.ts";
 import { attentive, deleteChat, startChatTurn, startTurn } from "./live-turn.ts";

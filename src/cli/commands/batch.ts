@@ -9,6 +9,7 @@ import { batchView, planView } from "../views/batch.ts";
 import { taskSummary } from "../views/task.ts";
 import { currentProject } from "./current-project.ts";
 import { report } from "./live.ts";
+import { newPacket } from "./new-packet.ts";
 import { PROJECT, WATCH } from "./parameters.ts";
 
 const TARGET = remaining("area names, folders or PROMPT.md paths in the repository (default: all)");
@@ -64,6 +65,7 @@ export const batch = {
         act("orch_plan", await inProject({ project, target: target.join(" ") || "all" }), planView),
     }),
     start,
+    newPacket,
     command({
       name: "pause",
       summary: "Let the running packets finish, and start no more",
