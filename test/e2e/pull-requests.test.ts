@@ -15,7 +15,7 @@ async function setUp(start, policy = {}) {
     env: remote.env,
     profiles: { work: WORK, reviewer: APPROVE },
   });
-  const model = { implement: "work", review: "reviewer" };
+  const model = { implement: "work", review: "reviewer", scope: "reviewer" };
   const defaults = {
     forge: remote.forge,
     check: null,

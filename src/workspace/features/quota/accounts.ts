@@ -162,12 +162,10 @@ export function warnOfUsage(tx: Tx): string[] {
 const list = handler(operations.listAccounts, {
   target: wholeWorkspace,
   run: (tx) => ({
-    accounts: accounts
-      .list(tx, "ORDER BY account")
-      .map((each) => ({
-        ...each,
-        limited_until: (each.limited_until ?? 0) > tx.now ? each.limited_until : null,
-      })),
+    accounts: accounts.list(tx, "ORDER BY account").map((each) => ({
+      ...each,
+      limited_until: (each.limited_until ?? 0) > tx.now ? each.limited_until : null,
+    })),
   }),
 });
 

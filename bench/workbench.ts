@@ -1,0 +1,98 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, watch, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import { createClient } from "../src/client/index.ts";
+import { listFolder } from "../src/host/files.ts";
+import { until } from "./figure.ts";
+
+/** Signals that it runs, and changes one file. */
+export const AGENT = 'touch "$HOME/signals/ran"; echo done > "$SLUICE_TASK.txt"';
+const SETTLE_MS = 300;
+
+export type Workbench = Awaited<ReturnType<typeof open>>;
+
+/** Runs the built `sluice up`, host included, in a home of its own, for as long as `use` takes. */
+export async function withWorkbench<Result>(
+  program: string,
+  use: (bench: Workbench) => Promise<Result>,
+) {
+  const root = mkdtempSync(join(tmpdir(), "sluice-bench-"));
+  const bench = await open(program, root);
+  try {
+    return await use(bench);
+  } finally {
+    bench.server.kill();
+    await once(bench.server, "exit");
+    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+async function open(program: string, root: string) {
+  const home = join(root, "sluice");
+  const env = { PATH: process.env.PATH, HOME: root, SLUICE_HOME: home };
+  for (const folder of [home, join(root, "signals")]) mkdirSync(folder);
+  writeFileSync(
+    join(root, ".gitconfig"),
+    "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n",
+  );
+  const profiles = {
+    agent: { engine: "command", command: AGENT },
+    sleeper: { engine: "command", command: 'touch "$HOME/signals/ran"; sleep 3' },
+  };
+  writeFileSync(
+    join(home, "host.json"),
+    JSON.stringify({ slots: 8, max_load: 1_000, default_profile: "agent", profiles }),
+  );
+
+  const server = spawn(process.execPath, [program, "up", "--port", "0", "--json"], {
+    env,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  await once(server.stdout, "data");
+  const owner = createClient(JSON.parse(readFileSync(join(home, "credentials.json"), "utf8")));
+  const run = (file: string, ...args: string[]) =>
+    promisify(execFile)(file, args, { env, cwd: root });
+
+  return {
+    home,
+    server,
+    owner,
+    run,
+    /** A bare repository of source-sized files, added as a project that merges whatever passes. */
+    async addProject(name: string, files: number): Promise<string> {
+      for (let index = 0; index < files; index += 1) {
+        const folder = join(root, "seed", name, `part-${Math.floor(index / 25)}`);
+        mkdirSync(folder, { recursive: true });
+        writeFileSync(
+          join(folder, `file-${index}.js`),
+          `export const value${index} = ${index};\n`.repeat(60),
+        );
+      }
+      const repo = join(root, `${name}.git`);
+      const commit = "git init -qb main; git add -A; git commit -qm Begin; git repack -adq";
+      await run("sh", "-ec", `cd seed/${name}; ${commit}; git clone -q --bare . ${repo}`);
+      await owner.call("add_project", { name, repo, check: "true", review: false, merge: "auto" });
+      await until(
+        async () => (await owner.call("get_project", { project: name })).project.is_verified,
+      );
+      return repo;
+    },
+    /** The time from now until an agent signals, and what `start` gives. */
+    async untilAgentRuns<Result>(start: () => Promise<Result>): Promise<[number, Result]> {
+      const watcher = watch(join(root, "signals"));
+      const began = performance.now();
+      const signalled = once(watcher, "change").then(() => performance.now() - began);
+      return Promise.all([signalled, start()]).finally(() => watcher.close());
+    },
+    /** Waits for the host's cleaning up, so that it does not slow what is measured next. */
+    async settle(): Promise<void> {
+      const folders = ["work/tasks", "work/scratch", "host/launches"];
+      await until(() => folders.every((folder) => listFolder(join(home, folder)).length === 0));
+      await sleep(SETTLE_MS);
+    },
+  };
+}
