@@ -76,31 +76,31 @@ test("a lead can be talked to, and what was said can be found and kept", async (
 });
 
 test("packets are written, planned, run and integrated", async () => {
-  const worker = 'touch "$(ls -d packets/"$(echo "$SLUICE_TASK" | grep -o "PAY-[0-9]*")"-*)/.DONE"';
+  const worker = 'touch "$(ls -d tasks/"$(echo "$SLUICE_TASK" | grep -o "PAY-[0-9]*")"-*)/.DONE"';
   const sluice = await startSluice({ profiles: { worker } });
   const repository = await sluice.addProject();
   const inCheckout = { cwd: repository.checkout };
   await expectAll(
     sluice,
     [
-      ["batch new PAY-1 Model invoices", /packets\/PAY-1-model-invoices\/PROMPT.md/],
-      ["batch new PAY-2 Send them", /PAY-2-send-them/],
+      ["batch new --id pay-1 Model invoices", /tasks\/PAY-1-model-invoices\/PROMPT.md/],
+      ["batch new Send them", /PAY-002-send-them/],
     ],
     inCheckout,
   );
-  expect((await sluice.cli(["batch", "new", "PAY-1", "Again"], inCheckout)).code).toBe(1);
+  expect((await sluice.cli(["batch", "new", "--id", "PAY-1", "Again"], inCheckout)).code).toBe(1);
   repository.sh("git add -A; git commit -qm Packets; git push -q origin main");
 
   await expectAll(
     sluice,
     [
-      ["batch plan packets", /2 packets in 1 wave[^]*lane 1 .*PAY-1/],
-      ["batch start packets --watch", /completed +wave 1 of 1 · 2 of 2 done/],
+      ["batch plan tasks", /2 packets in 1 wave[^]*lane 1 .*PAY-1/],
+      ["batch start tasks --watch", /completed +wave 1 of 1 · 2 of 2 done/],
       ["batch integrate", /\w/],
     ],
     inCheckout,
   );
-  await until(() => repository.files().includes("packets/PAY-2-send-them/.DONE"));
+  await until(() => repository.files().includes("tasks/PAY-002-send-them/.DONE"));
 });
 
 test("workspaces and tokens are made, switched between and ended", async () => {

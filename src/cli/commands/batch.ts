@@ -16,6 +16,10 @@ const TARGET = remaining("area names, folders or PROMPT.md paths in the reposito
 const STARTING: readonly BatchPhase[] = ["launching", "planning"];
 const ACTIVE: readonly BatchPhase[] = [...STARTING, "executing", "merging"];
 
+function targetText(words: readonly string[]): string {
+  return words.map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(" ") || "all";
+}
+
 async function inProject<Rest extends { project: string | undefined }>(input: Rest) {
   return { ...input, project: await currentProject(input.project) };
 }
@@ -34,7 +38,7 @@ const start = command({
   parameters: { target: TARGET, project: PROJECT, watch: WATCH },
   async run({ target, watch, ...input }) {
     const { project } = await inProject(input);
-    await call("orch_start", { project, target: target.join(" ") || "all" });
+    await call("orch_start", { project, target: targetText(target) });
     await follow(async () => {
       const result = await call("orch_status", { project });
       const { phase, holds } = result.batch;
@@ -62,7 +66,7 @@ export const batch = {
       summary: "Draw the waves and the expected schedule. It starts nothing",
       parameters: { target: TARGET, project: PROJECT },
       run: async ({ target, project }) =>
-        act("orch_plan", await inProject({ project, target: target.join(" ") || "all" }), planView),
+        act("orch_plan", await inProject({ project, target: targetText(target) }), planView),
     }),
     start,
     newPacket,

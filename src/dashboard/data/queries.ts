@@ -1,5 +1,6 @@
 import {
   keepPreviousData,
+  notifyManager,
   type Query,
   QueryCache,
   QueryClient,
@@ -17,6 +18,18 @@ declare module "@tanstack/react-query" {
     queryMeta: QueryMeta;
   }
 }
+
+/** What every page reads for its frame. It can wait until the page's own content has been read. */
+const FRAME_READS: readonly unknown[] = [
+  "get_workspace",
+  "list_projects",
+  "list_machines",
+  "list_leads",
+  "list_memory_proposals",
+];
+
+// Draws a result as soon as it has arrived, not after a timer.
+notifyManager.setScheduler(queueMicrotask);
 
 export const queryClient = new QueryClient({
   queryCache: new QueryCache({
@@ -54,13 +67,15 @@ export function useRead<Name extends OperationName>(
 
 /** Reads again what follows these topics, or everything. A read in flight is dropped, as it may be older. */
 export async function refresh(topics?: ReadonlySet<string>): Promise<void> {
-  const filter = {
-    predicate: ({ meta, state }: Query) =>
-      (topics === undefined && state.status === "error") ||
-      (meta?.topics ?? ["workspace"]).some((topic) => topics?.has(topic) ?? true),
-  };
-  await queryClient.cancelQueries(filter);
-  await queryClient.invalidateQueries(filter);
+  const isStale = ({ meta, state }: Query) =>
+    (topics === undefined && state.status === "error") ||
+    (meta?.topics ?? ["workspace"]).some((topic) => topics?.has(topic) ?? true);
+  for (const isFrame of [false, true]) {
+    const predicate = (query: Query) =>
+      isStale(query) && FRAME_READS.includes(query.queryKey[0]) === isFrame;
+    await queryClient.cancelQueries({ predicate });
+    await queryClient.invalidateQueries({ predicate });
+  }
 }
 
 /** A write, with its pending state and its refusal. */
