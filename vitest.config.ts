@@ -11,7 +11,12 @@ export default defineConfig({
         plugins: [
           cloudflareTest({
             wrangler: { configPath: "./wrangler.toml" },
-            miniflare: { bindings: { SLUICE_SECRET: "the-owner-secret-of-the-test-deployment" } },
+            miniflare: {
+              bindings: {
+                SEEDS: process.env.SEEDS ?? "",
+                SLUICE_SECRET: "the-owner-secret-of-the-test-deployment",
+              },
+            },
           }),
         ],
         test: { name: "workers", include: IN_WORKERD, isolate: false, testTimeout: 120_000 },

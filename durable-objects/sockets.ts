@@ -1,15 +1,19 @@
 import type { Changed } from "../src/contract/events.ts";
-import type { Signals } from "../src/workspace/index.ts";
+import { Refusal } from "../src/contract/refusal.ts";
+import { isAmong, PERSON_ROLES } from "../src/contract/roles.ts";
+import type { Signals, Token } from "../src/workspace/index.ts";
 
 const VIEWER = "viewer";
+const GOING_AWAY = 1001;
 const POLICY_VIOLATION = 1008;
 
 /** Sockets only carry hints, so they hibernate, and losing one loses nothing. */
 export function acceptSocket(
   ctx: DurableObjectState,
-  tokenHash: string,
-  machine: string | undefined,
+  { hash: tokenHash, role, claims: { machine } }: Token,
 ): Response {
+  if (role !== "machine" && !isAmong(PERSON_ROLES, role))
+    throw new Refusal("forbidden", "The socket is for people and machines.");
   const { 0: client, 1: server } = new WebSocketPair();
   ctx.acceptWebSocket(server, [
     `token ${tokenHash}`,
@@ -35,4 +39,9 @@ export function sendSignals(ctx: DurableObjectState, { rings, topics, revoked }:
 
 function broadcast(sockets: readonly WebSocket[], message: string): void {
   for (const socket of sockets) if (socket.readyState === WebSocket.OPEN) socket.send(message);
+}
+
+/** Their owners connect again, and learn what has changed. */
+export function closeSockets(ctx: DurableObjectState, reason: string): void {
+  for (const socket of ctx.getWebSockets()) socket.close(GOING_AWAY, reason);
 }

@@ -2,8 +2,9 @@ import { DurableObject } from "cloudflare:workers";
 import { WORKSPACE_MIGRATIONS } from "../migrations/index.ts";
 import type { Envelope, Reply } from "../src/contract/envelope.ts";
 import { Refusal, unauthorized } from "../src/contract/refusal.ts";
-import { isAmong, PERSON_ROLES } from "../src/contract/roles.ts";
+
 import { MigrationError, migrate } from "../src/storage/migrate.ts";
+import { dropStages } from "../src/storage/snapshot.ts";
 import { openSql } from "../src/storage/sql.ts";
 import {
   type Delivery,
@@ -12,10 +13,11 @@ import {
   type WorkspaceCore,
 } from "../src/workspace/index.ts";
 import { sendAlert } from "./alerts.ts";
+import { exportWorkspace, importWorkspace } from "./backup.ts";
 import { type Environment, transcriptStub } from "./environment.ts";
 import { runErrand } from "./errands.ts";
-import { describeError, log, realPorts } from "./ports.ts";
-import { acceptSocket, hasViewers, sendSignals } from "./sockets.ts";
+import { describeError, isSameSecret, log, realPorts, sign } from "./ports.ts";
+import { acceptSocket, closeSockets, hasViewers, sendSignals } from "./sockets.ts";
 
 const RETRY_ALARM_MS = 30_000;
 
@@ -35,6 +37,7 @@ export class Workspace extends DurableObject<Environment> {
     const name = this.ctx.storage.kv.get<string>("name");
     if (name === undefined) throw unauthorized();
     migrate(this.#sql, WORKSPACE_MIGRATIONS);
+    dropStages(this.#sql);
     this.#core = openWorkspace(
       this.#sql,
       realPorts(this.env, name, () => hasViewers(this.ctx)),
@@ -87,14 +90,21 @@ export class Workspace extends DurableObject<Environment> {
     }
   }
 
+  /** For what RPC cannot carry: sockets, and the streams of a backup. */
   override async fetch(request: Request): Promise<Response> {
     try {
-      const secret = request.headers.get("authorization")?.replace(/^Bearer /, "") ?? "";
-      const { hash, role, claims } = this.#open().identify(secret);
-      if (role !== "machine" && !isAmong(PERSON_ROLES, role)) {
-        throw new Refusal("forbidden", "The socket is for people and machines.");
-      }
-      return acceptSocket(this.ctx, hash, claims.machine);
+      const shell = { env: this.env, sql: this.#sql, core: this.#open() };
+      const token = shell.core.identify(
+        request.headers.get("authorization")?.slice("Bearer ".length) ?? "",
+      );
+      if (request.headers.has("upgrade")) return acceptSocket(this.ctx, token);
+      if (token.role !== "owner")
+        throw new Refusal("forbidden", "Only the owner may export or import a workspace.");
+      if (request.method === "GET") return exportWorkspace(shell);
+
+      const restored = await importWorkspace(shell, request.body ?? new Blob([]).stream());
+      closeSockets(this.ctx, "The workspace was restored.");
+      return Response.json(await this.#turn(() => restored));
     } catch (error) {
       const refusal = asRefusal(error);
       return Response.json({ error: refusal }, { status: refusal.status });
@@ -119,12 +129,19 @@ export class Workspace extends DurableObject<Environment> {
     return this.#turn((core) => core.receivePeerMessage(from, key, text));
   }
 
+  async ringWebhook(project: string, body: Uint8Array, signature: string): Promise<boolean> {
+    if (this.ctx.storage.kv.get("name") === undefined) return false;
+    return this.#turn((core) =>
+      core.ringWebhook(project, (secret) => isSameSecret(signature, sign(secret, body))),
+    );
+  }
+
   async destroy(): Promise<void> {
     if (this.ctx.storage.kv.get("name") === undefined) return;
     const core = this.#open();
     for (const { id } of core.listTranscripts())
       await transcriptStub(this.env, core.name, id).erase();
-    for (const socket of this.ctx.getWebSockets()) socket.close(1001, "The workspace was deleted.");
+    closeSockets(this.ctx, "The workspace was deleted.");
     this.#core = undefined;
     this.#sql.cache.clear();
     await this.ctx.storage.deleteAlarm();

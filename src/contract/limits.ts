@@ -41,6 +41,7 @@ export const LIMITS = {
   memory_proposals: 200,
   alert_channels: 20,
   waiting_alerts: 100,
+  backup_line_chars: 30_000_000,
   database_bytes: 8_000_000_000,
 } as const;
 

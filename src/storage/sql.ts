@@ -3,7 +3,7 @@ export type SqlValue = string | number | null;
 /** The part of a Durable Object's storage that Sluice uses. */
 export interface Storage {
   readonly sql: {
-    exec(query: string, ...values: SqlValue[]): { toArray(): unknown[] };
+    exec(query: string, ...values: SqlValue[]): Iterable<unknown> & { toArray(): unknown[] };
     readonly databaseSize: number;
   };
   transactionSync<Result>(body: () => Result): Result;
@@ -13,6 +13,8 @@ export interface Sql {
   all<Row>(query: string, ...values: SqlValue[]): Row[];
   first<Row>(query: string, ...values: SqlValue[]): Row | undefined;
   run(query: string, ...values: SqlValue[]): void;
+  /** One row at a time, for a result too large to hold. Read it to its end. */
+  each<Row>(query: string): Iterable<Row>;
   sizeBytes(): number;
   /** Rolls back if the body throws. */
   transaction<Result>(body: () => Result): Result;
@@ -32,6 +34,7 @@ export function openSql(storage: Storage): Sql {
     cache,
     first: <Row>(query: string, ...values: SqlValue[]) => all<Row>(query, ...values)[0],
     run: (query, ...values) => void all(query, ...values),
+    each: <Row>(query: string) => storage.sql.exec(query) as Iterable<Row>,
     sizeBytes: () => storage.sql.databaseSize,
     transaction(body) {
       try {

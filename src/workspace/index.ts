@@ -6,7 +6,9 @@ import {
   listDueChannels,
   settleDelivery,
 } from "./features/alerts/index.ts";
+import { prepareRestore, type Restored, restore } from "./features/backups/index.ts";
 import { type PeerReceipt, receivePeerMessage } from "./features/peers/index.ts";
+import { ringWebhook } from "./features/webhooks/index.ts";
 import { createDispatch, type Dispatch } from "./kernel/dispatch.ts";
 import {
   authenticate,
@@ -19,8 +21,8 @@ import {
 import { createRuntime, type Runtime } from "./kernel/runtime.ts";
 import { MODULES } from "./wiring.ts";
 
-export type { Errand, ErrandReply, Ports } from "./kernel/index.ts";
-export type { Delivery, PeerReceipt };
+export type { Errand, ErrandReply, Ports, Token } from "./kernel/index.ts";
+export type { Delivery, PeerReceipt, Restored };
 export type { Signals } from "./kernel/runtime.ts";
 
 /** All that a workspace decides, with no I/O of its own. Its tables must have been migrated. */
@@ -36,6 +38,9 @@ export interface WorkspaceCore extends Runtime {
   settleAlert(delivery: Delivery, error: string | null): void;
   hasTechLead(): boolean;
   receivePeerMessage(from: string, key: string, text: string): PeerReceipt;
+  ringWebhook(project: string, isSignedWith: (secret: string) => boolean): boolean;
+  prepareRestore(): number;
+  restore(source: string, load: () => void): Restored;
   /** The conversations that have entries in a transcript's object. */
   listTranscripts(): { id: string; last_item: number }[];
 }
@@ -52,6 +57,9 @@ export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
     settleAlert: ({ alert }, error) => alone((tx) => settleDelivery(tx, alert, error)),
     hasTechLead: () => alone((tx) => findTechLead(tx) !== undefined),
     receivePeerMessage: (from, key, text) => alone((tx) => receivePeerMessage(tx, from, key, text)),
+    ringWebhook: (project, isSignedWith) => alone((tx) => ringWebhook(tx, project, isSignedWith)),
+    prepareRestore: () => alone(prepareRestore),
+    restore: (source, load) => alone((tx) => restore(tx, source, load)),
     listTranscripts: () =>
       sql.all("SELECT id, last_item FROM conversations WHERE machine IS NOT NULL"),
     dispatch: createDispatch(runtime, ports, MODULES),

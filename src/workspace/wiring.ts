@@ -1,3 +1,4 @@
+import type { OperationName } from "../contract/index.ts";
 import { administrationModule } from "./core/administration/index.ts";
 import { asksModule } from "./core/asks/index.ts";
 import { conversationsModule } from "./core/conversations/index.ts";
@@ -26,6 +27,7 @@ import { recipesModule } from "./features/recipes/index.ts";
 import { stacksModule } from "./features/stacks/index.ts";
 import { statisticsModule } from "./features/statistics/index.ts";
 import { wakeupsModule } from "./features/wakeups/index.ts";
+import { webhooksModule } from "./features/webhooks/index.ts";
 
 /** The only list of every module. Reconcilers and hooks run in this order. */
 export const MODULES = [
@@ -57,4 +59,11 @@ export const MODULES = [
   recallModule,
   statisticsModule,
   alertsModule,
+  webhooksModule,
 ];
+
+type Handled = (typeof MODULES)[number]["handlers"][number]["operation"]["name"];
+type Nothing<Names extends never> = Names;
+
+/** Fails to compile, naming the operation, if one is declared and no module handles it. */
+export type Unhandled = Nothing<Exclude<OperationName, Handled>>;

@@ -48,7 +48,7 @@ function metered(storage, meter) {
     meter.written += cursor.rowsWritten;
     if (cursor.rowsWritten > 0) meter.writes?.push(query);
     meter.onQuery?.(query, cursor);
-    return { toArray: () => rows };
+    return { toArray: () => rows, [Symbol.iterator]: () => rows.values() };
   };
   return {
     transactionSync: (body) => storage.transactionSync(body),
@@ -105,7 +105,9 @@ export function createWorld(storage, { seed = 1, agents = {}, checksReplies = tr
     const { rings, topics } = world.core.takeSignals();
     world.topics = topics;
     for (const machine of world.machines) if (rings.has(machine.id)) machine.isDirty = true;
-    if (world.isChecking) checkInvariants(world);
+    if (!world.isChecking) return;
+    checkInvariants(world);
+    world.afterEachCall?.();
   };
 
   function runErrand(errand) {

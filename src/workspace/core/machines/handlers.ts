@@ -71,6 +71,36 @@ const createLinkCode = handler(operations.createLinkCode, {
   },
 });
 
+/** A machine of a restored workspace whose token did not come along. Its name claims its work. */
+function findOrphan(tx: Tx, name: string): Machine | undefined {
+  const machine = findMachine(tx, name);
+  return machine && !tokens.find(tx, "WHERE claims ->> 'machine' = ?", machine.id)
+    ? machine
+    : undefined;
+}
+
+function addMachine(
+  tx: Tx,
+  input: { name: string; is_local?: boolean },
+  terms: Pick<Machine, "grants" | "projects" | "sequence">,
+): Machine {
+  let name = input.name;
+  for (let number = 2; findMachine(tx, name); number++) name = `${input.name}-${number}`;
+  return machines.insert(tx, {
+    ...terms,
+    id: tx.newId(),
+    name,
+    state: "unreachable",
+    is_local: input.is_local ?? false,
+    is_draining: false,
+    labels: [],
+    report: null,
+    free_slots: 0,
+    load: 0,
+    last_seen_at: null,
+  });
+}
+
 const linkMachine = handler(operations.linkMachine, {
   target: wholeWorkspace,
   run(tx, _, input) {
@@ -81,23 +111,10 @@ const linkMachine = handler(operations.linkMachine, {
     const code = callerOf(tx);
     revokeToken(tx, code.token);
 
-    let name = input.name;
-    for (let number = 2; findMachine(tx, name); number++) name = `${input.name}-${number}`;
-    const machine = machines.insert(tx, {
-      id: tx.newId(),
-      name,
-      state: "unreachable",
-      is_local: input.is_local ?? false,
-      is_draining: false,
-      grants: code.grants ?? [],
-      projects: code.projects ?? null,
-      labels: [],
-      report: null,
-      free_slots: 0,
-      load: 0,
-      sequence: -1,
-      last_seen_at: null,
-    });
+    const terms = { grants: code.grants ?? [], projects: code.projects ?? null, sequence: -1 };
+    const orphan = findOrphan(tx, input.name);
+    const machine = orphan ? machines.update(tx, orphan, terms) : addMachine(tx, input, terms);
+    const { name } = machine;
     const { secret } = mintToken(tx, { name, role: "machine", claims: { machine: machine.id } });
     record(tx, "machine_changed", `The machine ${name} was linked.`);
     tx.touch("everything");

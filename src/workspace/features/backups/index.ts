@@ -1,0 +1,76 @@
+import { DAY_MS } from "../../../contract/limits.ts";
+import { Refusal } from "../../../contract/refusal.ts";
+import { conversations } from "../../core/conversations/index.ts";
+import { listLinkedMachines, type Machine, machines } from "../../core/machines/index.ts";
+import { listProjects } from "../../core/projects/index.ts";
+import { abandonWorktree, listStartedTasks, tasks } from "../../core/tasks/index.ts";
+import { logDecision, readSettings, type Token, type Tx, tokens } from "../../kernel/index.ts";
+
+export interface Restored {
+  readonly tasks: number;
+  readonly sessions: number;
+}
+
+/** Refuses a workspace that has anything to lose. Gives how long its transcripts are to be kept. */
+export function prepareRestore(tx: Tx): number {
+  if (listProjects(tx).length > 0 || conversations.find(tx, "") || tasks.find(tx, "")) {
+    const message = `The workspace ${tx.ports.workspace} is in use, and a restore would replace all of it. Restore into an empty SLUICE_HOME, or a new workspace.`;
+    throw new Refusal("wrong_state", message);
+  }
+  return readSettings(tx).transcript_retention_days * DAY_MS;
+}
+
+/** Loads a backup, keeps whoever is using this workspace now, and takes up its open work again. */
+export function restore(tx: Tx, source: string, load: () => void): Restored {
+  prepareRestore(tx);
+  const present = { tokens: tokens.list(tx, ""), machines: listLinkedMachines(tx) };
+  load();
+
+  // A token names its workspace, and a launch's job was not backed up.
+  tokens.remove(
+    tx,
+    "WHERE ? OR claims ->> 'launch' IS NOT NULL",
+    Number(source !== tx.ports.workspace),
+  );
+  for (const machine of machines.list(tx, ""))
+    machines.update(tx, machine, holdingNothing(machine));
+  const ids = new Map(present.machines.map((machine) => [machine.id, takeOver(tx, machine)]));
+  for (const token of present.tokens) tokens.put(tx, withMachine(token, ids));
+
+  for (const { id } of conversations.list(tx, "WHERE launch IS NOT NULL"))
+    tx.touch("conversation", id);
+  logDecision(tx, `This workspace was restored from a backup of ${source}.`);
+  for (const kind of ["restored", "startup", "everything"]) tx.touch(kind);
+  return { tasks: tasks.count(tx, ""), sessions: conversations.count(tx, "") };
+}
+
+/** Every job is asked for again under a new id, so nothing that a host still holds can be mistaken for it. */
+function holdingNothing({ state, report }: Machine): Partial<Machine> {
+  return {
+    state: state === "revoked" ? state : "unreachable",
+    free_slots: report?.slots ?? 0,
+    sequence: -1,
+  };
+}
+
+/** A machine that is linked here stands in for its namesake, or the local one, in the backup. */
+function takeOver(tx: Tx, machine: Machine): string {
+  const linked = listLinkedMachines(tx);
+  const twin =
+    linked.find(({ name }) => name === machine.name) ??
+    linked.find(({ is_local }) => is_local && machine.is_local);
+  if (!twin) return machines.put(tx, { ...machine, ...holdingNothing(machine) }).id;
+
+  tokens.remove(tx, "WHERE claims ->> 'machine' = ?", twin.id);
+  for (const task of listStartedTasks(tx)) {
+    const hasUnpublishedWork = task.head !== null && task.head.sha !== task.published;
+    if (task.machine === twin.id && hasUnpublishedWork)
+      abandonWorktree(tx, task, "This workspace was restored away from your worktree");
+  }
+  return twin.id;
+}
+
+function withMachine(token: Token, ids: ReadonlyMap<string, string>): Token {
+  const { machine } = token.claims;
+  return machine === undefined ? token : { ...token, claims: { machine: ids.get(machine) } };
+}
