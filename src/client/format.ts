@@ -8,7 +8,7 @@ const UNITS = [
 /** A duration in its largest whole unit: `45s`, `3m`, `2d`. */
 export function duration(ms: number): string {
   const unit = UNITS.find((each) => ms >= each.ms);
-  return unit ? `${Math.floor(ms / unit.ms)}${unit.suffix}` : "0s";
+  return unit ? `${Math.floor(ms / unit.ms)}${unit.suffix}` : "<1s";
 }
 
 export function relativeTime(at: number, now: number = Date.now()): string {
@@ -35,4 +35,9 @@ export function words(name: string): string {
 
 export function megabytes(bytes: number): string {
   return `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** A gate's name beside its verdict. "blocked" with a tick would say the opposite of what it means. */
+export function gateName(gate: string): string {
+  return gate === "blocked" ? "unblocked" : gate;
 }

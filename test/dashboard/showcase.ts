@@ -150,6 +150,7 @@ export async function startShowcase() {
       codemod: `if [ "$SLUICE_ROLE" = reviewer ]; then ${APPROVE}; else echo "$SLUICE_TASK" > "note-$$.md"; echo Done; fi`,
       workflow: `if [ "$SLUICE_ROLE" = reviewer ]; then ${APPROVE}; else mkdir -p .github/workflows; echo 'on: push' > .github/workflows/test.yml; fi`,
       migrator: `sluice call set_status_line '{"text": "Copying orders in batches of 500"}' >/dev/null; sluice progress "Migrate orders" 3200 8000 --step "March" >/dev/null; echo Copied 3200 of 8000 orders; ${forever}`,
+      builder: `sluice call set_status_line '{"text": "Writing the migration"}' >/dev/null; ${forever}`,
       helper:
         "echo Checkout reads the tax table once for each line. Reading it once for each cart would save 300 ms.",
       planner: `sluice call note '{"text": "Invoices come first, since credit notes depend on their numbers."}' >/dev/null; sluice call ask_owner '${JSON.stringify(question).replaceAll("'", "’")}' >/dev/null; echo Understood. I have one question about numbering.`,
@@ -204,7 +205,7 @@ export async function startShowcase() {
     async () =>
       (await sluice.call("orch_status", { project: "billing" })).batch.counts.succeeded === 4,
   );
-  await sluice.call("update_project", { project: "shop", model: "migrator" });
+  await sluice.call("update_project", { project: "shop", model: "builder" });
   await sluice.call("stack", { target: "shop" });
   return { sluice, coupons, working, merged: merged[0], chat };
 }

@@ -1,4 +1,4 @@
-import { dollars, relativeTime, shortSha } from "../../client/format.ts";
+import { dollars, gateName, relativeTime, shortSha } from "../../client/format.ts";
 import type { GateVerdict, Hold, Output, Task, TaskState } from "../../client/index.ts";
 import { bar, indent, lines, table } from "../terminal/layout.ts";
 import {
@@ -51,11 +51,15 @@ export function taskSummary({ task }: { task: Task }): string {
   return lines(`${stateLabel(task)}  ${bold(task.name)}`, holdLines(task.holds));
 }
 
+function gateLabel({ gate, verdict }: Pick<GateVerdict, "gate" | "verdict">): string {
+  return `${VERDICTS[verdict]} ${gateName(gate)}`;
+}
+
 export function gateTable(gates: readonly GateVerdict[]): string {
   const active = gates.filter(({ verdict }) => verdict !== "off");
   return table(
     active.map(({ gate, verdict, reason }) => [
-      `${VERDICTS[verdict]} ${gate}`,
+      gateLabel({ gate, verdict }),
       verdict === "pass" ? dim(reason) : reason,
     ]),
   );
@@ -63,7 +67,7 @@ export function gateTable(gates: readonly GateVerdict[]): string {
 
 export function gateRow(gates: readonly GateVerdict[]): string {
   const active = gates.filter(({ verdict }) => verdict !== "off");
-  return active.map(({ gate, verdict }) => `${VERDICTS[verdict]} ${gate}`).join("  ");
+  return active.map(gateLabel).join("  ");
 }
 
 /** The one thing most worth knowing about a task. */

@@ -15,11 +15,25 @@ export interface GraphNode {
 const SIZE = { width: 168, height: 46 };
 const MOST_NODES = 200;
 
+interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+function curveThrough(start: Point, points: readonly Point[]): string {
+  const curves = points.map(({ x, y }, index) => {
+    const before = points[index - 1] ?? start;
+    const middle = (before.x + x) / 2;
+    return `C${middle},${before.y} ${middle},${y} ${x},${y}`;
+  });
+  return `M${start.x},${start.y} ${curves.join(" ")}`;
+}
+
 function arrange(shape: readonly (readonly [string, readonly string[]])[]) {
   const graph = new Layout().setGraph({
     rankdir: "LR",
     nodesep: 12,
-    ranksep: 44,
+    ranksep: 56,
     marginx: 16,
     marginy: 16,
   });
@@ -33,10 +47,14 @@ function arrange(shape: readonly (readonly [string, readonly string[]])[]) {
     left: graph.node(id).x - SIZE.width / 2,
     top: graph.node(id).y - SIZE.height / 2,
   });
-  const edges = graph.edges().map(({ v, w }) => {
-    const [from, to] = [graph.node(v), graph.node(w)];
-    const [x1, x2] = [from.x + SIZE.width / 2, to.x - SIZE.width / 2];
-    return `M${x1},${from.y} H${x2 - 44} C${x2 - 22},${from.y} ${x2 - 22},${to.y} ${x2},${to.y}`;
+  const edges = graph.edges().map((edge) => {
+    const [from, to] = [graph.node(edge.v), graph.node(edge.w)];
+    // The layout's inner points lead an edge around the nodes that it passes.
+    const inner: Point[] = graph.edge(edge).points.slice(1, -1);
+    return curveThrough({ x: from.x + SIZE.width / 2, y: from.y }, [
+      ...inner,
+      { x: to.x - SIZE.width / 2, y: to.y },
+    ]);
   });
   return { width: graph.graph().width, height: graph.graph().height, corner, edges };
 }

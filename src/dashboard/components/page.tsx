@@ -30,7 +30,7 @@ export function Page({ title, parent, badge, actions, layout = "wide", children 
           <h1 className="clip">{title}</h1>
           {badge}
         </div>
-        {actions}
+        {actions && <div className="row page-actions">{actions}</div>}
       </header>
       {layout === "fill" ? (
         children

@@ -9,6 +9,19 @@ export interface Span {
   readonly tone: Tone;
 }
 
+/** Puts each span in the first lane that was free when it began. */
+export function inLanes(spans: readonly Omit<Span, "lane">[]): Span[] {
+  const busyUntil: number[] = [];
+  return spans
+    .toSorted((a, b) => a.start - b.start)
+    .map((span) => {
+      const free = busyUntil.findIndex((end) => end <= span.start);
+      const index = free < 0 ? busyUntil.length : free;
+      busyUntil[index] = span.end;
+      return { ...span, lane: index + 1 };
+    });
+}
+
 export function Timeline({ spans }: { spans: readonly Span[] }) {
   const first = spans.reduce(
     (earliest, { start }) => Math.min(earliest, start),

@@ -5,18 +5,14 @@ import { call } from "../data/session.ts";
 
 function Activity({ session }: { session: string }) {
   const current = useRead("get_session", { session }).data?.session;
+  const isRunning = current?.status === "running";
   const waiting = current?.pending_messages
     ? `${count(current.pending_messages, "message")} waiting`
     : "";
   return (
     <span className="grow row muted small" role="status">
-      {current?.status === "running" && (
-        <>
-          <i className="pulse" />
-          <span className="clip">Working{current.machine && ` on ${current.machine}`}</span>
-        </>
-      )}
-      {waiting}
+      {isRunning && <i className="pulse" />}
+      <span className="clip">{isRunning ? `Working on ${current.machine}` : waiting}</span>
     </span>
   );
 }

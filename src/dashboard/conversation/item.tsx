@@ -1,13 +1,12 @@
 import { Bookmark, BookmarkCheck, ChevronRight, MessagesSquare } from "lucide-react";
 import type { Output, TranscriptItem } from "../../client/index.ts";
-import { Badge, Time } from "../components/basics.tsx";
+import { Badge } from "../components/basics.tsx";
 import { Action } from "../components/dialog.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { call } from "../data/session.ts";
+import { Message } from "./message.tsx";
 
 type Saved = Output<"create_bookmark">["bookmark"];
-
-const LONG_MESSAGE_CHARS = 700;
 
 // oxlint-disable-next-line no-control-regex -- a terminal's colour codes begin with ESC
 const COLOUR_CODES = /\u001b\[[\d;?]*[A-Za-z]/g;
@@ -52,29 +51,6 @@ function BookmarkButton({
   );
 }
 
-function UserMessage({ item: { author, at, text } }: { item: TranscriptItem }) {
-  const isLong = text.length > LONG_MESSAGE_CHARS;
-  return (
-    <div className="message stack tight">
-      <div className="row">
-        <strong className="clip">{author ?? "You"}</strong>
-        <Time at={at} />
-      </div>
-      {isLong ? (
-        <details className="long-text">
-          <summary>
-            <span className="plain-text">{text.slice(0, LONG_MESSAGE_CHARS / 2)}… </span>
-            <span className="link" />
-          </summary>
-          <p className="plain-text">{text}</p>
-        </details>
-      ) : (
-        <p className="plain-text">{text}</p>
-      )}
-    </div>
-  );
-}
-
 /** A call's arguments are JSON. The first text among them is usually the file or the command. */
 function gist(text: string): string {
   const first = /^\{\s*"\w+":\s*"((?:\\.|[^"\\])*)/.exec(text)?.[1];
@@ -109,7 +85,7 @@ export function Item({ session, item, result, saved, isTarget }: ItemProps) {
   return (
     <div className="item" data-kind={kind} data-target={isTarget || undefined}>
       <div className="grow">
-        {kind === "user" && <UserMessage item={item} />}
+        {kind === "user" && <Message item={item} />}
         {kind === "assistant" && <Markdown text={text} />}
         {(kind === "tool" || kind === "tool_result") && <ToolCall item={item} result={result} />}
         {kind === "output" && <pre>{withoutColours(text)}</pre>}

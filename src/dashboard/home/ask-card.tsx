@@ -52,7 +52,7 @@ export function AskCard({ ask, isOnTask }: { ask: Ask; isOnTask?: boolean }) {
   const source = ask.task ? `/tasks/${ask.task}` : ask.session && `/chats/${ask.session}`;
 
   return (
-    <article className="card padded stack" aria-label={ask.title}>
+    <article className="card padded stack" aria-label={ask.title} data-kind={ask.kind}>
       <div className="row wrap">
         <Badge tone={TONES[ask.kind] ?? "warn"}>{words(ask.kind)}</Badge>
         {source && !isOnTask && (
@@ -64,7 +64,13 @@ export function AskCard({ ask, isOnTask }: { ask: Ask; isOnTask?: boolean }) {
         <Time at={ask.created_at} />
       </div>
       <h2 className="ask-title">{ask.title}</h2>
-      {ask.detail && <p className="plain-text muted">{ask.detail}</p>}
+      <div className="ask-detail stack tight muted">
+        {ask.detail.split("\n\n").map((paragraph, index) => (
+          <p key={index} className="plain-text">
+            {paragraph}
+          </p>
+        ))}
+      </div>
       {ask.link && (
         <p>
           <OutsideLink href={ask.link}>{ask.link}</OutsideLink>

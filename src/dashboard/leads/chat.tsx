@@ -6,10 +6,11 @@ import { ActionMenu } from "../components/menu.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
+import { Attention } from "../home/attention.tsx";
 import { LEADS } from "../shell/places.ts";
 import { CharterFields, charterOf } from "./charter.tsx";
 import { StatusBadge } from "./list.tsx";
-import { Attention, StopButton, Talk } from "./talk.tsx";
+import { StopButton, Talk } from "./talk.tsx";
 
 function ChatMenu({ session: { id: session, archived } }: { session: Session }) {
   const [, navigate] = useLocation();
@@ -75,7 +76,7 @@ export function ChatPage() {
           }
           layout="fill"
         >
-          <Attention session={session} />
+          <Attention isAbout={(ask) => ask.session === session.id} holds={session.holds} />
           <Talk session={session} />
         </Page>
       )}

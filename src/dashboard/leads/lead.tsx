@@ -11,10 +11,11 @@ import { Page, Scroller, Tabs } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
 import { type Lead, PinProposals } from "../home/proposals.tsx";
+import { Attention } from "../home/attention.tsx";
 import { LEADS } from "../shell/places.ts";
 import { areaText, CharterFields, charterOf } from "./charter.tsx";
 import { StatusBadge } from "./list.tsx";
-import { Attention, StopButton, Talk } from "./talk.tsx";
+import { StopButton, Talk } from "./talk.tsx";
 
 const TABS = { "": "Conversation", charter: "Charter", log: "Decision log", details: "Details" };
 
@@ -147,7 +148,7 @@ function LeadView({ lead, tab }: { lead: Lead; tab: string }) {
         <div className="toolbar">
           <Tabs label="Parts of the lead" tabs={tabs} />
         </div>
-        <Attention session={lead.session} />
+        <Attention isAbout={(ask) => ask.session === lead.session.id} holds={lead.session.holds} />
         <div className="split-main">
           {tab === "charter" || tab === "log" ? (
             <Scroller label={TABS[tab]}>

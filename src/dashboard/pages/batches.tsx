@@ -18,7 +18,7 @@ import { Action, Button, FormButton } from "../components/dialog.tsx";
 import { CheckField, SelectField, TextField } from "../components/fields.tsx";
 import { Graph } from "../components/graph.tsx";
 import { Page } from "../components/page.tsx";
-import { Timeline } from "../components/timeline.tsx";
+import { inLanes, Timeline } from "../components/timeline.tsx";
 import { useRead } from "../data/queries.ts";
 import { call, session } from "../data/session.ts";
 import { useParameter } from "../data/use-parameter.ts";
@@ -169,8 +169,8 @@ function Progress({ batch }: { batch: Batch }) {
     href: `/tasks/${task}`,
     needs: dependencies,
   }));
-  const spans = packets.flatMap(({ id, lane, status, started_at, ended_at }) =>
-    lane && started_at
+  const spans = packets.flatMap(({ id, status, started_at, ended_at }) =>
+    started_at
       ? { id, title: id, lane, start: started_at, end: ended_at ?? Date.now(), tone: TONES[status] }
       : [],
   );
@@ -236,7 +236,7 @@ function Progress({ batch }: { batch: Batch }) {
       )}
       {spans.length > 0 && (
         <Section title="Lanes">
-          <Timeline spans={spans} />
+          <Timeline spans={inLanes(spans)} />
         </Section>
       )}
     </>

@@ -8,7 +8,7 @@ import { SelectField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
 import { Graph } from "../components/graph.tsx";
 import { Page } from "../components/page.tsx";
-import { Timeline } from "../components/timeline.tsx";
+import { inLanes, Timeline } from "../components/timeline.tsx";
 import { useRead } from "../data/queries.ts";
 import { call, session } from "../data/session.ts";
 import { NoProject } from "../projects/no-project.tsx";
@@ -31,12 +31,11 @@ function Stack({ id }: { id: string }) {
     href: task ? `/tasks/${task.id}` : undefined,
     needs: parent ? [parent] : [],
   }));
-  const spans = stack.items.flatMap(({ card, title, task }, index) =>
+  const spans = stack.items.flatMap(({ card, title, task }) =>
     task?.started_at
       ? {
           id: card,
           title,
-          lane: index + 1,
           start: task.started_at,
           end: task.ended_at ?? Date.now(),
           tone: STATES[task.state].tone,
@@ -52,7 +51,7 @@ function Stack({ id }: { id: string }) {
       action={land}
     >
       <Graph label={`Stack ${id}`} nodes={nodes} />
-      {spans.length > 0 && <Timeline spans={spans} />}
+      {spans.length > 0 && <Timeline spans={inLanes(spans)} />}
     </Section>
   );
 }

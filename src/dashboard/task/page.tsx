@@ -1,6 +1,6 @@
 import { useParams } from "wouter";
 import type { TaskDetails } from "../../client/index.ts";
-import { Holds, Loaded, Section } from "../components/basics.tsx";
+import { Loaded, Section } from "../components/basics.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { Page, Scroller, Tabs } from "../components/page.tsx";
 import { Bars } from "../conversation/bars.tsx";
@@ -8,7 +8,7 @@ import { Composer } from "../conversation/composer.tsx";
 import { NothingSaid, Transcript } from "../conversation/transcript.tsx";
 import { useRead } from "../data/queries.ts";
 import { useParameter } from "../data/use-parameter.ts";
-import { AskCard } from "../home/ask-card.tsx";
+import { Attention } from "../home/attention.tsx";
 import { StateBadge } from "../tasks/marks.tsx";
 import { Commits } from "./commits.tsx";
 import { TaskControls } from "./controls.tsx";
@@ -24,7 +24,6 @@ const TABS = {
   details: "Details",
 };
 const PARENT = { title: "Tasks", href: "/tasks" };
-const SAID_BY_ASK = ["ask", "approval"];
 
 function Conversation({ details: { task } }: { details: TaskDetails }) {
   // A search hit or a bookmark may lie in an earlier conversation of the task, or in a review.
@@ -84,8 +83,6 @@ function TabContent({ tab, details }: { tab: string; details: TaskDetails }) {
 
 function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
   const { task } = details;
-  const asks = useRead("list_asks", {}).data?.asks.filter((ask) => ask.task === task.id) ?? [];
-  const holds = task.holds.filter(({ kind }) => asks.length === 0 || !SAID_BY_ASK.includes(kind));
   const tabs = Object.entries(TABS).map(([name, title]) => ({
     title,
     href: `/tasks/${task.id}${name && `/${name}`}`,
@@ -104,19 +101,7 @@ function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
         <div className="toolbar">
           <Tabs label="Parts of the task" tabs={tabs} />
         </div>
-        {asks.length + holds.length > 0 && (
-          <div
-            className="split-attention stack snug"
-            role="group"
-            aria-label="What it waits for"
-            tabIndex={0}
-          >
-            {asks.map((ask) => (
-              <AskCard key={ask.id} ask={ask} isOnTask />
-            ))}
-            <Holds holds={holds} />
-          </div>
-        )}
+        <Attention isAbout={(ask) => ask.task === task.id} holds={task.holds} />
         <div className="split-main">
           <TabContent tab={tab} details={details} />
         </div>

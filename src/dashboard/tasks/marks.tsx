@@ -14,7 +14,7 @@ import {
   Minus,
   X,
 } from "lucide-react";
-import { shortSha } from "../../client/format.ts";
+import { gateName, shortSha } from "../../client/format.ts";
 import type { GateVerdict, Task, TaskState } from "../../client/index.ts";
 import { Badge, type Tone } from "../components/basics.tsx";
 
@@ -69,7 +69,7 @@ export function GateBadges({ gates }: { gates: readonly GateVerdict[] }) {
       {inForce(gates).map(({ gate, verdict }) => (
         <Badge key={gate} tone={VERDICTS[verdict].tone}>
           <Mark look={VERDICTS[verdict]} />
-          {gate}
+          {gateName(gate)}
         </Badge>
       ))}
     </div>
@@ -96,7 +96,7 @@ export function GateList({ gates }: { gates: readonly GateVerdict[] }) {
       {inForce(gates).map(({ gate, verdict, reason }) => (
         <li key={gate} className="row top">
           <Mark look={VERDICTS[verdict]} />
-          <strong>{gate}</strong>
+          <strong>{gateName(gate)}</strong>
           <span className={verdict === "pass" ? "muted" : undefined}>{reason}</span>
         </li>
       ))}

@@ -65,7 +65,9 @@ export function TaskLinks({ tasks }: { tasks: readonly Task[] }) {
             <Link href={`/tasks/${task.id}`}>
               <strong>{task.name}</strong>
             </Link>
-            <div className="muted small clamp">{noteOf(task)}</div>
+            <div className={`muted small ${task.holds.length > 0 ? "clamp" : "clip"}`}>
+              {noteOf(task)}
+            </div>
           </div>
           <Time at={lastChange(task)} />
         </li>

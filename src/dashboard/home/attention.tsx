@@ -1,0 +1,32 @@
+import type { Ask, Hold } from "../../client/index.ts";
+import { Holds } from "../components/basics.tsx";
+import { useRead } from "../data/queries.ts";
+import { AskCard } from "./ask-card.tsx";
+
+const SAID_BY_ASK = ["ask", "approval", "gate"];
+
+/** The open asks of one task or conversation, and whatever else holds it. */
+export function Attention({
+  isAbout,
+  holds,
+}: {
+  isAbout: (ask: Ask) => boolean;
+  holds: readonly Hold[];
+}) {
+  const asks = useRead("list_asks", {}).data?.asks.filter(isAbout) ?? [];
+  const others = holds.filter(({ kind }) => asks.length === 0 || !SAID_BY_ASK.includes(kind));
+  if (asks.length + others.length === 0) return null;
+  return (
+    <div
+      className="split-attention stack snug"
+      role="group"
+      aria-label="What it waits for"
+      tabIndex={0}
+    >
+      {asks.map((ask) => (
+        <AskCard key={ask.id} ask={ask} isOnTask />
+      ))}
+      <Holds holds={others} />
+    </div>
+  );
+}
