@@ -71,7 +71,7 @@ async function startWithAgents(profiles = (given) => given) {
   const model = await startModel(sandbox);
   const sluice = await startSluice({ sandbox, profiles: profiles(model.profiles) });
   const repo = await sluice.addProject(
-    { check: "grep -q pears cart || { echo FAIL wants pears; exit 1; }" },
+    { check: "grep -q pears cart || { echo FAIL wants $(echo pears); exit 1; }" },
     { files: { cart: "pears\n" } },
   );
   return { model, sluice, repo };

@@ -5,7 +5,8 @@ import { createSandbox, until } from "../support/sandbox.ts";
 import { APPROVE, startSluice } from "../support/sluice.ts";
 
 /** It writes the cues that it has been sent to a file named after its task. */
-const WORK = 'grep -oE "FAIL [a-z ]+|Please [a-z ]+" | sort -u > "$SLUICE_TASK"';
+const WORK =
+  'grep -oE "FAIL [a-z ]+|Please [a-z ]+" >> "$SLUICE_TASK"; sort -uo "$SLUICE_TASK" "$SLUICE_TASK"';
 
 async function setUp(start, policy = {}) {
   const sandbox = createSandbox();

@@ -1,5 +1,5 @@
 import type { ChildProcess } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { createClient } from "../../client/index.ts";
 import type { LaunchResult, LaunchSpec } from "../../contract/jobs/index.ts";
@@ -16,7 +16,8 @@ import { leaveWorktree } from "./leave.ts";
 import { letLinger } from "./lingering.ts";
 import { composeOrder, launchFolder, requireProfile, saveMeter } from "./order.ts";
 import { type Entered, enterPlace } from "./place.ts";
-import { exitWith, followSupervisor, spawnSupervisor } from "./supervisor.ts";
+import { prepareSpare, takeSupervisor } from "./spawn.ts";
+import { exitWith, followSupervisor } from "./supervisor.ts";
 import { startUpload } from "./upload.ts";
 
 export interface Launch {
@@ -69,15 +70,12 @@ async function begin(hostContext: JobContext, launch: Launch): Promise<ChildProc
 
   // The agent's token works once a sync has carried its hash.
   const announced = link.synced(context.signal);
-  const child = spawnSupervisor(
-    context,
-    folder,
-    spec.view === "terminal" ? "terminal" : profile.engine,
-  );
+  const child = takeSupervisor(context, spec, profile.engine);
   try {
     const entered = await enterPlace(context, spec);
     await announced;
     context.signal.throwIfAborted();
+    mkdirSync(launchFiles(folder).shared, { recursive: true, mode: 0o700 });
     writeRecord(placeFile(folder), entered);
     const server = { url: link.stored.url, workspace: link.stored.workspace, token };
     child.stdin?.write(
@@ -110,6 +108,8 @@ async function conclude(context: JobContext, launch: Launch, exit: Exit): Promis
   await settleLeftovers(context, launch, exit);
   context.ports.release(context.key);
 
+  const profile = context.config.profiles.find(({ name }) => name === launch.spec.profile);
+  if (place.kind === "folder" && profile) prepareSpare(context, launch.spec, profile.engine);
   if (place.kind === "checkout" && entered) context.afterwards(removeFolder(entered.cwd));
   if (place.kind !== "worktree" || !entered) return resultOf(ended, null);
   try {

@@ -160,8 +160,10 @@ async function enterFolder(context: JobContext, place: Extract<Place, { kind: "f
         branch: base,
         committer: await findCommitter(mirror),
       });
-  await showBase(checkout, base, sha);
-  // It follows the base for as long as that disturbs nothing done in it.
-  await checkout.git.attempt(["merge", "--quiet", "--ff-only", sha]);
+  // It follows each new tip of the base, as long as that disturbs nothing done in it.
+  await mirror.remember(`offered ${sha} to ${cwd}`, async () => {
+    await showBase(checkout, base, sha);
+    return (await checkout.git.attempt(["merge", "--quiet", "--ff-only", sha])).stdout;
+  });
   return { cwd, port, mirror: mirror.folder };
 }

@@ -1,11 +1,7 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { closeSync, mkdirSync, openSync } from "node:fs";
-import { dirname, join } from "node:path";
+import type { ChildProcess } from "node:child_process";
 import { SECOND_MS } from "../../contract/limits.ts";
 import { readRecord, readText, writeRecord } from "../files.ts";
-import type { JobContext } from "../jobs/context.ts";
 import { isAlive, signalProcess } from "../processes/identity.ts";
-import { ignoreClosedPipe } from "../processes/run.ts";
 import {
   type Claim,
   CONTROL_SIGNAL,
@@ -20,25 +16,12 @@ import { watchFolder } from "../watch-folder.ts";
 
 /** Only the death of a supervisor that an earlier host started goes unannounced. */
 const LIVENESS_MS = SECOND_MS;
-const SMALL_HEAP = ["--max-semi-space-size=2", "--v8-pool-size=1"];
 
-/** It waits for its order on stdin, and exits if that closes without one. */
-export function spawnSupervisor(context: JobContext, folder: string, driver: string): ChildProcess {
-  mkdirSync(launchFiles(folder).shared, { recursive: true, mode: 0o700 });
-  const log = openSync(launchFiles(folder).log, "a", 0o600);
-  const program = join(dirname(context.sluiceProgram), "supervisor.js");
-  const child = spawn(process.execPath, [...SMALL_HEAP, program, driver], {
-    cwd: "/",
-    env: { PATH: process.env.PATH, NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS },
-    detached: true,
-    stdio: ["pipe", "ignore", log],
-  });
-  closeSync(log);
-  // One that could not start has no pid, and is reported when it is followed.
-  child.on("error", () => undefined).unref();
-  child.stdin?.on("error", ignoreClosedPipe);
-  return child;
-}
+const NEVER_STARTED = exitWith(
+  "not_started",
+  "Its supervisor could not start. Check the disk and the memory, or install Sluice again.",
+  null,
+);
 
 export function sendControl(folder: string, control: Control): void {
   const files = launchFiles(folder);
@@ -67,7 +50,7 @@ export async function followSupervisor(
       const isRunning = claim ? isAlive(claim) : isStarting;
       const exit = readRecord<Exit>(files.exit);
       if (exit) return exit;
-      if (!isRunning) return describeLoss(folder);
+      if (!isRunning) return claim || child?.signalCode ? describeLoss(folder) : NEVER_STARTED;
       await waker.wait(LIVENESS_MS);
     }
   } finally {

@@ -1,6 +1,5 @@
 // Owns one agent's pipes, so that the agent survives a restart of the host.
-import { linkSync } from "node:fs";
-import { text } from "node:stream/consumers";
+import { linkSync, writeFileSync } from "node:fs";
 import { loadDriver } from "../drivers/index.ts";
 import { writeRecord } from "../files.ts";
 import { hasCode } from "../host-error.ts";
@@ -21,14 +20,23 @@ function claim(path: string): boolean {
   }
 }
 
-// Unheard, this signal would end the process.
-process.on(CONTROL_SIGNAL, () => undefined);
+async function main(): Promise<void> {
+  // Unheard, this signal would end the process.
+  process.on(CONTROL_SIGNAL, () => undefined);
+  // The host starts this process early, so it loads while the worktree is still being made.
+  const driver = await loadDriver(process.argv[2] ?? "");
+  let input = "";
+  for await (const text of process.stdin.setEncoding("utf8")) input += text;
+  if (!input.endsWith("\n")) return;
 
-// The host starts this process early, so it loads while the worktree is still being made.
-const [driver, input] = await Promise.all([loadDriver(process.argv[2] ?? ""), text(process.stdin)]);
-if (input.endsWith("\n")) {
   const order: Order = JSON.parse(input);
   const files = launchFiles(order.folder);
-  if (claim(files.claim)) writeRecord(files.exit, await supervise(order, driver));
+  if (!claim(files.claim)) return;
+  process.on("uncaughtExceptionMonitor", (error) => writeFileSync(files.log, String(error.stack)));
+  const exit = supervise(order, driver);
+  // This keeps the heap small under a flood of output. Set any earlier, it would slow the start.
+  (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");
+  writeRecord(files.exit, await exit);
 }
-process.exit(0);
+
+void main().then(() => process.exit(0));

@@ -54,7 +54,7 @@ export function launchFiles(folder: string) {
     control: join(folder, "control.json"),
     spool: join(folder, "spool.jsonl"),
     exit: join(folder, "exit.json"),
-    /** What the supervisor itself printed, which is nothing unless it crashed. */
+    /** Why the supervisor crashed, if it did. */
     log: join(folder, "supervisor.log"),
     /** The one part that a wrapped agent can read. */
     shared: join(folder, "shared"),

@@ -17,6 +17,7 @@ import {
   NO_USAGE,
   type Order,
 } from "./order.ts";
+import { askOwner } from "./permission.ts";
 import { openSpool } from "./spool.ts";
 
 /** How long an agent that has given its result may take to exit. */
@@ -93,8 +94,7 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
       deliver = handler;
       obey();
     },
-    async askPermission(tool, detail) {
-      const { askOwner } = await import("./permission.ts");
+    askPermission(tool, detail) {
       return clocks.excuse(askOwner(order, tool, redact(detail)));
     },
   };

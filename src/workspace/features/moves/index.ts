@@ -106,7 +106,10 @@ function reconcileMove(tx: Tx, id: string): void {
   const live = inWorktree(tx, task).filter(({ launch }) => launch !== null);
   for (const conversation of live) {
     const job = findJob(tx, ownerOf(conversation), "launch");
-    if (source.state === "reachable") stopLaunch(tx, conversation, "after_step");
+    // A plain command is one step from start to end, which a move would wait for in vain.
+    const engine = findProfile(source, splitModel(conversation.model).profile)?.engine;
+    const when = engine === "command" ? "now" : "after_step";
+    if (source.state === "reachable") stopLaunch(tx, conversation, when);
     else if (job?.machine) takeJobBack(tx, job, `It was moved away from ${source.name}.`);
   }
   if (live.length > 0) return;
