@@ -94,7 +94,7 @@ test("packets are written, planned, run and integrated", async () => {
   await expectAll(
     sluice,
     [
-      ["batch plan tasks", /2 packets in 1 wave[^]*lane 1 .*PAY-1/],
+      ["batch plan tasks", /2 packets in 1 wave[^]*lane 1 .*PAY-002.*\n +lane 2 .*PAY-1/],
       ["batch start tasks --watch", /completed +wave 1 of 1 · 2 of 2 done/],
       ["batch integrate", /\w/],
     ],

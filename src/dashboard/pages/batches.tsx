@@ -171,7 +171,7 @@ function Progress({ batch }: { batch: Batch }) {
   }));
   const spans = packets.flatMap(({ id, status, started_at, ended_at }) =>
     started_at
-      ? { id, title: id, lane, start: started_at, end: ended_at ?? Date.now(), tone: TONES[status] }
+      ? { id, title: id, start: started_at, end: ended_at ?? Date.now(), tone: TONES[status] }
       : [],
   );
   return (
