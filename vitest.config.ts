@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { cloudflareTest } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
 
@@ -6,6 +7,8 @@ const IN_WORKERD = ["test/{workspace,worker,simulation}/**/*.test.ts"];
 export default defineConfig({
   test: {
     silent: "passed-only",
+    // Most tests wait on other processes, so even two cores keep three files busy.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     projects: [
       {
         plugins: [

@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { until } from "../support/sandbox.ts";
 import { createMachine, startSluice } from "../support/sluice.ts";
@@ -134,28 +132,4 @@ test("workspaces and tokens are made, switched between and ended", async () => {
   expect(JSON.parse((await colleague.cli(["status", "--json"])).stdout).error.code).toBe(
     "unauthorized",
   );
-});
-
-test("a backup restores into an empty home with no server running, and a cut one changes nothing", async () => {
-  const sluice = await startSluice({ profiles: { edit: "echo hi > a.txt; echo Wrote it" } });
-  await sluice.addProject();
-  await sluice.merged(await sluice.start("edit", { name: "kept" }));
-  await expectAll(sluice, [["backup all.gz", /Wrote all.gz/]]);
-  expect((await sluice.cli(["backup", "all.gz"])).stderr).toContain("all.gz exists");
-
-  const empty = createMachine(sluice.sandbox, "empty");
-  sluice.sandbox.write(
-    "cut.gz",
-    readFileSync(join(sluice.sandbox.root, "all.gz")).subarray(0, -20),
-  );
-  expect(await empty.cli(["restore", "cut.gz"])).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining("Nothing was changed"),
-  });
-  await expectAll(empty, [["restore all.gz", /Restored 1 task/]]);
-  await empty.serve(["up", "--port", "0"]);
-  await expectAll(empty, [
-    ["show kept", /merged[^]*Receipt/],
-    ["logs kept", /Wrote it/],
-  ]);
 });

@@ -1,4 +1,5 @@
 import { env } from "cloudflare:workers";
+import { createHmac } from "node:crypto";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/contract/limits.ts";
 import app from "../../src/worker/index.ts";
@@ -71,4 +72,27 @@ test("failed sign-ins are limited for each address", async () => {
     statuses.push(await signIn("192.0.2.1", "wrong"));
   expect(new Set(statuses)).toEqual(new Set([401, 429]));
   expect(await signIn("192.0.2.2", env.SLUICE_SECRET)).toBe(200);
+});
+
+test("a webhook needs its project's newest secret, in GitHub's header or Gitea's", async () => {
+  const { token } = await signedIn("guard-webhook");
+  const call = async (operation, input) =>
+    (await post(`/v1/workspaces/guard-webhook/${operation}`, bearer(token), input)).json();
+  await call("add_project", {
+    name: "shop",
+    repo: "https://forge.test/acme/shop.git",
+    forge: { kind: "gitea" },
+  });
+  const old = await call("create_webhook", { project: "shop" });
+  const { path, secret } = await call("create_webhook", { project: "shop" });
+  const event = { action: "opened" };
+  const signed = (key: string) =>
+    createHmac("sha256", key).update(JSON.stringify(event)).digest("hex");
+  const status = async (headers, body = event) => (await post(path, headers, body)).status;
+
+  expect(await status({ "x-hub-signature-256": `sha256=${signed(secret)}` })).toBe(200);
+  expect(await status({ "x-gitea-signature": signed(secret) })).toBe(200);
+  expect(await status({ "x-gitea-signature": signed(secret) }, { action: "closed" })).toBe(401);
+  expect(await status({ "x-gitea-signature": signed(old.secret) })).toBe(401);
+  expect(await status({})).toBe(401);
 });

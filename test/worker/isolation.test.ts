@@ -76,6 +76,9 @@ test("no token of one workspace gets past any route, operation or socket of anot
   expect(requests).toEqual(
     expect.arrayContaining([
       `GET /v1/workspaces/${THEIRS}/socket`,
+      `GET /v1/workspaces/${THEIRS}/export`,
+      `POST /v1/workspaces/${THEIRS}/import`,
+      `POST /v1/workspaces/${THEIRS}/webhooks/something`,
       `POST /mcp/${THEIRS}`,
       `GET /sse/${THEIRS}`,
       `POST /v1/workspaces/${THEIRS}/stop_all`,

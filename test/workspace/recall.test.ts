@@ -54,29 +54,28 @@ describe("search", () => {
       }),
   );
 
-  test("finds what a plain scan finds", () =>
-    story((world) => {
-      const letters = fc.constantFrom(...Array.from('aAb %_"*é É修🔥'));
-      const said = fc.sample(fc.string({ unit: letters, minLength: 4, maxLength: 12 }), {
-        seed: 1,
-        numRuns: 90,
-      });
+  test("finds what a plain scan finds", async () => {
+    const unit = fc.constantFrom(...Array.from('aAb %_"*é É修🔥'));
+    const said = await fc.sample(fc.string({ unit, minLength: 4, maxLength: 12 }), {
+      seed: 1,
+      numRuns: 90,
+    });
+    const queries = await fc.sample(fc.string({ unit, minLength: 1, maxLength: 4 }), {
+      seed: 2,
+      numRuns: 400,
+    });
+    await story((world) => {
       const turn = startChatTurn(world, "q", { prompt: "0" });
-      said.forEach((text, index) => {
+      for (const [index, text] of said.entries()) {
         turn.say(text);
         if (index === 70) world.advance(1_000);
-      });
-      const isAsScanned = (query) => {
-        const expected = said.filter(
-          (text) => query.trim() && text.toLowerCase().includes(query.toLowerCase()),
-        );
-        expect(snippets(world, query, { limit: 100 })).toEqual(expected.toReversed());
-      };
-      fc.assert(
-        fc.property(fc.string({ unit: letters, minLength: 1, maxLength: 4 }), isAsScanned),
-        { seed: 2, numRuns: 300 },
-      );
-    }));
+      }
+      for (const query of queries.filter((each) => each.trim() !== "")) {
+        const expected = said.filter((text) => text.toLowerCase().includes(query.toLowerCase()));
+        expect(snippets(world, query, { limit: 100 }), query).toEqual(expected.toReversed());
+      }
+    });
+  });
 
   test("keeps to an agent's own task unless asked, and leaves out the archived and the deleted", () =>
     story((world) => {
