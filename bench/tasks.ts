@@ -1,12 +1,12 @@
 import { type Figure, scoreOf, timed, until } from "./figure.ts";
 import { median } from "./local-server.ts";
-import { AGENT, type Workbench, withWorkbench } from "./workbench.ts";
+import { AGENT, twinOf, type Workbench, withWorkbench } from "./workbench.ts";
 
 const MANY = 100;
 
 /** What one would do by hand: clone, edit, commit, check on a clean checkout, and push. */
 function script(repo: string, name: string): string {
-  return `git clone -q ${repo} floor/${name}; cd floor/${name}
+  return `git clone -q ${twinOf(repo)} floor/${name}; cd floor/${name}
     SLUICE_TASK=${name} sh -c '${AGENT}'
     git add -A; git commit -qm ${name}
     git clone -q . ../${name}-check; (cd ../${name}-check; sh -c true)

@@ -13,6 +13,9 @@ import { until } from "./figure.ts";
 export const AGENT = 'touch "$HOME/signals/ran"; echo done > "$SLUICE_TASK.txt"';
 const SETTLE_MS = 300;
 
+/** The same repository again, for the script that Sluice is measured against. */
+export const twinOf = (repo: string) => repo.replace(/\.git$/, "-twin.git");
+
 export type Workbench = Awaited<ReturnType<typeof open>>;
 
 /** Runs the built `sluice up`, host included, in a home of its own, for as long as `use` takes. */
@@ -74,7 +77,11 @@ async function open(program: string, root: string) {
       }
       const repo = join(root, `${name}.git`);
       const commit = "git init -qb main; git add -A; git commit -qm Begin; git repack -adq";
-      await run("sh", "-ec", `cd seed/${name}; ${commit}; git clone -q --bare . ${repo}`);
+      await run(
+        "sh",
+        "-ec",
+        `cd seed/${name}; ${commit}; git clone -q --bare . ${repo}; git clone -q --bare . ${twinOf(repo)}`,
+      );
       await owner.call("add_project", { name, repo, check: "true", review: false, merge: "auto" });
       await until(
         async () => (await owner.call("get_project", { project: name })).project.is_verified,

@@ -83,6 +83,15 @@ test("shallow and SHA-256 repositories, and odd paths, all give a worktree", asy
   }
 });
 
+test("a worktree is a sound clone, with the base and its tags", async () => {
+  const { host, run } = await setUp();
+  host.repo.sh("git tag -am First v1; git push -q --tags");
+  const { reply } = await run(
+    "git fsck --no-dangling && git describe origin/main && git status -sb",
+  );
+  expect(reply).toBe(`v1\n## sluice/${host.task.id}\n`);
+});
+
 test("a worktree and a check have the submodules, and cleanup keeps a dirty one", async () => {
   const { host, run, check } = await setUp();
   createRepository(host.sandbox, { name: "library", files: { "lib.txt": "shared\n" } });

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { copyFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Environment, untrustedEnvironment } from "../environment.ts";
 import { removeFolder } from "../files.ts";
 import { type JobContext, jobMark } from "../jobs/context.ts";
 import { TREE_VARIABLE } from "../processes/tree.ts";
 import { wrapperFor } from "../wrapper.ts";
-import type { Committer } from "./history.ts";
-import { fillLargeFiles } from "./lfs.ts";
+import { type CloneSettings, writeEmptyClone } from "./empty-clone.ts";
+import { fillLargeFiles, usesLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
 import { localPathOf } from "./remote.ts";
 import { createGit, type Git, trustedGit } from "./run.ts";
@@ -20,12 +20,11 @@ export interface Checkout {
   readonly env: Environment;
 }
 
-export interface NewCheckout {
+export interface NewCheckout extends CloneSettings {
   readonly folder: string;
   readonly sha: string;
   /** With none, the checkout is detached. */
   readonly branch?: string;
-  readonly committer?: Committer;
 }
 
 export function openCheckout(context: JobContext, mirror: Mirror, folder: string): Checkout {
@@ -48,11 +47,15 @@ export async function createCheckout(
 ): Promise<Checkout> {
   const draft = join(context.paths.scratch, `draft-${randomUUID()}`);
   try {
-    await cloneMirror(context, mirror, draft, wanted.committer);
-    const { git } = openCheckout(context, mirror, draft);
+    await writeEmptyClone(mirror, draft, wanted);
+    const checkout = openCheckout(context, mirror, draft);
     const target = wanted.branch === undefined ? ["--detach"] : ["-B", wanted.branch];
-    await git(["checkout", "--quiet", "--no-recurse-submodules", ...target, wanted.sha]);
-    await completeCheckout(context, mirror, draft, wanted.sha);
+    const [, hasLargeFiles] = await Promise.all([
+      checkout.git(["checkout", "--quiet", "--no-recurse-submodules", ...target, wanted.sha]),
+      usesLargeFiles(mirror, wanted.sha),
+    ]);
+    if (hasLargeFiles) await fillLargeFiles(mirror, checkout.git, wanted.sha);
+    await fillSubmodules(context, mirror, checkout);
     mkdirSync(dirname(wanted.folder), { recursive: true });
     renameSync(draft, wanted.folder);
   } catch (error) {
@@ -69,39 +72,16 @@ export async function showBase(checkout: Checkout, base: string, sha: string): P
 
 /** Brings large files and submodules up to a commit that the host has just checked out or merged. */
 export async function refreshContent(mirror: Mirror, { folder, git }: Checkout, sha: string) {
-  if (existsSync(join(folder, ".git", "lfs"))) await fillLargeFiles(mirror, git, sha);
+  if (await usesLargeFiles(mirror, sha)) await fillLargeFiles(mirror, git, sha);
   // Without credentials this may fail, and then the agent sees the submodule as out of date.
   if (existsSync(join(folder, ".gitmodules"))) await git.attempt(submoduleUpdate(mirror));
 }
 
-async function cloneMirror(context: JobContext, mirror: Mirror, folder: string, by?: Committer) {
-  const identity = by ? [`user.name=${by.name}`, `user.email=${by.email}`] : [];
-  const settings = ["remote.origin.pushurl=only-sluice-pushes", ...identity];
-  await trustedGit(context)([
-    "clone",
-    "--quiet",
-    "--shared",
-    "--no-checkout",
-    "--template=",
-    "--origin=origin",
-    ...settings.map((setting) => `--config=${setting}`),
-    mirror.folder,
-    folder,
-  ]);
-  const dotGit = join(folder, ".git");
-  for (const name of ["hooks", "info"]) mkdirSync(join(dotGit, name), { recursive: true });
-
-  // Git will not share the objects of a shallow repository by itself.
-  if (!existsSync(join(mirror.folder, "shallow"))) return;
-  copyFileSync(join(mirror.folder, "shallow"), join(dotGit, "shallow"));
-  writeFileSync(join(dotGit, "objects/info/alternates"), `${join(mirror.folder, "objects")}\n`);
-}
-
-async function completeCheckout(context: JobContext, mirror: Mirror, folder: string, sha: string) {
-  const { git, wrapper } = openCheckout(context, mirror, folder);
-  const largeFiles = await git.attempt(["ls-files", ":(attr:filter=lfs)"], { maxChars: 1 });
-  if (largeFiles.stdout !== "") await fillLargeFiles(mirror, git, sha);
-
+async function fillSubmodules(
+  context: JobContext,
+  mirror: Mirror,
+  { folder, git, wrapper }: Checkout,
+) {
   if (!existsSync(join(folder, ".gitmodules"))) return;
   // An agent can edit `.gitmodules`, so an isolated host lends it no credentials.
   if (wrapper.length > 0) await git(submoduleUpdate(mirror));

@@ -6,6 +6,15 @@ import { findProgram } from "../processes/find-program.ts";
 import type { Mirror } from "./mirror.ts";
 import type { Git } from "./run.ts";
 
+export async function usesLargeFiles(mirror: Mirror, sha: string): Promise<boolean> {
+  const search = ["grep", "-l", "^[^#]*filter=lfs", sha, "--", ":(glob)**/.gitattributes"];
+  const found = await mirror.remember(
+    `lfs ${sha}`,
+    async () => (await mirror.git.attempt(search)).stdout,
+  );
+  return found !== "";
+}
+
 /** The mirror downloads large files with the host's credentials, and a checkout borrows them. */
 export async function fillLargeFiles(mirror: Mirror, checkout: Git, sha: string): Promise<void> {
   if (findProgram("git-lfs") === undefined) {

@@ -39,6 +39,8 @@ export interface Mirror {
   takeFrom(worktree: string, refspecs: readonly string[], sha: string): Promise<void>;
   /** All of the updates happen, or none. */
   push(updates: readonly BranchUpdate[], options?: { movesBase: boolean }): Promise<PushOutcome>;
+  /** A line of id and name for each tag that came with a fetch. */
+  tags(): Promise<string>;
   /** Answers a question about commits, which never change, once. */
   remember(question: string, answer: () => Promise<string>): Promise<string>;
 }
@@ -92,6 +94,7 @@ export async function openMirror(context: JobContext, repository: Repository): P
       if (await isWhole(sha)) return true;
       const seen = `refs/sluice/seen/${Buffer.from(branch).toString("base64url").slice(-200)}`;
       const ran = await git.attempt([...FETCH, "--update-shallow", "origin", `+${source}:${seen}`]);
+      facts.delete("tags");
       const isMissing = /couldn't find remote ref|not our ref|unadvertised/.test(ran.stderr);
       if (ran.code !== 0 && !isMissing) throw unreachable(repository, ran);
     }
@@ -139,6 +142,10 @@ export async function openMirror(context: JobContext, repository: Repository): P
       for (const { to } of updates) if (ran.code === 0 && to !== null) learn(`has ${to}`, "");
       return readPush(repository, ran);
     },
+    tags: () =>
+      mirror.remember("tags", () =>
+        git(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]),
+      ),
     async remember(question, answer) {
       return facts.get(question) ?? learn(question, await answer());
     },
@@ -171,6 +178,8 @@ async function createMirror(context: JobContext, mirror: Mirror): Promise<void> 
   const format = `--object-format=${anySha.length === 64 ? "sha256" : "sha1"}`;
   const draft = `${mirror.folder}.${randomUUID()}.draft`;
   mkdirSync(context.paths.mirrors, { recursive: true, mode: 0o700 });
-  await trustedGit(context)(["init", "--quiet", "--bare", "--template=", format, draft]);
+  await trustedGit(context)(["init", "--quiet", "--bare", "--template=", format, draft], {
+    env: { GIT_DEFAULT_REF_FORMAT: "files" },
+  });
   renameSync(draft, mirror.folder);
 }

@@ -67,10 +67,13 @@ export async function enterWorktree(context: JobContext, mirror: Mirror, place: 
       sha,
       branch: place.branch,
       committer,
+      base: { branch: place.base, sha: baseSha },
     });
   }
-  if (existing) removeStaleLocks(checkout, place.branch);
-  await showBase(checkout, place.base, baseSha);
+  if (existing) {
+    removeStaleLocks(checkout, place.branch);
+    await showBase(checkout, place.base, baseSha);
+  }
   if (head && (existing || saved)) await followHead(mirror, checkout, place, head);
   if (place.receive_base) await mergeIn(mirror, checkout, baseSha, `Merge ${place.base}`);
   const isHeadLost = place.head !== null && head !== place.head.sha;

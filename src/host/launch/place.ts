@@ -120,8 +120,11 @@ async function enterThrowaway(context: JobContext, place: Extract<Place, { kind:
   const baseSha = await mirror.requireTip(place.base);
   if (place.commit) await mirror.require(place.commit);
   const sha = place.commit?.sha ?? baseSha;
-  const checkout = await createCheckout(context, mirror, { folder: throwawayFolder(context), sha });
-  await showBase(checkout, place.base, baseSha);
+  const checkout = await createCheckout(context, mirror, {
+    folder: throwawayFolder(context),
+    sha,
+    base: { branch: place.base, sha: baseSha },
+  });
 
   if (place.commit) {
     const from = await mergeBase(mirror, baseSha, sha);

@@ -1,0 +1,47 @@
+import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Committer } from "./history.ts";
+import type { Mirror } from "./mirror.ts";
+
+export interface CloneSettings {
+  /** Shown as `origin/<branch>`. */
+  readonly base?: { readonly branch: string; readonly sha: string };
+  readonly committer?: Committer;
+}
+
+/**
+ * Writes what `git clone --shared --no-checkout` would, as gitrepository-layout(5) describes it.
+ * That command and the one to set `origin/<base>` took a sixth of the time until an agent ran.
+ */
+export async function writeEmptyClone(mirror: Mirror, folder: string, settings: CloneSettings) {
+  const { base, committer } = settings;
+  const dotGit = join(folder, ".git");
+  for (const name of ["objects/info", "objects/pack", "refs/heads", "refs/tags", "hooks", "info"]) {
+    mkdirSync(join(dotGit, name), { recursive: true });
+  }
+  // The mirror's config holds the hash format, and what git found out about this file system.
+  const config = [
+    readFileSync(join(mirror.folder, "config"), "utf8").replace(/^\s*bare = true\n/m, ""),
+    section("core", { bare: "false" }),
+    section("checkout", { workers: "0" }),
+    section('remote "origin"', { url: mirror.folder, pushurl: "only-sluice-pushes" }),
+    committer ? section("user", { name: committer.name, email: committer.email }) : "",
+  ];
+  const refs = [base ? `${base.sha} refs/remotes/origin/${base.branch}` : "", await mirror.tags()];
+  const files = {
+    HEAD: "ref: refs/heads/unborn\n",
+    config: config.join(""),
+    "packed-refs": refs.flatMap((lines) => (lines ? `${lines}\n` : [])).join(""),
+    "objects/info/alternates": `${join(mirror.folder, "objects")}\n`,
+  };
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(dotGit, name), content);
+
+  const shallow = join(mirror.folder, "shallow");
+  if (existsSync(shallow)) copyFileSync(shallow, join(dotGit, "shallow"));
+}
+
+function section(name: string, values: Record<string, string>): string {
+  const quote = (value: string) => `"${value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const lines = Object.entries(values).map(([key, value]) => `\t${key} = ${quote(value)}\n`);
+  return `[${name}]\n${lines.join("")}`;
+}
