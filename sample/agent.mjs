@@ -73,4 +73,5 @@ const SCRIPTS = {
 
 const script = process.env.SLUICE_ROLE === "reviewer" ? review : SCRIPTS[process.env.SLUICE_TASK];
 if (script) script();
-else say("I only know the sample's three tasks. Run this one on a real agent, with --model.");
+else
+  say('I know only the sample\'s three tasks. This one needs a real agent: see "sluice doctor".');

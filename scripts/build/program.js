@@ -21,12 +21,32 @@ const FOR_NODE = {
   splitting: true,
 };
 
+/** Bundled apart, the frequent commands load as one file, not as a dozen chunks shared with the rest. */
+const everyCommandApart = {
+  name: "every-command-apart",
+  setup(build) {
+    build.onResolve({ filter: /\/every-command\.ts$/ }, () => ({
+      path: "./commands.js",
+      external: true,
+    }));
+  },
+};
+
 /** Chunks lie beside the entry points, so every module finds the others by `import.meta.url`. */
+function bundle(name, entry, plugins = []) {
+  return build({
+    ...FOR_NODE,
+    entryPoints: { [name]: entry },
+    chunkNames: `${name}-[hash]`,
+    plugins,
+  });
+}
+
 export async function buildProgram() {
-  const supervisor = "src/host/supervisor/main.ts";
   await Promise.all([
-    build({ ...FOR_NODE, entryPoints: { sluice: "src/cli/main.ts" }, chunkNames: "cli-[hash]" }),
-    build({ ...FOR_NODE, entryPoints: { supervisor }, chunkNames: "supervisor-[hash]" }),
+    bundle("sluice", "src/cli/main.ts", [everyCommandApart]),
+    bundle("commands", "src/cli/every-command.ts"),
+    bundle("supervisor", "src/host/supervisor/main.ts"),
   ]);
   chmodSync("dist/sluice.js", 0o755);
 }

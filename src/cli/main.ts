@@ -1,14 +1,13 @@
 #!/usr/bin/env node
-import { CHAPTERS } from "./commands/index.ts";
-import { codeOf } from "./errors.ts";
-import { reportFailure } from "./failure.ts";
-import { createProgram } from "./program.ts";
+import { callOperation } from "./commands/call.ts";
+import { status } from "./commands/status.ts";
+import { runCommandLine } from "./program.ts";
 
-// A reader that has seen enough, such as `head`, is no failure.
-process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
+// People and agents run these two all day, so they start without loading the others.
+const FREQUENT = [status, callOperation];
 
-try {
-  await createProgram(CHAPTERS, process.argv[2]).parseAsync();
-} catch (error) {
-  process.exitCode = reportFailure(error);
+if (FREQUENT.some(({ name }) => name === process.argv[2])) {
+  await runCommandLine([{ title: "Frequent", entries: FREQUENT }]);
+} else {
+  await import("./every-command.ts");
 }

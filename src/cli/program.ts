@@ -1,6 +1,8 @@
 import { Command as Program, Option } from "commander";
 import { readBuild } from "./build.ts";
 import type { Command, Given, Group, Parameter } from "./command.ts";
+import { codeOf } from "./errors.ts";
+import { reportFailure } from "./failure.ts";
 import { chooseJson } from "./terminal/output.ts";
 import { bold, cyan } from "./terminal/style.ts";
 
@@ -54,7 +56,7 @@ function isListing(command: Command): boolean {
   return command.name === "list" || command.name === "status";
 }
 
-export function createProgram(chapters: readonly Chapter[], wanted: string | undefined): Program {
+function createProgram(chapters: readonly Chapter[], wanted: string | undefined): Program {
   const program = new Program("sluice")
     .description("A control plane for coding agents: queued tasks become gated merges.")
     .version(readBuild().version)
@@ -80,4 +82,14 @@ export function createProgram(chapters: readonly Chapter[], wanted: string | und
     for (const entry of entries) addEntry(program, entry).helpGroup(`${title}:`);
   }
   return program.helpCommand("help [command]", "Show how a command is used");
+}
+
+export async function runCommandLine(chapters: readonly Chapter[]): Promise<void> {
+  // A reader that has seen enough, such as `head`, is no failure.
+  process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
+  try {
+    await createProgram(chapters, process.argv[2]).parseAsync();
+  } catch (error) {
+    process.exitCode = reportFailure(error);
+  }
 }

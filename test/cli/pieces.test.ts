@@ -5,6 +5,7 @@ import { detectRepository } from "../../src/cli/repository/detect.ts";
 import { detectForge } from "../../src/cli/repository/forge.ts";
 import { launchdPlist, systemdUnit } from "../../src/cli/service/unit.ts";
 import { table } from "../../src/cli/terminal/layout.ts";
+import { truncate, wrap } from "../../src/cli/terminal/width.ts";
 import { createRepository } from "../support/repository.ts";
 import { createSandbox } from "../support/sandbox.ts";
 import { createMachine } from "../support/sluice.ts";
@@ -75,6 +76,16 @@ test("columns line up around wide characters", () => {
       ["fix", "c"],
     ]),
   ).toBe("  修复 登录  a\n  🔥         b\n  fix        c");
+});
+
+test("text is cut and wrapped by the columns that it takes, whatever its colours", () => {
+  expect(truncate("\u001b[31m修复登录\u001b[39m", 6)).toBe("\u001b[31m修复…\u001b[0m");
+  expect(truncate("e\u0301te\u0301 👨‍👩‍👧", 6)).toBe("e\u0301te\u0301 👨‍👩‍👧");
+  expect(wrap("  one two 修复 https://example.com/long", 9)).toEqual([
+    "  one two",
+    "修复",
+    "https://example.com/long",
+  ]);
 });
 
 describe("a service", () => {

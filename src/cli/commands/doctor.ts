@@ -4,6 +4,7 @@ import { command } from "../command.ts";
 import { call, connect, presentable } from "../connection/client.ts";
 import { messageOf } from "../errors.ts";
 import { homePath } from "../paths.ts";
+import { SAMPLE_PROFILE } from "../sample/files.ts";
 import { fields, lines, paragraphs, section } from "../terminal/layout.ts";
 import { show } from "../terminal/output.ts";
 import { cyan, MARK } from "../terminal/style.ts";
@@ -28,6 +29,15 @@ const problem = (subject: string, error: unknown, fix: string | null): Finding =
   detail: messageOf(error),
   fix,
 });
+
+/** The sample's script can do no real task, so it must not pass for an agent. */
+function withoutSample(findings: readonly Finding[]): Finding[] {
+  const real = findings.filter(({ subject }) => subject !== `profile ${SAMPLE_PROFILE}`);
+  if (real.length === findings.length || real.some(({ subject }) => subject.startsWith("profile ")))
+    return real;
+  const fix = "Install Claude Code or Codex and log it in, or add a profile to host.json.";
+  return [...real, problem("agents", "Only the sample's scripted agent was found.", fix)];
+}
 
 async function examineServer(): Promise<Finding[]> {
   const { workspace, role } = await call("whoami", {});
@@ -99,7 +109,9 @@ export const doctor = command({
   async run() {
     const { examineMachine } = await import("../../host/index.ts");
     const [machine, server] = await Promise.all([
-      examineMachine(homePath()).catch((error: unknown) => [problem("host.json", error, null)]),
+      examineMachine(homePath())
+        .then(withoutSample)
+        .catch((error: unknown) => [problem("host.json", error, null)]),
       examineServer().catch((error: unknown) => [
         problem("server", error, 'Run "sluice up", or "sluice login URL".'),
       ]),

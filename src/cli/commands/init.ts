@@ -175,7 +175,7 @@ export const init = command({
       : await call("add_project", { name, machine: await findThisMachine(), ...policy });
     show({ project, trial }, () =>
       paragraphs(
-        trial && done(`They pass on ${found.base}, in ${duration(trial.duration_ms)}.`),
+        trial && done(`${found.base} passes, in ${duration(trial.duration_ms)}.`),
         projectView({ project }, agent),
         pushNotice(project, found.remote),
         advice(found, project, agent !== undefined || project.model !== null),

@@ -5,45 +5,11 @@ import { lines } from "../terminal/layout.ts";
 import { print, printJson, show, wantsJson } from "../terminal/output.ts";
 import { bold, cyan, dim, green, red } from "../terminal/style.ts";
 import { taskDetails } from "../views/details.ts";
-import { type Status, statusView } from "../views/status.ts";
 import { taskTable } from "../views/task.ts";
 import { eventLine, transcriptItem } from "../views/transcript.ts";
 import { report } from "./live.ts";
 import { SESSION, TASK, WATCH } from "./parameters.ts";
 import { transcriptReader } from "./transcript-reader.ts";
-
-const OPEN_SHOWN = 40;
-const ENDED_SHOWN = 8;
-const SUCCESS_SHOWN_MS = 5_000;
-
-async function readStatus(): Promise<Status> {
-  const [workspace, open, newest, { asks }, bars] = await Promise.all([
-    call("get_workspace", {}),
-    call("list_tasks", { state: "open", limit: OPEN_SHOWN }),
-    call("list_tasks", { limit: OPEN_SHOWN }),
-    call("list_asks", {}),
-    call("list_visible_bars", {}),
-  ]);
-  const listed = new Set(open.tasks.map(({ id }) => id));
-  const ended = newest.tasks
-    .filter((task) => task.ended_at !== null && !listed.has(task.id))
-    .sort((a, b) => (b.ended_at ?? 0) - (a.ended_at ?? 0));
-  const tasks = [...open.tasks, ...ended.slice(0, ENDED_SHOWN)];
-  return { workspace, tasks, asks, bars: bars.items };
-}
-
-export const status = command({
-  name: "status",
-  summary: "Show what needs you, what is running, and why anything waits",
-  parameters: { watch: WATCH },
-  run: ({ watch }) =>
-    report(watch, {
-      read: readStatus,
-      render: statusView,
-      staleInMs: ({ bars }) =>
-        bars.some((bar) => bar.status === "succeeded") ? SUCCESS_SHOWN_MS : undefined,
-    }),
-});
 
 export const showTask = command({
   name: "show",

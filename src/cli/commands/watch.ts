@@ -4,12 +4,12 @@ import { command } from "../command.ts";
 import { call } from "../connection/client.ts";
 import { follow, STOP } from "../connection/follow.ts";
 import { confirm, isInteractive } from "../terminal/input.ts";
-import { lines } from "../terminal/layout.ts";
+import { indent, lines } from "../terminal/layout.ts";
 import { liveView } from "../terminal/live.ts";
 import { print, printJson, wantsJson } from "../terminal/output.ts";
 import { bold, dim, isTerminal } from "../terminal/style.ts";
 import { askCard } from "../views/ask.ts";
-import { barTable, gateTable, holdLines, stateLabel } from "../views/task.ts";
+import { barTable, gateRow, gateTable, holdLines, stateLabel } from "../views/task.ts";
 import { eventLine, transcriptItem } from "../views/transcript.ts";
 import { TASK } from "./parameters.ts";
 import { transcriptReader } from "./transcript-reader.ts";
@@ -22,9 +22,15 @@ function standing(task: Task): string {
     : (task.end_reason ?? task.status_line ?? "");
   return lines(
     `${stateLabel(task)}  ${bold(task.name)}  ${dim(note)}`.trimEnd(),
-    task.state !== "working" && gateTable(task.gates),
+    task.state === "merged"
+      ? indent(gateRow(task.gates))
+      : task.state !== "working" && gateTable(task.gates),
     holdLines(task.holds),
   );
+}
+
+function withoutName(text: string, { name }: Task): string {
+  return text.startsWith(`${name} `) ? `It${text.slice(name.length)}` : text;
 }
 
 /** Returns a function that gives what happened to a task since its last call, in order. */
@@ -37,8 +43,11 @@ function historyReader(id: string) {
     after = cursor;
     const told = events.filter(({ type }) => type !== "progress_changed");
     return [
+      ...told.map((event) => ({
+        at: event.at,
+        text: eventLine({ ...event, text: withoutName(event.text, task) }),
+      })),
       ...items.map((item) => ({ at: item.at, text: transcriptItem(item) })),
-      ...told.map((event) => ({ at: event.at, text: eventLine(event) })),
     ]
       .sort((a, b) => a.at - b.at)
       .flatMap(({ text }) => text || []);

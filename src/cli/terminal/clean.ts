@@ -6,6 +6,7 @@ const UNSAFE = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u20
 
 /** Text that a terminal can only show: it moves no cursor and sets no title or clipboard. */
 export function cleanText(text: string): string {
+  if (text.search(UNSAFE) < 0) return text;
   return stripVTControlCharacters(text).replace(/\r\n?/g, "\n").replace(UNSAFE, "");
 }
 

@@ -1,24 +1,12 @@
-import measure from "fast-string-truncated-width";
-import { wrapAnsi } from "fast-wrap-ansi";
 import { bold, dim, green, isTerminal } from "./style.ts";
+import { truncate, widthOf, wrap } from "./width.ts";
 
 const GAP = "  ";
 const NARROWEST_COLUMN = 12;
-const RESET = "\u001b[0m";
 
 /** A pipe has no width, so nothing sent to one is cut or wrapped. */
 export function screenWidth(): number {
   return (isTerminal && process.stdout.columns) || Number.POSITIVE_INFINITY;
-}
-
-export function widthOf(text: string): number {
-  return measure(text).width;
-}
-
-export function truncate(text: string, limit: number): string {
-  const { index, truncated } = measure(text, { limit, ellipsis: "…" });
-  if (!truncated) return text;
-  return `${text.slice(0, index)}…${text.includes("\u001b") ? RESET : ""}`;
 }
 
 export function oneLine(text: string): string {
@@ -27,11 +15,9 @@ export function oneLine(text: string): string {
 
 export function indent(text: string, prefix = GAP): string {
   const width = screenWidth() - widthOf(prefix);
-  const wrapped = Number.isFinite(width)
-    ? wrapAnsi(text, width, { hard: true, trim: false })
-    : text;
-  return wrapped
+  return text
     .split("\n")
+    .flatMap((line) => wrap(line, width))
     .map((line) => `${prefix}${line}`.trimEnd())
     .join("\n");
 }

@@ -1,6 +1,7 @@
-import { screenWidth, truncate } from "./layout.ts";
+import { screenWidth } from "./layout.ts";
 import { print } from "./output.ts";
 import { dim, isTerminal } from "./style.ts";
+import { truncate } from "./width.ts";
 
 export interface LiveView {
   /** Adds lines that stay, above the part that changes. */

@@ -1,11 +1,15 @@
 import type { Event, EventType, TranscriptItem } from "../../client/index.ts";
-import { indent, oneLine, screenWidth, truncate } from "../terminal/layout.ts";
+import { indent, oneLine, screenWidth } from "../terminal/layout.ts";
 import { bold, cyan, dim, MARK, red } from "../terminal/style.ts";
+import { truncate } from "../terminal/width.ts";
 
 const FOLDED_LINES = 6;
 
+/** Blank lines, and the tags that mark a log as data for a model. */
+const NOT_WORTH_A_LINE = /^\s*$|^<\/?untrusted[^>]*>$/;
+
 function firstLines(text: string, limit: number): string {
-  const all = text.trimEnd().split("\n");
+  const all = text.split("\n").filter((line) => !NOT_WORTH_A_LINE.test(line));
   if (all.length <= limit) return all.join("\n");
   return [...all.slice(0, limit), `… ${all.length - limit} more lines`].join("\n");
 }

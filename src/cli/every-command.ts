@@ -1,0 +1,4 @@
+import { CHAPTERS } from "./commands/index.ts";
+import { runCommandLine } from "./program.ts";
+
+await runCommandLine(CHAPTERS);
