@@ -19,7 +19,7 @@ export interface Sql {
   /** Rolls back if the body throws. */
   transaction<Result>(body: () => Result): Result;
   /** Results that tables keep between queries, by table. A rollback empties it. */
-  readonly cache: Map<string, Map<string, unknown[]>>;
+  readonly cache: Map<string, { rows: number; readonly results: Map<string, unknown[]> }>;
 }
 
 export function openSql(storage: Storage): Sql {

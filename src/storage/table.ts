@@ -12,7 +12,7 @@ interface TableShape<Row, Key> {
   readonly json?: readonly Column<Row>[];
   /** Booleans. SQLite would store a bound one as the text 'true'. */
   readonly flags?: readonly Column<Row>[];
-  /** Keep results in memory until the table is written: for small tables that every call reads. */
+  /** Keep results in memory until the table is written: for small rows that are read again and again. */
   readonly isCached?: true;
 }
 
@@ -29,9 +29,11 @@ export interface Table<Row, Key extends Column<Row>> {
   /** Writes nothing if no value differs. `undefined` leaves a column alone. Gives the fresh row. */
   update(db: Db, key: Pick<Row, Key>, changes: Partial<Row>): Row;
   remove(db: Db, clause: string, ...values: SqlValue[]): Row[];
+  /** A whole statement that writes this table, for what the other methods cannot say. */
+  run(db: Db, statement: string, ...values: SqlValue[]): void;
 }
 
-const CACHED_QUERIES = 1_000;
+const CACHED_ROWS = 600;
 
 export function table<Row extends object, Key extends Column<Row>>(
   name: string,
@@ -69,11 +71,16 @@ export function table<Row extends object, Key extends Column<Row>>(
     const read = () => db.sql.all<Stored>(`SELECT * FROM ${name} ${clause}`, ...values).map(decode);
     if (!shape.isCached) return read();
 
-    const results = db.sql.cache.get(name) ?? new Map<string, unknown[]>();
-    if (results.size >= CACHED_QUERIES) results.clear();
     const query = clause + JSON.stringify(values);
-    const rows = (results.get(query) as Row[] | undefined) ?? read();
-    db.sql.cache.set(name, results.set(query, rows));
+    const known = db.sql.cache.get(name);
+    const hit = known?.results.get(query) as Row[] | undefined;
+    if (hit) return [...hit];
+
+    const rows = read();
+    const kept = known && known.rows < CACHED_ROWS ? known : { rows: 0, results: new Map<string, unknown[]>() };
+    kept.rows += rows.length + 1;
+    kept.results.set(query, rows);
+    if (rows.length < CACHED_ROWS) db.sql.cache.set(name, kept);
     return [...rows];
   }
 
@@ -85,6 +92,7 @@ export function table<Row extends object, Key extends Column<Row>>(
 
   return {
     list,
+    run: (db, statement, ...values) => void write(db, statement, values),
     find: (db, clause, ...values) => list(db, `${clause} LIMIT 1`, ...values)[0],
 
     count(db, clause, ...values) {

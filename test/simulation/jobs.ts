@@ -159,6 +159,7 @@ function* landOnForge({ remote, onSwap, fenced }, spec) {
   const merged = passengers
     .filter(mergedAs)
     .map((each) => ({ task: each.task, sha: mergedAs(each) }));
+  if (merged.length === passengers.length) remote.refs.delete(landingBranch(landing));
   if (merged.length === passengers.length) return { state: "landed", merged, reason: null };
   return { state: remote.blocker ? "blocked" : "void", merged, reason: remote.blocker };
 }

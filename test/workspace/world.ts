@@ -34,8 +34,9 @@ export function inWorld(options, story) {
     const world = createWorld(storage, options);
     world.linkMachine("laptop", options.machine);
     world.addProject(options.project);
+    world.isChecking = !options.isTooLargeToCheck;
     story(world);
-    checkNothingIsOwed(world);
+    if (!options.isTooLargeToCheck) checkNothingIsOwed(world);
   });
 }
 
@@ -228,9 +229,9 @@ function clockOf(world) {
 }
 
 function verbsOf(world) {
-  function handleOf(id) {
+  function handleOf(reference) {
+    const { id, name, session } = world.call("get_task", { task: reference }).task;
     const get = () => world.call("get_task", { task: id }).task;
-    const { name, session } = get();
     return {
       id,
       name,

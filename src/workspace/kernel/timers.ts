@@ -10,7 +10,7 @@ export interface Timer extends Subject {
   readonly error: string | null;
 }
 
-const timers = table<Timer, "kind" | "id">("timers", { key: ["kind", "id"] });
+const timers = table<Timer, "kind" | "id">("timers", { key: ["kind", "id"], isCached: true });
 
 /**
  * Reads current rows and does what is missing, so running it twice changes nothing. It may run
@@ -32,7 +32,7 @@ export function reconcile(tx: Tx, { kind, id }: Subject, dueAt: number): void {
 
 /** Reconciles a subject no later than `at`. An earlier timer for it stays as it is. */
 export function schedule(tx: Tx, kind: string, id: string, at: number): void {
-  tx.sql.run(
+  timers.run(tx, 
     `INSERT INTO timers (kind, id, due_at) VALUES (?, ?, ?)
      ON CONFLICT DO UPDATE SET due_at = excluded.due_at WHERE due_at > excluded.due_at`,
     kind,
@@ -43,7 +43,7 @@ export function schedule(tx: Tx, kind: string, id: string, at: number): void {
 
 /** Moves a timer to `at`, but only if it would fire before `unlessAfter`: most calls write nothing. */
 export function postpone(tx: Tx, subject: Subject, at: number, unlessAfter: number): void {
-  tx.sql.run(
+  timers.run(tx, 
     `INSERT INTO timers (kind, id, due_at) VALUES (?, ?, ?)
      ON CONFLICT DO UPDATE SET due_at = excluded.due_at WHERE due_at < ?`,
     subject.kind,

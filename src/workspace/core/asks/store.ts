@@ -35,7 +35,7 @@ export interface Ask {
   readonly created_at: number;
 }
 
-export const asks = table<Ask, "id">("asks", { key: ["id"], json: ["waives"] });
+export const asks = table<Ask, "id">("asks", { key: ["id"], json: ["waives"], isCached: true });
 
 /** The module that raised an ask acts on its answer. */
 export const askAnswered = hook<Ask>();

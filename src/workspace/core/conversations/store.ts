@@ -69,6 +69,7 @@ export const conversations = table<Conversation, "id">("conversations", {
   key: ["id"],
   json: ["place", "setback", "usage"],
   flags: ["is_stopped", "is_archived"],
+  isCached: true,
 });
 
 export interface Launch {

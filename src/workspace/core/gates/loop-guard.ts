@@ -20,7 +20,7 @@ export interface Guard {
 
 const guards = table<Guard, "task" | "gate">("guards", {
   key: ["task", "gate"],
-  json: ["failed", "streak"],
+  json: ["failed", "streak"], isCached: true,
 });
 
 export function listGuards(tx: Tx, task: Task): Guard[] {

@@ -40,6 +40,7 @@ export interface Evidence {
 const evidence = table<{ task: string; sha: string; found: Evidence }, "task" | "sha">("evidence", {
   key: ["task", "sha"],
   json: ["found"],
+  isCached: true,
 });
 
 type Commit = Pick<Revision, "task" | "sha">;

@@ -26,6 +26,7 @@ export const machines = table<Machine, "id">("machines", {
   key: ["id"],
   json: ["grants", "projects", "labels", "report"],
   flags: ["is_local", "is_draining"],
+  isCached: true,
 });
 
 export function getMachine(tx: Tx, id: string): Machine {
@@ -65,7 +66,7 @@ export function findHomeMachine(tx: Tx): Machine | undefined {
 }
 
 export function addFreeSlots(tx: Tx, id: string, amount: number): void {
-  tx.sql.run("UPDATE machines SET free_slots = free_slots + ? WHERE id = ?", amount, id);
+  machines.run(tx, "UPDATE machines SET free_slots = free_slots + ? WHERE id = ?", amount, id);
   if (amount > 0) offerSlots(tx);
 }
 

@@ -158,6 +158,7 @@ export const tasks = table<Task, "seq">("tasks", {
     "usage",
   ],
   flags: ["has_slot", "receive_base", "is_committing", "is_archived"],
+  isCached: true,
 });
 
 export function findTask(tx: Tx, id: string): Task | undefined {
