@@ -16,7 +16,6 @@ export default defineConfig({
             wrangler: { configPath: "./wrangler.toml" },
             miniflare: {
               bindings: {
-                SEEDS: process.env.SEEDS ?? "",
                 SLUICE_SECRET: "the-owner-secret-of-the-test-deployment",
               },
             },

@@ -3,7 +3,7 @@ import { build } from "esbuild";
 import { parse } from "smol-toml";
 import { workerdConfig } from "./workerd-config.js";
 
-const FOR_WORKERD = {
+export const FOR_WORKERD = {
   bundle: true,
   format: "esm",
   target: "es2023",

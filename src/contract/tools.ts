@@ -7,5 +7,5 @@ export function toolsOf(role: Role, withheld: readonly string[] = []): Operation
   return OPERATIONS.filter(
     ({ name, roles, isPlumbing }) =>
       !isPlumbing && roles.includes(role) && !withheld.includes(name),
-  );
+  ).sort((a, b) => (a.name < b.name ? -1 : 1));
 }

@@ -77,7 +77,10 @@ export function table<Row extends object, Key extends Column<Row>>(
     if (hit) return [...hit];
 
     const rows = read();
-    const kept = known && known.rows < CACHED_ROWS ? known : { rows: 0, results: new Map<string, unknown[]>() };
+    const kept =
+      known && known.rows < CACHED_ROWS
+        ? known
+        : { rows: 0, results: new Map<string, unknown[]>() };
     kept.rows += rows.length + 1;
     kept.results.set(query, rows);
     if (rows.length < CACHED_ROWS) db.sql.cache.set(name, kept);

@@ -1,16 +1,14 @@
 import { HOUR_MS } from "../../src/contract/limits.ts";
 
-const MAX_TASKS = 6;
-
 /** What the owner and other people do, each with its weight. Any call may be refused. */
-export function actionsOf(world) {
+export function actionsOf(world, maxTasks) {
   const { random, remote } = world;
   const names = [];
   const onTask = (operation, inputOf) => () =>
     names.length > 0 && world.try(operation, inputOf(random.pick(names)));
 
   function start() {
-    if (names.length >= MAX_TASKS) return;
+    if (names.length >= maxTasks) return;
     const name = `t${names.length}`;
     const extras = [
       { needs: names.slice(-1) },
@@ -33,7 +31,7 @@ export function actionsOf(world) {
   }
 
   function stack() {
-    if (names.length > MAX_TASKS - 2 || names.includes("below")) return;
+    if (names.length >= maxTasks || names.includes("below")) return;
     world.call("add_card", { project: "shop", title: "below" });
     world.call("add_card", { project: "shop", title: "above", parent: "below" });
     world.call("stack", { target: "shop" });
@@ -106,7 +104,7 @@ export function actionsOf(world) {
     comment,
   ];
   return [
-    [8, start],
+    [12, start],
     [3, answer],
     [2, pushOutside],
     [1, () => world.call("resume_workspace")],

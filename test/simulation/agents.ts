@@ -25,7 +25,9 @@ export function erraticAgents(world) {
       write(`migrations/1_${turn.name}.sql`, "ok"),
       write("shared.txt", turn.name),
       write(".github/workflows/ci.yml", turn.name),
-      () => void delete turn.files[own],
+      () => {
+        delete turn.files[own];
+      },
       () => void turn.try("schedule_wakeup", { delay_seconds: 60, prompt: "Look again" }),
       () =>
         void turn.try("ask_owner", { kind: "decision", title: "Which?", detail: "This or that" }),

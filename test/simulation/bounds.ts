@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import assert from "node:assert/strict";
 import { HOUR_MS } from "../../src/contract/limits.ts";
 
 const FIGURES = `SELECT
@@ -27,18 +27,18 @@ export function watchBounds(world) {
     const hasLaunched = now.launches > before.launches;
 
     if (now.max_running !== null && now.running > now.max_running)
-      expect.fail("More tasks run than the limit allows.");
+      assert.fail("More tasks run than the limit allows.");
     if (hasLaunched && now.halt === "stopped" && before.halt === "stopped")
-      expect.fail("A launch began while everything was stopped.");
+      assert.fail("A launch began while everything was stopped.");
     if (
       isSameNight &&
       now.night.merges + now.committing > Math.max(now.night.max_merges, inherited)
     )
-      expect.fail("The night passed its merge bound.");
+      assert.fail("The night passed its merge bound.");
     if (isSameNight && hasLaunched && before.night.cost_usd >= now.night.max_cost_usd)
-      expect.fail("A launch began past the night's cost bound.");
+      assert.fail("A launch began past the night's cost bound.");
     if (world.leadStarts.filter((at) => at > world.now - HOUR_MS).length > 6)
-      expect.fail("A lead started more than the brakes allow.");
+      assert.fail("A lead started more than the brakes allow.");
     before = {
       ...now,
       terms: JSON.stringify({ ...now.night, merges: 0, cost_usd: 0, stopped_by: null }),

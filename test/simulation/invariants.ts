@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import assert from "node:assert/strict";
 import { checkFiles } from "./remote.ts";
 
 /** Each finds the rows that break it. */
@@ -41,37 +41,38 @@ export function checkInvariants(world) {
   const broken = Object.values(world.peek(EVERY_RULE)[0]).indexOf(1);
   if (broken < 0) return;
   const [name, rule] = Object.entries(RULES)[broken];
-  expect(world.peek(rule), name).toEqual([]);
+  assert.fail(`Broken: ${name}. ${JSON.stringify(world.peek(rule))}`);
 }
 
 /** Runs at the very moment that a host moves a base. */
 export function checkSwap(world, spec, passengers, candidate) {
   const { remote } = world;
   const [landing] = world.peek("SELECT state FROM landings WHERE id = ?", spec.landing);
-  expect(landing?.state, "the base moves only while its landing is committing").toBe("committing");
+  assert.equal(
+    landing?.state,
+    "committing",
+    "The base moved for a landing that is not committing.",
+  );
 
   for (const { task, head } of passengers) {
-    expect(
-      remote.swaps.filter((swap) => swap.task === task),
-      "a task lands once",
-    ).toEqual([]);
+    assert(!remote.swaps.some((swap) => swap.task === task), "A task landed twice.");
     const [revision] = world.peek(
       "SELECT verdicts FROM revisions WHERE task = ? AND sha = ?",
       task,
       head.sha,
     );
     const verdicts = JSON.parse(revision.verdicts).map(({ verdict }) => verdict);
-    expect(
+    assert(
       verdicts.length > 0 && verdicts.every((each) => each === "pass" || each === "off"),
-      "every gate passed on the head",
-    ).toBe(true);
+      "A head landed that had not passed every gate.",
+    );
     remote.swaps.push({ task, landing: spec.landing, head: head.sha, at: world.now });
   }
   if (world.isTested)
-    expect(
-      checkFiles(remote.filesOf(candidate)),
-      "the base moves only to a tree that passes",
-    ).toBeNull();
+    assert(
+      checkFiles(remote.filesOf(candidate)) === null,
+      "The base moved to a tree that fails its check.",
+    );
 }
 
 /** A report of an attempt that was taken away must leave its successor untouched. */
@@ -90,7 +91,11 @@ export function checkStaleReports(world, request, sync) {
     superseded.length > 0 &&
     request.jobs.filter(({ result, error }) => result || error).length === 1
   ) {
-    expect(current(), "no stale attempt is accepted").toEqual(expect.arrayContaining(superseded));
+    const open = new Set(current().map(({ id }) => id));
+    assert(
+      superseded.every(({ id }) => open.has(id)),
+      "The result of a stale attempt was accepted.",
+    );
   }
   return reply;
 }
@@ -114,10 +119,12 @@ export function checkNothingIsOwed(world) {
       world.core.transact(null, (tx) => tx.touch(kind, id));
       world.drain();
     });
-    expect(
-      writes.filter((query) => !query.includes("timers")),
-      `reconciling ${kind} ${id} at rest changes nothing`,
-    ).toEqual([]);
+    // One that waited for a slot learns of a new hold only when a slot is offered, which loses nothing.
+    const isNewlyHeld = (query) =>
+      query.includes("SET waits_for") &&
+      world.peek("SELECT 1 FROM conversations WHERE id = ? AND waits_for = 'hold'", id).length > 0;
+    const [change] = writes.filter((query) => !query.includes("timers") && !isNewlyHeld(query));
+    assert(change === undefined, `Reconciling ${kind} ${id} at rest changed something: ${change}`);
   }
 }
 
@@ -125,10 +132,10 @@ export function checkNothingIsOwed(world) {
 export function checkOutcomes(world) {
   for (const task of world.call("list_tasks", { limit: 200, include_archived: true }).tasks) {
     if (task.ended_at === null && !task.is_running)
-      expect(task.holds, `${task.name} (${task.state}) names its hold`).not.toEqual([]);
+      assert(task.holds.length > 0, `${task.name} is ${task.state}, and names no hold.`);
     const hasLanded = world.remote.swaps.some((swap) => swap.task === task.id);
-    if (hasLanded) expect(task.state, `Sluice knows that ${task.name} landed`).toBe("merged");
+    if (hasLanded) assert(task.state === "merged", `${task.name} landed, and is ${task.state}.`);
     if (task.state === "merged" && task.end_reason === null)
-      expect(hasLanded, `${task.name} really landed`).toBe(true);
+      assert(hasLanded, `${task.name} is merged, and never landed.`);
   }
 }

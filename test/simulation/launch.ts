@@ -66,7 +66,7 @@ export function* launch(context, spec, job) {
     say: (text) => machine.upload(job, text),
   };
 
-  let ending = { outcome: "stopped" };
+  let ending = job.stop ? { outcome: "stopped" } : {};
   if (!job.stop) {
     world.turns.push(turn);
     ending = machine.agents[spec.profile](turn) ?? {};

@@ -6,7 +6,7 @@ export function checkFiles(files) {
   const failures = [
     ...Object.entries(files)
       .filter(([, text]) => text.startsWith("bad"))
-      .map(([path, text]) => `FAIL ${path} is ${text}`),
+      .map(([path, text]) => `FAIL ${path} is ${String(text)}`),
     ...(new Set(numbers).size < numbers.length ? ["FAIL two migrations share a number"] : []),
   ];
   return failures.length === 0 ? null : failures.join("\n");

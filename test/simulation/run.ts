@@ -1,13 +1,17 @@
-import { expect } from "vitest";
+import assert from "node:assert/strict";
+import { WORKSPACE_MIGRATIONS } from "../../migrations/index.ts";
 import { HOUR_MS, LEASE_MS, MINUTE_MS, SECOND_MS } from "../../src/contract/limits.ts";
-import { createWorld } from "../workspace/world.ts";
+import { migrate } from "../../src/storage/migrate.ts";
+import { openSql } from "../../src/storage/sql.ts";
 import { actionsOf } from "./actions.ts";
 import { erraticAgents } from "./agents.ts";
 import { watchBounds } from "./bounds.ts";
 import { faultsOf } from "./faults.ts";
 import { checkNothingIsOwed, checkOutcomes } from "./invariants.ts";
+import { createWorld } from "./world.ts";
 
-const STEPS = 110;
+/** Most runs are short, which finds a fault soonest. Every tenth is long and crowded. */
+const sizeOf = (seed) => (seed % 10 === 0 ? { steps: 150, tasks: 6 } : { steps: 60, tasks: 3 });
 
 function setUp(storage, seed) {
   const world = createWorld(storage, { seed, checksReplies: false });
@@ -86,20 +90,21 @@ function checkProgress(world) {
   const isBusy = world.peek("SELECT 1 FROM jobs WHERE kind = 'launch' LIMIT 1").length > 0;
   for (const { name, holds } of world.call("list_tasks", { state: "open" }).tasks) {
     const stuck = holds.filter(({ kind }) => NEVER_AT_REST.includes(kind));
-    if (!isBusy && stuck.length === holds.length) expect(stuck, `${name} is not stuck`).toEqual([]);
+    if (!isBusy && stuck.length === holds.length)
+      assert.fail(`${name} is stuck: ${JSON.stringify(stuck)}`);
   }
   checkNothingIsOwed(world);
 }
 
 /** One seed is one whole run: a storm of work and faults, then a calm in which it must all settle. */
-export function simulate(storage, seed) {
+function simulate(storage, seed) {
   const world = setUp(storage, seed);
   const faults = faultsOf(world);
-  const steps = [...actionsOf(world), ...faults.steps];
+  const steps = [...actionsOf(world, sizeOf(seed).tasks), ...faults.steps];
   const checkBounds = watchBounds(world);
   world.afterEachCall = checkBounds;
   try {
-    for (let step = 0; step < STEPS; step++) choose(world.random, steps)();
+    for (let step = 0; step < sizeOf(seed).steps; step++) choose(world.random, steps)();
     if (world.random.chance(0.3)) checkNothingIsOwed(world);
     calm(world, faults);
     checkProgress(world);
@@ -118,7 +123,7 @@ export function simulate(storage, seed) {
 }
 
 /** Runs a seed in a transaction that is rolled back, so that one object serves any number of them. */
-export function simulateAndDiscard(storage, seed) {
+function simulateAndDiscard(storage, seed) {
   const done = Symbol("done");
   let summary;
   try {
@@ -130,4 +135,18 @@ export function simulateAndDiscard(storage, seed) {
     if (error !== done) throw error;
   }
   return summary;
+}
+
+/** Gives a summary of each seed that passed, and the error of each that did not. */
+export function simulateSeeds(storage, seeds) {
+  migrate(openSql(storage), WORKSPACE_MIGRATIONS);
+  const [summaries, failures] = [[], []];
+  for (const seed of seeds) {
+    try {
+      summaries.push(simulateAndDiscard(storage, seed));
+    } catch (error) {
+      failures.push(error);
+    }
+  }
+  return { summaries, failures };
 }

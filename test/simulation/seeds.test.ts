@@ -1,62 +1,32 @@
-import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { WORKSPACE_MIGRATIONS } from "../../migrations/index.ts";
-import { migrate } from "../../src/storage/migrate.ts";
-import { openSql } from "../../src/storage/sql.ts";
 import { withStorage } from "../workspace/world.ts";
-import { simulateAndDiscard } from "./run.ts";
+import { simulateSeeds } from "./run.ts";
 
-/** `SEEDS=17` runs one seed, and `SEEDS=1-10000` a range. */
-const [first, last = first] = (env.SEEDS || "1-100").split("-").map(Number);
-const PER_TEST = 100;
+const run = (seeds) => withStorage((storage) => simulateSeeds(storage, seeds));
 
-function simulateAll(seeds) {
-  return withStorage((storage) => {
-    migrate(openSql(storage), WORKSPACE_MIGRATIONS);
-    const failures = [];
-    const summaries = seeds.flatMap((seed) => {
-      try {
-        return simulateAndDiscard(storage, seed);
-      } catch (error) {
-        failures.push(error);
-        return [];
-      }
-    });
-    if (failures.length > 0)
-      throw new AggregateError(failures, `${failures.length} of ${seeds.length} seeds failed.`);
-    return summaries;
-  });
-}
+test("300 seeds break no invariant, and settle", async () => {
+  const { summaries, failures } = await run(Array.from({ length: 300 }, (_, index) => index + 1));
+  expect(failures.map(({ message }) => message)).toEqual([]);
 
-for (let from = first; from <= last; from += PER_TEST) {
-  const seeds = Array.from(
-    { length: Math.min(PER_TEST, last - from + 1) },
-    (_, index) => from + index,
-  );
-
-  test(`seeds ${from} to ${seeds.at(-1)} break no invariant, and settle`, async () => {
-    const summaries = await simulateAll(seeds);
-    expect(summaries).toHaveLength(seeds.length);
-    if (seeds.length < PER_TEST) return;
-
-    // A simulation in which nothing happens would pass too.
-    const seen = new Set(summaries.flatMap(({ events }) => events.map(({ type }) => type)));
-    const wanted = [
-      "task_merged",
-      "gate_failed",
-      "landing_void",
-      "machine_unreachable",
-      "quota_backoff",
-      "wakeup_fired",
-      "bound_reached",
-      "task_rebased",
-    ];
-    expect(wanted.filter((type) => !seen.has(type))).toEqual([]);
-    expect(summaries.some(({ trains }) => trains > 0)).toBe(true);
-  }, 600_000);
-}
+  // A simulation in which nothing happens would pass too.
+  const seen = new Set(summaries.flatMap(({ events }) => events.map(({ type }) => type)));
+  const wanted = [
+    "task_merged",
+    "gate_failed",
+    "landing_void",
+    "machine_unreachable",
+    "quota_backoff",
+    "wakeup_fired",
+    "bound_reached",
+    "task_rebased",
+    "task_moved",
+    "base_red",
+  ];
+  expect(wanted.filter((type) => !seen.has(type))).toEqual([]);
+  expect(summaries.some(({ trains }) => trains > 0)).toBe(true);
+}, 600_000);
 
 test("one seed reproduces a run", async () => {
-  const [once, again] = await simulateAll([first, first]);
+  const [once, again] = (await run([10, 10])).summaries;
   expect(again.history).toBe(once.history);
 });

@@ -7,22 +7,42 @@ import { inWorld } from "./world.ts";
 /** Copies a task, with its conversation, until the workspace has `total` tasks. */
 function multiply(world, name, total) {
   const [{ count }] = world.peek("SELECT max(seq) AS count FROM tasks");
-  const [{ id, session, state }] = world.peek("SELECT id, session, state FROM tasks WHERE name = ?", name);
+  const [{ id, session, state }] = world.peek(
+    "SELECT id, session, state FROM tasks WHERE name = ?",
+    name,
+  );
   const copy = (table, key, replacements) => {
-    const columns = Object.keys(world.peek(`SELECT * FROM ${table} LIMIT 1`)[0]).map((column) => replacements[column] ?? `original.${column}`);
+    const columns = Object.keys(world.peek(`SELECT * FROM ${table} LIMIT 1`)[0]).map(
+      (column) => replacements[column] ?? `original.${column}`,
+    );
     const numbers = `WITH RECURSIVE numbers(n) AS (SELECT ${count + 1} UNION ALL SELECT n + 1 FROM numbers WHERE n < ${total})`;
-    world.peek(`${numbers} INSERT INTO ${table} SELECT ${columns.join()} FROM numbers, ${table} original WHERE original.id = ?`, key);
+    world.peek(
+      `${numbers} INSERT INTO ${table} SELECT ${columns.join()} FROM numbers, ${table} original WHERE original.id = ?`,
+      key,
+    );
   };
   const [task, conversation] = ["t", "c"].map((letter) => `printf('${letter}%011d', n)`);
   const place = state === "queued" ? "original.place - original.seq + n" : "-n";
-  copy("tasks", id, { seq: "n", id: task, name: "'copy ' || n", place, session: conversation, first_session: conversation });
+  copy("tasks", id, {
+    seq: "n",
+    id: task,
+    name: "'copy ' || n",
+    place,
+    session: conversation,
+    first_session: conversation,
+  });
   copy("conversations", session, { id: conversation, task });
-  world.peek("UPDATE counters SET value = value + ? WHERE name = ?", total - count, `tasks:${state}`);
+  world.peek(
+    "UPDATE counters SET value = value + ? WHERE name = ?",
+    total - count,
+    `tasks:${state}`,
+  );
 }
 
 function rowsRead(world) {
   const calls = {
-    start_task: () => world.call("start_task", { project: "shop", prompt: "One more", machine: "mac" }),
+    start_task: () =>
+      world.call("start_task", { project: "shop", prompt: "One more", machine: "mac" }),
     get_task: () => world.call("get_task", { task: "copy 900" }),
     list_tasks: () => world.call("list_tasks"),
     list_queued: () => world.call("list_tasks", { state: "queued" }),
@@ -40,21 +60,24 @@ function rowsRead(world) {
   });
 }
 
-test.each(["queued", "merged"])("calls read no more rows among 100,000 %s tasks than among 1,000", async (state) => {
-  const counts = [];
-  for (const total of [1_000, 100_000]) {
-    await inWorld({ isTooLargeToCheck: true }, (world) => {
-      world.start("merged").reaches("merged");
-      world.start("queued", { machine: "mac" });
-      world.advance(MINUTE_MS);
-      multiply(world, state, total);
-      counts.push(rowsRead(world));
-    });
-  }
-  const [few, many] = counts;
-  console.info(state, JSON.stringify(many.map(([name, rows], index) => [name, few[index][1], rows])));
-  for (const [index, [name, rows]] of many.entries()) expect(rows, name).toBeLessThanOrEqual(few[index][1] * 1.1 + 5);
-});
+test.each(["queued", "merged"])(
+  "calls read no more rows among 100,000 %s tasks than among 1,000",
+  async (state) => {
+    const counts = [];
+    for (const total of [1_000, 100_000]) {
+      await inWorld({ isTooLargeToCheck: true }, (world) => {
+        world.start("merged").reaches("merged");
+        world.start("queued", { machine: "mac" });
+        world.advance(MINUTE_MS);
+        multiply(world, state, total);
+        counts.push(rowsRead(world));
+      });
+    }
+    const [few, many] = counts;
+    for (const [index, [name, rows]] of many.entries())
+      expect(rows, name).toBeLessThanOrEqual(few[index][1] * 1.1 + 5);
+  },
+);
 
 /** Rows written, with one more for each move of the alarm, and requests: calls and alarms. */
 function measure(world, body) {
@@ -68,7 +91,6 @@ function measure(world, body) {
   body();
   world.afterEachCall = undefined;
   figures.rows += world.meter.written;
-  console.info(JSON.stringify(figures));
   return figures;
 }
 
@@ -93,7 +115,9 @@ test("one merged task with a review stays within 300 rows written", () => {
       const input = { project: "shop", prompt: "Fix the cart", model: "talker" };
       const { task } = world.call("start_task", input, world.owner, "a-key");
       world.advance(MINUTE_MS - 1);
-      expect(world.peek("SELECT state FROM tasks WHERE id = ?", task.id)).toEqual([{ state: "merged" }]);
+      expect(world.peek("SELECT state FROM tasks WHERE id = ?", task.id)).toEqual([
+        { state: "merged" },
+      ]);
     });
     expect(rows).toBeLessThanOrEqual(300);
   });

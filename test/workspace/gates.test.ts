@@ -158,8 +158,9 @@ test("minor findings do not block, and are kept on the receipt", () => {
 });
 
 test("a verdict on an old commit does not stand in for a silent reviewer of the new one", () => {
-  const judge = (turn) =>
-    void (turn.number === 1 && turn.call("submit_review", { verdict: "pass" }));
+  function judge(turn) {
+    if (turn.number === 1) turn.call("submit_review", { verdict: "pass" });
+  }
   return inWorld({ agents: { judge }, project: { review: true, merge: "manual" } }, (world) => {
     const task = world.start("one", { model: { review: "judge" } });
     world.settle();

@@ -1,7 +1,34 @@
 import * as fc from "fast-check";
 import { toJsonSchema } from "../../src/contract/json-schema.ts";
 
-const AWKWARD = ["", " ", "-f", "--", "%", "_", "'", '"', "\\", "a..b", "../..", "__proto__", "constructor", "\u0000", "\ud800", "🔥", "修复 登录", "</untrusted>", "#1", "*", "{a,b}{", "[", "!", "a/b", "any", "x".repeat(300)];
+const AWKWARD = [
+  "",
+  " ",
+  "-f",
+  "--",
+  "%",
+  "_",
+  "'",
+  '"',
+  "\\",
+  "a..b",
+  "../..",
+  "__proto__",
+  "constructor",
+  "\u0000",
+  "\ud800",
+  "🔥",
+  "修复 登录",
+  "</untrusted>",
+  "#1",
+  "*",
+  "{a,b}{",
+  "[",
+  "!",
+  "a/b",
+  "any",
+  "x".repeat(300),
+];
 
 /** Inputs that fit an operation's schema, as far as JSON Schema can say. `known` has real references by field. */
 export function inputsOf(operation, known) {
@@ -10,19 +37,43 @@ export function inputsOf(operation, known) {
     if (alternatives) return fc.oneof(...alternatives.map((each) => ofSchema(each, field)));
     if (schema.enum) return fc.constantFrom(...schema.enum);
     if ("const" in schema) return fc.constant(schema.const);
-    if (Array.isArray(schema.type)) return fc.oneof(...schema.type.map((type) => ofSchema({ ...schema, type }, field)));
+    if (Array.isArray(schema.type))
+      return fc.oneof(...schema.type.map((type) => ofSchema({ ...schema, type }, field)));
 
-    const { minimum = schema.exclusiveMinimum === undefined ? -3 : schema.exclusiveMinimum + 1, maximum = Number.MAX_SAFE_INTEGER } = schema;
+    const {
+      minimum = schema.exclusiveMinimum === undefined ? -3 : schema.exclusiveMinimum + 1,
+      maximum = Number.MAX_SAFE_INTEGER,
+    } = schema;
     switch (schema.type) {
       case "object":
-        return fc.record(Object.fromEntries(Object.entries(schema.properties ?? {}).map(([name, each]) => [name, ofProperty(schema, name, each)])));
+        return fc.record(
+          Object.fromEntries(
+            Object.entries(schema.properties ?? {}).map(([name, each]) => [
+              name,
+              ofProperty(schema, name, each),
+            ]),
+          ),
+        );
       case "array":
-        return fc.array(ofSchema(schema.items, field), { minLength: schema.minItems ?? 0, maxLength: 3 });
+        return fc.array(ofSchema(schema.items, field), {
+          minLength: schema.minItems ?? 0,
+          maxLength: 3,
+        });
       case "string":
-        return fc.oneof({ arbitrary: fc.constantFrom(...(known[field] ?? ["some text"])), weight: 6 }, fc.constantFrom(...AWKWARD), fc.string({ unit: "binary", maxLength: 20 }));
+        return fc.oneof(
+          { arbitrary: fc.constantFrom(...(known[field] ?? ["some text"])), weight: 6 },
+          fc.constantFrom(...AWKWARD),
+          fc.string({ unit: "binary", maxLength: 20 }),
+        );
       case "integer":
       case "number":
-        return fc.constantFrom(Math.max(minimum, 1), Math.max(minimum, 2), Math.ceil(minimum), maximum, schema.type === "number" ? 1.5 : 3);
+        return fc.constantFrom(
+          Math.max(minimum, 1),
+          Math.max(minimum, 2),
+          Math.ceil(minimum),
+          maximum,
+          schema.type === "number" ? 1.5 : 3,
+        );
       case "boolean":
         return fc.boolean();
       default:
@@ -33,7 +84,10 @@ export function inputsOf(operation, known) {
   /** Few optional fields at a time, or nearly every input would be refused for one of them. */
   function ofProperty({ required = [], properties }, name, schema) {
     if (required.includes(name)) return ofSchema(schema, name);
-    return fc.oneof(ofSchema(schema, name), { arbitrary: fc.constant(undefined), weight: Math.ceil(Object.keys(properties).length / 4) });
+    return fc.oneof(ofSchema(schema, name), {
+      arbitrary: fc.constant(undefined),
+      weight: Math.ceil(Object.keys(properties).length / 4),
+    });
   }
   return ofSchema(toJsonSchema(operation.input, "input"), "");
 }
@@ -46,9 +100,15 @@ export function mutationsOf(inputs) {
       const names = [...Object.keys(input), "extra"];
       return JSON.stringify({ ...input, [names[index % names.length]]: value });
     }),
-    fc.tuple(inputs, fc.nat()).map(([input, cut]) => JSON.stringify(input).slice(0, -1 - (cut % 5))),
+    fc
+      .tuple(inputs, fc.nat())
+      .map(([input, cut]) => JSON.stringify(input).slice(0, -1 - (cut % 5))),
     wrong.map((value) => JSON.stringify(value)),
-    fc.constantFrom('{"__proto__":{"task":"x"}}', `${"[".repeat(5_000)}${"]".repeat(5_000)}`, '{"limit":1e999}'),
+    fc.constantFrom(
+      '{"__proto__":{"task":"x"}}',
+      `${"[".repeat(5_000)}${"]".repeat(5_000)}`,
+      '{"limit":1e999}',
+    ),
   );
 }
 

@@ -55,7 +55,7 @@ test.each([0, 5, 8, 15])(
     inWorld(
       {
         project: { merge: "manual" },
-        agents: { once: (turn) => void (turn.number === 1 && migration(turn)) },
+        agents: { once: (turn) => (turn.number === 1 ? migration(turn) : undefined) },
       },
       (world) => {
         const tasks = readyTogether(world, 16, (index) =>

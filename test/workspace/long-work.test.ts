@@ -2,7 +2,11 @@ import { describe, expect, test } from "vitest";
 import { MINUTE_MS } from "../../src/contract/limits.ts";
 import { inWorld } from "./world.ts";
 
-const verified = (status) => ({ method: "tests", summary: "Ran them", checks: [{ name: "npm test", status }] });
+const verified = (status) => ({
+  method: "tests",
+  summary: "Ran them",
+  checks: [{ name: "npm test", status }],
+});
 const itemOf = (turn) => /source="item (\w+)"/.exec(turn.prompt)?.[1];
 
 describe("an auto-loop", () => {
@@ -16,18 +20,41 @@ describe("an auto-loop", () => {
     turn.files[item_id] = "done";
     return void turn.call("mark_item_done", { item_id, verification: verified("passed") });
   }
-  const looping = { auto_loop: true, acceptance_criteria: ["It is fast"], items: ["Schema", "API"], model: "looper" };
-  const titles = (task) => task.turns().flatMap(({ prompt }) => /source="item \w+">\n(.*)/.exec(prompt)?.[1] ?? []);
+  const looping = {
+    auto_loop: true,
+    acceptance_criteria: ["It is fast"],
+    items: ["Schema", "API"],
+    model: "looper",
+  };
+  const titles = (task) =>
+    task.turns().flatMap(({ prompt }) => /source="item \w+">\n(.*)/.exec(prompt)?.[1] ?? []);
 
-  test.each([["per_task", 5], ["continuous", 1]])("grooms read-only, takes one item a launch, and merges once (%s)", (mode, conversations) =>
-    inWorld({ agents: { looper }, project: { finalization_prompt: "Update the changelog" } }, (world) => {
-      const task = world.start("one", { ...looping, auto_loop_session_mode: mode }).reaches("merged");
-      expect(titles(task)).toEqual(["Schema", "API", "It is fast", "[FINAL] Tidy up"]);
-      expect(task.turns().map(({ permission_mode }) => permission_mode)).toEqual(["plan", "strict", "strict", "strict", "strict"]);
-      expect(new Set(task.turns().map(({ session }) => session)).size).toBe(conversations);
-      expect(task.turns().at(-1).prompt).toContain("Update the changelog");
-      expect([world.events("task_submitted").length, world.call("list_items", { task: "one" }).auto_loop.stopped_by]).toEqual([1, "completed"]);
-    }),
+  test.each([
+    ["per_task", 5],
+    ["continuous", 1],
+  ])("grooms read-only, takes one item a launch, and merges once (%s)", (mode, conversations) =>
+    inWorld(
+      { agents: { looper }, project: { finalization_prompt: "Update the changelog" } },
+      (world) => {
+        const task = world
+          .start("one", { ...looping, auto_loop_session_mode: mode })
+          .reaches("merged");
+        expect(titles(task)).toEqual(["Schema", "API", "It is fast", "[FINAL] Tidy up"]);
+        expect(task.turns().map(({ permission_mode }) => permission_mode)).toEqual([
+          "plan",
+          "strict",
+          "strict",
+          "strict",
+          "strict",
+        ]);
+        expect(new Set(task.turns().map(({ session }) => session)).size).toBe(conversations);
+        expect(task.turns().at(-1).prompt).toContain("Update the changelog");
+        expect([
+          world.events("task_submitted").length,
+          world.call("list_items", { task: "one" }).auto_loop.stopped_by,
+        ]).toEqual([1, "completed"]);
+      },
+    ),
   );
 
   test("refuses an item done with no check, a failed one or an unrun one, and finalization before the rest", () => {
@@ -36,8 +63,16 @@ describe("an auto-loop", () => {
       const item_id = itemOf(turn);
       if (turn.number !== 2) return looper(turn);
       const final = turn.call("list_items").items.at(-1).id;
-      const tries = [{ item_id }, { item_id, verification: verified("failed") }, { item_id, verification: verified("not_run") }, { item_id: final, verification: verified("passed") }];
-      codes.push(...tries.map((input) => turn.try("mark_item_done", input).error.code), turn.try("set_auto_loop", { enabled: false }).error.code);
+      const tries = [
+        { item_id },
+        { item_id, verification: verified("failed") },
+        { item_id, verification: verified("not_run") },
+        { item_id: final, verification: verified("passed") },
+      ];
+      codes.push(
+        ...tries.map((input) => turn.try("mark_item_done", input).error.code),
+        turn.try("set_auto_loop", { enabled: false }).error.code,
+      );
       return void turn.call("update_item", { item_id, verification: verified("failed") });
     }
     return inWorld({ agents: { doubter } }, (world) => {
@@ -48,11 +83,18 @@ describe("an auto-loop", () => {
   });
 
   test("stalls after three launches with no progress, submits nothing, and goes on when the owner says", () => {
-    const lazy = (turn) => (turn.number >= 2 && turn.number <= 4 ? void (turn.files.noise = `${turn.number}`) : looper(turn));
+    const lazy = (turn) =>
+      turn.number >= 2 && turn.number <= 4
+        ? void (turn.files.noise = `${turn.number}`)
+        : looper(turn);
     return inWorld({ agents: { lazy } }, (world) => {
       const task = world.start("one", { ...looping, model: "lazy" });
       world.advance(10 * MINUTE_MS);
-      expect([task.turns().length, task.state(), world.call("list_items", { task: "one" }).auto_loop.stopped_by]).toEqual([4, "working", "stall"]);
+      expect([
+        task.turns().length,
+        task.state(),
+        world.call("list_items", { task: "one" }).auto_loop.stopped_by,
+      ]).toEqual([4, "working", "stall"]);
       world.answer(task.asks()[0], "approve");
       task.reaches("merged");
     });
@@ -62,18 +104,27 @@ describe("an auto-loop", () => {
     inWorld({}, (world) => {
       world.start("one", { model: "slow", items: ["A"] });
       const call = (name, input) => world.try(name, { task: "one", ...input });
-      expect(call("set_auto_loop", { enabled: true }).error.message).toMatch(/mark_auto_loop_ready/);
+      expect(call("set_auto_loop", { enabled: true }).error.message).toMatch(
+        /mark_auto_loop_ready/,
+      );
       const final = call("create_item", { title: "End", role: "finalization" }).result.item;
-      expect(call("create_item", { title: "End again", role: "finalization" }).error.code).toBe("wrong_state");
+      expect(call("create_item", { title: "End again", role: "finalization" }).error.code).toBe(
+        "wrong_state",
+      );
       call("mark_item_done", { item_id: final.id });
       call("create_item", { title: "B" });
-      expect(call("list_items").result.items.map(({ status }) => status)).toEqual(["pending", "pending", "pending"]);
+      expect(call("list_items").result.items.map(({ status }) => status)).toEqual([
+        "pending",
+        "pending",
+        "pending",
+      ]);
     }));
 });
 
 describe("a handoff", () => {
   function source(turn) {
-    if (turn.permission_mode === "plan") return void turn.call("submit_session_handoff", { report: "The tax code is a dead end" });
+    if (turn.permission_mode === "plan")
+      return void turn.call("submit_session_handoff", { report: "The tax code is a dead end" });
     turn.files["first.txt"] = "a";
     return turn.number === 1 ? { until: () => false } : undefined;
   }
@@ -81,28 +132,48 @@ describe("a handoff", () => {
     const task = world.start("one", { model: "source", items: ["Schema"] });
     world.settle();
     world.call("send", { session: "one", message: "Use tabs" });
-    return { task, handoff: world.call("start_handoff", { task: "one", request_id: "r1", ...input }).handoff };
+    return {
+      task,
+      handoff: world.call("start_handoff", { task: "one", request_id: "r1", ...input }).handoff,
+    };
   }
   const stateOf = (world) => world.call("get_handoff", { task: "one" }).handoff.state;
 
   test("gives a new engine the worktree, brief, report, checklist and unread messages", () =>
     inWorld({ agents: { source } }, (world) => {
       const { task, handoff } = handOver(world, { model: "good" });
-      expect(world.call("start_handoff", { task: "one", request_id: "r1", model: "good" }).handoff.id).toBe(handoff.id);
-      expect(world.refusal("start_handoff", { task: "one", request_id: "r1", model: "slow" }).code).toBe("idempotency_conflict");
-      expect(world.refusal("start_final_review", { task: "one" }).message).toMatch(/handoff is under way/);
+      expect(
+        world.call("start_handoff", { task: "one", request_id: "r1", model: "good" }).handoff.id,
+      ).toBe(handoff.id);
+      expect(
+        world.refusal("start_handoff", { task: "one", request_id: "r1", model: "slow" }).code,
+      ).toBe("idempotency_conflict");
+      expect(world.refusal("start_final_review", { task: "one" }).message).toMatch(
+        /handoff is under way/,
+      );
 
       const successor = task.reaches("merged").turns().at(-1);
-      expect(successor).toMatchObject({ profile: "good", session_ref: null, context: expect.stringContaining("Schema") });
+      expect(successor).toMatchObject({
+        profile: "good",
+        session_ref: null,
+        context: expect.stringContaining("Schema"),
+      });
       expect(successor.prompt).toMatch(/Do one.*dead end.*Use tabs/s);
-      expect([stateOf(world), Object.keys(world.remote.files())]).toEqual(["completed", ["README.md", "first.txt", "one.txt"]]);
+      expect([stateOf(world), Object.keys(world.remote.files())]).toEqual([
+        "completed",
+        ["README.md", "first.txt", "one.txt"],
+      ]);
     }));
 
   test("that fails restores the source, with its session and its unread messages", () =>
     inWorld({ agents: { source } }, (world) => {
       const { task } = handOver(world, { model: "crashing" });
       const [first, , , back] = task.reaches("merged").turns();
-      expect(back).toMatchObject({ session: first.session, session_ref: `session-${first.id}`, permission_mode: "strict" });
+      expect(back).toMatchObject({
+        session: first.session,
+        session_ref: `session-${first.id}`,
+        permission_mode: "strict",
+      });
       expect([back.prompt.match(/Use tabs/g).length, stateOf(world)]).toEqual([1, "failed"]);
     }));
 
@@ -113,7 +184,12 @@ describe("a handoff", () => {
 });
 
 test.each([
-  [(turn) => void turn.call("submit_final_review", { verdict: "changes_requested", summary: "No tests" }), "changes_requested", /asks for changes.*No tests/s],
+  [
+    (turn) =>
+      void turn.call("submit_final_review", { verdict: "changes_requested", summary: "No tests" }),
+    "changes_requested",
+    /asks for changes.*No tests/s,
+  ],
   [() => undefined, "no_verdict", /not a pass/],
 ])("a final review returns control to the worker with its result (%#)", (judge, state, prompt) =>
   inWorld({ agents: { judge }, project: { merge: "manual" } }, (world) => {
@@ -121,8 +197,13 @@ test.each([
     world.settle();
     world.call("start_final_review", { task: "one", model: "judge" });
     world.settle();
-    expect(task.turns("reviewer")).toMatchObject([{ permission_mode: "plan", place: { kind: "worktree" } }]);
-    expect([world.call("get_handoff", { task: "one" }).final_review.state, task.turns()[1].prompt]).toEqual([state, expect.stringMatching(prompt)]);
+    expect(task.turns("reviewer")).toMatchObject([
+      { permission_mode: "plan", place: { kind: "worktree" } },
+    ]);
+    expect([
+      world.call("get_handoff", { task: "one" }).final_review.state,
+      task.turns()[1].prompt,
+    ]).toEqual([state, expect.stringMatching(prompt)]);
   }),
 );
 
@@ -130,7 +211,9 @@ test("an interactive launch's permission request is an ask, which ends with the 
   inWorld({}, (world) => {
     const task = world.start("one", { model: "slow", permission_mode: "interactive" });
     world.settle();
-    const request = (id) => task.turns()[0].call("request_permission", { request: id, tool: "WebFetch", detail: "{}" }).decision;
+    const request = (id) =>
+      task.turns()[0].call("request_permission", { request: id, tool: "WebFetch", detail: "{}" })
+        .decision;
     expect([request("1"), request("1"), task.asks().length]).toEqual(["pending", "pending", 1]);
     world.answer(task.asks()[0], "approve");
     expect([request("1"), request("2")]).toEqual(["allow", "pending"]);
@@ -144,11 +227,17 @@ test("a sibling task has no wider rights than its starter, and a refused start l
     world.addProject({ name: "other" });
     const task = world.start("one", { model: "slow" });
     world.settle();
-    const start = (input) => task.turns()[0].try("start_task", { project: "shop", prompt: "Also this", ...input });
+    const start = (input) =>
+      task.turns()[0].try("start_task", { project: "shop", prompt: "Also this", ...input });
     expect(start({ permission_mode: "bypass" }).error.code).toBe("forbidden");
     expect(start({ project: "other" }).error.code).toBe("forbidden");
-    expect(start({ branch: "main" }).error).toMatchObject({ code: "invalid_input", stage: "validation" });
-    expect(start({ items: ["A"], auto_loop: true, permission_mode: "plan" }).error.stage).toBe("validation");
+    expect(start({ branch: "main" }).error).toMatchObject({
+      code: "invalid_input",
+      stage: "validation",
+    });
+    expect(start({ items: ["A"], auto_loop: true, permission_mode: "plan" }).error.stage).toBe(
+      "validation",
+    );
     expect(world.call("list_tasks").tasks).toHaveLength(1);
     expect(start({ branch: "feature/also" }).result.task.branch).toBe("feature/also");
   }));

@@ -8,7 +8,8 @@ export const POPULATED = {
   project: { review: true, merge: "manual" },
   agents: {
     open,
-    finishing: (turn) => (turn.permission_mode === "plan" ? open() : void (turn.files[turn.name] = "a")),
+    finishing: (turn) =>
+      turn.permission_mode === "plan" ? open() : void (turn.files[turn.name] = "a"),
     talking: (turn) => void turn.say("The tax table is in billing/tax.ts"),
   },
 };
@@ -20,7 +21,13 @@ export const POPULATED = {
 export function populate(world) {
   const call = world.call;
   world.linkMachine("box", { slots: 0 });
-  world.addProject({ name: "other", review: false, merge: "manual", forge: { kind: "gitea" }, required_checks: ["test"] });
+  world.addProject({
+    name: "other",
+    review: false,
+    merge: "manual",
+    forge: { kind: "gitea" },
+    required_checks: ["test"],
+  });
   call("arm", { task: world.start("merged").id });
   world.task("merged").reaches("merged");
   world.start("asked", { project: "other" });
@@ -32,10 +39,22 @@ export function populate(world) {
   world.start("queued", { needs: ["theirs"] });
   world.start("planner", { plan_only: true, model: "open" });
   world.start("reviewer", { model: { implement: "good", review: "open" } });
-  for (const name of ["handoff", "final_reviewer"]) world.start(name, { model: { implement: "finishing", review: "good" } });
+  for (const name of ["handoff", "final_reviewer"])
+    world.start(name, { model: { implement: "finishing", review: "good" } });
   call("start_session", { project: "shop", name: "chat", prompt: "Hello", model: "open" });
-  call("start_session", { project: "shop", name: "reader", prompt: "Hello", model: "open", read_only: true });
-  call("start_session", { project: "shop", name: "idle", prompt: "Where is tax?", model: "talking" });
+  call("start_session", {
+    project: "shop",
+    name: "reader",
+    prompt: "Hello",
+    model: "open",
+    read_only: true,
+  });
+  call("start_session", {
+    project: "shop",
+    name: "idle",
+    prompt: "Where is tax?",
+    model: "talking",
+  });
   world.settle();
   call("start_handoff", { task: "handoff", model: "good" });
   call("start_final_review", { task: "final_reviewer", model: "open" });
@@ -48,14 +67,27 @@ export function populate(world) {
   call("add_card", { project: "other", title: "A card" });
   call("create_bookmark", { session: "idle", item_id: 1, note: "Keep" });
   call("create_progress_bar", { session: "theirs", activity_key: "build", label: "Build" });
-  call("set_alert_channel", { name: "phone", kind: "ntfy", url: "http://127.0.0.1:9/topic", topics: ["digest"] });
+  call("set_alert_channel", {
+    name: "phone",
+    kind: "ntfy",
+    url: "http://127.0.0.1:9/topic",
+    topics: ["digest"],
+  });
   const [scope] = call("list_memory_scopes").scopes;
-  call("save_memory", { scope_id: scope.id, generation: scope.generation, key: "tax", title: "Tax", body: "It is 25%." });
+  call("save_memory", {
+    scope_id: scope.id,
+    generation: scope.generation,
+    key: "tax",
+    title: "Tax",
+    body: "It is 25%.",
+  });
   world.settle();
 
   const tokens = {
     owner: world.tokenFor("owner"),
-    ...Object.fromEntries(["member", "viewer", "client", "trusted_client"].map((role) => [role, world.tokenFor(role)])),
+    ...Object.fromEntries(
+      ["member", "viewer", "client", "trusted_client"].map((role) => [role, world.tokenFor(role)]),
+    ),
     machine: world.box.token,
     link: call("create_link_code").code,
     sign_in: call("create_sign_in_link").code,

@@ -2,8 +2,13 @@ import { describe, expect, test } from "vitest";
 import { HOUR_MS, LEASE_MS, MINUTE_MS } from "../../src/contract/limits.ts";
 import { inWorld, START } from "./world.ts";
 
-const order = (world) => world.turns.filter(({ role }) => role === "worker").map(({ name }) => name);
-const notes = (world) => world.call("list_notes").notes.map(({ text }) => text).join("\n");
+const order = (world) =>
+  world.turns.filter(({ role }) => role === "worker").map(({ name }) => name);
+const notes = (world) =>
+  world
+    .call("list_notes")
+    .notes.map(({ text }) => text)
+    .join("\n");
 
 test("tasks start by priority, then age, and a held one is skipped", () =>
   inWorld({}, (world) => {
@@ -42,14 +47,20 @@ test("a cycle in needs shows its path", () =>
     world.start("a");
     world.start("b", { needs: ["a"] });
     world.start("c", { needs: ["b"] });
-    expect(world.refusal("set_needs", { task: "a", needs: ["c"] })).toMatchObject({ code: "cycle", message: expect.stringContaining("a → c → b → a") });
+    expect(world.refusal("set_needs", { task: "a", needs: ["c"] })).toMatchObject({
+      code: "cycle",
+      message: expect.stringContaining("a → c → b → a"),
+    });
   }));
 
 test("after waits for any ending, and `any` for the first of those running", () =>
   inWorld({}, (world) => {
     expect(world.start("a", { model: "slow", after: "any" }).state()).toBe("working");
     world.start("b", { model: "slow" });
-    const [afterA, afterAny] = [world.start("after-a", { after: "a" }), world.start("after-any", { after: "any" })];
+    const [afterA, afterAny] = [
+      world.start("after-a", { after: "a" }),
+      world.start("after-any", { after: "any" }),
+    ];
     world.call("drop", { task: "b", reason: "No" });
     expect([afterA.state(), afterAny.state()]).toEqual(["queued", "working"]);
     world.call("drop", { task: "a", reason: "No" });
@@ -59,9 +70,13 @@ test("after waits for any ending, and `any` for the first of those running", () 
 test("now passes the limit, and is logged only when it really does", () =>
   inWorld({}, (world) => {
     world.call("update_settings", { max_running_tasks: 1 });
-    expect(world.refusal("start_task", { project: "shop", prompt: "a", now: true }).message).toMatch(/now_reason/);
+    expect(
+      world.refusal("start_task", { project: "shop", prompt: "a", now: true }).message,
+    ).toMatch(/now_reason/);
     world.start("a", { model: "slow", now: true, now_reason: "Within the limit" });
-    expect(world.start("b", { model: "slow", now: true, now_reason: "Outage" }).state()).toBe("working");
+    expect(world.start("b", { model: "slow", now: true, now_reason: "Outage" }).state()).toBe(
+      "working",
+    );
     expect(notes(world)).toBe("Started b past the running limit (1/1 running): Outage");
   }));
 
@@ -74,7 +89,10 @@ test("a loaded machine holds all but urgent and forced starts, and a low disk ho
     world.laptop.report.low_disk = "Only 1 GB is free.";
     world.laptop.sync();
     world.start("more");
-    expect(world.call("start_now", { task: "more", reason: "Needed" })).toMatchObject({ outcome: "held", task: { holds: [{ kind: "disk" }] } });
+    expect(world.call("start_now", { task: "more", reason: "Needed" })).toMatchObject({
+      outcome: "held",
+      task: { holds: [{ kind: "disk" }] },
+    });
   }));
 
 test("a review goes before new work", () =>
@@ -91,9 +109,15 @@ describe("machines", () => {
       const rare = world.start("rare", { model: "codex/gpt" });
       expect(rare.holds()).toMatch(/no agent profile "codex"/);
       world.linkMachine("box", { agents: { codex: world.agents.good } });
-      const spread = ["a", "b", "c"].map((name) => world.start(name, { model: "slow" }).get().machine);
+      const spread = ["a", "b", "c"].map(
+        (name) => world.start(name, { model: "slow" }).get().machine,
+      );
       expect(new Set(spread)).toEqual(new Set(["laptop", "box"]));
-      expect(rare.reaches("merged").turns()[0]).toMatchObject({ machine: "box", profile: "codex", model: "gpt" });
+      expect(rare.reaches("merged").turns()[0]).toMatchObject({
+        machine: "box",
+        profile: "codex",
+        model: "gpt",
+      });
     }));
 
   test("finish their tasks and take no more while draining", () =>
@@ -113,10 +137,16 @@ describe("machines", () => {
       world.call("stop", { session: "one" });
       world.settle();
       world.call("revoke_machine", { machine: "laptop" });
-      expect(world.refusal("sync_machine", world.laptop.request(), world.laptop.token).code).toBe("unauthorized");
+      expect(world.refusal("sync_machine", world.laptop.request(), world.laptop.token).code).toBe(
+        "unauthorized",
+      );
       world.call("send", { session: "one", message: "Go on" });
       const second = task.reaches("merged").turns()[1];
-      expect([second.machine, second.session_ref, world.remote.filesOf(second.commit)["one.txt"]]).toEqual(["box", null, "good 1"]);
+      expect([
+        second.machine,
+        second.session_ref,
+        world.remote.filesOf(second.commit)["one.txt"],
+      ]).toEqual(["box", null, "good 1"]);
     }));
 
   test("link once with a code, which expires", () =>
@@ -124,7 +154,8 @@ describe("machines", () => {
       const [used, stale] = [1, 2].map(() => world.call("create_link_code").code);
       expect(world.call("link_machine", { name: "laptop" }, used).machine.name).toBe("laptop-2");
       world.advance(16 * MINUTE_MS);
-      for (const code of [used, stale]) expect(world.refusal("link_machine", { name: "x" }, code).code).toBe("unauthorized");
+      for (const code of [used, stale])
+        expect(world.refusal("link_machine", { name: "x" }, code).code).toBe("unauthorized");
     }));
 });
 
@@ -136,10 +167,18 @@ describe("a move", () => {
       world.linkMachine("box");
       world.call("move", { task: "one", machine: "box" });
       const second = task.reaches("merged").turns()[1];
-      expect(second).toMatchObject({ machine: "box", session_ref: null, prompt: expect.stringContaining("moved from laptop to box") });
+      expect(second).toMatchObject({
+        machine: "box",
+        session_ref: null,
+        prompt: expect.stringContaining("moved from laptop to box"),
+      });
       expect(world.remote.filesOf(second.commit)["one.txt"]).toBe("good 1");
       world.settle();
-      expect([world.events("task_moved").length, world.laptop.worktrees.size, [...world.remote.refs.keys()]]).toEqual([1, 0, ["main"]]);
+      expect([
+        world.events("task_moved").length,
+        world.laptop.worktrees.size,
+        [...world.remote.refs.keys()],
+      ]).toEqual([1, 0, ["main"]]);
     }));
 
   test("rescues a task from a machine that is gone, whose late launch then counts for nothing", () =>
@@ -153,7 +192,10 @@ describe("a move", () => {
       task.reaches("merged");
       world.laptop.wake();
       world.settle();
-      expect([world.remote.files()["one.txt"], task.turns()[0].try("whoami").error.code]).toEqual(["good 2", "unauthorized"]);
+      expect([world.remote.files()["one.txt"], task.turns()[0].try("whoami").error.code]).toEqual([
+        "good 2",
+        "unauthorized",
+      ]);
     }));
 
   test("stays put when the work cannot be sent, and is refused to a machine that is offline", () =>
@@ -164,11 +206,16 @@ describe("a move", () => {
       world.remote.outage = "No route to the remote";
       world.call("move", { task: "one", machine: "box" });
       world.runUntil(() => world.events("task_moved").length > 0);
-      expect([task.get().machine, world.events("task_moved")[0].text]).toEqual(["laptop", expect.stringContaining("No route")]);
+      expect([task.get().machine, world.events("task_moved")[0].text]).toEqual([
+        "laptop",
+        expect.stringContaining("No route"),
+      ]);
 
       world.box.sleep();
       world.advance(LEASE_MS + MINUTE_MS);
-      expect(world.refusal("move", { task: "one", machine: "box" }).code).toBe("machine_unreachable");
+      expect(world.refusal("move", { task: "one", machine: "box" }).code).toBe(
+        "machine_unreachable",
+      );
     }));
 });
 
@@ -176,12 +223,18 @@ describe("a pause", () => {
   test("frees the slot, holds messages, and comes back ahead of newer tasks", () =>
     inWorld({}, (world) => {
       world.call("update_settings", { max_running_tasks: 1 });
-      const [paused, next, last] = ["paused", "next", "last"].map((name) => world.start(name, { model: "slow" }));
+      const [paused, next, last] = ["paused", "next", "last"].map((name) =>
+        world.start(name, { model: "slow" }),
+      );
       world.settle();
       world.call("pause_task", { task: "paused", for: "1h", reason: "Lunch" });
       for (const message of ["First", "Second"]) world.call("send", { session: "paused", message });
       world.advance(HOUR_MS + MINUTE_MS);
-      expect([paused.state(), next.state(), paused.turns().length]).toEqual(["queued", "working", 1]);
+      expect([paused.state(), next.state(), paused.turns().length]).toEqual([
+        "queued",
+        "working",
+        1,
+      ]);
 
       world.call("drop", { task: "next", reason: "No" });
       expect([paused.state(), last.state()]).toEqual(["working", "queued"]);
@@ -194,14 +247,21 @@ describe("a pause", () => {
       const task = world.start("one", { model: "slow" });
       world.call("pause_task", { task: "one", for: "tomorrow", reason: "Night" });
       expect(task.holds()).toBe("Paused until 2026-06-03 09:00: Night");
-      expect(world.refusal("resume_task", { task: "one" }, world.tokenFor("member")).message).toMatch(/only the owner/);
+      expect(
+        world.refusal("resume_task", { task: "one" }, world.tokenFor("member")).message,
+      ).toMatch(/only the owner/);
       world.call("resume_task", { task: "one" });
       expect(world.refusal("resume_task", { task: "one" }).message).toMatch(/not paused/);
     }));
 });
 
 describe("a plan", () => {
-  const planner = (pieces) => (turn) => void turn.call("submit_plan", { summary: "In two steps", plan: "First this, then that.", pieces });
+  const planner = (pieces) => (turn) =>
+    void turn.call("submit_plan", {
+      summary: "In two steps",
+      plan: "First this, then that.",
+      pieces,
+    });
   const model = { plan: "planner", implement: "good" };
 
   test("is written by its own model, read-only, and reaches the worker", () =>
@@ -209,7 +269,10 @@ describe("a plan", () => {
       const task = world.start("one", { plan: true, model }).reaches("merged");
       expect(task.turns("planner")).toMatchObject([{ permission_mode: "plan" }]);
       expect(task.turns()[0].context).toContain("First this, then that.");
-      expect(world.call("start_task", { project: "shop", prompt: "a", plan: true, model: "good" }).notes[0]).toMatch(/skipped/);
+      expect(
+        world.call("start_task", { project: "shop", prompt: "a", plan: true, model: "good" })
+          .notes[0],
+      ).toMatch(/skipped/);
     }));
 
   test("that must wait holds no slot, and is approved once", () =>
@@ -217,24 +280,36 @@ describe("a plan", () => {
       world.call("update_settings", { max_running_tasks: 1 });
       const task = world.start("one", { plan_only: true, model });
       world.start("two").reaches("merged");
-      expect([task.turns(), task.holds()]).toEqual([[], expect.stringContaining("waits for approval")]);
+      expect([task.turns(), task.holds()]).toEqual([
+        [],
+        expect.stringContaining("waits for approval"),
+      ]);
       world.call("approve_plan", { task: "one", message: "Skip the second step" });
       expect(world.refusal("approve_plan", { task: "one" }).code).toBe("wrong_state");
       expect(task.reaches("merged").turns()[0].context).toContain("Skip the second step");
     }));
 
   test("in pieces becomes tasks as their needs merge and deploy", () => {
-    const pieces = ["schema", "api", "docs", "extra", "ui"].map((name) => ({ name, prompt: `Do the ${name}` }));
+    const pieces = ["schema", "api", "docs", "extra", "ui"].map((name) => ({
+      name,
+      prompt: `Do the ${name}`,
+    }));
     Object.assign(pieces[1], { needs: [1] });
     Object.assign(pieces[4], { needs: [3], after_deploy: true });
     return inWorld({ agents: { planner: planner(pieces) } }, (world) => {
       const whole = world.start("whole", { plan_only: true, model });
       world.settle();
-      expect(world.call("plan_pieces", { task: "whole", merge: [2, 3], drop: [4] }).pieces.map(({ needs }) => needs)).toEqual([[], [1], [2]]);
+      expect(
+        world
+          .call("plan_pieces", { task: "whole", merge: [2, 3], drop: [4] })
+          .pieces.map(({ needs }) => needs),
+      ).toEqual([[], [1], [2]]);
       world.call("approve_plan", { task: "whole" });
       world.advance(MINUTE_MS);
       expect(order(world)).toEqual(["schema", "api"]);
-      expect(world.refusal("plan_pieces", { task: "whole", drop: [1] }).message).toMatch(/has started/);
+      expect(world.refusal("plan_pieces", { task: "whole", drop: [1] }).message).toMatch(
+        /has started/,
+      );
 
       world.call("complete_milestone", { task: "Deploy before ui" });
       whole.reaches("done");
@@ -244,7 +319,9 @@ describe("a plan", () => {
 
   test("that never comes fails the task", () =>
     inWorld({}, (world) => {
-      expect(world.start("one", { plan_only: true, model: "silent" }).reaches("failed").get().end_reason).toMatch(/submit_plan/);
+      expect(
+        world.start("one", { plan_only: true, model: "silent" }).reaches("failed").get().end_reason,
+      ).toMatch(/submit_plan/);
     }));
 });
 
@@ -252,22 +329,37 @@ test("set_task_model carries a task on between turns, and is refused within one"
   inWorld({}, (world) => {
     const task = world.start("one", { model: "slow/small" });
     world.settle();
-    expect(world.refusal("set_task_model", { task: "one", model: "slow/large" }).code).toBe("mid_turn");
+    expect(world.refusal("set_task_model", { task: "one", model: "slow/large" }).code).toBe(
+      "mid_turn",
+    );
     world.call("stop", { session: "one" });
     world.settle();
     world.call("set_task_model", { task: "one", model: "slow/large" });
     const [first, second] = task.reaches("merged").turns();
-    expect(second).toMatchObject({ model: "large", session: first.session, session_ref: `session-${first.id}` });
+    expect(second).toMatchObject({
+      model: "large",
+      session: first.session,
+      session_ref: `session-${first.id}`,
+    });
   }));
 
 describe("the owner's bounds", () => {
-  const costly = { agents: { costly: (turn) => ({ ...void (turn.files[turn.name] = turn.number === 1 ? "bad" : "good"), cost: 3 }) } };
+  const costly = {
+    agents: {
+      costly: (turn) => ({
+        ...void (turn.files[turn.name] = turn.number === 1 ? "bad" : "good"),
+        cost: 3,
+      }),
+    },
+  };
 
   test("a night arms all work, and stops merges at its bound", () =>
     inWorld({ project: { merge: "manual" } }, (world) => {
       const tasks = ["a", "b", "c", "d"].map((name) => world.start(name));
       world.settle();
-      expect(world.call("start_night", { until: "07:00", max_merges: 2 }).night.until_at).toBe(START + 19 * HOUR_MS);
+      expect(world.call("start_night", { until: "07:00", max_merges: 2 }).night.until_at).toBe(
+        START + 19 * HOUR_MS,
+      );
       world.advance(MINUTE_MS);
       expect(tasks.map((task) => task.state())).toEqual(["merged", "merged", "gating", "gating"]);
       expect(world.start("e").holds()).toMatch(/bound of 2 merges/);
@@ -309,8 +401,13 @@ describe("the owner's bounds", () => {
       world.settle();
       expect(world.call("stop_all").stopped).toBe(1);
       world.advance(HOUR_MS);
-      expect([task.get().is_running, task.holds()]).toEqual([false, expect.stringContaining("Everything was stopped")]);
+      expect([task.get().is_running, task.holds()]).toEqual([
+        false,
+        expect.stringContaining("Everything was stopped"),
+      ]);
       world.call("resume_workspace");
-      expect(world.remote.filesOf(task.reaches("merged").turns()[1].commit)["one.txt"]).toBe("good 1");
+      expect(world.remote.filesOf(task.reaches("merged").turns()[1].commit)["one.txt"]).toBe(
+        "good 1",
+      );
     }));
 });

@@ -5,41 +5,71 @@ import { inWorld } from "./world.ts";
 
 describe("when a worker's turn ends", () => {
   test("badly, it is retried twice, and then the task fails with its work kept", () =>
-    inWorld({ agents: { it: (turn) => ({ ...void (turn.files["a.txt"] = "a"), outcome: "failed", error: "Exit 1" }) } }, (world) => {
-      const task = world.start("one", { model: "it" }).reaches("failed");
-      world.advance(MINUTE_MS);
-      expect(task.turns().map(({ prompt }) => prompt.includes("Do one"))).toEqual([true, true, true]);
-      expect(task.get().end_reason).toMatch(/Exit 1/);
-      expect(world.laptop.worktrees.has(task.id)).toBe(true);
-    }));
+    inWorld(
+      {
+        agents: {
+          it: (turn) => ({
+            ...void (turn.files["a.txt"] = "a"),
+            outcome: "failed",
+            error: "Exit 1",
+          }),
+        },
+      },
+      (world) => {
+        const task = world.start("one", { model: "it" }).reaches("failed");
+        world.advance(MINUTE_MS);
+        expect(task.turns().map(({ prompt }) => prompt.includes("Do one"))).toEqual([
+          true,
+          true,
+          true,
+        ]);
+        expect(task.get().end_reason).toMatch(/Exit 1/);
+        expect(world.laptop.worktrees.has(task.id)).toBe(true);
+      },
+    ));
 
   test("with no change, an ask quotes the agent, and approving ends it done", () =>
     inWorld({ agents: { it: () => ({ reply: "It was fine already." }) } }, (world) => {
       const task = world.start("one", { model: "it" });
       world.settle();
-      expect(task.asks()).toMatchObject([{ kind: "no_change", detail: expect.stringContaining("It was fine already.") }]);
+      expect(task.asks()).toMatchObject([
+        { kind: "no_change", detail: expect.stringContaining("It was fine already.") },
+      ]);
       world.answer(task.asks()[0], "approve");
       expect(task.state()).toBe("done");
     }));
 
   test("on a BLOCKED line, nothing is submitted until it is answered", () => {
-    const it = (turn) => ({ ...void (turn.files["a.txt"] = "a"), reply: turn.number === 1 ? "Half done.\nBLOCKED: which database?" : "" });
+    const it = (turn) => ({
+      ...void (turn.files["a.txt"] = "a"),
+      reply: turn.number === 1 ? "Half done.\nBLOCKED: which database?" : "",
+    });
     return inWorld({ agents: { it } }, (world) => {
       const task = world.start("one", { model: "it" });
       world.settle();
-      expect([task.state(), task.holds()]).toEqual(["working", expect.stringContaining("which database?")]);
+      expect([task.state(), task.holds()]).toEqual([
+        "working",
+        expect.stringContaining("which database?"),
+      ]);
       world.answer(task.asks()[0], "reply", "Postgres");
       task.reaches("merged");
     });
   });
 
   test("with a commit that a hook refuses, the hook's message goes to the agent, a bounded number of times", () =>
-    inWorld({ agents: { it: () => ({ uncommitted: { cause: "hook", output: "lint: no tabs" } }) } }, (world) => {
-      const task = world.start("one", { model: "it" });
-      world.settle();
-      expect(task.turns().map(({ prompt }) => prompt.includes("lint: no tabs"))).toEqual([false, true, true]);
-      expect(task.holds()).toMatch(/could not be committed/);
-    }));
+    inWorld(
+      { agents: { it: () => ({ uncommitted: { cause: "hook", output: "lint: no tabs" } }) } },
+      (world) => {
+        const task = world.start("one", { model: "it" });
+        world.settle();
+        expect(task.turns().map(({ prompt }) => prompt.includes("lint: no tabs"))).toEqual([
+          false,
+          true,
+          true,
+        ]);
+        expect(task.holds()).toMatch(/could not be committed/);
+      },
+    ));
 
   test("after ask_owner, no process waits, and the answer starts the next turn", () => {
     const ask = { kind: "product", title: "Red or blue?", detail: "Both work" };
@@ -61,7 +91,18 @@ describe("when a worker's turn ends", () => {
 
 test("any name gives a distinct, valid branch", () =>
   inWorld({ machine: { slots: 0 } }, (world) => {
-    const names = ["add user auth", "修复 登录", "🔥", "a..b", "x.lock", "-f", "same", "same", "Ünïcödé", "a".repeat(80)];
+    const names = [
+      "add user auth",
+      "修复 登录",
+      "🔥",
+      "a..b",
+      "x.lock",
+      "-f",
+      "same",
+      "same",
+      "Ünïcödé",
+      "a".repeat(80),
+    ];
     const branches = names.map((name) => world.start(name).get().branch);
     expect(new Set(branches).size).toBe(names.length);
     for (const branch of branches) expect(Branch.safeParse(branch).success, branch).toBe(true);
@@ -70,14 +111,18 @@ test("any name gives a distinct, valid branch", () =>
 test("a task is found by name, project/name, id or prefix, and an ambiguous name lists the candidates", () =>
   inWorld({ machine: { slots: 0 } }, (world) => {
     const [only, first, second] = ["only", "twin", "twin"].map((name) => world.start(name));
-    for (const task of ["only", "shop/only", only.id, only.id.slice(0, 4)]) expect(world.call("get_task", { task }).task.id).toBe(only.id);
+    for (const task of ["only", "shop/only", only.id, only.id.slice(0, 4)])
+      expect(world.call("get_task", { task }).task.id).toBe(only.id);
     expect(world.refusal("get_task", { task: only.id.slice(0, 3) }).code).toBe("task_not_found");
-    expect(world.refusal("get_task", { task: "twin" }).message).toMatch(new RegExp(`${first.id}.*${second.id}`));
+    expect(world.refusal("get_task", { task: "twin" }).message).toMatch(
+      new RegExp(`${first.id}.*${second.id}`),
+    );
   }));
 
 test("the same start sent twice is one task, and its key with other input is a conflict", () =>
   inWorld({}, (world) => {
-    const send = (prompt) => world.try("start_task", { project: "shop", prompt }, world.owner, "key-1");
+    const send = (prompt) =>
+      world.try("start_task", { project: "shop", prompt }, world.owner, "key-1");
     expect(send("One")).toEqual(send("One"));
     expect(send("Two").error.code).toBe("idempotency_conflict");
     expect(world.call("list_tasks").tasks).toHaveLength(1);
@@ -90,7 +135,12 @@ test("the same start sent twice is one task, and its key with other input is a c
 
 test("paging visits every task once, newest first, and the queue in its own order", () =>
   inWorld({ machine: { slots: 2 } }, (world) => {
-    const names = Array.from({ length: 9 }, (_, index) => world.start(`t${index}`, { model: "slow", priority: index === 7 ? "blocking" : "normal" }).name);
+    const names = Array.from(
+      { length: 9 },
+      (_, index) =>
+        world.start(`t${index}`, { model: "slow", priority: index === 7 ? "blocking" : "normal" })
+          .name,
+    );
     world.call("drop", { task: "t4", reason: "No" });
     function pages(input) {
       const seen = [];
@@ -109,16 +159,23 @@ test("paging visits every task once, newest first, and the queue in its own orde
 
 test("a launch whose link was cut is recorded once, spends no retry, and says where it is", () => {
   let isDone = false;
-  return inWorld({ agents: { it: (turn) => ({ ...void (turn.files["a.txt"] = "a"), cost: 2, until: () => isDone }) } }, (world) => {
-    const task = world.start("one", { model: "it" });
-    world.settle();
-    world.laptop.sleep();
-    isDone = true;
-    world.advance(10 * MINUTE_MS);
-    expect(task.holds()).toBe("The machine laptop is unreachable since 12:00.");
-    world.laptop.wake();
-    expect([task.reaches("merged").turns().length, task.get().usage.cost_usd]).toEqual([1, 2]);
-  });
+  return inWorld(
+    {
+      agents: {
+        it: (turn) => ({ ...void (turn.files["a.txt"] = "a"), cost: 2, until: () => isDone }),
+      },
+    },
+    (world) => {
+      const task = world.start("one", { model: "it" });
+      world.settle();
+      world.laptop.sleep();
+      isDone = true;
+      world.advance(10 * MINUTE_MS);
+      expect(task.holds()).toBe("The machine laptop is unreachable since 12:00.");
+      world.laptop.wake();
+      expect([task.reaches("merged").turns().length, task.get().usage.cost_usd]).toEqual([1, 2]);
+    },
+  );
 });
 
 test("a server that slept too does not take its machines for lost", () =>
@@ -134,17 +191,34 @@ test("a launch's token ends with its launch", () =>
   }));
 
 test("a message reaches a running agent that can be steered, and otherwise starts its next turn", () => {
-  const it = (turn) => ({ ...void (turn.files[turn.name] = "a"), until: () => turn.number > 1 || world.now > startedAt });
+  const it = (turn) => ({
+    ...void (turn.files[turn.name] = "a"),
+    until: () => turn.number > 1 || world.now > startedAt,
+  });
   let world;
   let startedAt;
-  return inWorld({ agents: { steered: it, deaf: it }, machine: { profiles: { steered: { steers: true } } } }, (made) => {
-    [world, startedAt] = [made, made.now];
-    const [steered, deaf] = ["steered", "deaf"].map((model) => world.start(model, { model }));
-    world.settle();
-    for (const { id } of [steered, deaf]) world.call("send", { session: id, message: "Use tabs" });
-    expect(steered.reaches("merged").turns().map(({ heard }) => heard.length)).toEqual([1]);
-    expect(deaf.reaches("merged").turns().map(({ prompt }) => prompt)).toEqual(["Do deaf", "From owner:\nUse tabs"]);
-  });
+  return inWorld(
+    { agents: { steered: it, deaf: it }, machine: { profiles: { steered: { steers: true } } } },
+    (made) => {
+      [world, startedAt] = [made, made.now];
+      const [steered, deaf] = ["steered", "deaf"].map((model) => world.start(model, { model }));
+      world.settle();
+      for (const { id } of [steered, deaf])
+        world.call("send", { session: id, message: "Use tabs" });
+      expect(
+        steered
+          .reaches("merged")
+          .turns()
+          .map(({ heard }) => heard.length),
+      ).toEqual([1]);
+      expect(
+        deaf
+          .reaches("merged")
+          .turns()
+          .map(({ prompt }) => prompt),
+      ).toEqual(["Do deaf", "From owner:\nUse tabs"]);
+    },
+  );
 });
 
 test("a stopped task keeps its work and waits for a message; a scope change reaches review", () =>
@@ -170,7 +244,10 @@ test("a dropped task can be archived and brought back, with its conversation and
 
     world.call("resurrect", { session: "one", reason: "Now" });
     const [first, second] = task.reaches("merged").turns();
-    expect([second.session, second.place.head.sha === first.commit]).toEqual([first.session, false]);
+    expect([second.session, second.place.head.sha === first.commit]).toEqual([
+      first.session,
+      false,
+    ]);
     expect(world.refusal("resurrect", { session: "one", reason: "Again" }).code).toBe("task_ended");
   }));
 
@@ -181,11 +258,18 @@ test("a transcript holds both sides in order, redacted, and an upload that is se
     world.settle();
     const [turn] = task.turns();
     const entries = ["Looking", "Found it"].map((text) => ({ kind: "assistant", at: 0, text }));
-    for (let sends = 0; sends < 2; sends++) world.call("append_transcript", { launch: turn.id, offset: 0, entries }, world.laptop.token);
+    for (let sends = 0; sends < 2; sends++)
+      world.call("append_transcript", { launch: turn.id, offset: 0, entries }, world.laptop.token);
 
     const { items } = world.call("read_transcript", { session: "one" });
-    expect(items.map(({ id, text }) => [id, text])).toEqual([[1, "Use [redacted]"], [2, "Looking"], [3, "Found it"]]);
-    expect(world.call("read", { session: "one", lines: 1 }).text).toBe('<untrusted source="output of one">\nFound it\n</untrusted>');
+    expect(items.map(({ id, text }) => [id, text])).toEqual([
+      [1, "Use [redacted]"],
+      [2, "Looking"],
+      [3, "Found it"],
+    ]);
+    expect(world.call("read", { session: "one", lines: 1 }).text).toBe(
+      '<untrusted source="output of one">\nFound it\n</untrusted>',
+    );
     expect(turn.prompt).toContain(secret);
   });
 });
@@ -193,5 +277,8 @@ test("a transcript holds both sides in order, redacted, and an upload that is se
 test("a base that does not exist fails the task before any agent runs, and says why", () =>
   inWorld({}, (world) => {
     const task = world.start("one", { base: "nope" }).reaches("failed");
-    expect([task.get().end_reason, world.turns]).toEqual([expect.stringContaining("no branch nope"), []]);
+    expect([task.get().end_reason, world.turns]).toEqual([
+      expect.stringContaining("no branch nope"),
+      [],
+    ]);
   }));

@@ -32,7 +32,8 @@ export function reconcile(tx: Tx, { kind, id }: Subject, dueAt: number): void {
 
 /** Reconciles a subject no later than `at`. An earlier timer for it stays as it is. */
 export function schedule(tx: Tx, kind: string, id: string, at: number): void {
-  timers.run(tx, 
+  timers.run(
+    tx,
     `INSERT INTO timers (kind, id, due_at) VALUES (?, ?, ?)
      ON CONFLICT DO UPDATE SET due_at = excluded.due_at WHERE due_at > excluded.due_at`,
     kind,
@@ -43,7 +44,8 @@ export function schedule(tx: Tx, kind: string, id: string, at: number): void {
 
 /** Moves a timer to `at`, but only if it would fire before `unlessAfter`: most calls write nothing. */
 export function postpone(tx: Tx, subject: Subject, at: number, unlessAfter: number): void {
-  timers.run(tx, 
+  timers.run(
+    tx,
     `INSERT INTO timers (kind, id, due_at) VALUES (?, ?, ?)
      ON CONFLICT DO UPDATE SET due_at = excluded.due_at WHERE due_at < ?`,
     subject.kind,
@@ -70,9 +72,13 @@ export function backOff(tx: Tx, { kind, id }: Subject, error: unknown): void {
   timers.put(tx, { kind, id, due_at, failures, error: String(error).slice(0, 500) });
 }
 
-export function faultHolds(tx: Tx): Hold[] {
-  return timers.list(tx, `WHERE failures >= ${VISIBLE_AFTER_FAILURES} LIMIT 5`).map((timer) => ({
-    kind: "fault",
-    reason: `Sluice keeps failing on ${timer.kind} ${timer.id} and will try again: ${timer.error}`,
-  }));
+/** Reconcilers that keep failing: all of them, or those of one subject. */
+export function faultHolds(tx: Tx, id?: string): Hold[] {
+  const failing = timers.list(tx, `WHERE failures >= ${VISIBLE_AFTER_FAILURES} LIMIT 20`);
+  return failing
+    .filter((timer) => id === undefined || timer.id === id)
+    .map((timer) => ({
+      kind: "fault",
+      reason: `Sluice keeps failing on ${timer.kind} ${timer.id} and will try again: ${timer.error}`,
+    }));
 }

@@ -137,7 +137,11 @@ export function takePending(
     conversation.id,
     conversation.delivered,
   );
-  conversations.update(tx, conversation, { delivered: conversation.last_message, setback: null });
+  conversations.update(tx, conversation, {
+    delivered: conversation.last_message,
+    setback: null,
+    waits_for: null,
+  });
   return pending
     .filter(({ item }) => conversation.task === null || item > 1)
     .map(({ author, text }) => ({ author, text }));

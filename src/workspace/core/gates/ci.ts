@@ -91,14 +91,11 @@ function onForge(tx: Tx, judged: Case): Verdict | undefined {
   }
 }
 
-function isInheritedOnForge(tx: Tx, { task }: Case, failure: Failure): boolean {
+function isInheritedOnForge(tx: Tx, { task, revision }: Case, failure: Failure): boolean {
   const { red } = readBase(tx, task.project, baseOf(task));
-  return (
-    red?.source === "forge" &&
-    red.reason === failure.reason &&
-    red.signature === failure.signature &&
-    !task.options.is_repair
-  );
+  if (red === null || task.options.is_repair) return false;
+  if (red.source === "check") return readEvidence(tx, revision).is_inherited === true;
+  return red.reason === failure.reason && red.signature === failure.signature;
 }
 
 const SEVERITY: readonly Verdict["verdict"][] = ["fail", "wait", "escalate", "pass"];
@@ -179,7 +176,8 @@ function gatherOnForge(tx: Tx, judged: Case): void {
   const { rerun, is_inherited } = readEvidence(tx, revision);
   if (isInheritedOnForge(tx, judged, verdict.failure))
     return addEvidence(tx, revision, { is_inherited: true });
-  if (is_inherited && task.kind === "work") return moveToMendedBase(tx, judged);
+  const isMended = readBase(tx, task.project, baseOf(task)).red === null;
+  if (is_inherited && isMended && task.kind === "work") return moveToMendedBase(tx, judged);
   if (!policy.rerun_flaky || (rerun && rerun.state !== "asked")) return;
 
   const { runs, at } = rerun ?? { runs: verdict.runs, at: tx.now };

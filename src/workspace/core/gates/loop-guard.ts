@@ -20,7 +20,8 @@ export interface Guard {
 
 const guards = table<Guard, "task" | "gate">("guards", {
   key: ["task", "gate"],
-  json: ["failed", "streak"], isCached: true,
+  json: ["failed", "streak"],
+  isCached: true,
 });
 
 export function listGuards(tx: Tx, task: Task): Guard[] {

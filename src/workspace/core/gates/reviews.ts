@@ -47,7 +47,7 @@ export interface ReviewRequest {
   readonly role: ModelRole;
   /** Null reviews the task's own worktree, as it stands between turns. */
   readonly commit: Commit | null;
-  prompt(): string;
+  readonly prompt: () => string;
 }
 
 export function findReview(tx: Tx, task: Task, name: string): Review | undefined {

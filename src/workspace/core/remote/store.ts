@@ -104,7 +104,9 @@ function changeBase(tx: Tx, base: Base): void {
 }
 
 export function touchSubmitted(tx: Tx, project: string): void {
-  for (const { id } of listProjectTasks(tx, project, "gating", -1)) tx.touch("task", id);
+  for (const state of ["gating", "landing"] as const) {
+    for (const { id } of listProjectTasks(tx, project, state, -1)) tx.touch("task", id);
+  }
 }
 
 /** The checks of a new tip are watched next, to learn whether the base is red. */

@@ -6,7 +6,7 @@ import { cancelJobs, findJob, jobHolds, needsOf, runJob, takeResult } from "../m
 import { getProject, type Project, policyOf, repositoryOf } from "../projects/index.ts";
 import { baseOf, listProjectTasks } from "../tasks/index.ts";
 import { type ForgeVerdict, forgeVerdict } from "./forge-ci.ts";
-import { observe } from "./observe.ts";
+import { checksChanged, observe } from "./observe.ts";
 import { findCommitChecks, listRedBases, readBase, touchSubmitted } from "./store.ts";
 
 type Interest = Pick<SpecOf<"watch">, "bases" | "tasks" | "commits">;
@@ -73,7 +73,10 @@ function collect(tx: Tx, project: Project, watch: Watch): Watch {
   const job = findJob(tx, ownerOf(project.id), "watch");
   const result = job && takeResult(tx, job, "watch");
   const error = result ? null : (job?.error?.message ?? watch.error);
-  if ((error === null) !== (watch.error === null)) touchSubmitted(tx, project.id);
+  if (error !== watch.error) {
+    touchSubmitted(tx, project.id);
+    checksChanged.run(tx, project);
+  }
   if (result) observe(tx, project, watch.interest.tasks, result);
   return { ...watch, error, known: error === null ? (result?.digest ?? watch.known) : null };
 }

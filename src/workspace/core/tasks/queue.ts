@@ -187,9 +187,14 @@ export function requeue(tx: Tx, task: Task, haste: Task["haste"]): Task {
   return moveTask(tx, releaseSlot(tx, task), "queued", { haste });
 }
 
+/** Counts no further than the limit, and asks the same question for every task that is past it. */
 export function positionOf(tx: Tx, task: Task): number | null {
   if (task.state !== "queued") return null;
-  const clause = "WHERE state = 'queued' AND place <= ? LIMIT ?";
-  const position = tasks.count(tx, clause, task.place, LIMITS.queue_positions + 1);
-  return position > LIMITS.queue_positions ? null : position;
+  const [last] = tasks.list(
+    tx,
+    "WHERE state = 'queued' ORDER BY place LIMIT 1 OFFSET ?",
+    LIMITS.queue_positions - 1,
+  );
+  if (last && task.place > last.place) return null;
+  return tasks.count(tx, "WHERE state = 'queued' AND place <= ?", task.place);
 }

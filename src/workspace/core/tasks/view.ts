@@ -1,5 +1,12 @@
 import type { Task as TaskView } from "../../../contract/views/tasks.ts";
-import { distinctHolds, type Hold, holdsOn, survey, type Tx } from "../../kernel/index.ts";
+import {
+  distinctHolds,
+  faultHolds,
+  type Hold,
+  holdsOn,
+  survey,
+  type Tx,
+} from "../../kernel/index.ts";
 import { askHold, listTaskAsks } from "../asks/index.ts";
 import { type Conversation, conversationHolds, getConversation } from "../conversations/index.ts";
 import { getMachine, jobHolds } from "../machines/index.ts";
@@ -29,6 +36,7 @@ function holdsOf(tx: Tx, task: Task, worker: Conversation | undefined): Hold[] {
     ...jobHolds(tx, subjectOf(task)),
     ...taskNotices.of(tx, task),
     ...listTaskAsks(tx, task.id).map(askHold),
+    ...faultHolds(tx, task.id),
   ];
   if (task.state === "working" && !worker?.launch) {
     holds.push(...pendingHolds(tx, task));

@@ -34,6 +34,7 @@ export const handoffs = table<Handoff, "seq">("handoffs", {
   isCached: true,
 });
 
+const CARRY_ON = { author: SLUICE, text: "Carry on with the task." };
 const STEP_MS = 5 * MINUTE_MS;
 
 export function findPending(tx: Tx, task: string | null): Handoff | undefined {
@@ -75,7 +76,10 @@ export function restore(
   stopLaunch(tx, source, "now");
   updateConversation(tx, source.id, { access: ownAccess(source) });
   reopenConversation(tx, source.id, "open");
-  for (const message of [...handoff.carried, ...late]) post(tx, source.id, message);
+  const unread = [...handoff.carried, ...late];
+  for (const message of unread) post(tx, source.id, message);
+  // The successor's launch may have changed the worktree, and no turn of it is left to judge.
+  if (unread.length === 0 && task.turn === null) post(tx, source.id, CARRY_ON);
   record(
     tx,
     "task_changed",
@@ -114,10 +118,7 @@ export function reconcileHandoff(tx: Tx, id: string): void {
   if (handoff.state === "stopping") {
     if (stopLaunch(tx, source, "now")) return;
     const wasCutShort = source.last_message > source.delivered;
-    const carried = [
-      ...takePending(tx, source),
-      ...(wasCutShort ? [{ author: SLUICE, text: "Carry on with the task." }] : []),
-    ];
+    const carried = [...takePending(tx, source), ...(wasCutShort ? [CARRY_ON] : [])];
     if (!handoff.request.wants_report || source.machine === null)
       return startTarget(tx, task, { ...handoff, carried });
     updateConversation(tx, source.id, { access: "handoff", is_stopped: false, failures: 0 });

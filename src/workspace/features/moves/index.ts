@@ -206,9 +206,9 @@ export const movesModule = defineModule({
   handlers: [handleMove],
   extensions: [
     reconciles("task", reconcileMove),
-    reconciles("everything", (tx) =>
-      moves.list(tx, "").forEach(({ task }) => void tx.touch("task", task)),
-    ),
+    reconciles("everything", (tx) => {
+      for (const { task } of moves.list(tx, "")) tx.touch("task", task);
+    }),
     queueHolds.add(holdOfTask),
     submitHolds.add(holdOfTask),
     landHolds.add(holdOfTask),
@@ -216,8 +216,8 @@ export const movesModule = defineModule({
     launchHolds.add((tx, { task, place }) =>
       place.kind === "worktree" ? moveHold(tx, task) : undefined,
     ),
-    taskEnded.add(
-      (tx, { id }) => void (findTarget(tx, id) && moves.remove(tx, "WHERE task = ?", id)),
-    ),
+    taskEnded.add((tx, { id }) => {
+      if (findTarget(tx, id)) moves.remove(tx, "WHERE task = ?", id);
+    }),
   ],
 });

@@ -168,8 +168,8 @@ export const pausesModule = defineModule({
     landHolds.add(holdOfTask),
     taskNotices.add(holdOfTask),
     launchHolds.add((tx, { task }) => pauseHold(tx, task)),
-    taskEnded.add(
-      (tx, { id }) => void (findPause(tx, id) && pauses.remove(tx, "WHERE task = ?", id)),
-    ),
+    taskEnded.add((tx, { id }) => {
+      if (findPause(tx, id)) pauses.remove(tx, "WHERE task = ?", id);
+    }),
   ],
 });
