@@ -1,6 +1,7 @@
 import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
+import { startSluice } from "../support/sluice.ts";
 import { openDashboard } from "./browser.ts";
 import { LACKS_CHROMIUM } from "./chromium.ts";
 import { startShowcase } from "./showcase.ts";
@@ -34,6 +35,16 @@ function sidewaysScrollers(page: Page) {
       .filter((element) => element.scrollWidth > element.clientWidth)
       .map((element) => element.className || element.tagName),
   );
+}
+
+async function examine(page: Page, name: string) {
+  for (const { look, colorScheme, ...size } of LOOKS) {
+    await page.setViewportSize(size);
+    await page.emulateMedia({ colorScheme });
+    expect.soft(await seriousFindings(page), `${name}, ${look}`).toEqual([]);
+    expect.soft(await sidewaysScrollers(page), `${name}, ${look}`).toEqual([]);
+    if (SCREENSHOTS) await page.screenshot({ path: `${SCREENSHOTS}/${name}-${look}.png` });
+  }
 }
 
 test.skipIf(LACKS_CHROMIUM)(
@@ -85,15 +96,24 @@ test.skipIf(LACKS_CHROMIUM)(
       await page.evaluate((to) => history.pushState(null, "", to), path);
       if (key) await page.keyboard.press(key);
       await see(words);
-      for (const { look, colorScheme, ...size } of LOOKS) {
-        await page.setViewportSize(size);
-        await page.emulateMedia({ colorScheme });
-        expect.soft(await seriousFindings(page), `${name}, ${look}`).toEqual([]);
-        expect.soft(await sidewaysScrollers(page), `${name}, ${look}`).toEqual([]);
-        if (SCREENSHOTS) await page.screenshot({ path: `${SCREENSHOTS}/${name}-${look}.png` });
-      }
+      await examine(page, name);
       if (key) await page.keyboard.press("Escape");
     }
     expect(problems).toEqual([]);
   },
 );
+
+test.skipIf(LACKS_CHROMIUM)("so are the first two that a new user sees", async () => {
+  const sluice = await startSluice();
+  const { page, see } = await openDashboard(sluice, { signIn: false });
+  const { path } = await sluice.call("create_sign_in_link", {});
+  for (const [name, address, words] of [
+    ["signed-out", "/", "sluice open"],
+    ["first-steps", path, "From here to a merged task"],
+  ]) {
+    await page.goto(address);
+    await see(words);
+    await page.evaluate(axe.source);
+    await examine(page, name);
+  }
+});

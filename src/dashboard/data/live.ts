@@ -5,6 +5,15 @@ import { session } from "./session.ts";
 
 const BETWEEN_REFRESHES_MS = 100;
 
+/** A tab left open in the background should cost the server nothing. */
+async function untilVisible(): Promise<void> {
+  while (document.hidden) {
+    await new Promise((resolve) =>
+      document.addEventListener("visibilitychange", resolve, { once: true }),
+    );
+  }
+}
+
 /** The first change is read at once. Those that come meanwhile are read together, afterwards. */
 function coalescedRefresh(): (topics: readonly string[]) => void {
   let waiting = new Set<string>();
@@ -13,6 +22,7 @@ function coalescedRefresh(): (topics: readonly string[]) => void {
   async function drain(): Promise<void> {
     isBusy = true;
     while (waiting.size > 0) {
+      await untilVisible();
       const topics = waiting;
       waiting = new Set();
       await refresh(topics);
