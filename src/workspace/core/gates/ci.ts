@@ -164,7 +164,7 @@ function traceToBase(tx: Tx, judged: Case, recipe: Recipe, failure: Failure): vo
 }
 
 function moveToMendedBase(tx: Tx, { task, revision }: Case): void {
-  addEvidence(tx, revision, { is_inherited: false });
+  addEvidence(tx, revision, { is_inherited: false, is_inherited_on_forge: false });
   requestRefresh(tx, task, { method: refreshMethod(task), fork: null });
 }
 
@@ -173,11 +173,12 @@ function gatherOnForge(tx: Tx, judged: Case): void {
   const verdict = judgeOnForge(tx, project, revision.sha, revision.created_at);
   if (verdict.kind !== "fail") return;
 
-  const { rerun, is_inherited } = readEvidence(tx, revision);
+  const { rerun, is_inherited_on_forge } = readEvidence(tx, revision);
   if (isInheritedOnForge(tx, judged, verdict.failure))
-    return addEvidence(tx, revision, { is_inherited: true });
+    return addEvidence(tx, revision, { is_inherited_on_forge: true });
   const isMended = readBase(tx, task.project, baseOf(task)).red === null;
-  if (is_inherited && isMended && task.kind === "work") return moveToMendedBase(tx, judged);
+  if (is_inherited_on_forge && isMended && task.kind === "work")
+    return moveToMendedBase(tx, judged);
   if (!policy.rerun_flaky || (rerun && rerun.state !== "asked")) return;
 
   const { runs, at } = rerun ?? { runs: verdict.runs, at: tx.now };

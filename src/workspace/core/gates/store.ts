@@ -18,8 +18,9 @@ export interface Evidence {
   readonly check?: Failure & { readonly recipe: string };
   /** It failed once merged with a newer base. */
   readonly candidate?: Failure;
-  /** Its failure was found to be the base's. */
+  /** Its failure of the check, or on the forge, was found to be the base's. */
   readonly is_inherited?: boolean;
+  readonly is_inherited_on_forge?: boolean;
   /** The forge's runs that were run again, or are about to be. */
   readonly rerun?: {
     readonly runs: readonly string[];
