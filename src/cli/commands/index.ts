@@ -1,5 +1,4 @@
 import type { Chapter } from "../program.ts";
-import { login, mcp, token, workspace } from "./access.ts";
 import { approve, asks, decline, reply } from "./asks.ts";
 import { backup, restore } from "./backup.ts";
 import { batch } from "./batch.ts";
@@ -12,6 +11,7 @@ import { init } from "./init.ts";
 import { lead, notes } from "./leads.ts";
 import { diff, events, logs, queue, showTask, tasks } from "./look.ts";
 import { link, machine } from "./machines.ts";
+import { mcp } from "./mcp.ts";
 import { memory } from "./memory.ts";
 import { arm, disarm, night, revert, review, signOff, train } from "./merging.ts";
 import { items, plan } from "./plans.ts";
@@ -25,9 +25,11 @@ import { alert, project, settings } from "./settings.ts";
 import { board, stack } from "./stacks.ts";
 import { status } from "./status.ts";
 import { drop, pause, resume, send, stop, task } from "./steer.ts";
+import { token } from "./tokens.ts";
 import { host, open, up } from "./up.ts";
 import { upgrade } from "./upgrade.ts";
 import { watch } from "./watch.ts";
+import { login, workspace } from "./workspaces.ts";
 
 export const CHAPTERS: readonly Chapter[] = [
   {

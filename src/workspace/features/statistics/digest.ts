@@ -17,23 +17,10 @@ import { countEnded, listEnded, spentSince } from "./store.ts";
 const LISTED = 50;
 
 /** Waits that end by themselves in the ordinary course of work. A task with any other is stuck. */
-const ORDINARY_HOLDS = [
-  "gate",
-  "queue",
-  "slot",
-  "limit",
-  "lanes",
-  "load",
-  "intake",
-  "merging",
-  "rebase",
-  "needs",
-  "after",
-  "stack",
-  "wakeup",
-  "overlap",
-  "milestone",
-];
+const FOR_A_TURN = ["queue", "slot", "limit", "lanes", "load", "wave", "file_scope"];
+const FOR_OTHER_WORK = ["needs", "stack", "milestone", "wakeup"];
+const FOR_A_STEP = ["intake", "gate", "rebase", "merging", "moving", "handoff", "final_review"];
+const ORDINARY_HOLDS = [...FOR_A_TURN, ...FOR_OTHER_WORK, ...FOR_A_STEP];
 
 export function digestSince(tx: Tx, since: number): Output<"get_digest"> {
   const describe = (task: Parameters<typeof describeTask>[1]) => describeTask(tx, task);

@@ -1,8 +1,7 @@
-import { relativeTime } from "../../client/format.ts";
 import { callDirectory } from "../../client/index.ts";
 import { workspaceOfToken } from "../../contract/token.ts";
-import { argument, command, flag, number, oneOf, option, text } from "../command.ts";
-import { act, call, connect } from "../connection/client.ts";
+import { argument, command, flag, option, text } from "../command.ts";
+import { connect } from "../connection/client.ts";
 import {
   type Credentials,
   forgetWorkspace,
@@ -17,9 +16,9 @@ import { UsageError, UserError } from "../errors.ts";
 import { findLocalUrl } from "../local-server/state.ts";
 import { homePath } from "../paths.ts";
 import { readSecret } from "../terminal/input.ts";
-import { lines, paragraphs, section, table } from "../terminal/layout.ts";
+import { section, table } from "../terminal/layout.ts";
 import { show } from "../terminal/output.ts";
-import { bold, cyan, dim, MARK } from "../terminal/style.ts";
+import { bold, MARK } from "../terminal/style.ts";
 import { done } from "../views/done.ts";
 import { backup, restore } from "./backup.ts";
 import { requireConsent } from "./consent.ts";
@@ -152,97 +151,3 @@ export const workspace = {
     }),
   ],
 };
-
-const when = (at: number | null) => (at === null ? "never" : relativeTime(at));
-
-export const token = {
-  name: "token",
-  summary: "Create, list and revoke tokens",
-  commands: [
-    command({
-      name: "list",
-      summary: "List them, without their secrets",
-      parameters: {},
-      run: () =>
-        act("list_tokens", {}, ({ tokens }) =>
-          table(
-            tokens.map((each) => [
-              dim(each.id),
-              each.name,
-              each.role,
-              when(each.last_used_at),
-              when(each.expires_at),
-            ]),
-            ["Id", "Name", "Role", "Last used", "Expires"],
-          ),
-        ),
-    }),
-    command({
-      name: "create",
-      summary: "Make one. It is shown once",
-      parameters: {
-        name: argument(text, "who or what it is for"),
-        role: option(
-          oneOf("owner", "member", "viewer", "client", "trusted_client"),
-          "role",
-          "its role (default: member)",
-        ),
-        days: option(number, "n", "expire after this many days"),
-      },
-      run: ({ name, role = "member", days }) =>
-        act("create_token", { name, role, expires_in_days: days }, (made) => made.token),
-    }),
-    command({
-      name: "revoke",
-      summary: "End one at once",
-      parameters: { token: argument(text, "its id or name") },
-      run: (input) => act("revoke_token", input, () => done("Revoked.")),
-    }),
-  ],
-};
-
-function clientSetup(url: string, token: string | undefined) {
-  const headers = token ? { Authorization: `Bearer ${token}` } : undefined;
-  return {
-    claude: [
-      `claude mcp add --transport http sluice ${url}${headers ? ` --header "Authorization: ${headers.Authorization}"` : ""}`,
-    ],
-    codex: token
-      ? [
-          `export SLUICE_MCP_TOKEN=${token}`,
-          `codex mcp add sluice --url ${url} --bearer-token-env-var SLUICE_MCP_TOKEN`,
-        ]
-      : [`codex mcp add sluice --url ${url}`, "codex mcp login sluice"],
-    cursor: { mcpServers: { sluice: { url, headers } } },
-  };
-}
-
-export const mcp = command({
-  name: "mcp",
-  summary: "Print the lines that connect Claude Code, Codex or Cursor",
-  parameters: {
-    token: option(text, "name", "make a token of this name, instead of signing in with OAuth"),
-    trusted: flag("that token may also answer asks and change gate policy"),
-  },
-  async run({ token: name, trusted }) {
-    if (trusted && name === undefined) throw new UsageError("--trusted goes with --token NAME.");
-    const { url: server, workspace } = requireCredentials();
-    const role = trusted ? "trusted_client" : "client";
-    const made = name === undefined ? undefined : await call("create_token", { name, role });
-    const url = `${server}/mcp/${workspace}`;
-    const block = (all: string[]) => lines(...all.map((line) => `  ${cyan(line)}`));
-    show(
-      { url, sse_url: `${server}/sse/${workspace}`, ...clientSetup(url, made?.token) },
-      (setup) =>
-        paragraphs(
-          section("Claude Code", block(setup.claude)),
-          section("Codex", block(setup.codex)),
-          section("Cursor, in ~/.cursor/mcp.json", block([JSON.stringify(setup.cursor)])),
-          !made &&
-            dim(
-              'Each client then asks for your consent in a browser. Sign that browser in first, with "sluice open".',
-            ),
-        ),
-    );
-  },
-});

@@ -1,28 +1,12 @@
-import { Layers } from "lucide-react";
 import { Link } from "wouter";
-import { count, duration } from "../../client/format.ts";
+import { duration } from "../../client/format.ts";
 import type { Batch, PacketStatus } from "../../client/index.ts";
-import {
-  Badge,
-  Empty,
-  Figures,
-  Holds,
-  Loaded,
-  Meter,
-  Notice,
-  Section,
-  type Tone,
-} from "../components/basics.tsx";
-import { useChosenProject } from "../components/choosers.tsx";
-import { Action, Button, FormButton } from "../components/dialog.tsx";
-import { CheckField, SelectField, TextField } from "../components/fields.tsx";
+import { Badge, Figures, Holds, Meter, Notice, Section, type Tone } from "../components/basics.tsx";
+import { Action, FormButton } from "../components/dialog.tsx";
+import { CheckField, SelectField } from "../components/fields.tsx";
 import { Graph } from "../components/graph.tsx";
-import { Page } from "../components/page.tsx";
 import { inLanes, Timeline } from "../components/timeline.tsx";
-import { useRead } from "../data/queries.ts";
 import { call, session } from "../data/session.ts";
-import { useParameter } from "../data/use-parameter.ts";
-import { NoProject } from "../projects/no-project.tsx";
 
 const MODES = ["fast-forward", "merge", "pr"] as const;
 
@@ -35,73 +19,6 @@ const TONES: Record<PacketStatus, Tone> = {
   skipped: "plain",
   blocked: "warn",
 };
-
-function PlanButton() {
-  const [, setTarget] = useParameter("plan");
-  return (
-    <FormButton
-      label="Plan a batch"
-      look="primary"
-      submit="Plan"
-      onSubmit={async (values) => setTarget(values.text("target"))}
-    >
-      <TextField
-        name="target"
-        label="Packets"
-        value="all"
-        hint="all, area names, or folders of the base branch that hold packets. Nothing starts yet."
-        required
-      />
-    </FormButton>
-  );
-}
-
-function Preview({ project, target }: { project: string; target: string }) {
-  const [, setTarget] = useParameter("plan");
-  const plan = useRead("orch_plan", { project, target }, { topics: [] });
-  const start = () => call("orch_start", { project, target }).then(() => setTarget(""));
-  return (
-    <>
-      <div className="row wrap">
-        <h2 className="grow ask-title">The plan for {target}</h2>
-        <Button label="Discard" look="quiet" onClick={() => setTarget("")} />
-        {plan.data && (
-          <Action
-            label={`Start ${count(plan.data.packets.length, "packet")}`}
-            look="primary"
-            run={start}
-          />
-        )}
-      </div>
-      <Loaded query={plan}>
-        {({ packets, schedule, warnings }) => (
-          <>
-            {warnings.map((warning) => (
-              <Notice key={warning} tone="warn">
-                {warning}
-              </Notice>
-            ))}
-            <Graph
-              label="Dependencies"
-              nodes={packets.map(({ id, name, dependencies }) => ({
-                id,
-                title: id,
-                note: name,
-                tone: "plain",
-                needs: dependencies,
-              }))}
-            />
-            <Section title="Expected schedule">
-              <Timeline
-                spans={schedule.map((span) => ({ ...span, title: span.id, tone: "accent" }))}
-              />
-            </Section>
-          </>
-        )}
-      </Loaded>
-    </>
-  );
-}
 
 function Controls({ batch: { project, phase, integration } }: { batch: Batch }) {
   const isActive = phase === "executing" || phase === "merging";
@@ -158,7 +75,7 @@ function Controls({ batch: { project, phase, integration } }: { batch: Batch }) 
   );
 }
 
-function Progress({ batch }: { batch: Batch }) {
+export function Progress({ batch }: { batch: Batch }) {
   const { packets } = batch;
   const running = packets.filter(({ status }) => status === "running");
   const nodes = packets.map(({ id, name, status, task, dependencies }) => ({
@@ -240,48 +157,5 @@ function Progress({ batch }: { batch: Batch }) {
         </Section>
       )}
     </>
-  );
-}
-
-function NewestBatch({ project }: { project: string }) {
-  return (
-    <Loaded query={useRead("orch_status", { project })}>
-      {({ batch }) =>
-        batch.id !== null ? (
-          <Progress batch={batch} />
-        ) : (
-          <Empty icon={Layers} title="No batch has run in this project">
-            A batch turns a folder of task packets into one tested branch. Write a packet with{" "}
-            <code>sluice batch new</code>, commit it, and plan.
-          </Empty>
-        )
-      }
-    </Loaded>
-  );
-}
-
-export function BatchesPage() {
-  const { project, chooser, hasNone } = useChosenProject();
-  const [target] = useParameter("plan");
-  return (
-    <Page
-      title="Batches"
-      actions={
-        project && (
-          <>
-            {chooser}
-            <PlanButton />
-          </>
-        )
-      }
-    >
-      {hasNone && <NoProject />}
-      {project &&
-        (target ? (
-          <Preview project={project} target={target} />
-        ) : (
-          <NewestBatch project={project} />
-        ))}
-    </Page>
   );
 }
