@@ -14,6 +14,24 @@ const CONNECTIONS = 16;
 const CALLS = 1_000;
 const ROUNDS = 5;
 
+/** The least that a durable write can cost on workerd: a Worker, an object, and two inserts. */
+const TWO_INSERTS = `import { DurableObject } from "cloudflare:workers";
+export class Store extends DurableObject {
+  constructor(ctx, env) {
+    super(ctx, env);
+    ctx.storage.sql.exec("CREATE TABLE IF NOT EXISTS tasks (id INTEGER PRIMARY KEY, input TEXT)");
+    ctx.storage.sql.exec("CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY, task INTEGER)");
+  }
+  add(input) {
+    const { id } = this.ctx.storage.sql.exec("INSERT INTO tasks (input) VALUES (?) RETURNING id", JSON.stringify(input)).one();
+    this.ctx.storage.sql.exec("INSERT INTO events (task) VALUES (?)", id);
+    return { task: { id } };
+  }
+}
+export default {
+  fetch: async (request, env) => Response.json(await env.STORE.getByName("one").add(await request.json())),
+};`;
+
 export const TASK = { project: "bench", prompt: "Change one line" };
 
 /** A workspace whose one machine is full, so that every new task queues. */
@@ -25,7 +43,7 @@ export async function openFullWorkspace(server: Client) {
 }
 
 export function measureCalls(program: string): Promise<Figure[]> {
-  return withBareWorker((url) =>
+  return withBareWorker({ source: TWO_INSERTS }, (url) =>
     withLocalServer(program, async (server) => {
       const { owner } = await openFullWorkspace(server);
       const bare = createClient({ ...owner.options, url });

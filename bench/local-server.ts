@@ -13,11 +13,12 @@ export function median(samples: readonly number[]): number {
 export async function withLocalServer<Result>(
   program: string,
   use: (owner: Client) => Promise<Result>,
+  keptHome?: string,
 ): Promise<Result> {
-  const home = mkdtempSync(join(tmpdir(), "sluice-bench-"));
+  const home = keptHome ?? mkdtempSync(join(tmpdir(), "sluice-bench-"));
   const server = spawn(process.execPath, [program, "up", "--no-host", "--port", "0", "--json"], {
     env: { PATH: process.env.PATH, HOME: home, SLUICE_HOME: home },
-    stdio: ["ignore", "pipe", "inherit"],
+    stdio: ["ignore", "pipe", "ignore"],
   });
   const exited = once(server, "exit");
   try {
@@ -28,6 +29,6 @@ export async function withLocalServer<Result>(
   } finally {
     server.kill();
     await exited;
-    rmSync(home, { recursive: true, force: true });
+    if (keptHome === undefined) rmSync(home, { recursive: true, force: true });
   }
 }

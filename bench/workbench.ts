@@ -53,7 +53,7 @@ async function open(program: string, root: string) {
 
   const server = spawn(process.execPath, [program, "up", "--port", "0", "--json"], {
     env,
-    stdio: ["ignore", "pipe", "inherit"],
+    stdio: ["ignore", "pipe", "ignore"],
   });
   await once(server.stdout, "data");
   const owner = createClient(JSON.parse(readFileSync(join(home, "credentials.json"), "utf8")));

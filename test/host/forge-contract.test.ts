@@ -85,8 +85,11 @@ describe.for(FORGES)("pull requests on $name", ({ start, isSkipped }) => {
     });
     expect(await remote.verdict(head.sha)).toBe("success");
     repo.commit({ other: "" }, { branch: "next" });
-    for (const _twice of [1, 2]) await ask({ action: "retarget", pull, base: "next" });
-    for (const _twice of [1, 2]) await ask({ action: "close_pull", pull });
+    // Each request is safe to repeat.
+    await ask({ action: "retarget", pull, base: "next" });
+    await ask({ action: "retarget", pull, base: "next" });
+    await ask({ action: "close_pull", pull });
+    await ask({ action: "close_pull", pull });
 
     expect(await remote.pulls()).toEqual([
       { number: pull, state: "closed", merged: false, base: "next", body: "New." },
