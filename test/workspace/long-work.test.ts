@@ -225,11 +225,12 @@ test("an interactive launch's permission request is an ask, which ends with the 
 test("a sibling task has no wider rights than its starter, and a refused start leaves nothing", () =>
   inWorld({}, (world) => {
     world.addProject({ name: "other" });
-    const task = world.start("one", { model: "slow" });
+    const task = world.start("one", { model: "slow", scope: ["one.txt"] });
     world.settle();
     const start = (input) =>
       task.turns()[0].try("start_task", { project: "shop", prompt: "Also this", ...input });
     expect(start({ permission_mode: "bypass" }).error.code).toBe("forbidden");
+    expect(start({ scope: ["**"] }).error.code).toBe("forbidden");
     expect(start({ project: "other" }).error.code).toBe("forbidden");
     expect(start({ branch: "main" }).error).toMatchObject({
       code: "invalid_input",
@@ -239,5 +240,6 @@ test("a sibling task has no wider rights than its starter, and a refused start l
       "validation",
     );
     expect(world.call("list_tasks").tasks).toHaveLength(1);
-    expect(start({ branch: "feature/also" }).result.task.branch).toBe("feature/also");
+    const { id, branch } = start({ branch: "feature/also" }).result.task;
+    expect([branch, world.call("get_task_details", { task: id }).scope]).toEqual(["feature/also", ["one.txt"]]);
   }));

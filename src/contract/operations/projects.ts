@@ -11,10 +11,6 @@ const Repo = line(LIMITS.path_chars)
     /^(\/|(https?|ssh|git|file):\/\/[^-]|[\w.][\w.-]*(@\w[\w.-]*)?:[^:-])/,
     "must be a URL or an absolute path",
   )
-  .refine(
-    (repo) => !/^\w+:\/\/[^/@]*:[^/@]*@/.test(repo),
-    "must not hold a password; give the host a credential helper or forge.token_env",
-  )
   .describe("Where merges land: a URL, or a path, which pins the project to its machine");
 
 export const addProject = operation({

@@ -64,6 +64,14 @@ function machineOfPaths(tx: Tx, repo: string, named: string | undefined): string
   return machine?.id ?? null;
 }
 
+/** A password in a URL would reach the database, logs and git's arguments, so it is never kept. */
+function withoutPassword(repo: string, forge: ProjectView["forge"] | undefined): string {
+  const bare = repo.replace(/^(\w+:\/\/)[^/@]*:[^/]*@/, "$1");
+  if (bare === repo || forge?.token_env !== undefined) return bare;
+  const message = "`repo` must not hold a password. Give the host a credential helper, or name its token in `forge.token_env`.";
+  throw new Refusal("invalid_input", message);
+}
+
 const add = handler(operations.addProject, {
   target: wholeWorkspace,
   run(tx, _, { name, repo, machine, base, ...policy }) {
@@ -78,7 +86,7 @@ const add = handler(operations.addProject, {
     }
     const { id } = insertProject(tx, {
       name,
-      repo,
+      repo: withoutPassword(repo, policy.forge),
       policy,
       base: base ?? null,
       machine: machineOfPaths(tx, repo, machine),
@@ -96,7 +104,7 @@ const update = handler(operations.updateProject, {
     const policy = { ...project.policy, ...changes };
     const mustVerify = [repo, base, changes.forge].some((value) => value !== undefined);
     const facts = mustVerify ? null : undefined;
-    updateProject(tx, project, { repo, base, machine, policy, facts });
+    updateProject(tx, project, { repo: repo && withoutPassword(repo, policy.forge), base, machine, policy, facts });
 
     const names = Object.keys({ ...changes, ...(repo && { repo }), ...(base && { base }) });
     record(tx, "project_changed", `Changed in ${project.name}: ${names.join(", ") || "nothing"}.`);

@@ -1,6 +1,7 @@
 import type { Priority } from "../../../contract/fields.ts";
 import type { PermissionMode } from "../../../contract/jobs/index.ts";
 import { LIMITS } from "../../../contract/limits.ts";
+import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { actorOf, addToCounter, oneLine, record, survey, type Tx } from "../../kernel/index.ts";
 import {
@@ -44,7 +45,7 @@ export interface NewTask {
 
 /** The first words of the prompt's first line. */
 export function nameFromPrompt(prompt: string): string {
-  const line = oneLine(prompt.split("\n", 1)[0]?.replace(/^[#\s]+/, "") ?? "", 400) || "task";
+  const line = oneLine(redact(prompt.slice(0, 2_000).split("\n", 1)[0] ?? "").replace(/^[#\s]+/, ""), 400) || "task";
   if (line.length <= 60) return line;
   const cut = line.slice(0, 60);
   return (cut.includes(" ") ? cut.slice(0, cut.lastIndexOf(" ")) : cut).replace(

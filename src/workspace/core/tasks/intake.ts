@@ -18,6 +18,8 @@ export function advanceIntake(tx: Tx, task: Task): Task {
   switch (intake.kind) {
     case "base":
       return takeBase(tx, task, base);
+    case "new_branch":
+      return takeNewBranch(tx, task, project.facts.base);
     case "branch":
       return takeBranch(tx, task, base);
     case "pull":
@@ -47,6 +49,15 @@ function takeBase(tx: Tx, task: Task, base: string): Task {
   if (!result) return task;
   if (result.facts) return updateTask(tx, task, { intake: null });
   return fail(tx, task, `${project.name} has no branch ${base}. Push it, or name another base.`);
+}
+
+/** Work is pushed to its branch before any gate has run, so that must not be anyone else's. */
+function takeNewBranch(tx: Tx, task: Task, defaultBase: string): Task {
+  const result = inspect(tx, task, defaultBase, task.branch);
+  if (!result) return task;
+  if (result.facts) return fail(tx, task, `The branch ${task.branch} exists already. Name a new one, or start from its pull request with \`pr_url\`.`);
+  const hasOtherBase = task.base !== null && task.base !== defaultBase;
+  return advanceIntake(tx, updateTask(tx, task, { intake: hasOtherBase ? { kind: "base" } : null }));
 }
 
 function takeBranch(tx: Tx, task: Task, base: string): Task {

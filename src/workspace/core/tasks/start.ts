@@ -18,7 +18,7 @@ import { addTask, nameFromPrompt, starting } from "./creation.ts";
 import { addEdge } from "./graph.ts";
 import { parsePullReference } from "./pull-reference.ts";
 import { requireTask } from "./references.ts";
-import { countRunning, type Intake, isOpen, type Task, tasks } from "./store.ts";
+import { countRunning, findTask, type Intake, isOpen, type Task, tasks } from "./store.ts";
 import { taskReply } from "./view.ts";
 
 export type StartInput = z.output<typeof startTask.input>;
@@ -41,6 +41,15 @@ export function checkRights(tx: Tx, wanted: PermissionMode = "strict"): void {
     const message = `Nothing may have wider rights than its starter: ask for \`${own}\` or less.`;
     throw new Refusal("forbidden", message, { stage: "validation" });
   }
+}
+
+/** A worker cannot get round its own scope by starting a task that has none. */
+function scopeFor(tx: Tx, { scope }: StartInput): readonly string[] | undefined {
+  const own = findTask(tx, callerOf(tx).task ?? "")?.options.scope ?? [];
+  if (own.length === 0) return scope;
+  if (scope === undefined || (scope.length === own.length && own.every((glob) => scope.includes(glob)))) return own;
+  const message = "A task that you start has your own `scope`. Leave it out, or use `ask_owner`.";
+  throw new Refusal("forbidden", message, { stage: "validation" });
 }
 
 function checkBranch(tx: Tx, project: Project, { branch, base, pr_url }: StartInput): void {
@@ -71,6 +80,7 @@ function checkBranch(tx: Tx, project: Project, { branch, base, pr_url }: StartIn
 }
 
 function intakeOf(tx: Tx, project: Project, input: StartInput): Intake | undefined {
+  if (input.branch !== undefined) return { kind: "new_branch" };
   if (input.pr_url === undefined) {
     return input.base === undefined || input.base === project.base ? undefined : { kind: "base" };
   }
@@ -117,7 +127,8 @@ export function logPastLimit(tx: Tx, name: string, reason: string): boolean {
 export const handleStartTask = handler(startTask, {
   target: projectTarget,
   run(tx, project, input) {
-    const { prompt, now, now_reason, description, scope, model, skip_setup } = input;
+    const { prompt, now, now_reason, description, model, skip_setup } = input;
+    const scope = scopeFor(tx, input);
     if (now && now_reason === undefined) throw invalid("`now` needs a `now_reason`.");
     if (now && input.after !== undefined)
       throw invalid("`now` cannot wait for `after`: give one of them.");

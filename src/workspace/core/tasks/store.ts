@@ -62,6 +62,7 @@ export interface TaskOptions {
 /** What a host must fetch or make before the task can leave the queue. */
 export type Intake =
   | { readonly kind: "base" }
+  | { readonly kind: "new_branch" }
   | { readonly kind: "branch" }
   | { readonly kind: "pull"; readonly number: number }
   | { readonly kind: "revert"; readonly before: string; readonly after: string };
