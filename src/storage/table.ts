@@ -14,6 +14,8 @@ interface TableShape<Row, Key> {
   readonly flags?: readonly Column<Row>[];
   /** Keep results in memory until the table is written: for small rows that are read again and again. */
   readonly isCached?: true;
+  /** A unique column. A row that was just written is found by it with no query. */
+  readonly foundBy?: Column<Row>;
 }
 
 /** Typed rows over handwritten clauses. Each `clause` is the SQL that follows the table's name. */
@@ -87,6 +89,14 @@ export function table<Row extends object, Key extends Column<Row>>(
     return [...rows];
   }
 
+  function remember(db: Db, row: Row): Row {
+    const { foundBy } = shape;
+    if (foundBy === undefined) return row;
+    const query = `WHERE ${foundBy} = ? LIMIT 1${JSON.stringify([row[foundBy]])}`;
+    db.sql.cache.set(name, { rows: 1, results: new Map([[query, [row]]]) });
+    return row;
+  }
+
   function insertion(columns: string[]): string {
     return `INSERT INTO ${name} (${columns.join()}) VALUES (${columns.map(() => "?").join()})`;
   }
@@ -106,7 +116,7 @@ export function table<Row extends object, Key extends Column<Row>>(
     insert(db, row) {
       const [columns, values] = encode(row);
       write(db, insertion(columns), values);
-      return row;
+      return remember(db, row);
     },
 
     append(db, row) {
@@ -139,7 +149,7 @@ export function table<Row extends object, Key extends Column<Row>>(
       const [changed] = columns.length === 0 ? [] : write(db, query, [...keyValues, ...values]);
       const row = changed ? decode(changed) : list(db, `WHERE ${matchesKey}`, ...keyValues)[0];
       if (!row) throw new Error(`No row of ${name} has the key ${keyValues.join()}.`);
-      return row;
+      return remember(db, row);
     },
 
     remove: (db, clause, ...values) =>

@@ -1,5 +1,9 @@
 import { expect, test } from "vitest";
-import { DIRECTORY_MIGRATIONS, TRANSCRIPT_MIGRATIONS, WORKSPACE_MIGRATIONS } from "../../migrations/index.ts";
+import {
+  DIRECTORY_MIGRATIONS,
+  TRANSCRIPT_MIGRATIONS,
+  WORKSPACE_MIGRATIONS,
+} from "../../migrations/index.ts";
 import { migrate, readLedger } from "../../src/storage/migrate.ts";
 import { dumpTables, replaceTables } from "../../src/storage/snapshot.ts";
 import { openSql } from "../../src/storage/sql.ts";
@@ -10,8 +14,14 @@ import { createWorld, inWorld, withStorage } from "./world.ts";
 // A fixture is written once, when its format is new, and is never changed after a release.
 const FIXTURES = import.meta.glob("./fixtures/*.json", { eager: true, import: "default" });
 
-const MIGRATIONS = { workspace: WORKSPACE_MIGRATIONS, transcript: TRANSCRIPT_MIGRATIONS, directory: DIRECTORY_MIGRATIONS };
-const FORMAT = Object.values(MIGRATIONS).map((each) => each.length).join("-");
+const MIGRATIONS = {
+  workspace: WORKSPACE_MIGRATIONS,
+  transcript: TRANSCRIPT_MIGRATIONS,
+  directory: DIRECTORY_MIGRATIONS,
+};
+const FORMAT = Object.values(MIGRATIONS)
+  .map((each) => each.length)
+  .join("-");
 
 const ITEMS = [
   { id: 2, launch: "a", kind: "assistant", at: 1, text: "修复 🔥" },
@@ -29,7 +39,20 @@ const QUESTIONS = [
   ["list_progress_bars", { session: "theirs" }],
   ["search_memories", { query: "25%" }],
   ["search_conversations", { query: "tax table" }],
-  ...["list_projects", "list_machines", "list_asks", "list_landings", "list_leads", "list_notes", "list_schedules", "list_bookmarks", "list_alert_channels", "list_tokens", "recipes", "get_workspace"].map((name) => [name, {}]),
+  ...[
+    "list_projects",
+    "list_machines",
+    "list_asks",
+    "list_landings",
+    "list_leads",
+    "list_notes",
+    "list_schedules",
+    "list_bookmarks",
+    "list_alert_channels",
+    "list_tokens",
+    "recipes",
+    "get_workspace",
+  ].map((name) => [name, {}]),
 ];
 
 const snapshot = (sql) => ({ ledger: readLedger(sql), pages: [...dumpTables(sql, [])] });
@@ -49,8 +72,17 @@ async function record() {
   const fixture = {};
   await inWorld(POPULATED, (world) => {
     populate(world);
-    const answers = QUESTIONS.map(([name, input]) => ({ name, input, answer: withoutWording(world.call(name, input)) }));
-    Object.assign(fixture, { now: world.now, owner: world.owner, answers, workspace: snapshot(world.sql) });
+    const answers = QUESTIONS.map(([name, input]) => ({
+      name,
+      input,
+      answer: withoutWording(world.call(name, input)),
+    }));
+    Object.assign(fixture, {
+      now: world.now,
+      owner: world.owner,
+      answers,
+      workspace: snapshot(world.sql),
+    });
   });
   const fill = {
     transcript: (sql) => writeItems(sql, ITEMS),
@@ -82,13 +114,21 @@ test.each(Object.entries(FIXTURES))("%s opens whole, and takes new work", async 
     world.restartServer();
     world.core.transact(null, (tx) => tx.touch("restored"));
     world.drain();
-    for (const { name, input, answer } of fixture.answers) expect(world.call(name, input), name).toMatchObject(answer);
+    for (const { name, input, answer } of fixture.answers)
+      expect(world.call(name, input), name).toMatchObject(answer);
 
     const mini = world.linkMachine("mini");
-    expect(world.start("later", { machine: mini.name }).get()).toMatchObject({ state: "working", machine: "mini" });
+    expect(world.start("later", { machine: mini.name }).get()).toMatchObject({
+      state: "working",
+      machine: "mini",
+    });
   });
-  await withStorage((storage) => expect(readItems(load(storage, "transcript", fixture.transcript), 1, 9)).toEqual(ITEMS));
+  await withStorage((storage) =>
+    expect(readItems(load(storage, "transcript", fixture.transcript), 1, 9)).toEqual(ITEMS),
+  );
   await withStorage((storage) => {
-    expect(load(storage, "directory", fixture.directory).all("SELECT name FROM workspaces")).toEqual([{ name: "test" }]);
+    expect(
+      load(storage, "directory", fixture.directory).all("SELECT name FROM workspaces"),
+    ).toEqual([{ name: "test" }]);
   });
 });

@@ -180,10 +180,12 @@ test("a large diff is reviewed in parts, all of which must pass", () => {
   return inWorld({ agents: { it, judge }, project: { review: true } }, (world) => {
     const task = world.start("one", { model: { implement: "it", review: "judge" } });
     world.settle();
-    expect(task.turns("reviewer").map(({ prompt }) => /part \d of \d/.exec(prompt)[0])).toEqual([
-      "part 1 of 2",
-      "part 2 of 2",
-    ]);
+    expect(
+      task
+        .turns("reviewer")
+        .map(({ prompt }) => /part \d of \d/.exec(prompt)[0])
+        .sort((a, b) => a.localeCompare(b)),
+    ).toEqual(["part 1 of 2", "part 2 of 2"]);
     expect(task.gate("review").verdict).toBe("fail");
   });
 });

@@ -241,5 +241,8 @@ test("a sibling task has no wider rights than its starter, and a refused start l
     );
     expect(world.call("list_tasks").tasks).toHaveLength(1);
     const { id, branch } = start({ branch: "feature/also" }).result.task;
-    expect([branch, world.call("get_task_details", { task: id }).scope]).toEqual(["feature/also", ["one.txt"]]);
+    expect([branch, world.call("get_task_details", { task: id }).scope]).toEqual([
+      "feature/also",
+      ["one.txt"],
+    ]);
   }));

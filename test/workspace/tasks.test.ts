@@ -287,15 +287,23 @@ test("a task cannot take a branch that exists, since its work is pushed there un
   inWorld({}, (world) => {
     const release = world.remote.refs.get("main");
     world.remote.refs.set("release", release);
-    expect(world.start("one", { branch: "release" }).reaches("failed").get().end_reason).toMatch(/exists already/);
+    expect(world.start("one", { branch: "release" }).reaches("failed").get().end_reason).toMatch(
+      /exists already/,
+    );
     world.start("two", { branch: "fix/two", base: "release" }).reaches("merged");
-    expect([world.remote.refs.get("main"), world.remote.files("release")["two.txt"]]).toEqual([release, "good 1"]);
+    expect([world.remote.refs.get("main"), world.remote.files("release")["two.txt"]]).toEqual([
+      release,
+      "good 1",
+    ]);
   }));
 
 test("a password in a repository's URL is never kept", () =>
   inWorld({}, (world) => {
     const input = { name: "private", repo: "https://bot:hunter2@forge.test/acme/private.git" };
     expect(world.refusal("add_project", input).message).toMatch(/must not hold a password/);
-    const { project } = world.call("add_project", { ...input, forge: { kind: "gitea", token_env: "TOKEN" } });
+    const { project } = world.call("add_project", {
+      ...input,
+      forge: { kind: "gitea", token_env: "TOKEN" },
+    });
     expect(project.repo).toBe("https://forge.test/acme/private.git");
   }));

@@ -70,6 +70,7 @@ export const conversations = table<Conversation, "id">("conversations", {
   json: ["place", "setback", "usage"],
   flags: ["is_stopped", "is_archived"],
   isCached: true,
+  foundBy: "id",
 });
 
 export interface Launch {

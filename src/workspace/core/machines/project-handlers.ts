@@ -68,7 +68,8 @@ function machineOfPaths(tx: Tx, repo: string, named: string | undefined): string
 function withoutPassword(repo: string, forge: ProjectView["forge"] | undefined): string {
   const bare = repo.replace(/^(\w+:\/\/)[^/@]*:[^/]*@/, "$1");
   if (bare === repo || forge?.token_env !== undefined) return bare;
-  const message = "`repo` must not hold a password. Give the host a credential helper, or name its token in `forge.token_env`.";
+  const message =
+    "`repo` must not hold a password. Give the host a credential helper, or name its token in `forge.token_env`.";
   throw new Refusal("invalid_input", message);
 }
 
@@ -104,7 +105,13 @@ const update = handler(operations.updateProject, {
     const policy = { ...project.policy, ...changes };
     const mustVerify = [repo, base, changes.forge].some((value) => value !== undefined);
     const facts = mustVerify ? null : undefined;
-    updateProject(tx, project, { repo: repo && withoutPassword(repo, policy.forge), base, machine, policy, facts });
+    updateProject(tx, project, {
+      repo: repo && withoutPassword(repo, policy.forge),
+      base,
+      machine,
+      policy,
+      facts,
+    });
 
     const names = Object.keys({ ...changes, ...(repo && { repo }), ...(base && { base }) });
     record(tx, "project_changed", `Changed in ${project.name}: ${names.join(", ") || "nothing"}.`);

@@ -27,6 +27,7 @@ export const machines = table<Machine, "id">("machines", {
   json: ["grants", "projects", "labels", "report"],
   flags: ["is_local", "is_draining"],
   isCached: true,
+  foundBy: "id",
 });
 
 export function getMachine(tx: Tx, id: string): Machine {

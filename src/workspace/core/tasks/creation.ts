@@ -45,7 +45,9 @@ export interface NewTask {
 
 /** The first words of the prompt's first line. */
 export function nameFromPrompt(prompt: string): string {
-  const line = oneLine(redact(prompt.slice(0, 2_000).split("\n", 1)[0] ?? "").replace(/^[#\s]+/, ""), 400) || "task";
+  const line =
+    oneLine(redact(prompt.slice(0, 2_000).split("\n", 1)[0] ?? "").replace(/^[#\s]+/, ""), 400) ||
+    "task";
   if (line.length <= 60) return line;
   const cut = line.slice(0, 60);
   return (cut.includes(" ") ? cut.slice(0, cut.lastIndexOf(" ")) : cut).replace(

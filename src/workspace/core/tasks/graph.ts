@@ -16,6 +16,7 @@ export interface Edge {
 export const edges = table<Edge, "task" | "needs">("edges", {
   key: ["task", "needs"],
   flags: ["is_stacked"],
+  isCached: true,
 });
 
 /** Tasks added together. A `batch` has its own policy for a failed prerequisite. */

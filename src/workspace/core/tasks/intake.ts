@@ -55,9 +55,17 @@ function takeBase(tx: Tx, task: Task, base: string): Task {
 function takeNewBranch(tx: Tx, task: Task, defaultBase: string): Task {
   const result = inspect(tx, task, defaultBase, task.branch);
   if (!result) return task;
-  if (result.facts) return fail(tx, task, `The branch ${task.branch} exists already. Name a new one, or start from its pull request with \`pr_url\`.`);
+  if (result.facts)
+    return fail(
+      tx,
+      task,
+      `The branch ${task.branch} exists already. Name a new one, or start from its pull request with \`pr_url\`.`,
+    );
   const hasOtherBase = task.base !== null && task.base !== defaultBase;
-  return advanceIntake(tx, updateTask(tx, task, { intake: hasOtherBase ? { kind: "base" } : null }));
+  return advanceIntake(
+    tx,
+    updateTask(tx, task, { intake: hasOtherBase ? { kind: "base" } : null }),
+  );
 }
 
 function takeBranch(tx: Tx, task: Task, base: string): Task {

@@ -18,7 +18,7 @@ import { addTask, nameFromPrompt, starting } from "./creation.ts";
 import { addEdge } from "./graph.ts";
 import { parsePullReference } from "./pull-reference.ts";
 import { requireTask } from "./references.ts";
-import { countRunning, findTask, type Intake, isOpen, type Task, tasks } from "./store.ts";
+import { countRunning, getTask, type Intake, isOpen, type Task, tasks } from "./store.ts";
 import { taskReply } from "./view.ts";
 
 export type StartInput = z.output<typeof startTask.input>;
@@ -45,9 +45,14 @@ export function checkRights(tx: Tx, wanted: PermissionMode = "strict"): void {
 
 /** A worker cannot get round its own scope by starting a task that has none. */
 function scopeFor(tx: Tx, { scope }: StartInput): readonly string[] | undefined {
-  const own = findTask(tx, callerOf(tx).task ?? "")?.options.scope ?? [];
+  const { task } = callerOf(tx);
+  const own = task === undefined ? [] : (getTask(tx, task).options.scope ?? []);
   if (own.length === 0) return scope;
-  if (scope === undefined || (scope.length === own.length && own.every((glob) => scope.includes(glob)))) return own;
+  if (
+    scope === undefined ||
+    (scope.length === own.length && own.every((glob) => scope.includes(glob)))
+  )
+    return own;
   const message = "A task that you start has your own `scope`. Leave it out, or use `ask_owner`.";
   throw new Refusal("forbidden", message, { stage: "validation" });
 }

@@ -160,6 +160,7 @@ export const tasks = table<Task, "seq">("tasks", {
   ],
   flags: ["has_slot", "receive_base", "is_committing", "is_archived"],
   isCached: true,
+  foundBy: "id",
 });
 
 export function findTask(tx: Tx, id: string): Task | undefined {

@@ -3,11 +3,29 @@ import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { askAnswered } from "../../core/asks/index.ts";
 import { briefSections, contextSections, launchHolds } from "../../core/conversations/index.ts";
-import { getTask, ownSessionTarget, queueHolds, refuseIfEnded, taskReply, taskRequested, taskRevived, taskTarget } from "../../core/tasks/index.ts";
+import {
+  getTask,
+  ownSessionTarget,
+  queueHolds,
+  refuseIfEnded,
+  taskReply,
+  taskRequested,
+  taskRevived,
+  taskTarget,
+} from "../../core/tasks/index.ts";
 import { defineModule, handler, reconciles, record } from "../../kernel/index.ts";
 import { editPieces, piecesHold, refuseBadNeeds } from "./pieces.ts";
 import { findPlan, type Plan, plans } from "./store.ts";
-import { answerPlanAsk, approve, planContext, planHold, plannerBrief, reconcilePlan, resumePlanning, takeUpRequest } from "./step.ts";
+import {
+  answerPlanAsk,
+  approve,
+  planContext,
+  planHold,
+  plannerBrief,
+  reconcilePlan,
+  resumePlanning,
+  takeUpRequest,
+} from "./step.ts";
 
 function describePieces({ pieces }: Plan) {
   return pieces.map(({ deploy: _, ...piece }) => piece);

@@ -1,10 +1,48 @@
 import { isAmong, LEAD_ROLES } from "../../../contract/roles.ts";
-import { type Ask, listSessionAsks, listTaskAsks, raiseAsk, withdrawTaskAsks } from "../../core/asks/index.ts";
-import { authorOf, type Conversation, closeConversation, createConversation, describeSetback, getConversation, hasGivenUp, isIdle, post, reopenConversation, sharedRules } from "../../core/conversations/index.ts";
+import {
+  type Ask,
+  listSessionAsks,
+  listTaskAsks,
+  raiseAsk,
+  withdrawTaskAsks,
+} from "../../core/asks/index.ts";
+import {
+  authorOf,
+  type Conversation,
+  closeConversation,
+  createConversation,
+  describeSetback,
+  getConversation,
+  hasGivenUp,
+  isIdle,
+  post,
+  reopenConversation,
+  sharedRules,
+} from "../../core/conversations/index.ts";
 import { getProject, modelFor, policyOf, resolveModel } from "../../core/projects/index.ts";
 import { amendScope } from "../../core/sessions/index.ts";
-import { baseOf, endTask, getTask, invalid, isOpen, promptOf, releaseSlot, replyOrDrop, requeue, type StartInput, type Task } from "../../core/tasks/index.ts";
-import { callerOf, clip, fence, type Hold, logDecision, paragraphs, type Tx } from "../../kernel/index.ts";
+import {
+  baseOf,
+  endTask,
+  getTask,
+  invalid,
+  isOpen,
+  promptOf,
+  releaseSlot,
+  replyOrDrop,
+  requeue,
+  type StartInput,
+  type Task,
+} from "../../core/tasks/index.ts";
+import {
+  callerOf,
+  clip,
+  fence,
+  type Hold,
+  logDecision,
+  paragraphs,
+  type Tx,
+} from "../../kernel/index.ts";
 import { advancePieces, splitIntoPieces } from "./pieces.ts";
 import { findPlan, type Plan, plans } from "./store.ts";
 
@@ -158,4 +196,3 @@ export function resumePlanning(tx: Tx, task: Task): void {
   if (plan && task.kind === "milestone" && task.session !== null)
     closeConversation(tx, task.session);
 }
-
