@@ -44,7 +44,7 @@ export async function linkPlayedMachine(owner: Client, name: string, slots: numb
       { protocol: PROTOCOL, sequence: ++sequence, machine: { ...REPORT, slots }, load: 0, jobs },
       { idempotencyKey: null },
     );
-  return { token, sync };
+  return { token, client, sync };
 }
 
 /** Adds a project, and has the machine verify it. */
@@ -52,9 +52,10 @@ export async function addPlayedProject(
   owner: Client,
   machine: Awaited<ReturnType<typeof linkPlayedMachine>>,
   remote: PlayedRemote,
+  name: string = "bench",
 ) {
   await owner.call("add_project", {
-    name: "bench",
+    name,
     repo: "file:///never/read.git",
     check: "true",
     review: false,
@@ -100,7 +101,6 @@ export function createPlayedRemote() {
           has_changes: true,
           uncommitted: null,
           checkpointed: false,
-          files: {},
         };
         return {
           kind: "launch",

@@ -304,3 +304,17 @@ test("a bad plan starts nothing, a mended one is seen at once, and uncommitted p
     warnings: [expect.stringContaining("tasks/A-3/PROMPT.md")],
   });
 });
+
+test("a supervising Tech lead hears of a failure, and aborts only with the owner's approval", async () => {
+  const { sluice, run, status } = await setUp([packet("A-1", { work: "true" })]);
+  const supervise = "! grep -qE 'A-1 failed|is approved' || sluice call orch_abort '{}' || true";
+  sluice.configure({ profiles: { supervise } });
+  await until(() => sluice.call("create_lead", { kind: "tech", model: "supervise" }));
+  await run();
+
+  const ask = await until(async () => (await sluice.call("list_asks", {})).asks[0]);
+  expect([ask.title, (await status()).phase]).toEqual([expect.stringContaining("abort"), "paused"]);
+  await sluice.call("answer_ask", { ask: ask.id, answer: "approve" });
+  await until(async () => (await status()).phase === "stopped");
+  expect(JSON.stringify(await sluice.call("list_notes", {}))).toContain("About to abort");
+});

@@ -154,3 +154,12 @@ describe.each(["claude", "codex"])("the user's own configuration of %s", (engine
     expect(readFileSync(toml, "utf8")).toBe(own);
   });
 });
+
+test("doctor tells an agent that is logged in from one that is not", async () => {
+  const { model, host } = await setUp();
+  const { CLAUDE_CODE_OAUTH_TOKEN: _login, ...env } = model.profiles.claude.env;
+  host.configure({ profiles: { stranger: { engine: "claude", env } } });
+  const { stdout } = await host.cli(["doctor"]);
+  expect(stdout).toMatch(/profile claude.*is logged in/);
+  expect(stdout).toMatch(/profile stranger.*is not logged in[^]*claude auth login/);
+});

@@ -14,17 +14,10 @@ function prepareWorktree({ remote, worktrees }, place) {
   return sha;
 }
 
-function describeWorktree(
-  { remote, worktrees },
-  { task, base, checkpoint, report_files },
-  uncommitted,
-) {
+function describeWorktree({ remote, worktrees }, { task, base, checkpoint }, uncommitted) {
   const head = worktrees.get(task);
   const merge_base = remote.mergeBase(head, remote.refs.get(base) ?? remote.refs.get("main"));
   if (checkpoint) remote.refs.set(checkpoint, head);
-  const reported = Object.entries(remote.filesOf(head)).filter(([path]) =>
-    report_files.includes(path),
-  );
   const has_changes = remote.treeOf(head) !== remote.treeOf(merge_base);
   return {
     head,
@@ -32,7 +25,6 @@ function describeWorktree(
     has_changes,
     uncommitted,
     checkpointed: checkpoint !== null,
-    files: Object.fromEntries(reported),
   };
 }
 

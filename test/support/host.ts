@@ -36,7 +36,6 @@ export async function startHostAlone(
       receive_base: false,
       checkpoint: null,
       commit_message: "Do the work",
-      report_files: [],
       progress_file: null,
       ...place,
     };

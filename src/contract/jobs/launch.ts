@@ -31,8 +31,6 @@ export const WorktreePlace = z.object({
   checkpoint: Branch.nullable(),
   /** The message for a commit of what the agent left. */
   commit_message: z.string(),
-  /** Files, as paths from the root, whose text at the final head comes back in the result. */
-  report_files: z.array(z.string()),
   /** A file whose staying unchanged for `stall_ms` counts as a stall, like silence does. */
   progress_file: z.string().nullable(),
   packet: PacketTerms.optional(),
@@ -137,8 +135,6 @@ export const WorktreeState = z.object({
   uncommitted: z.object({ cause: z.enum(["hook", "conflict", "git"]), output: Log }).nullable(),
   /** The checkpoint was pushed. */
   checkpointed: z.boolean(),
-  /** Those of `report_files` that exist, each cut to 100,000 characters. */
-  files: z.record(z.string(), z.string().max(100_000)),
   packet: PacketState.optional(),
 });
 export type WorktreeState = z.infer<typeof WorktreeState>;

@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { LIMITS } from "../../contract/limits.ts";
@@ -39,15 +38,8 @@ export async function driveTerminal(turn: Turn): Promise<Ending> {
     kind: "notice",
     text: `It runs in a terminal: sluice attach ${shellQuote(order.name)}`,
   });
-  turn.onMessage(({ id, text }) => {
-    const paste = ["load-buffer", "-", ";", "paste-buffer", "-dp", ";", "send-keys", "Enter"];
-    // Without its escape characters, a message cannot end the paste and type keys of its own.
-    const options = { env: order.env, input: text.replaceAll("\u001b", "") };
-    const isTyped =
-      order.engine !== "command" && spawnSync("tmux", [...tmux, ...paste], options).status === 0;
-    if (isTyped) report.steered.push(id);
-  });
 
+  // No message is typed in: the screen may show a question that its Enter would answer.
   await agent.exited;
   report.reply = (readText(screen) ?? "").trim().slice(-LIMITS.reply_chars);
   if (report.reply !== "") turn.emit({ kind: "output", text: report.reply });
@@ -64,7 +56,7 @@ function interactiveProgram(turn: Turn, input: string): string[] {
     const ref = order.session_ref ?? randomUUID();
     turn.setSession(ref);
     const session = order.session_ref === null ? [`--session-id=${ref}`] : [];
-    const shared = `--add-dir=${launchFiles(order.folder).shared}`;
+    const shared = `--allowedTools=Read(/${input})`;
     return programOf(order, [...claudeOptions(order), ...session, shared, "--", opening]);
   }
   if (order.engine === "codex") {

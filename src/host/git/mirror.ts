@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { Commit, Repository } from "../../contract/jobs/index.ts";
@@ -92,8 +92,12 @@ export async function openMirror(context: JobContext, repository: Repository): P
     // The branch may be gone, or have moved on, while the remote still serves the commit.
     for (const source of [`refs/heads/${branch}`, sha]) {
       if (await isWhole(sha)) return true;
-      const seen = `refs/sluice/seen/${Buffer.from(branch).toString("base64url").slice(-200)}`;
-      const ran = await git.attempt([...FETCH, "--update-shallow", "origin", `+${source}:${seen}`]);
+      const ran = await git.attempt([
+        ...FETCH,
+        "--update-shallow",
+        "origin",
+        `+${source}:${seenRef(branch)}`,
+      ]);
       facts.delete("tags");
       const isMissing = /couldn't find remote ref|not our ref|unadvertised/.test(ran.stderr);
       if (ran.code !== 0 && !isMissing) throw unreachable(repository, ran);
@@ -159,6 +163,11 @@ export async function openMirror(context: JobContext, repository: Repository): P
     });
   }
   return mirror;
+}
+
+/** These only tell the remote what need not be sent again, so branches may share them. */
+function seenRef(branch: string): string {
+  return `refs/sluice/seen/${createHash("sha256").update(branch).digest("hex").slice(0, 2)}`;
 }
 
 export function missingBranch(repository: Repository, branch: string): HostError {

@@ -7,8 +7,6 @@ import { HostError } from "../host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
 import type { Entered } from "./place.ts";
 
-const REPORTED_FILE_CHARS = 100_000;
-
 /** Secures what a launch left in a task's worktree, and describes it. */
 export async function leaveWorktree(
   context: JobContext,
@@ -30,14 +28,13 @@ export async function leaveWorktree(
     message,
   });
   const baseSha = entered.base_sha ?? (await mirror.requireTip(place.base));
-  const [merge_base, tree, files, checkpointed] = await Promise.all([
+  const [merge_base, tree, checkpointed] = await Promise.all([
     mergeBase(mirror, baseSha, head),
     treeOf(mirror, head),
-    readFiles(mirror, head, place.report_files),
     tryCheckpoint(mirror, place.checkpoint, saved),
   ]);
   const has_changes = tree !== (await treeOf(mirror, merge_base));
-  const state = { head, merge_base, has_changes, uncommitted, checkpointed, files };
+  const state = { head, merge_base, has_changes, uncommitted, checkpointed };
   if (!place.packet) return state;
   const { readPacketState } = await import("../packets/worktree.ts");
   return {
@@ -49,16 +46,6 @@ export async function leaveWorktree(
 async function discardChanges({ git }: Checkout, branch: string, sha: string): Promise<void> {
   await git(["checkout", "--quiet", "--force", "-B", branch, sha]);
   await git(["clean", "--quiet", "--force", "-d"]);
-}
-
-async function readFiles(mirror: Mirror, head: string, paths: readonly string[]) {
-  const files: Record<string, string> = {};
-  for (const path of paths) {
-    const args = ["cat-file", "blob", `${head}:${path}`];
-    const ran = await mirror.git.attempt(args, { maxChars: REPORTED_FILE_CHARS });
-    if (ran.code === 0 || ran.truncated) files[path] = ran.stdout.slice(0, REPORTED_FILE_CHARS);
-  }
-  return files;
 }
 
 /** The work is safe in the mirror either way, so a remote that is away fails no launch. */

@@ -41,7 +41,6 @@ export interface TaskOptions {
   readonly has_no_pull?: boolean;
   /** Its branch was there before it, and is not Sluice's to delete. */
   readonly keeps_branch?: boolean;
-  readonly report_files?: readonly string[];
   readonly packet?: WorktreePlace["packet"];
   readonly progress?: { file: string; stall_ms: number };
   /** It is meant to mend a red base, so the base's failure is its own. */

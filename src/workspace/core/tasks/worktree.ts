@@ -67,7 +67,6 @@ function worktreePlace(tx: Tx, task: Task): WorktreePlace {
     receive_base: task.receive_base,
     checkpoint: isShared && policyOf(project).checkpoints ? checkpointBranch(task) : null,
     commit_message: task.name,
-    report_files: [...(task.options.report_files ?? [])],
     progress_file: task.options.progress?.file ?? null,
     packet: task.options.packet,
   };
