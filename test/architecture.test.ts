@@ -91,6 +91,21 @@ function tablesWithSeveralWriters(files) {
     .map(([table, modules]) => `${table} is written by ${[...modules].join(" and ")}`);
 }
 
+function importedTablesThatAreWritten(files) {
+  const declared = ({ code }) =>
+    [...code.matchAll(/\bconst (\w+) = table</g)].map(([, name]) => name);
+  const inWorkspace = files.filter(({ path }) => partOf(path) === "workspace");
+  const tables = new Set(inWorkspace.flatMap(declared));
+  return inWorkspace.flatMap(({ path, code }) => {
+    const own = inWorkspace
+      .filter((file) => moduleOf(file.path).name === moduleOf(path).name)
+      .flatMap(declared);
+    return [...code.matchAll(/\b(\w+)\.(?:insert|append|put|update|remove|run)\(/g)]
+      .filter(([, name]) => tables.has(name) && !own.includes(name))
+      .map(([, name]) => `${path} writes ${name}`);
+  });
+}
+
 function impureWorkspaceCode(files) {
   const impure =
     /\basync\b|\bawait\b|Date\.now|new Date\(\)|Math\.random|\bfetch\(|^(export )?let /m;
@@ -165,6 +180,14 @@ const RULES = [
     breach: {
       "src/workspace/core/tasks/store.ts": 'run("INSERT INTO tasks VALUES (?)");',
       "src/workspace/core/gates/store.ts": 'run("UPDATE tasks SET name = ?");',
+    },
+  },
+  {
+    name: "a module writes no table that another declares",
+    find: importedTablesThatAreWritten,
+    breach: {
+      "src/workspace/core/tasks/store.ts": "export const tasks = table<Task>();",
+      "src/workspace/core/gates/a.ts": "tasks.update(tx, task, {});",
     },
   },
   {

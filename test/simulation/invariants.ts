@@ -77,24 +77,20 @@ export function checkSwap(world, spec, passengers, candidate) {
 
 /** A report of an attempt that was taken away must leave its successor untouched. */
 export function checkStaleReports(world, request, sync) {
-  const current = () => world.peek("SELECT id, attempt FROM jobs WHERE result IS NULL");
-  const isSuperseded = (job) =>
-    request.jobs.some(
-      ({ id, attempt, result }) => result && id === job.id && attempt < job.attempt,
-    );
-  const superseded = request.jobs.some(({ result }) => result)
-    ? current().filter(isSuperseded)
-    : [];
+  const reports = request.jobs.filter(({ result, error }) => result || error);
+  const open = () => world.peek("SELECT id, attempt FROM jobs WHERE result IS NULL");
+  const isSuperseding = (job) =>
+    reports.some(({ id, attempt }) => id === job.id && attempt < job.attempt);
+  // What is overdue goes first, and a second report could end the successor's owner fairly.
+  if (reports.length === 1) world.drain();
+  const successors = reports.length === 1 ? open().filter(isSuperseding) : [];
+  const isReturning = world.peek("SELECT 1 FROM machines WHERE state = 'unreachable'").length > 0;
+
   const reply = sync();
-  // Another report in the same sync may end the successor's owner, and the successor with it.
-  if (
-    superseded.length > 0 &&
-    request.jobs.filter(({ result, error }) => result || error).length === 1
-  ) {
-    const open = new Set(current().map(({ id }) => id));
+  for (const { id, attempt } of isReturning ? [] : successors) {
     assert(
-      superseded.every(({ id }) => open.has(id)),
-      "The result of a stale attempt was accepted.",
+      open().some((job) => job.id === id && job.attempt === attempt),
+      "The report of a stale attempt was accepted.",
     );
   }
   return reply;

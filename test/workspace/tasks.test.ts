@@ -307,3 +307,21 @@ test("a password in a repository's URL is never kept", () =>
     });
     expect(project.repo).toBe("https://forge.test/acme/private.git");
   }));
+
+test("the report of an attempt that was taken back is ignored", () =>
+  inWorld({}, (world) => {
+    world.remote.outage = "The remote is down.";
+    const task = world.start("one");
+    world.runUntil(() => world.laptop.held.some(({ error }) => error));
+    const stale = world.laptop.request().jobs;
+    world.remote.outage = null;
+    world.runUntil(() => world.laptop.held.some(({ attempt }) => attempt === 2));
+
+    const { jobs } = world.call(
+      "sync_machine",
+      { ...world.laptop.request(), jobs: stale },
+      world.laptop.token,
+    );
+    expect(jobs).toMatchObject([{ attempt: 2, spec: { kind: "publish" } }]);
+    task.reaches("merged");
+  }));

@@ -26,6 +26,15 @@ export function record(tx: Tx, type: EventType, text: string, about: About = {})
   eventRecorded.run(tx, event);
 }
 
+const EXPIRED_AT_ONCE = 5_000;
+
+/** Says whether there may be more. The newest event always stays, so that ids never start again. */
+export function expireEvents(tx: Tx, before: number): boolean {
+  const oldest = "SELECT id FROM (SELECT id, at FROM events ORDER BY id LIMIT ?) WHERE at < ?";
+  const clause = `WHERE id IN (${oldest}) AND id < (SELECT max(id) FROM events)`;
+  return events.remove(tx, clause, EXPIRED_AT_ONCE, before).length === EXPIRED_AT_ONCE;
+}
+
 export interface Note {
   readonly id: number;
   readonly at: number;

@@ -74,3 +74,9 @@ export function revokeToken(tx: Tx, hash: string): void {
   tx.effects.revoked.add(hash);
   for (const child of tokens.list(tx, "WHERE parent = ?", hash)) revokeToken(tx, child.hash);
 }
+
+/** For a restore, which decides afresh which tokens there are. */
+export function replaceTokens(tx: Tx, all: readonly Token[]): void {
+  tokens.remove(tx, "");
+  for (const token of all) tokens.put(tx, token);
+}

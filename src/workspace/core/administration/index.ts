@@ -7,6 +7,7 @@ import {
   changeSettings,
   defineModule,
   events,
+  expireEvents,
   expireReplies,
   handler,
   logDecision,
@@ -139,21 +140,11 @@ function answerTierAsk(tx: Tx, { key, answer, subject }: Ask): void {
     setTier(tx, getProject(tx, subject), "fast");
 }
 
-const EXPIRED_PER_RUN = 5_000;
-
-/** Once a day. The newest event always stays, so that ids never start again. */
 function keepHouse(tx: Tx): void {
   expireReplies(tx);
   for (const { hash } of tokens.list(tx, "WHERE expires_at <= ?", tx.now)) revokeToken(tx, hash);
-
-  const keptFrom = tx.now - readSettings(tx).event_retention_days * DAY_MS;
-  const oldest = `SELECT id FROM (SELECT id, at FROM events ORDER BY id LIMIT ${EXPIRED_PER_RUN}) WHERE at < ?`;
-  const expired = events.remove(
-    tx,
-    `WHERE id IN (${oldest}) AND id < (SELECT max(id) FROM events)`,
-    keptFrom,
-  );
-  schedule(tx, "housekeeping", "", expired.length === EXPIRED_PER_RUN ? tx.now : tx.now + DAY_MS);
+  const hasMore = expireEvents(tx, tx.now - readSettings(tx).event_retention_days * DAY_MS);
+  schedule(tx, "housekeeping", "", hasMore ? tx.now : tx.now + DAY_MS);
 }
 
 export const administrationModule = defineModule({

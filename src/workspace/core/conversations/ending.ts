@@ -3,7 +3,7 @@ import { SECOND_MS } from "../../../contract/limits.ts";
 import { assertFound, hook, oneLine, record, type Tx } from "../../kernel/index.ts";
 import { findJob, orderJob } from "../machines/index.ts";
 import { splitModel } from "../projects/index.ts";
-import { listMessagesAfter } from "./inbox.ts";
+import { listMessagesAfter, messages } from "./inbox.ts";
 import { ownerOf } from "./launching.ts";
 import {
   addUsage,
@@ -120,4 +120,10 @@ export function reopenConversation(tx: Tx, id: string, state: "dormant" | "open"
 export function switchModel(tx: Tx, conversation: Conversation, model: string | null): void {
   const isSameProfile = splitModel(model).profile === splitModel(conversation.model).profile;
   updateConversation(tx, conversation.id, { model, ...(!isSameProfile && { session_ref: null }) });
+}
+
+export function deleteConversation(tx: Tx, id: string): void {
+  messages.remove(tx, "WHERE conversation = ?", id);
+  launches.remove(tx, "WHERE conversation = ?", id);
+  conversations.remove(tx, "WHERE id = ?", id);
 }

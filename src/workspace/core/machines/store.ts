@@ -80,3 +80,9 @@ export function offerSlots(tx: Tx): void {
 export function hasFreeSlot(tx: Tx): boolean {
   return machines.count(tx, "WHERE state = 'reachable' AND free_slots > 0 LIMIT 1") > 0;
 }
+
+/** Stores a machine as holding no job and not yet heard from, as it is after a restore. */
+export function resetMachine(tx: Tx, machine: Machine): void {
+  const state = machine.state === "revoked" ? "revoked" : "unreachable";
+  machines.put(tx, { ...machine, state, free_slots: machine.report?.slots ?? 0, sequence: -1 });
+}

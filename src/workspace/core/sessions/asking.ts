@@ -34,38 +34,8 @@ import {
 } from "../tasks/index.ts";
 
 function describeAsk(tx: Tx, ask: Ask): AskView {
-  const {
-    id,
-    kind,
-    task,
-    session,
-    sha,
-    title,
-    detail,
-    link,
-    state,
-    answer,
-    text,
-    answered_by,
-    created_at,
-  } = ask;
-  const task_name = task && getTask(tx, task).name;
-  return {
-    id,
-    kind,
-    task,
-    task_name,
-    session,
-    sha,
-    title,
-    detail,
-    link,
-    state,
-    answer,
-    text,
-    answered_by,
-    created_at,
-  };
+  const { key: _key, waives: _waives, subject: _subject, ...shown } = ask;
+  return { ...shown, task_name: ask.task && getTask(tx, ask.task).name };
 }
 
 const list = handler(operations.listAsks, {

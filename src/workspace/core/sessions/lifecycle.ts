@@ -5,12 +5,10 @@ import { listSessionAsks, withdrawAsk } from "../asks/index.ts";
 import {
   type Conversation,
   closeConversation,
-  conversations,
+  deleteConversation,
   describeSession,
   getConversation,
   isIdle,
-  launches,
-  messages,
   reopenConversation,
   updateConversation,
 } from "../conversations/index.ts";
@@ -169,9 +167,7 @@ const deleteSession = errandHandler(operations.deleteSession, {
   run(tx, conversation) {
     refuseUnlessDeletable(conversation);
     sessionHalted.run(tx, { conversation, reason: "deleted" });
-    messages.remove(tx, "WHERE conversation = ?", conversation.id);
-    launches.remove(tx, "WHERE conversation = ?", conversation.id);
-    conversations.remove(tx, "WHERE id = ?", conversation.id);
+    deleteConversation(tx, conversation.id);
     record(tx, "session_changed", `The chat ${conversation.name} was deleted.`);
     return { deleted: conversation.id };
   },

@@ -26,7 +26,7 @@ export interface Group {
   readonly max_running: number | null;
 }
 
-export const groups = table<Group, "id">("task_groups", { key: ["id"], isCached: true });
+const groups = table<Group, "id">("task_groups", { key: ["id"], isCached: true });
 
 export function findGroup(tx: Tx, { group_id }: Task): Group | undefined {
   return group_id === null ? undefined : groups.find(tx, "WHERE id = ?", group_id);
@@ -162,4 +162,8 @@ export function withdrawNeedlessAsk(tx: Tx, needs: string): void {
 export function answerDependencyAsk(tx: Tx, ask: Ask): void {
   if (!ask.key.startsWith("dependency:") || ask.answer !== "approve" || ask.task === null) return;
   for (const edge of edges.remove(tx, "WHERE needs = ?", ask.task)) tx.touch("task", edge.task);
+}
+
+export function addGroup(tx: Tx, group: Group): Group {
+  return groups.insert(tx, group);
 }

@@ -1,10 +1,22 @@
 import { DAY_MS } from "../../../contract/limits.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { conversations } from "../../core/conversations/index.ts";
-import { listLinkedMachines, type Machine, machines } from "../../core/machines/index.ts";
+import {
+  listLinkedMachines,
+  type Machine,
+  machines,
+  resetMachine,
+} from "../../core/machines/index.ts";
 import { listProjects } from "../../core/projects/index.ts";
 import { abandonWorktree, listStartedTasks, tasks } from "../../core/tasks/index.ts";
-import { logDecision, readSettings, type Token, type Tx, tokens } from "../../kernel/index.ts";
+import {
+  logDecision,
+  readSettings,
+  replaceTokens,
+  type Token,
+  type Tx,
+  tokens,
+} from "../../kernel/index.ts";
 
 export interface Restored {
   readonly tasks: number;
@@ -26,16 +38,17 @@ export function restore(tx: Tx, source: string, load: () => void): Restored {
   const present = { tokens: tokens.list(tx, ""), machines: listLinkedMachines(tx) };
   load();
 
-  // A token names its workspace, and a launch's job was not backed up.
-  tokens.remove(
-    tx,
-    "WHERE ? OR claims ->> 'launch' IS NOT NULL",
-    Number(source !== tx.ports.workspace),
-  );
-  for (const machine of machines.list(tx, ""))
-    machines.update(tx, machine, holdingNothing(machine));
+  // Jobs are asked for again under new ids, so nothing that a host still holds is mistaken for one.
+  for (const machine of machines.list(tx, "")) resetMachine(tx, machine);
   const ids = new Map(present.machines.map((machine) => [machine.id, takeOver(tx, machine)]));
-  for (const token of present.tokens) tokens.put(tx, withMachine(token, ids));
+  const replaced = new Set<string | undefined>(ids.values());
+
+  // A token names its workspace, so it is no use in another.
+  const saved = source === tx.ports.workspace ? tokens.list(tx, "") : [];
+  replaceTokens(tx, [
+    ...saved.filter(({ claims }) => claims.launch === undefined && !replaced.has(claims.machine)),
+    ...present.tokens.map((token) => withMachine(token, ids)),
+  ]);
 
   for (const { id } of conversations.list(tx, "WHERE launch IS NOT NULL"))
     tx.touch("conversation", id);
@@ -44,24 +57,17 @@ export function restore(tx: Tx, source: string, load: () => void): Restored {
   return { tasks: tasks.count(tx, ""), sessions: conversations.count(tx, "") };
 }
 
-/** Every job is asked for again under a new id, so nothing that a host still holds can be mistaken for it. */
-function holdingNothing({ state, report }: Machine): Partial<Machine> {
-  return {
-    state: state === "revoked" ? state : "unreachable",
-    free_slots: report?.slots ?? 0,
-    sequence: -1,
-  };
-}
-
 /** A machine that is linked here stands in for its namesake, or the local one, in the backup. */
 function takeOver(tx: Tx, machine: Machine): string {
   const linked = listLinkedMachines(tx);
   const twin =
     linked.find(({ name }) => name === machine.name) ??
     linked.find(({ is_local }) => is_local && machine.is_local);
-  if (!twin) return machines.put(tx, { ...machine, ...holdingNothing(machine) }).id;
+  if (!twin) {
+    resetMachine(tx, machine);
+    return machine.id;
+  }
 
-  tokens.remove(tx, "WHERE claims ->> 'machine' = ?", twin.id);
   for (const task of listStartedTasks(tx)) {
     const hasUnpublishedWork = task.head !== null && task.head.sha !== task.published;
     if (task.machine === twin.id && hasUnpublishedWork)

@@ -6,7 +6,7 @@ import { rankPackets } from "../../../packets/schedule.ts";
 import { SLUICE } from "../../core/conversations/index.ts";
 import { type JobRequest, needsOf, runJob } from "../../core/machines/index.ts";
 import { getProject, type Project, policyOf, repositoryOf } from "../../core/projects/index.ts";
-import { addEdge, addTask, groups, type TaskOptions } from "../../core/tasks/index.ts";
+import { addEdge, addTask, addGroup, type TaskOptions } from "../../core/tasks/index.ts";
 import { assertFound, clip, plural, record, type Tx } from "../../kernel/index.ts";
 import { assignmentOf } from "./brief.ts";
 import { type Batch, batches, configOf, ownerOf, runs, updateBatch } from "./store.ts";
@@ -91,7 +91,7 @@ function takePlan(
 
 function addPackets(tx: Tx, batch: Batch, project: Project, packets: readonly Packet[]): void {
   const config = configOf(batch);
-  groups.insert(tx, { id: batch.id, kind: "batch", max_running: config.max_lanes });
+  addGroup(tx, { id: batch.id, kind: "batch", max_running: config.max_lanes });
   const waveOf = new Map(
     wavesOf(packets).flatMap((wave, index) => wave.map(({ id }) => [id, index + 1] as const)),
   );

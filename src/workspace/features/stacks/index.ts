@@ -5,13 +5,13 @@ import { caseOf, gatesWith, judge, signOff } from "../../core/gates/index.ts";
 import { getProject, type Project, projectTarget } from "../../core/projects/index.ts";
 import {
   addEdge,
+  addGroup,
   addTask,
   describeTask,
   findGroup,
   findStackParent,
   findTask,
   getTask,
-  groups,
   isOpen,
   isSubmitted,
   listGroupTasks,
@@ -134,7 +134,7 @@ const stack = handler(operations.stack, {
     if (plan_only) return describeStack(tx, project, null, open);
 
     starting.of(tx, { name: `a stack of ${open.length} cards` });
-    const { id } = groups.insert(tx, { id: tx.newId(), kind: "stack", max_running: null });
+    const { id } = addGroup(tx, { id: tx.newId(), kind: "stack", max_running: null });
     stacks.insert(tx, { id, project: project.id, is_landing: false, created_at: tx.now });
     const taskOfCard = new Map<string | null, string>();
     for (const { card } of asTree(open)) {
