@@ -18,14 +18,14 @@ export interface Guard {
   readonly escalated: "repeat" | "streak" | null;
 }
 
-const guards = table<Guard, "task" | "gate">("guards", {
+const records = table<Guard, "task" | "gate">("guards", {
   key: ["task", "gate"],
   json: ["failed", "streak"],
   isCached: true,
 });
 
 export function listGuards(tx: Tx, task: Task): Guard[] {
-  return guards.list(tx, "WHERE task = ?", task.id);
+  return records.list(tx, "WHERE task = ?", task.id);
 }
 
 export function findEscalation(tx: Tx, task: Task): Guard | undefined {
@@ -57,7 +57,7 @@ export function countFailure(
     { sha, reason: clip(verdict.reason, 400), signature },
   ].slice(-10);
   const escalated = before?.escalated ?? (isGuarded ? triggerOf(streak) : null);
-  guards.put(tx, {
+  records.put(tx, {
     task: task.id,
     gate,
     failed: [...(before?.failed ?? []), sha],
@@ -72,14 +72,14 @@ export function countFailure(
 export function notePasses(tx: Tx, task: Task, passed: readonly GateName[]): void {
   for (const guard of listGuards(tx, task)) {
     if (guard.escalated === null && passed.includes(guard.gate))
-      guards.update(tx, guard, { streak: [] });
+      records.update(tx, guard, { streak: [] });
   }
 }
 
 /** The owner's reply gives the task a fresh run of tries. */
 export function liftEscalation(tx: Tx, task: Task): void {
   for (const guard of listGuards(tx, task))
-    guards.update(tx, guard, { streak: [], escalated: null });
+    records.update(tx, guard, { streak: [], escalated: null });
 }
 
 export function describeTrigger({ gate, escalated, streak }: Guard): string {
