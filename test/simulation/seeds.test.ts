@@ -26,12 +26,13 @@ test("300 seeds break no invariant, and settle", async () => {
   expect(summaries.some(({ trains }) => trains > 0)).toBe(true);
 }, 600_000);
 
-test.each([[990, "a failure inherited on the forge does not rerun the check without end"]])(
-  "seed %i: %s",
-  async (seed) => {
-    expect((await run([seed])).failures).toEqual([]);
-  },
-);
+test.each([
+  [990, "a failure inherited on the forge does not rerun the check without end"],
+  [3631, "a task that comes to wait on a red base has it checked again"],
+  [8971, "a new ask about a task reaches its blocked gate"],
+])("seed %i: %s", async (seed) => {
+  expect((await run([seed])).failures).toEqual([]);
+});
 
 test("one seed reproduces a run", async () => {
   const [once, again] = (await run([10, 10])).summaries;

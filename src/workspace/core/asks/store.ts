@@ -85,6 +85,7 @@ export function raiseAsk(tx: Tx, question: Question): Ask {
     created_at: tx.now,
   });
   record(tx, "ask_raised", ask.title, ask);
+  if (ask.task !== null) tx.touch("task", ask.task);
   if (readSettings(tx).no_approvals) tx.touch("approvals");
   return ask;
 }

@@ -29,7 +29,7 @@ import {
 import { reconcileDiscard } from "./candidate.ts";
 import { answerLandingAsk } from "./committing.ts";
 import { landingHolds, reconcileLine } from "./reconcile.ts";
-import { answerRedBaseAsk } from "./red-base.ts";
+import { answerRedBaseAsk, touchRedLine } from "./red-base.ts";
 import { IS_OPEN, type Landing, landings, lineId } from "./store.ts";
 import { candidatesToWatch } from "./testing.ts";
 
@@ -115,6 +115,7 @@ export const landingsModule = defineModule({
   handlers: [listLandings, revert],
   extensions: [
     reconciles("line", reconcileLine),
+    reconciles("task", touchRedLine),
     reconciles("discard", reconcileDiscard),
     reconciles("everything", touchLines),
     taskNotices.add(landingHolds),

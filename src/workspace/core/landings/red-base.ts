@@ -11,7 +11,15 @@ import {
   readBase,
   recipeFor,
 } from "../remote/index.ts";
-import { addTask, listProjectTasks, type Task, tasks } from "../tasks/index.ts";
+import {
+  addTask,
+  baseOf,
+  findTask,
+  lineOf,
+  listProjectTasks,
+  type Task,
+  tasks,
+} from "../tasks/index.ts";
 import { mendsBase } from "./boarding.ts";
 import { type Line, lineId, readLine, updateLine } from "./store.ts";
 
@@ -100,4 +108,11 @@ export function answerRedBaseAsk(tx: Tx, ask: Ask): void {
   const line = readLine(tx, ask.subject);
   const { red } = readBase(tx, line.project, line.base);
   if (red) startRepair(tx, line, red, ask.text);
+}
+
+/** A red base is checked again only while a task waits on it, so each new one must say so. */
+export function touchRedLine(tx: Tx, id: string): void {
+  const task = findTask(tx, id);
+  if (task?.state === "gating" && readBase(tx, task.project, baseOf(task)).red)
+    tx.touch("line", lineOf(task));
 }

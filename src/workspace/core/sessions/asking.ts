@@ -141,7 +141,7 @@ const askOwner = handler(operations.askOwner, {
       task: asker.task,
       ...merge,
     });
-    if (ask.task !== null) tx.touch("task", ask.task);
+
     return { ask: ask.id, next: "Do not wait for it. The answer starts a new turn." };
   },
 });
