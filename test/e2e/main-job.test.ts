@@ -85,7 +85,7 @@ test("Claude Code's first commit fails the check, and its second is reviewed and
 });
 
 // It installs Sluice's packages five times over, so it runs only when asked for.
-test.runIf(process.env.SLUICE_TEST_ON_ITSELF)(
+test.runIf(process.env.SLUICE_TEST_LONG)(
   "the same happens in a clone of Sluice itself",
   { timeout: 900_000 },
   async () => {
