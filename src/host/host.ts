@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { SECOND_MS, SYNC_WITHOUT_DOORBELL_MS } from "../contract/limits.ts";
 import { PROTOCOL, type SyncReply } from "../contract/sync.ts";
 import { loadHostConfig } from "./config.ts";
+import { readText } from "./files.ts";
 import {
   endJobProcesses,
   installProgram,
@@ -165,9 +166,14 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
     }
   }
 
+  function followConfig(): void {
+    // An editor may empty the file before it writes it.
+    if (readText(paths.config) !== "") config = loadHostConfig(home);
+  }
+
   function lookAround(): void {
     tolerate(followLinks);
-    tolerate(() => (config = loadHostConfig(home)));
+    tolerate(followConfig);
     tolerate(announceChanges);
     runner.startWhatFits();
   }
