@@ -68,11 +68,10 @@ export function checkSwap(world, spec, passengers, candidate) {
     );
     remote.swaps.push({ task, landing: spec.landing, head: head.sha, at: world.now });
   }
-  if (world.isTested)
-    assert(
-      checkFiles(remote.filesOf(candidate)) === null,
-      "The base moved to a tree that fails its check.",
-    );
+  assert(
+    checkFiles(remote.filesOf(candidate)) === null,
+    "The base moved to a tree that fails its check.",
+  );
 }
 
 /** A report of an attempt that was taken away must leave its successor untouched. */

@@ -23,7 +23,6 @@ function metered(storage, meter) {
     meter.read += cursor.rowsRead;
     meter.written += cursor.rowsWritten;
     if (cursor.rowsWritten > 0) meter.writes?.push(query);
-    meter.onQuery?.(query, cursor);
     return { toArray: () => rows, [Symbol.iterator]: () => rows.values() };
   };
   return {
@@ -47,7 +46,6 @@ export function createWorld(storage, { seed = 1, agents = {}, checksReplies = tr
     agents: { ...AGENTS, ...agents },
     /** What other workspaces answer. */
     peers: { list_peers: () => [], message_peer: () => "no_workspace" },
-    isTested: true,
     isChecking: true,
     peek: (query, ...values) => storage.sql.exec(query, ...values).toArray(),
   };
