@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { type ChildProcess, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { hasCode } from "../host-error.ts";
 
@@ -26,22 +26,41 @@ export function readStat(pid: number) {
   const stat = readProc(pid, "stat");
   // The program's name comes first and may hold spaces and brackets.
   const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ");
-  if (!fields || fields[0] === "Z") return undefined;
-  return { parent: Number(fields[1]), session: Number(fields[3]), startTicks: fields[19] };
+  if (!fields) return undefined;
+  return {
+    hasExited: fields[0] === "Z" || fields[0] === "X",
+    parent: Number(fields[1]),
+    session: Number(fields[3]),
+    startTicks: fields[19],
+  };
 }
 
-export function identify(pid: number): ProcessIdentity | undefined {
+/** A process that has exited is still found until its parent has waited for it. */
+function lookUp(pid: number): { started: string; hasExited: boolean } | undefined {
   if (HAS_PROC) {
     bootId ??= readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
     const stat = readStat(pid);
-    return stat && { pid, started: `${bootId} ${stat.startTicks}` };
+    return stat && { started: `${bootId} ${stat.startTicks}`, hasExited: stat.hasExited };
   }
   const { stdout } = spawnSync("/bin/ps", ["-o", "stat=,lstart=", "-p", String(pid)], {
     encoding: "utf8",
     env: { LC_ALL: "C", TZ: "UTC" },
   });
-  const started = /^\s*[^Z\s]\S*\s+(.+)/.exec(stdout)?.[1];
-  return started === undefined ? undefined : { pid, started };
+  const [, state, started] = /^\s*(\S)\S*\s+(.+)/.exec(stdout) ?? [];
+  return started === undefined ? undefined : { started, hasExited: state === "Z" };
+}
+
+/** Undefined unless the process is running. */
+export function identify(pid: number): ProcessIdentity | undefined {
+  const found = lookUp(pid);
+  return found && !found.hasExited ? { pid, started: found.started } : undefined;
+}
+
+/** For a child that was just spawned. A quick one has exited already, and may have left children. */
+export function identifyChild({ pid }: ChildProcess): ProcessIdentity | undefined {
+  if (pid === undefined) return undefined;
+  const found = lookUp(pid);
+  return found && { pid, started: found.started };
 }
 
 export function isAlive({ pid, started }: ProcessIdentity): boolean {

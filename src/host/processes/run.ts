@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { HostError, hasCode } from "../host-error.ts";
-import { identify, type ProcessIdentity, signalProcess } from "./identity.ts";
+import { identifyChild, type ProcessIdentity, signalProcess } from "./identity.ts";
 
 const KILL_AFTER_MS = 2_000;
 const DRAIN_MS = 100;
@@ -65,7 +65,7 @@ export async function run(argv: readonly string[], options: RunOptions): Promise
   child.stdout?.setEncoding(options.encoding ?? "utf8").on("data", onOutput ?? keepStdout);
   child.stderr?.setEncoding("utf8").on("data", onOutput ?? keepStderr);
   child.stdin?.on("error", ignoreClosedPipe).end(input);
-  const identity = options.onStart && child.pid !== undefined && identify(child.pid);
+  const identity = options.onStart && identifyChild(child);
   if (identity) options.onStart?.(identity);
 
   try {

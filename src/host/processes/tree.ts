@@ -15,6 +15,7 @@ export const TREE_VARIABLE = "SLUICE_PROCESS_TREE";
 
 const GRACE_MS = 2_000;
 const GIVE_UP_MS = 10_000;
+const PASSES = 5;
 
 export interface ProcessTree {
   /** A process belongs if its `TREE_VARIABLE` starts with one of these. */
@@ -72,15 +73,33 @@ function stillNamesItsSession(leader: ProcessIdentity): boolean {
   return HAS_PROC && bootOf(identify(process.pid)) === bootOf(leader);
 }
 
+/**
+ * Reading /proc takes time, in which a process may fork and exit, or be between two programs and
+ * show no environment. So this looks again at whatever is new or was unclear.
+ */
 function listProcesses(): Listed[] {
   if (!HAS_PROC) return listWithPs();
-  return readdirSync("/proc").flatMap((name) => {
-    const pid = Number(name);
-    const stat = Number.isInteger(pid) ? readStat(pid) : undefined;
-    // Session 0 holds the kernel's threads and what came from outside this pid namespace.
-    if (!stat || stat.session === 0) return [];
-    return [{ pid, ...stat, environment: readProc(pid, "environ") ?? "" }];
-  });
+  const listed = new Map<number, Listed>();
+  const settled = new Set<number>();
+  for (let pass = 0; pass < PASSES; pass += 1) {
+    const pids = readdirSync("/proc").map(Number);
+    const unread = pids.filter((pid) => Number.isInteger(pid) && !settled.has(pid));
+    if (unread.length === 0) break;
+
+    for (const pid of unread) {
+      const stat = readStat(pid);
+      // Session 0 holds the kernel's threads and what came from outside this pid namespace.
+      if (!stat || stat.hasExited || stat.session === 0) {
+        listed.delete(pid);
+        settled.add(pid);
+        continue;
+      }
+      const environment = readProc(pid, "environ");
+      listed.set(pid, { pid, ...stat, environment: environment ?? "" });
+      if (environment !== "") settled.add(pid);
+    }
+  }
+  return [...listed.values()];
 }
 
 function listWithPs(): Listed[] {

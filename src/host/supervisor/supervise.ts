@@ -3,7 +3,7 @@ import { LIMITS, SECOND_MS } from "../../contract/limits.ts";
 import type { Agent, Driver, Ending, Report, Turn } from "../drivers/driver.ts";
 import { readRecord, writeRecord } from "../files.ts";
 import { hasCode, messageOf } from "../host-error.ts";
-import { identify, type ProcessIdentity } from "../processes/identity.ts";
+import { identifyChild, type ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
 import { createRedactor } from "../redact.ts";
 import { shorten } from "../text.ts";
@@ -77,7 +77,7 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
     report,
     start(argv, { isWrapped = true } = {}) {
       agent = startAgent(order, isWrapped ? [...order.wrapper, ...argv] : argv, clocks.heard);
-      leader = agent.child.pid === undefined ? undefined : identify(agent.child.pid);
+      leader = identifyChild(agent.child);
       saveProgress();
       return agent;
     },
