@@ -3,15 +3,19 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { serveOnLoopback } from "../support/loopback.ts";
+import { reservePort } from "../support/ports.ts";
 import { until } from "../support/sandbox.ts";
 import { startSluice } from "../support/sluice.ts";
 
 async function startReceiver() {
   const received = [];
-  const { server, url } = await serveOnLoopback(async (request, response) => {
-    received.push({ path: request.url, headers: request.headers, body: await text(request) });
-    response.end();
-  });
+  const { server, url } = await serveOnLoopback(
+    async (request, response) => {
+      received.push({ path: request.url, headers: request.headers, body: await text(request) });
+      response.end();
+    },
+    await reservePort(),
+  );
   return { server, url, received };
 }
 
@@ -36,7 +40,7 @@ test("an alert reaches a receiver once, after the receiver was down and the serv
     last_error: "It could not be reached.",
   });
   await sluice.server.kill();
-  server.listen(Number(new URL(url).port), "127.0.0.1");
+  await once(server.listen(Number(new URL(url).port), "127.0.0.1"), "listening");
   await sluice.startServer();
 
   await until(() => received.length > 0);

@@ -216,7 +216,7 @@ test("overlapping packets never run together, a pause starts none, and an abort 
   await sluice.call("orch_abort", {});
   expect(await atRest()).toMatchObject({ phase: "stopped", counts: { pending: 3 } });
   expect(readFileSync(join(sluice.worktree(first), "A-1.txt"), "utf8")).toBe("kept\n");
-  expect(sandbox.processes()).toEqual([]);
+  expect(sandbox.agents()).toEqual([]);
 
   sandbox.write("go", "");
   await expect(sluice.call("orch_resume", {})).rejects.toThrow("force");

@@ -3,10 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "smol-toml";
 import { expect, onTestFailed, onTestFinished, test } from "vitest";
-import { startModel } from "../support/model.ts";
-import { createRepository } from "../support/repository.ts";
+import { doMainJob } from "../support/main-job.ts";
 import { createSandbox, ROOT, type Sandbox, until } from "../support/sandbox.ts";
-import { createMachine } from "../support/sluice.ts";
 
 const SECRET = "the-owner-secret-of-this-deployment";
 
@@ -63,9 +61,10 @@ async function serveDryRun(sandbox: Sandbox): Promise<string> {
     "--inspector-port",
     "0",
   );
+  const closed = once(dev.child, "exit");
   onTestFinished(() => {
     dev.child.kill();
-    return dev.child.exitCode === null && once(dev.child, "exit");
+    return closed;
   });
   onTestFailed(() => console.error(dev.output()));
   return until(() => /Ready on (http:\/\/127\.0\.0\.1:\d+)/.exec(dev.output())?.[1]);
@@ -74,42 +73,7 @@ async function serveDryRun(sandbox: Sandbox): Promise<string> {
 test("on the deployed bundle, Claude Code's change fails its check, is repaired, reviewed and merged", async () => {
   const sandbox = createSandbox();
   const url = await serveDryRun(sandbox);
-  const model = await startModel(sandbox);
-  model.script(
-    "change.diff",
-    { mcp: "submit_review", input: { verdict: "pass" } },
-    { say: "It is correct." },
-  );
-  model.script(
-    "DAYS is not defined",
-    { shell: "echo 'export const WEEK = 7;' > week.mjs" },
-    { say: "Mended." },
-  );
-  model.script(
-    "Add a week",
-    { shell: "echo 'export const WEEK = DAYS;' > week.mjs" },
-    { mcp: "set_status_line", input: { text: "Adding a week" } },
-    { say: "Added." },
-  );
-
-  const laptop = createMachine(sandbox, "laptop");
-  laptop.configure({ profiles: model.profiles });
-  const repository = createRepository(sandbox, { files: { "week.mjs": "// Nothing yet.\n" } });
-  const run = async (args: string[], input = "") => {
-    const { code, stdout, stderr } = await laptop.cli(args, { cwd: repository.checkout, input });
-    expect({ args, code, stderr }).toEqual({ args, code: 0, stderr: "" });
-    return stdout;
-  };
-  await run(["login", url], SECRET);
-  await run(["link"]);
-  await laptop.serve(["host"]);
-  await run(["init", "--check", "node week.mjs"]);
-
-  expect(await run(["run", "--watch", "Add a week"])).toMatch(
-    /set_status_line[^]*failed ci[^]*Mended[^]*✓ review/,
-  );
-  await run(["approve", "--watch"]);
-  expect(repository.read("week.mjs")).toBe("export const WEEK = 7;");
+  await doMainJob({ sandbox, deployment: { url, secret: SECRET } });
 
   const page = await fetch(`${url}/tasks/any`);
   expect(await page.text()).toContain("<title>Sluice</title>");

@@ -133,7 +133,7 @@ test("an agent that reports errors, exits 0 and changes nothing is quoted in an 
 
 test("an agent that keeps stalling is tried three times, and its work is kept", async () => {
   const sluice = await startSluice({
-    profiles: { work: "echo begun; echo try >> tries; sleep 600" },
+    profiles: { work: "echo try >> tries; echo begun; sleep 600" },
   });
   await sluice.addProject({ stall_minutes: 0.01 });
   const task = await sluice.waitFor(await sluice.start("work"), "failed");
@@ -154,7 +154,7 @@ test("a server that an agent left runs on until its wakeup is cancelled", async 
     task,
     ({ is_running, holds }) => !is_running && holds.some(({ kind }) => kind === "wakeup"),
   );
-  expect(sluice.sandbox.processes()).toHaveLength(1);
+  expect(sluice.sandbox.agents()).toHaveLength(1);
   await sluice.call("drop", { task: task.id, reason: "Enough" });
   await until(() => sluice.sandbox.processes().length === 0);
 });

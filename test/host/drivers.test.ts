@@ -149,6 +149,8 @@ describe.each(["claude", "codex"])("the user's own configuration of %s", (engine
       profiles: { trusting: { ...model.profiles[engine], user_mcp_servers: true } },
     });
     await until(() => JSON.stringify(host.workspace.syncs.at(-1)).includes("trusting"));
+    // Its servers start in the background, so the turn lasts until this one has.
+    model.script(CUE, () => until(() => existsSync(started)).then(() => ({ say: "Done." })));
     await host.launch("trusting");
     expect(existsSync(started)).toBe(true);
     expect(readFileSync(toml, "utf8")).toBe(own);

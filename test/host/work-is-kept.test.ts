@@ -55,7 +55,7 @@ test("an agent that undoes its own work has no changes", async () => {
 test("a running agent survives its host being killed, and its files are committed", async () => {
   const { host, folder } = await setUp();
   const go = join(host.sandbox.root, "go");
-  const prompt = `echo one; echo x >> README.md; echo y >> new.txt; ${waitForFile(go)}; echo two`;
+  const prompt = `echo x >> README.md; echo y >> new.txt; echo one; ${waitForFile(go)}; echo two`;
   const launch = host.workspace.assign(host.launchSpec("sh", { prompt }));
   await until(() => host.workspace.transcripts.has(launch));
   expect(existsSync(join(folder, "new.txt"))).toBe(true);

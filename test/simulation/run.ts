@@ -8,6 +8,7 @@ import { erraticAgents } from "./agents.ts";
 import { watchBounds } from "./bounds.ts";
 import { faultsOf } from "./faults.ts";
 import { checkNothingIsOwed, checkOutcomes } from "./invariants.ts";
+import { meddlerOf } from "./meddling.ts";
 import { createWorld } from "./world.ts";
 
 /** Most runs are short, which finds a fault soonest. Every tenth is long and crowded. */
@@ -102,7 +103,11 @@ function simulate(storage, seed) {
   const faults = faultsOf(world);
   const steps = [...actionsOf(world, sizeOf(seed).tasks), ...faults.steps];
   const checkBounds = watchBounds(world);
-  world.afterEachCall = checkBounds;
+  const meddle = meddlerOf(world, seed);
+  world.afterEachCall = () => {
+    checkBounds();
+    meddle();
+  };
   try {
     for (let step = 0; step < sizeOf(seed).steps; step++) choose(world.random, steps)();
     if (world.random.chance(0.3)) checkNothingIsOwed(world);

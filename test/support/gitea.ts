@@ -2,11 +2,11 @@ import { execFileSync, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { chownSync, copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
 import { findProgram } from "../../src/host/processes/find-program.ts";
+import { reservePort } from "./ports.ts";
 import { createRepository, type RepositoryOptions } from "./repository.ts";
 import { type Sandbox, until } from "./sandbox.ts";
 import { type Person, type TestForge, TOKEN_ENV } from "./test-forge.ts";
@@ -114,7 +114,7 @@ async function startServer() {
   let program = findProgram("gitea");
   if (!program) throw new Error("Gitea is not installed. `npm test` installs it from conda-forge.");
   const folder = mkdtempSync(join(tmpdir(), "sluice-gitea-"));
-  const port = await findFreePort();
+  const port = await reservePort();
   const url = `http://127.0.0.1:${port}`;
   const config = join(folder, "app.ini");
   writeFileSync(config, configuration(folder, port));
@@ -161,14 +161,6 @@ async function startServer() {
     rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   }
   return { url, token, stop };
-}
-
-async function findFreePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
 }
 
 function configuration(folder: string, port: number): string {

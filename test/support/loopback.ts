@@ -4,9 +4,11 @@ import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
 
 /** An HTTP server on a free loopback port, closed when the test ends. */
-export async function serveOnLoopback(listener: RequestListener) {
+export async function serveOnLoopback(listener: RequestListener, port = 0) {
   const server = createServer(listener);
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  // Closing an idle connection could cross a request on it, and Codex would not try again.
+  server.keepAliveTimeout = 0;
+  await once(server.listen(port, "127.0.0.1"), "listening");
   onTestFinished(() => {
     server.close();
     server.closeAllConnections();

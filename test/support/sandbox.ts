@@ -49,7 +49,8 @@ export function createSandbox() {
     for (const child of running) child.kill("SIGKILL");
     await Promise.all(running.map((child) => once(child, "exit")));
     await endTree({ marks, leaders: [] });
-    if (!process.env.SLUICE_TEST_KEEP) await removeFolder(root);
+    // A supervisor or a workerd may write its last file a moment after the rest have ended.
+    if (!process.env.SLUICE_TEST_KEEP) await until(() => removeFolder(root).then(() => true));
   });
 
   return {
@@ -64,6 +65,8 @@ export function createSandbox() {
     },
     /** The pids of every agent, check and git command that its hosts have running. */
     processes: () => findTree({ marks, leaders: [] }),
+    /** Only agents and what they started, without the git commands that come and go. */
+    agents: () => findTree({ marks: marks.map((mark) => `${mark}/agent/`), leaders: [] }),
     write(path: string, content: string | Buffer, mode = 0o644) {
       const file = resolve(root, path);
       mkdirSync(dirname(file), { recursive: true });

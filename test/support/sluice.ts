@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFailed } from "vitest";
 import { createClient, type Input, type Task } from "../../src/client/index.ts";
+import { reservePort } from "./ports.ts";
 import { createRepository, type RepositoryOptions, type TestRepository } from "./repository.ts";
 import { createSandbox, NODE, type Sandbox, SLUICE, until } from "./sandbox.ts";
 
@@ -23,6 +24,8 @@ export interface SluiceOptions extends HostSettings {
   env?: Record<string, string>;
   /** Runs the server and the host as two processes, so that each can be killed alone. */
   apart?: boolean;
+  /** A server that runs already. Only the host is started, linked to it. */
+  deployment?: { url: string; secret: string };
 }
 
 export type Sluice = Awaited<ReturnType<typeof startSluice>>;
@@ -85,15 +88,23 @@ export function createMachine(
   return { home, cli, serve, configure, worktree };
 }
 
+async function joinDeployment(machine: ReturnType<typeof createMachine>, { url, secret }) {
+  for (const [args, input] of [[["login", url], secret], [["link"]]]) {
+    const { code, stderr } = await machine.cli(args, { input });
+    if (code !== 0) throw new Error(stderr);
+  }
+  return machine.serve(["host"]);
+}
+
 /** Starts the built `sluice up` in a temporary home, and ends it with the test. */
 export async function startSluice(options: SluiceOptions = {}) {
-  const { sandbox = createSandbox(), env, apart = false, ...settings } = options;
+  const { sandbox = createSandbox(), env, apart = false, deployment, ...settings } = options;
   const machine = createMachine(sandbox, "sluice", env);
   machine.configure(settings);
 
-  const startServer = (port: string) =>
-    machine.serve(["up", "--port", port, ...(apart ? ["--no-host"] : [])]);
-  const server = await startServer("0");
+  const port = String(await reservePort());
+  const startServer = () => machine.serve(["up", "--port", port, ...(apart ? ["--no-host"] : [])]);
+  const server = await (deployment ? joinDeployment(machine, deployment) : startServer());
   const credentials = JSON.parse(readFileSync(join(machine.home, "credentials.json"), "utf8"));
   const client = createClient({ ...credentials, retries: 6 });
   const call = client.call.bind(client);
@@ -130,7 +141,7 @@ export async function startSluice(options: SluiceOptions = {}) {
     /** Starts again what was killed. The server keeps its port. */
     async startServer() {
       // A killed launcher's workerd takes a moment to follow it and free the port.
-      sluice.server = await until(() => startServer(new URL(credentials.url).port));
+      sluice.server = await until(startServer);
       if (!apart) sluice.host = sluice.server;
     },
     async startHost() {

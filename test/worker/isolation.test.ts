@@ -2,8 +2,9 @@ import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { beforeAll, expect, test } from "vitest";
 import { OPERATIONS } from "../../src/contract/index.ts";
-import { CLIENT_ROLES, PERSON_ROLES } from "../../src/contract/roles.ts";
+import { CLIENT_ROLES, PERSON_ROLES, Role } from "../../src/contract/roles.ts";
 import app from "../../src/worker/index.ts";
+import { startLaunches } from "./launches.ts";
 
 const ORIGIN = "https://sluice.test";
 const [OURS, THEIRS] = ["isolation-ours", "isolation-theirs"];
@@ -68,6 +69,7 @@ beforeAll(async () => {
   };
   for (const role of [...PERSON_ROLES, ...CLIENT_ROLES])
     ours[role] = (await made("create_token", { name: role, role })).token;
+  Object.assign(ours, await startLaunches(OURS, (...args) => call(OURS, ...args), ours));
   theirOwner = await createWorkspace(THEIRS);
 });
 
@@ -87,11 +89,12 @@ test("no token of one workspace gets past any route, operation or socket of anot
   const eventsBefore = await call(THEIRS, theirOwner, "list_events");
 
   const letIn = [];
+  expect(Object.keys(ours).sort()).toEqual([...Role.options].sort());
   for (const [role, token] of Object.entries(ours)) {
     expect((await call(OURS, token, "whoami")).role).toBe(role);
     // A token that is relabelled passes the Worker's routing, so only the workspace can refuse it.
     const relabelled =
-      role === "owner"
+      role === "owner" || role === "worker"
         ? [bearer(token.replace(OURS, THEIRS)), cookie(token.replace(OURS, THEIRS))]
         : [];
     for (const credentials of [bearer(token), cookie(token), ...relabelled]) {
@@ -125,9 +128,11 @@ test("no workspace's token opens the directory, or another workspace's tasks by 
   expect(
     (await call(OURS, ours.owner, "read_transcript", { session: task.session })).error.code,
   ).toBe("session_not_found");
-  expect(await call(OURS, ours.owner, "search_conversations", { query: "walrus" })).toEqual({
-    hits: [],
-  });
+  for (const token of [ours.owner, ours.tech_lead, ours.worker]) {
+    expect(await call(OURS, token, "search_conversations", { query: "walrus" })).toEqual({
+      hits: [],
+    });
+  }
 });
 
 test("an unknown workspace answers as a wrong token does, and stores nothing", async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { HOUR_MS, MINUTE_MS } from "../../src/contract/limits.ts";
+import { HOUR_MS, LIMITS, MINUTE_MS } from "../../src/contract/limits.ts";
 import { toolsOf } from "../../src/contract/tools.ts";
 import { receivePeerMessage } from "../../src/workspace/features/peers/index.ts";
 import { inWorld } from "./world.ts";
@@ -313,33 +313,55 @@ test("a chat is adopted, pins only the owner's exact words, and starts afresh fr
     expect(world.call("read", { session: id }).text).toContain("I will be careful");
   }));
 
-test("a brief stays under 8,000 tokens with 1,000 open tasks and a full memo and charter", () =>
-  inWorld({ ...held, machine: { slots: 100 } }, (world) => {
-    const words = (chars) => "word ".repeat(chars / 5);
-    world.isChecking = false;
-    world.call("create_lead", { kind: "docs", model: "silent" });
-    world.call("create_lead", {
-      kind: "tech",
-      model: "held",
-      goal: words(1_000),
-      area_text: words(1_000),
-      body: words(4_000),
-    });
-    const turn = turnOf(world, "tech");
-    turn.call("update_memo", { text: words(8_000) });
-    for (let index = 0; index < 1_000; index++)
-      world.start(`${words(70)}${index}`, { model: "slow" });
-    for (let index = 0; index < 20; index++)
-      turn.call("ask_owner", { kind: "decision", title: `${words(190)}${index}`, detail: "a" });
-    for (let index = 0; index < 20; index++) turn.call("note", { text: words(2_000) });
-    world.call("send", { session: "tech", message: "Status?" });
-    endTurn(world, turn);
+test.for([
+  { pins: "every pin", chars: Array(LIMITS.pins).fill(50) },
+  { pins: "the longest pins", chars: [2_500, LIMITS.message_chars - 5] },
+])(
+  "a brief stays under 8,000 tokens with 1,000 open tasks, a full memo and charter, and $pins",
+  ({ chars }) =>
+    inWorld({ ...held, machine: { slots: 100 } }, (world) => {
+      const words = (chars) => "word ".repeat(chars / 5);
+      world.isChecking = false;
+      world.call("create_lead", { kind: "docs", model: "silent" });
+      world.call("create_lead", {
+        kind: "tech",
+        model: "held",
+        goal: words(1_000),
+        area_text: words(1_000),
+        body: words(4_000),
+      });
+      const turn = turnOf(world, "tech");
+      turn.call("update_memo", { text: words(8_000) });
+      const pins = chars.map((length) => {
+        world.call("send", { session: "tech", message: `Keep ${words(length)}` });
+        const [{ item }] = world.peek("SELECT max(item) AS item FROM messages");
+        return turn.call("propose_pin", { item }).proposal.id;
+      });
+      world.call("settle_pins", { lead: "tech", pins });
+      for (let index = 0; index < 30; index++)
+        world.call("recipe_save", {
+          name: `recipe-${index}`,
+          project: "shop",
+          kind: "task",
+          brief: words(500),
+        });
+      for (let index = 0; index < 1_000; index++)
+        world.start(`${words(70)}${index}`, { model: "slow" });
+      for (let index = 0; index < 20; index++)
+        turn.call("ask_owner", { kind: "decision", title: `${words(190)}${index}`, detail: "a" });
+      for (let index = 0; index < 20; index++) turn.call("note", { text: words(2_000) });
+      world.call("send", { session: "tech", message: "Status?" });
+      endTurn(world, turn);
 
-    const { brief } = turnsOf(world, "tech")[1];
-    expect(brief).toContain("891 more");
-    // English runs at about four characters a token; 3.5 leaves room for the ids.
-    expect(brief.length / 3.5).toBeLessThan(8_000);
-  }));
+      const { brief } = turnsOf(world, "tech")[1];
+      expect(brief).toContain("891 more");
+      expect(brief).toMatch(
+        /\n- Keep word[^]*\n\d+ more, also in force: read them with `direction`/,
+      );
+      // English runs at about four characters a token; 3.5 leaves room for the ids.
+      expect(brief.length / 3.5).toBeLessThan(8_000);
+    }),
+);
 
 test("a message from another workspace is fenced, names its sender, and is delivered once", () =>
   inWorld({}, (world) => {

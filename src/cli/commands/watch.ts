@@ -68,13 +68,14 @@ export async function watchTask(id: string): Promise<void> {
   let lastHolds = "";
 
   await follow(async () => {
-    const [{ task }, { asks }, bars] = await Promise.all([
-      call("get_task", { task: id }),
+    // The task is read last, so that its gates are never older than the ask about them.
+    const [{ asks }, bars] = await Promise.all([
       call("list_asks", {}),
       call("list_visible_bars", {}),
     ]);
-    const ask = asks.find((each) => each.task === id);
+    const { task } = await call("get_task", { task: id });
     const isOver = task.ended_at !== null;
+    const ask = isOver ? undefined : asks.find((each) => each.task === id);
     if (task.state === "failed" || task.state === "dropped") process.exitCode = 1;
     if (wantsJson()) {
       if (isOver || ask) printJson({ task, ask: ask ?? null });

@@ -4,23 +4,23 @@ import { countTasks, describeTask, pageTasks, type Task } from "../../core/tasks
 import { boundedSection, fence, notes, oneLine, paragraphs, type Tx } from "../../kernel/index.ts";
 import { keepsMemo, type Lead, TECH } from "./store.ts";
 
-/** With a full memo and charter, these keep a brief under 8,000 tokens at any number of tasks. */
-const SHOWN = { pin_chars: 3_000, notes: 6, asks: 8, running: 20, queued: 10, failed: 3 };
+/** These keep a brief under 8,000 tokens at any number of tasks. */
+const SHOWN = { notes: 6, asks: 8, running: 20, queued: 10, failed: 3 };
+/** Shared by the charter, the memo and the pins. The first two at their longest leave 3,000. */
+const DIRECTION_CHARS = 17_000;
 
-/** Pins carry the owner's authority, so they are whole and unfenced. The newest are kept. */
-function pinsSection({ pins }: Lead): string {
+/** Pins carry the owner's authority, so they are unfenced, and whole or left out. Newest first. */
+function pinsSection({ pins, memo, charter: { goal, area_text, body } }: Lead): string {
   const shown: string[] = [];
-  let chars = 0;
-  for (const { text } of pins.toReversed()) {
-    chars += text.length;
-    if (chars > SHOWN.pin_chars && shown.length > 0) break;
-    shown.unshift(`- ${text}`);
+  let room = DIRECTION_CHARS - [memo, goal, area_text, body].join("").length;
+  for (const line of pins.map(({ text }) => `- ${text}`).toReversed()) {
+    if (line.length > room) continue;
+    room -= line.length;
+    shown.unshift(line);
   }
-  const rest =
-    pins.length > shown.length
-      ? `\n${pins.length - shown.length} earlier: read them with \`direction\`.`
-      : "";
-  return `### Pins (the owner's own words, in force)\n${shown.join("\n") || "None."}${rest}`;
+  const rest = pins.length - shown.length;
+  if (rest > 0) shown.push(`${rest} more, also in force: read them with \`direction\`.`);
+  return `### Pins (the owner's own words, in force)\n${shown.join("\n") || "None."}`;
 }
 
 /** A hold's sentence may name a tool that this reader lacks, so only the Tech lead gets it whole. */

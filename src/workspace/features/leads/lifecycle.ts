@@ -196,3 +196,8 @@ export function retire(tx: Tx, lead: Lead): void {
   logDecision(tx, `${lead.charter.title} was retired.`);
   tx.touch("everything");
 }
+
+export function askForFreshStart(tx: Tx, lead: Lead): void {
+  leads.update(tx, lead, { wants_fresh_start: true });
+  tx.touch("conversation", lead.session);
+}
