@@ -45,6 +45,11 @@ export const number: Parse<number> = (given, label) => {
   throw new UsageError(`${label} must be a number, such as 20, not "${given}".`);
 };
 
+export const whole: Parse<number> = (given, label) => {
+  if (/^\d+$/.test(given)) return Number(given);
+  throw new UsageError(`${label} must be a whole number, such as 20, not "${given}".`);
+};
+
 export function oneOf<const Choice extends string>(...choices: Choice[]): Parse<Choice> {
   const parse = (given: string, label: string): Choice => {
     const choice = choices.find((each) => each === given);

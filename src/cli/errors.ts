@@ -1,3 +1,5 @@
+import { getSystemErrorMap } from "node:util";
+
 /** A mistake that the user can mend. Its message names the cause and the fix, with no stack. */
 export class UserError extends Error {
   override readonly name: string = "UserError";
@@ -10,6 +12,12 @@ export class UsageError extends UserError {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** Why a system call failed, without Node's code and path: "no such file or directory". */
+export function reasonOf(error: unknown): string {
+  const number = error instanceof Error && "errno" in error ? error.errno : undefined;
+  return (typeof number === "number" && getSystemErrorMap().get(number)?.[1]) || messageOf(error);
 }
 
 export function codeOf(error: unknown): string | undefined {

@@ -4,6 +4,7 @@ import { codeOf, messageOf, UsageError, UserError } from "./errors.ts";
 import { cleanText } from "./terminal/clean.ts";
 import { printJson, wantsJson } from "./terminal/output.ts";
 import { red } from "./terminal/style.ts";
+import { inCommandWords } from "./wording.ts";
 
 const FAILED = 1;
 const WRONG_USAGE = 2;
@@ -33,16 +34,26 @@ function describe(error: unknown): Failure {
   return { code: "internal", message: `This is a bug in Sluice. Please report it.\n${trace}` };
 }
 
+/** Commander has written its complaint, or the help, already. */
+function reportUsage({ exitCode, code, message }: CommanderError): number {
+  if (exitCode === 0) return 0;
+  const cause = code === "commander.help" ? "Name a command." : message.replace(/^error: /, "");
+  if (wantsJson()) printJson({ error: { code: "usage", message: cause } });
+  return WRONG_USAGE;
+}
+
 /** Tells the user what went wrong, and returns the exit status. */
-export function reportFailure(error: unknown): number {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USAGE;
+export function reportFailure(error: unknown, labels?: Record<string, string>): number {
+  if (error instanceof CommanderError) return reportUsage(error);
 
   const failure = describe(error);
   if (wantsJson()) printJson({ error: failure });
   const problems = error instanceof Refusal ? (error.details.problems ?? []) : [];
   const unsaid = problems.filter(({ message }) => !failure.message.includes(message));
   const places = unsaid.map(({ file, line, message }) => `\n  ${file}:${line}: ${message}`);
+  const isReworded = error instanceof Refusal && !wantsJson();
+  const message = isReworded ? inCommandWords(failure.message, labels) : failure.message;
   const label = process.stderr.isTTY ? red("error:") : "error:";
-  process.stderr.write(`${label} ${cleanText(failure.message + places.join(""))}\n`);
+  process.stderr.write(`${label} ${cleanText(message + places.join(""))}\n`);
   return error instanceof UsageError ? WRONG_USAGE : FAILED;
 }

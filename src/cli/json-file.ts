@@ -1,12 +1,20 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { codeOf, messageOf, UserError } from "./errors.ts";
+import { codeOf, reasonOf, UserError } from "./errors.ts";
 
 /** Text as editors save it: UTF-8 or UTF-16, with or without a byte-order mark. */
 export function decodeText(bytes: Uint8Array): string {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder("utf-16be").decode(bytes);
   return new TextDecoder().decode(bytes);
+}
+
+export function readTextFile(path: string): string {
+  try {
+    return decodeText(readFileSync(path));
+  } catch (error) {
+    throw new UserError(`Cannot read ${path}: ${reasonOf(error)}.`);
+  }
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -19,7 +27,7 @@ export function readJsonFile(path: string): unknown {
     return JSON.parse(decodeText(readFileSync(path)));
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
-    throw new UserError(`Cannot read ${path}: ${messageOf(error)}. Mend or remove the file.`);
+    throw new UserError(`Cannot read ${path}: ${reasonOf(error)}. Mend or remove the file.`);
   }
 }
 

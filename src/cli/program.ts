@@ -1,4 +1,4 @@
-import { Command as Program, Option } from "commander";
+import { Option, Command as Program } from "commander";
 import { readBuild } from "./build.ts";
 import type { Command, Given, Group, Parameter } from "./command.ts";
 import { codeOf } from "./errors.ts";
@@ -21,42 +21,53 @@ function toOption(name: string, { form, placeholder, help, short }: Parameter<un
   return option.argParser((value, earlier: string[] | undefined) => [...(earlier ?? []), value]);
 }
 
-/** Declares a parameter to commander, and returns the way to read its value afterwards. */
-function addParameter(target: Program, key: string, parameter: Parameter<unknown>): () => unknown {
+/** Declares a parameter to commander. Returns its label, and the way to find what was given. */
+function addParameter(target: Program, key: string, parameter: Parameter<unknown>) {
   const name = key.replaceAll("_", "-");
   if (parameter.form === "argument") {
     const index = target.registeredArguments.length;
     target.argument(parameter.placeholder.replace("%", name), parameter.help);
-    return () => parameter.read(target.processedArgs[index], `<${name}>`);
+    return { label: `<${name}>`, given: (): Given => target.processedArgs[index] };
   }
   const option = toOption(name, parameter);
   target.addOption(option);
-  return () => {
-    const given: Given = target.getOptionValue(option.attributeName());
-    return parameter.read(given, `--${name}`);
-  };
+  return { label: `--${name}`, given: (): Given => target.getOptionValue(option.attributeName()) };
 }
 
-function addEntry(parent: Program, entry: Command | Group, isDefault = false): Program {
+function addCommand(parent: Program, entry: Command, isDefault = false): void {
   const target = parent.command(entry.name, { isDefault }).description(entry.summary);
-  if ("commands" in entry) {
-    const [first] = entry.commands;
-    for (const each of entry.commands) addEntry(target, each, each === first && isListing(each));
-    return target;
-  }
-  const readers = Object.entries(entry.parameters).map(
-    ([key, parameter]) => [key, addParameter(target, key, parameter)] as const,
-  );
-  return target.action(async () => {
-    await entry.run(Object.fromEntries(readers.map(([key, read]) => [key, read()])));
+  const declared = Object.entries(entry.parameters).map(([key, parameter]) => ({
+    key,
+    parameter,
+    ...addParameter(target, key, parameter),
+  }));
+  target.action(async () => {
+    try {
+      const values = declared.map(({ key, parameter, label, given }) => [
+        key,
+        parameter.read(given(), label),
+      ]);
+      await entry.run(Object.fromEntries(values));
+    } catch (error) {
+      const labels = Object.fromEntries(declared.map(({ key, label }) => [key, label]));
+      process.exitCode = reportFailure(error, labels);
+    }
   });
 }
 
-function isListing(command: Command): boolean {
-  return command.name === "list" || command.name === "status";
+/** A group's listing runs when no command is named, but a mistyped name is not its argument. */
+function isImplied({ name, parameters }: Command, next = "-"): boolean {
+  const takesArgument = Object.values(parameters).some(({ form }) => form === "argument");
+  return (name === "list" || name === "status") && (takesArgument || next.startsWith("-"));
 }
 
-function createProgram(chapters: readonly Chapter[], wanted: string | undefined): Program {
+function addGroup(parent: Program, { name, summary, commands }: Group, next?: string): void {
+  const target = parent.command(name).description(summary);
+  for (const each of commands)
+    addCommand(target, each, each === commands[0] && isImplied(each, next));
+}
+
+function createProgram(chapters: readonly Chapter[], words: readonly string[]): Program {
   const program = new Program("sluice")
     .description("A control plane for coding agents: queued tasks become gated merges.")
     .version(readBuild().version)
@@ -72,23 +83,29 @@ function createProgram(chapters: readonly Chapter[], wanted: string | undefined)
     .showHelpAfterError("Add --help to see how it is used.")
     .exitOverride();
 
-  // Declaring every command takes longer than most of them run.
+  const [wanted, next] = words.filter((word) => word !== "--json" && word !== "--");
+  // Declaring every command in full takes longer than most of them run.
   const chosen = chapters.flatMap(({ entries }) => entries).find(({ name }) => name === wanted);
   if (chosen) {
-    addEntry(program, chosen);
+    if ("commands" in chosen) addGroup(program, chosen, next);
+    else addCommand(program, chosen);
     return program;
   }
   for (const { title, entries } of chapters) {
-    for (const entry of entries) addEntry(program, entry).helpGroup(`${title}:`);
+    for (const { name, summary } of entries) {
+      program.command(name).description(summary).helpGroup(`${title}:`);
+    }
   }
-  return program.helpCommand("help [command]", "Show how a command is used");
+  return program;
 }
 
 export async function runCommandLine(chapters: readonly Chapter[]): Promise<void> {
   // A reader that has seen enough, such as `head`, is no failure.
   process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
+  const [first, ...rest] = process.argv.slice(2);
+  const words = first === undefined || first === "help" ? [...rest, "--help"] : [first, ...rest];
   try {
-    await createProgram(chapters, process.argv[2]).parseAsync();
+    await createProgram(chapters, words).parseAsync(words, { from: "user" });
   } catch (error) {
     process.exitCode = reportFailure(error);
   }

@@ -33,9 +33,31 @@ export function words(name: string): string {
   return name.replaceAll("_", " ");
 }
 
-export function megabytes(bytes: number): string {
-  return `${(bytes / 1e6).toFixed(1)} MB`;
+export function fileSize(bytes: number): string {
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
+
+/** Entries parted by lines or commas. A comma in brackets stays: `*.{a,b}`, `test (linux, 20)`. */
+export function splitList(text: string): string[] {
+  const entries = [""];
+  let depth = 0;
+  for (const character of text) {
+    if ("{([".includes(character)) depth++;
+    if ("})]".includes(character) && depth > 0) depth--;
+    if (character === "\n") depth = 0;
+    if (depth === 0 && ",\n".includes(character)) entries.push("");
+    else entries[entries.length - 1] += character;
+  }
+  return entries.map((entry) => entry.trim()).filter(Boolean);
+}
+
+/** Leaves out the tags that mark a text as data for a model. */
+export function withoutFences(text: string): string {
+  return text.replace(/<\/?untrusted[^>]*>\s*/g, "");
+}
+
+/** Operations that change the course of a task want a reason, and a person may skip it. */
+export const UNSTATED_REASON = "No reason was given.";
 
 /** A gate's name beside its verdict. "blocked" with a tick would say the opposite of what it means. */
 export function gateName(gate: string): string {

@@ -38,6 +38,11 @@ export const ProjectRef = Reference.describe("A project's name or id");
 export const Message = text(LIMITS.message_chars);
 export const Prompt = text(LIMITS.prompt_chars);
 export const Glob = line(LIMITS.glob_chars);
+/** A scope that leads outside would match no file, and so fail every commit. */
+export const InnerGlob = Glob.refine(
+  (glob) => !/^\.\.(\/|$)/.test(glob),
+  "must lie inside the repository, such as src/**",
+);
 export const Cursor = line(LIMITS.reference_chars);
 
 export const Priority = z.enum(["urgent", "blocking", "normal", "background"]);

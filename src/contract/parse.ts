@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { plainIssue } from "./issues.ts";
 import { LIMITS } from "./limits.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -10,7 +11,7 @@ export function parseInput<Schema extends z.ZodType>(
   json: string,
 ): z.output<Schema> {
   const value = parseJson(json.trim() === "" ? "{}" : json);
-  const parsed = schema.safeParse(value, { reportInput: true });
+  const parsed = schema.safeParse(value, { reportInput: true, error: plainIssue });
   if (parsed.success) return parsed.data;
 
   const problems = parsed.error.issues.slice(0, ISSUES_SHOWN).map(describeIssue);
@@ -36,7 +37,8 @@ function isDeeperThan(value: unknown, depth: number): boolean {
   return depth === 0 || Object.values(value).some((each) => isDeeperThan(each, depth - 1));
 }
 
-function describeIssue(issue: z.core.$ZodIssue): string {
+/** One fault of an input, as a sentence that names its field. */
+export function describeIssue(issue: z.core.$ZodIssue): string {
   const field = issue.path.length === 0 ? "The input" : `\`${issue.path.join(".").slice(0, 100)}\``;
   if (issue.code === "unrecognized_keys") {
     const keys = issue.keys.join(", ").slice(0, 200);

@@ -1,6 +1,8 @@
 import { availableParallelism } from "node:os";
 import * as z from "zod";
+import { plainIssue } from "../contract/issues.ts";
 import { LIMITS } from "../contract/limits.ts";
+import { SAMPLE_PROFILE } from "../contract/sample.ts";
 import { readText } from "./files.ts";
 import { HostError, messageOf } from "./host-error.ts";
 import { hostPaths } from "./paths.ts";
@@ -62,14 +64,15 @@ export function loadHostConfig(home: string): HostConfig {
   } catch (error) {
     throw invalid(messageOf(error));
   }
-  const parsed = ConfigFile.safeParse(json);
+  const parsed = ConfigFile.safeParse(json, { error: plainIssue });
   if (!parsed.success) throw invalid(parsed.error.issues.map(describeIssue).join("; "));
 
   const file = parsed.data;
-  const isDefault = ({ name }: HostProfile) => Number(name === file.default_profile);
+  const rank = ({ name }: HostProfile) =>
+    Number(name === SAMPLE_PROFILE) - 2 * Number(name === file.default_profile);
   const profiles = Object.entries({ ...installedAgents(), ...file.profiles })
     .map(([name, entry]) => ({ ...entry, name }))
-    .toSorted((a, b) => isDefault(b) - isDefault(a));
+    .toSorted((a, b) => rank(a) - rank(b));
   const problem = findProblem(profiles, file.default_profile);
   if (problem) throw invalid(problem);
   return { ...file, profiles, isolation: file.wrapper ? "isolated" : "cooperative" };

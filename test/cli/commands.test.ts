@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { until } from "../support/sandbox.ts";
+import { findProgram } from "../../src/host/processes/find-program.ts";
+import { SLUICE, until } from "../support/sandbox.ts";
 import { createMachine, startSluice } from "../support/sluice.ts";
 
 /** Runs each command line, which must succeed and print what stands beside it. */
@@ -27,11 +28,15 @@ test("the queue, the night and the settings can be steered", async () => {
     ["queue", /second[^]*first/],
     ["checklist add second Write the docs", /○ Write the docs/],
     ["checklist second", /Draft[^]*Write the docs/],
+    ["task group second Later", /Regrouped/],
+    ["tasks", /second +Later/],
+    ["task group second none", /Regrouped/],
+    ["tasks", /second +(just now|\d)/],
     ["drop second", /Dropped second/],
     ["settings max-running-tasks=2 brakes=off", /max_running_tasks +2\n +brakes +false/],
     [
       "project set check=true protected=db/**,ops/**",
-      /check +true\n +protected +\["db\/\*\*","ops\/\*\*"\]/,
+      /check +true\n +protected +db\/\*\*, ops\/\*\*\n/,
     ],
     ["night --until 07:00 --max-merges 20 --max-cost 60", /0 of 20 merges, \$0.00 of \$60.00/],
     ["resume --all", /running again/],
@@ -42,10 +47,51 @@ test("the queue, the night and the settings can be steered", async () => {
     ["stop --all", /Stopped 0 launches/],
     ["machine", /reachable +0\/\d/],
     ["gc --dry-run", /✓/],
+    ["project show shop", /Protected +db/],
+    ["project set protected=none copy=*.{a,b},.env", /protected +none/],
   ]);
+  expect((await sluice.call("get_project", { project: "shop" })).project).toMatchObject({
+    protected: [],
+    copy: ["*.{a,b}", ".env"],
+  });
   const typo = await sluice.cli(["settings", "brake=off"]);
   expect(typo).toMatchObject({ code: 2, stderr: expect.stringContaining("brake_max_running") });
 });
+
+test("a refusal names options and commands, and keeps the server's names in JSON", async () => {
+  const sluice = await startSluice();
+  const refusals = {
+    "tasks --limit 0": "--limit must be at least 1.",
+    "run x -p shop --scope ../x": "--scope must lie inside the repository, such as src/**.",
+    "token create t --days 0": "--days must be over 0.",
+    "schedule remove x": 'There is no schedule x. "sluice schedule" shows them.',
+    "settings digest_hour=noon": "`digest_hour` must be a number.",
+    "lead create x -m y --body gone.md": "Cannot read gone.md: no such file or directory.",
+    "tasks --limit 0 --json": "`limit` must be at least 1.",
+  };
+  for (const [line, message] of Object.entries(refusals)) {
+    expect((await sluice.cli(line.split(" "))).stderr).toBe(`error: ${message}\n`);
+  }
+});
+
+test.skipIf(!findProgram("tmux") && !process.env.CI)(
+  "attach joins a task's terminal, and what is typed there reaches its agent",
+  async () => {
+    const agent = 'echo Ready; read word < /dev/tty; echo "$word" > typed.txt';
+    const sluice = await startSluice({ profiles: { agent } });
+    const repository = await sluice.addProject();
+    const task = await sluice.start("agent", { view: "terminal" });
+    await until(async () => (await sluice.cli(["attach", task.id])).code === 0);
+
+    // The person's own terminal is played by another tmux, which ends with its command.
+    const tmux = (words: string) => sluice.sandbox.sh(`tmux -S person.sock ${words}`);
+    tmux(`new -d "SLUICE_HOME='${sluice.home}' node '${SLUICE}' attach ${task.id}"`);
+    await until(() => tmux("capture-pane -p").includes("Ready"));
+    tmux("send-keys walrus Enter");
+    await sluice.merged(task);
+    expect(repository.read("typed.txt")).toBe("walrus");
+  },
+);
 
 test("a lead can be talked to, and what was said can be found and kept", async () => {
   const sluice = await startSluice({
@@ -63,6 +109,8 @@ test("a lead can be talked to, and what was said can be found and kept", async (
     ["memory save money Whole cents --scope shop", /Saved money/],
     ["memory save money Whole öre --scope shop", /Saved money/],
     ["memory search öre", /money/],
+    ["memory show money", /Whole öre/],
+    ["memory remove money", /Removed/],
     ["notes add We ship on Friday", /Noted/],
     ["notes", /We ship on Friday/],
     ["recipe save tidy Tidy up", /Saved/],
@@ -87,6 +135,8 @@ test("packets are written, planned, run and integrated", async () => {
     inCheckout,
   );
   expect((await sluice.cli(["batch", "new", "--id", "PAY-1", "Again"], inCheckout)).code).toBe(1);
+  const outside = await sluice.cli(["batch", "new", "--folder", "../out", "Lost"], inCheckout);
+  expect(outside.stderr).toContain("outside the repository");
   repository.sh("git add -A; git commit -qm Packets; git push -q origin main");
 
   await expectAll(
@@ -107,7 +157,9 @@ test("workspaces and tokens are made, switched between and ended", async () => {
   await expectAll(sluice, [
     ["workspace create other", /Now using other/],
     ["project", /No projects/],
-    ["machine", /reachable/],
+  ]);
+  await until(async () => / reachable/.test((await sluice.cli(["machine"])).stdout));
+  await expectAll(sluice, [
     ["workspace switch default", /Now using default/],
     ["workspace", /● default\n +other/],
     ["workspace delete other --yes", /Deleted other/],

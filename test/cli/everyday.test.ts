@@ -121,6 +121,9 @@ test("call takes JSON from an argument or stdin, and a refusal is status 1", asy
 
 test.for([
   [["stauts"], 2, /Did you mean status/],
+  [["machine", "lsit"], 2, /Did you mean list/],
+  [["chat", "--read-only"], 2, /go with --new/],
+  [["logs", "x", "-n", "1.5"], 2, /--tail must be a whole number/],
   [["run"], 2, /missing required argument 'prompt'/],
   [["run", "x", "--priority", "top"], 2, /--priority must be one of urgent/],
   [["up", "--port", "70000"], 2, /--port must be a number from 0 to 65535/],
@@ -135,4 +138,19 @@ test.for([
   const result = await createMachine(createSandbox(), "sluice").cli(args);
   expect(result).toMatchObject({ code, stderr: expect.stringMatching(message) });
   expect(result.stderr).not.toMatch(/\n\s+at /);
+});
+
+test("help is found by either spelling, and wrong usage is JSON when that is asked for", async () => {
+  const { cli } = createMachine(createSandbox(), "sluice");
+  expect(await cli([])).toMatchObject({ code: 0, stdout: expect.stringContaining("Every day") });
+  expect((await cli(["help", "task", "move"])).stdout).toContain("Usage: sluice task move");
+  expect((await cli(["machine", "--help"])).stdout).toContain("revoke");
+  for (const args of [
+    ["run", "--json"],
+    ["--json", "stauts"],
+    ["task", "--json"],
+  ]) {
+    const { code, stdout } = await cli(args);
+    expect([code, JSON.parse(stdout).error.code]).toEqual([2, "usage"]);
+  }
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { CHAPTERS } from "../../src/cli/commands/index.ts";
 import { deployedUrl } from "../../src/cli/deploy/wrangler.ts";
 import { guessCommands } from "../../src/cli/repository/commands.ts";
 import { detectRepository } from "../../src/cli/repository/detect.ts";
@@ -6,6 +7,11 @@ import { detectForge } from "../../src/cli/repository/forge.ts";
 import { launchdPlist, systemdUnit } from "../../src/cli/service/unit.ts";
 import { table } from "../../src/cli/terminal/layout.ts";
 import { truncate, wrap } from "../../src/cli/terminal/width.ts";
+import { COMMANDS } from "../../src/cli/wording.ts";
+import { splitList } from "../../src/client/format.ts";
+import { OPERATIONS } from "../../src/contract/index.ts";
+import { SAMPLE_PROFILE } from "../../src/contract/sample.ts";
+import { loadHostConfig } from "../../src/host/config.ts";
 import { createRepository } from "../support/repository.ts";
 import { createSandbox } from "../support/sandbox.ts";
 import { createMachine } from "../support/sluice.ts";
@@ -66,6 +72,32 @@ describe("init finds", () => {
     sandbox.sh("git init -q");
     expect(() => detectRepository(sandbox.root, {})).toThrow("git commit");
   });
+});
+
+test("the sample's script is never the default while there is another agent", () => {
+  const machine = createMachine(createSandbox(), "sluice");
+  machine.configure({ profiles: { [SAMPLE_PROFILE]: "true", mine: "true" } });
+  expect(loadHostConfig(machine.home).profiles.at(-1).name).toBe(SAMPLE_PROFILE);
+});
+
+test("each operation that is reworded exists, and so does its command", () => {
+  const commands = CHAPTERS.flatMap(({ entries }) => entries).flatMap(({ name, commands = [] }) => [
+    name,
+    ...commands.map((each) => `${name} ${each.name}`),
+  ]);
+  expect(commands).toEqual(expect.arrayContaining(Object.values(COMMANDS)));
+  expect(OPERATIONS.map(({ name }) => name)).toEqual(expect.arrayContaining(Object.keys(COMMANDS)));
+});
+
+test("a list is parted at commas and lines, but not inside brackets", () => {
+  expect(splitList("a, *.{b,{c,d}},,test (linux, 20)\r\nopen(\ne,f")).toEqual([
+    "a",
+    "*.{b,{c,d}}",
+    "test (linux, 20)",
+    "open(",
+    "e",
+    "f",
+  ]);
 });
 
 test("columns line up around wide characters", () => {

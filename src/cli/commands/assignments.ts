@@ -1,9 +1,11 @@
+import type * as z from "zod";
+import { splitList } from "../../client/format.ts";
+import { plainIssue } from "../../contract/issues.ts";
+import { describeIssue } from "../../contract/parse.ts";
 import { UsageError } from "../errors.ts";
+import { table } from "../terminal/layout.ts";
 
-function parseValue(given: string, current: unknown): unknown {
-  if (Array.isArray(current) && !given.startsWith("[")) return given.split(",").filter(Boolean);
-  if (given === "" || given === "none") return null;
-  if (typeof current === "boolean" && (given === "on" || given === "off")) return given === "on";
+function parseJson(given: string): unknown {
   try {
     return JSON.parse(given);
   } catch {
@@ -11,43 +13,50 @@ function parseValue(given: string, current: unknown): unknown {
   }
 }
 
+function parseValue(given: string, current: unknown): unknown {
+  const isCleared = given === "" || given === "none";
+  const value = parseJson(given);
+  if (Array.isArray(current) && !Array.isArray(value)) return isCleared ? [] : splitList(given);
+  if (typeof current === "boolean" && (given === "on" || given === "off")) return given === "on";
+  return isCleared ? null : value;
+}
+
 /**
  * Reads `key=value` words as changes to `current`. `schema` accepts or refuses each value, so
  * `check=true` is the shell command where `review=true` is the boolean.
  */
-export function parseAssignments<Changes extends object>(
+export function parseAssignments<Schema extends z.ZodObject>(
   words: readonly string[],
   current: object,
-  schema: {
-    readonly shape: Record<string, { safeParse(value: unknown): { success: boolean } }>;
-    safeParse(value: unknown): {
-      data?: Changes;
-      error?: { issues: { path: PropertyKey[]; message: string }[] };
-    };
-  },
-): Changes {
+  schema: Schema,
+): z.output<Schema> {
   const entries = words.map((word) => {
     const [name = "", ...parts] = word.split("=");
     const key = name.replaceAll("-", "_");
-    const field = Object.hasOwn(schema.shape, key) ? schema.shape[key] : undefined;
-    if (parts.length === 0 || field === undefined) {
-      throw new UsageError(
-        `"${word}" is not key=value with one of: ${Object.keys(schema.shape).join(", ")}.`,
-      );
+    if (parts.length === 0 || !Object.hasOwn(schema.shape, key)) {
+      const keys = Object.keys(schema.shape).join(", ");
+      throw new UsageError(`"${word}" is not key=value with one of: ${keys}.`);
     }
+    const field: z.ZodType = schema.shape[key];
     const given = parts.join("=");
     const value = parseValue(given, Reflect.get(current, key));
     return [key, !field.safeParse(value).success && field.safeParse(given).success ? given : value];
   });
-  const { data, error } = schema.safeParse(Object.fromEntries(entries));
-  if (data) return data;
-  const problems = error?.issues.map(
-    ({ path, message }) => `${path.map(String).join(".")}: ${message}`,
-  );
-  throw new UsageError(`${problems?.join("; ")}.`);
+  const parsed = schema.safeParse(Object.fromEntries(entries), {
+    reportInput: true,
+    error: plainIssue,
+  });
+  if (parsed.success) return parsed.data;
+  throw new UsageError(parsed.error.issues.map(describeIssue).join(" "));
 }
 
-export function valueText(value: unknown): string {
+function valueText(value: unknown): string {
+  if (Array.isArray(value)) return value.join(", ") || "none";
   if (value === null) return "none";
   return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/** Each value is written as it would be typed. */
+export function valueTable(values: object, keys: readonly string[]): string {
+  return table(keys.map((key) => [key, valueText(Reflect.get(values, key))]));
 }

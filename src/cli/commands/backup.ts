@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { count, megabytes } from "../../client/format.ts";
+import { count, fileSize } from "../../client/format.ts";
 import { Unreachable } from "../../client/index.ts";
 import { argument, command, optional, text } from "../command.ts";
 import { connect } from "../connection/client.ts";
@@ -55,7 +55,7 @@ export const backup = command({
     const { exportWorkspace } = await import("../connection/archive.ts");
     await withServer((owner) => exportWorkspace(owner, file));
     const bytes = statSync(file).size;
-    show({ file, bytes }, () => done(`Wrote ${bold(file)} (${megabytes(bytes)}).`));
+    show({ file, bytes }, () => done(`Wrote ${bold(file)} (${fileSize(bytes)}).`));
   },
 });
 

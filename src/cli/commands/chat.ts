@@ -1,18 +1,17 @@
 import type { Session } from "../../client/index.ts";
 import { command, flag, option, optional, text } from "../command.ts";
-import { act, call } from "../connection/client.ts";
+import { call } from "../connection/client.ts";
 import { follow, STOP } from "../connection/follow.ts";
-import { messageOf, UserError } from "../errors.ts";
-import { homePath } from "../paths.ts";
+import { messageOf, UsageError, UserError } from "../errors.ts";
 import { cleanText, safeJson } from "../terminal/clean.ts";
 import { isInteractive } from "../terminal/input.ts";
-import { lines, paragraphs, section, table } from "../terminal/layout.ts";
-import { print, say, show, wantsJson } from "../terminal/output.ts";
-import { bold, dim, MARK, shellWord } from "../terminal/style.ts";
-import { holdLines, taskTable } from "../views/task.ts";
+import { lines } from "../terminal/layout.ts";
+import { print, say, wantsJson } from "../terminal/output.ts";
+import { bold, dim, MARK } from "../terminal/style.ts";
+import { holdLines } from "../views/task.ts";
 import { transcriptItem } from "../views/transcript.ts";
 import { currentProject } from "./current-project.ts";
-import { MODEL, PROJECT, SESSION } from "./parameters.ts";
+import { MODEL, PROJECT } from "./parameters.ts";
 import { transcriptReader } from "./transcript-reader.ts";
 
 const BACKLOG_ITEMS = 12;
@@ -101,55 +100,14 @@ export const chat = command({
   },
   async run({ session, new: prompt, project, ...rest }) {
     if (prompt === undefined) {
+      if (project ?? rest.model ?? rest.read_only) {
+        throw new UsageError("--project, --model and --read-only go with --new PROMPT.");
+      }
       return converse(await chooseListener(session), isInteractive() ? BACKLOG_ITEMS : 0);
     }
     const input = { ...rest, prompt, name: session, project: await currentProject(project) };
     const started = await call("start_session", input);
     say(dim(`Started the chat ${started.session.name}.`));
     return converse(started.session.id, BACKLOG_ITEMS);
-  },
-});
-
-export const sessions = command({
-  name: "sessions",
-  summary: "List the open tasks, chats and leads",
-  parameters: { include_archived: flag("archived ones too") },
-  run: (input) =>
-    act("sessions", input, ({ tasks, sessions }) => {
-      const rows = sessions.map(({ id, role, name, status, holds }) => [
-        dim(id.slice(0, 6)),
-        role,
-        name,
-        status,
-        holds[0]?.reason ?? "",
-      ]);
-      const both = paragraphs(
-        section("Tasks", taskTable(tasks)),
-        section("Chats and leads", table(rows)),
-      );
-      return both || "Nothing is open.";
-    }),
-});
-
-export const attach = command({
-  name: "attach",
-  summary: "Attach to the terminal of a task that was run with --terminal",
-  parameters: { session: SESSION },
-  async run(input) {
-    const { session } = await call("get_session", input);
-    if (session.view !== "terminal") {
-      throw new UserError(`${session.name} has no terminal. Follow it with "sluice logs -f".`);
-    }
-    const { terminalOf } = await import("../../host/index.ts");
-    const terminal = terminalOf(homePath(), session.id);
-    if (terminal === null) {
-      const place = session.launch ? `Attach on ${session.machine}.` : "Its agent is not running.";
-      throw new UserError(`${session.name} has no terminal on this machine. ${place}`);
-    }
-    if (!isInteractive()) {
-      return show(terminal, ({ program, args }) => [program, ...args].map(shellWord).join(" "));
-    }
-    const { spawnSync } = await import("node:child_process");
-    process.exitCode = spawnSync(terminal.program, terminal.args, { stdio: "inherit" }).status ?? 1;
   },
 });

@@ -1,7 +1,7 @@
+import { SAMPLE_PROJECT } from "../../contract/sample.ts";
 import { call } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
 import { findCheckout } from "../repository/git.ts";
-import { SAMPLE_PROJECT } from "../sample/files.ts";
 
 /** The project named, or else the one that the current folder belongs to, or else the only one. */
 export async function currentProject(named: string | undefined): Promise<string> {

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
+import { SAMPLE_PROFILE } from "../../contract/sample.ts";
 import type { Finding } from "../../host/index.ts";
 import { command } from "../command.ts";
 import { call, connect, presentable } from "../connection/client.ts";
 import { messageOf } from "../errors.ts";
 import { homePath } from "../paths.ts";
-import { SAMPLE_PROFILE } from "../sample/files.ts";
 import { fields, lines, paragraphs, section } from "../terminal/layout.ts";
 import { show } from "../terminal/output.ts";
 import { cyan, MARK } from "../terminal/style.ts";

@@ -1,4 +1,4 @@
-import { megabytes } from "../../client/format.ts";
+import { fileSize } from "../../client/format.ts";
 import { command, flag } from "../command.ts";
 import { presentable } from "../connection/client.ts";
 import { homePath } from "../paths.ts";
@@ -16,11 +16,11 @@ export const gc = command({
     show(
       presentable(await collectGarbage({ home: homePath(), dryRun: dry_run })),
       ({ removed, kept }) => {
-        const freed = megabytes(removed.reduce((sum, { bytes }) => sum + bytes, 0));
+        const freed = fileSize(removed.reduce((sum, { bytes }) => sum + bytes, 0));
         return paragraphs(
           section(
             dry_run ? "Would remove" : "Removed",
-            table(removed.map(({ path, bytes }) => [path, dim(megabytes(bytes))])),
+            table(removed.map(({ path, bytes }) => [path, dim(fileSize(bytes))])),
           ),
           section("Kept", table(kept.map(({ path, reason }) => [path, dim(reason)]))),
           done(

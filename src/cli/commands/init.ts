@@ -1,5 +1,6 @@
 import { duration } from "../../client/format.ts";
 import type { Input, Project } from "../../client/index.ts";
+import { SAMPLE_PROFILE } from "../../contract/sample.ts";
 import type { Trial } from "../../host/index.ts";
 import {
   command,
@@ -18,7 +19,6 @@ import { homePath } from "../paths.ts";
 import { type DetectedRepository, detectRepository } from "../repository/detect.ts";
 import { detectForge } from "../repository/forge.ts";
 import { findCheckout } from "../repository/git.ts";
-import { SAMPLE_PROFILE } from "../sample/files.ts";
 import { cleanText } from "../terminal/clean.ts";
 import { indent, lines, paragraphs } from "../terminal/layout.ts";
 import { say, show } from "../terminal/output.ts";
@@ -152,6 +152,11 @@ async function examine({ folder = ".", ...options }: Options) {
     base: options.base ?? earlier?.base ?? undefined,
     remote: options.local || wasLocal ? false : options.remote,
   });
+  if (earlier && options.name !== undefined && options.name !== earlier.name) {
+    throw new UserError(
+      `This repository is the project "${earlier.name}" already. To rename it, first run "sluice project remove ${earlier.name}".`,
+    );
+  }
   const name = earlier?.name ?? options.name ?? found.name;
   if (!earlier && projects.some((project) => project.name === name)) {
     throw new UserError(`Another project is called "${name}". Choose a name with --name.`);

@@ -1,20 +1,8 @@
-import { readFileSync } from "node:fs";
-import { relativeTime } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
-import {
-  argument,
-  command,
-  flag,
-  list,
-  option,
-  remaining,
-  required,
-  sentence,
-  text,
-} from "../command.ts";
+import { argument, command, flag, list, option, remaining, required, text } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
-import { decodeText } from "../json-file.ts";
+import { readTextFile } from "../json-file.ts";
 import { fields, indent, lines, paragraphs, section, table } from "../terminal/layout.ts";
 import { show } from "../terminal/output.ts";
 import { bold, dim, typed } from "../terminal/style.ts";
@@ -28,7 +16,7 @@ const KIND = argument(text, "a short name; tech is the Tech lead");
 const CHARTER = {
   title: option(text, "text", "its title"),
   goal: option(text, "text", "what it is for"),
-  body: option((path) => decodeText(readFileSync(path)), "file", "its charter, in Markdown"),
+  body: option(readTextFile, "file", "its charter, in Markdown"),
   area: list((project) => ({ project }), "project", "a project that it may act in"),
 };
 
@@ -133,32 +121,6 @@ export const lead = {
       summary: "Retire it. Its conversation stays",
       parameters: { lead: LEAD },
       run: (input) => act("remove_lead", input, () => done("Retired.")),
-    }),
-  ],
-};
-
-export const notes = {
-  name: "notes",
-  summary: "Read or add to the decision log",
-  commands: [
-    command({
-      name: "list",
-      summary: "Print it, newest first",
-      parameters: { lead: option(text, "kind", "only this lead's") },
-      run: (input) =>
-        act(
-          "list_notes",
-          input,
-          ({ notes }) =>
-            fields(notes.map(({ at, author, text }) => [`${relativeTime(at)}, ${author}`, text])) ||
-            "No notes.",
-        ),
-    }),
-    command({
-      name: "add",
-      summary: "Add a line",
-      parameters: { text: sentence("what was decided, and why") },
-      run: (input) => act("note", input, () => done("Noted.")),
     }),
   ],
 };

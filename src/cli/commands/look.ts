@@ -1,4 +1,4 @@
-import { command, flag, number, oneOf, option, text } from "../command.ts";
+import { command, flag, oneOf, option, text, whole } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { follow, STOP } from "../connection/follow.ts";
 import { lines } from "../terminal/layout.ts";
@@ -30,7 +30,7 @@ export const logs = command({
   parameters: {
     session: SESSION,
     follow: flag("keep printing until the task ends", "f"),
-    tail: option(number, "items", "how many items to start with (default: 200)", "n"),
+    tail: option(whole, "items", "how many items to start with (default: 200)", "n"),
     full: flag("unfold messages and tool results"),
   },
   async run({ session, follow: isFollowing, tail = 200, full }) {
@@ -90,7 +90,7 @@ export const tasks = command({
     state: option(STATE, "state", "only these"),
     project: option(text, "name", "only this project's", "p"),
     include_archived: flag("archived tasks too"),
-    limit: option(number, "n", "at most this many (default: 50)"),
+    limit: option(whole, "n", "at most this many (default: 50)"),
     cursor: option(text, "cursor", "the next page"),
   },
   run: (input) =>
@@ -115,7 +115,7 @@ export const events = command({
   summary: "Print the workspace's history, with who did what",
   parameters: {
     task: option(text, "task", "only this task's"),
-    after: option(number, "cursor", "only those after this event"),
+    after: option(whole, "cursor", "only those after this event"),
     follow: flag("keep printing", "f"),
   },
   async run({ follow: isFollowing, task, after }) {

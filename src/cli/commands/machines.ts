@@ -2,7 +2,7 @@ import { relativeTime } from "../../client/format.ts";
 import type { Machine, Output } from "../../client/index.ts";
 import { argument, command, flag, list, oneOf, option, optional, text } from "../command.ts";
 import { act, call, connect } from "../connection/client.ts";
-import { parseServerUrl, requireCredentials } from "../connection/credentials.ts";
+import { isLoopback, parseServerUrl, requireCredentials } from "../connection/credentials.ts";
 import { UsageError, UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
 import { orStdin } from "../terminal/input.ts";
@@ -110,15 +110,25 @@ export const machine = {
           lines(
             `On the other machine, run this. It works once, and expires ${relativeTime(expires_at)}.`,
             `  ${typed("link", connect().options.url, code)}`,
+            isLoopback(connect().options.url) &&
+              dim(
+                "That address works only on this machine. Elsewhere, give the server's --public-url.",
+              ),
           ),
         ),
     }),
     command({
       name: "edit",
       summary: "Replace its labels or grants",
-      parameters: { machine: MACHINE, label: list(text, "label", "a label"), grant: GRANTS },
-      run: ({ machine, label, grant }) =>
-        act("update_machine", { machine, labels: label, grants: grant }, oneMachine),
+      parameters: {
+        machine: MACHINE,
+        label: list(text, "label", "a label; none clears them"),
+        grant: GRANTS,
+      },
+      run({ machine, label, grant }) {
+        const labels = label?.filter((each) => each !== "none");
+        return act("update_machine", { machine, labels, grants: grant }, oneMachine);
+      },
     }),
     command({
       name: "drain",

@@ -13,7 +13,7 @@ import { YES } from "./parameters.ts";
 
 type Summary = Output<"list_memories">["items"][number];
 
-const MEMORY = argument(text, "a memory's id");
+const MEMORY = argument(text, "a memory's key or id");
 const PROPOSAL = argument(text, "a proposal's id");
 const SCOPE = option(text, "name", "workspace, or a project's or task's name");
 
@@ -31,9 +31,23 @@ async function listEntries(scope_id: string, cursor?: string): Promise<Summary[]
   return next_cursor ? [...items, ...(await listEntries(scope_id, next_cursor))] : items;
 }
 
+/** The id of the memory with this key. Anything else is taken for an id. */
+async function memoryId(reference: string): Promise<string> {
+  const { scopes } = await call("list_memory_scopes", {});
+  const entries = await Promise.all(scopes.map(({ id }) => listEntries(id)));
+  const ids = entries.flat().flatMap(({ id, key }) => (key === reference ? id : []));
+  if (ids.length <= 1) return ids[0] ?? reference;
+  throw new UserError(`Several scopes have the key "${reference}". Give an id: ${ids.join(", ")}.`);
+}
+
 function entryTable(items: readonly (Summary & { excerpt?: string })[]): string {
   return table(
-    items.map(({ id, key, title, actor, excerpt }) => [dim(id), key, title, dim(excerpt ?? actor)]),
+    items.map(({ id, key, title, actor, excerpt }) => [
+      dim(id),
+      key,
+      title === key ? "" : title,
+      dim(excerpt ?? actor),
+    ]),
   );
 }
 
@@ -96,9 +110,11 @@ export const memory = {
     command({
       name: "show",
       summary: "Print one",
-      parameters: { id: MEMORY },
-      run: (input) =>
-        act("read_memory", input, ({ memory, text }) => lines(bold(memory.title), indent(text))),
+      parameters: { memory: MEMORY },
+      run: async ({ memory }) =>
+        act("read_memory", { id: await memoryId(memory) }, ({ memory, text }) =>
+          lines(bold(memory.title), indent(text)),
+        ),
     }),
     command({
       name: "search",
@@ -123,17 +139,18 @@ export const memory = {
     command({
       name: "promote",
       summary: "Move one to a wider scope",
-      parameters: { id: MEMORY, scope: SCOPE },
-      run: async ({ id, scope }) =>
-        act("promote_memory", { id, scope_id: (await requireScope(scope)).id }, () =>
-          done("Promoted."),
-        ),
+      parameters: { memory: MEMORY, scope: SCOPE },
+      async run({ memory, scope }) {
+        const input = { id: await memoryId(memory), scope_id: (await requireScope(scope)).id };
+        await act("promote_memory", input, () => done("Promoted."));
+      },
     }),
     command({
       name: "remove",
       summary: "Delete one",
-      parameters: { id: MEMORY },
-      run: (input) => act("delete_memory", input, () => done("Removed.")),
+      parameters: { memory: MEMORY },
+      run: async ({ memory }) =>
+        act("delete_memory", { id: await memoryId(memory) }, () => done("Removed.")),
     }),
     command({
       name: "clear",

@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { join, relative, resolve, sep } from "node:path";
 import { packetTemplate } from "../../packets/template.ts";
 import { command, option, type Parse, sentence, text } from "../command.ts";
 import { UsageError, UserError } from "../errors.ts";
-import { decodeText } from "../json-file.ts";
+import { readTextFile } from "../json-file.ts";
 import { findCheckout } from "../repository/git.ts";
 import { indent, lines, oneLine } from "../terminal/layout.ts";
 import { show } from "../terminal/output.ts";
@@ -33,7 +33,7 @@ async function requireArea(
   const {
     config,
     problems: [problem],
-  } = readConfig(existsSync(file) ? decodeText(readFileSync(file)) : "");
+  } = readConfig(existsSync(file) ? readTextFile(file) : "");
   if (problem) throw new UserError(`${problem.file}:${problem.line}: ${problem.message}`);
   const area = Object.hasOwn(config.task_areas, name) ? config.task_areas[name] : undefined;
   if (area) return area;
@@ -72,19 +72,23 @@ export const newPacket = command({
       throw new UserError("Packets live in a repository. Run this in a checkout.");
     const { path, prefix } =
       area === undefined ? { path: folder } : await requireArea(checkout, area);
-    const used = usedIds(join(checkout, path));
+    const parent = resolve(checkout, path);
+    if (relative(checkout, parent).split(sep)[0] === "..") {
+      throw new UserError(`${path} is outside the repository, where no batch could read it.`);
+    }
+    const used = usedIds(parent);
     const id = wanted ?? nextId(used, prefix);
     if (used.includes(id))
       throw new UserError(`${path} has a packet ${id} already. Choose another id.`);
 
-    const packet = join(checkout, path, `${id}-${slugOf(name)}`);
+    const packet = join(parent, `${id}-${slugOf(name)}`);
     mkdirSync(packet, { recursive: true });
     writeFileSync(join(packet, "PROMPT.md"), packetTemplate({ id, name: oneLine(name) }));
     show({ id, file: relative(process.cwd(), join(packet, "PROMPT.md")) }, ({ file }) =>
       lines(
         done(`Wrote ${file}.`),
         indent(
-          `Fill it in, get it onto the base, and run ${typed("batch plan", shellWord(area ?? path))}.`,
+          `Fill it in, get it onto the base, and run ${typed("batch plan", shellWord(area ?? (relative(checkout, parent) || ".")))}.`,
         ),
       ),
     );

@@ -49,6 +49,7 @@ export const progress = command({
     if ((amounts.current === undefined) !== (amounts.total === undefined)) {
       throw new UsageError('Give both numbers or neither, as in: sluice progress "Tests" 3 10');
     }
+    if (done && failed) throw new UsageError("Give --done or --failed, not both.");
     const bars = await listBars(session);
     const running = bars.findLast((each) => each.label === label && each.status === "running");
     const activity_key = `script-${bars.length + 1}-${process.pid}`;

@@ -1,10 +1,10 @@
 import { relativeTime } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
-import { argument, command, flag, number, oneOf, option, sentence, text } from "../command.ts";
+import { argument, command, flag, oneOf, option, sentence, text, whole } from "../command.ts";
 import { act } from "../connection/client.ts";
 import { orStdin } from "../terminal/input.ts";
 import { table } from "../terminal/layout.ts";
-import { dim } from "../terminal/style.ts";
+import { dim, typed } from "../terminal/style.ts";
 import { done } from "../views/done.ts";
 import { currentProject } from "./current-project.ts";
 import { MODEL, PROJECT } from "./parameters.ts";
@@ -19,16 +19,6 @@ function recipeTable({ recipes }: Output<"recipes">): string {
     brief,
   ]);
   return table(rows) || "No recipes.";
-}
-
-function scheduleTable({ schedules }: Output<"list_schedules">): string {
-  const rows = schedules.map(({ name, cron, time_zone, recipe, lead, next_at }) => [
-    name,
-    `${cron} ${dim(time_zone)}`,
-    recipe ? `runs ${recipe}` : `prompts ${lead}`,
-    dim(next_at === null ? "" : relativeTime(next_at)),
-  ]);
-  return table(rows) || "No schedules.";
 }
 
 export const recipe = {
@@ -71,7 +61,7 @@ export const recipe = {
         brief: option(text, "text", "its brief"),
         model: MODEL,
         auto_done: option(oneOf("on", "off"), "state", "finish a run once it reports"),
-        max_minutes: option(number, "n", "stop a run after this long"),
+        max_minutes: option(whole, "n", "stop a run after this long"),
       },
       run: ({ auto_done, ...rest }) =>
         act("recipe_update", { ...rest, auto_done: auto_done && auto_done === "on" }, () =>
@@ -83,46 +73,17 @@ export const recipe = {
       summary: "Run one",
       parameters: { name: NAME, note: option(text, "text", "words for this run only") },
       run: (input) =>
-        act("run_recipe", input, ({ run }) => done(`Started ${run.task ?? run.session}.`)),
+        act("run_recipe", input, ({ run }) =>
+          done(
+            `Started. Follow it with ${typed(run.task ? "watch" : "chat", run.task ?? run.session ?? "")}`,
+          ),
+        ),
     }),
     command({
       name: "remove",
       summary: "Delete one, with its schedules",
       parameters: { name: NAME },
       run: (input) => act("recipe_delete", input, () => done("Removed.")),
-    }),
-  ],
-};
-
-export const schedule = {
-  name: "schedule",
-  summary: "Run a recipe, or prompt a lead, at set times",
-  commands: [
-    command({
-      name: "list",
-      summary: "List them, with when each runs next",
-      parameters: {},
-      run: () => act("list_schedules", {}, scheduleTable),
-    }),
-    command({
-      name: "set",
-      summary: "Add or replace one",
-      parameters: {
-        name: NAME,
-        cron: argument(text, 'five fields in quotes, such as "30 2 * * 1-5"'),
-        time_zone: option(text, "zone", "such as Europe/Oslo (default: the workspace's)"),
-        recipe: option(text, "name", "the recipe to run"),
-        lead: option(text, "kind", "the lead to prompt"),
-        prompt: option(text, "text", "what the lead is sent"),
-      },
-      run: (input) =>
-        act("set_schedule", input, ({ schedule }) => scheduleTable({ schedules: [schedule] })),
-    }),
-    command({
-      name: "remove",
-      summary: "Delete one",
-      parameters: { name: NAME },
-      run: (input) => act("remove_schedule", input, () => done("Removed.")),
     }),
   ],
 };

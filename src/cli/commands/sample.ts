@@ -1,7 +1,8 @@
+import { SAMPLE_PROJECT } from "../../contract/sample.ts";
 import { command } from "../command.ts";
 import { call } from "../connection/client.ts";
 import { homePath } from "../paths.ts";
-import { removeSampleFiles, SAMPLE_PROJECT } from "../sample/files.ts";
+import { removeSampleFiles } from "../sample/files.ts";
 import { show } from "../terminal/output.ts";
 import { done } from "../views/done.ts";
 

@@ -149,18 +149,3 @@ export const host = command({
     await stopHost(running, "sluice host");
   },
 });
-
-export const open = command({
-  name: "open",
-  summary: "Open the dashboard, with a link that signs one browser in",
-  parameters: {
-    url: option(text, "url", "the address that the browser will use, such as a proxy's"),
-  },
-  async run({ url }) {
-    const client = connect();
-    const { path } = await client.call("create_sign_in_link", {});
-    const sign_in_url = parseServerUrl(url ?? client.options.url) + path;
-    show({ sign_in_url }, () => sign_in_url);
-    openBrowser(sign_in_url);
-  },
-});

@@ -1,7 +1,5 @@
 import { callDirectory } from "../../client/index.ts";
-import { workspaceOfToken } from "../../contract/token.ts";
-import { argument, command, flag, option, text } from "../command.ts";
-import { connect } from "../connection/client.ts";
+import { argument, command, option, text } from "../command.ts";
 import {
   type Credentials,
   forgetWorkspace,
@@ -11,11 +9,10 @@ import {
   switchTo,
 } from "../connection/credentials.ts";
 import { lightFetch } from "../connection/http.ts";
-import { findOwnerSecret, requireSecret, saveSecret } from "../connection/secret.ts";
-import { UsageError, UserError } from "../errors.ts";
+import { findOwnerSecret, requireSecret } from "../connection/secret.ts";
+import { UserError } from "../errors.ts";
 import { findLocalUrl } from "../local-server/state.ts";
 import { homePath } from "../paths.ts";
-import { readSecret } from "../terminal/input.ts";
 import { section, table } from "../terminal/layout.ts";
 import { show } from "../terminal/output.ts";
 import { bold, MARK } from "../terminal/style.ts";
@@ -28,13 +25,13 @@ const WORKSPACE = argument(text, "the workspace's name");
 
 const directoryAt = (url: string) => ({ url, token: requireSecret(url), fetch: lightFetch });
 
-function enter(credentials: Credentials): void {
+export function enter(credentials: Credentials): void {
   switchTo(credentials);
   const { url, workspace } = credentials;
   show({ url, workspace }, () => done(`Now using ${bold(workspace)}, at ${url}.`));
 }
 
-async function enterAsOwner(url: string, secret: string, name: string): Promise<void> {
+export async function enterAsOwner(url: string, secret: string, name: string): Promise<void> {
   const { createWorkspace, linkThisMachine } = await import("../local-server/index.ts");
   const credentials = await createWorkspace(url, secret, name);
   if (url === findLocalUrl()) await linkThisMachine(credentials, true);
@@ -49,34 +46,6 @@ async function listWorkspaces(url: string): Promise<string[]> {
     ({ name }) => name,
   );
 }
-
-export const login = command({
-  name: "login",
-  summary: "Sign in to a server, with a token or its owner's secret from the terminal or stdin",
-  parameters: {
-    url: argument(text, "the server"),
-    workspace: option(text, "name", "with the owner's secret: the workspace (default: default)"),
-    allow_http: flag("allow plain HTTP to a server that is not on this machine"),
-  },
-  async run({ url: given, workspace: name = "default", allow_http }) {
-    const url = parseServerUrl(given);
-    if (!allow_http && !/^https:|^http:\/\/(127(\.\d+){3}|localhost|\[::1\])(:|$)/.test(url)) {
-      throw new UserError(
-        `${url} would get your token unencrypted. Use https, or add --allow-http.`,
-      );
-    }
-    const token = await readSecret("Token or owner's secret: ");
-    if (!/^[!-~]+$/.test(token))
-      throw new UsageError("Give a token or the owner's secret, as one word.");
-    const workspace = workspaceOfToken(token);
-    if (workspace === undefined) {
-      await enterAsOwner(url, token, name);
-      return saveSecret(url, token);
-    }
-    await connect({ url, workspace, token }).call("whoami", {});
-    enter({ url, workspace, token });
-  },
-});
 
 export const workspace = {
   name: "workspace",

@@ -13,7 +13,7 @@ import { finished, pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { Refusal, Unreachable } from "../../client/index.ts";
 import type { RefusalBody } from "../../contract/refusal.ts";
-import { messageOf, UserError } from "../errors.ts";
+import { reasonOf, UserError } from "../errors.ts";
 import type { Credentials } from "./credentials.ts";
 
 export interface Imported {
@@ -55,7 +55,7 @@ export async function exportWorkspace(credentials: Credentials, file: string): P
     renameSync(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });
-    throw new UserError(`Could not write ${file}: ${messageOf(error)}`);
+    throw new UserError(`Could not write ${file}: ${reasonOf(error)}.`);
   }
 }
 
@@ -76,9 +76,7 @@ export async function verifyArchive(file: string): Promise<void> {
   try {
     await finished(contents(file).resume());
   } catch (error) {
-    throw new UserError(
-      `Cannot read the backup ${file}: ${messageOf(error)}. Nothing was changed.`,
-    );
+    throw new UserError(`Cannot read the backup ${file}: ${reasonOf(error)}. Nothing was changed.`);
   }
 }
 

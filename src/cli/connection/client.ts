@@ -5,10 +5,11 @@ import {
   type OperationName,
   type Output,
   type Pending,
+  Refusal,
 } from "../../client/index.ts";
 import { cleanValue } from "../terminal/clean.ts";
 import { show, wantsJson } from "../terminal/output.ts";
-import { type Credentials, requireCredentials } from "./credentials.ts";
+import { type Credentials, requireCredentials, withSiblings } from "./credentials.ts";
 import { lightFetch } from "./http.ts";
 
 export function connect(credentials: Credentials = requireCredentials()): Client {
@@ -27,6 +28,24 @@ export async function call<Name extends OperationName>(
   input: Input<Name>,
 ): Promise<Output<Name>> {
   return presentable(await connect().call(name, input));
+}
+
+/** Calls this workspace, then its siblings. One of those that refuses is named and passed over. */
+export async function callEach<Name extends OperationName>(
+  current: Credentials,
+  name: Name,
+  input: Input<Name>,
+): Promise<Output<Name>[]> {
+  const results: Output<Name>[] = [];
+  for (const each of withSiblings(current)) {
+    try {
+      results.push(presentable(await connect(each).call(name, input)));
+    } catch (error) {
+      if (each === current || !(error instanceof Refusal)) throw error;
+      console.error(cleanValue(`The workspace ${each.workspace} is left out. ${error.message}`));
+    }
+  }
+  return results;
 }
 
 /** A whole command in one step: calls an operation, waits for its result, and shows it. */

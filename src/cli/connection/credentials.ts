@@ -29,6 +29,10 @@ export function parseServerUrl(text: string): string {
   return url.origin;
 }
 
+export function isLoopback(url: string): boolean {
+  return /^(127(\.\d+){3}|localhost|\[::1\])$/.test(new URL(url).hostname);
+}
+
 export function findStoredCredentials(): Credentials | undefined {
   const stored = readJsonFile(homePath(CURRENT));
   if (stored === undefined || isCredentials(stored)) return stored;
@@ -64,6 +68,13 @@ export function requireCredentials(): Credentials {
 export function readKnownWorkspaces(): Credentials[] {
   const known = readJsonFile(homePath(KNOWN));
   return Array.isArray(known) ? known.filter(isCredentials) : [];
+}
+
+/** These credentials, then those of the same server's other workspaces, unless a variable chose. */
+export function withSiblings(current: Credentials): Credentials[] {
+  const isChosen = process.env.SLUICE_TOKEN || process.env.SLUICE_WORKSPACE;
+  const siblings = isChosen ? [] : listKnownWorkspaces(current.url);
+  return [current, ...siblings.filter(({ workspace }) => workspace !== current.workspace)];
 }
 
 function listKnownWorkspaces(url: string | undefined): Credentials[] {

@@ -1,4 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
+import { SAMPLE_PROFILE, SAMPLE_PROJECT } from "../../contract/sample.ts";
 import { connect, presentable } from "../connection/client.ts";
 import type { Credentials } from "../connection/credentials.ts";
 import { follow, STOP } from "../connection/follow.ts";
@@ -8,7 +9,7 @@ import { say } from "../terminal/output.ts";
 import { cyan, dim, shellWord, typed } from "../terminal/style.ts";
 import { taskTable } from "../views/task.ts";
 import { eventLine } from "../views/transcript.ts";
-import { SAMPLE_PROFILE, SAMPLE_PROJECT, writeSampleFiles } from "./files.ts";
+import { writeSampleFiles } from "./files.ts";
 
 const TASKS = [
   { name: "format-prices", prompt: "Add formatPrice, which writes cents as dollars, with a test." },

@@ -1,18 +1,8 @@
 import { dollars, gateName, relativeTime, shortSha } from "../../client/format.ts";
 import type { GateVerdict, Hold, Output, Task, TaskState } from "../../client/index.ts";
 import { bar, indent, lines, table } from "../terminal/layout.ts";
-import {
-  blue,
-  bold,
-  cyan,
-  dim,
-  green,
-  MARK,
-  magenta,
-  red,
-  shellWord,
-  yellow,
-} from "../terminal/style.ts";
+import { blue, bold, cyan, dim, green, MARK, magenta, red, yellow } from "../terminal/style.ts";
+import { inCommandWords } from "../wording.ts";
 
 const STATES: Record<TaskState, string> = {
   queued: dim("○ queued"),
@@ -37,13 +27,13 @@ export function stateLabel(task: Pick<Task, "state">): string {
   return STATES[task.state];
 }
 
-/** The word to type for a task: its name where that is easy, or else the start of its id. */
-export function taskHandle({ name, id }: Pick<Task, "name" | "id">): string {
-  return /^\w/.test(name) && shellWord(name) === name && name.length <= 32 ? name : id.slice(0, 6);
+/** The word to type for a task. Its name will not do, since another may have the same. */
+export function taskHandle({ id }: Pick<Task, "id">): string {
+  return id.slice(0, 6);
 }
 
 export function holdLines(holds: readonly Hold[]): string {
-  return holds.map(({ reason }) => indent(`${MARK.warning} ${reason}`)).join("\n");
+  return holds.map(({ reason }) => indent(`${MARK.warning} ${inCommandWords(reason)}`)).join("\n");
 }
 
 /** A task's state after a command, with all that holds it. */
@@ -73,7 +63,7 @@ export function gateRow(gates: readonly GateVerdict[]): string {
 /** The one thing most worth knowing about a task. */
 export function taskNote(task: Task): string {
   const [hold, ...more] = task.holds;
-  if (hold) return hold.reason + (more.length > 0 ? dim(` (+${more.length})`) : "");
+  if (hold) return inCommandWords(hold.reason) + (more.length > 0 ? dim(` (+${more.length})`) : "");
   if (task.merged_sha) return dim(`${shortSha(task.merged_sha)} on ${task.base}`);
   if (task.end_reason) return dim(task.end_reason);
   if (task.position !== null) return dim(`number ${task.position} in the queue`);
@@ -84,10 +74,11 @@ export function taskTable(tasks: readonly Task[]): string {
   const spansProjects = new Set(tasks.map(({ project }) => project)).size > 1;
   return table(
     tasks.map((task) => [
-      dim(task.id.slice(0, 6)),
+      dim(taskHandle(task)),
       stateLabel(task),
       task.name,
       spansProjects ? dim(task.project) : "",
+      task.group ? dim(task.group) : "",
       task.usage.cost_usd > 0 ? dim(dollars(task.usage.cost_usd)) : "",
       dim(relativeTime(task.ended_at ?? task.started_at ?? task.created_at)),
       taskNote(task),

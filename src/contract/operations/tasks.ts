@@ -1,7 +1,7 @@
 import * as z from "zod";
 import {
   Cursor,
-  Glob,
+  InnerGlob,
   line,
   listOf,
   Message,
@@ -46,7 +46,7 @@ export const startTask = operation({
     description: text(2_000).optional(),
     base: Branch.optional(),
     branch: Branch.optional(),
-    scope: listOf(Glob).optional().describe("Globs of the files that it may change"),
+    scope: listOf(InnerGlob).optional().describe("Globs of the files that it may change"),
     needs: listOf(TaskRef).optional().describe("Tasks that must merge first"),
     after: TaskRef.optional().describe("A task that must end first, or `any` running one"),
     priority: Priority.optional(),

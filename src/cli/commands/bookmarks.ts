@@ -1,10 +1,9 @@
-import { relativeTime } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
-import { argument, command, flag, number, option, optional, sentence, text } from "../command.ts";
-import { act, call, connect, presentable } from "../connection/client.ts";
-import { readKnownWorkspaces, requireCredentials } from "../connection/credentials.ts";
-import { UserError } from "../errors.ts";
-import { indent, lines, oneLine, paragraphs } from "../terminal/layout.ts";
+import { argument, command, flag, option, optional, sentence, text, whole } from "../command.ts";
+import { act, call, callEach } from "../connection/client.ts";
+import { requireCredentials } from "../connection/credentials.ts";
+import { UsageError, UserError } from "../errors.ts";
+import { indent, lines, paragraphs } from "../terminal/layout.ts";
 import { show } from "../terminal/output.ts";
 import { bold, dim, yellow } from "../terminal/style.ts";
 import { done } from "../views/done.ts";
@@ -14,31 +13,6 @@ type Bookmark = Output<"create_bookmark">["bookmark"];
 
 const BOOKMARK = argument(text, "a bookmark's id");
 
-function highlight(snippet: string, query: string): string {
-  const literal = new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu");
-  return snippet.replace(literal, (match) => yellow(match));
-}
-
-export const search = command({
-  name: "search",
-  summary: "Find text in every conversation",
-  parameters: {
-    query: sentence("the exact text, in any case"),
-    include_archived: flag("archived conversations too"),
-    limit: option(number, "n", "at most this many"),
-  },
-  run: (input) =>
-    act("search_conversations", { ...input, scope: "all" }, ({ hits }) => {
-      const entries = hits.map(({ session_name, task_name, kind, item_id, at, snippet }) =>
-        lines(
-          `${bold(task_name ?? session_name)}  ${dim(`${kind} · item ${item_id} · ${relativeTime(at)}`)}`,
-          indent(highlight(oneLine(snippet), input.query)),
-        ),
-      );
-      return paragraphs(...entries) || "Nothing matches.";
-    }),
-});
-
 function bookmarkCard({ id, session_name, workspace_id, state, note, text }: Bookmark): string {
   const about = dim(`${id} · ${workspace_id} · ${state}`);
   return lines(`${bold(session_name)}  ${about}`, note && indent(yellow(note)), indent(text));
@@ -46,15 +20,9 @@ function bookmarkCard({ id, session_name, workspace_id, state, note, text }: Boo
 
 /** Those of every workspace on this server that this home has signed in to, newest first. */
 async function joinBookmarks(q: string | undefined, limit = 50): Promise<Bookmark[]> {
-  const current = requireCredentials();
-  const others = readKnownWorkspaces().filter(
-    ({ url, workspace }) => url === current.url && workspace !== current.workspace,
-  );
-  const pages = await Promise.all(
-    [current, ...others].map((each) => connect(each).call("list_bookmarks", { q, limit })),
-  );
+  const pages = await callEach(requireCredentials(), "list_bookmarks", { q, limit });
   const all = pages.flatMap(({ bookmarks }) => bookmarks);
-  return presentable(all.sort((a, b) => b.created_at - a.created_at).slice(0, limit));
+  return all.sort((a, b) => b.created_at - a.created_at).slice(0, limit);
 }
 
 export const bookmark = {
@@ -67,9 +35,12 @@ export const bookmark = {
       parameters: {
         query: option(text, "text", "only those that hold this", "q"),
         session: option(text, "task", "only this conversation's"),
-        limit: option(number, "n", "at most this many"),
+        limit: option(whole, "n", "at most this many"),
       },
       async run({ query, session, limit }) {
+        if (session && (query ?? limit) !== undefined) {
+          throw new UsageError("--session lists all of one conversation's. Give it alone.");
+        }
         const bookmarks = session
           ? (await call("list_bookmarks", { session })).bookmarks
           : await joinBookmarks(query, limit);
@@ -81,7 +52,7 @@ export const bookmark = {
       summary: "Bookmark a message",
       parameters: {
         session: SESSION,
-        item: optional(number, "the item, as search shows it (default: the last reply)"),
+        item: optional(whole, "the item, as search shows it (default: the last reply)"),
         turn: flag("keep the whole turn that this message of yours opens"),
         note: option(text, "text", "a note"),
       },
