@@ -1,3 +1,8 @@
+import {
+  isLegacyRequest,
+  type Server,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
 import { createMcpHandler } from "agents/mcp/server";
 import { Hono } from "hono";
 import type { Reply } from "../contract/envelope.ts";
@@ -31,20 +36,34 @@ mcpRoutes.all("/:workspace", inviteToSignIn, async (c) => {
   const onReply = (reply: Reply) => {
     isRefused = !reply.ok && reply.error.code === "unauthorized";
   };
-  const handler = createMcpHandler(
-    () => createMcpServer({ ...caller, workspace, token, onReply }),
-    {
-      route: new URL(c.req.url).pathname,
-      corsOptions: false,
-      // The guard has checked both already.
-      allowedHostnames: [new URL(c.req.url).hostname],
-      allowedOriginHostnames: "*",
-    },
-  );
-  const response = await handler.fetch(c.req.raw, { parsedBody });
-  if (!isToolCall || !response.body) return response;
+  const createServer = () => createMcpServer({ ...caller, workspace, token, onReply });
+  if (!isToolCall) return serve(c.req.raw, parsedBody, createServer);
 
-  const body = await response.text();
+  const response = await answerToolCall(c.req.raw, parsedBody, createServer);
   if (isRefused) throw unauthorized();
-  return new Response(body, response);
+  return response;
 });
+
+function serve(request: Request, parsedBody: unknown, createServer: () => Server) {
+  const { pathname, hostname } = new URL(request.url);
+  const handler = createMcpHandler(createServer, {
+    route: pathname,
+    corsOptions: false,
+    // The guard has checked both already.
+    allowedHostnames: [hostname],
+    allowedOriginHostnames: "*",
+  });
+  return handler.fetch(request, { parsedBody });
+}
+
+/** Gives the response only once the call has run. */
+async function answerToolCall(request: Request, parsedBody: unknown, createServer: () => Server) {
+  if (!(await isLegacyRequest(request, parsedBody))) {
+    const response = await serve(request, parsedBody, createServer);
+    return new Response(response.body && (await response.text()), response);
+  }
+  // For a 2025 client the handler would wrap the one reply in an event stream, at twice the cost.
+  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+  await createServer().connect(transport);
+  return transport.handleRequest(request, { parsedBody });
+}
