@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { WORKSPACE_MIGRATIONS } from "../migrations/index.ts";
 import type { Envelope, Reply } from "../src/contract/envelope.ts";
+import { OPERATIONS } from "../src/contract/index.ts";
 import { Refusal, unauthorized } from "../src/contract/refusal.ts";
 
 import { MigrationError, migrate } from "../src/storage/migrate.ts";
@@ -20,11 +21,15 @@ import { describeError, isSameSecret, log, realPorts, sign } from "./ports.ts";
 import { acceptSocket, closeSockets, hasViewers, sendSignals } from "./sockets.ts";
 
 const RETRY_ALARM_MS = 30_000;
+const READS = new Set<string>(
+  OPERATIONS.filter(({ effect }) => effect === "read").map(({ name }) => name),
+);
 
 /** The shell around one workspace: storage, the alarm and sockets. The core decides everything. */
 export class Workspace extends DurableObject<Environment> {
   readonly #sql = openSql(this.ctx.storage);
   #core: WorkspaceCore | undefined;
+  #gathering: Promise<void> | undefined;
 
   constructor(ctx: DurableObjectState, env: Environment) {
     super(ctx, env);
@@ -61,6 +66,12 @@ export class Workspace extends DurableObject<Environment> {
     }
   }
 
+  /** Calls that have arrived together then run back to back, and share one commit to the disk. */
+  #gather(): Promise<void> {
+    this.#gathering ??= scheduler.wait(0).then(() => (this.#gathering = undefined));
+    return this.#gathering;
+  }
+
   async #alert(workspace: string, delivery: Delivery): Promise<void> {
     const error = await sendAlert(workspace, delivery);
     await this.#turn((core) => core.settleAlert(delivery, error));
@@ -68,6 +79,7 @@ export class Workspace extends DurableObject<Environment> {
 
   async call(envelope: Envelope): Promise<Reply> {
     try {
+      if (!READS.has(envelope.operation)) await this.#gather();
       const first = await this.#turn((core) => core.dispatch(envelope));
       if (!("errand" in first)) return first;
       const reply = await runErrand(this.env, this.#open().name, first.errand);

@@ -1,3 +1,5 @@
+import { type Cache, createCache } from "./cache.ts";
+
 export type SqlValue = string | number | null;
 
 /** The part of a Durable Object's storage that Sluice uses. */
@@ -18,12 +20,12 @@ export interface Sql {
   sizeBytes(): number;
   /** Rolls back if the body throws. */
   transaction<Result>(body: () => Result): Result;
-  /** Results that tables keep between queries, by table. A rollback empties it. */
-  readonly cache: Map<string, { rows: number; readonly results: Map<string, unknown[]> }>;
+  /** A rollback empties it. */
+  readonly cache: Cache;
 }
 
 export function openSql(storage: Storage): Sql {
-  const cache: Sql["cache"] = new Map();
+  const cache = createCache();
 
   function all<Row>(query: string, ...values: SqlValue[]): Row[] {
     return storage.sql.exec(query, ...values).toArray() as Row[];

@@ -1,158 +1,205 @@
+import type { Known } from "./cache.ts";
+import { codecFor, type Stored, weigh } from "./columns.ts";
 import type { Sql, SqlValue } from "./sql.ts";
+import { statementsFor } from "./statements.ts";
 
 interface Db {
   readonly sql: Sql;
 }
 
 type Column<Row> = keyof Row & string;
-type Stored = Record<string, SqlValue>;
 
 interface TableShape<Row, Key> {
   readonly key: readonly Key[];
   readonly json?: readonly Column<Row>[];
   /** Booleans. SQLite would store a bound one as the text 'true'. */
   readonly flags?: readonly Column<Row>[];
-  /** Keep results in memory until the table is written: for small rows that are read again and again. */
+  /**
+   * Keep what was read or written in memory, for rows that are read again and again. Such a table
+   * is written only through these methods, and its clauses name no other table.
+   */
   readonly isCached?: true;
-  /** A unique column. A row that was just written is found by it with no query. */
-  readonly foundBy?: Column<Row>;
 }
 
 /** Typed rows over handwritten clauses. Each `clause` is the SQL that follows the table's name. */
 export interface Table<Row, Key extends Column<Row>> {
+  /** By the values of its key, in the key's order. */
+  get(db: Db, ...key: SqlValue[]): Row | undefined;
   find(db: Db, clause: string, ...values: SqlValue[]): Row | undefined;
   list(db: Db, clause: string, ...values: SqlValue[]): Row[];
+  /** One column of one row, where the rest of a wide row would be wasted. The clause has a LIMIT. */
+  pick<Name extends Column<Row>>(
+    db: Db,
+    column: Name,
+    clause: string,
+    ...values: SqlValue[]
+  ): Row[Name] | undefined;
   count(db: Db, clause: string, ...values: SqlValue[]): number;
   insert(db: Db, row: Row): Row;
   /** Inserts a row whose key SQLite numbers. */
   append(db: Db, row: Omit<Row, Key>): Row;
   /** Inserts or replaces, and writes nothing if the stored row is the same. */
   put(db: Db, row: Row): Row;
-  /** Writes nothing if no value differs. `undefined` leaves a column alone. Gives the fresh row. */
-  update(db: Db, key: Pick<Row, Key>, changes: Partial<Row>): Row;
+  /** Writes only the values that differ. `undefined` leaves a column alone. Gives the fresh row. */
+  update(db: Db, key: Pick<Row, Key>, changes: Partial<Omit<Row, Key>>): Row;
+  /** Removes one row, if it is there. */
+  delete(db: Db, key: Pick<Row, Key>): void;
   remove(db: Db, clause: string, ...values: SqlValue[]): Row[];
   /** A whole statement that writes this table, for what the other methods cannot say. */
   run(db: Db, statement: string, ...values: SqlValue[]): void;
 }
 
-const CACHED_ROWS = 600;
+/** Values on their way to SQLite, and the same as they will read back. */
+interface Encoded {
+  readonly columns: string[];
+  readonly values: SqlValue[];
+  readonly row: Record<string, unknown>;
+}
+
+/** A longer result is a sweep, which would only push out the rows that are in use. */
+const LONGEST_KEPT_RESULT = 600;
 
 export function table<Row extends object, Key extends Column<Row>>(
   name: string,
   shape: TableShape<Row, Key>,
 ): Table<Row, Key> {
-  const json = new Set<string>(shape.json);
-  const flags = new Set<string>(shape.flags);
+  const codec = codecFor(shape.json, shape.flags);
+  const statements = statementsFor(name, shape.key);
+  const keyOf = (row: Pick<Row, Key>) => shape.key.map((column) => row[column] as SqlValue);
+  const labelOf = (key: readonly SqlValue[]) =>
+    key.length === 1 ? String(key[0]) : JSON.stringify(key);
 
-  function encode(row: object): [string[], SqlValue[]] {
-    const entries = Object.entries(row).filter(([, value]) => value !== undefined);
-    const values = entries.map(([column, value]): SqlValue => {
-      if (value === null) return null;
-      if (json.has(column)) return JSON.stringify(value);
-      return flags.has(column) ? Number(value) : value;
+  function known(db: Db): Known | undefined {
+    return shape.isCached && db.sql.cache.of(name);
+  }
+
+  function keep(db: Db, key: SqlValue[], row: Row | null, values: SqlValue[] = key): void {
+    if (!shape.isCached) return;
+    db.sql.cache.of(name).rows.set(labelOf(key), row);
+    db.sql.cache.charge(weigh(values));
+  }
+
+  function read(db: Db, clause: string, values: SqlValue[]): Row[] {
+    const found = db.sql.all<Stored>(`SELECT * FROM ${name} ${clause}`, ...values);
+    const isKept = shape.isCached && found.length <= LONGEST_KEPT_RESULT;
+    return found.map((stored) => {
+      const asStored = isKept && Object.values(stored);
+      const row = codec.decodeRow(stored) as Row;
+      if (asStored) keep(db, keyOf(row), row, asStored);
+      return row;
     });
-    return [entries.map(([column]) => column), values];
   }
 
-  function decode(stored: Stored): Row {
-    const row: Record<string, unknown> = stored;
-    for (const column of flags) row[column] = stored[column] === 1;
-    for (const column of json) {
-      const text = stored[column];
-      if (typeof text === "string") row[column] = JSON.parse(text);
+  function write(db: Db, statement: string, values: SqlValue[]): Stored[] {
+    known(db)?.results.clear();
+    return db.sql.all<Stored>(statement, ...values);
+  }
+
+  /** Leaves out what is `undefined`, and what `before` holds already. */
+  function encode(changes: object, before?: Record<string, unknown>): Encoded {
+    const encoded: Encoded = { columns: [], values: [], row: { ...(before ?? changes) } };
+    for (const column of Object.keys(changes)) {
+      const given = (changes as Record<string, unknown>)[column];
+      if (given === undefined || given === before?.[column]) continue;
+      const value = codec.encode(column, given);
+      if (before && value === codec.encode(column, before[column])) continue;
+      encoded.columns.push(column);
+      encoded.values.push(value);
+      if (before || value !== given) encoded.row[column] = codec.decode(column, value);
     }
-    return row as Row;
+    return encoded;
   }
 
-  function write(db: Db, query: string, values: SqlValue[]): Stored[] {
-    db.sql.cache.delete(name);
-    return db.sql.all<Stored>(query, ...values);
-  }
-
-  function list(db: Db, clause: string, ...values: SqlValue[]): Row[] {
-    const read = () => db.sql.all<Stored>(`SELECT * FROM ${name} ${clause}`, ...values).map(decode);
-    if (!shape.isCached) return read();
-
-    const query = clause + JSON.stringify(values);
-    const known = db.sql.cache.get(name);
-    const hit = known?.results.get(query) as Row[] | undefined;
-    if (hit) return [...hit];
-
-    const rows = read();
-    const kept =
-      known && known.rows < CACHED_ROWS
-        ? known
-        : { rows: 0, results: new Map<string, unknown[]>() };
-    kept.rows += rows.length + 1;
-    kept.results.set(query, rows);
-    if (rows.length < CACHED_ROWS) db.sql.cache.set(name, kept);
-    return [...rows];
-  }
-
-  function remember(db: Db, row: Row): Row {
-    const { foundBy } = shape;
-    if (foundBy === undefined) return row;
-    const query = `WHERE ${foundBy} = ? LIMIT 1${JSON.stringify([row[foundBy]])}`;
-    db.sql.cache.set(name, { rows: 1, results: new Map([[query, [row]]]) });
+  function get(db: Db, ...key: SqlValue[]): Row | undefined {
+    const kept = known(db)?.rows.get(labelOf(key));
+    if (kept !== undefined) return (kept ?? undefined) as Row | undefined;
+    const [row] = read(db, statements.byKey, key);
+    if (!row) keep(db, key, null);
     return row;
   }
 
-  function insertion(columns: string[]): string {
-    return `INSERT INTO ${name} (${columns.join()}) VALUES (${columns.map(() => "?").join()})`;
+  /** The result of a query, which is run only if the table was written since it last ran. */
+  function recall<Found extends object>(
+    db: Db,
+    query: string,
+    values: SqlValue[],
+    run: () => Found[],
+  ): readonly Found[] {
+    const results = known(db)?.results;
+    if (!results) return run();
+    const label = query + JSON.stringify(values);
+    const kept = results.get(label) as Found[] | undefined;
+    if (kept) return kept;
+    const found = run();
+    if (found.length <= LONGEST_KEPT_RESULT) results.set(label, found);
+    db.sql.cache.charge(label.length);
+    return found;
   }
 
-  const matchesKey = shape.key.map((column, index) => `${column} = ?${index + 1}`).join(" AND ");
+  function list(db: Db, clause: string, ...values: SqlValue[]): Row[] {
+    return [...recall(db, clause, values, () => read(db, clause, values))];
+  }
+
+  function store(db: Db, kind: "insert" | "put", given: Row): Row {
+    const { columns, values, row } = encode(given);
+    write(db, statements[kind](columns), values);
+    keep(db, keyOf(given), row as Row, values);
+    return row as Row;
+  }
 
   return {
+    get,
     list,
-    run: (db, statement, ...values) => void write(db, statement, values),
     find: (db, clause, ...values) => list(db, `${clause} LIMIT 1`, ...values)[0],
+    insert: (db, row) => store(db, "insert", row),
+    put: (db, row) => store(db, "put", row),
+
+    pick(db, column, clause, ...values) {
+      const query = `SELECT ${column} FROM ${name} ${clause}`;
+      const [stored] = recall(db, query, values, () => db.sql.all<Stored>(query, ...values));
+      return stored && (codec.decode(column, stored[column] ?? null) as Row[typeof column]);
+    },
 
     count(db, clause, ...values) {
       const query = `SELECT count(*) AS total FROM (SELECT 1 FROM ${name} ${clause})`;
       return db.sql.first<{ total: number }>(query, ...values)?.total ?? 0;
     },
 
-    insert(db, row) {
-      const [columns, values] = encode(row);
-      write(db, insertion(columns), values);
-      return remember(db, row);
+    append(db, given) {
+      const { columns, values, row } = encode(given);
+      const [key] = write(db, statements.append(columns), values);
+      const added = Object.assign(row, key) as Row;
+      keep(db, keyOf(added), added, values);
+      return added;
     },
 
-    append(db, row) {
-      const [columns, values] = encode(row);
-      const [key] = write(db, `${insertion(columns)} RETURNING ${shape.key.join()}`, values);
-      return { ...row, ...key } as Row;
+    update(db, of, changes) {
+      const key = keyOf(of);
+      const before = get(db, ...key);
+      if (!before) throw new Error(`No row of ${name} has the key ${key.join()}.`);
+      const { columns, values, row } = encode(changes, before as Record<string, unknown>);
+      if (columns.length === 0) return before;
+      write(db, statements.update(columns), [...key, ...values]);
+      keep(db, key, row as Row, values);
+      return row as Row;
     },
 
-    put(db, row) {
-      const [columns, values] = encode(row);
-      const others = columns.filter((column) => !shape.key.some((key) => key === column));
-      const assignments = others.map((column) => `${column} = excluded.${column}`).join();
-      const differs = others.map((column) => `${column} IS NOT excluded.${column}`).join(" OR ");
-      const onConflict =
-        others.length === 0 ? "NOTHING" : `UPDATE SET ${assignments} WHERE ${differs}`;
-      write(db, `${insertion(columns)} ON CONFLICT (${shape.key.join()}) DO ${onConflict}`, values);
-      return row;
+    delete(db, of) {
+      const key = keyOf(of);
+      write(db, `DELETE FROM ${name} ${statements.byKey}`, key);
+      keep(db, key, null);
     },
 
-    update(db, key, changes) {
-      const keyValues = shape.key.map((column) => key[column] as SqlValue);
-      const [columns, values] = encode(changes);
-      const slot = (index: number) => `?${keyValues.length + index + 1}`;
-      const assignments = columns.map((column, index) => `${column} = ${slot(index)}`).join();
-      const differs = columns
-        .map((column, index) => `${column} IS NOT ${slot(index)}`)
-        .join(" OR ");
-      const query = `UPDATE ${name} SET ${assignments} WHERE ${matchesKey} AND (${differs}) RETURNING *`;
-
-      const [changed] = columns.length === 0 ? [] : write(db, query, [...keyValues, ...values]);
-      const row = changed ? decode(changed) : list(db, `WHERE ${matchesKey}`, ...keyValues)[0];
-      if (!row) throw new Error(`No row of ${name} has the key ${keyValues.join()}.`);
-      return remember(db, row);
+    remove(db, clause, ...values) {
+      const removed = write(db, `DELETE FROM ${name} ${clause} RETURNING *`, values);
+      const rows = removed.map((stored) => codec.decodeRow(stored) as Row);
+      for (const row of rows) known(db)?.rows.delete(labelOf(keyOf(row)));
+      return rows;
     },
 
-    remove: (db, clause, ...values) =>
-      write(db, `DELETE FROM ${name} ${clause} RETURNING *`, values).map(decode),
+    run(db, statement, ...values) {
+      known(db)?.rows.clear();
+      write(db, statement, values);
+    },
   };
 }

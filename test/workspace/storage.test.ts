@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { migrate, readLedger } from "../../src/storage/migrate.ts";
 import { openSql } from "../../src/storage/sql.ts";
-import { table } from "../../src/storage/table.ts";
 import { inWorld, withStorage } from "./world.ts";
 
 const first = {
@@ -36,25 +35,6 @@ test("an edited migration is refused, and one that fails is undone and named", (
       migrate(sql, [first, { name: "0002_bad", sql: "DROP TABLE things; SELECT nothing" }]),
     ).toThrow(/0002_bad failed and was undone/);
     expect([readLedger(sql).length, sql.all("SELECT * FROM things")]).toEqual([1, []]);
-  }));
-
-test("a cached table forgets what a transaction rolled back", () =>
-  withSql((sql) => {
-    migrate(sql, [first]);
-    const things = table("things", {
-      key: ["id"],
-      flags: ["is_new"],
-      json: ["tags"],
-      isCached: true,
-    });
-    const thing = things.insert({ sql }, { id: "a", is_new: true, tags: ["x"] });
-    function changeAndFail() {
-      things.update({ sql }, thing, { is_new: false });
-      expect(things.find({ sql }, "").is_new).toBe(false);
-      throw new Error("undo");
-    }
-    expect(() => sql.transaction(changeAndFail)).toThrow("undo");
-    expect(things.find({ sql }, "")).toEqual(thing);
   }));
 
 test("a reconciler that keeps failing backs off alone, shows as a hold, and recovers", () =>

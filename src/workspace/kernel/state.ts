@@ -15,7 +15,7 @@ export interface Cell<Value> {
 
 export function cell<Value>(key: string, initial: Value): Cell<Value> {
   return {
-    get: (tx) => (state.find(tx, "WHERE key = ?", key)?.value ?? initial) as Value,
+    get: (tx) => (state.get(tx, key)?.value ?? initial) as Value,
     set: (tx, value) => void state.put(tx, { key, value }),
   };
 }

@@ -59,15 +59,15 @@ export function findNextTimer(tx: Pick<Tx, "sql">): Timer | undefined {
   return timers.find(tx, "ORDER BY due_at");
 }
 
-export function removeTimer(tx: Tx, { kind, id }: Subject): void {
-  timers.remove(tx, "WHERE kind = ? AND id = ?", kind, id);
+export function removeTimer(tx: Tx, subject: Subject): void {
+  timers.delete(tx, subject);
 }
 
 const VISIBLE_AFTER_FAILURES = 5;
 
 /** A reconciler that throws backs off alone. */
 export function backOff(tx: Tx, { kind, id }: Subject, error: unknown): void {
-  const failures = (timers.find(tx, "WHERE kind = ? AND id = ?", kind, id)?.failures ?? 0) + 1;
+  const failures = (timers.get(tx, kind, id)?.failures ?? 0) + 1;
   const due_at = tx.now + Math.min(SECOND_MS * 2 ** (failures - 1), 10 * MINUTE_MS);
   timers.put(tx, { kind, id, due_at, failures, error: String(error).slice(0, 500) });
 }

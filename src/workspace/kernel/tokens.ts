@@ -50,7 +50,7 @@ export function admitToken(tx: Tx, hash: string, terms: TokenTerms): Token {
 }
 
 export function findToken(tx: Tx, hash: string): Token | undefined {
-  return tokens.find(tx, "WHERE hash = ?", hash);
+  return tokens.get(tx, hash);
 }
 
 export function authenticate(tx: Tx, secret: string): Token {
@@ -70,7 +70,7 @@ export function noteUse(tx: Tx, token: Token): void {
 }
 
 export function revokeToken(tx: Tx, hash: string): void {
-  tokens.remove(tx, "WHERE hash = ?", hash);
+  tokens.delete(tx, { hash });
   tx.effects.revoked.add(hash);
   for (const child of tokens.list(tx, "WHERE parent = ?", hash)) revokeToken(tx, child.hash);
 }

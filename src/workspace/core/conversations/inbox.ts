@@ -84,7 +84,7 @@ export function hasMessage(tx: Tx, conversation: string, key: string): boolean {
 }
 
 export function findMessage(tx: Tx, conversation: string, item: number): Message | undefined {
-  return messages.find(tx, "WHERE conversation = ? AND item = ?", conversation, item);
+  return messages.get(tx, conversation, item);
 }
 
 export function listMessagesAfter(tx: Tx, conversation: string, item: number): Message[] {

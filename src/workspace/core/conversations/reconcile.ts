@@ -107,7 +107,7 @@ function launch(tx: Tx, conversation: Conversation): Conversation["waits_for"] {
 
 /** What people and agents say reaches a running turn, where its engine allows. Events wait. */
 function steer(tx: Tx, conversation: Conversation, job: Job): void {
-  const live = assertFound(launches.find(tx, "WHERE id = ?", job.id), "a live launch");
+  const live = assertFound(launches.get(tx, job.id), "a live launch");
   if (conversation.last_message <= live.through || job.orders.stop || live.access === "handoff")
     return;
   if (!findProfile(getMachine(tx, live.machine), splitModel(live.model).profile)?.steers) return;

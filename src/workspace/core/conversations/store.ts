@@ -70,7 +70,6 @@ export const conversations = table<Conversation, "id">("conversations", {
   json: ["place", "setback", "usage"],
   flags: ["is_stopped", "is_archived"],
   isCached: true,
-  foundBy: "id",
 });
 
 export interface Launch {
@@ -91,7 +90,11 @@ export interface Launch {
   readonly ended_at: number | null;
 }
 
-export const launches = table<Launch, "id">("launches", { key: ["id"], json: ["upload", "usage"] });
+export const launches = table<Launch, "id">("launches", {
+  key: ["id"],
+  json: ["upload", "usage"],
+  isCached: true,
+});
 
 type Required = "name" | "role" | "project" | "place";
 export type NewConversation = Pick<Conversation, Required> & Partial<Conversation>;
@@ -131,7 +134,7 @@ export function createConversation(tx: Tx, fields: NewConversation): Conversatio
 }
 
 export function findConversation(tx: Tx, id: string): Conversation | undefined {
-  return conversations.find(tx, "WHERE id = ?", id);
+  return conversations.get(tx, id);
 }
 
 export function getConversation(tx: Tx, id: string): Conversation {

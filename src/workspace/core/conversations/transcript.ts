@@ -34,7 +34,7 @@ const UPLOAD_GAP_MS = { watched: 250, unwatched: 5 * SECOND_MS };
 
 export const handleAppendTranscript = errandHandler(appendTranscript, {
   target(tx, input) {
-    const launch = launches.find(tx, "WHERE id = ?", input.launch);
+    const launch = launches.get(tx, input.launch);
     if (launch && launch.machine === callerOf(tx).machine) return { value: launch };
     throw new Refusal("not_found", "This machine was given no launch with that id.");
   },

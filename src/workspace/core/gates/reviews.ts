@@ -51,7 +51,7 @@ export interface ReviewRequest {
 }
 
 export function findReview(tx: Tx, task: Task, name: string): Review | undefined {
-  return reviews.find(tx, "WHERE task = ? AND name = ?", task.id, name);
+  return reviews.get(tx, task.id, name);
 }
 
 function startReviewer(tx: Tx, task: Task, { role, commit, prompt }: ReviewRequest): string {

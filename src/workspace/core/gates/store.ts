@@ -47,7 +47,7 @@ const evidence = table<{ task: string; sha: string; found: Evidence }, "task" | 
 type Commit = Pick<Revision, "task" | "sha">;
 
 export function readEvidence(tx: Tx, { task, sha }: Commit): Evidence {
-  return evidence.find(tx, "WHERE task = ? AND sha = ?", task, sha)?.found ?? {};
+  return evidence.get(tx, task, sha)?.found ?? {};
 }
 
 export function addEvidence(tx: Tx, commit: Commit, more: Evidence): void {

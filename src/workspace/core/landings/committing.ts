@@ -138,8 +138,7 @@ function halt(tx: Tx, landing: Landing, reason: string): void {
 }
 
 export function answerLandingAsk(tx: Tx, ask: Ask): void {
-  const landing =
-    ask.kind === "landing" ? landings.find(tx, "WHERE seq = ?", Number(ask.subject)) : undefined;
+  const landing = ask.kind === "landing" ? landings.get(tx, Number(ask.subject)) : undefined;
   if (!landing) return;
   if (readLine(tx, lineId(landing)).halted_by === ask.id)
     updateLine(tx, landing, { halted_by: null, blocked: null });

@@ -58,7 +58,7 @@ const lines = table<Line, "project" | "base">("lines", {
 
 export function readLine(tx: Tx, id: string): Line {
   const [project = "", base = ""] = id.split(" ");
-  const stored = lines.find(tx, "WHERE project = ? AND base = ?", project, base);
+  const stored = lines.get(tx, project, base);
   return stored ?? { project, base, suspects: [], blocked: null, halted_by: null, rechecked_at: 0 };
 }
 

@@ -49,13 +49,14 @@ export interface Job {
 export const jobs = table<Job, "owner_kind" | "owner_id" | "name">("jobs", {
   key: ["owner_kind", "owner_id", "name"],
   json: ["needs", "result", "error", "token_terms", "orders"],
+  isCached: true,
 });
 
 const OF_OWNER = "WHERE owner_kind = ? AND owner_id = ?";
 const MAX_RETRY_MS = 5 * MINUTE_MS;
 
 export function findJob(tx: Tx, owner: Subject, name: string): Job | undefined {
-  return jobs.find(tx, `${OF_OWNER} AND name = ?`, owner.kind, owner.id, name);
+  return jobs.get(tx, owner.kind, owner.id, name);
 }
 
 export function listAssignedJobs(tx: Tx, machine: string): Job[] {
@@ -137,8 +138,7 @@ export function cancelJobs(tx: Tx, owner: Subject): void {
 
 export function removeJob(tx: Tx, job: Job): void {
   release(tx, job);
-  const clause = `${OF_OWNER} AND name = ?`;
-  tx.sql.run(`DELETE FROM jobs ${clause}`, job.owner_kind, job.owner_id, job.name);
+  jobs.delete(tx, job);
 }
 
 /** Gives back what the job held on its machine, whose next sync then drops it. */

@@ -27,11 +27,10 @@ export const machines = table<Machine, "id">("machines", {
   json: ["grants", "projects", "labels", "report"],
   flags: ["is_local", "is_draining"],
   isCached: true,
-  foundBy: "id",
 });
 
 export function getMachine(tx: Tx, id: string): Machine {
-  return assertFound(machines.find(tx, "WHERE id = ?", id), `machine ${id}`);
+  return assertFound(machines.get(tx, id), `machine ${id}`);
 }
 
 export function listLinkedMachines(tx: Tx, limit: number = -1): Machine[] {
@@ -67,7 +66,7 @@ export function findHomeMachine(tx: Tx): Machine | undefined {
 }
 
 export function addFreeSlots(tx: Tx, id: string, amount: number): void {
-  machines.run(tx, "UPDATE machines SET free_slots = free_slots + ? WHERE id = ?", amount, id);
+  machines.update(tx, { id }, { free_slots: getMachine(tx, id).free_slots + amount });
   if (amount > 0) offerSlots(tx);
 }
 

@@ -96,7 +96,7 @@ export function updateProject(tx: Tx, project: Project, changes: Partial<Project
 }
 
 export function findProject(tx: Tx, id: string): Project | undefined {
-  return projects.find(tx, "WHERE id = ?", id);
+  return projects.get(tx, id);
 }
 
 export function getProject(tx: Tx, id: string): Project {

@@ -40,11 +40,12 @@ const results = table<Outcome & { recipe: string; object: string }, "recipe" | "
   {
     key: ["recipe", "object"],
     json: ["failure"],
+    isCached: true,
   },
 );
 
 export function findResult(tx: Tx, recipe: Recipe, object: string): Outcome | undefined {
-  return results.find(tx, "WHERE recipe = ? AND object = ?", recipe.id, object);
+  return results.get(tx, recipe.id, object);
 }
 
 export function recordResult(tx: Tx, recipe: Recipe, object: string, { failure }: Outcome): void {

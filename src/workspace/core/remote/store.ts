@@ -33,7 +33,7 @@ export const commitChecks = table<CommitChecks, "project" | "sha">("commit_check
 });
 
 export function findCommitChecks(tx: Tx, project: string, sha: string): CommitChecks | undefined {
-  return commitChecks.find(tx, "WHERE project = ? AND sha = ?", project, sha);
+  return commitChecks.get(tx, project, sha);
 }
 
 export interface Failure {
@@ -67,7 +67,7 @@ const bases = table<Base, "project" | "branch">("bases", {
 });
 
 export function readBase(tx: Tx, project: string, branch: string): Base {
-  const stored = bases.find(tx, "WHERE project = ? AND branch = ?", project, branch);
+  const stored = bases.get(tx, project, branch);
   return stored ?? { project, branch, was_green: false, red: null, tip: null };
 }
 

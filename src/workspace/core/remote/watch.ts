@@ -41,7 +41,7 @@ export function scheduleWatch(tx: Tx, id: string): void {
 
 /** A webhook is only a doorbell: look again now. */
 export function lookAgain(tx: Tx, project: string): void {
-  const watch = watches.find(tx, "WHERE project = ?", project);
+  const watch = watches.get(tx, project);
   if (watch) watches.update(tx, watch, { known: null });
   tx.touch("remote", project);
 }
@@ -82,7 +82,7 @@ function collect(tx: Tx, project: Project, watch: Watch): Watch {
 }
 
 export function reconcileWatch(tx: Tx, id: string): void {
-  const stored = watches.find(tx, "WHERE project = ?", id);
+  const stored = watches.get(tx, id);
   const last = stored && collect(tx, getProject(tx, id), stored);
   const project = getProject(tx, id);
   const interest = interestOf(tx, project);
@@ -135,7 +135,7 @@ export function judgeOnForge(
   sha: string,
   pushedAt: number,
 ): ForgeVerdict {
-  const error = watches.find(tx, "WHERE project = ?", project.id)?.error;
+  const error = watches.get(tx, project.id)?.error;
   if (error) return { kind: "wait", reason: `The forge could not be read: ${error}` };
 
   const seen = findCommitChecks(tx, project.id, sha);

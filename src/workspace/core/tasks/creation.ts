@@ -13,6 +13,7 @@ import {
 } from "../conversations/index.ts";
 import { NO_USAGE } from "../machines/index.ts";
 import { modelFor, type Project, policyOf } from "../projects/index.ts";
+import { laneOf } from "./queue.ts";
 import { type Intake, placeOf, type Task, type TaskOptions, tasks } from "./store.ts";
 
 /**
@@ -80,10 +81,9 @@ export function addTask(tx: Tx, fields: NewTask): Task {
   const policy = policyOf(project);
   const isAuto = kind === "work" && (policy.merge === "auto" || policy.tier === "fast");
   const armed_by = fields.armedBy ?? (isAuto ? "the project's policy" : null);
-  const seq =
-    (tx.sql.first<{ last: number | null }>("SELECT max(seq) AS last FROM tasks")?.last ?? 0) + 1;
+  const seq = (tasks.pick(tx, "seq", "ORDER BY seq DESC LIMIT 1") ?? 0) + 1;
 
-  const task = tasks.insert(tx, {
+  const added: Task = {
     seq,
     id,
     name,
@@ -131,7 +131,9 @@ export function addTask(tx: Tx, fields: NewTask): Task {
     created_at: tx.now,
     started_at: null,
     ended_at: null,
-  });
+  };
+  // Most tasks have no hold of their own. The others leave their lane when they are reconciled.
+  const task = tasks.insert(tx, { ...added, lane: laneOf(added) });
   if (session !== null) addWorker(tx, task, session, fields);
 
   addToCounter(tx, "tasks:queued", 1);

@@ -29,7 +29,7 @@ export interface Group {
 const groups = table<Group, "id">("task_groups", { key: ["id"], isCached: true });
 
 export function findGroup(tx: Tx, { group_id }: Task): Group | undefined {
-  return group_id === null ? undefined : groups.find(tx, "WHERE id = ?", group_id);
+  return group_id === null ? undefined : groups.get(tx, group_id);
 }
 
 export function listGroupTasks(tx: Tx, group: string): Task[] {

@@ -24,6 +24,7 @@ import { getProject, modelFor, splitModel } from "../projects/index.ts";
 import { askAboutLostNeeds, edgeHolds, findGroup, findStackParent } from "./graph.ts";
 import {
   countRunning,
+  getTask,
   isOpen,
   moveTask,
   subjectOf,
@@ -90,7 +91,7 @@ function startNeeds(tx: Tx, task: Task): LaunchNeeds | undefined {
 }
 
 /** Everything that `sharedHolds` and placement can depend on. */
-function laneOf(task: Task): string {
+export function laneOf(task: Task): string {
   const { project, options, group_id, haste, machine, kind, priority, started_by } = task;
   const { profile } = splitModel(modelFor(options.model, "implement"));
   const isUrgent = priority === "urgent";
@@ -134,7 +135,8 @@ export function reconcileQueued(tx: Tx, task: Task): void {
 function listLaneHeads(tx: Tx): Task[] {
   const heads: Task[] = [];
   for (let lane = ""; ; ) {
-    const head = tasks.find(tx, "WHERE lane > ? ORDER BY lane, place", lane);
+    const id = tasks.pick(tx, "id", "WHERE lane > ? ORDER BY lane, place LIMIT 1", lane);
+    const head = id === undefined ? undefined : getTask(tx, id);
     if (!head?.lane) break;
     heads.push(head);
     lane = head.lane;
@@ -190,11 +192,8 @@ export function requeue(tx: Tx, task: Task, haste: Task["haste"]): Task {
 /** Counts no further than the limit, and asks the same question for every task that is past it. */
 export function positionOf(tx: Tx, task: Task): number | null {
   if (task.state !== "queued") return null;
-  const [last] = tasks.list(
-    tx,
-    "WHERE state = 'queued' ORDER BY place LIMIT 1 OFFSET ?",
-    LIMITS.queue_positions - 1,
-  );
-  if (last && task.place > last.place) return null;
+  const clause = "WHERE state = 'queued' ORDER BY place LIMIT 1 OFFSET ?";
+  const last = tasks.pick(tx, "place", clause, LIMITS.queue_positions - 1);
+  if (last !== undefined && task.place > last) return null;
   return tasks.count(tx, "WHERE state = 'queued' AND place <= ?", task.place);
 }

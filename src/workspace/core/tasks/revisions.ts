@@ -21,6 +21,7 @@ export interface Revision {
 export const revisions = table<Revision, "task" | "sha">("revisions", {
   key: ["task", "sha"],
   json: ["facts", "verdicts", "conflicts"],
+  isCached: true,
 });
 
 export function findRevision(
@@ -28,7 +29,7 @@ export function findRevision(
   task: Task,
   sha: string | null = task.published,
 ): Revision | undefined {
-  return sha === null ? undefined : revisions.find(tx, "WHERE task = ? AND sha = ?", task.id, sha);
+  return sha === null ? undefined : revisions.get(tx, task.id, sha);
 }
 
 export function listRevisions(tx: Tx, task: Task, limit: number): Revision[] {

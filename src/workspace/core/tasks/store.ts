@@ -141,8 +141,8 @@ export interface Task {
   readonly ended_at: number | null;
 }
 
-export const tasks = table<Task, "seq">("tasks", {
-  key: ["seq"],
+export const tasks = table<Task, "id">("tasks", {
+  key: ["id"],
   json: [
     "options",
     "intake",
@@ -159,11 +159,10 @@ export const tasks = table<Task, "seq">("tasks", {
   ],
   flags: ["has_slot", "receive_base", "is_committing", "is_archived"],
   isCached: true,
-  foundBy: "id",
 });
 
 export function findTask(tx: Tx, id: string): Task | undefined {
-  return tasks.find(tx, "WHERE id = ?", id);
+  return tasks.get(tx, id);
 }
 
 export function getTask(tx: Tx, id: string): Task {

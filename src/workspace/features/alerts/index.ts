@@ -68,7 +68,7 @@ function originOf(url: string): string {
 }
 
 function channelTarget(tx: Tx, { name }: { name: string }): Target<Channel> {
-  const channel = channels.find(tx, "WHERE name = ?", name);
+  const channel = channels.get(tx, name);
   if (channel) return { value: channel };
   throw new Refusal(
     "not_found",

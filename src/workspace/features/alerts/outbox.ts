@@ -92,7 +92,7 @@ export function claimDeliveries(tx: Tx): Delivery[] {
 }
 
 export function settleDelivery(tx: Tx, alert: Alert, error: string | null): void {
-  const channel = channels.find(tx, "WHERE name = ?", alert.channel);
+  const channel = channels.get(tx, alert.channel);
   if (!channel) return;
   tx.effects.topics.add("workspace");
   if (error === null) {

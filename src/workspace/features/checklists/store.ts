@@ -38,10 +38,14 @@ export interface Loop {
   readonly stopped_by: "completed" | "stall" | "error" | "user-action" | null;
 }
 
-export const loops = table<Loop, "task">("loops", { key: ["task"], flags: ["is_ready"] });
+export const loops = table<Loop, "task">("loops", {
+  key: ["task"],
+  flags: ["is_ready"],
+  isCached: true,
+});
 
 export function findLoop(tx: Tx, task: string | null): Loop | undefined {
-  return task === null ? undefined : loops.find(tx, "WHERE task = ?", task);
+  return task === null ? undefined : loops.get(tx, task);
 }
 
 export function changeLoop(tx: Tx, task: string, changes: Partial<Loop>): Loop {

@@ -45,7 +45,7 @@ export function findPendingReview(tx: Tx, task: string | null): FinalReview | un
 }
 
 export function describeFinalReview(tx: Tx, task: Task): Output<"get_handoff">["final_review"] {
-  const review = finalReviews.find(tx, "WHERE task = ?", task.id);
+  const review = finalReviews.get(tx, task.id);
   return review
     ? { state: review.state, summary: review.summary, findings: review.findings }
     : null;

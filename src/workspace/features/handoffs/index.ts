@@ -57,7 +57,7 @@ function describeHandoff({ id, state, source, target, model, report, error }: Ha
 
 function handoffReply({ seq }: Handoff) {
   return (tx: Tx) => ({
-    handoff: describeHandoff(assertFound(handoffs.find(tx, "WHERE seq = ?", seq), "the handoff")),
+    handoff: describeHandoff(assertFound(handoffs.get(tx, seq), "the handoff")),
   });
 }
 

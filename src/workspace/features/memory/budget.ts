@@ -37,7 +37,7 @@ export function pieceOf(memory: Memory, part: string, text: string): Piece {
 }
 
 function budgetOf(tx: Tx, session: string): Budget {
-  return budgets.find(tx, "WHERE session = ?", session) ?? { session, spent: 0, delivered: [] };
+  return budgets.get(tx, session) ?? { session, spent: 0, delivered: [] };
 }
 
 export function remainingTokens(tx: Tx, session: string): number {

@@ -69,7 +69,7 @@ export function scopeTarget(tx: Tx, { scope_id }: { scope_id: string }): Target<
 }
 
 export function memoryTarget(tx: Tx, { id }: { id: string }): Target<Memory> {
-  const memory = memories.find(tx, "WHERE id = ?", id);
+  const memory = memories.get(tx, id);
   if (memory && isVisible(tx, memory.scope_id)) return { value: memory };
   throw new Refusal(
     "not_found",

@@ -45,7 +45,7 @@ export const scopeCounters = table<Counters, "id">("memory_scopes", { key: ["id"
 const JOURNAL_ENTRIES = 50_000;
 
 export function countersOf(tx: Tx, id: string): Counters {
-  return scopeCounters.find(tx, "WHERE id = ?", id) ?? { id, generation: 0, revision: 0 };
+  return scopeCounters.get(tx, id) ?? { id, generation: 0, revision: 0 };
 }
 
 export function reviseScope(tx: Tx, id: string, { isCleared = false } = {}): void {

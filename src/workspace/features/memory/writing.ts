@@ -109,7 +109,7 @@ const save = handler(operations.saveMemory, {
 
 const settle = handler(operations.settleMemoryProposal, {
   target(tx, { id }) {
-    const proposal = proposals.find(tx, "WHERE id = ?", id);
+    const proposal = proposals.get(tx, id);
     if (proposal) return { value: proposal };
     throw new Refusal(
       "not_found",

@@ -62,8 +62,7 @@ const moves = table<{ task: string; target: string }, "task">("moves", {
 const MAX_CHECKPOINT_ERRORS = 3;
 
 function findTarget(tx: Tx, task: string | null): Machine | undefined {
-  const found =
-    task === null || !moves.find(tx, "") ? undefined : moves.find(tx, "WHERE task = ?", task);
+  const found = task === null || !moves.find(tx, "") ? undefined : moves.get(tx, task);
   return found && getMachine(tx, found.target);
 }
 

@@ -51,9 +51,7 @@ const pauses = table<Pause, "task">("pauses", {
 
 function findPause(tx: Tx, task: string | null): Pause | undefined {
   // Nearly always there is none at all, and that answer is cached.
-  return task === null || !pauses.find(tx, "")
-    ? undefined
-    : pauses.find(tx, "WHERE task = ?", task);
+  return task === null || !pauses.find(tx, "") ? undefined : pauses.get(tx, task);
 }
 
 function pauseHold(tx: Tx, task: string | null): Hold | undefined {

@@ -29,8 +29,9 @@ export const plans = table<Plan, "task">("plans", {
   key: ["task"],
   json: ["pieces"],
   flags: ["must_wait"],
+  isCached: true,
 });
 
 export function findPlan(tx: Tx, task: string | null): Plan | undefined {
-  return task === null ? undefined : plans.find(tx, "WHERE task = ?", task);
+  return task === null ? undefined : plans.get(tx, task);
 }

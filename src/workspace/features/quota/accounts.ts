@@ -53,7 +53,7 @@ const LOGIN_RETRY_MS = 15 * MINUTE_MS;
 
 export function readAccount(tx: Tx, account: string): Account {
   return (
-    accounts.find(tx, "WHERE account = ?", account) ?? {
+    accounts.get(tx, account) ?? {
       account,
       windows: [],
       limited_until: null,
@@ -82,7 +82,7 @@ export function limitAccount(tx: Tx, name: string, until: number | null): void {
 }
 
 function findLogout(tx: Tx, machine: Machine, profile: Profile): Logout | undefined {
-  return logouts.find(tx, "WHERE machine = ? AND profile = ?", machine.id, profile.name);
+  return logouts.get(tx, machine.id, profile.name);
 }
 
 export function noteLogout(tx: Tx, machine: Machine, profile: Profile, cause: string | null): void {

@@ -58,7 +58,7 @@ const backoffs = table<Backoff, "conversation">("backoffs", {
 });
 
 function findBackoff(tx: Tx, conversation: string): Backoff | undefined {
-  return backoffs.find(tx, "WHERE conversation = ?", conversation);
+  return backoffs.get(tx, conversation);
 }
 
 function describeCause({ cause }: Pick<Backoff, "cause">): string {

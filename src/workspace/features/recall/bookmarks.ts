@@ -135,7 +135,7 @@ const list = handler(operations.listBookmarks, {
 
 const setNote = handler(operations.setBookmarkNote, {
   target(tx, { id }) {
-    const bookmark = bookmarks.find(tx, "WHERE id = ?", id);
+    const bookmark = bookmarks.get(tx, id);
     if (bookmark) return { value: bookmark };
     throw new Refusal(
       "not_found",

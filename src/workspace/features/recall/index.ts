@@ -17,7 +17,7 @@ const SEARCHED_OUTPUT_CHARS = 1_000_000;
 /** A plain command's output is its reply, but a flood of it is not worth an index. */
 function isReply(tx: Tx, { kind, launch }: TranscriptItem): boolean {
   if (kind !== "output") return kind === "assistant";
-  return (launches.find(tx, "WHERE id = ?", launch)?.upload.chars ?? 0) <= SEARCHED_OUTPUT_CHARS;
+  return (launches.get(tx, launch)?.upload.chars ?? 0) <= SEARCHED_OUTPUT_CHARS;
 }
 
 export const recallModule = defineModule({

@@ -146,7 +146,7 @@ function end(tx: Tx, recipe: Recipe, run: Run, failure: string | null): void {
 /** Follows the run's own task or chat, whichever `kind` names. */
 export function reconcileRun(tx: Tx, kind: "task" | "conversation", id: string): void {
   const run = findLiveRun(tx, id);
-  const recipe = run && recipes.find(tx, "WHERE id = ?", run.recipe);
+  const recipe = run && recipes.get(tx, run.recipe);
   if (!run || !recipe) return;
 
   const deadline =

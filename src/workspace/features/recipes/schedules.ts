@@ -49,7 +49,7 @@ function nextAfter(
 function fire(tx: Tx, due: Schedule): string | undefined {
   const author = { kind: "schedule", name: due.name } as const;
   if (due.recipe !== null) {
-    const recipe = recipes.find(tx, "WHERE id = ?", due.recipe);
+    const recipe = recipes.get(tx, due.recipe);
     if (!recipe || getProject(tx, recipe.project).is_removed) return "its project is gone";
     if (listRuns(tx, recipe, 1).some((run) => isStillGoing(tx, run)))
       return "its previous run is still going";
@@ -69,7 +69,7 @@ function fire(tx: Tx, due: Schedule): string | undefined {
 
 /** The next time is counted from now, so occurrences that were missed collapse into this one. */
 export function reconcileSchedule(tx: Tx, name: string): void {
-  const due = schedules.find(tx, "WHERE name = ?", name);
+  const due = schedules.get(tx, name);
   if (!due || due.next_at === null) return;
   if (due.next_at > tx.now) return schedule(tx, "schedule", name, due.next_at);
   if (workspaceHolds.of(tx, "start").length > 0) return;
@@ -87,7 +87,7 @@ export function touchOverdue(tx: Tx): void {
 }
 
 function describeSchedule(tx: Tx, each: Schedule): Schedule {
-  return { ...each, recipe: recipes.find(tx, "WHERE id = ?", each.recipe)?.name ?? null };
+  return { ...each, recipe: recipes.get(tx, each.recipe)?.name ?? null };
 }
 
 function firstOccurrence(tx: Tx, timing: Pick<Schedule, "cron" | "time_zone">): number {

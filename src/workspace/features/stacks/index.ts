@@ -71,9 +71,7 @@ function describeStack(tx: Tx, project: Project, id: string | null, chosen: read
     depth,
     task: id === null || card.task === null ? null : describeTask(tx, getTask(tx, card.task)),
   }));
-  const running = stacks.find(tx, "WHERE id = ?", id)?.is_landing
-    ? ("landing" as const)
-    : ("running" as const);
+  const running = stacks.get(tx, id)?.is_landing ? ("landing" as const) : ("running" as const);
   const started = items.some(({ task }) => task?.ended_at === null) ? running : ("ended" as const);
   const merged = items.filter(({ task }) => task?.state === "merged").length;
   return {

@@ -43,7 +43,7 @@ const DELAY_MS = { least: MINUTE_MS, most: 6 * HOUR_MS };
 const GRACE_MS = 5 * MINUTE_MS;
 
 function findWakeup(tx: Tx, conversation: string): Wakeup | undefined {
-  return wakeups.find(tx, "WHERE conversation = ?", conversation);
+  return wakeups.get(tx, conversation);
 }
 
 function remove(tx: Tx, conversation: Conversation, type: EventType, what: string): boolean {
