@@ -148,6 +148,11 @@ export class Workspace extends DurableObject<Environment> {
     );
   }
 
+  async endGrant(tokenId: string): Promise<void> {
+    if (this.ctx.storage.kv.get("name") === undefined) return;
+    await this.#turn((core) => core.endGrant(tokenId));
+  }
+
   async destroy(): Promise<void> {
     if (this.ctx.storage.kv.get("name") === undefined) return;
     const core = this.#open();

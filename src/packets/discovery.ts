@@ -23,9 +23,7 @@ export const inFolder = (folder: string, name: string): string =>
 
 /** Finds the packets that matter to a target, from the paths of the repository's files. */
 export function discover(paths: readonly string[], target: string, config: BatchConfig) {
-  const holding = (file: string) =>
-    new Set(paths.filter((path) => nameOf(path) === file).map(parentOf));
-  const [prompts, done] = [holding(PROMPT_FILE), holding(DONE_FILE)];
+  const [prompts, done] = [foldersWith(PROMPT_FILE, paths), foldersWith(DONE_FILE, paths)];
   const areas = Object.entries(config.task_areas).map(([name, area]) => ({
     ...area,
     name: name.toLowerCase(),
@@ -64,6 +62,24 @@ export function discover(paths: readonly string[], target: string, config: Batch
     };
   });
   return { found, problems };
+}
+
+/** Counts the pending packets of each area, and of any other folder by the IDs in their names. */
+export function findBacklog(paths: readonly string[], config: BatchConfig) {
+  const areas = Object.values(config.task_areas).map(({ path }) => normalizePath(path));
+  const done = foldersWith(DONE_FILE, paths);
+  const counts = new Map<string, number>();
+  for (const folder of foldersWith(PROMPT_FILE, paths)) {
+    const root = parentOf(folder);
+    const isPacket = areas.includes(root) || /^[A-Z]+-\d+/.test(nameOf(folder));
+    if (folder === "" || !isPacket || done.has(folder) || isArchived(folder)) continue;
+    counts.set(root, (counts.get(root) ?? 0) + 1);
+  }
+  return [...counts].map(([folder, packets]) => ({ folder: folder || ".", packets }));
+}
+
+function foldersWith(file: string, paths: readonly string[]): Set<string> {
+  return new Set(paths.filter((path) => nameOf(path) === file).map(parentOf));
 }
 
 function isArchived(folder: string): boolean {

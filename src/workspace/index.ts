@@ -1,4 +1,5 @@
 import type { Sql } from "../storage/sql.ts";
+import { endGrant } from "./core/administration/index.ts";
 import { findTechLead } from "./core/conversations/index.ts";
 import {
   claimDeliveries,
@@ -32,6 +33,7 @@ export interface WorkspaceCore extends Runtime {
   /** Throws the refusal for a token that is not good. */
   identify(token: string): Token;
   mintOwnerToken(): string;
+  endGrant(tokenId: string): void;
   nextDueAt(): number | null;
   /** The alerts to send now. Each is offered again unless it is settled. */
   claimAlerts(): Delivery[];
@@ -64,6 +66,7 @@ export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
       sql.all("SELECT id, last_item FROM conversations WHERE machine IS NOT NULL"),
     dispatch: createDispatch(runtime, ports, MODULES),
     identify: (token) => alone((tx) => authenticate(tx, token)),
+    endGrant: (tokenId) => alone((tx) => endGrant(tx, tokenId)),
     nextDueAt: () => findNextTimer({ sql })?.due_at ?? null,
     mintOwnerToken: () =>
       alone((tx) => {

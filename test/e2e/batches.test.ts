@@ -123,6 +123,28 @@ test("twelve packets on two hosts outlive a conflict, a failure and a killed ser
   await until(() => repo.branches().join() === "main");
 });
 
+test("between batches, the advice follows what the base holds", async () => {
+  const { sluice, repo, status, run, integrate } = await setUp([]);
+  const advised = () => until(() => status().then((batch) => batch.situation && batch));
+  expect((await advised()).situation).toBe("no-tasks");
+
+  repo.commit({
+    ".sluice/config.json": null,
+    "docs/PROMPT.md": "",
+    "tasks/archive/A-9/PROMPT.md": "",
+  });
+  expect((await advised()).situation).toBe("no-config");
+
+  repo.commit(packet("A-1"));
+  expect((await advised()).situation).toBe("pending-tasks");
+  expect((await sluice.cli(["batch", "status", "--project", "shop"])).stdout).toContain(
+    "Pending: 1 packet, in tasks.",
+  );
+  expect((await run()).situation).toBe("completed-batch");
+  await sluice.merged((await integrate()).task);
+  expect((await advised()).situation).toBe("no-config");
+});
+
 test("a base that moved is merged, since it cannot be fast-forwarded", async () => {
   const { sluice, repo, run, integrate } = await setUp([packet("A-1")]);
   const tip = repo.tip((await run()).branch);

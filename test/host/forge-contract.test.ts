@@ -3,7 +3,7 @@ import { lacksGitea, startGitea } from "../support/gitea.ts";
 import { startGitHub } from "../support/github.ts";
 import { startLandingHost } from "../support/landing.ts";
 import { createRepository } from "../support/repository.ts";
-import { createSandbox } from "../support/sandbox.ts";
+import { createSandbox, until } from "../support/sandbox.ts";
 
 const FORGES = [
   { name: "the GitHub stand-in", start: startGitHub, isSkipped: false },
@@ -191,4 +191,33 @@ describe.for(FORGES)("pull requests on $name", ({ start, isSkipped }) => {
     await ask({ action: "close_issue", issue: number });
     expect(await list("sluice")).toEqual([]);
   });
+});
+
+test.skipIf(lacksGitea)("each failed job of Gitea Actions comes with its own log", async () => {
+  const { remote, ready, watch } = await setUp(startGitea);
+  const failNextJob = await remote.addRunner();
+  const job = { "runs-on": "test", steps: [{ run: "npm test" }] };
+  const workflow = JSON.stringify({ name: "ci", on: "push", jobs: { lint: job, unit: job } });
+  const a = await ready("a", { ".gitea/workflows/ci.yml": workflow });
+
+  // A job that ended before Gitea had announced it could be shown as waiting for good.
+  await until(async () => (await watch([a])).commits[0].checks.length === 2);
+
+  const noise = Array(2_000).fill("Compiling one more module");
+  const linesOf = (name: string) => [...noise, `FAIL in ${name}`, ...noise, "The end"];
+  await failNextJob(linesOf);
+  await failNextJob(linesOf);
+  const gone = "/owner/shop/actions/runs/99/jobs/0";
+  await remote.report(a.head.sha, "pruned", "failure", "Failing after 3s", gone);
+
+  const { checks } = (await watch([a])).commits[0];
+  expect(checks.toSorted((one, other) => one.name.localeCompare(other.name))).toMatchObject([
+    {
+      name: "ci / lint (push)",
+      state: "failed",
+      log: expect.stringMatching(/^FAIL in lint$[^]*^The end$/m),
+    },
+    { name: "ci / unit (push)", state: "failed", log: expect.stringMatching(/^FAIL in unit$/m) },
+    { name: "pruned", state: "failed", log: null },
+  ]);
 });

@@ -151,4 +151,27 @@ describe.skipIf(LACKS_CHROMIUM)("OAuth", () => {
     await outside.finish(page.url());
     expect(await toolNames(await outside.connect())).toContain("answer_ask");
   });
+
+  test("a grant that its client replaces or revokes leaves no token in the list", async () => {
+    const sluice = await startSluice();
+    const outside = await outsideClient(`${sluice.credentials.url}/mcp/default`, "Editor");
+    const { page, button, see } = await openDashboard(sluice);
+    const listed = async () =>
+      (await sluice.call("list_tokens", {})).tokens.filter(({ role }) => role === "client");
+    async function allow() {
+      await page.goto(outside.saved.consentUrl);
+      await button("Allow").click();
+      await see("Back at the client");
+      await outside.finish(page.url());
+      return listed();
+    }
+    const [first, second] = [await allow(), await allow()];
+    expect([first.length, second.length]).toEqual([1, 1]);
+    expect(second[0].id).not.toBe(first[0].id);
+
+    await outside.post({ token: outside.saved.tokens.access_token });
+    expect(await listed()).toHaveLength(1);
+    await outside.post({ token: outside.saved.tokens.refresh_token });
+    expect(await listed()).toEqual([]);
+  });
 });

@@ -6,6 +6,7 @@ import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
 import { findProgram } from "../../src/host/processes/find-program.ts";
+import { registerRunner } from "./gitea-runner.ts";
 import { reservePort } from "./ports.ts";
 import { createRepository, type RepositoryOptions } from "./repository.ts";
 import { type Sandbox, until } from "./sandbox.ts";
@@ -30,7 +31,7 @@ afterAll(async () => (await server)?.stop());
 export async function startGitea(
   sandbox: Sandbox,
   options: RepositoryOptions = {},
-): Promise<TestForge> {
+): Promise<TestForge & { addRunner(): ReturnType<typeof registerRunner> }> {
   const { url, token } = await (server ??= startServer());
   const name = `shop-${randomBytes(4).toString("hex")}`;
   const call = (route: string, body?: object, who: Person = "owner") =>
@@ -49,8 +50,12 @@ export async function startGitea(
     repo: { ...repo, url: address },
     forge: { kind: "gitea", token_env: TOKEN_ENV },
     env: { [TOKEN_ENV]: token },
-    report: (sha, context, state, description) =>
-      api(`POST /statuses/${sha}`, { context, state, description }),
+    report: (sha, context, state, description, target_url?: string) =>
+      api(`POST /statuses/${sha}`, { context, state, description, target_url }),
+    async addRunner() {
+      const registration = await api("POST /actions/runners/registration-token");
+      return registerRunner(url, registration.token);
+    },
     async verdict(sha) {
       const { statuses } = await api(`GET /commits/${sha}/status?limit=50`);
       return statuses?.find(({ context }) => context === "sluice/gates")?.status;
@@ -190,9 +195,6 @@ DELAY_CHECK_FOR_INACTIVE_DAYS = 0
 TYPE = channel
 
 [cron.update_checker]
-ENABLED = false
-
-[actions]
 ENABLED = false
 
 [log]

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { BatchPhase } from "../../client/index.ts";
 import { command, flag, oneOf, option, remaining, text } from "../command.ts";
 import { act, call } from "../connection/client.ts";
@@ -15,6 +16,7 @@ import { PROJECT, WATCH } from "./parameters.ts";
 const TARGET = remaining("area names, folders or PROMPT.md paths in the repository (default: all)");
 const STARTING: readonly BatchPhase[] = ["launching", "planning"];
 const ACTIVE: readonly BatchPhase[] = [...STARTING, "executing", "merging"];
+const ADVICE_WITHIN_MS = 15_000;
 
 function targetText(words: readonly string[]): string {
   return words.map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(" ") || "all";
@@ -24,9 +26,20 @@ async function inProject<Rest extends { project: string | undefined }>(input: Re
   return { ...input, project: await currentProject(input.project) };
 }
 
+/** Between batches, the advice waits for a host's look at the packets, unless something holds that. */
+async function readStatus(project: string) {
+  const giveUpAt = Date.now() + ADVICE_WITHIN_MS;
+  for (;;) {
+    const result = await call("orch_status", { project });
+    const { situation, holds } = result.batch;
+    if (situation !== null || holds.length > 0 || Date.now() > giveUpAt) return result;
+    await sleep(100);
+  }
+}
+
 function showStatus(project: string, watch: boolean | undefined): Promise<void> {
   return report(watch, {
-    read: () => call("orch_status", { project }),
+    read: () => readStatus(project),
     render: batchView,
     isFinal: ({ batch }) => !ACTIVE.includes(batch.phase),
   });
@@ -40,7 +53,7 @@ const start = command({
     const { project } = await inProject(input);
     await call("orch_start", { project, target: targetText(target) });
     await follow(async () => {
-      const result = await call("orch_status", { project });
+      const result = await readStatus(project);
       const { phase, holds } = result.batch;
       if (STARTING.includes(phase) && holds.length === 0) return undefined;
       if (phase === "failed") process.exitCode = 1;

@@ -83,6 +83,9 @@ export const ReadPacketsResult = z.object({
   packets: z.array(Packet),
   problems: z.array(PlanProblem),
   warnings: z.array(z.string()),
+  has_config: z.boolean(),
+  /** Where the base has pending packets, whatever the target. */
+  backlog: z.array(z.object({ folder: z.string(), packets: z.number() })),
 });
 
 export const StepReview = z.object({

@@ -1,18 +1,10 @@
 import * as z from "zod";
 import { Hold } from "../fields.ts";
+import { Packet, PacketProgress } from "../jobs/packets.ts";
 
 export const BatchPlan = z.object({
   packets: z.array(
-    z.object({
-      id: z.string(),
-      name: z.string(),
-      folder: z.string(),
-      size: z.enum(["S", "M", "L"]),
-      review_level: z.number(),
-      dependencies: z.array(z.string()),
-      file_scope: z.array(z.string()),
-      steps: z.number(),
-    }),
+    Packet.omit({ needs: true, boxes: true, context: true }).extend({ steps: z.number() }),
   ),
   waves: z.array(z.array(z.string())),
   /** Lanes count from 1; times are in size weights. */
@@ -47,6 +39,14 @@ export const PacketStatus = z.enum([
 ]);
 export type PacketStatus = z.infer<typeof PacketStatus>;
 
+const Situation = z.enum([
+  "no-config",
+  "no-tasks",
+  "pending-tasks",
+  "active-batch",
+  "completed-batch",
+]);
+
 export const Batch = z.object({
   /** Null while the project has had no batch. */
   id: z.string().nullable(),
@@ -59,17 +59,12 @@ export const Batch = z.object({
   lanes: z.number(),
   counts: z.record(PacketStatus, z.number()),
   packets: z.array(
-    z.object({
-      id: z.string(),
-      name: z.string(),
+    Packet.pick({ id: true, name: true, dependencies: true }).extend({
       task: z.string(),
       status: PacketStatus,
       wave: z.number(),
       lane: z.number().nullable(),
-      dependencies: z.array(z.string()),
-      step: z.string().nullable(),
-      ticked: z.number(),
-      boxes: z.number(),
+      ...PacketProgress.shape,
       iterations: z.number(),
       started_at: z.number().nullable(),
       ended_at: z.number().nullable(),
@@ -82,6 +77,8 @@ export const Batch = z.object({
   /** The task that takes the batch's branch through the gates to the base. */
   integration: z.string().nullable(),
   summary: z.string().nullable(),
+  /** Between batches it is null until a host has looked for packets: call again. */
+  situation: Situation.nullable(),
   /** What to do next. */
   advice: z.string(),
 });

@@ -49,7 +49,8 @@ export function createApi(options: ApiOptions) {
     endpoint.request = { ...endpoint.request, fetch: timedFetch };
     try {
       const reply = await request(endpoint);
-      if (method !== "GET" || reply.status !== 200) return reply;
+      if (method !== "GET" || reply.status !== 200 || reply.data instanceof ReadableStream)
+        return reply;
       if (typeof reply.data !== "object") throw nonsense(route);
       if (cache.size >= CACHED_REPLIES) cache.clear();
       if (reply.headers.etag) cache.set(url, structuredClone(reply));

@@ -4,6 +4,7 @@ import type { ForgeAccess } from "./access.ts";
 import { type Api, createApi } from "./api.ts";
 import { commonForge, splitMessage } from "./common.ts";
 import type { Forge, MergeAnswer, MergeRequest } from "./forge.ts";
+import { createActionLogs } from "./gitea-actions.ts";
 import { RawComment, type RawReview, User } from "./shapes.ts";
 import { complaintIn } from "./trouble.ts";
 
@@ -53,7 +54,14 @@ export function createGitea(access: ForgeAccess): Forge {
     return { state: isPassing ? "not_ready" : "refused", reason };
   }
 
-  return { ...common, merge, rules: (base) => readRules(api, base), rerun: async () => false };
+  const addLogs = createActionLogs(api);
+  return {
+    ...common,
+    merge,
+    checks: async (sha) => addLogs(sha, await common.checks(sha)),
+    rules: (base) => readRules(api, base),
+    rerun: async () => false,
+  };
 }
 
 async function listLineComments(api: Api, pull: number, reviews: readonly RawReview[]) {

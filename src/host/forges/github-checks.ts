@@ -2,13 +2,9 @@ import * as z from "zod";
 import type { ForgeCheck } from "../../contract/jobs/index.ts";
 import { LIMITS, MINUTE_MS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
-import { createExcerpt } from "../excerpt.ts";
 import { shorten } from "../text.ts";
 import type { Api } from "./api.ts";
-
-const REMEMBERED_LOGS = 200;
-/** A matrix can fail a hundred times over for one cause. */
-const LOGS_PER_COMMIT = 3;
+import { excerptOf, LOGS_PER_COMMIT, rememberLogs } from "./job-log.ts";
 
 const CONCLUSIONS: Record<string, ForgeCheck["state"]> = {
   success: "passed",
@@ -41,14 +37,10 @@ const CheckSuite = z.object({
 });
 
 export function createCheckRuns(api: Api) {
-  const logs = new Map<number, string>();
+  const remembered = rememberLogs();
 
-  async function logOf(run: CheckRun): Promise<string | undefined> {
-    if (run.app?.slug !== "github-actions") return undefined;
-    const log = logs.get(run.id) ?? (await downloadLog(api, run.id));
-    if (logs.size >= REMEMBERED_LOGS) logs.clear();
-    if (log !== undefined) logs.set(run.id, log);
-    return log;
+  async function logOf({ id, app }: CheckRun): Promise<string | undefined> {
+    return app?.slug === "github-actions" ? remembered(id, () => downloadLog(api, id)) : undefined;
   }
 
   return {
@@ -114,15 +106,12 @@ async function downloadLog(api: Api, job: number): Promise<string | undefined> {
   const reply = await api.attempt("GET /actions/jobs/{job}/logs", parameters, [403, 404, 410]);
   if (reply.status !== 302) return undefined;
 
-  const excerpt = createExcerpt(redact);
   try {
     const signal = AbortSignal.timeout(MINUTE_MS);
     const { ok, body } = await fetch(String(reply.headers.location), { signal });
-    if (!ok || !body) return undefined;
-    for await (const text of body.pipeThrough(new TextDecoderStream())) excerpt.add(text);
+    return ok && body ? await excerptOf(body) : undefined;
   } catch {
     // The failure stands without its log, and the next look tries again.
     return undefined;
   }
-  return excerpt.text().replace(/^\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "");
 }

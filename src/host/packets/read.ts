@@ -1,6 +1,7 @@
 import type { ResultOf, SpecOf } from "../../contract/jobs/index.ts";
+import { LIMITS } from "../../contract/limits.ts";
 import { CONFIG_FILE, readConfig } from "../../packets/config.ts";
-import { discover, inFolder, PROMPT_FILE } from "../../packets/discovery.ts";
+import { discover, findBacklog, inFolder, PROMPT_FILE } from "../../packets/discovery.ts";
 import { resolvePackets } from "../../packets/resolve.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { isCheckout, localPathOf, requireAllowed } from "../git/remote.ts";
@@ -27,7 +28,8 @@ export async function readPackets(
   }
 
   const settings = readConfig((await readBlobs(mirror, blobs, [CONFIG_FILE])).get(CONFIG_FILE));
-  const { found, problems: unknown } = discover([...blobs.keys()], spec.target, settings.config);
+  const paths = [...blobs.keys()];
+  const { found, problems: unknown } = discover(paths, spec.target, settings.config);
   const texts = await readBlobs(
     mirror,
     blobs,
@@ -42,6 +44,8 @@ export async function readPackets(
     packets,
     problems: all.slice(0, REPORTED_PROBLEMS),
     warnings: await findUncommitted(context, spec, blobs),
+    has_config: blobs.has(CONFIG_FILE),
+    backlog: findBacklog(paths, settings.config).slice(0, LIMITS.list_entries),
   };
 }
 

@@ -9,7 +9,19 @@ export interface Grant {
   readonly token: string;
 }
 
+/** What is stored beside a grant, unencrypted. */
+export interface GrantMetadata {
+  readonly token_id: string;
+}
+
 const GRANT_IDLE_SECONDS = (90 * DAY_MS) / SECOND_MS;
+
+/** The provider deletes a grant when its client revokes it, signs in afresh or replays its code. */
+async function endWrappedToken(env: Environment, record: string | null): Promise<void> {
+  if (record === null) return;
+  const { userId, metadata }: { userId: string; metadata: GrantMetadata } = JSON.parse(record);
+  await env.WORKSPACES.getByName(userId).endGrant(metadata.token_id);
+}
 
 /** The four methods of Workers KV that the provider calls. */
 function storageIn(env: Environment) {
@@ -22,7 +34,10 @@ function storageIn(env: Environment) {
       },
       put: (key: string, value: string, options: KVNamespacePutOptions = {}) =>
         store.write(key, value, { ...options, metadata: JSON.stringify(options.metadata) }),
-      delete: (key: string) => store.remove(key),
+      async delete(key: string): Promise<void> {
+        if (key.startsWith("grant:")) await endWrappedToken(env, await store.read(key));
+        await store.remove(key);
+      },
       async list({ prefix }: KVNamespaceListOptions) {
         const keys = await store.list(prefix ?? "");
         return {

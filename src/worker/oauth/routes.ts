@@ -12,7 +12,7 @@ import { type App, ask, type Call, callerOf, cookieName, readText } from "../cal
 import { pageHeaders } from "../pages.ts";
 import { countAttempt } from "../throttle.ts";
 import { consentPage, problemPage, signInFirstPage } from "./consent-page.ts";
-import { type Grant, providerFor, workspaceOfCredential } from "./provider.ts";
+import { type Grant, type GrantMetadata, providerFor, workspaceOfCredential } from "./provider.ts";
 
 /** OAuth 2.1 for outside MCP clients: discovery, registration, consent and tokens. */
 export const oauthRoutes = new Hono<App>();
@@ -95,13 +95,14 @@ async function decide(
   const { clientName } = await oauth.describeConsent(request);
   const name = `${clientName.replace(/\p{C}/gu, "").slice(0, LIMITS.name_chars - 10)} (OAuth)`;
   const role = form.has("trusted") ? "trusted_client" : "client";
-  const { token } = await ask(callerOf(c), owner.token, "create_token", { name, role });
+  const { id, token } = await ask(callerOf(c), owner.token, "create_token", { name, role });
   const props: Grant = { token };
+  const metadata: GrantMetadata = { token_id: id };
   return (
     await oauth.completeAuthorization({
       request,
       userId: owner.workspace,
-      metadata: {},
+      metadata,
       scope: [],
       props,
     })

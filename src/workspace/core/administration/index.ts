@@ -35,6 +35,8 @@ import {
 import { invalid, requireTask } from "../tasks/index.ts";
 import { tokenHandlers } from "./tokens.ts";
 
+export { endGrant } from "./tokens.ts";
+
 const whoami = handler(operations.whoami, {
   target: wholeWorkspace,
   run(tx) {

@@ -78,6 +78,14 @@ const revoke = handler(operations.revokeToken, {
   },
 });
 
+/** An OAuth grant is gone, and nothing else knows the token that it wrapped. */
+export function endGrant(tx: Tx, id: string): void {
+  const token = listNamed(tx).find((each) => each.id === id);
+  if (!token) return;
+  revokeToken(tx, token.hash);
+  record(tx, "token_changed", `The ${token.role} token ${token.name} ended with its grant.`);
+}
+
 const createSignInLink = handler(operations.createSignInLink, {
   target: wholeWorkspace,
   run(tx) {

@@ -30,7 +30,10 @@ export function forgeFailure(failed: readonly ForgeCheck[]): Failure {
     reason: `Failed on the forge: ${listed(failed.map(({ name }) => name))}.`,
     log: failed
       .slice(0, 3)
-      .map(({ name, log }) => `${name}:\n${stripColour(log ?? "The log could not be read.")}`)
+      .map(({ name, url, log }) => {
+        const title = url === null ? name : `${name} (${url})`;
+        return `${title}:\n${stripColour(log ?? "The log could not be read.")}`;
+      })
       .join("\n\n"),
     signature: ciSignature(failed),
   };

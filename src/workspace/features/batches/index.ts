@@ -3,16 +3,24 @@ import { briefSections, launchEnded, launchHolds } from "../../core/conversation
 import { laneHolds, queueHolds, submitHolds, taskEnded } from "../../core/tasks/index.ts";
 import { defineModule, reconciles } from "../../kernel/index.ts";
 import { packetBrief } from "./brief.ts";
-import { handlers } from "./handlers.ts";
+import { handleIntegrate } from "./finishing.ts";
 import { abortHolds, batchHolds, packetHolds, unfinishedHold } from "./holds.ts";
 import { answerIntegrationAsk } from "./integration.ts";
 import { notePacketEnd, notePacketTurn, reconcilePacket } from "./packet.ts";
 import { reconcileBatch, touchStartingBatch } from "./reconcile.ts";
+import { startingHandlers } from "./starting.ts";
+import { steeringHandlers } from "./steering.ts";
 import { handleReportPacket, handleReviewStep } from "./step-review.ts";
 
 /** A batch is a group of ordinary tasks on a branch of its own. It has no engine. */
 export const batchesModule = defineModule({
-  handlers: [...handlers, handleReviewStep, handleReportPacket],
+  handlers: [
+    ...startingHandlers,
+    ...steeringHandlers,
+    handleIntegrate,
+    handleReviewStep,
+    handleReportPacket,
+  ],
   extensions: [
     reconciles("batch", reconcileBatch),
     reconciles("project", touchStartingBatch),

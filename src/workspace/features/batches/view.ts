@@ -7,12 +7,9 @@ import { jobHolds, projectHolds } from "../../core/machines/index.ts";
 import type { Project } from "../../core/projects/index.ts";
 import { describeTask } from "../../core/tasks/index.ts";
 import { distinctHolds, type Hold, type Tx } from "../../kernel/index.ts";
-import { findIntegration } from "./integration.ts";
+import { adviseOn } from "./advice.ts";
 import { having, listStandings, type Standing } from "./standing.ts";
 import { type Batch, ownerOf } from "./store.ts";
-
-const NO_BATCH =
-  "No batch has run here. Write packets with `sluice batch new`, commit them, and look at `sluice batch plan FOLDER`.";
 
 export function describeBatch(tx: Tx, project: Project, batch: Batch | undefined): BatchView {
   const standings = batch ? listStandings(tx, batch) : [];
@@ -45,7 +42,7 @@ export function describeBatch(tx: Tx, project: Project, batch: Batch | undefined
     holds: batch ? holdsOf(tx, project, batch, standings) : [],
     integration: batch?.integration ?? null,
     summary: batch?.summary ?? null,
-    advice: batch ? adviceFor(tx, batch) : NO_BATCH,
+    ...adviseOn(tx, batch),
   };
 }
 
@@ -90,23 +87,4 @@ function holdsOf(tx: Tx, project: Project, batch: Batch, standings: readonly Sta
   );
   const ofProject = batch.ended_at === null ? projectHolds(tx, project) : [];
   return distinctHolds([...ofProject, ...jobHolds(tx, ownerOf(batch)), ...ofPackets]);
-}
-
-function adviceFor(tx: Tx, batch: Batch): string {
-  const integration = findIntegration(tx, batch);
-  if (integration?.state === "merged")
-    return `It is on ${integration.base}. Another batch can start.`;
-  if (integration) return `It is going through the gates: \`sluice show ${integration.id}\`.`;
-  switch (batch.state) {
-    case "completed":
-      return `\`sluice batch integrate\` takes it through the gates to ${batch.base}.`;
-    case "paused":
-      return "`sluice batch resume` goes on, and reruns what failed.";
-    case "stopped":
-      return "`sluice batch resume --force` goes on. A new batch drops this one's open packets.";
-    case "failed":
-      return "Mend the packets, commit them, and start again.";
-    default:
-      return "`sluice batch status --watch` follows it.";
-  }
 }

@@ -1,0 +1,70 @@
+import * as operations from "../../../contract/operations/batches.ts";
+import { cancelJobs } from "../../core/machines/index.ts";
+import { handler, record } from "../../kernel/index.ts";
+import { adviseBetweenBatches } from "./advice.ts";
+import { inWrongState, reply, requireBatch, targetOf } from "./calls.ts";
+import { halt, resume } from "./halting.ts";
+import { findIntegration } from "./integration.ts";
+import { listStandings } from "./standing.ts";
+import { batches, ownerOf } from "./store.ts";
+import { intervene } from "./supervision.ts";
+
+const status = handler(operations.orchStatus, {
+  target: targetOf,
+  run(tx, project) {
+    const { batch } = reply(project)(tx);
+    return { batch: batch.situation === null ? adviseBetweenBatches(tx, project, batch) : batch };
+  },
+});
+
+const pause = handler(operations.orchPause, {
+  target: targetOf,
+  run(tx, project) {
+    const batch = requireBatch(tx, project);
+    if (batch.state !== "running")
+      throw inWrongState(batch, "Only one whose packets are running can be paused.");
+    halt(tx, batch, "paused");
+    record(tx, "batch_changed", `The batch ${batch.branch} was paused.`);
+    return reply(project);
+  },
+});
+
+const resumeBatch = handler(operations.orchResume, {
+  target: targetOf,
+  run(tx, project, { force = false }) {
+    const batch = requireBatch(tx, project);
+    if (!["paused", "stopped", "failed"].includes(batch.state))
+      throw inWrongState(batch, "There is nothing to resume.");
+    if (listStandings(tx, batch).length === 0)
+      throw inWrongState(batch, "It was never planned. Start a new one.");
+    if (findIntegration(tx, batch))
+      throw inWrongState(batch, "Its branch is integrated already. Start a new one.");
+    if (batch.state !== "paused" && !force) throw inWrongState(batch, "Resume it with `force`.");
+    const intervention = { action: "resume", isDestructive: false };
+    return reply(
+      project,
+      intervene(tx, batch, intervention, () => resume(tx, batch, { force })),
+    );
+  },
+});
+
+const abort = handler(operations.orchAbort, {
+  target: targetOf,
+  run(tx, project, { hard }) {
+    const batch = requireBatch(tx, project);
+    const isOver =
+      ["completed", "failed", "stopped"].includes(batch.state) && batch.ended_at !== null;
+    if (isOver) throw inWrongState(batch, "There is nothing to abort.");
+    function stop(): void {
+      cancelJobs(tx, ownerOf(batch));
+      const graceMs = hard ? 0 : (batch.config?.abort_grace_period ?? 0) * 1_000;
+      if (batch.config !== null && batch.planned === null)
+        halt(tx, batch, "stopped", tx.now + graceMs);
+      else batches.update(tx, batch, { state: "stopped", planned: null, ended_at: tx.now });
+      record(tx, "batch_changed", `The batch ${batch.branch} was aborted.`);
+    }
+    return reply(project, intervene(tx, batch, { action: "abort", isDestructive: true }, stop));
+  },
+});
+
+export const steeringHandlers = [status, pause, resumeBatch, abort];
