@@ -1,5 +1,6 @@
 -- Columns share their names with the row types in src/workspace, which document them.
 -- Every index costs a row written, so most are partial, over the few rows that are open.
+-- A table with long values keeps its rowid: without one, each key comparison reads the whole row.
 
 CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT) STRICT, WITHOUT ROWID;
 
@@ -102,7 +103,7 @@ CREATE TABLE jobs (
   changed_at INTEGER NOT NULL,
   spec TEXT NOT NULL,
   PRIMARY KEY (owner_kind, owner_id, name)
-) STRICT, WITHOUT ROWID;
+) STRICT;
 CREATE INDEX jobs_by_machine ON jobs (machine) WHERE result IS NULL;
 
 CREATE TABLE conversations (
@@ -150,7 +151,7 @@ CREATE TABLE messages (
   at INTEGER NOT NULL,
   text TEXT NOT NULL,
   PRIMARY KEY (conversation, item)
-) STRICT, WITHOUT ROWID;
+) STRICT;
 CREATE UNIQUE INDEX messages_by_key ON messages (conversation, key) WHERE key IS NOT NULL;
 
 CREATE TABLE launches (
@@ -167,7 +168,7 @@ CREATE TABLE launches (
   started_at INTEGER NOT NULL,
   ended_at INTEGER,
   reply TEXT NOT NULL
-) STRICT, WITHOUT ROWID;
+) STRICT;
 CREATE INDEX launches_by_conversation ON launches (conversation, started_at);
 
 CREATE TABLE asks (
@@ -276,7 +277,7 @@ CREATE TABLE revisions (
   created_at INTEGER NOT NULL,
   facts TEXT NOT NULL,
   PRIMARY KEY (task, sha)
-) STRICT, WITHOUT ROWID;
+) STRICT;
 
 CREATE TABLE sightings (
   task TEXT PRIMARY KEY,

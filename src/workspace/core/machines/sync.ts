@@ -71,7 +71,9 @@ function recordPresence(tx: Tx, machine: Machine, request: SyncRequest): void {
   tx.effects.topics.add("workspace");
   offerSlots(tx);
   if (isBack) record(tx, "machine_changed", `The machine ${machine.name} is connected.`);
-  if (isBack || abilities(report) !== abilities(machine.report)) tx.touch("everything");
+  if (!isBack && abilities(report) === abilities(machine.report)) return;
+  tx.touch("machine", machine.id);
+  tx.touch("everything");
 }
 
 /** The part of a report that is not just capacity. */

@@ -7,7 +7,7 @@ import { table } from "../../../storage/table.ts";
 import {
   describeMachine,
   findProfile,
-  listLinkedMachines,
+  getMachine,
   type Machine,
   machineTarget,
 } from "../../core/machines/index.ts";
@@ -130,20 +130,31 @@ export function accountHolds(
   };
 }
 
+function wakeAtNext(
+  tx: Tx,
+  kind: string,
+  id: string,
+  times: readonly (number | null | undefined)[],
+): void {
+  for (const at of times) if (at && at > tx.now) schedule(tx, kind, id, at);
+}
+
 export function wakeWhenFree(tx: Tx): void {
-  const limits = listLinkedMachines(tx).flatMap(({ report }) =>
-    (report?.profiles ?? []).map((each) => limitedUntil(tx, each)),
+  const limits = accounts.list(tx, "").map(({ limited_until }) => limited_until);
+  const logins = logouts.list(tx, "").map(({ retry_at }) => retry_at);
+  wakeAtNext(tx, "everything", "", [...limits, ...logins]);
+}
+
+/** A host knows of limits that its agents met in other workspaces. */
+export function wakeWhenMachineIsFree(tx: Tx, id: string): void {
+  const profiles = getMachine(tx, id).report?.profiles ?? [];
+  wakeAtNext(
+    tx,
+    "machine",
+    id,
+    profiles.map(({ limited_until }) => limited_until),
   );
-  const times = [...limits, ...logouts.list(tx, "").map(({ retry_at }) => retry_at)].filter(
-    (at) => at > tx.now,
-  );
-  if (times.length > 0)
-    schedule(
-      tx,
-      "everything",
-      "",
-      times.reduce((a, b) => Math.min(a, b)),
-    );
+  tx.touch("everything");
 }
 
 export function warnOfUsage(tx: Tx): string[] {

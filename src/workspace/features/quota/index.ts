@@ -38,6 +38,7 @@ import {
   readAccount,
   recordWindows,
   wakeWhenFree,
+  wakeWhenMachineIsFree,
   warnOfUsage,
 } from "./accounts.ts";
 import { type Delay, ladderDelay, quotaDelay } from "./delay.ts";
@@ -187,6 +188,7 @@ export const quotaModule = defineModule({
     askAnswered.add(answerRetriesAsk),
     reconciles("conversation", keepTimer),
     reconciles("everything", wakeWhenFree),
+    reconciles("machine", wakeWhenMachineIsFree),
     taskEnded.add((tx, task) => cancel(tx, task.session, "completed")),
     sessionHalted.add((tx, { conversation, reason }) =>
       cancel(tx, conversation.id, HALT_REASONS[reason]),
