@@ -16,7 +16,7 @@ function inertInSlack(text: string): string {
 
 function compose(workspace: string, { channel, alert }: Delivery): Message {
   const { id, topic, title, text, at } = alert;
-  const link = new URL(channel.dashboard_url + alert.path).href;
+  const link = new URL(`${channel.dashboard_url}${alert.path}?workspace=${workspace}`).href;
   const json = { "content-type": "application/json" };
   switch (channel.kind) {
     case "ntfy": {

@@ -1,7 +1,7 @@
-import { Suspense, useEffect, useState } from "react";
+import { Suspense, useLayoutEffect, useState } from "react";
 import { useLocation } from "wouter";
-import { Loading } from "./components/basics.tsx";
 import { Dialog } from "./components/dialog.tsx";
+import { Loading } from "./components/feedback.tsx";
 import { Routes } from "./routes.tsx";
 import { Banners } from "./shell/banners.tsx";
 import { Boundary } from "./shell/boundary.tsx";
@@ -24,7 +24,8 @@ export function App() {
   const [overlay, setOverlay] = useState<Overlay>();
   const close = () => setOverlay(undefined);
 
-  useEffect(() => {
+  // Before the first paint, so that no key is lost.
+  useLayoutEffect(() => {
     function onKeyDown(event: KeyboardEvent): void {
       const wanted = overlayFor(event);
       if (wanted === undefined) return;

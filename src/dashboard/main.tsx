@@ -2,7 +2,7 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { App } from "./app.tsx";
 import { queryClient } from "./data/queries.ts";
-import { openSession } from "./data/session.ts";
+import { openSession } from "./data/sign-in.ts";
 import { SignedOut } from "./shell/signed-out.tsx";
 import { applyTheme, storedTheme } from "./shell/theme.ts";
 import "./styles/index.css";

@@ -1,7 +1,7 @@
 import { Compass } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import { Link, Route, Switch } from "wouter";
-import { Empty } from "./components/basics.tsx";
+import { Empty } from "./components/feedback.tsx";
 import { Page } from "./components/page.tsx";
 import { HomePage } from "./home/page.tsx";
 
@@ -21,12 +21,12 @@ const ROUTES: Record<string, ComponentType> = {
   "/leads": page(() => import("./leads/list.tsx"), "LeadsPage"),
   "/leads/:kind/:tab?": page(() => import("./leads/lead.tsx"), "LeadPage"),
   "/chats/:id": page(() => import("./leads/chat.tsx"), "ChatPage"),
-  "/recipes": page(() => import("./pages/recipes.tsx"), "RecipesPage"),
+  "/recipes": page(() => import("./recipes/page.tsx"), "RecipesPage"),
   "/search": page(() => import("./pages/search.tsx"), "SearchPage"),
   "/bookmarks": page(() => import("./pages/bookmarks.tsx"), "BookmarksPage"),
   "/memory": page(() => import("./pages/memory.tsx"), "MemoryPage"),
   "/insights": page(() => import("./pages/insights.tsx"), "InsightsPage"),
-  "/machines": page(() => import("./pages/machines.tsx"), "MachinesPage"),
+  "/machines": page(() => import("./machines/page.tsx"), "MachinesPage"),
   "/projects": page(() => import("./projects/list.tsx"), "ProjectsPage"),
   "/projects/:id": page(() => import("./projects/project.tsx"), "ProjectPage"),
   "/settings": page(() => import("./settings/page.tsx"), "SettingsPage"),

@@ -1,5 +1,4 @@
 import type { Context } from "hono";
-import { getCookie } from "hono/cookie";
 import { type Environment, workspaceStub } from "../../durable-objects/environment.ts";
 import { log } from "../../durable-objects/ports.ts";
 import type { Reply } from "../contract/envelope.ts";
@@ -14,24 +13,8 @@ export interface App {
 }
 export type Call = Context<App>;
 
-export const SESSION_COOKIE = "sluice_session";
-
-/** Browsers share cookies between the ports of a host, so each local server names its own. */
-export function cookieName(c: Call): string {
-  const { port } = new URL(c.req.url);
-  return port === "" ? SESSION_COOKIE : `${SESSION_COOKIE}_${port}`;
-}
-
 export function bearerOf(c: Call): string | undefined {
   return /^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
-}
-
-/** A cookie counts only on a request that this site's own page made. */
-export function tokenOf(c: Call): string | undefined {
-  const bearer = bearerOf(c);
-  if (bearer !== undefined) return bearer;
-  const isOwnPage = c.req.header("origin") !== undefined || c.req.method === "GET";
-  return isOwnPage ? getCookie(c, cookieName(c)) : undefined;
 }
 
 /** Refuses before any object is woken, and in the same words as the object would. */

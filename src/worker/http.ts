@@ -1,16 +1,8 @@
 import { Hono } from "hono";
 import { workspaceStub } from "../../durable-objects/environment.ts";
 import { Refusal } from "../contract/refusal.ts";
-import {
-  type App,
-  ask,
-  callerOf,
-  invoke,
-  readText,
-  refusalResponse,
-  requireToken,
-  tokenOf,
-} from "./call.ts";
+import { type App, ask, callerOf, invoke, readText, refusalResponse } from "./call.ts";
+import { requireTokenOf } from "./cookies.ts";
 
 const MAX_KEY_CHARS = 200;
 
@@ -19,7 +11,7 @@ export const workspaceRoutes = new Hono<App>();
 
 workspaceRoutes.get("/:workspace/socket", (c) => {
   const workspace = c.req.param("workspace");
-  const token = requireToken(tokenOf(c), workspace);
+  const token = requireTokenOf(c, workspace);
   if (c.req.header("upgrade")?.toLowerCase() !== "websocket") {
     throw new Refusal(
       "invalid_input",
@@ -31,14 +23,14 @@ workspaceRoutes.get("/:workspace/socket", (c) => {
 });
 
 workspaceRoutes.get("/:workspace/metrics", async (c) => {
-  const token = requireToken(tokenOf(c), c.req.param("workspace"));
+  const token = requireTokenOf(c, c.req.param("workspace"));
   const { text } = await ask(callerOf(c), token, "get_metrics", {});
   return c.body(text, 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" });
 });
 
 workspaceRoutes.post("/:workspace/:operation", async (c) => {
   const { workspace, operation } = c.req.param();
-  const token = requireToken(tokenOf(c), workspace);
+  const token = requireTokenOf(c, workspace);
   const idempotencyKey = c.req.header("idempotency-key");
   if ((idempotencyKey?.length ?? 0) > MAX_KEY_CHARS) {
     throw new Refusal(

@@ -1,9 +1,10 @@
 import { Hono } from "hono";
-import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import { deleteCookie, setCookie } from "hono/cookie";
 import * as z from "zod";
 import { parseInput } from "../contract/parse.ts";
 import { Refusal } from "../contract/refusal.ts";
-import { type App, ask, callerOf, cookieName, readText } from "./call.ts";
+import { type App, ask, callerOf, readText } from "./call.ts";
+import { cookieName, cookieWorkspaces, requireTokenOf } from "./cookies.ts";
 import { throttled } from "./throttle.ts";
 
 /** Under `/v1/session`: a browser's sign-in, whose token no script can read. */
@@ -23,23 +24,26 @@ sessionRoutes.post("/", async (c) => {
       );
     }),
   );
+  const me = await ask(callerOf(c), token, "whoami", {});
   // Lax, so that an alert's link and an MCP client's consent page open signed in.
   const secure = new URL(c.req.url).protocol === "https:";
-  setCookie(c, cookieName(c), token, {
+  setCookie(c, cookieName(c, me.workspace), token, {
     httpOnly: true,
     sameSite: "Lax",
     secure,
     path: "/",
     expires: new Date(expires_at),
   });
-  return c.json(await ask(callerOf(c), token, "whoami", {}));
+  return c.json(me);
 });
 
-sessionRoutes.get("/", async (c) =>
-  c.json(await ask(callerOf(c), getCookie(c, cookieName(c)) ?? "", "whoami", {})),
+sessionRoutes.get("/", (c) =>
+  c.json({ workspaces: cookieWorkspaces(c) }, 200, { "cache-control": "no-store" }),
 );
 
-sessionRoutes.delete("/", async (c) => {
-  const token = deleteCookie(c, cookieName(c), { path: "/" });
-  return c.json(await ask(callerOf(c), token ?? "", "sign_out", {}));
+sessionRoutes.delete("/:workspace", async (c) => {
+  const workspace = c.req.param("workspace");
+  const token = requireTokenOf(c, workspace);
+  deleteCookie(c, cookieName(c, workspace), { path: "/" });
+  return c.json(await ask(callerOf(c), token, "sign_out", {}));
 });

@@ -17,9 +17,10 @@ async function expectAll(machine, script: [string, RegExp][], options = {}) {
   }
 }
 
-test("the queue, the night and the settings can be steered", async () => {
+test("the queue and the night can be steered", async () => {
   const sluice = await startSluice({ profiles: { edit: "echo hi > a.txt" } });
   await sluice.addProject();
+  const farOff = `${(new Date().getHours() + 12) % 24}:00`;
   await expectAll(sluice, [
     ["pause --all", /Paused/],
     ["run -n first One", /Queued first/],
@@ -33,19 +34,27 @@ test("the queue, the night and the settings can be steered", async () => {
     ["task group second none", /Regrouped/],
     ["tasks", /second +(just now|\d)/],
     ["drop second", /Dropped second/],
-    ["settings max-running-tasks=2 brakes=off", /max_running_tasks +2\n +brakes +false/],
-    [
-      "project set check=true protected=db/**,ops/**",
-      /check +true\n +protected +db\/\*\*, ops\/\*\*\n/,
-    ],
-    ["night --until 07:00 --max-merges 20 --max-cost 60", /0 of 20 merges, \$0.00 of \$60.00/],
+    [`night --until ${farOff} --max-merges 20 --max-cost 60`, /0 of 20 merges, \$0.00 of \$60.00/],
     ["resume --all", /running again/],
     ["watch first", /✓ merged/],
     ["train", /landed.*first/],
     ["revert first --watch", /✓ merged/],
     ["night --end", /over/],
     ["stop --all", /Stopped 0 launches/],
+  ]);
+});
+
+test("settings, a project's policy and the machine can be seen and changed", async () => {
+  const sluice = await startSluice();
+  await sluice.addProject();
+  await expectAll(sluice, [
+    ["settings max-running-tasks=2 brakes=off", /max_running_tasks +2\n +brakes +false/],
+    [
+      "project set check=true protected=db/**,ops/**",
+      /check +true\n +protected +db\/\*\*, ops\/\*\*\n/,
+    ],
     ["machine", /reachable +0\/\d/],
+    ["link", /linked already/],
     ["gc --dry-run", /✓/],
     ["project show shop", /Protected +db/],
     ["project set protected=none copy=*.{a,b},.env", /protected +none/],
@@ -67,6 +76,8 @@ test("a refusal names options and commands, and keeps the server's names in JSON
     "schedule remove x": 'There is no schedule x. "sluice schedule" shows them.',
     "settings digest_hour=noon": "`digest_hour` must be a number.",
     "lead create x -m y --body gone.md": "Cannot read gone.md: no such file or directory.",
+    [`link ${sluice.credentials.url} slu_default_${"a".repeat(40)}`]:
+      'That code is wrong, used or expired. "sluice machine add" makes another.',
     "tasks --limit 0 --json": "`limit` must be at least 1.",
   };
   for (const [line, message] of Object.entries(refusals)) {
@@ -105,6 +116,7 @@ test("a lead can be talked to, and what was said can be found and kept", async (
   await expectAll(sluice, [
     ["search WALRUS", /Mind the walrus/],
     ["bookmark add tech --turn --note tusks", /tusks[^]*Mind the walrus/],
+    ["bookmark add tech", /I heard of a walrus/],
     ["bookmark -q tusks", /Mind the walrus/],
     ["memory save money Whole cents --scope shop", /Saved money/],
     ["memory save money Whole öre --scope shop", /Saved money/],

@@ -45,8 +45,8 @@ test("a server that dies is started again, and one that changes port takes its h
   await sluice.merged(await sluice.start("edit"));
 
   await sluice.server.kill("SIGTERM");
-  await sluice.serve(["up", "--port", "0"]);
   sluice.configure({ profiles: { edit: "echo again > a.txt" } });
+  await sluice.serve(["up", "--port", "0"]);
   const run = await sluice.cli(["run", "--watch", "--json", "Once more"]);
   expect(JSON.parse(run.stdout).task.state).toBe("merged");
 });

@@ -34,5 +34,6 @@ export async function openDashboard(sluice: Sluice, { signIn = true, deviceScale
   const link = (name: string | RegExp) => page.getByRole("link", { name }).first();
   const see = (text: string | RegExp) =>
     page.getByText(text).locator("visible=true").first().waitFor();
-  return { page, problems, button, link, see };
+  const loaded = () => page.waitForFunction(() => !document.querySelector("[aria-busy]"));
+  return { page, problems, button, link, see, loaded };
 }

@@ -13,13 +13,14 @@ async function start() {
   const sluice = await startSluice({ sandbox, profiles });
   await sluice.addProject({ merge: "manual" });
   const dashboard = await openDashboard(sluice);
-  const { page, button } = dashboard;
+  const { page, button, loaded } = dashboard;
   const dialog = page.getByRole("dialog");
 
   /** Fills the open dialog, sends it, and waits for it to be accepted. */
   async function submit(fields: Record<string, string> = {}) {
     for (const [label, value] of Object.entries(fields))
       await dialog.getByLabel(label, { exact: true }).fill(value);
+    await loaded();
     await dialog.locator("[type=submit]").click();
     await dialog.waitFor({ state: "detached" });
   }
@@ -66,9 +67,11 @@ describe.skipIf(LACKS_CHROMIUM)("the dashboard's controls", () => {
   test("set up a workspace: rules, night, machines, recipes, memory and leads", async () => {
     const { sluice, page, problems, button, link, see, fillIn, choose } = await start();
     const project = async () => (await sluice.call("get_project", { project: "shop" })).project;
+    await until(async () => (await project()).is_verified);
     const before = await project();
     await page.goto("/projects/shop");
     await page.getByLabel("More protected files").fill("db/**, *.{sql,tf}");
+    await page.getByLabel("checks that must report").fill("test (linux, 20), lint");
     for (const card of await page.locator("form").all()) {
       await card.getByRole("button", { name: "Save" }).click();
       await card.getByText("Saved").waitFor();
@@ -76,6 +79,7 @@ describe.skipIf(LACKS_CHROMIUM)("the dashboard's controls", () => {
     expect(await project()).toMatchObject({
       ...before,
       protected: ["db/**", "*.{sql,tf}"],
+      required_checks: ["test (linux, 20)", "lint"],
       holds: [],
       is_verified: true,
       base: "main",

@@ -77,14 +77,58 @@ describe.skipIf(LACKS_CHROMIUM)("in a browser", () => {
     await see("That link has been used");
   });
 
+  test("one link signs in to each of the owner's workspaces, whose bookmarks are joined", async () => {
+    const sluice = await startSluice();
+    const { url } = createRepository(sluice.sandbox);
+    const call = async (name, input) =>
+      JSON.parse((await sluice.cli(["call", name, JSON.stringify(input)])).stdout);
+    async function keep(name: string) {
+      await call("add_project", { name: "shop", repo: url });
+      await call("start_session", { project: "shop", name, prompt: `About ${name}` });
+      await until(
+        async () => (await call("create_bookmark", { session: name, item_id: 1 })).created,
+      );
+    }
+    sluice.configure({ profiles: { agent: "true" } });
+    await keep("apples");
+    await sluice.cli(["workspace", "create", "other"]);
+    await keep("pears");
+
+    const { page, problems, button, link, see } = await openDashboard(sluice, { signIn: false });
+    const chooser = page.getByLabel("Switch workspace");
+    await page.goto((await sluice.cli(["open"])).stdout.trim());
+    expect(await chooser.inputValue()).toBe("other");
+    await link("Bookmarks").click();
+    await see("About apples");
+    expect(await page.locator("main li strong").allInnerTexts()).toEqual(["pears", "apples"]);
+
+    await link("apples").click();
+    await page.locator("[data-target]", { hasText: "About apples" }).waitFor();
+    expect(await chooser.inputValue()).toBe("default");
+    await link("Bookmarks").click();
+    const pears = page.locator("main li", { hasText: "pears" });
+    await pears.getByRole("button", { name: "Remove the bookmark" }).click();
+    await pears.waitFor({ state: "detached" });
+    expect((await call("list_bookmarks", {})).bookmarks).toEqual([]);
+    expect(problems).toEqual([]);
+
+    await page.goto("/?workspace=third");
+    await see("not signed in to third");
+    await page.goto("/");
+    await button("Sign out").click();
+    await see("This browser is not signed in.");
+    expect(await page.context().cookies()).toEqual([]);
+  });
+
   test("a refusal shows beside its form and keeps what was typed, all by keyboard", async () => {
     const sluice = await startSluice({ profiles: { agent: "true" } });
     await sluice.addProject();
-    const { page } = await openDashboard(sluice);
+    const { page, loaded } = await openDashboard(sluice);
 
     await page.keyboard.press("Control+k");
     await page.getByRole("combobox").and(page.locator(":focus")).waitFor();
     await page.keyboard.type("machi");
+    await page.getByRole("option", { name: "Machines", selected: true }).waitFor();
     await page.keyboard.press("Enter");
     await page.getByRole("heading", { name: "Machines" }).waitFor();
 
@@ -94,6 +138,7 @@ describe.skipIf(LACKS_CHROMIUM)("in a browser", () => {
     await page.keyboard.type("A long and careful prompt");
     await page.getByText("More options").press("Enter");
     await page.getByLabel("Tasks that must merge first").fill("no-such-task");
+    await loaded();
     await page.keyboard.press("Control+Enter");
 
     expect(await page.getByRole("dialog").getByRole("alert").innerText()).toContain("no-such-task");

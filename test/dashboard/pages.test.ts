@@ -52,7 +52,7 @@ test.skipIf(LACKS_CHROMIUM)(
   { timeout: 400_000 },
   async () => {
     const { sluice, coupons, working, merged, chat } = await startShowcase();
-    const { page, problems, see } = await openDashboard(sluice, {
+    const { page, problems, see, loaded } = await openDashboard(sluice, {
       deviceScaleFactor: SCREENSHOTS ? 1.5 : 1,
     });
     await page.evaluate(axe.source);
@@ -96,8 +96,10 @@ test.skipIf(LACKS_CHROMIUM)(
       await page.evaluate((to) => history.pushState(null, "", to), path);
       if (key) await page.keyboard.press(key);
       await see(words);
+      await loaded();
       await examine(page, name);
       if (key) await page.keyboard.press("Escape");
+      await page.getByRole("dialog").waitFor({ state: "detached" });
     }
     expect(problems).toEqual([]);
   },

@@ -51,7 +51,7 @@ test("an alert reaches a receiver once, after the receiver was down and the serv
     {
       topic: "ask",
       text: expect.stringContaining("greet"),
-      link: `${sluice.credentials.url}/tasks/${task.id}`,
+      link: `${sluice.credentials.url}/tasks/${task.id}?workspace=default`,
     },
     { topic: "test" },
   ]);

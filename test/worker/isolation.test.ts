@@ -15,7 +15,10 @@ function send(method: string, path: string, headers = {}, body: unknown = {}) {
 }
 
 const bearer = (token: string) => ({ authorization: `Bearer ${token}` });
-const cookie = (token: string) => ({ cookie: `sluice_session=${token}`, origin: ORIGIN });
+const cookie = (token: string) => ({
+  cookie: `sluice_session.${OURS}=${token}; sluice_session.${THEIRS}=${token}`,
+  origin: ORIGIN,
+});
 
 async function call(workspace: string, token: string, operation: string, input = {}) {
   return (

@@ -58,7 +58,8 @@ export const bookmark = {
       },
       async run({ session, item, turn, note }) {
         const { items } = item ? { items: [] } : await call("read_transcript", { session });
-        const last = items.findLast(({ kind }) => kind === (turn ? "user" : "assistant"));
+        const wanted = turn ? ["user"] : ["assistant", "output"];
+        const last = items.findLast(({ kind }) => wanted.includes(kind));
         const item_id = item ?? last?.id;
         if (item_id === undefined) throw new UserError(`${session} has no reply to bookmark yet.`);
         await act("create_bookmark", { session, item_id, note, scope: turn && "turn" }, (made) =>

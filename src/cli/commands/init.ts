@@ -25,19 +25,12 @@ import { say, show } from "../terminal/output.ts";
 import { dim, MARK, typed } from "../terminal/style.ts";
 import { done } from "../views/done.ts";
 import { projectView, pushNotice } from "../views/project.ts";
+import { findThisMachine } from "./link.ts";
 import { MODEL } from "./parameters.ts";
 
 const SHOWN_LOG_LINES = 30;
 
 type Plan = Input<"add_project"> & { base: string; checkout: string; copy: string[] };
-
-/** This machine's id in the workspace, which owns the paths of the project. */
-async function findThisMachine(): Promise<string | undefined> {
-  const { listLinks } = await import("../../host/index.ts");
-  const { machines } = await call("list_machines", {});
-  const linked = new Set(listLinks(homePath()).map(({ machine }) => machine));
-  return machines.find(({ id, state }) => linked.has(id) && state !== "revoked")?.id;
-}
 
 async function findAgent(): Promise<string | undefined> {
   const { loadHostConfig } = await import("../../host/index.ts");
@@ -177,7 +170,7 @@ export const init = command({
 
     const { project } = earlier
       ? await call("update_project", { project: earlier.id, ...policy })
-      : await call("add_project", { name, machine: await findThisMachine(), ...policy });
+      : await call("add_project", { name, machine: (await findThisMachine())?.id, ...policy });
     show({ project, trial }, () =>
       paragraphs(
         trial && done(`${found.base} passes, in ${duration(trial.duration_ms)}.`),

@@ -1,14 +1,13 @@
 import { relativeTime } from "../../client/format.ts";
-import type { Machine, Output } from "../../client/index.ts";
-import { argument, command, flag, list, oneOf, option, optional, text } from "../command.ts";
-import { act, call, connect } from "../connection/client.ts";
-import { isLoopback, parseServerUrl, requireCredentials } from "../connection/credentials.ts";
-import { UsageError, UserError } from "../errors.ts";
+import { type Machine, type Output } from "../../client/index.ts";
+import { argument, command, flag, list, oneOf, text } from "../command.ts";
+import { act, connect } from "../connection/client.ts";
+import { isLoopback } from "../connection/credentials.ts";
+import { UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
-import { orStdin } from "../terminal/input.ts";
-import { bar, indent, lines, table } from "../terminal/layout.ts";
+import { bar, lines, table } from "../terminal/layout.ts";
 import { show } from "../terminal/output.ts";
-import { bold, dim, MARK, typed } from "../terminal/style.ts";
+import { dim, MARK, typed } from "../terminal/style.ts";
 import { done } from "../views/done.ts";
 import { holdLines } from "../views/task.ts";
 
@@ -31,7 +30,9 @@ function machineTable(machines: readonly Machine[]): string {
     dim(machine.last_seen_at === null ? "never" : relativeTime(machine.last_seen_at)),
   ]);
   const holds = machines.flatMap((machine) =>
-    [machine, ...machine.profiles].flatMap(({ holds }) => holds),
+    [machine, ...machine.profiles]
+      .flatMap(({ holds }) => holds)
+      .map((hold) => ({ ...hold, reason: `${machine.name}: ${hold.reason}` })),
   );
   return lines(
     table(rows, ["  Machine", "State", "Slots", "Load", "Agents", "Grants", "Labels", "Seen"]),
@@ -52,41 +53,6 @@ function usageTable({ accounts }: Output<"list_accounts">): string {
   );
   return table(rows) || "No agent has reported its usage yet.";
 }
-
-export const link = command({
-  name: "link",
-  summary: "Link this machine to a workspace, so that its host can take work",
-  parameters: {
-    url: optional(text, "the server (default: the one you are signed in to, as its owner)"),
-    code: optional(text, 'a one-time code from "sluice machine add", or - for stdin'),
-    name: option(text, "name", "this machine's name (default: its host name)"),
-    allow_http: flag("allow plain HTTP to a server that is not on this machine"),
-  },
-  async run({ url, code, name, allow_http }) {
-    if (url !== undefined && code === undefined) {
-      throw new UsageError('A code is needed too. The owner makes one with "sluice machine add".');
-    }
-    const { linkMachine } = await import("../../host/index.ts");
-    const { token: _, ...made } = await linkMachine({
-      home: homePath(),
-      url: parseServerUrl(url ?? requireCredentials().url),
-      code:
-        code === undefined
-          ? (await call("create_link_code", {})).code
-          : (await orStdin(code)).trim(),
-      name,
-      allowHttp: allow_http,
-    });
-    show(made, () =>
-      lines(
-        done(`Linked ${bold(made.name)} to ${made.workspace}.`),
-        indent(
-          `Start it with ${typed("host")}, or for good with ${typed("service install --host")}.`,
-        ),
-      ),
-    );
-  },
-});
 
 export const machine = {
   name: "machine",

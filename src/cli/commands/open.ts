@@ -1,6 +1,6 @@
 import { command, option, text } from "../command.ts";
-import { connect } from "../connection/client.ts";
-import { parseServerUrl } from "../connection/credentials.ts";
+import { parseServerUrl, requireCredentials } from "../connection/credentials.ts";
+import { createSignInLink } from "../connection/sign-in-link.ts";
 import { openBrowser } from "../terminal/browser.ts";
 import { show } from "../terminal/output.ts";
 
@@ -11,9 +11,8 @@ export const open = command({
     url: option(text, "url", "the address that the browser will use, such as a proxy's"),
   },
   async run({ url }) {
-    const client = connect();
-    const { path } = await client.call("create_sign_in_link", {});
-    const sign_in_url = parseServerUrl(url ?? client.options.url) + path;
+    const current = requireCredentials();
+    const sign_in_url = await createSignInLink(current, parseServerUrl(url ?? current.url));
     show({ sign_in_url }, () => sign_in_url);
     openBrowser(sign_in_url);
   },

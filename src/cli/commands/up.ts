@@ -1,8 +1,8 @@
 import { count } from "../../client/format.ts";
 import type { RunningHost } from "../../host/index.ts";
 import { command, flag, off, option, type Parse, text } from "../command.ts";
-import { connect } from "../connection/client.ts";
 import { parseServerUrl, switchTo } from "../connection/credentials.ts";
+import { createSignInLink } from "../connection/sign-in-link.ts";
 import { UsageError, UserError } from "../errors.ts";
 import { distPath, homePath } from "../paths.ts";
 import { openBrowser } from "../terminal/browser.ts";
@@ -91,8 +91,7 @@ export const up = command({
       if (hasHost) host = await runHost();
       switchTo(owner);
 
-      const link = sign_in ? await connect(owner).call("create_sign_in_link", {}) : undefined;
-      const sign_in_url = link ? (publicUrl ?? server.url) + link.path : null;
+      const sign_in_url = sign_in ? await createSignInLink(owner, publicUrl ?? server.url) : null;
       show({ url: server.url, workspace: owner.workspace, sign_in_url }, () =>
         lines(
           `${bold("Sluice is up.")} ${dim("Ctrl-C stops it.")}`,

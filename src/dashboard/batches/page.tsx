@@ -1,6 +1,6 @@
 import { Layers } from "lucide-react";
-import { Empty, Loaded } from "../components/basics.tsx";
 import { useChosenProject } from "../components/choosers.tsx";
+import { Empty, Loaded } from "../components/feedback.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
 import { useParameter } from "../data/use-parameter.ts";

@@ -1,8 +1,9 @@
 import { count } from "../../client/format.ts";
-import { Loaded, Notice, Section } from "../components/basics.tsx";
 import { Action, Button, FormButton } from "../components/dialog.tsx";
+import { Loaded, Notice } from "../components/feedback.tsx";
 import { TextField } from "../components/fields.tsx";
 import { Graph } from "../components/graph.tsx";
+import { Section } from "../components/sections.tsx";
 import { Timeline } from "../components/timeline.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";

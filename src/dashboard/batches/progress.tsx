@@ -1,10 +1,12 @@
 import { Link } from "wouter";
 import { duration } from "../../client/format.ts";
 import type { Batch, PacketStatus } from "../../client/index.ts";
-import { Badge, Figures, Holds, Meter, Notice, Section, type Tone } from "../components/basics.tsx";
 import { Action, FormButton } from "../components/dialog.tsx";
+import { Holds, Notice } from "../components/feedback.tsx";
 import { CheckField, SelectField } from "../components/fields.tsx";
 import { Graph } from "../components/graph.tsx";
+import { Badge, Meter, type Tone } from "../components/inline.tsx";
+import { Figures, Section } from "../components/sections.tsx";
 import { inLanes, Timeline } from "../components/timeline.tsx";
 import { call, session } from "../data/session.ts";
 

@@ -1,20 +1,21 @@
 import type { Model } from "../../client/index.ts";
+import { SAMPLE_PROJECT } from "../../contract/sample.ts";
 import { useRead } from "../data/queries.ts";
 import { useParameter } from "../data/use-parameter.ts";
+import { Loading } from "./feedback.tsx";
 import { Filter, SelectField, TextField } from "./fields.tsx";
 
 export function useProjectNames(): string[] | undefined {
-  return useRead("list_projects", {}).data?.projects.map(({ name }) => name);
+  const names = useRead("list_projects", {}).data?.projects.map(({ name }) => name);
+  // The first is every form's default, which the sample should not be.
+  return names?.toSorted((a, b) => Number(a === SAMPLE_PROJECT) - Number(b === SAMPLE_PROJECT));
 }
 
 export function ProjectField({ half = true }: { half?: boolean }) {
   const [chosen] = useParameter("project");
   const names = useProjectNames();
-  return (
-    names && (
-      <SelectField name="project" label="Project" choices={names} value={chosen} half={half} />
-    )
-  );
+  if (names === undefined) return <Loading />;
+  return <SelectField name="project" label="Project" choices={names} value={chosen} half={half} />;
 }
 
 /** The project that a page is about: the one in the address, or else the first. */

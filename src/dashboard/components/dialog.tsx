@@ -2,7 +2,7 @@ import { Dialog as Base } from "@base-ui/react/dialog";
 import { type LucideIcon, X } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { useWrite } from "../data/queries.ts";
-import { Problem } from "./basics.tsx";
+import { Problem } from "./feedback.tsx";
 import { Form, type FormProps } from "./form.tsx";
 
 interface DialogProps {

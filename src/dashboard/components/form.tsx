@@ -1,6 +1,7 @@
 import type { KeyboardEvent, ReactNode, SubmitEvent } from "react";
+import { splitList } from "../../client/format.ts";
 import { useWrite } from "../data/queries.ts";
-import { Problem } from "./basics.tsx";
+import { Problem } from "./feedback.tsx";
 
 /** What was typed, by field name. The server judges it, so nothing is checked twice. */
 function valuesOf(data: FormData) {
@@ -13,12 +14,7 @@ function valuesOf(data: FormData) {
     optional: (name: string) => text(name) || undefined,
     number: (name: string) => (text(name) ? Number(text(name)) : undefined),
     checked: (name: string) => data.has(name),
-    /** Entries parted by lines or by commas. A comma inside braces belongs to its glob. */
-    list: (name: string) =>
-      text(name)
-        .split(/\n|,(?![^{]*\})/)
-        .map((entry) => entry.trim())
-        .filter(Boolean),
+    list: (name: string) => splitList(text(name)),
     choice: <const Choice extends string>(
       name: string,
       choices: readonly [Choice, ...Choice[]],

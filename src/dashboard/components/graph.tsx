@@ -1,7 +1,7 @@
 import { Graph as Layout, layout } from "@dagrejs/dagre";
 import { useMemo } from "react";
 import { Link } from "wouter";
-import type { Tone } from "./basics.tsx";
+import type { Tone } from "./inline.tsx";
 
 export interface GraphNode {
   readonly id: string;

@@ -1,4 +1,4 @@
-import type { Tone } from "./basics.tsx";
+import type { Tone } from "./inline.tsx";
 
 export interface Span {
   readonly id: string;

@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import { useEffect } from "react";
-import { Meter, type Tone } from "../components/basics.tsx";
 import { Action } from "../components/dialog.tsx";
+import { Meter, type Tone } from "../components/inline.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
 

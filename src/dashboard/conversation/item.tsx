@@ -1,7 +1,7 @@
 import { Bookmark, BookmarkCheck, ChevronRight, MessagesSquare } from "lucide-react";
 import type { Output, TranscriptItem } from "../../client/index.ts";
-import { Badge } from "../components/basics.tsx";
 import { Action } from "../components/dialog.tsx";
+import { Badge } from "../components/inline.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { call } from "../data/session.ts";
 import { Message } from "./message.tsx";

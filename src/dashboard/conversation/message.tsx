@@ -1,6 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import type { TranscriptItem } from "../../client/index.ts";
-import { Time } from "../components/basics.tsx";
+import { Time } from "../components/inline.tsx";
 
 const LONG_CHARS = 700;
 

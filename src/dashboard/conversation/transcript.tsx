@@ -1,7 +1,7 @@
 import { MessagesSquare } from "lucide-react";
 import { useLayoutEffect } from "react";
 import type { TranscriptItem } from "../../client/index.ts";
-import { Empty, Loaded } from "../components/basics.tsx";
+import { Empty, Loaded } from "../components/feedback.tsx";
 import { useVirtualRows, VirtualList } from "../components/virtual-list.tsx";
 import { useRead } from "../data/queries.ts";
 import { useParameter } from "../data/use-parameter.ts";

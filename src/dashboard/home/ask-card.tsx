@@ -3,10 +3,11 @@ import { lazy, Suspense, useState } from "react";
 import { Link } from "wouter";
 import { count, words } from "../../client/format.ts";
 import type { Answer, Ask, AskKind } from "../../client/index.ts";
-import { Badge, OutsideLink, Problem, Sha, Size, Time, type Tone } from "../components/basics.tsx";
 import { Button } from "../components/dialog.tsx";
+import { Problem } from "../components/feedback.tsx";
 import { TextField } from "../components/fields.tsx";
 import { Form } from "../components/form.tsx";
+import { Badge, OutsideLink, Sentence, Sha, Size, Time, type Tone } from "../components/inline.tsx";
 import { useRead, useWrite } from "../data/queries.ts";
 import { call } from "../data/session.ts";
 import { GateBadges } from "../tasks/marks.tsx";
@@ -67,7 +68,7 @@ export function AskCard({ ask, isOnTask }: { ask: Ask; isOnTask?: boolean }) {
       <div className="ask-detail stack tight muted">
         {ask.detail.split("\n\n").map((paragraph, index) => (
           <p key={index} className="plain-text">
-            {paragraph}
+            {ask.kind === "permission" ? paragraph : <Sentence text={paragraph} />}
           </p>
         ))}
       </div>

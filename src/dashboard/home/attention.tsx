@@ -1,5 +1,5 @@
 import type { Ask, Hold } from "../../client/index.ts";
-import { Holds } from "../components/basics.tsx";
+import { Holds } from "../components/feedback.tsx";
 import { useRead } from "../data/queries.ts";
 import { AskCard } from "./ask-card.tsx";
 

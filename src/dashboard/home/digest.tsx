@@ -2,20 +2,21 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { dollars, relativeTime } from "../../client/format.ts";
 import type { Task } from "../../client/index.ts";
-import { Figures, Section } from "../components/basics.tsx";
+import { Figures, Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
+import { session } from "../data/session.ts";
 import { TaskLinks } from "../tasks/rows.tsx";
 
-const LAST_SEEN = "sluice.last-seen";
 const TASKS_SHOWN = 6;
 /** A reload, or a look at another tab, is not a new visit. */
 const BETWEEN_VISITS_MS = 30 * 60_000;
 
 /** When the previous visit ended. The digest of a first visit covers the last day. */
 function previousVisit(): number | undefined {
-  const [seenAt, earlier] = (localStorage.getItem(LAST_SEEN) ?? "").split(",").map(Number);
+  const key = `sluice.last-seen.${session().me.workspace}`;
+  const [seenAt, earlier] = (localStorage.getItem(key) ?? "").split(",").map(Number);
   const since = seenAt && Date.now() - seenAt > BETWEEN_VISITS_MS ? seenAt : earlier || undefined;
-  localStorage.setItem(LAST_SEEN, `${Date.now()},${since ?? ""}`);
+  localStorage.setItem(key, `${Date.now()},${since ?? ""}`);
   return since;
 }
 

@@ -1,7 +1,7 @@
 import { CircleCheck, CircleDashed } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { Holds } from "../components/basics.tsx";
+import { Holds } from "../components/feedback.tsx";
 import { useRead } from "../data/queries.ts";
 import { AddProjectButton } from "../projects/add-project.tsx";
 import { Mark } from "../tasks/marks.tsx";

@@ -1,5 +1,5 @@
 import { Inbox } from "lucide-react";
-import { Empty, Loaded } from "../components/basics.tsx";
+import { Empty, Loaded } from "../components/feedback.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
 import { useNeeds } from "../data/use-needs.ts";

@@ -1,8 +1,8 @@
 import type { Hold, Machine, Output } from "../../client/index.ts";
-import { Badge, Time } from "../components/basics.tsx";
 import { Action } from "../components/dialog.tsx";
 import { CheckField } from "../components/fields.tsx";
 import { Form, type Values } from "../components/form.tsx";
+import { Badge, Time } from "../components/inline.tsx";
 import { call } from "../data/session.ts";
 
 export type Lead = Output<"create_lead">["lead"];

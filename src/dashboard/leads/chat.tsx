@@ -1,6 +1,6 @@
 import { useLocation, useParams } from "wouter";
 import type { Session } from "../../client/index.ts";
-import { Loaded } from "../components/basics.tsx";
+import { Loaded } from "../components/feedback.tsx";
 import { TextField } from "../components/fields.tsx";
 import { ActionMenu } from "../components/menu.tsx";
 import { Page } from "../components/page.tsx";

@@ -1,12 +1,14 @@
 import { MessagesSquare, Plus } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import type { Session } from "../../client/index.ts";
-import { Badge, Empty, Loaded, Section, Time } from "../components/basics.tsx";
 import { ModelField, ProjectField } from "../components/choosers.tsx";
 import { FormButton } from "../components/dialog.tsx";
+import { Empty, Loaded } from "../components/feedback.tsx";
 import { CheckField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
+import { Badge, Time } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
+import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
 import { CharterFields, charterOf } from "./charter.tsx";

@@ -1,34 +1,56 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Bookmark, Pencil, Trash2 } from "lucide-react";
 import { Link } from "wouter";
 import type { Output } from "../../client/index.ts";
-import { Badge, Empty, Loaded, Notice, Time } from "../components/basics.tsx";
 import { Action, Button, FormButton } from "../components/dialog.tsx";
+import { Empty, Loaded, Notice } from "../components/feedback.tsx";
 import { TextField } from "../components/fields.tsx";
+import { Badge, Time } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
 import { Highlighted, itemHref, SearchBox } from "../components/search-box.tsx";
-import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { clientOf, hrefIn, session, unlessSignedOut } from "../data/session.ts";
 import { useParameter } from "../data/use-parameter.ts";
 
-function Saved({
-  bookmark,
-  query,
-}: {
-  bookmark: Output<"create_bookmark">["bookmark"];
-  query: string | undefined;
-}) {
-  const { id, session_name, kind, state, note, text, created_at } = bookmark;
+type Kept = Output<"create_bookmark">["bookmark"];
+
+const PAGE_BOOKMARKS = 50;
+
+/** A cursor is a time and an id, so one serves every workspace that this browser is signed in to. */
+async function readPage(q: string | undefined, before: string | undefined) {
+  const input = { q, before, limit: PAGE_BOOKMARKS };
+  const pages = await Promise.all(
+    session().workspaces.map((name) =>
+      clientOf(name).call("list_bookmarks", input).catch(unlessSignedOut),
+    ),
+  );
+  const all = pages
+    .flatMap((page) => page?.bookmarks ?? [])
+    .sort((a, b) => b.created_at - a.created_at || (a.id < b.id ? 1 : -1));
+  const last = all[PAGE_BOOKMARKS - 1];
+  const hasMore = all.length > PAGE_BOOKMARKS || pages.some((page) => page?.next);
+  const next = hasMore && last ? `${last.created_at}.${last.id}` : null;
+  return { bookmarks: all.slice(0, PAGE_BOOKMARKS), next };
+}
+
+function Source({ bookmark }: { bookmark: Kept }) {
+  const { state, session_name, workspace_id } = bookmark;
+  if (state === "deleted") return session_name;
+  const href = itemHref(bookmark);
+  if (workspace_id === session().me.workspace) return <Link href={href}>{session_name}</Link>;
+  return <a href={hrefIn(workspace_id, href)}>{session_name}</a>;
+}
+
+function Saved({ bookmark, query }: { bookmark: Kept; query: string | undefined }) {
+  const { id, workspace_id, kind, state, note, text, created_at } = bookmark;
+  const client = clientOf(workspace_id);
   return (
     <li className="card padded stack snug">
-      <div className="row">
+      <div className="row wrap">
         <strong className="clip">
-          {state === "deleted" ? (
-            session_name
-          ) : (
-            <Link href={itemHref(bookmark)}>{session_name}</Link>
-          )}
+          <Source bookmark={bookmark} />
         </strong>
         <Badge>{state === "live" ? kind : state}</Badge>
+        {workspace_id !== session().me.workspace && <Badge tone="accent">{workspace_id}</Badge>}
         <span className="grow" />
         <Time at={created_at} />
         <FormButton
@@ -36,7 +58,7 @@ function Saved({
           icon={Pencil}
           look="icon"
           submit="Save"
-          onSubmit={(values) => call("set_bookmark_note", { id, note: values.text("note") })}
+          onSubmit={(values) => client.call("set_bookmark_note", { id, note: values.text("note") })}
         >
           <TextField name="note" label="Note" value={note} rows={2} />
         </FormButton>
@@ -44,7 +66,7 @@ function Saved({
           label="Remove the bookmark"
           icon={Trash2}
           look="icon"
-          run={() => call("remove_bookmark", { id })}
+          run={() => client.call("remove_bookmark", { id })}
         />
       </div>
       {note && (
@@ -61,8 +83,15 @@ function Saved({
 
 function Results({ q }: { q: string | undefined }) {
   const [before, setBefore] = useParameter("before");
+  const page = useQuery({
+    queryKey: ["bookmarks", q, before],
+    queryFn: () => readPage(q, before),
+    placeholderData: keepPreviousData,
+    // The socket tells only of this workspace, so the others are read again on each visit.
+    staleTime: 0,
+  });
   return (
-    <Loaded query={useRead("list_bookmarks", { q, before }, { keepsPrevious: true })}>
+    <Loaded query={page}>
       {({ bookmarks, next }) => (
         <>
           {bookmarks.length === 0 && (

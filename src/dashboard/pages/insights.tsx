@@ -1,9 +1,11 @@
 import { Link } from "wouter";
 import { dollars } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
-import { Loaded, Section, Time, type Tone } from "../components/basics.tsx";
+import { Loaded } from "../components/feedback.tsx";
 import { Filter } from "../components/fields.tsx";
+import { Time, type Tone } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
+import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { useParameter } from "../data/use-parameter.ts";
 

@@ -1,13 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
 import { Brain, Plus } from "lucide-react";
 import type { Output } from "../../client/index.ts";
-import { Badge, Empty, Loaded, Section, Time } from "../components/basics.tsx";
 import { Button, FormButton } from "../components/dialog.tsx";
+import { Empty, Loaded, Problem } from "../components/feedback.tsx";
 import { Filter, SelectField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
+import { Badge, Time } from "../components/inline.tsx";
 import { ActionMenu } from "../components/menu.tsx";
 import { Page } from "../components/page.tsx";
 import { SearchBox } from "../components/search-box.tsx";
+import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
 import { useParameter } from "../data/use-parameter.ts";
@@ -67,12 +69,13 @@ function Entry({ entry, scopes }: { entry: Summary; scopes: readonly Scope[] }) 
         <ActionMenu
           label={`Controls for ${title}`}
           actions={[
-            scope !== undefined && {
-              label: "Edit",
-              explanation: "Later launches get the new text.",
-              fields: <EntryFields title={title} body={body} />,
-              run: (values) => save(scope, values, entry),
-            },
+            scope !== undefined &&
+              body !== undefined && {
+                label: "Edit",
+                explanation: "Later launches get the new text.",
+                fields: <EntryFields title={title} body={body} />,
+                run: (values) => save(scope, values, entry),
+              },
             scope?.level !== "workspace" && {
               label: "Promote",
               explanation: "More agents will see it.",
@@ -103,7 +106,7 @@ function Entries({ scope, scopes }: { scope: Scope; scopes: readonly Scope[] }) 
     { enabled: Boolean(query), keepsPrevious: true },
   );
   const page = (query ? found : listed).data;
-  if (!page) return null;
+  if (!page) return <Problem error={(query ? found : listed).error} />;
   if (page.items.length === 0) {
     return (
       <Empty icon={Brain} title={query ? "Nothing matches" : "Nothing is remembered here"}>

@@ -1,6 +1,8 @@
 import { Search } from "lucide-react";
 import { Link } from "wouter";
-import { Badge, Empty, Loaded, Time } from "../components/basics.tsx";
+import { withoutFences } from "../../client/format.ts";
+import { Empty, Loaded } from "../components/feedback.tsx";
+import { Badge, Time } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
 import { Highlighted, itemHref, SearchBox } from "../components/search-box.tsx";
 import { useRead } from "../data/queries.ts";
@@ -37,7 +39,7 @@ export function SearchPage() {
                     <Time at={hit.at} />
                   </div>
                   <p className="muted">
-                    <Highlighted text={hit.snippet} query={query} />
+                    <Highlighted text={withoutFences(hit.snippet)} query={query} />
                   </p>
                 </li>
               ))}

@@ -1,13 +1,15 @@
 import { GitBranch, Plus, Trash2 } from "lucide-react";
 import { Link } from "wouter";
 import type { Output } from "../../client/index.ts";
-import { Badge, Empty, Loaded, Section } from "../components/basics.tsx";
 import { useChosenProject } from "../components/choosers.tsx";
 import { Action, FormButton } from "../components/dialog.tsx";
+import { Empty, Loaded } from "../components/feedback.tsx";
 import { SelectField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
 import { Graph } from "../components/graph.tsx";
+import { Badge } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
+import { Section } from "../components/sections.tsx";
 import { inLanes, Timeline } from "../components/timeline.tsx";
 import { useRead } from "../data/queries.ts";
 import { call, session } from "../data/session.ts";

@@ -1,6 +1,8 @@
 import { Link } from "wouter";
-import { Badge, Facts, Holds, Loaded } from "../components/basics.tsx";
+import { Holds, Loaded } from "../components/feedback.tsx";
+import { Badge } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
+import { Facts } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { AddProjectButton } from "./add-project.tsx";
 import { NoProject } from "./no-project.tsx";

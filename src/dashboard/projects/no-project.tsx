@@ -1,5 +1,5 @@
 import { FolderGit2 } from "lucide-react";
-import { Empty } from "../components/basics.tsx";
+import { Empty } from "../components/feedback.tsx";
 import { AddProjectButton } from "./add-project.tsx";
 
 export function NoProject() {

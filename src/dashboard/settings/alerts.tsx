@@ -1,8 +1,9 @@
 import { Plus, Trash2 } from "lucide-react";
-import { Section, Time } from "../components/basics.tsx";
 import { Action, FormButton } from "../components/dialog.tsx";
 import { SelectField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
+import { Time } from "../components/inline.tsx";
+import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
 

@@ -1,5 +1,5 @@
-import { Section } from "../components/basics.tsx";
 import { Form, type FormProps } from "../components/form.tsx";
+import { Section } from "../components/sections.tsx";
 
 export function SettingsCard({
   title,

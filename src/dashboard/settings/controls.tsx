@@ -2,10 +2,10 @@ import { Moon, OctagonX, Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { dollars, relativeTime } from "../../client/format.ts";
 import type { Night, Output } from "../../client/index.ts";
-import { Section } from "../components/basics.tsx";
 import { Action, FormButton } from "../components/dialog.tsx";
 import { TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
+import { Section } from "../components/sections.tsx";
 import { call } from "../data/session.ts";
 
 function Control({ title, text, children }: { title: string; text: string; children: ReactNode }) {

@@ -1,5 +1,5 @@
 import type { Input, Settings } from "../../client/index.ts";
-import { Loaded } from "../components/basics.tsx";
+import { Loaded } from "../components/feedback.tsx";
 import { CheckField, SelectField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
 import { Page } from "../components/page.tsx";

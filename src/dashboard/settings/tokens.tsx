@@ -1,10 +1,11 @@
 import { Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { words } from "../../client/format.ts";
-import { Badge, CopyLine, Section, Time } from "../components/basics.tsx";
 import { Dialog, FormButton, Opens } from "../components/dialog.tsx";
 import { SelectField, TextField } from "../components/fields.tsx";
 import { Form, type Values } from "../components/form.tsx";
+import { Badge, CopyLine, Time } from "../components/inline.tsx";
+import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
 

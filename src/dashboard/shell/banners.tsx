@@ -1,5 +1,6 @@
-import { Notice } from "../components/basics.tsx";
 import { Action } from "../components/dialog.tsx";
+import { Notice } from "../components/feedback.tsx";
+import { Sentence } from "../components/inline.tsx";
 import { useLiveUpdates } from "../data/live.ts";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
@@ -21,7 +22,9 @@ export function Banners() {
   return (
     <Notice tone="warn" role="status">
       <div className="row">
-        <span className="grow">{workspace.holds.map(({ reason }) => reason).join(" ")}</span>
+        <span className="grow">
+          <Sentence text={workspace.holds.map(({ reason }) => reason).join(" ")} />
+        </span>
         {(workspace.is_paused || workspace.is_stopped) && (
           <Action label="Resume" run={() => call("resume_workspace", {})} />
         )}

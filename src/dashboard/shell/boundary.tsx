@@ -1,7 +1,7 @@
 import { RefreshCw } from "lucide-react";
 import { Component, type ReactNode } from "react";
-import { Empty } from "../components/basics.tsx";
 import { Button } from "../components/dialog.tsx";
+import { Empty } from "../components/feedback.tsx";
 
 /** A page's script is gone after an upgrade, and unreachable while the server is away. */
 export class Boundary extends Component<{ children: ReactNode }, { hasFailed: boolean }> {

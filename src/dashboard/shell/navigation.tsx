@@ -1,7 +1,8 @@
 import { Command, LogOut, Menu, Plus, SunMoon } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { Action, Button } from "../components/dialog.tsx";
-import { session, signOut } from "../data/session.ts";
+import { Filter } from "../components/fields.tsx";
+import { hrefIn, session, signOut } from "../data/session.ts";
 import { useNeeds } from "../data/use-needs.ts";
 import logo from "../logo.svg";
 import { HOME, isAt, LEADS, PLACES, type Place, TASKS } from "./places.ts";
@@ -38,7 +39,8 @@ function PlaceLink({
 }
 
 export function Navigation({ onLeave }: { onLeave?: () => void }) {
-  const { name, role } = session().me;
+  const { me, workspaces } = session();
+  const { name, role, workspace } = me;
   return (
     <>
       <nav className="navigation" aria-label="Pages">
@@ -50,6 +52,14 @@ export function Navigation({ onLeave }: { onLeave?: () => void }) {
           </div>
         ))}
       </nav>
+      {workspaces.length > 1 && (
+        <Filter
+          label="Switch workspace"
+          choices={workspaces}
+          value={workspace}
+          onChange={(chosen) => location.assign(hrefIn(chosen, "/"))}
+        />
+      )}
       <div className="row account">
         <span className="grow clip muted small" title={name}>
           Signed in as {role}
@@ -72,7 +82,9 @@ export function Sidebar({ open }: Props) {
       <div className="brand row">
         <img src={logo} alt="" width={22} height={22} />
         Sluice
-        <span className="clip muted">{session().me.workspace}</span>
+        {session().workspaces.length === 1 && (
+          <span className="clip muted">{session().me.workspace}</span>
+        )}
       </div>
       <div className="row">
         <button type="button" className="button grow start" onClick={() => open("new-task")}>

@@ -1,4 +1,4 @@
-import { CopyLine } from "../components/basics.tsx";
+import { CopyLine } from "../components/inline.tsx";
 import logo from "../logo.svg";
 
 export function SignedOut({ problem }: { problem: string }) {

@@ -1,9 +1,11 @@
 import { Plus } from "lucide-react";
 import type { Output, Task } from "../../client/index.ts";
-import { Badge, Meter, Problem, Section } from "../components/basics.tsx";
 import { Action, FormButton } from "../components/dialog.tsx";
+import { Problem } from "../components/feedback.tsx";
 import { CheckField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
+import { Badge, Meter } from "../components/inline.tsx";
+import { Section } from "../components/sections.tsx";
 import { useRead, useWrite } from "../data/queries.ts";
 import { call } from "../data/session.ts";
 

@@ -2,7 +2,9 @@ import { GitCommitHorizontal } from "lucide-react";
 import { Link } from "wouter";
 import { count, dollars, duration } from "../../client/format.ts";
 import type { Finding, Launch, Revision, TaskDetails } from "../../client/index.ts";
-import { Badge, Empty, Section, Sha, Size, Time } from "../components/basics.tsx";
+import { Empty } from "../components/feedback.tsx";
+import { Badge, Sha, Size, Time } from "../components/inline.tsx";
+import { Section } from "../components/sections.tsx";
 import { withoutColours } from "../conversation/item.tsx";
 import { GateList } from "../tasks/marks.tsx";
 

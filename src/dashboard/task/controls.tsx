@@ -1,4 +1,5 @@
 import { Play, Square, Zap, ZapOff } from "lucide-react";
+import { UNSTATED_REASON } from "../../client/format.ts";
 import type { Task } from "../../client/index.ts";
 import { ModelField } from "../components/choosers.tsx";
 import { Action } from "../components/dialog.tsx";
@@ -11,7 +12,7 @@ import { PRIORITIES } from "../tasks/new-task.tsx";
 type Actions = readonly (MenuAction | false)[];
 
 const REASON = <TextField name="reason" label="Reason" hint="For the log." />;
-const reasonOf = (values: Values) => values.optional("reason") ?? "No reason was given.";
+const reasonOf = (values: Values) => values.optional("reason") ?? UNSTATED_REASON;
 const PAUSES = {
   until_resumed: "Until I resume it",
   "1h": "An hour",

@@ -1,8 +1,9 @@
 import { FileDiff, Plus } from "lucide-react";
 import { useMemo, useState } from "react";
 import type { Task, TaskDetails } from "../../client/index.ts";
-import { Badge, Empty, Loaded, Notice, Size } from "../components/basics.tsx";
+import { Empty, Loaded, Notice } from "../components/feedback.tsx";
 import { Form } from "../components/form.tsx";
+import { Badge, Size } from "../components/inline.tsx";
 import { useVirtualRows, VirtualList } from "../components/virtual-list.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";

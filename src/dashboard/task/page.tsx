@@ -1,8 +1,9 @@
 import { useParams } from "wouter";
 import type { TaskDetails } from "../../client/index.ts";
-import { Loaded, Section } from "../components/basics.tsx";
+import { Loaded } from "../components/feedback.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { Page, Scroller, Tabs } from "../components/page.tsx";
+import { Section } from "../components/sections.tsx";
 import { Bars } from "../conversation/bars.tsx";
 import { Composer } from "../conversation/composer.tsx";
 import { NothingSaid, Transcript } from "../conversation/transcript.tsx";

@@ -1,8 +1,10 @@
 import { X } from "lucide-react";
 import { Link } from "wouter";
-import { Badge, Loaded, Section } from "../components/basics.tsx";
 import { Action } from "../components/dialog.tsx";
+import { Loaded } from "../components/feedback.tsx";
+import { Badge } from "../components/inline.tsx";
 import { Markdown } from "../components/markdown.tsx";
+import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
 

@@ -1,7 +1,9 @@
 import { Link } from "wouter";
 import { count, dollars, words } from "../../client/format.ts";
 import type { Receipt, TaskDetails } from "../../client/index.ts";
-import { Facts, Notice, OutsideLink, Section, Sha, Time } from "../components/basics.tsx";
+import { Notice } from "../components/feedback.tsx";
+import { OutsideLink, Sentence, Sha, Time } from "../components/inline.tsx";
+import { Facts, Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { GateList, StateIcon } from "../tasks/marks.tsx";
 import { Checklist } from "./checklist.tsx";
@@ -25,7 +27,7 @@ function ReceiptFacts({ receipt }: { receipt: Receipt }) {
             <Sha sha={receipt.candidate} /> on <Sha sha={receipt.base_sha} />
           </>
         ),
-        Checks: receipt.checks.join("; ") || "None",
+        Checks: <Sentence text={receipt.checks.join(" ") || "None"} />,
         Review: receipt.review ? receipt.review.models.join(", ") || "Passed" : "None",
         "Approved by": approvals.join("; "),
         "Armed by": receipt.armed_by,

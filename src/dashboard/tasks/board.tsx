@@ -1,6 +1,6 @@
 import { Link } from "wouter";
 import type { TaskState } from "../../client/index.ts";
-import { Problem } from "../components/basics.tsx";
+import { Problem } from "../components/feedback.tsx";
 import { Page, Scroller } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
 import { useParameter } from "../data/use-parameter.ts";

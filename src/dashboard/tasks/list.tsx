@@ -2,7 +2,7 @@ import { useInfiniteQuery } from "@tanstack/react-query";
 import { ListTodo } from "lucide-react";
 import { useEffect, useMemo } from "react";
 import type { Input, TaskState } from "../../client/index.ts";
-import { Empty, Loading, Problem } from "../components/basics.tsx";
+import { Empty, Loading, Problem } from "../components/feedback.tsx";
 import { Filter } from "../components/fields.tsx";
 import { Page } from "../components/page.tsx";
 import { useVirtualRows, VirtualList } from "../components/virtual-list.tsx";

@@ -16,7 +16,7 @@ import {
 } from "lucide-react";
 import { gateName, shortSha } from "../../client/format.ts";
 import type { GateVerdict, Task, TaskState } from "../../client/index.ts";
-import { Badge, type Tone } from "../components/basics.tsx";
+import { Badge, Sentence, type Tone } from "../components/inline.tsx";
 
 interface Look {
   readonly title: string;
@@ -97,7 +97,9 @@ export function GateList({ gates }: { gates: readonly GateVerdict[] }) {
         <li key={gate} className="row top">
           <Mark look={VERDICTS[verdict]} />
           <strong>{gateName(gate)}</strong>
-          <span className={verdict === "pass" ? "muted" : undefined}>{reason}</span>
+          <span className={verdict === "pass" ? "muted" : undefined}>
+            <Sentence text={reason} />
+          </span>
         </li>
       ))}
     </ul>
@@ -106,7 +108,8 @@ export function GateList({ gates }: { gates: readonly GateVerdict[] }) {
 
 /** The one thing most worth knowing about a task. */
 export function noteOf(task: Task): string {
-  if (task.holds.length > 0) return task.holds.map(({ reason }) => reason).join(" ");
+  const reasons = task.holds.map(({ reason }) => reason.replaceAll("`", ""));
+  if (reasons.length > 0) return reasons.join(" ");
   if (task.merged_sha) return `${shortSha(task.merged_sha)} on ${task.base}`;
   if (task.position !== null) return `Number ${task.position} in the queue`;
   return task.end_reason ?? task.status_line ?? "";

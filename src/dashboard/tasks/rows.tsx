@@ -2,7 +2,7 @@ import { memo } from "react";
 import { Link } from "wouter";
 import { dollars } from "../../client/format.ts";
 import type { Task } from "../../client/index.ts";
-import { Badge, Time } from "../components/basics.tsx";
+import { Badge, Time } from "../components/inline.tsx";
 import { GatePips, noteOf, StateIcon } from "./marks.tsx";
 
 const lastChange = (task: Task) => task.ended_at ?? task.started_at ?? task.created_at;

@@ -8,7 +8,8 @@ import { Hono } from "hono";
 import { getCookie } from "hono/cookie";
 import { LIMITS } from "../../contract/limits.ts";
 import { Refusal } from "../../contract/refusal.ts";
-import { type App, ask, type Call, callerOf, cookieName, readText } from "../call.ts";
+import { type App, ask, type Call, callerOf, readText } from "../call.ts";
+import { cookieName, cookieWorkspaces } from "../cookies.ts";
 import { pageHeaders } from "../pages.ts";
 import { countAttempt } from "../throttle.ts";
 import { consentPage, problemPage, signInFirstPage } from "./consent-page.ts";
@@ -68,10 +69,11 @@ interface Owner {
 }
 
 async function findOwner(c: Call): Promise<Owner | undefined> {
-  const token = getCookie(c, cookieName(c)) ?? "";
+  const wanted =
+    c.req.query("resource")?.split("?")[0]?.split("/").at(-1) ?? cookieWorkspaces(c)[0];
+  const token = getCookie(c)[cookieName(c, wanted ?? "")] ?? "";
   try {
     const { role, workspace } = await ask(callerOf(c), token, "whoami", {});
-    const wanted = c.req.query("resource")?.split("?")[0]?.split("/").at(-1) ?? workspace;
     return role === "owner" && wanted === workspace ? { token, workspace } : undefined;
   } catch (error) {
     if (error instanceof Refusal && error.code === "unauthorized") return undefined;

@@ -1,15 +1,17 @@
-import { Play, Plus, Repeat, Trash2 } from "lucide-react";
+import { Play, Plus, Repeat } from "lucide-react";
 import { Link } from "wouter";
 import type { Output } from "../../client/index.ts";
-import { Badge, Empty, Loaded, Section, Time } from "../components/basics.tsx";
 import { ModelField, ProjectField } from "../components/choosers.tsx";
 import { Action, FormButton } from "../components/dialog.tsx";
+import { Empty, Loaded } from "../components/feedback.tsx";
 import { CheckField, SelectField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
+import { Badge, Time } from "../components/inline.tsx";
 import { ActionMenu, type MenuAction } from "../components/menu.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
+import { NewSchedule, Schedules } from "./schedules.tsx";
 
 type Recipe = Output<"recipe_save">["recipe"];
 
@@ -109,50 +111,8 @@ function RecipeRow({ recipe }: { recipe: Recipe }) {
   );
 }
 
-function NewSchedule({ recipes }: { recipes: readonly Recipe[] }) {
-  const leads = useRead("list_leads", {}).data?.leads ?? [];
-  const targets = Object.fromEntries([
-    ...recipes.map(({ name }) => [`recipe:${name}`, `Run the recipe ${name}`]),
-    ...leads.map(({ kind, title }) => [`lead:${kind}`, `Send a prompt to ${title}`]),
-  ]);
-  function save(values: Values): Promise<unknown> {
-    const [, kind, name] = /^(\w+):(.*)$/.exec(values.text("target")) ?? [];
-    const target =
-      kind === "lead" ? { lead: name, prompt: values.text("prompt") } : { recipe: name };
-    return call("set_schedule", {
-      name: values.text("name"),
-      cron: values.text("cron"),
-      time_zone: values.optional("time_zone"),
-      ...target,
-    });
-  }
-  return (
-    <FormButton label="New schedule" icon={Plus} submit="Save" onSubmit={save}>
-      <TextField name="name" label="Name" half required />
-      <SelectField name="target" label="What it does" choices={targets} half />
-      <TextField
-        name="cron"
-        label="When"
-        placeholder="30 2 * * 1-5"
-        hint="Minute, hour, day, month, weekday."
-        half
-        required
-      />
-      <TextField
-        name="time_zone"
-        label="Time zone"
-        placeholder="The workspace's"
-        suggestions={Intl.supportedValuesOf("timeZone")}
-        half
-      />
-      {leads.length > 0 && <TextField name="prompt" label="Prompt, for a lead" rows={3} />}
-    </FormButton>
-  );
-}
-
 export function RecipesPage() {
   const query = useRead("recipes", {});
-  const schedules = useRead("list_schedules", {}).data?.schedules ?? [];
   return (
     <Page
       title="Recipes"
@@ -180,30 +140,7 @@ export function RecipesPage() {
           )
         }
       </Loaded>
-      {schedules.length > 0 && (
-        <Section title="Schedules">
-          <ul className="card rows">
-            {schedules.map(({ name, cron, time_zone, recipe, lead, next_at }) => (
-              <li key={name} className="row">
-                <div className="grow">
-                  <strong>{name}</strong>
-                  <div className="muted small">
-                    {recipe ? `Runs ${recipe}` : `Prompts ${lead}`} · <code>{cron}</code> ·{" "}
-                    {time_zone}
-                  </div>
-                </div>
-                {next_at !== null && <Time at={next_at} />}
-                <Action
-                  label={`Remove ${name}`}
-                  icon={Trash2}
-                  look="icon"
-                  run={() => call("remove_schedule", { name })}
-                />
-              </li>
-            ))}
-          </ul>
-        </Section>
-      )}
+      <Schedules />
     </Page>
   );
 }
