@@ -45,5 +45,11 @@ sessionRoutes.delete("/:workspace", async (c) => {
   const workspace = c.req.param("workspace");
   const token = requireTokenOf(c, workspace);
   deleteCookie(c, cookieName(c, workspace), { path: "/" });
-  return c.json(await ask(callerOf(c), token, "sign_out", {}));
+  try {
+    return c.json(await ask(callerOf(c), token, "sign_out", {}));
+  } catch (error) {
+    // The cookie goes even where its token was revoked before.
+    if (!(error instanceof Refusal) || error.code !== "unauthorized") throw error;
+    return c.json({ error: error.toJSON() }, 401);
+  }
 });

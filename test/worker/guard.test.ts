@@ -43,6 +43,16 @@ test("a browser's cookie is out of scripts' reach, and counts only on the dashbo
   expect((await post(whoami, { cookie })).status).toBe(401);
 });
 
+test("signing out removes the cookie, even of a token that has ended", async () => {
+  const { cookie } = await signedIn("guard-out");
+  const init = { method: "DELETE", headers: { cookie, origin: ORIGIN } };
+  for (const status of [200, 401]) {
+    const response = await app.fetch(new Request(`${ORIGIN}/v1/session/guard-out`, init), env);
+    expect(response.status).toBe(status);
+    expect(response.headers.get("set-cookie")).toMatch(/^sluice_session.guard-out=; Max-Age=0/);
+  }
+});
+
 test("a server that knows its names refuses any other", async () => {
   const { token, whoami } = await signedIn("guard-host");
   expect(

@@ -9,7 +9,9 @@ const TIMESTAMP =
 const DURATION = /[([]?\b\d{1,9}(?:\.\d{1,9})? ?(?:ms|µs|ns|s|secs?|seconds?|m|min)\b[)\]]?/g;
 const COMMIT = /\b(?=[0-9a-f]{0,39}\d)[0-9a-f]{7,64}\b/g;
 
-const FAILING_TEST = /^(?:FAIL(?:ED)?\b:?|×|✗|not ok \d+ -) ?(.*)/;
+/** Node's runner and ESLint put their ✖ before a heading and a total too, which name no test. */
+const FAILING_TEST =
+  /^(?:(?:--- )?FAIL(?:ED)?\b:?|[×✗✕]|✖(?! failing tests| \d+ problem)|not ok \d+ -) ?(.*)/;
 const ERROR = /error|\bfail|\bpanic|\bfatal|exception/i;
 const RUNNER_EXIT =
   /exit(?:ed)? (?:with )?(?:code|status)|^npm (?:ERR!|error)|ELIFECYCLE|^make: \*\*\*/i;
