@@ -180,6 +180,24 @@ describe.for(FORGES)("pull requests on $name", ({ start, isSkipped }) => {
     });
   });
 
+  it("a red check or a request for changes that came after the gates stops the merge", async () => {
+    const { remote, repo, ready, build } = await setUp(start);
+    const a = await ready("a");
+    const land = async (terms?) => (await build([a])).land(terms);
+    await remote.report(a.head.sha, "late", "failure");
+    expect(await land()).toMatchObject({ state: "void", reason: expect.stringContaining("late") });
+
+    await remote.review(a.pull, "colleague", "request_changes");
+    expect(await land({ heeds_checks: false })).toMatchObject({
+      state: "void",
+      reason: "colleague asked for changes.",
+    });
+    expect(repo.commits()).toHaveLength(1);
+
+    await remote.review(a.pull, "colleague", "approve");
+    expect((await land({ heeds_checks: false })).state).toBe("landed");
+  });
+
   it("issues are listed by label, oldest first, until they are closed", async () => {
     const { remote, ready, ask } = await setUp(start);
     const list = async (label: string) => (await ask({ action: "list_issues", label })).issues;

@@ -210,6 +210,7 @@ function* forge({ remote }, { request }) {
   switch (request.action) {
     case "report":
       pull.status = request.state;
+      if (request.body !== null) remote.onEdit?.();
       return {};
     case "retarget":
       pull.base = request.base;

@@ -35,6 +35,7 @@ function setUp(storage, seed) {
   world.addProject({
     review: random.chance(0.4),
     merge: random.chance(0.75) ? "auto" : "manual",
+    move_after_minutes: seed % 4 === 0 ? 3 : null,
     ...(hasForge && forge),
     ...(hasForge && random.chance(0.4) && { check: null }),
   });

@@ -55,9 +55,16 @@ export async function startLandingHost(sandbox: Sandbox, { repo, forge, env }: R
         ...passengers.find(({ task }) => task === step.task),
         ...step,
       }));
-      const land = ({ cancel = false, attempt = 1 } = {}) =>
+      const land = ({ cancel = false, attempt = 1, heeds_checks = true } = {}) =>
         workspace.perform(
-          { ...spec, kind: "land", base_sha: built.base_sha, passengers: aboard, cancel },
+          {
+            ...spec,
+            kind: "land",
+            base_sha: built.base_sha,
+            passengers: aboard,
+            heeds_checks,
+            cancel,
+          },
           attempt,
         );
       return { built, landing, land };

@@ -155,6 +155,46 @@ test("someone else's pull request is judged by the same gates, and merges only o
     expect(world.refusal("sign_off", { task: "#2" }).message).toMatch(/fork/);
   }));
 
+test("`disarm` takes back a sign-off that was given before the pull request was read", () =>
+  inWorld(onForge({ required_checks: ["test"] }), (world) => {
+    const { remote } = world;
+    remote.refs.set("feature", remote.refs.get("main"));
+    remote.push("feature", { "theirs.txt": "a" });
+    remote.openPull("feature", "main", "Their change");
+    const { task } = world.call("sign_off", { task: "#1" });
+    world.call("disarm", { task: task.id });
+    world.advance(10 * MINUTE_MS);
+    expect([world.task(task.id).gate("ci").verdict, remote.swaps]).toEqual(["pass", []]);
+  }));
+
+test("a check that runs at each edit of the description is not started over and over", () =>
+  inWorld(onForge({ required_checks: ["title"], merge: "manual" }), (world) => {
+    const edits = [];
+    world.remote.onEdit = () => edits.push(world.now - START);
+    withChecks(world, (ms) => [
+      check("title", ms < (edits.at(-1) ?? 0) + 30 * SECOND_MS ? "running" : "passed"),
+    ]);
+    const task = world.start("one");
+    world.advance(10 * MINUTE_MS);
+    expect([edits.length, task.gate("ci").verdict, task.asks().length]).toEqual([2, "pass", 1]);
+  }));
+
+test("nothing lands while the project is being verified again", () =>
+  inWorld(onForge({ required_checks: ["test"], merge: "manual" }), (world) => {
+    const task = world.start("one");
+    world.runUntil(() => task.asks().length > 0);
+    world.call("update_project", { project: "shop", base: "no-such-branch" });
+    world.call("arm", { task: task.id });
+    world.advance(MINUTE_MS);
+    expect([task.holds(), world.remote.swaps]).toEqual([
+      expect.stringContaining("not verified"),
+      [],
+    ]);
+
+    world.call("update_project", { project: "shop", base: "main" });
+    task.reaches("merged");
+  }));
+
 describe.each([
   ["a forge", onForge({ merge: "manual", required_checks: ["test"], check: "npm test" })],
   ["plain git", { project: { merge: "manual" } }],

@@ -104,6 +104,21 @@ test("a review goes before new work", () =>
   }));
 
 describe("machines", () => {
+  test("a project's path can change machine, once its tasks have ended", () =>
+    inWorld({ project: { repo: "/home/me/shop" } }, (world) => {
+      world.linkMachine("box");
+      const rehome = { project: "shop", repo: "/srv/shop", machine: "box" };
+      const first = world.start("first");
+      expect(world.refusal("update_project", rehome).message).toContain("has open tasks");
+
+      first.reaches("merged");
+      world.settle();
+      world.laptop.sleep();
+      const { project } = world.call("update_project", rehome);
+      expect(project).toMatchObject({ machine: "box", is_verified: false });
+      world.start("second").reaches("merged");
+    }));
+
   test("share the work, and a task goes where its engine is", () =>
     inWorld({}, (world) => {
       const rare = world.start("rare", { model: "codex/gpt" });
@@ -196,6 +211,42 @@ describe("a move", () => {
         "good 2",
         "unauthorized",
       ]);
+    }));
+
+  test.for([
+    { when: "happens by itself after the project's timeout", move_after_minutes: 20, moves: 1 },
+    {
+      when: "spares a task that names its machine",
+      move_after_minutes: 20,
+      machine: "laptop",
+      moves: 0,
+    },
+    { when: "never happens by itself without a timeout", move_after_minutes: null, moves: 0 },
+  ])("$when", ({ move_after_minutes, machine, moves }) =>
+    inWorld({ project: { move_after_minutes } }, (world) => {
+      const task = world.start("one", { model: "slow", machine });
+      world.settle();
+      world.laptop.sleep();
+      world.linkMachine("box");
+      world.advance(19 * MINUTE_MS);
+      expect(task.holds()).toContain("laptop is unreachable");
+
+      world.advance(HOUR_MS);
+      expect(world.events("task_moved").map(({ at }) => at - START)).toEqual(
+        Array(moves).fill(20 * MINUTE_MS),
+      );
+      expect(task.state()).toBe(moves > 0 ? "merged" : "working");
+    }),
+  );
+
+  test("happens by itself as soon as a machine fits, if none did at first", () =>
+    inWorld({ project: { move_after_minutes: 5 } }, (world) => {
+      const task = world.start("one", { model: "slow" });
+      world.settle();
+      world.laptop.sleep();
+      world.advance(HOUR_MS);
+      world.linkMachine("box");
+      expect(task.reaches("merged").turns()).toHaveLength(2);
     }));
 
   test("stays put when the work cannot be sent, and is refused to a machine that is offline", () =>

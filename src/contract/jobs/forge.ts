@@ -40,6 +40,19 @@ export const PullState = Pull.extend({
 });
 export type PullState = z.infer<typeof PullState>;
 
+const HOLDING_LABEL = /^(?:blocked|wip|on[ _-]hold|do[ _-]?not[ _-]?merge|dnm)\b/i;
+
+/** How people say "not yet" on a forge. The gate heeds it, and so does a host's last look. */
+export function objectionOn(pull: PullState): string | undefined {
+  const { number, is_draft, labels, changes_requested_by: objectors } = pull;
+  if (is_draft) return `#${number} is a draft.`;
+  const label = labels.find((each) => HOLDING_LABEL.test(each));
+  if (label !== undefined) return `#${number} has the label ${label}.`;
+  return objectors.length > 0
+    ? `${objectors.slice(0, 5).join(", ")} asked for changes.`
+    : undefined;
+}
+
 /**
  * Look at the remote every `interval_ms`, and finish only when what is seen no longer has the
  * digest `known`. An idle project therefore costs the workspace nothing.

@@ -65,6 +65,8 @@ export const LandSpec = z.object({
   method: BuildSpec.shape.method,
   /** In order, each with the candidate's commit and tree after it. */
   passengers: z.array(Passenger.extend({ sha: Sha, tree: Sha })),
+  /** A check of the forge's that is failing or running on a head stops its merge. */
+  heeds_checks: z.boolean(),
   /** Do not move the base: fence the landing, and report whether it had landed already. */
   cancel: z.boolean(),
 });

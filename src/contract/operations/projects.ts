@@ -13,6 +13,8 @@ const Repo = line(LIMITS.path_chars)
   )
   .describe("Where merges land: a URL, or a path, which pins the project to its machine");
 
+const HomeMachine = Reference.optional().describe("The machine whose paths these are");
+
 export const addProject = operation({
   name: "add_project",
   summary: "Add a repository. A host then verifies it; a problem shows in the project's holds.",
@@ -21,7 +23,7 @@ export const addProject = operation({
   input: z.strictObject({
     name: Name.refine((name) => !name.includes("/"), "must not contain a slash"),
     repo: Repo,
-    machine: Reference.optional().describe("The machine whose paths these are"),
+    machine: HomeMachine,
     base: Branch.optional(),
     ...ProjectPolicy.partial().shape,
   }),
@@ -36,6 +38,7 @@ export const updateProject = operation({
   input: z.strictObject({
     project: ProjectRef,
     repo: Repo.optional(),
+    machine: HomeMachine,
     base: Branch.optional(),
     ...ProjectPolicy.partial().shape,
   }),

@@ -44,6 +44,7 @@ export const ProjectPolicy = z.strictObject({
   repair_base: z.boolean().describe("Start the repair of a red base without asking"),
   checkpoints: z.boolean().describe("Push unfinished work once a second machine is linked"),
   runs_on: Name.nullable().describe("A machine's name or label, `mac` or `any`"),
+  move_after_minutes: Minutes.nullable().describe("Move work off a machine that is silent so long"),
   watch_seconds: z.number().min(0.1).max(3_600),
   launch_timeout_minutes: Minutes,
   stall_minutes: Minutes,

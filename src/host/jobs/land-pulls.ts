@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { LandResult, SpecOf } from "../../contract/jobs/index.ts";
+import { type LandResult, objectionOn, type SpecOf } from "../../contract/jobs/index.ts";
 import type { Forge } from "../forges/forge.ts";
 import { commit, findCommitter, treeOf } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
@@ -100,13 +100,16 @@ async function look(
   expectedBase: string,
 ): Promise<string | Halt | undefined> {
   const halt = (reason: string): Halt => ({ state: "void", reason });
-  const pull = await forge.pull(passenger.pull ?? 0);
+  const [pull] = await forge.pulls([passenger.pull ?? 0]);
   if (pull?.state === "merged" && pull.head === passenger.head.sha && pull.merged_sha) {
     return pull.merged_sha;
   }
   if (spec.cancel) return halt("It was cancelled.");
   if (pull?.state !== "open") return halt(`#${passenger.pull} is no longer open.`);
   if (pull.base !== spec.base) return halt(`#${pull.number} now targets ${pull.base}.`);
+  // The gates rest on what a watcher last saw, which a sleep or an outage can make hours old.
+  const objection = objectionOn(pull) ?? (await findOpenCheck(forge, spec, passenger));
+  if (objection !== undefined) return halt(objection);
 
   const candidate = candidateOf(spec);
   const tips = await mirror.tips([spec.base, candidate.branch, passenger.head.branch]);
@@ -115,6 +118,12 @@ async function look(
   }
   if (tips.get(candidate.branch) !== candidate.sha) return halt("It was called off.");
   return tips.get(spec.base) === expectedBase ? undefined : halt(`${spec.base} moved.`);
+}
+
+async function findOpenCheck(forge: Forge, spec: Spec, { head, pull }: Passenger) {
+  const checks = spec.heeds_checks ? await forge.checks(head.sha) : [];
+  const open = checks.find(({ state }) => state === "failed" || state === "running");
+  return open && `On #${pull}, the check ${open.name} is now ${open.state}.`;
 }
 
 /** A forge can go on calling a merged pull request open, so the base's own tip counts too. */

@@ -1,9 +1,8 @@
+import { objectionOn } from "../../../contract/jobs/index.ts";
 import { listed, type Tx } from "../../kernel/index.ts";
 import { listTaskAsks } from "../asks/index.ts";
 import { findStackParent, isOpen } from "../tasks/index.ts";
 import { type Case, fail, off, pass, underWay, type Verdict, wait } from "./verdict.ts";
-
-const HOLDING_LABEL = /^(?:blocked|wip|on[ _-]hold|do[ _-]?not[ _-]?merge|dnm)\b/i;
 
 export function mergeableVerdict({ task, revision }: Case): Verdict {
   const conflicts = revision.conflicts ?? revision.facts.conflicts;
@@ -25,12 +24,8 @@ export function blockedVerdict(tx: Tx, { task, pull }: Case): Verdict {
   if (task.pull === null) return pass("Nothing is pending.");
   if (!pull) return wait("The forge has not been asked about its pull request yet.");
 
-  if (pull.is_draft) return wait(`#${pull.number} is a draft.`);
-  const label = pull.labels.find((each) => HOLDING_LABEL.test(each));
-  if (label !== undefined) return wait(`#${pull.number} has the label ${listed([label])}.`);
-  if (pull.changes_requested_by.length > 0)
-    return wait(`${listed(pull.changes_requested_by)} asked for changes.`);
-  return pass("Nothing is pending.");
+  const objection = objectionOn(pull);
+  return objection === undefined ? pass("Nothing is pending.") : wait(objection);
 }
 
 export function stackVerdict(tx: Tx, { task }: Case): Verdict {

@@ -56,7 +56,8 @@ export function reportToForge(tx: Tx, { task, project, revision }: Case, verdict
   const open = gatesWith(verdicts, "wait", "escalate");
   const unless = open.length > 0 ? ("pending" as const) : ("success" as const);
   const state = failed.length > 0 ? ("failure" as const) : unless;
-  if (readEvidence(tx, revision).reported === state) return;
+  const { reported, described } = readEvidence(tx, revision);
+  if (reported === state) return;
 
   const summary = {
     failure: `Failed: ${failed.join(", ")}`,
@@ -68,9 +69,12 @@ export function reportToForge(tx: Tx, { task, project, revision }: Case, verdict
     ({ gate, verdict }) => `| ${gate} | ${verdict} |`,
   );
   const gates = [`| Gate on ${short(revision.sha)} | Verdict |`, "|---|---|", ...rows].join("\n");
-  const body = task.options.keeps_branch
-    ? null
-    : paragraphs(pullBody(tx, task), gates, `Sluice task \`${task.id}\``);
+  // An edit can start a check, such as one on the title. Describing that wait would start it again.
+  const isNews = described === undefined || (state !== described && state !== "pending");
+  const body =
+    task.options.keeps_branch || !isNews
+      ? null
+      : paragraphs(pullBody(tx, task), gates, `Sluice task \`${task.id}\``);
 
   const result = runJob(tx, {
     owner: subjectOf(task),
@@ -90,5 +94,5 @@ export function reportToForge(tx: Tx, { task, project, revision }: Case, verdict
       },
     }),
   });
-  if (result) addEvidence(tx, revision, { reported: state });
+  if (result) addEvidence(tx, revision, { reported: state, described: isNews ? state : described });
 }

@@ -186,10 +186,11 @@ const disarm = handler(operations.disarm, {
   target: taskTarget,
   run(tx, task) {
     refuseIfCommitting(task);
+    const { signed_off_by: _, ...options } = task.options;
     updateTask(tx, task, {
       armed_by: null,
       armed_at: null,
-      options: { ...task.options, is_disarmed: true },
+      options: { ...options, is_disarmed: true },
     });
     const revision = caseOf(tx, task)?.revision;
     if (revision)

@@ -20,7 +20,16 @@ import { addEvidence } from "./store.ts";
 
 export { matchesAny } from "./diff-rules.ts";
 export { arm, refuseIfEscalated, signOff } from "./handlers.ts";
-export { asRows, caseOf, gatesWith, isClearToLand, judge, landHolds, whyOff } from "./judge.ts";
+export {
+  asRows,
+  caseOf,
+  gatesWith,
+  holdAtEveryStage,
+  isClearToLand,
+  judge,
+  landHolds,
+  whyOff,
+} from "./judge.ts";
 export { findEscalation } from "./loop-guard.ts";
 export { reviewPrefix } from "./review.ts";
 export * from "./reviews.ts";

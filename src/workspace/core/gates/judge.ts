@@ -1,9 +1,17 @@
 import { GateName, type GateVerdict } from "../../../contract/views/tasks.ts";
-import { type Hold, holdsOn, type Tx, workspaceHolds } from "../../kernel/index.ts";
+import { type Extension, type Hold, holdsOn, type Tx, workspaceHolds } from "../../kernel/index.ts";
 import { getConversation, isIdle } from "../conversations/index.ts";
+import { projectHolds } from "../machines/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
 import { findPull } from "../remote/index.ts";
-import { armedBy, findRevision, type Task } from "../tasks/index.ts";
+import {
+  armedBy,
+  findRevision,
+  queueHolds,
+  submitHolds,
+  type Task,
+  taskNotices,
+} from "../tasks/index.ts";
 import { baseVerdict, blockedVerdict, mergeableVerdict, stackVerdict } from "./branch-rules.ts";
 import { ciVerdict } from "./ci.ts";
 import { protectedVerdict, scopeVerdict } from "./diff-rules.ts";
@@ -14,6 +22,12 @@ import { type Case, isClear, off, pass, type Verdict, type Verdicts } from "./ve
 
 /** Why a task whose gates pass may not land yet. Whoever lifts one touches the task. */
 export const landHolds = holdsOn<Task>();
+
+/** Keeps a task from starting, being submitted and landing, and shows why. */
+export function holdAtEveryStage(holdOf: (tx: Tx, task: string) => Hold | undefined): Extension[] {
+  const stages = [queueHolds, submitHolds, landHolds, taskNotices];
+  return stages.map((stage) => stage.add((tx, { id }) => holdOf(tx, id)));
+}
 
 export function caseOf(tx: Tx, task: Task): Case | undefined {
   const revision = findRevision(tx, task);
@@ -105,7 +119,9 @@ export function isPermitted(tx: Tx, { task, revision }: Case): boolean {
 }
 
 export function holdsOnLanding(tx: Tx, task: Task): Hold[] {
-  return [...workspaceHolds.of(tx, "land"), ...landHolds.of(tx, task)];
+  // Until a project is verified, nobody knows which checks its forge runs and requires.
+  const unverified = projectHolds(tx, getProject(tx, task.project));
+  return [...workspaceHolds.of(tx, "land"), ...unverified, ...landHolds.of(tx, task)];
 }
 
 /** Everything that a merge rests on, read afresh. A landing asks again right before it commits. */

@@ -34,8 +34,9 @@ export interface Evidence {
   readonly is_announced?: boolean;
   /** Bound to the commit that a revision is judged as. */
   readonly approvals?: readonly Approval[];
-  /** What was last published to the forge about it. */
+  /** What was last published about it as the forge's status, and in the description. */
   readonly reported?: string;
+  readonly described?: string;
 }
 
 const evidence = table<{ task: string; sha: string; found: Evidence }, "task" | "sha">("evidence", {

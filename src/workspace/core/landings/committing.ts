@@ -4,6 +4,7 @@ import { assertFound, listed, schedule, type Tx } from "../../kernel/index.ts";
 import { type Ask, findAsk, raiseAsk, withdrawAsk } from "../asks/index.ts";
 import { isClearToLand } from "../gates/index.ts";
 import { jobHolds, runJob } from "../machines/index.ts";
+import { getProject, policyOf } from "../projects/index.ts";
 import { lookAgain, markLanded, readBase, recipeFor, recordResult } from "../remote/index.ts";
 import { endTask, repositoryFor, updateTask } from "../tasks/index.ts";
 import { mergeAllowance } from "./boarding.ts";
@@ -63,6 +64,7 @@ export function swap(tx: Tx, landing: Landing): void {
       base_sha,
       method,
       passengers,
+      heeds_checks: policyOf(getProject(tx, landing.project)).tier !== "fast",
       cancel: is_cancelled,
     }),
   });

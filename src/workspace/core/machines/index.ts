@@ -12,7 +12,7 @@ export { describeMachine, machineRevoked } from "./handlers.ts";
 export * from "./jobs.ts";
 export { launchResult, NO_USAGE, takeJobBack } from "./lease.ts";
 export * from "./placement.ts";
-export { projectRemoving } from "./project-handlers.ts";
+export { projectLeaving } from "./project-handlers.ts";
 export { askHost } from "./questions.ts";
 export * from "./store.ts";
 export { callingMachine, lingeringSessions } from "./sync.ts";

@@ -36,6 +36,8 @@ export const profileHolds = holdsOn<{ machine: Machine; profile: Profile }>();
 /** Why an agent account is likely to run out before its window resets. */
 export const usageWarnings = survey<null, string>();
 
+export const NO_MACHINE = "No machine is linked. Run `sluice up`, or `sluice link`.";
+
 /** How many machines are weighed for a reason, or before a full search. */
 const SAMPLE = 8;
 
@@ -144,11 +146,7 @@ function explain(tx: Tx, needs: Needs, object: (machine: Machine) => Hold | unde
     needs.pinned === null
       ? machines.list(tx, "WHERE state != 'revoked' ORDER BY name LIMIT ?", SAMPLE)
       : [getMachine(tx, needs.pinned)];
-  if (weighed.length === 0) {
-    return [
-      { kind: "machine", reason: "No machine is linked. Run `sluice up`, or `sluice link`." },
-    ];
-  }
+  if (weighed.length === 0) return [{ kind: "machine", reason: NO_MACHINE }];
   return distinctHolds(weighed.flatMap((machine) => object(machine) ?? [])).slice(0, 3);
 }
 

@@ -13,6 +13,7 @@ import {
   projectTarget,
   updateProject,
 } from "../projects/index.ts";
+import { cancelJobs } from "./jobs.ts";
 import {
   findHomeMachine,
   getMachine,
@@ -22,8 +23,8 @@ import {
 } from "./store.ts";
 import { projectHolds, projectNotices } from "./verification.ts";
 
-/** Runs before a project is removed. A module with open work in it refuses. */
-export const projectRemoving = hook<Project>();
+/** Runs before a project is removed, or its path changes machine. A module with open work refuses. */
+export const projectLeaving = hook<Project>();
 
 function describeProject(tx: Tx, project: Project): ProjectView {
   return {
@@ -100,10 +101,17 @@ const add = handler(operations.addProject, {
 
 const update = handler(operations.updateProject, {
   target: projectTarget,
-  run(tx, project, { project: _, repo, base, ...changes }) {
-    const machine = project.machine ?? machineOfPaths(tx, repo ?? project.repo, undefined);
+  run(tx, project, { project: _, repo, base, machine: named, ...changes }) {
+    const isKept = named === undefined && project.machine !== null;
+    const machine = isKept ? project.machine : machineOfPaths(tx, repo ?? project.repo, named);
+    const isRehomed = named !== undefined && machine !== project.machine;
+    if (isRehomed && project.facts && isPath(project.repo)) projectLeaving.run(tx, project);
+
     const policy = { ...project.policy, ...changes };
-    const mustVerify = [repo, base, changes.forge].some((value) => value !== undefined);
+    const mustVerify =
+      isRehomed || [repo, base, changes.forge].some((value) => value !== undefined);
+    // A look that began before this call may have missed what the owner has just mended.
+    if (mustVerify) cancelJobs(tx, { kind: "project", id: project.id });
     const facts = mustVerify ? null : undefined;
     updateProject(tx, project, {
       repo: repo && withoutPassword(repo, policy.forge),
@@ -113,7 +121,9 @@ const update = handler(operations.updateProject, {
       facts,
     });
 
-    const names = Object.keys({ ...changes, ...(repo && { repo }), ...(base && { base }) });
+    const names = Object.entries({ ...changes, repo, base, machine: named }).flatMap(
+      ([name, value]) => (value === undefined ? [] : name),
+    );
     record(tx, "project_changed", `Changed in ${project.name}: ${names.join(", ") || "nothing"}.`);
     tx.touch("everything");
     return projectReply(project.id);
@@ -133,7 +143,7 @@ const list = handler(operations.listProjects, {
 const remove = handler(operations.removeProject, {
   target: projectTarget,
   run(tx, project) {
-    projectRemoving.run(tx, project);
+    projectLeaving.run(tx, project);
     updateProject(tx, project, { is_removed: true });
     record(tx, "project_changed", `The project ${project.name} was removed.`);
     tx.touch("project", project.id);

@@ -9,7 +9,7 @@ import {
   updateProject,
 } from "../projects/index.ts";
 import { cancelJobs, jobHolds, runJob } from "./jobs.ts";
-import type { Needs } from "./placement.ts";
+import { type Needs, NO_MACHINE } from "./placement.ts";
 import { findHomeMachine } from "./store.ts";
 
 /** What higher modules know to be wrong with a project. These are shown, and hold nothing. */
@@ -56,13 +56,11 @@ export function touchProjects(tx: Tx): void {
   for (const project of listProjects(tx)) if (!project.facts) tx.touch("project", project.id);
 }
 
-/** Why nothing can start in a project. */
+/** Why nothing can start or land in a project. */
 export function projectHolds(tx: Tx, project: Project): Hold[] {
   if (project.facts) return [];
   const causes = jobHolds(tx, { kind: "project", id: project.id }).map((hold) => hold.reason);
-  if (project.machine === null && isPath(project.repo)) {
-    causes.push("No machine is linked. Run `sluice up`, or `sluice link`.");
-  }
+  if (project.machine === null && isPath(project.repo)) causes.push(NO_MACHINE);
   const cause = causes.join(" ") || "A host is looking at its repository.";
   const kind = causes.length > 0 ? "project" : "verifying";
   return [{ kind, reason: `The project ${project.name} is not verified yet. ${cause}` }];

@@ -47,6 +47,7 @@ const DEFAULT_POLICY: ProjectPolicy = {
   repair_base: false,
   checkpoints: true,
   runs_on: null,
+  move_after_minutes: null,
   watch_seconds: 15,
   launch_timeout_minutes: 240,
   stall_minutes: 30,

@@ -10,7 +10,7 @@ import {
   messagePosted,
   worktreeTerms,
 } from "../conversations/index.ts";
-import { machineRevoked, projectRemoving } from "../machines/index.ts";
+import { machineRevoked, projectLeaving } from "../machines/index.ts";
 import type { Project } from "../projects/index.ts";
 import { workerBrief, workerContext } from "./brief.ts";
 import { answerDependencyAsk } from "./graph.ts";
@@ -68,6 +68,6 @@ export const tasksModule = defineModule({
     askAnswered.add(answerTurnAsk),
     askAnswered.add(answerDependencyAsk),
     machineRevoked.add(leaveMachine),
-    projectRemoving.add(refuseWithOpenTasks),
+    projectLeaving.add(refuseWithOpenTasks),
   ],
 });

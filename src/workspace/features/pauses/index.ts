@@ -4,19 +4,16 @@ import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
 import { listTaskAsks } from "../../core/asks/index.ts";
 import { launchHolds, listTaskConversations, stopLaunch } from "../../core/conversations/index.ts";
-import { landHolds } from "../../core/gates/index.ts";
+import { holdAtEveryStage } from "../../core/gates/index.ts";
 import {
   describeTask,
   getTask,
-  queueHolds,
   refuseIfCommitting,
   refuseIfEnded,
   releaseSlot,
   requeue,
-  submitHolds,
   type Task,
   taskEnded,
-  taskNotices,
   taskReply,
   taskTarget,
   updateTask,
@@ -155,16 +152,11 @@ const resume = handler(operations.resumeTask, {
   },
 });
 
-const holdOfTask = (tx: Tx, task: Task) => pauseHold(tx, task.id);
-
 export const pausesModule = defineModule({
   handlers: [pause, resume],
   extensions: [
     reconciles("task", reconcilePause),
-    queueHolds.add(holdOfTask),
-    submitHolds.add(holdOfTask),
-    landHolds.add(holdOfTask),
-    taskNotices.add(holdOfTask),
+    ...holdAtEveryStage(pauseHold),
     launchHolds.add((tx, { task }) => pauseHold(tx, task)),
     taskEnded.add((tx, { id }) => {
       if (findPause(tx, id)) pauses.remove(tx, "WHERE task = ?", id);
