@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import * as z from "zod";
+import { Name } from "../contract/fields.ts";
 import { plainIssue } from "../contract/issues.ts";
 import { LIMITS } from "../contract/limits.ts";
 import { SAMPLE_PROFILE } from "../contract/sample.ts";
@@ -8,7 +9,6 @@ import { HostError, messageOf } from "./host-error.ts";
 import { hostPaths } from "./paths.ts";
 import { findProgram } from "./processes/find-program.ts";
 
-const Name = z.string().min(1).max(LIMITS.name_chars);
 const ProfileName = Name.regex(/^[^/\s]+$/, "must hold no slash and no space");
 const Variable = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of a variable");
 

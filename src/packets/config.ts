@@ -1,3 +1,4 @@
+import { plainIssue } from "../contract/issues.ts";
 import { BatchConfig, type PlanProblem } from "../contract/jobs/index.ts";
 import { splitLines } from "./outline.ts";
 
@@ -23,7 +24,7 @@ export function readConfig(text: string = ""): { config: BatchConfig; problems: 
     const line = source.slice(0, position).split("\n").length;
     return refuse([problem(line, `It is not JSON. ${String(error).replace(/^\w+: /, "")}`)]);
   }
-  const parsed = BatchConfig.safeParse(json);
+  const parsed = BatchConfig.safeParse(json, { error: plainIssue });
   if (parsed.success) return { config: parsed.data, problems: [] };
   return refuse(
     parsed.error.issues.map((issue) => {

@@ -80,6 +80,12 @@ test("the sample's script is never the default while there is another agent", ()
   expect(loadHostConfig(machine.home).profiles.at(-1).name).toBe(SAMPLE_PROFILE);
 });
 
+test("host.json refuses a label that no task could name", () => {
+  const machine = createMachine(createSandbox(), "sluice");
+  machine.configure({ labels: ["two\nlines"] });
+  expect(() => loadHostConfig(machine.home)).toThrow("labels.0: must be one line");
+});
+
 test("each operation that is reworded exists, and so does its command", () => {
   const commands = CHAPTERS.flatMap(({ entries }) => entries).flatMap(({ name, commands = [] }) => [
     name,

@@ -77,7 +77,7 @@ export const newPacket = command({
       throw new UserError(`${path} is outside the repository, where no batch could read it.`);
     }
     const used = usedIds(parent);
-    const id = wanted ?? nextId(used, prefix);
+    const id = wanted ?? packetId(nextId(used, prefix), "The id made from the area's prefix");
     if (used.includes(id))
       throw new UserError(`${path} has a packet ${id} already. Choose another id.`);
 
