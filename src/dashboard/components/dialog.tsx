@@ -16,7 +16,7 @@ interface DialogProps {
 export function Dialog({ title, onClose, isLight, children }: DialogProps) {
   const popup = useRef<HTMLDivElement>(null);
   const firstField = () =>
-    popup.current?.querySelector<HTMLElement>("textarea, input, select") ?? true;
+    popup.current?.querySelector<HTMLElement>("textarea, input, select:not(.filter)") ?? true;
   return (
     <Base.Root open onOpenChange={onClose} disablePointerDismissal={!isLight}>
       <Base.Portal>

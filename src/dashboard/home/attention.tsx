@@ -3,7 +3,7 @@ import { Holds } from "../components/feedback.tsx";
 import { useRead } from "../data/queries.ts";
 import { AskCard } from "./ask-card.tsx";
 
-const SAID_BY_ASK = ["ask", "approval", "gate"];
+const SAID_BY_ASK = ["ask", "approval", "gate", "plan"];
 
 /** The open asks of one task or conversation, and whatever else holds it. */
 export function Attention({

@@ -45,14 +45,11 @@ function Saved({ bookmark, query }: { bookmark: Kept; query: string | undefined 
   const client = clientOf(workspace_id);
   return (
     <li className="card padded stack snug">
-      <div className="row wrap">
+      <div className="row">
         <strong className="clip">
           <Source bookmark={bookmark} />
         </strong>
-        <Badge>{state === "live" ? kind : state}</Badge>
-        {workspace_id !== session().me.workspace && <Badge tone="accent">{workspace_id}</Badge>}
         <span className="grow" />
-        <Time at={created_at} />
         <FormButton
           label="Edit the note"
           icon={Pencil}
@@ -77,6 +74,11 @@ function Saved({ bookmark, query }: { bookmark: Kept; query: string | undefined 
       <p className="plain-text">
         <Highlighted text={text} query={query} />
       </p>
+      <div className="row wrap">
+        <Badge>{state === "live" ? kind : state}</Badge>
+        {workspace_id !== session().me.workspace && <Badge tone="accent">{workspace_id}</Badge>}
+        <Time at={created_at} />
+      </div>
     </li>
   );
 }
