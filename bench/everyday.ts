@@ -30,7 +30,7 @@ export function measureEveryday(program: string): Promise<Figure[]> {
     );
     await sleep(1_000);
     const supervisors = descendantsOf(bench).filter(({ command }) =>
-      command.includes("supervisor.js"),
+      command.includes("supervisor.cjs"),
     );
     const launch = Math.max(...supervisors.map(({ megabytes }) => megabytes));
     await bench.settle();

@@ -21,16 +21,13 @@ const FOR_NODE = {
   splitting: true,
 };
 
-/** Bundled apart, the frequent commands load as one file, not as a dozen chunks shared with the rest. */
-const everyCommandApart = {
-  name: "every-command-apart",
-  setup(build) {
-    build.onResolve({ filter: /\/every-command\.ts$/ }, () => ({
-      path: "./commands.js",
-      external: true,
-    }));
-  },
-};
+/** Leaves a module that is loaded on demand to a bundle of its own. */
+function apart(filter, path) {
+  return {
+    name: "apart",
+    setup: (bundler) => bundler.onResolve({ filter }, () => ({ path, external: true })),
+  };
+}
 
 /** Chunks lie beside the entry points, so every module finds the others by `import.meta.url`. */
 function bundle(name, entry, plugins = []) {
@@ -42,11 +39,30 @@ function bundle(name, entry, plugins = []) {
   });
 }
 
+/** A supervisor starts for every launch, and Node loads CommonJS 20 ms sooner than ES modules. */
+function bundleAsCommonJs(name, entry, plugins = []) {
+  return build({
+    ...FOR_NODE,
+    entryPoints: { [name]: entry },
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    banner: {},
+    splitting: false,
+    supported: { "dynamic-import": false },
+    plugins,
+  });
+}
+
 export async function buildProgram() {
   await Promise.all([
-    bundle("sluice", "src/cli/main.ts", [everyCommandApart]),
+    // The frequent commands then load as one file, not as a dozen chunks shared with the rest.
+    bundle("sluice", "src/cli/main.ts", [apart(/\/every-command\.ts$/, "./commands.js")]),
     bundle("commands", "src/cli/every-command.ts"),
-    bundle("supervisor", "src/host/supervisor/main.ts"),
+    // The ACP SDK is five times the size of all the rest.
+    bundleAsCommonJs("supervisor", "src/host/supervisor/main.ts", [
+      apart(/\/acp\.ts$/, "./supervisor-acp.cjs"),
+    ]),
+    bundleAsCommonJs("supervisor-acp", "src/host/drivers/acp.ts"),
   ]);
   chmodSync("dist/sluice.js", 0o755);
 }

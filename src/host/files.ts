@@ -1,6 +1,13 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { promisify } from "node:util";
 import { hasCode } from "./host-error.ts";
@@ -53,14 +60,16 @@ export function listRecords<Value>(folder: string): Value[] {
     .flatMap((name) => readRecord<Value>(join(folder, name)) ?? []);
 }
 
+/** The system's `rm` takes a fifth of the processor time that Node's does. */
 export async function removeFolder(folder: string): Promise<void> {
-  const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  if (!lstatSync(folder, { throwIfNoEntry: false })) return;
+  const run = promisify(execFile);
+  const remove = () => run("rm", ["-rf", "--", folder]);
   try {
     await remove();
-  } catch (error) {
+  } catch {
     // Some build tools leave their caches read-only.
-    if (!hasCode(error, "EACCES", "EPERM")) throw error;
-    await promisify(execFile)("chmod", ["-R", "u+rwx", folder]);
+    await run("chmod", ["-R", "u+rwx", folder]);
     await remove();
   }
 }

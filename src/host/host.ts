@@ -35,7 +35,7 @@ const HOLD_NOTHING: SyncReply = {
 
 export interface HostOptions {
   readonly home: string;
-  /** The path of dist/sluice.js. The supervisor is supervisor.js beside it. */
+  /** The path of dist/sluice.js. The supervisor is supervisor.cjs beside it. */
   readonly sluiceProgram: string;
   readonly log: (line: string) => void;
 }

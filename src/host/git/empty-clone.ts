@@ -23,7 +23,8 @@ export async function writeEmptyClone(mirror: Mirror, folder: string, settings: 
   const config = [
     readFileSync(join(mirror.folder, "config"), "utf8").replace(/^\s*bare = true\n/m, ""),
     section("core", { bare: "false" }),
-    section("checkout", { workers: "0" }),
+    // Below some thousands of files, starting the workers takes as long as they save.
+    section("checkout", { workers: "0", thresholdForParallelism: "5000" }),
     section('remote "origin"', { url: mirror.folder, pushurl: "only-sluice-pushes" }),
     committer ? section("user", { name: committer.name, email: committer.email }) : "",
   ];

@@ -32,10 +32,14 @@ export function treeOf(mirror: Mirror, sha: string): Promise<string> {
   return mirror.remember(`tree ${sha}`, () => mirror.git(["rev-parse", `${sha}^{tree}`]));
 }
 
+function mergeBaseQuestion(a: string, b: string): string {
+  return `merge-base ${[a, b].sort().join(" ")}`;
+}
+
 /** Empty when the two have no commit in common. */
 async function findMergeBase(mirror: Mirror, a: string, b: string): Promise<string> {
   if (a === b) return a;
-  return mirror.remember(`merge-base ${[a, b].sort().join(" ")}`, async () => {
+  return mirror.remember(mergeBaseQuestion(a, b), async () => {
     const ran = await mirror.git.attempt(["merge-base", a, b]);
     if (ran.code !== 0 && ran.code !== 1) throw gitFailure(["merge-base"], ran);
     return ran.stdout.trim();
@@ -55,7 +59,7 @@ export async function isAncestor(mirror: Mirror, older: string, newer: string): 
 }
 
 export async function merge(mirror: Mirror, ours: string, theirs: string): Promise<Merged> {
-  if (await isAncestor(mirror, ours, theirs)) {
+  if (mirror.recall(mergeBaseQuestion(ours, theirs)) === ours) {
     return { tree: await treeOf(mirror, theirs), conflicts: [] };
   }
   const output = await mirror.remember(`merge ${ours} ${theirs}`, async () => {

@@ -43,6 +43,8 @@ export interface Mirror {
   tags(): Promise<string>;
   /** Answers a question about commits, which never change, once. */
   remember(question: string, answer: () => Promise<string>): Promise<string>;
+  /** The answer to such a question, if it has been asked. */
+  recall(question: string): string | undefined;
 }
 
 interface Shared {
@@ -150,6 +152,7 @@ export async function openMirror(context: JobContext, repository: Repository): P
       mirror.remember("tags", () =>
         git(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]),
       ),
+    recall: (question) => facts.get(question),
     async remember(question, answer) {
       return facts.get(question) ?? learn(question, await answer());
     },

@@ -14,7 +14,7 @@ export interface Status {
 }
 
 export async function readStatus({ git, folder }: Checkout): Promise<Status> {
-  const output = await git([
+  const args = [
     "status",
     "--porcelain=v2",
     "--branch",
@@ -23,7 +23,9 @@ export async function readStatus({ git, folder }: Checkout): Promise<Status> {
     "--no-ahead-behind",
     "--untracked-files=normal",
     "--ignore-submodules=dirty",
-  ]);
+  ];
+  // Writing the refreshed index would hash the files of a young checkout a second time.
+  const output = await git(args, { env: { GIT_OPTIONAL_LOCKS: "0" } });
   const entries = output.split("\0").filter((entry) => entry !== "");
   const header = (name: string) => {
     const value = entries.find((entry) => entry.startsWith(`# branch.${name} `))?.split(" ")[2];

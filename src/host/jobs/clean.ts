@@ -1,3 +1,4 @@
+import { MINUTE_MS } from "../../contract/limits.ts";
 import type { Commit, ResultOf, SpecOf } from "../../contract/jobs/index.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { retireWorktree } from "../git/retire.ts";
@@ -5,6 +6,8 @@ import { findTaskRecord } from "../git/task-record.ts";
 import { findSaved, findWorktree, pushCheckpoint, saveWorktree } from "../git/worktree.ts";
 import { HostError } from "../host-error.ts";
 import type { JobContext } from "./context.ts";
+
+const GC_EVERY_MS = MINUTE_MS;
 
 export async function checkpoint(
   context: JobContext,
@@ -29,7 +32,9 @@ export async function clean(
   const mirror = await openMirror(context, spec.repository);
   const retired = await retireWorktree(context, mirror, spec);
   for (const branch of spec.branches) await deleteBranch(mirror, spec, branch);
-  await mirror.git.attempt(["gc", "--auto", "--quiet"]);
+  await mirror.remember(`gc ${Math.floor(Date.now() / GC_EVERY_MS)}`, async () => {
+    return (await mirror.git.attempt(["gc", "--auto", "--quiet"])).stdout;
+  });
   return { kind: "clean", ...retired };
 }
 

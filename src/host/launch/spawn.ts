@@ -51,7 +51,7 @@ function kindFor({ view, permission_mode }: LaunchSpec, engine: string): Kind {
 }
 
 function start({ sluiceProgram }: JobContext, { driver, certificates }: Kind): ChildProcess {
-  const child = spawn(process.execPath, [join(dirname(sluiceProgram), "supervisor.js"), driver], {
+  const child = spawn(process.execPath, [join(dirname(sluiceProgram), "supervisor.cjs"), driver], {
     cwd: "/",
     env: { PATH: process.env.PATH, NODE_EXTRA_CA_CERTS: certificates },
     detached: true,

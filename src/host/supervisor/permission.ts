@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createClient, Refusal } from "../../client/index.ts";
 import type { Permission } from "../drivers/driver.ts";
@@ -12,7 +11,7 @@ const LONGEST_PAUSE_MS = 2_000;
 export async function askOwner(order: Order, tool: string, detail: string): Promise<Permission> {
   const client = createClient({ ...order.server, fetch: httpFetch });
   const input = {
-    request: randomUUID(),
+    request: crypto.randomUUID(),
     tool: tool.replace(/\s+/g, " ").slice(0, 200).trim() || "tool",
     detail: shorten(detail, 2_000),
   };
