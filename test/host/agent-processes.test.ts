@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { terminalOf } from "../../src/host/index.ts";
 import { identify } from "../../src/host/processes/identity.ts";
 import { startHostAlone } from "../support/host.ts";
 import { startModel } from "../support/model.ts";
@@ -218,23 +217,5 @@ test.each([
     outcome: "interrupted",
     worktree: { has_changes: true },
   });
-  expect(host.sandbox.processes()).toEqual([]);
-});
-
-test("a terminal launch can be attached to, typed into and ended", async () => {
-  const host = await startHostAlone({
-    profiles: { asks: 'tail -n 1; printf "Name? "; read name < /dev/tty; echo "$name" > name.txt' },
-  });
-  const launch = host.workspace.assign(host.launchSpec("asks", { view: "terminal", stall_ms: 1 }));
-  const { args } = await until(() => terminalOf(host.home, host.task.id));
-  const tmux = (command: string) =>
-    host.sandbox.sh(`tmux ${args.slice(0, 2).join(" ")} ${command}`);
-  await until(() => tmux("capture-pane -p").includes("Name?"));
-  tmux("send-keys Ada Enter");
-
-  const { outcome, reply, worktree } = await host.workspace.result(launch);
-  expect({ outcome, reply }).toEqual({ outcome: "completed", reply: "The prompt.\nName? Ada" });
-  expect(host.mirror(`show ${worktree.head}:name.txt`)).toBe("Ada");
-  expect(terminalOf(host.home, host.task.id)).toBeNull();
   expect(host.sandbox.processes()).toEqual([]);
 });

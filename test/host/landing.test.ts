@@ -161,6 +161,12 @@ test("a revision's facts name odd files, renames, secrets, escaping links and we
     "b.test.js": tests,
     "c.test.js": tests,
     retyped: "x\n",
+    ...Object.fromEntries(
+      ["hollow", "lenient", "stricter"].map((name) => [
+        `${name}/package.json`,
+        '{"scripts": {"test": "jest"}}\n',
+      ]),
+    ),
   };
   const { submit } = await setUp({ files });
   const script = [
@@ -169,6 +175,7 @@ test("a revision's facts name odd files, renames, secrets, escaping links and we
     `echo key=${"ghp"}_${"a1".repeat(18)} > z.env`,
     "ln -s ../outside out; ln -s . here; ln -s here/../x sly; ln -sf a.test.js retyped",
     "sed -i '1s/test/test.skip/' a.test.js; sed -i '1s|^|// |' b.test.js; sed -i 1s/a/renamed/ c.test.js",
+    "sed -i 's/jest/exit 0/' hollow/*; sed -i 's/jest/jest || true/' lenient/*; sed -i 's/jest/jest --ci/' stricter/*",
     "git add -A; git commit -qm Work -m 'Co-authored-by: Claude <noreply@example.com>'",
   ];
   const { facts } = await submit("odd", script.join("; "));
@@ -179,7 +186,7 @@ test("a revision's facts name odd files, renames, secrets, escaping links and we
   expect(facts).toMatchObject({
     secrets: [{ path: "z.env" }],
     escaping_links: ["out", "sly"],
-    weakened_tests: ["a.test.js", "b.test.js"],
+    weakened_tests: ["a.test.js", "b.test.js", "hollow/package.json", "lenient/package.json"],
     has_attribution: true,
     truncated: false,
   });

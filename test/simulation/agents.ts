@@ -14,6 +14,9 @@ export function erraticAgents(world) {
         delete turn.files[path];
     }
     turn.files[own] = `good ${turn.id}`;
+    const { packet } = turn.place;
+    if (packet && (!world.isStormy || random.chance(0.7)))
+      turn.files[`${packet.folder}/.DONE`] = "";
     const cost = random.below(3);
     if (!world.isStormy || random.chance(0.55)) return { cost };
 

@@ -98,6 +98,7 @@ export function checkStaleReports(world, request, sync) {
 const SUBJECTS = `
   SELECT 'task' AS kind, id FROM tasks
   UNION ALL SELECT 'conversation', id FROM conversations
+  UNION ALL SELECT 'batch', id FROM batches
   UNION ALL SELECT 'project', id FROM projects
   UNION ALL SELECT DISTINCT 'line', project || ' ' || base FROM tasks WHERE base IS NOT NULL`;
 

@@ -1,4 +1,4 @@
-import { landingBranch } from "../../src/contract/jobs/index.ts";
+import { BatchConfig, landingBranch } from "../../src/contract/jobs/index.ts";
 import { quickHash } from "./random.ts";
 import { checkFiles } from "./remote.ts";
 
@@ -263,6 +263,18 @@ function* diff({ remote }, { from, commit }) {
   };
 }
 
+function* read_packets({ remote }, { base }) {
+  yield;
+  const isPending = ({ folder }) => !(`${folder}/.DONE` in remote.files(base));
+  const pending = (remote.packets ?? []).filter(isPending);
+  const packets = pending.map((packet) => ({
+    ...packet,
+    needs: packet.needs.filter((needed) => pending.some(({ id }) => id === needed)),
+  }));
+  const config = remote.batchConfig ?? BatchConfig.parse({});
+  return { config, packets, problems: [], warnings: [], has_config: true, backlog: [] };
+}
+
 function land(context, spec) {
   return spec.passengers[0].pull === null ? landByGit(context, spec) : landOnForge(context, spec);
 }
@@ -282,4 +294,5 @@ export const JOBS = {
   checkpoint,
   clean,
   diff,
+  read_packets,
 };

@@ -14,7 +14,7 @@ function prepareWorktree({ remote, worktrees }, place) {
   return sha;
 }
 
-function describeWorktree({ remote, worktrees }, { task, base, checkpoint }, uncommitted) {
+function describeWorktree({ remote, worktrees }, { task, base, checkpoint, packet }, uncommitted) {
   const head = worktrees.get(task);
   const merge_base = remote.mergeBase(head, remote.refs.get(base) ?? remote.refs.get("main"));
   if (checkpoint) remote.refs.set(checkpoint, head);
@@ -25,6 +25,10 @@ function describeWorktree({ remote, worktrees }, { task, base, checkpoint }, unc
     has_changes,
     uncommitted,
     checkpointed: checkpoint !== null,
+    packet: packet && {
+      is_done: `${packet.folder}/.DONE` in remote.filesOf(head),
+      progress: { step: null, ticked: 0, boxes: 1 },
+    },
   };
 }
 

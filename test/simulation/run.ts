@@ -5,6 +5,7 @@ import { migrate } from "../../src/storage/migrate.ts";
 import { openSql } from "../../src/storage/sql.ts";
 import { actionsOf } from "./actions.ts";
 import { erraticAgents } from "./agents.ts";
+import { batchActionsOf, checkLanes } from "./batches.ts";
 import { watchBounds } from "./bounds.ts";
 import { faultsOf } from "./faults.ts";
 import { checkNothingIsOwed, checkOutcomes } from "./invariants.ts";
@@ -103,10 +104,13 @@ function simulate(storage, seed) {
   const world = setUp(storage, seed);
   const faults = faultsOf(world);
   const steps = [...actionsOf(world, sizeOf(seed).tasks), ...faults.steps];
+  const hasBatch = seed % 20 === 2;
+  if (hasBatch) steps.push(...batchActionsOf(world));
   const checkBounds = watchBounds(world);
   const meddle = meddlerOf(world, seed);
   world.afterEachCall = () => {
     checkBounds();
+    if (hasBatch) checkLanes(world);
     meddle();
   };
   try {
@@ -123,6 +127,9 @@ function simulate(storage, seed) {
     events: world.peek("SELECT type, count(*) AS total FROM events GROUP BY type"),
     trains: world.peek(
       "SELECT 1 FROM landings WHERE state = 'landed' AND json_array_length(passengers) > 1",
+    ).length,
+    integrations: world.peek(
+      "SELECT 1 FROM batches JOIN tasks ON tasks.id = integration WHERE tasks.state = 'merged'",
     ).length,
     history: world.peek("SELECT group_concat(at || text) AS text FROM events")[0].text,
   };

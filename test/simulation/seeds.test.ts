@@ -24,6 +24,7 @@ test("300 seeds break no invariant, and settle", async () => {
   ];
   expect(wanted.filter((type) => !seen.has(type))).toEqual([]);
   expect(summaries.some(({ trains }) => trains > 0)).toBe(true);
+  expect(summaries.some(({ integrations }) => integrations > 0)).toBe(true);
 }, 600_000);
 
 test.each([

@@ -155,6 +155,21 @@ test("someone else's pull request is judged by the same gates, and merges only o
     expect(world.refusal("sign_off", { task: "#2" }).message).toMatch(/fork/);
   }));
 
+test("no agent is put on a pull request whose branch is the project's base", () =>
+  inWorld(onForge(), (world) => {
+    const { remote } = world;
+    remote.refs.set("production", remote.refs.get("main"));
+    const tip = remote.push("main", { "new.txt": "a" });
+    const { url } = remote.openPull("main", "production", "Release");
+    const task = world.start("one", { pr_url: url });
+    world.advance(MINUTE_MS);
+    expect(remote.refs.get("main")).toBe(tip);
+    expect(task.get()).toMatchObject({
+      state: "failed",
+      end_reason: expect.stringContaining("comes from main"),
+    });
+  }));
+
 test("`disarm` takes back a sign-off that was given before the pull request was read", () =>
   inWorld(onForge({ required_checks: ["test"] }), (world) => {
     const { remote } = world;

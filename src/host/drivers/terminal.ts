@@ -34,10 +34,10 @@ export async function driveTerminal(turn: Turn): Promise<Ending> {
   const session = ["new-session", "-d", "-x", "200", "-y", "50", "sh", script];
   const argv = ["tmux", ...tmux, "-f", "/dev/null", ...session, ";", "wait-for", "ended"];
   const agent = turn.start(argv, { isWrapped: false });
-  turn.emit({
-    kind: "notice",
-    text: `It runs in a terminal: sluice attach ${shellQuote(order.name)}`,
-  });
+  // Trusting a folder is the owner's decision, which the agent keeps in the owner's own config.
+  const question = order.engine === "command" ? "" : ", and may first ask you to trust the folder";
+  const text = `It runs in a terminal${question}: sluice attach ${shellQuote(order.name)}`;
+  turn.emit({ kind: "notice", text });
 
   // No message is typed in: the screen may show a question that its Enter would answer.
   await agent.exited;
@@ -46,7 +46,9 @@ export async function driveTerminal(turn: Turn): Promise<Ending> {
   const code = readText(status)?.trim();
   if (code === "0") return COMPLETED;
   const error = code ? `The agent exited with status ${code}.` : "Its terminal was closed.";
-  return { outcome: "failed", error };
+  // A session that was closed at its first question was named, and never stored.
+  const isUnknown = order.session_ref !== null && report.reply.includes("No conversation found");
+  return { outcome: isUnknown ? "unresumable" : "failed", error };
 }
 
 function interactiveProgram(turn: Turn, input: string): string[] {

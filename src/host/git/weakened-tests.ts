@@ -22,8 +22,19 @@ const SKIPS = [
   /^\s*(@(Disabled|Ignore)\b|#\[ignore\b|\[Ignore\b)|\bSkip\s*=\s*"/,
 ];
 
+/** A test script that runs nothing, or that passes whatever its tests say. */
+const HOLLOW_SCRIPTS = [
+  /"test(:[\w:-]+)?"\s*:\s*"(true|:|exit 0|echo ([^"&;|\\]|\\")*)?"/,
+  /"test(:[\w:-]+)?"\s*:\s*"([^"\\]|\\.)*(\|\||;)\s*(true|:|exit 0)\s*"/,
+];
+
 /** Whether an existing test was deleted, skipped or left out. It reads shapes, not meaning. */
 export function weakensTests(file: FileDiff): boolean {
+  const gained = (patterns: readonly RegExp[]) =>
+    countMatches(file.added, patterns) - countMatches(file.removed, patterns);
+  if (file.status !== "added" && /(^|\/)package\.json$/.test(file.path))
+    return gained(HOLLOW_SCRIPTS) > 0;
+
   const wasTest = isTestFile(file.old_path ?? file.path);
   // Rust keeps its tests in the files that they test.
   if (file.status === "added" || !(wasTest || file.path.endsWith(".rs"))) return false;
@@ -31,8 +42,6 @@ export function weakensTests(file: FileDiff): boolean {
   // Most runners find tests by name, so one that loses such a name no longer runs.
   if (TEST_NAME.test(file.old_path ?? "") && !TEST_NAME.test(file.path)) return true;
 
-  const gained = (patterns: readonly RegExp[]) =>
-    countMatches(file.added, patterns) - countMatches(file.removed, patterns);
   return gained(DECLARATIONS) < 0 || gained(SKIPS) > 0;
 }
 

@@ -85,9 +85,12 @@ function withHead(tx: Tx, task: Task, sha: string, has_changes: boolean): Task {
   });
 }
 
-function objectionTo(pull: PullState): string | undefined {
+function objectionTo(pull: PullState, projectBase: string | null): string | undefined {
   if (pull.state !== "open") return `is ${pull.state}`;
   if (pull.is_fork) return "comes from a fork, which Sluice does not run or merge";
+  // Sluice pushes to a pull request's branch before any gate has run.
+  if (pull.branch === projectBase)
+    return `comes from ${projectBase}, which only a landing may move`;
   const names = [pull.branch, pull.base];
   return names.every((name) => Branch.safeParse(name).success)
     ? undefined
@@ -109,7 +112,7 @@ function takePull(tx: Tx, task: Task, number: number): Task {
 
   const { pull } = result;
   if (!pull) return fail(tx, task, `There is no pull request #${number}.`);
-  const objection = objectionTo(pull);
+  const objection = objectionTo(pull, getProject(tx, task.project).base);
   if (objection) return fail(tx, task, `The pull request #${number} ${objection}.`);
 
   const { branch, base, url } = pull;

@@ -1,6 +1,6 @@
 import { scopesOverlap } from "../../../packets/scope.ts";
 import type { Conversation } from "../../core/conversations/index.ts";
-import { getTask, type Task } from "../../core/tasks/index.ts";
+import { blockedLine, getTask, type Task } from "../../core/tasks/index.ts";
 import type { Hold, Tx } from "../../kernel/index.ts";
 import { configOf, findRun, getBatch, listRunsInLanes } from "./store.ts";
 
@@ -43,7 +43,7 @@ export function abortHolds(tx: Tx, { task }: Conversation): Hold | undefined {
 
 /** The core deals with a turn that is blocked, or that could not be committed. */
 export function isForTheCore({ turn }: Task): boolean {
-  return turn === null || turn.uncommitted !== null || /^[\s>*_-]{0,8}BLOCKED:/m.test(turn.reply);
+  return turn === null || turn.uncommitted !== null || blockedLine(turn) !== undefined;
 }
 
 export function unfinishedHold(tx: Tx, task: Task): Hold | undefined {

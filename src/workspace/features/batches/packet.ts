@@ -90,16 +90,15 @@ function followLane(tx: Tx, task: Task, run: Run): Run {
   const isRunning = isOpen(task) && task.state !== "queued";
   if (isRunning === (run.lane !== null)) return run;
   tx.touch("batch", run.batch);
-  if (isRunning) {
-    const taken = new Set(listRunsInLanes(tx, run.batch).map(({ lane }) => lane));
-    let lane = 1;
-    while (taken.has(lane)) lane += 1;
-    return runs.update(tx, run, { lane });
-  }
   for (const other of listRuns(tx, getBatch(tx, run.batch))) {
     if (scopesOverlap(other.packet.file_scope, run.packet.file_scope)) tx.touch("task", other.task);
   }
-  return runs.update(tx, run, { lane: null });
+  if (!isRunning) return runs.update(tx, run, { lane: null });
+
+  const taken = new Set(listRunsInLanes(tx, run.batch).map(({ lane }) => lane));
+  let lane = 1;
+  while (taken.has(lane)) lane += 1;
+  return runs.update(tx, run, { lane });
 }
 
 /** A turn that ended without `.DONE` is followed by one with a fresh context, within limits. */
