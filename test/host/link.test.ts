@@ -135,7 +135,7 @@ test("stopping the host leaves an agent at work, and says so", async () => {
 test.each([
   ['{"slots": "4"}', "slots"],
   ['{"slot": 4}', '"slot"'],
-  ["[]", "expected object"],
+  ["[]", "must be an object"],
   ['{"profiles": {"a": {"engine": "gpt"}}}', "profiles.a.engine"],
   ['{"profiles": {"a": {"engine": "command"}}}', 'needs a "command"'],
   ['{"profiles": {"a": {"engine": "claude", "fallback": "b"}}}', 'fallback names "b"'],
