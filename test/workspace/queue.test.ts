@@ -368,6 +368,39 @@ describe("a plan", () => {
     });
   });
 
+  test("keeps the order of its pieces when one between them is dropped", () => {
+    const pieces = [[], [1], [2]].map((needs, index) => ({
+      name: `p${index}`,
+      prompt: "Do it",
+      needs,
+    }));
+    return inWorld({ agents: { planner: planner(pieces) } }, (world) => {
+      world.start("whole", { plan_only: true, model });
+      world.settle();
+      const kept = world.call("plan_pieces", { task: "whole", drop: [2] }).pieces;
+      expect(kept.map(({ needs }) => needs)).toEqual([[], [1]]);
+    });
+  });
+
+  test.for(["plan", "interactive"])(
+    "gives its pieces its own `%s` mode, and arms none if it was disarmed",
+    (permission_mode) =>
+      inWorld(
+        { agents: { planner: planner(["a", "b"].map((name) => ({ name, prompt: "Do it" }))) } },
+        (world) => {
+          world.start("whole", { plan_only: true, model, permission_mode });
+          world.settle();
+          world.call("disarm", { task: "whole" });
+          world.call("approve_plan", { task: "whole" });
+          world.advance(MINUTE_MS);
+          expect(world.turns.find(({ name }) => name === "a").permission_mode).toBe(
+            permission_mode,
+          );
+          expect([world.task("a").get().armed, world.remote.swaps]).toEqual([false, []]);
+        },
+      ),
+  );
+
   test("that never comes fails the task", () =>
     inWorld({}, (world) => {
       expect(

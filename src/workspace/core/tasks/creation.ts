@@ -80,7 +80,8 @@ export function addTask(tx: Tx, fields: NewTask): Task {
   const session = kind === "work" ? tx.newId() : null;
   const policy = policyOf(project);
   const isAuto = kind === "work" && (policy.merge === "auto" || policy.tier === "fast");
-  const armed_by = fields.armedBy ?? (isAuto ? "the project's policy" : null);
+  const armed_by =
+    fields.armedBy ?? (isAuto && !options.is_disarmed ? "the project's policy" : null);
   const seq = (tasks.pick(tx, "seq", "ORDER BY seq DESC LIMIT 1") ?? 0) + 1;
 
   const added: Task = {

@@ -1,5 +1,10 @@
 import { Refusal } from "../../../contract/refusal.ts";
-import { closeConversation, SLUICE } from "../../core/conversations/index.ts";
+import {
+  type Conversation,
+  closeConversation,
+  getConversation,
+  SLUICE,
+} from "../../core/conversations/index.ts";
 import { getProject } from "../../core/projects/index.ts";
 import {
   addEdge,
@@ -15,7 +20,15 @@ import {
   type Task,
   updateTask,
 } from "../../core/tasks/index.ts";
-import { clip, fence, type Hold, paragraphs, plural, type Tx } from "../../kernel/index.ts";
+import {
+  assertFound,
+  clip,
+  fence,
+  type Hold,
+  paragraphs,
+  plural,
+  type Tx,
+} from "../../kernel/index.ts";
 import { findPlan, type Piece, type Plan, plans } from "./store.ts";
 
 export function refuseBadNeeds(pieces: readonly Piece[]): void {
@@ -36,6 +49,21 @@ export function refuseBadNeeds(pieces: readonly Piece[]): void {
   };
   const done = new Set<number>();
   for (const piece of pieces) visit(piece, [], done);
+}
+
+/** What `parts` need, with each dropped piece replaced by what that one needed. */
+function needsPast(
+  drop: readonly number[],
+  parts: readonly Piece[],
+  all: readonly Piece[],
+): number[] {
+  const needs = new Set(parts.flatMap((part) => part.needs));
+  // A set's iterator visits what is added meanwhile.
+  for (const needed of needs) {
+    const dropped = all.find(({ number }) => number === needed && drop.includes(number));
+    for (const further of dropped?.needs ?? []) needs.add(further);
+  }
+  return [...needs].filter((number) => !drop.includes(number));
 }
 
 /** Joins some pieces into the first of them, and removes others. What needed them follows. */
@@ -64,10 +92,9 @@ export function editPieces(
     .filter(({ number }) => !drop.includes(number) && renumber(number) === number)
     .map((piece) => {
       const parts = piece.number === into ? joined : [piece];
-      const needs = parts
-        .flatMap((part) => part.needs)
+      const needs = needsPast(drop, parts, pieces)
         .map(renumber)
-        .filter((number) => number !== piece.number && !drop.includes(number));
+        .filter((number) => number !== piece.number);
       const prompt = paragraphs(...parts.map((part) => part.prompt));
       return {
         ...piece,
@@ -90,8 +117,17 @@ export function splitIntoPieces(tx: Tx, task: Task): void {
   if (task.session !== null) closeConversation(tx, task.session);
 }
 
+/** A piece has the rights of the task that it came from. Grooming only borrows the `plan` mode. */
+function termsOf({ access, permission_mode, reasoning_effort }: Conversation) {
+  const isGrooming = access === "worker" && permission_mode === "plan";
+  return {
+    permission_mode: isGrooming ? undefined : permission_mode,
+    reasoning_effort: reasoning_effort ?? undefined,
+  };
+}
+
 function addPiece(tx: Tx, parent: Task, plan: Plan, piece: Piece): string {
-  const { model, scope, runs_on } = parent.options;
+  const { model, scope, runs_on, is_disarmed } = parent.options;
   const whole = paragraphs(clip(promptOf(tx, parent), 60_000), scopeChangesOf(parent), plan.plan);
   return addTask(tx, {
     project: getProject(tx, parent.project),
@@ -101,7 +137,8 @@ function addPiece(tx: Tx, parent: Task, plan: Plan, piece: Piece): string {
     armedBy: parent.armed_by ?? undefined,
     startedBy: parent.started_by,
     author: SLUICE,
-    options: { model, scope, runs_on },
+    ...termsOf(getConversation(tx, assertFound(parent.session, "a worker"))),
+    options: { model, scope, runs_on, is_disarmed },
     prompt: paragraphs(
       piece.prompt,
       `This is one piece of a larger plan. Do only this piece. For background:\n${fence("plan", whole)}`,
