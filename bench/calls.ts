@@ -11,8 +11,8 @@ import {
 } from "./played-machine.ts";
 
 const CONNECTIONS = 16;
-const CALLS = 1_000;
-const ROUNDS = 5;
+const CALLS = 500;
+const ROUNDS = 19;
 
 /** The least that a durable write can cost on workerd: a Worker, an object, and two inserts. */
 const TWO_INSERTS = `import { DurableObject } from "cloudflare:workers";
@@ -58,7 +58,7 @@ export function measureCalls(program: string): Promise<Figure[]> {
 
       const input = { task: (await owner.call("start_task", TASK)).task.id };
       const [mcp = 0, http] = await inTurns(
-        CALLS,
+        4 * CALLS,
         () => callOverMcp(owner, "get_task", input),
         () => owner.call("get_task", input),
       );

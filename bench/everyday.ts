@@ -1,13 +1,16 @@
 import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Figure, inTurns, timed } from "./figure.ts";
+import { SYNC_WITH_DOORBELL_MS, SYNC_WITHOUT_DOORBELL_MS } from "../src/contract/limits.ts";
+import { listFolder } from "../src/host/files.ts";
+import { type Figure, inTurns, timed, until } from "./figure.ts";
 import { median } from "./local-server.ts";
 import { type Workbench, withWorkbench } from "./workbench.ts";
 
 const ROUNDS = 21;
 const AT_REST_MS = 3_000;
 
-/** A chat's answer, `sluice status`, and memory. */
+/** A chat's answer, `sluice status`, memory, and hibernation. */
 export function measureEveryday(program: string): Promise<Figure[]> {
   return withWorkbench(program, async (bench) => {
     const { owner } = bench;
@@ -17,6 +20,8 @@ export function measureEveryday(program: string): Promise<Figure[]> {
     await sleep(AT_REST_MS);
     await bench.settle();
     const atRest = sum(descendantsOf(bench).map(({ megabytes }) => megabytes));
+
+    const hibernation = await timeHibernation(bench);
 
     const [status = 0, bareNode] = await inTurns(
       ROUNDS,
@@ -44,8 +49,34 @@ export function measureEveryday(program: string): Promise<Figure[]> {
         at_most: 250,
       },
       { name: "Memory of a launch, less its agent", unit: "MB", value: launch, at_most: 60 },
+      hibernation,
     ];
   });
+}
+
+/** workerd closes an object's database when it puts the object to sleep, and SQLite its log. */
+async function timeHibernation(bench: Workbench): Promise<Figure> {
+  const folder = join(bench.home, "server", "data", "sluice-Workspace");
+  const isAwake = () => listFolder(folder).some((name) => /^[0-9a-f]{64}\.sqlite-wal$/.test(name));
+  await bench.owner.call("get_workspace", {});
+  if (!isAwake()) throw new Error("A workspace that has just answered has no open database.");
+  const awakeMs = await timed(() => until(() => !isAwake()));
+
+  const [wakingMs] = await bench.untilAgentRuns(() =>
+    bench.owner.call("start_task", { project: "small", prompt: "Wake up" }),
+  );
+  if (wakingMs > SYNC_WITHOUT_DOORBELL_MS / 2)
+    throw new Error("The doorbell did not outlast the sleep.");
+  await until(
+    async () => (await bench.owner.call("list_tasks", { state: "open" })).tasks.length === 0,
+  );
+  await bench.settle();
+  return {
+    name: "Quiet until a workspace with a machine hibernates",
+    unit: "s",
+    value: awakeMs / 1_000,
+    at_most: SYNC_WITH_DOORBELL_MS / 1_000,
+  };
 }
 
 async function timeMessages(bench: Workbench): Promise<Figure> {

@@ -68,6 +68,8 @@ async function timeOneTask(bench: Workbench, project: string, repo: string, roun
 async function timeManyTasks(bench: Workbench, repo: string): Promise<Figure> {
   const { owner } = bench;
   const names = Array.from({ length: MANY }, (_, index) => `many-${index}`);
+  // Half of the floor comes before and half after, so that a machine's drift falls on both.
+  const floorBefore = await timeByHand(bench, repo, names.slice(0, MANY / 2));
   const value = await timed(async () => {
     for (const name of names)
       await owner.call("start_task", { project: "small", name, prompt: name });
@@ -80,11 +82,7 @@ async function timeManyTasks(bench: Workbench, repo: string): Promise<Figure> {
   if (stdout.match(/^many-/gm)?.length !== MANY) throw new Error("Not every task is on the base.");
   await bench.settle();
 
-  let floor = 0;
-  for (const name of names) {
-    floor += await timed(() => bench.run("sh", "-ec", script(repo, `floor-${name}`)));
-    await bench.run("rm", "-rf", "floor");
-  }
+  const floor = floorBefore + (await timeByHand(bench, repo, names.slice(MANY / 2)));
   return {
     name: `${MANY} tasks until all are merged, on 8 slots`,
     unit: "ms",
@@ -92,4 +90,13 @@ async function timeManyTasks(bench: Workbench, repo: string): Promise<Figure> {
     floor,
     at_most: 1.5,
   };
+}
+
+async function timeByHand(bench: Workbench, repo: string, names: readonly string[]) {
+  let totalMs = 0;
+  for (const name of names) {
+    totalMs += await timed(() => bench.run("sh", "-ec", script(repo, `floor-${name}`)));
+    await bench.run("rm", "-rf", "floor");
+  }
+  return totalMs;
 }

@@ -17,6 +17,7 @@ import { sendAlert } from "./alerts.ts";
 import { exportWorkspace, importWorkspace } from "./backup.ts";
 import { type Environment, transcriptStub } from "./environment.ts";
 import { runErrand } from "./errands.ts";
+import { createGathering } from "./gather.ts";
 import { describeError, isSameSecret, log, realPorts, sign } from "./ports.ts";
 import { acceptSocket, closeSockets, hasViewers, sendSignals } from "./sockets.ts";
 
@@ -28,8 +29,8 @@ const READS = new Set<string>(
 /** The shell around one workspace: storage, the alarm and sockets. The core decides everything. */
 export class Workspace extends DurableObject<Environment> {
   readonly #sql = openSql(this.ctx.storage);
+  readonly #gather = createGathering();
   #core: WorkspaceCore | undefined;
-  #gathering: Promise<void> | undefined;
 
   constructor(ctx: DurableObjectState, env: Environment) {
     super(ctx, env);
@@ -64,12 +65,6 @@ export class Workspace extends DurableObject<Environment> {
       if (dueAt !== null && dueAt !== armedAt) void this.ctx.storage.setAlarm(dueAt);
       sendSignals(this.ctx, core.takeSignals());
     }
-  }
-
-  /** Calls that have arrived together then run back to back, and share one commit to the disk. */
-  #gather(): Promise<void> {
-    this.#gathering ??= scheduler.wait(0).then(() => (this.#gathering = undefined));
-    return this.#gathering;
   }
 
   async #alert(workspace: string, delivery: Delivery): Promise<void> {

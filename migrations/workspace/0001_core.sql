@@ -54,7 +54,7 @@ CREATE TABLE replies (
   fingerprint TEXT NOT NULL,
   json TEXT,
   created_at INTEGER NOT NULL
-) STRICT, WITHOUT ROWID;
+) STRICT;
 
 CREATE TABLE projects (
   id TEXT PRIMARY KEY,
@@ -138,7 +138,7 @@ CREATE TABLE conversations (
   usage TEXT NOT NULL,
   created_at INTEGER NOT NULL,
   active_at INTEGER NOT NULL
-) STRICT, WITHOUT ROWID;
+) STRICT;
 CREATE INDEX conversations_by_task ON conversations (task, role, name);
 CREATE INDEX conversations_waiting ON conversations (waits_for, role != 'reviewer', active_at)
   WHERE waits_for IS NOT NULL;

@@ -3,7 +3,7 @@ export interface Statements {
   /** Matches one row, by the first parameters. */
   readonly byKey: string;
   insert(columns: readonly string[]): string;
-  append(columns: readonly string[]): string;
+
   put(columns: readonly string[]): string;
   update(columns: readonly string[]): string;
 }
@@ -42,7 +42,7 @@ export function statementsFor(table: string, key: readonly string[]): Statements
   return {
     byKey,
     insert: builtOnce(insert),
-    append: builtOnce((columns) => `${insert(columns)} RETURNING ${key.join()}`),
+
     put: builtOnce(put),
     update: builtOnce(update),
   };

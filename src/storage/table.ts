@@ -167,7 +167,9 @@ export function table<Row extends object, Key extends Column<Row>>(
 
     append(db, given) {
       const { columns, values, row } = encode(given);
-      const [key] = write(db, statements.append(columns), values);
+      write(db, statements.insert(columns), values);
+      // Cheaper than RETURNING, for which SQLite sets up a temporary table.
+      const key = db.sql.first<Stored>(`SELECT last_insert_rowid() AS ${shape.key.join()}`);
       const added = Object.assign(row, key) as Row;
       keep(db, keyOf(added), added, values);
       return added;

@@ -97,22 +97,38 @@ export const launches = table<Launch, "id">("launches", {
 });
 
 type Required = "name" | "role" | "project" | "place";
-export type NewConversation = Pick<Conversation, Required> & Partial<Conversation>;
+type Optional =
+  | "id"
+  | "access"
+  | "task"
+  | "state"
+  | "model"
+  | "model_role"
+  | "permission_mode"
+  | "reasoning_effort"
+  | "view"
+  | "machine"
+  | "idle_turns"
+  | "heading";
+export type NewConversation = Pick<Conversation, Required> & Partial<Pick<Conversation, Optional>>;
 
 export function createConversation(tx: Tx, fields: NewConversation): Conversation {
-  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
-  const defaults: Omit<Conversation, Required> = {
-    id: tx.newId(),
-    access: fields.role,
-    task: null,
-    state: "open",
+  return conversations.insert(tx, {
+    id: fields.id ?? tx.newId(),
+    name: fields.name,
+    role: fields.role,
+    access: fields.access ?? fields.role,
+    project: fields.project,
+    task: fields.task ?? null,
+    place: fields.place,
+    state: fields.state ?? "open",
     waits_for: null,
-    model: null,
-    model_role: "implement",
-    permission_mode: "strict",
-    reasoning_effort: null,
-    view: "chat",
-    machine: null,
+    model: fields.model ?? null,
+    model_role: fields.model_role ?? "implement",
+    permission_mode: fields.permission_mode ?? "strict",
+    reasoning_effort: fields.reasoning_effort ?? null,
+    view: fields.view ?? "chat",
+    machine: fields.machine ?? null,
     session_ref: null,
     last_item: 0,
     last_message: 0,
@@ -122,15 +138,14 @@ export function createConversation(tx: Tx, fields: NewConversation): Conversatio
     failures: 0,
     interruptions: 0,
     retry_at: 0,
-    idle_turns: 0,
+    idle_turns: fields.idle_turns ?? 0,
     is_stopped: false,
-    heading: null,
+    heading: fields.heading ?? null,
     is_archived: false,
     usage: NO_USAGE,
     created_at: tx.now,
     active_at: tx.now,
-  };
-  return conversations.insert(tx, { ...fields, ...defaults, ...Object.fromEntries(given) });
+  });
 }
 
 export function findConversation(tx: Tx, id: string): Conversation | undefined {
