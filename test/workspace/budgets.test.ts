@@ -87,6 +87,8 @@ function measure(world, body) {
     figures.requests++;
     figures.rows += Number(world.core.nextDueAt() !== armedAt);
     armedAt = world.core.nextDueAt();
+    // The object may hibernate between any two calls, so what waking costs is counted too.
+    world.restartServer();
   };
   body();
   world.afterEachCall = undefined;
