@@ -53,6 +53,7 @@ export async function startGitea(
     report: (sha, context, state, description, target_url?: string) =>
       api(`POST /statuses/${sha}`, { context, state, description, target_url }),
     async addRunner() {
+      await api("PATCH ", { has_actions: true });
       const registration = await api("POST /actions/runners/registration-token");
       return registerRunner(url, registration.token);
     },
@@ -187,6 +188,10 @@ SQLITE_TIMEOUT = 10000
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
+
+; Actions adds work to every push, so only a repository with a runner has it.
+[repository]
+DEFAULT_REPO_UNITS = repo.code,repo.issues,repo.pulls
 
 [repository.pull-request]
 DELAY_CHECK_FOR_INACTIVE_DAYS = 0

@@ -177,12 +177,13 @@ export async function startSluice(options: SluiceOptions = {}) {
     },
 
     /** Waits for an open ask about a task. */
-    async ask(task: { id: string }) {
+    async ask(task: { id: string }, timeout?: number) {
       const find = async () =>
         (await call("list_asks", {})).asks.find((ask) => ask.task === task.id);
-      await until(async () => (await find()) || ENDED.includes((await get(task)).state)).catch(
-        () => undefined,
-      );
+      await until(
+        async () => (await find()) || ENDED.includes((await get(task)).state),
+        timeout,
+      ).catch(() => undefined);
       const ask = await find();
       if (ask) return ask;
       throw new Error(`Nothing was asked: ${JSON.stringify(await sluice.details(task), null, 2)}`);
