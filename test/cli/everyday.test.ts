@@ -56,6 +56,9 @@ test("init saves nothing when the check fails on the base, and a second init cha
   expect((await sluice.call("list_projects", {})).projects).toMatchObject([
     { repo: checkout, check: "true", setup: "echo ready", merge: "auto" },
   ]);
+  expect((await sluice.cli(["run", "--pr", "12", "Go on"], { cwd: checkout })).stderr).toMatch(
+    /#12 is not in a repository that has a forge/,
+  );
 });
 
 test("an agent's text cannot drive the terminal, and JSON keeps it escaped", async () => {

@@ -11,6 +11,7 @@ import { COMMANDS } from "../../src/cli/wording.ts";
 import { splitList } from "../../src/client/format.ts";
 import { OPERATIONS } from "../../src/contract/index.ts";
 import { SAMPLE_PROFILE } from "../../src/contract/sample.ts";
+import { inPageWords } from "../../src/dashboard/components/wording.ts";
 import { loadHostConfig } from "../../src/host/config.ts";
 import { createRepository } from "../support/repository.ts";
 import { createSandbox } from "../support/sandbox.ts";
@@ -93,6 +94,12 @@ test("each operation that is reworded exists, and so does its command", () => {
   ]);
   expect(commands).toEqual(expect.arrayContaining(Object.values(COMMANDS)));
   expect(OPERATIONS.map(({ name }) => name)).toEqual(expect.arrayContaining(Object.keys(COMMANDS)));
+});
+
+test("the dashboard says an operation's button, and leaves other names alone", () => {
+  expect(inPageWords("Use `resurrect`, or `drop` it. See `base`.")).toBe(
+    "Use “Bring back”, or “Drop” it. See `base`.",
+  );
 });
 
 test("a list is parted at commas and lines, but not inside brackets", () => {

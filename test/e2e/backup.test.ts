@@ -75,7 +75,10 @@ test("a backup taken while work runs restores into an empty home, and the open w
   const fresh = createMachine(sandbox, "fresh");
   fresh.configure({ profiles });
   expect((await fresh.cli(["restore", "all.gz"])).stdout).toContain("Restored 4 tasks");
+  const keptPort = () => JSON.parse(sandbox.sh("cat server/address.json", fresh.home)).port;
+  expect(keptPort()).toBeUndefined();
   await fresh.serve(["up", "--port", "0"]);
+  expect(clientOf(fresh).options.url).toBe(`http://127.0.0.1:${keptPort()}`);
   const restored = clientOf(fresh);
   expect(await everything(restored)).toEqual(before);
 

@@ -155,6 +155,25 @@ test("someone else's pull request is judged by the same gates, and merges only o
     expect(world.refusal("sign_off", { task: "#2" }).message).toMatch(/fork/);
   }));
 
+test("someone else's pull request that was dropped is read again when it is brought back", () =>
+  inWorld(onForge(), (world) => {
+    const { remote } = world;
+    remote.refs.set("feature", remote.refs.get("main"));
+    remote.push("feature", { "theirs.txt": "a" });
+    remote.openPull("feature", "main", "Their change");
+    world.call("review", { target: "#1" });
+    world.advance(MINUTE_MS);
+    world.call("drop", { task: "#1", reason: "Not now" });
+    world.settle();
+
+    remote.push("feature", { "theirs.txt": "b" });
+    world.call("resurrect", { session: "#1", reason: "They mended it" });
+    world.advance(MINUTE_MS);
+    world.call("sign_off", { task: "#1" });
+    world.task("#1").reaches("merged");
+    expect(remote.files("main")["theirs.txt"]).toBe("b");
+  }));
+
 test("no agent is put on a pull request whose branch is the project's base", () =>
   inWorld(onForge(), (world) => {
     const { remote } = world;

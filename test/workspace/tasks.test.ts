@@ -325,3 +325,49 @@ test("the report of an attempt that was taken back is ignored", () =>
     expect(jobs).toMatchObject([{ attempt: 2, spec: { kind: "publish" } }]);
     task.reaches("merged");
   }));
+
+test.for(["sluice", "sluice/land", "sluice/wip/a", "orch", "orch/a"])(
+  "a task cannot take the branch %s, which would be in the way of Sluice's own",
+  (branch) =>
+    inWorld({}, (world) => {
+      const refusal = world.refusal("start_task", { project: "shop", prompt: "Go", branch });
+      expect(refusal.message).toMatch(/one of Sluice's own/);
+    }),
+);
+
+test("a task that is brought back keeps to the running limit, and off another task's branch", () =>
+  inWorld({}, (world) => {
+    world.call("update_settings", { max_running_tasks: 1 });
+    world.start("runs", { model: "slow" });
+    const past = { model: "slow", branch: "fix/it", now: true, now_reason: "It burns" };
+    const task = world.start("one", past);
+    world.settle();
+    expect(task.get().state).toBe("working");
+    world.call("drop", { task: "one", reason: "Not now" });
+
+    const again = { session: "one", reason: "After all" };
+    world.start("heir", { branch: "fix/it" });
+    expect(world.refusal("resurrect", again).message).toMatch(/heir now works on the branch/);
+    world.call("drop", { task: "heir", reason: "Not now" });
+    world.call("resurrect", again);
+    expect(task.holds()).toMatch(/limit of 1 running/);
+  }));
+
+test("a secret in a reason, a description or an agent's reply is shown to no reader", () => {
+  const secret = `ghp_${"a".repeat(36)}`;
+  return inWorld({ agents: { it: () => ({ reply: secret }) } }, (world) => {
+    world.start("one", { model: "it", description: secret });
+    world.call("send", { session: "one", message: secret, scope_change: true });
+    world.settle();
+    const { asks } = world.call("list_asks");
+    world.call("note", { text: secret });
+    const { task } = world.call("drop", { task: "one", reason: secret });
+
+    const { description, scope_changes } = world.call("get_task_details", { task: "one" });
+    const logs = [world.call("list_events"), world.call("list_notes")];
+    for (const shown of [asks, task, description, scope_changes, ...logs]) {
+      expect(JSON.stringify(shown)).toContain("[redacted]");
+      expect(JSON.stringify(shown)).not.toContain(secret);
+    }
+  });
+});

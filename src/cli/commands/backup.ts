@@ -33,7 +33,7 @@ async function withServer<Result>(use: (owner: Credentials) => Promise<Result>):
   const { linkThisMachine, signInAsOwner, startLocalServer } = await import(
     "../local-server/index.ts"
   );
-  const server = await startLocalServer({ port: 0 });
+  const server = await startLocalServer({ port: 0, isTemporary: true });
   try {
     const owner = await signInAsOwner(server.url, server.secret);
     await linkThisMachine(owner, true);

@@ -64,7 +64,11 @@ export const board = {
       summary: "Add the forge's open issues that have a label",
       parameters: { label: argument(text, "the label"), project: PROJECT },
       run: async ({ label, project }) =>
-        act("import_cards", { label, project: await currentProject(project) }, cardTable),
+        act("import_cards", { label, project: await currentProject(project) }, (added) =>
+          added.cards.length > 0
+            ? cardTable(added)
+            : "Nothing was added: no open issue has that label, but for those imported before.",
+        ),
     }),
   ],
 };

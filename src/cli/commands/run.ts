@@ -1,4 +1,4 @@
-import { command, flag, list, oneOf, option, sentence, text } from "../command.ts";
+import { command, flag, list, oneOf, option, type Parse, sentence, text } from "../command.ts";
 import { call } from "../connection/client.ts";
 import { orStdin } from "../terminal/input.ts";
 import { indent, lines } from "../terminal/layout.ts";
@@ -10,6 +10,9 @@ import { MODEL, PROJECT, WATCH } from "./parameters.ts";
 import { watchTask } from "./watch.ts";
 
 export const PRIORITY = oneOf("urgent", "blocking", "normal", "background");
+
+/** A shell takes `#12` for a comment, so the number alone is enough. */
+const pull: Parse<string> = (given, label) => text(given, label).replace(/^(?=\d+$)/, "#");
 
 export const run = command({
   name: "run",
@@ -29,7 +32,7 @@ export const run = command({
     machine: option(text, "name", "a machine's name or label"),
     base: option(text, "branch", "the branch to merge into"),
     branch: option(text, "branch", "the task's own branch"),
-    pr: option(text, "url", "start from this open pull request"),
+    pr: option(pull, "url", "start from this open pull request; its number will do"),
     plan: flag("have the plan model write a plan first"),
     plan_only: flag("plan, then wait for your approval"),
     loop: flag("work through a checklist, one verified item a launch"),

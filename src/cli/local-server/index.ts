@@ -5,7 +5,7 @@ import { moveCredentials } from "../connection/credentials.ts";
 import { findSecret, newSecret, saveSecret } from "../connection/secret.ts";
 import { UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
-import { findLocalUrl, LOCAL, saveLocalUrl } from "./state.ts";
+import { findKeptPort, findLocalUrl, LOCAL, saveLocalAddress } from "./state.ts";
 import { PortInUse, startWorkerd, type Workerd, type WorkerdOptions } from "./workerd.ts";
 
 export { createWorkspace, linkThisMachine, signInAsOwner } from "./owner.ts";
@@ -15,6 +15,8 @@ export interface ServerOptions {
   readonly port?: number | undefined;
   readonly address?: string | undefined;
   readonly publicUrl?: string | undefined;
+  /** It serves one command, so the next start does not keep its port. */
+  readonly isTemporary?: boolean;
 }
 
 export interface LocalServer {
@@ -33,8 +35,7 @@ const RESTARTS_PER_MINUTE = 10;
 
 /** Agents that outlived the last server still call its port, so a restart tries to keep it. */
 async function listen(options: Omit<WorkerdOptions, "port">, port: number | undefined) {
-  const last = findLocalUrl();
-  const lastPort = last === undefined ? undefined : Number(new URL(last).port || 80);
+  const lastPort = findKeptPort();
   try {
     return await startWorkerd({ ...options, port: port || (lastPort ?? port ?? DEFAULT_PORT) });
   } catch (error) {
@@ -43,14 +44,14 @@ async function listen(options: Omit<WorkerdOptions, "port">, port: number | unde
   }
 }
 
-function recordAddress(url: string): void {
+function recordAddress(url: string, keptPort: number | undefined): void {
   const last = findLocalUrl();
   if (last !== undefined && last !== url) {
     moveCredentials(last, url);
     const links = host.listLinks(homePath()).filter((link) => link.url === last);
     for (const link of links) host.saveLink(homePath(), { ...link, url });
   }
-  saveLocalUrl(url);
+  saveLocalAddress(url, keptPort);
 }
 
 function workerdOptions({ address = "127.0.0.1", publicUrl }: ServerOptions) {
@@ -110,7 +111,7 @@ export async function startLocalServer(wanted: ServerOptions): Promise<LocalServ
   const { failure, stop } = keepRunning(workerd, { ...options, port: workerd.port });
   const url = `http://${options.hosts[0]}:${workerd.port}`;
   try {
-    recordAddress(url);
+    recordAddress(url, wanted.isTemporary ? findKeptPort() : workerd.port);
   } catch (error) {
     await stop();
     throw error;

@@ -13,6 +13,12 @@ export function findLocalUrl(): string | undefined {
   return typeof url === "string" && URL.canParse(url) ? url : undefined;
 }
 
-export function saveLocalUrl(url: string): void {
-  writeJsonFile(homePath(FILE), { url });
+/** The port of the last `sluice up`. */
+export function findKeptPort(): number | undefined {
+  const state = readJsonFile(homePath(FILE));
+  return isRecord(state) && typeof state.port === "number" ? state.port : undefined;
+}
+
+export function saveLocalAddress(url: string, port: number | undefined): void {
+  writeJsonFile(homePath(FILE), { url, port });
 }

@@ -3,6 +3,7 @@ import { CircleAlert, Info, type LucideIcon } from "lucide-react";
 import { type ReactNode } from "react";
 import { type Hold, Refusal } from "../../client/index.ts";
 import { Sentence, type Tone } from "./inline.tsx";
+import { inPageWords } from "./wording.ts";
 
 export function Notice({
   tone,
@@ -28,7 +29,7 @@ export function Problem({ error }: { error: Error | null }) {
   const places = unsaid.map(({ file, line, message }) => `\n${file}:${line}: ${message}`);
   return (
     <Notice tone="bad" role="alert">
-      <Sentence text={error.message + places.join("")} />
+      <Sentence text={inPageWords(error.message) + places.join("")} />
     </Notice>
   );
 }
@@ -36,7 +37,7 @@ export function Problem({ error }: { error: Error | null }) {
 export function Holds({ holds }: { holds: readonly Hold[] }) {
   return holds.map(({ kind, reason }) => (
     <Notice key={kind + reason} tone="warn">
-      <Sentence text={reason} />
+      <Sentence text={inPageWords(reason)} />
     </Notice>
   ));
 }

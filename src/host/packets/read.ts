@@ -1,3 +1,4 @@
+import { decodeText } from "../../client/decode.ts";
 import type { ResultOf, SpecOf } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { CONFIG_FILE, readConfig } from "../../packets/config.ts";
@@ -7,7 +8,6 @@ import { type Mirror, openMirror } from "../git/mirror.ts";
 import { isCheckout, localPathOf, requireAllowed } from "../git/remote.ts";
 import { splitNul, trustedGit } from "../git/run.ts";
 import type { JobContext } from "../jobs/context.ts";
-import { decodeText } from "./decode.ts";
 
 const LISTED_CHARS = 256_000_000;
 const REPORTED_PROBLEMS = 1_000;

@@ -1,5 +1,6 @@
 import { lstatSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { decodeText } from "../../client/decode.ts";
 import type { PacketProgress, PacketState, PacketTerms } from "../../contract/jobs/index.ts";
 import { DONE_FILE, PROMPT_FILE, STATUS_FILE } from "../../packets/discovery.ts";
 import { readPrompt } from "../../packets/prompt.ts";
@@ -14,7 +15,6 @@ import {
 import { isInside, replaceFile } from "../files.ts";
 import type { Mirror } from "../git/mirror.ts";
 import { watchFolder } from "../watch-folder.ts";
-import { decodeText } from "./decode.ts";
 
 const LARGEST_FILE_BYTES = 2_000_000;
 const GATHER_MS = 300;

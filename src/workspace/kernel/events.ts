@@ -1,4 +1,5 @@
 import type { Event, EventType } from "../../contract/events.ts";
+import { redact } from "../../contract/redact.ts";
 import { table } from "../../storage/table.ts";
 import { hook } from "./extension.ts";
 import { clip } from "./text.ts";
@@ -21,7 +22,7 @@ export function record(tx: Tx, type: EventType, text: string, about: About = {})
     actor: actorOf(tx),
     task: about.task ?? null,
     session: about.session ?? null,
-    text: clip(text, 1_000),
+    text: clip(redact(text), 1_000),
   });
   eventRecorded.run(tx, event);
 }
@@ -48,7 +49,7 @@ export const notes = table<Note, "id">("notes", { key: ["id"] });
 
 /** The decision log is append-only, and outlives the events. */
 export function logDecision(tx: Tx, text: string, lead: string | null = leadOf(tx)): void {
-  notes.append(tx, { at: tx.now, author: actorOf(tx), lead, text });
+  notes.append(tx, { at: tx.now, author: actorOf(tx), lead, text: redact(text) });
   record(tx, "note", text);
 }
 

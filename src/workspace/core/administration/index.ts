@@ -1,7 +1,6 @@
 import { DAY_MS } from "../../../contract/limits.ts";
 import { projectTier } from "../../../contract/operations/projects.ts";
 import * as operations from "../../../contract/operations/workspace.ts";
-import { redact } from "../../../contract/redact.ts";
 import {
   callerOf,
   changeSettings,
@@ -88,7 +87,7 @@ const listEvents = handler(operations.listEvents, {
 const note = handler(operations.note, {
   target: wholeWorkspace,
   run(tx, _, { text }) {
-    logDecision(tx, redact(text));
+    logDecision(tx, text);
     return OK;
   },
 });

@@ -1,3 +1,4 @@
+import { redact } from "../../../contract/redact.ts";
 import type { Answer, AskKind } from "../../../contract/views/asks.ts";
 import type { GateName } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
@@ -60,7 +61,7 @@ export function listSessionAsks(tx: Tx, session: string): Ask[] {
 }
 
 function wording({ title, detail }: Question): Pick<Ask, "title" | "detail"> {
-  return { title: oneLine(title, 200), detail: clip(detail, 6_000) };
+  return { title: oneLine(redact(title), 200), detail: clip(redact(detail), 6_000) };
 }
 
 /** Raises an ask once. Asking again while it is open rewrites its text in place. */

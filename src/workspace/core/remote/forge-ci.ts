@@ -1,5 +1,5 @@
 import type { ForgeCheck } from "../../../contract/jobs/index.ts";
-import { MINUTE_MS } from "../../../contract/limits.ts";
+import { MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
 import { listed } from "../../kernel/index.ts";
 import { ciSignature, stripColour } from "./signatures.ts";
 import type { Failure } from "./store.ts";
@@ -75,7 +75,8 @@ export function forgeVerdict(facts: ForgeFacts, now: number): ForgeVerdict {
 
   const settlesAt = Math.max(facts.pushedAt, facts.appearedAt) + facts.settleMs;
   if (required.length === 0 && now < settlesAt) {
-    return { kind: "wait", reason: "Waiting in case more checks appear.", recheckAt: settlesAt };
+    const reason = `Waiting in case more checks appear, until none has for ${facts.settleMs / SECOND_MS} s (the project's \`settle_seconds\`).`;
+    return { kind: "wait", reason, recheckAt: settlesAt };
   }
   if (passed.length === 0) return { kind: "none", reason: "The forge runs no checks." };
   return { kind: "pass", reason: `Passed on the forge: ${names(passed)}.` };

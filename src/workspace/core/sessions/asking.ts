@@ -1,6 +1,5 @@
 import { LIMITS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/asks.ts";
-import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { isAmong, LEAD_ROLES } from "../../../contract/roles.ts";
 import type { Ask as AskView } from "../../../contract/views/asks.ts";
@@ -53,7 +52,7 @@ const answer = handler(operations.answerAsk, {
       {
         noun: "ask",
         code: "ask_not_found",
-        advice: "`list_asks` or `sluice asks` shows the open ones.",
+        advice: "`list_asks` shows the open ones.",
         describe: ({ id, title }) => `${title} (${id})`,
       },
     );
@@ -135,8 +134,8 @@ const askOwner = handler(operations.askOwner, {
       kind,
       link,
       subject,
-      title: redact(title),
-      detail: redact(detail),
+      title,
+      detail,
       session: asker.id,
       task: asker.task,
       ...merge,
@@ -158,7 +157,7 @@ const requestPermission = handler(operations.requestPermission, {
       key,
       kind: "permission",
       title,
-      detail: redact(detail),
+      detail,
       session: asker.id,
       task: asker.task,
     });

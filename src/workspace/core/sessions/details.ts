@@ -65,9 +65,9 @@ export const handleTaskDetails = handler(getTaskDetails, {
   run: (tx, task) => ({
     task: describeTask(tx, task),
     prompt: redact(promptOf(tx, task)),
-    description: task.options.description ?? null,
+    description: task.options.description === undefined ? null : redact(task.options.description),
     scope: [...(task.options.scope ?? [])],
-    scope_changes: [...(task.options.scope_changes ?? [])],
+    scope_changes: (task.options.scope_changes ?? []).map((change) => redact(change)),
     model: task.options.model ?? null,
     needs: listEdges(tx, task.id).map(({ needs, until }) => {
       const { id, name, state } = getTask(tx, needs);

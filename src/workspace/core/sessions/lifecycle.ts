@@ -19,6 +19,7 @@ import {
   addresseeTarget,
   describeTask,
   endTask,
+  findOpenTask,
   getTask,
   isOpen,
   isSubmitted,
@@ -110,17 +111,27 @@ const archive = handler(operations.archive, {
   },
 });
 
+function refuseUnlessRevivable(tx: Tx, task: Task): void {
+  const { name, project, branch, pull_number } = task;
+  if (task.state === "merged")
+    throw new Refusal("task_ended", `${name} has merged. Start a new task.`);
+  const heir = findOpenTask(tx, project, "branch = ?3 OR pull_number = ?4", branch, pull_number);
+  if (heir) {
+    const message = `The task ${heir.name} now works on the branch ${branch}. Send that a message, or \`drop\` it first.`;
+    throw new Refusal("name_taken", message);
+  }
+}
+
 const resurrect = handler(operations.resurrect, {
   target: addresseeTarget,
   run(tx, addressee, { reason }) {
     const { task } = addressee;
     const { name, project } = task ?? requireChat(addressee.conversation);
-    if (task?.state === "merged")
-      throw new Refusal("task_ended", `${name} has merged. Start a new task.`);
     if (task ? isOpen(task) : addressee.conversation?.state !== "closed")
       throw new Refusal("wrong_state", `${name} has not ended.`);
     if (project !== null && getProject(tx, project).is_removed)
       throw new Refusal("project_not_found", `The project of ${name} was removed.`);
+    if (task) refuseUnlessRevivable(tx, task);
     starting.of(tx, { name });
 
     if (task)

@@ -1,3 +1,4 @@
+import { redact } from "../../../contract/redact.ts";
 import { Grant } from "../../../contract/sync.ts";
 import type { Outcome } from "../../../contract/views/tasks.ts";
 import { clip, holdsOn, hook, record, short, type Tx } from "../../kernel/index.ts";
@@ -32,7 +33,7 @@ export function endTask(
   const ended = moveTask(tx, releaseSlot(tx, task), outcome, {
     ...changes,
     ended_at: tx.now,
-    end_reason: reason && clip(reason, 2_000),
+    end_reason: reason && clip(redact(reason), 2_000),
     is_committing: false,
     publishing: null,
     refresh: null,
@@ -67,12 +68,16 @@ export function reviveTask(tx: Tx, task: Task, message: string): Task {
     ended_at: null,
     end_reason: null,
     is_archived: false,
+    haste: null,
     turn: null,
     commit_refusals: 0,
     tidied: [],
     leftover: null,
     // Its pull request was closed, so its next head opens a new one.
     pull: null,
+    // With no agent to make a head, it has to read its pull request again.
+    ...(task.kind === "external" &&
+      task.pull_number !== null && { intake: { kind: "pull", number: task.pull_number } }),
   });
   if (task.session !== null) {
     reopenConversation(tx, task.session, "dormant");

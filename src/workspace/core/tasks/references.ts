@@ -46,7 +46,7 @@ export function requireTask(tx: Tx, reference: string): Task {
   return onlyMatch(reference, matches, {
     noun: "task",
     code: "task_not_found",
-    advice: "Give its name or id, as `list_tasks` or `sluice status` shows them.",
+    advice: "Give its name or id, as `list_tasks` shows them.",
     describe: (task) => describe(tx, task),
   });
 }
@@ -113,7 +113,7 @@ export function addresseeTarget(tx: Tx, input: { session: string }): Target<Addr
   const value = onlyMatch(input.session, matchSessions(tx, input.session), {
     noun: "task, chat or lead",
     code: "session_not_found",
-    advice: "Give its name or id, as `sessions` or `sluice status` shows them.",
+    advice: "Give its name or id, as `sessions` shows them.",
     describe: ({ task, conversation }) =>
       task
         ? describe(tx, task)

@@ -3,7 +3,6 @@ import { startTask } from "../../../contract/operations/tasks.ts";
 import { PermissionMode } from "../../../contract/jobs/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { isAmong, PERSON_ROLES } from "../../../contract/roles.ts";
-import { OPEN_STATES } from "../../../contract/views/tasks.ts";
 import {
   callerOf,
   handler,
@@ -18,13 +17,24 @@ import { addTask, nameFromPrompt, starting } from "./creation.ts";
 import { addEdge } from "./graph.ts";
 import { parsePullReference } from "./pull-reference.ts";
 import { requireTask } from "./references.ts";
-import { countRunning, getTask, type Intake, isOpen, type Task, tasks } from "./store.ts";
+import {
+  countRunning,
+  findOpenTask,
+  getTask,
+  type Intake,
+  isOpen,
+  type Task,
+  tasks,
+} from "./store.ts";
 import { taskReply } from "./view.ts";
 
 export type StartInput = z.output<typeof startTask.input>;
 
 /** Features take up their own arguments of `start_task`, and may add a note to its result. */
 export const taskRequested = survey<{ task: Task; input: StartInput }, string>();
+
+/** Git cannot hold both `sluice` and `sluice/…`, so a branch of that name would stop every task. */
+const RESERVED_BRANCH = /^(sluice$|(sluice\/land|sluice\/wip|orch)(\/|$))/;
 
 export function invalid(message: string): Refusal {
   return new Refusal("invalid_input", message, { stage: "validation" });
@@ -65,17 +75,10 @@ function checkBranch(tx: Tx, project: Project, { branch, base, pr_url }: StartIn
   // Until it is verified, the project's base may turn out to be this very branch.
   if (project.base === null)
     throw invalid(`${project.name} is not verified yet: leave \`branch\` out, or wait.`);
-  if (
-    branch === base ||
-    branch === project.base ||
-    /^sluice\/(land|wip)(\/|$)|^orch\//.test(branch)
-  ) {
+  if (branch === base || branch === project.base || RESERVED_BRANCH.test(branch)) {
     throw invalid(`The branch ${branch} is a base, or one of Sluice's own. Choose another.`);
   }
-  const clause = "WHERE project = ? AND state = ? AND (branch = ?3 OR base = ?3)";
-  const user = OPEN_STATES.map((state) => tasks.find(tx, clause, project.id, state, branch)).find(
-    Boolean,
-  );
+  const user = findOpenTask(tx, project.id, "branch = ?3 OR base = ?3", branch);
   if (user)
     throw new Refusal(
       "name_taken",

@@ -13,6 +13,7 @@ import {
   type Receipt,
   type TaskState,
 } from "../../../contract/views/tasks.ts";
+import type { SqlValue } from "../../../storage/sql.ts";
 import { table } from "../../../storage/table.ts";
 import {
   addToCounter,
@@ -230,6 +231,19 @@ export function listProjectTasks(tx: Tx, project: string, state: TaskState, limi
 
 export function listStartedTasks(tx: Tx, limit: number = -1): Task[] {
   return tasks.list(tx, "WHERE state IN ('working', 'gating', 'landing') LIMIT ?", limit);
+}
+
+/** The condition's values are numbered from `?3`. */
+export function findOpenTask(
+  tx: Tx,
+  project: string,
+  condition: string,
+  ...values: SqlValue[]
+): Task | undefined {
+  const clause = `WHERE project = ? AND state = ? AND (${condition})`;
+  return OPEN_STATES.map((state) => tasks.find(tx, clause, project, state, ...values)).find(
+    Boolean,
+  );
 }
 
 export function hasOpenTasks(tx: Tx, project: string): boolean {
