@@ -28,6 +28,7 @@ test("300 seeds break no invariant, and settle", async () => {
 }, 600_000);
 
 test.each([
+  [860, "a base's first landing has the failures on it traced"],
   [990, "a failure inherited on the forge does not rerun the check without end"],
   [3631, "a task that comes to wait on a red base has it checked again"],
   [8971, "a new ask about a task reaches its blocked gate"],

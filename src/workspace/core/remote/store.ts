@@ -93,7 +93,8 @@ export function clearRed(tx: Tx, base: Base): void {
 
 export function markLanded(tx: Tx, base: Base): void {
   clearRed(tx, base);
-  if (!base.was_green) bases.put(tx, { ...base, red: null, was_green: true });
+  // From now on, a task's failure may be one that it inherited.
+  if (!base.was_green) changeBase(tx, { ...base, red: null, was_green: true });
 }
 
 function changeBase(tx: Tx, base: Base): void {
