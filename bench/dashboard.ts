@@ -2,19 +2,9 @@ import { gzipSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import type { Client } from "../src/client/index.ts";
 import { launchChromium } from "../test/dashboard/chromium.ts";
+import { type Figure, inParallel } from "./figure.ts";
 import { median, withLocalServer } from "./local-server.ts";
 import { type Entry, writeTranscript } from "./long-transcript.ts";
-
-export interface DashboardFigures {
-  /** The median `start_task`, timed at its caller. */
-  readonly write_ms: number;
-  /** The median time from the start of that call until its task is in the open page's list. */
-  readonly change_ms: number;
-  readonly first_load_gzip_bytes: number;
-  /** The most elements in the document, anywhere in a scroll from one end to the other. */
-  readonly list_nodes: number;
-  readonly transcript_nodes: number;
-}
 
 const TASKS = 10_000;
 const TRANSCRIPT_ITEMS = 20_000;
@@ -73,10 +63,10 @@ async function timeChanges(page: Page, client: Client) {
     await startTask(client, name);
     writes.push(performance.now() - tick);
     await new Promise((resolve) => setTimeout(resolve, BETWEEN_CHANGES_MS));
-    const seenAt = await page.waitForFunction(`window.seenAt[${JSON.stringify(name)}]`);
+    const seenAt = await page.waitForFunction((key) => Reflect.get(window, "seenAt")[key], name);
     changes.push(Number(await seenAt.jsonValue()) - startedAt);
   }
-  return { write_ms: median(writes), change_ms: median(changes) };
+  return { value: median(changes), floor: median(writes) };
 }
 
 const countNodes = (page: Page) => page.evaluate(() => document.querySelectorAll("*").length);
@@ -112,32 +102,35 @@ async function mostTranscriptNodes(page: Page): Promise<number> {
   return most;
 }
 
-async function measure(page: Page, client: Client): Promise<DashboardFigures> {
+async function measure(page: Page, client: Client): Promise<Figure[]> {
   const { url } = client.options;
   const session = await writeTranscript(client, "bench", TRANSCRIPT_ITEMS, entry);
-  let started = 0;
-  await Promise.all(
-    Array.from({ length: CONNECTIONS }, async () => {
-      while (started < TASKS) await startTask(client, `task-${started++}`);
-    }),
-  );
+  await inParallel(TASKS, CONNECTIONS, (index) => startTask(client, `task-${index}`));
 
   const { path } = await client.call("create_sign_in_link", {});
-  const first_load_gzip_bytes = await firstLoadBytes(page, url + path);
+  const kilobytes = (await firstLoadBytes(page, url + path)) / 1_000;
   await page.goto(`${url}/tasks`, { waitUntil: "networkidle" });
-  const times = await timeChanges(page, client);
-  const list_nodes = await mostListNodes(page);
+  const change = await timeChanges(page, client);
+  const inList = await mostListNodes(page);
   await page.goto(`${url}/chats/${session}`);
-  return {
-    ...times,
-    first_load_gzip_bytes,
-    list_nodes,
-    transcript_nodes: await mostTranscriptNodes(page),
-  };
+  const inTranscript = await mostTranscriptNodes(page);
+
+  const nodes = { unit: "nodes", at_most: 2_000 };
+  return [
+    {
+      name: "A change until the dashboard shows it, against the write",
+      unit: "ms",
+      ...change,
+      at_most: 10,
+    },
+    { name: "The dashboard's first load, gzipped", unit: "KB", value: kilobytes, at_most: 200 },
+    { name: "Elements in a list of 10,000 tasks", value: inList, ...nodes },
+    { name: "Elements in a transcript of 20,000 items", value: inTranscript, ...nodes },
+  ];
 }
 
 /** Measures the dashboard of the built `program`, in Chromium, on a server of its own. */
-export async function measureDashboard(program: string): Promise<DashboardFigures> {
+export async function measureDashboard(program: string): Promise<Figure[]> {
   const browser = await launchChromium();
   try {
     const page = await browser.newPage({ viewport: { width: 1360, height: 860 } });

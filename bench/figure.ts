@@ -20,6 +20,14 @@ export function isMet(figure: Figure): boolean {
   return scoreOf(figure) <= at_most && scoreOf(figure) >= at_least;
 }
 
+/** For each row, the run whose score is in the middle. */
+export function medianFigures(runs: readonly Figure[][]): Figure[] {
+  return (runs[0] ?? []).flatMap((_, row) => {
+    const byScore = runs.flatMap((run) => run[row] ?? []).sort((a, b) => scoreOf(a) - scoreOf(b));
+    return byScore[Math.floor(byScore.length / 2)] ?? [];
+  });
+}
+
 export async function timed(work: () => unknown): Promise<number> {
   const began = performance.now();
   await work();

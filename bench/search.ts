@@ -1,13 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../src/client/index.ts";
-import { median, withLocalServer } from "./local-server.ts";
+import { type Figure, inTurns } from "./figure.ts";
+import { withLocalServer } from "./local-server.ts";
 import { type Entry, writeTranscript } from "./long-transcript.ts";
-
-export interface SearchFigures {
-  /** The median search for a word that one message holds, among 10,000 messages and among 100,000. */
-  readonly small_ms: number;
-  readonly large_ms: number;
-}
 
 const WORDS =
   "the cart total test passes fails rounds cents check branch merge review change file line order".split(
@@ -30,27 +25,25 @@ function message(index: number): Entry {
   };
 }
 
-async function timeSearch(owner: Client): Promise<number> {
-  const startedAt = performance.now();
+async function search(owner: Client): Promise<void> {
   const { hits } = await owner.call("search_conversations", { query: RARE_WORD });
   if (hits.length !== 1) throw new Error(`The search found ${hits.length} messages, not one.`);
-  return performance.now() - startedAt;
 }
 
-/** The two sizes are searched in turn, so that whatever else the machine does falls on both. */
-export function measureSearch(program: string): Promise<SearchFigures> {
+export function measureSearch(program: string): Promise<Figure[]> {
   return withLocalServer(program, (small) =>
     withLocalServer(program, async (large) => {
       await writeTranscript(small, "bench", 10_000, message);
       await writeTranscript(large, "bench", 100_000, message);
       await sleep(INDEXED_AFTER_MS);
 
-      const [amongFew, amongMany]: [number[], number[]] = [[], []];
-      for (let round = 0; round < SEARCHES; round++) {
-        amongFew.push(await timeSearch(small));
-        amongMany.push(await timeSearch(large));
-      }
-      return { small_ms: median(amongFew), large_ms: median(amongMany) };
+      const [value = 0, floor] = await inTurns(
+        SEARCHES,
+        () => search(large),
+        () => search(small),
+      );
+      const name = "Search among 100,000 messages, against 10,000";
+      return [{ name, unit: "ms", value, floor, at_most: 3 }];
     }),
   );
 }
