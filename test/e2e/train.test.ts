@@ -25,8 +25,7 @@ async function runTrain(start, files) {
   const tasks = [];
   for (let index = 0; index < TASKS; index += 1)
     tasks.push(await sluice.start("work", { name: `task-${index}` }));
-  // The first ask may come only once the forge has taken in all sixteen.
-  for (const task of tasks) await sluice.ask(task, 200_000);
+  for (const task of tasks) await sluice.ask(task);
   repo.commit({ newer: "", ...files });
   for (const task of tasks) await sluice.call("arm", { task: task.id });
   return { sluice, repo, tasks, checks: () => readFileSync(log, "utf8").length };

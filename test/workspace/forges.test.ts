@@ -329,3 +329,18 @@ describe("a failure's signature", () => {
     expect(reviewSignature(findings)).toBe("a.ts:3 | one two three four five six seven eight");
   });
 });
+
+test("tasks that arrive faster than the forge can be read do not keep the first ones waiting", () =>
+  inWorld(onForge({ settle_seconds: 0 }), (world) => {
+    const [machine] = world.machines;
+    const { work } = machine;
+    const isReady = (job) => world.now - (job.since ??= world.now) >= 10 * SECOND_MS;
+    machine.work = () => work((job) => job.spec.kind !== "watch" || isReady(job));
+
+    const first = world.start("first");
+    for (let index = 0; index < 24; index += 1) {
+      world.advance(5 * SECOND_MS);
+      world.start(`later-${index}`);
+    }
+    expect(first.state()).toBe("merged");
+  }));

@@ -81,11 +81,22 @@ function collect(tx: Tx, project: Project, watch: Watch): Watch {
   return { ...watch, error, known: error === null ? (result?.digest ?? watch.known) : null };
 }
 
+/**
+ * New tasks can come faster than a look takes, and if each restarted it none would ever be seen.
+ * So a first look goes on for as long as all that it asks is still wanted, and the next one follows.
+ */
+function isWorthFinishing({ interest, known, error }: Watch, wanted: Interest): boolean {
+  if (known !== null || error !== null || interest.tasks.length === 0) return false;
+  const questions = new Set(wanted.tasks.map((task) => JSON.stringify(task)));
+  return interest.tasks.every((task) => questions.has(JSON.stringify(task)));
+}
+
 export function reconcileWatch(tx: Tx, id: string): void {
   const stored = watches.get(tx, id);
   const last = stored && collect(tx, getProject(tx, id), stored);
   const project = getProject(tx, id);
-  const interest = interestOf(tx, project);
+  const wanted = interestOf(tx, project);
+  const interest = last && isWorthFinishing(last, wanted) ? last.interest : wanted;
 
   if (interest.bases.length === 0 && interest.commits.length === 0) {
     cancelJobs(tx, ownerOf(id));
