@@ -63,3 +63,9 @@ export const UNSTATED_REASON = "No reason was given.";
 export function gateName(gate: string): string {
   return gate === "blocked" ? "unblocked" : gate;
 }
+
+/** A call's arguments are JSON. The first text among them is usually the file or the command. */
+export function gistOfCall(text: string): string {
+  const first = /^\{\s*"\w+":\s*"((?:\\.|[^"\\])*)/.exec(text)?.[1];
+  return (first?.replace(/\\n/g, " ").replace(/\\(.)/g, "$1") ?? text).slice(0, 200);
+}

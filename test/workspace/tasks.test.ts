@@ -371,3 +371,19 @@ test("a secret in a reason, a description or an agent's reply is shown to no rea
     }
   });
 });
+
+test("`sessions` lists every task, open ones first, and archived ones only when asked", () =>
+  inWorld({}, (world) => {
+    world.call("pause_workspace");
+    for (const name of ["open", "dropped", "archived"]) world.start(name);
+    for (const task of ["dropped", "archived"]) world.call("drop", { task, reason: "Enough" });
+    world.call("archive", { session: "archived" });
+
+    const names = (input) => world.call("sessions", input).tasks.map(({ name }) => name);
+    expect(names({})).toEqual(["open", "dropped"]);
+    expect(names({ include_archived: true })).toEqual(["open", "archived", "dropped"]);
+    expect(world.call("sessions", { limit: 1 })).toMatchObject({
+      tasks: [{ name: "open" }],
+      has_more: true,
+    });
+  }));

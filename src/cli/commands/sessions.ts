@@ -6,7 +6,7 @@ import { taskTable } from "../views/task.ts";
 
 export const sessions = command({
   name: "sessions",
-  summary: "List the open tasks, chats and leads",
+  summary: "List tasks, chats and leads",
   parameters: { include_archived: flag("archived ones too") },
   run: (input) =>
     act("sessions", input, ({ tasks, sessions }) => {
@@ -21,6 +21,6 @@ export const sessions = command({
         section("Tasks", taskTable(tasks)),
         section("Chats and leads", table(rows)),
       );
-      return both || "Nothing is open.";
+      return both || "There is no task or chat yet.";
     }),
 });

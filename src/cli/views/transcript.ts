@@ -1,3 +1,4 @@
+import { gistOfCall } from "../../client/format.ts";
 import type { Event, EventType, TranscriptItem } from "../../client/index.ts";
 import { indent, oneLine, screenWidth } from "../terminal/layout.ts";
 import { bold, cyan, dim, MARK, red } from "../terminal/style.ts";
@@ -24,7 +25,8 @@ export function transcriptItem(item: TranscriptItem, isFull = false): string {
     case "output":
       return indent(item.text.trimEnd());
     case "tool": {
-      const line = `  ${cyan(`▸ ${oneLine(item.tool ?? "tool")}`)} ${dim(oneLine(item.text))}`;
+      const input = oneLine(isFull ? item.text : gistOfCall(item.text));
+      const line = `  ${cyan(`▸ ${oneLine(item.tool ?? "tool")}`)} ${dim(input)}`;
       return isFull ? line : truncate(line, Math.min(screenWidth(), 160));
     }
     case "tool_result":

@@ -29,7 +29,7 @@ export const startSession = operation({
 
 export const sessions = operation({
   name: "sessions",
-  summary: "List the open tasks and the chats and leads, with what each is doing.",
+  summary: "List tasks, open ones first, and the chats and leads, with what each is doing.",
   roles: OBSERVERS,
   effect: "read",
   input: z.strictObject({ include_archived: z.boolean().optional(), limit: pageSize(50) }),

@@ -1,4 +1,5 @@
 import { Bookmark, BookmarkCheck, ChevronRight, MessagesSquare } from "lucide-react";
+import { gistOfCall } from "../../client/format.ts";
 import type { Output, TranscriptItem } from "../../client/index.ts";
 import { Action } from "../components/dialog.tsx";
 import { Badge } from "../components/inline.tsx";
@@ -51,19 +52,13 @@ function BookmarkButton({
   );
 }
 
-/** A call's arguments are JSON. The first text among them is usually the file or the command. */
-function gist(text: string): string {
-  const first = /^\{\s*"\w+":\s*"((?:\\.|[^"\\])*)/.exec(text)?.[1];
-  return (first?.replace(/\\n/g, " ").replace(/\\(.)/g, "$1") ?? text).slice(0, 200);
-}
-
 function ToolCall({ item, result }: { item: TranscriptItem; result: TranscriptItem | undefined }) {
   return (
     <details className="tool">
       <summary className="row">
         <ChevronRight />
         <strong className="nowrap">{item.tool?.replace(/^mcp__sluice__/, "") ?? "Result"}</strong>
-        <code className="clip">{gist(withoutColours(item.text))}</code>
+        <code className="clip">{gistOfCall(withoutColours(item.text))}</code>
         {(result ?? item).is_error && <Badge tone="bad">error</Badge>}
       </summary>
       <pre className="code-block">{withoutColours(item.text)}</pre>

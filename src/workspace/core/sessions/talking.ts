@@ -28,6 +28,7 @@ import {
 } from "../conversations/index.ts";
 import {
   describeTask,
+  isOpen,
   getTask,
   pageTasks,
   refuseIfCommitting,
@@ -160,14 +161,16 @@ const get = handler(operations.getSession, {
 const list = handler(operations.sessions, {
   target: wholeWorkspace,
   run(tx, _, { include_archived, limit }) {
-    const { page, next } = pageTasks(tx, { state: "open", limit });
+    const open = pageTasks(tx, { state: "open", limit }).page;
+    const newest = pageTasks(tx, { includeArchived: include_archived, limit });
+    const page = [...open, ...newest.page.filter((task) => !isOpen(task))].slice(0, limit);
     const clause =
       "WHERE task IS NULL AND (? OR NOT is_archived) ORDER BY role != 'lead', active_at DESC LIMIT ?";
     const chats = conversations.list(tx, clause, Number(include_archived ?? false), limit + 1);
     return {
       tasks: page.map((task) => describeTask(tx, task)),
       sessions: chats.slice(0, limit).map((chat) => describeSession(tx, chat)),
-      has_more: next !== null || chats.length > limit,
+      has_more: newest.next !== null || chats.length > limit,
     };
   },
 });
