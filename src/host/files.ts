@@ -60,15 +60,17 @@ export function listRecords<Value>(folder: string): Value[] {
     .flatMap((name) => readRecord<Value>(join(folder, name)) ?? []);
 }
 
-/** The system's `rm` takes a fifth of the processor time that Node's does. */
+/** The system's `rm` takes less than half the processor time that Node's does. */
 export async function removeFolder(folder: string): Promise<void> {
-  if (!lstatSync(folder, { throwIfNoEntry: false })) return;
+  const found = lstatSync(folder, { throwIfNoEntry: false });
+  if (!found) return;
   const run = promisify(execFile);
   const remove = () => run("rm", ["-rf", "--", folder]);
   try {
     await remove();
-  } catch {
-    // Some build tools leave their caches read-only.
+  } catch (error) {
+    // Some build tools leave their caches read-only. Given a link, `chmod` would follow it.
+    if (!found.isDirectory()) throw error;
     await run("chmod", ["-R", "u+rwx", folder]);
     await remove();
   }

@@ -62,7 +62,7 @@ async function answerToolCall(request: Request, parsedBody: unknown, createServe
     const response = await serve(request, parsedBody, createServer);
     return new Response(response.body && (await response.text()), response);
   }
-  // For a 2025 client the handler would wrap the one reply in an event stream, at twice the cost.
+  // For a 2025 client the handler would wrap the one reply in an event stream, which is slower.
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await createServer().connect(transport);
   return transport.handleRequest(request, { parsedBody });

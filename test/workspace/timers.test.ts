@@ -166,6 +166,16 @@ describe("a usage limit", () => {
       },
     ));
 
+  test("that a host met in another workspace holds new work here until it ends", () => {
+    const limited_until = START + 90 * MINUTE_MS + 1;
+    return inWorld({ machine: { profiles: { good: { limited_until } } } }, (world) => {
+      const task = world.start("one", { model: "good" });
+      world.advance(MINUTE_MS);
+      expect(task.holds()).toMatch(/usage limit/);
+      expect(task.reaches("merged", 2 * HOUR_MS).get().started_at).toBe(limited_until);
+    });
+  });
+
   test("goes to the profile's fallback, with a handover", () =>
     inWorld(
       {

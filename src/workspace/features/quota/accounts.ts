@@ -130,30 +130,17 @@ export function accountHolds(
   };
 }
 
-function wakeAtNext(
-  tx: Tx,
-  kind: string,
-  id: string,
-  times: readonly (number | null | undefined)[],
-): void {
-  for (const at of times) if (at && at > tx.now) schedule(tx, kind, id, at);
-}
-
 export function wakeWhenFree(tx: Tx): void {
-  const limits = accounts.list(tx, "").map(({ limited_until }) => limited_until);
+  const limits = accounts.list(tx, "").map(({ limited_until }) => limited_until ?? 0);
   const logins = logouts.list(tx, "").map(({ retry_at }) => retry_at);
-  wakeAtNext(tx, "everything", "", [...limits, ...logins]);
+  for (const at of [...limits, ...logins]) if (at > tx.now) schedule(tx, "everything", "", at);
 }
 
 /** A host knows of limits that its agents met in other workspaces. */
 export function wakeWhenMachineIsFree(tx: Tx, id: string): void {
-  const profiles = getMachine(tx, id).report?.profiles ?? [];
-  wakeAtNext(
-    tx,
-    "machine",
-    id,
-    profiles.map(({ limited_until }) => limited_until),
-  );
+  for (const { limited_until: at } of getMachine(tx, id).report?.profiles ?? []) {
+    if (at !== null && at > tx.now) schedule(tx, "machine", id, at);
+  }
   tx.touch("everything");
 }
 
