@@ -164,6 +164,8 @@ function traceToBase(tx: Tx, judged: Case, recipe: Recipe, failure: Failure): vo
 }
 
 function moveToMendedBase(tx: Tx, { task, revision }: Case): void {
+  // It was tried and met conflicts, which only a new commit can settle.
+  if (revision.conflicts !== null) return;
   addEvidence(tx, revision, { is_inherited: false, is_inherited_on_forge: false });
   requestRefresh(tx, task, { method: refreshMethod(task), fork: null });
 }
