@@ -35,6 +35,9 @@ export const Reference = line(LIMITS.reference_chars);
 export const TaskRef = Reference.describe("A task's name, project/name, id, id prefix or #PR");
 export const SessionRef = Reference.describe("A task, chat or lead: its name, id or id prefix");
 export const ProjectRef = Reference.describe("A project's name or id");
+export const SeenCommit = Reference.regex(/^[0-9a-f]{4,64}$/, "must be a commit's id, or its start")
+  .optional()
+  .describe("The commit that you looked at. If the task has moved on, the call is refused");
 export const Message = text(LIMITS.message_chars);
 export const Prompt = text(LIMITS.prompt_chars);
 export const Glob = line(LIMITS.glob_chars);

@@ -271,20 +271,24 @@ describe("the loop guard", () => {
     }),
   );
 
-  test("follows a new head with the same ask, and an approval reaches no later commit", () =>
+  test("asks anew about a new head, and an approval reaches no later commit", () =>
     inWorld(stubborn(blocks(() => ({}))), (world) => {
       const task = world.start("one");
       world.settle();
       const [first] = task.asks();
       world.call("send", { session: task.id, message: "Try again" });
       world.settle();
-      expect(task.asks()).toMatchObject([{ id: first.id, sha: task.get().head }]);
+      expect(task.asks()).toMatchObject([{ sha: task.get().head }]);
+      const [second] = task.asks();
+      expect(world.refusal("answer_ask", { ask: first.id, answer: "approve" }).code).toBe(
+        "ask_closed",
+      );
       expect(
-        world.refusal("answer_ask", { ask: first.id, answer: "approve", sha: first.sha }).code,
+        world.refusal("answer_ask", { ask: second.id, answer: "approve", sha: first.sha }).code,
       ).toBe("stale_revision");
 
       world.call("pause_workspace");
-      world.answer(first, "approve");
+      world.answer(second, "approve");
       world.call("send", { session: task.id, message: "And again" });
       world.call("resume_workspace");
       world.advance(10 * MINUTE_MS);

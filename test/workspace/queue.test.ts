@@ -441,9 +441,10 @@ describe("the owner's bounds", () => {
     inWorld({ project: { merge: "manual" } }, (world) => {
       const tasks = ["a", "b", "c", "d"].map((name) => world.start(name));
       world.settle();
-      expect(world.call("start_night", { until: "07:00", max_merges: 2 }).night.until_at).toBe(
-        START + 19 * HOUR_MS,
-      );
+      expect(
+        world.call("start_night", { until: "07:00", max_merges: 2, include_waiting: true }).night
+          .until_at,
+      ).toBe(START + 19 * HOUR_MS);
       world.advance(MINUTE_MS);
       expect(tasks.map((task) => task.state())).toEqual(["merged", "merged", "gating", "gating"]);
       expect(world.start("e").holds()).toMatch(/bound of 2 merges/);

@@ -1,5 +1,14 @@
 import * as z from "zod";
-import { line, Message, Nothing, Reference, rawText, TaskRef, text } from "../fields.ts";
+import {
+  line,
+  Message,
+  Nothing,
+  Reference,
+  rawText,
+  SeenCommit,
+  TaskRef,
+  text,
+} from "../fields.ts";
 import { operation } from "../operation.ts";
 import { CLIENT_ROLES, LEAD_ROLES, OBSERVERS, WRITABLE_ROLES } from "../roles.ts";
 import { Answer, Ask, HARD_LINES } from "../views/asks.ts";
@@ -22,7 +31,7 @@ export const answerAsk = operation({
     ask: Reference.describe("Its id, or a prefix of it"),
     answer: Answer,
     text: Message.optional(),
-    sha: Reference.optional().describe("The commit you looked at; refused if the ask has moved on"),
+    sha: SeenCommit,
   }),
   output: z.object({ ask: Ask }),
 });

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { Done, line, Name, Nothing } from "../fields.ts";
+import { Done, line, listOf, Name, Nothing, SeenCommit, TaskRef } from "../fields.ts";
 import { operation } from "../operation.ts";
+import { PERSON_ROLES } from "../roles.ts";
 import { Night } from "../views/settings.ts";
 
 export const pauseWorkspace = operation({
@@ -30,9 +31,21 @@ export const resumeWorkspace = operation({
   output: Done,
 });
 
+const WaitingTask = z.object({ id: z.string(), name: z.string(), sha: z.string() });
+
+export const listWaiting = operation({
+  name: "list_waiting",
+  summary: "List the tasks that have passed their gates and wait only for approval.",
+  roles: PERSON_ROLES,
+  effect: "read",
+  input: Nothing,
+  output: z.object({ tasks: z.array(WaitingTask) }),
+});
+
 export const startNight = operation({
   name: "start_night",
-  summary: "Arm all work within bounds. At any bound, starts and merges stop until `end_night`.",
+  summary:
+    "Arm work within bounds, but not what already waits for your approval. At any bound, starts and merges stop until `end_night`.",
   roles: ["owner"],
   effect: "write",
   input: z.strictObject({
@@ -44,8 +57,18 @@ export const startNight = operation({
       .describe("The next such time in the workspace's time zone, or epoch milliseconds"),
     max_merges: z.number().int().min(0).optional(),
     max_cost_usd: z.number().min(0).optional(),
+    include_waiting: z
+      .union([z.boolean(), listOf(z.strictObject({ task: TaskRef, sha: SeenCommit }))])
+      .optional()
+      .describe(
+        "Also merge the tasks that wait for your approval now: all of them, or those listed",
+      ),
   }),
-  output: z.object({ night: Night }),
+  output: z.object({
+    night: Night,
+    /** The tasks that waited for approval when it began, and still do. */
+    left_waiting: z.array(WaitingTask),
+  }),
 });
 
 export const endNight = operation({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { listOf, ProjectRef, pageSize, Reference, TaskRef, text } from "../fields.ts";
+import { listOf, ProjectRef, pageSize, Reference, SeenCommit, TaskRef, text } from "../fields.ts";
 import { LIMITS } from "../limits.ts";
 import { operation } from "../operation.ts";
 import { MERGERS, OBSERVERS } from "../roles.ts";
@@ -29,7 +29,7 @@ export const signOff = operation({
     "Merge a task's current commit once its gates pass. The result says what it waits on, or what failed. To cover later commits too, use `arm`.",
   roles: ARMERS,
   effect: "write",
-  input: z.strictObject({ task: TaskOrPull }),
+  input: z.strictObject({ task: TaskOrPull, sha: SeenCommit }),
   output: OneTask.extend({
     outcome: z.enum(["merged", "not_yet", "failed"]),
     waiting_on: z.array(z.string()),

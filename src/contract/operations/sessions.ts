@@ -1,5 +1,15 @@
 import * as z from "zod";
-import { Message, Model, Name, ProjectRef, Prompt, pageSize, SessionRef, text } from "../fields.ts";
+import {
+  Message,
+  Model,
+  Name,
+  ProjectRef,
+  Prompt,
+  pageSize,
+  SeenCommit,
+  SessionRef,
+  text,
+} from "../fields.ts";
 import { PermissionMode } from "../jobs/index.ts";
 import { operation } from "../operation.ts";
 import { CLIENT_ROLES, MERGERS, OBSERVERS, OPERATORS, PERSON_ROLES } from "../roles.ts";
@@ -95,10 +105,10 @@ export const stop = operation({
 
 export const done = operation({
   name: "done",
-  summary: "Finish a task or chat. A task with changes merges through its gates first.",
+  summary: "Finish a task or chat. A task's agent is stopped, and its work goes through the gates.",
   roles: MERGERS,
   effect: "write",
-  input: z.strictObject({ session: SessionRef }),
+  input: z.strictObject({ session: SessionRef, sha: SeenCommit }),
   output: SessionAndTask,
 });
 

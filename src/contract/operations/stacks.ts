@@ -1,5 +1,15 @@
 import * as z from "zod";
-import { Done, line, Name, Pending, ProjectRef, Reference, rawText } from "../fields.ts";
+import {
+  Done,
+  line,
+  listOf,
+  Name,
+  Pending,
+  ProjectRef,
+  Reference,
+  rawText,
+  SeenCommit,
+} from "../fields.ts";
 import { operation } from "../operation.ts";
 import { MERGERS, OBSERVERS, OPERATORS } from "../roles.ts";
 import { Task } from "../views/tasks.ts";
@@ -112,6 +122,11 @@ export const land = operation({
   summary: "Merge a stack whose items all pass, from the bottom, judging each again on its turn.",
   roles: MERGERS,
   effect: "write",
-  input: z.strictObject({ id: Reference }),
+  input: z.strictObject({
+    id: Reference,
+    shas: listOf(SeenCommit.unwrap())
+      .optional()
+      .describe("The commits that you looked at. If an item has moved on, the call is refused"),
+  }),
   output: z.object({ stack: Stack }),
 });

@@ -121,6 +121,18 @@ export const Receipt = z.object({
 });
 export type Receipt = z.infer<typeof Receipt>;
 
+/** Work that is not on the task's branch, and where to find it. */
+export const KeptWork = z.object({
+  /** What it is and why it was set aside, as a sentence. */
+  reason: z.string(),
+  machine: z.string().nullable(),
+  /** `git fetch REPOSITORY REF`, on that machine, gets it. */
+  repository: z.string(),
+  ref: z.string(),
+  at: z.number(),
+});
+export type KeptWork = z.infer<typeof KeptWork>;
+
 export const TaskDetails = z.object({
   task: Task,
   prompt: z.string(),
@@ -135,6 +147,7 @@ export const TaskDetails = z.object({
   revisions: z.array(Revision),
   launches: z.array(Launch),
   receipt: Receipt.nullable(),
+  kept: z.array(KeptWork),
 });
 export type TaskDetails = z.infer<typeof TaskDetails>;
 

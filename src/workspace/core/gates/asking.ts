@@ -10,8 +10,15 @@ import {
   withdrawAsk,
 } from "../asks/index.ts";
 import { findTechLead } from "../conversations/index.ts";
-import { findRevision, getTask, isOpen, replyOrDrop } from "../tasks/index.ts";
-import { gatesWith, whyOff } from "./judge.ts";
+import {
+  findRevision,
+  getTask,
+  isOpen,
+  isSubmitted,
+  replyOrDrop,
+  type Task,
+} from "../tasks/index.ts";
+import { caseOf, gatesWith, isPermitted, whyOff } from "./judge.ts";
 import { describeTrigger, type Guard, liftEscalation } from "./loop-guard.ts";
 import { addApproval, addEvidence, readEvidence } from "./store.ts";
 import type { Case, Verdicts } from "./verdict.ts";
@@ -29,12 +36,19 @@ function describeChange({ revision: { facts, sha } }: Case): string {
   return `${short(sha)}: ${plural(facts.files.length, "file")}, +${facts.lines_added} −${facts.lines_removed}.`;
 }
 
-/** An open ask follows the task to each new head, instead of a second being raised. */
-function follow(tx: Tx, open: Ask | undefined, question: Question): void {
+/** An ask is about one change. Another gets a new ask, so no answer reaches what nobody saw. */
+function follow(tx: Tx, judged: Case, open: Ask | undefined, question: Question): void {
+  const asked = open && findRevision(tx, judged.task, open.sha);
+  const isSameChange = asked?.judged_as === judged.revision.judged_as;
+  const isSameQuestion =
+    open?.key === question.key || open?.waives.join() === question.waives?.join();
   const existing = findAsk(tx, question.key);
-  if (open && (!existing || existing.id === open.id)) rewriteAsk(tx, open, question);
-  else if (open) withdrawAsk(tx, open);
-  else raiseAsk(tx, question);
+  if (open && isSameChange && isSameQuestion && (!existing || existing.id === open.id)) {
+    rewriteAsk(tx, open, question);
+    return;
+  }
+  withdrawAsk(tx, open);
+  raiseAsk(tx, question);
 }
 
 export function askAboutEscalatedGates(tx: Tx, judged: Case, verdicts: Verdicts): void {
@@ -44,7 +58,7 @@ export function askAboutEscalatedGates(tx: Tx, judged: Case, verdicts: Verdicts)
   if (waives.length === 0) return withdrawAsk(tx, open);
   if (!open && gatesWith(verdicts, "wait", "fail").some((gate) => gate !== "stack")) return;
 
-  follow(tx, open, {
+  follow(tx, judged, open, {
     key: keyOf(judged, `gate:${waives.join()}`),
     kind: "gate",
     task: task.id,
@@ -94,7 +108,7 @@ export function askAboutLoop(tx: Tx, judged: Case, verdicts: Verdicts, guard: Gu
   }
   const others = gatesWith(verdicts, "escalate");
   const waives = [...new Set<GateName>([guard.gate, "review", "scope", ...others])];
-  follow(tx, open, {
+  follow(tx, judged, open, {
     key: keyOf(
       judged,
       `loop:${others.filter((gate) => gate !== "review" && gate !== "scope").join()}`,
@@ -118,6 +132,8 @@ export function askToMerge(tx: Tx, judged: Case): void {
   const { task, revision } = judged;
   if (task.kind !== "work") return;
   const open = findOpen(tx, judged, "merge");
+  const change = { task: task.id, sha: revision.judged_as };
+  if (!readEvidence(tx, change).was_offered) addEvidence(tx, change, { was_offered: true });
   if (!open && findTechLead(tx)) {
     if (readEvidence(tx, revision).is_announced) return;
     addEvidence(tx, revision, { is_announced: true });
@@ -125,7 +141,7 @@ export function askToMerge(tx: Tx, judged: Case): void {
     record(tx, "gate_passed", text, { task: task.id });
     return;
   }
-  follow(tx, open, {
+  follow(tx, judged, open, {
     key: keyOf(judged, "merge"),
     kind: "merge",
     task: task.id,
@@ -133,6 +149,14 @@ export function askToMerge(tx: Tx, judged: Case): void {
     title: `Merge ${task.name} into ${task.base}?`,
     detail: `Every gate passed on ${describeChange(judged)}\n\nApprove to merge this commit, reply to send it back to its agent, or decline to drop it.`,
   });
+}
+
+/** Its change has passed, and has been put to whoever decides. It may be being checked again. */
+export function awaitsApproval(tx: Tx, task: Task): boolean {
+  const judged = isSubmitted(task) ? caseOf(tx, task) : undefined;
+  if (!judged || isPermitted(tx, judged)) return false;
+  const { was_offered } = readEvidence(tx, { task: task.id, sha: judged.revision.judged_as });
+  return was_offered === true || findOpen(tx, judged, "merge") !== undefined;
 }
 
 export function withdrawMergeAsk(tx: Tx, judged: Case): void {

@@ -11,6 +11,7 @@ import {
   parsePullReference,
   refuseIfCommitting,
   refuseIfEnded,
+  refuseIfMovedOn,
   requireTask,
   type Task,
   targetOf,
@@ -79,8 +80,10 @@ export function refuseIfEscalated(tx: Tx, task: Task): void {
 }
 
 /** Permits one merge of the task's current commit. */
-export function signOff(tx: Tx, task: Task): void {
+export function signOff(tx: Tx, task: Task, seen: string | undefined): void {
   refuseWithoutHead(task);
+  // Nobody knows the head of someone else's pull request until a host has read it.
+  if (task.head !== null) refuseIfMovedOn(task, seen);
   const judged = caseOf(tx, task);
   if (judged && readApprovals(tx, judged.revision).some(({ permits }) => permits)) return;
 
@@ -88,15 +91,18 @@ export function signOff(tx: Tx, task: Task): void {
   const ask = listTaskAsks(tx, task.id).find(({ kind }) => kind !== "merge");
   if (ask)
     throw new Refusal("ask_open", `The owner must first answer the ask ${ask.id}: ${ask.title}`);
-  if (judged) addApproval(tx, judged.revision, actorOf(tx), []);
-  else updateTask(tx, task, { options: { ...task.options, signed_off_by: actorOf(tx) } });
+  if (judged) return addApproval(tx, judged.revision, actorOf(tx), []);
+  const promised = { signed_off_by: actorOf(tx), signed_off_sha: task.published ?? seen };
+  updateTask(tx, task, { options: { ...task.options, ...promised } });
 }
 
 const handleSignOff = handler(operations.signOff, {
   target: (tx, input) => judgeableTarget(tx, input.task),
-  run(tx, judgeable) {
-    const { id } = taskOf(tx, judgeable);
-    if (getTask(tx, id).state !== "merged") signOff(tx, getTask(tx, id));
+  run(tx, judgeable, { sha }) {
+    const signed = taskOf(tx, judgeable);
+    const { id } = signed;
+    if (signed.state === "merged") refuseIfMovedOn(signed, sha);
+    else signOff(tx, signed, sha);
 
     return (after) => {
       const task = getTask(after, id);

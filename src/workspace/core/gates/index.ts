@@ -18,6 +18,7 @@ import { reviewPrefix } from "./review.ts";
 import { forgetReviews, handleSubmitReview, reviewerBrief } from "./reviews.ts";
 import { addEvidence } from "./store.ts";
 
+export { awaitsApproval } from "./asking.ts";
 export { matchesAny } from "./diff-rules.ts";
 export { arm, refuseIfEscalated, signOff } from "./handlers.ts";
 export {

@@ -68,9 +68,10 @@ function advance(tx: Tx, task: Task): void {
   const judged = caseOf(tx, task);
   if (!judged || followRetarget(tx, judged)) return;
 
-  const { signed_off_by, ...options } = task.options;
+  const { signed_off_by, signed_off_sha = "", ...options } = task.options;
   if (signed_off_by !== undefined) {
-    addApproval(tx, judged.revision, signed_off_by, []);
+    if (judged.revision.sha.startsWith(signed_off_sha))
+      addApproval(tx, judged.revision, signed_off_by, []);
     updateTask(tx, task, { options });
   }
   gatherEvidence(tx, judged);

@@ -32,8 +32,9 @@ export interface Evidence {
   readonly owes_report?: boolean;
   /** The Tech lead was told that it passed. */
   readonly is_announced?: boolean;
-  /** Bound to the commit that a revision is judged as. */
+  /** These two are bound to the commit that a revision is judged as. */
   readonly approvals?: readonly Approval[];
+  readonly was_offered?: boolean;
   /** What was last published about it as the forge's status, and in the description. */
   readonly reported?: string;
   readonly described?: string;

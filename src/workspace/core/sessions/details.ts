@@ -78,5 +78,6 @@ export const handleTaskDetails = handler(getTaskDetails, {
     ),
     launches: describeLaunches(tx, task),
     receipt: task.receipt,
+    kept: [],
   }),
 });

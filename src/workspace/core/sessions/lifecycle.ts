@@ -24,6 +24,7 @@ import {
   isOpen,
   isSubmitted,
   refuseIfEnded,
+  refuseIfMovedOn,
   reviveTask,
   sessionTarget,
   starting,
@@ -52,8 +53,9 @@ export function closeChat(tx: Tx, chat: Conversation): void {
   for (const ask of listSessionAsks(tx, chat.id)) withdrawAsk(tx, ask);
 }
 
-function finishTask(tx: Tx, task: Task): void {
+function finishTask(tx: Tx, task: Task, seen: string | undefined): void {
   refuseIfEnded(task);
+  refuseIfMovedOn(task, seen);
   const hasWork = task.published !== null || task.turn?.has_changes || task.checkpoints.length > 0;
   if (!hasWork) {
     endTask(tx, task, "done", "It was finished by hand, with nothing submitted.");
@@ -72,13 +74,13 @@ function finishTask(tx: Tx, task: Task): void {
   );
   if (open.length > 0)
     throw new Refusal("gate_not_passed", `${task.name} has not passed: ${listed(open, 8)}`);
-  signOff(tx, task);
+  signOff(tx, task, seen);
 }
 
 const done = handler(operations.done, {
   target: addresseeTarget,
-  run(tx, addressee) {
-    if (addressee.task) finishTask(tx, addressee.task);
+  run(tx, addressee, { sha }) {
+    if (addressee.task) finishTask(tx, addressee.task, sha);
     else closeChat(tx, requireChat(addressee.conversation));
     return addresseeReply(addressee);
   },

@@ -1,5 +1,12 @@
 import { Refusal } from "../../../contract/refusal.ts";
-import { HAS_ID_PREFIX, idPrefix, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
+import {
+  HAS_ID_PREFIX,
+  idPrefix,
+  onlyMatch,
+  short,
+  type Target,
+  type Tx,
+} from "../../kernel/index.ts";
 import {
   type Conversation,
   conversations,
@@ -158,4 +165,15 @@ export function refuseIfCommitting(task: Task): void {
   if (!task.is_committing) return;
   const message = `A merge is in progress for ${task.name}. Look again in a moment.`;
   throw new Refusal("merge_in_progress", message);
+}
+
+/** An approval is for the commit that its giver saw, and for no later one. */
+export function refuseIfMovedOn(task: Task, seen: string | undefined): void {
+  const head = task.state === "merged" ? task.published : task.head?.sha;
+  if (seen === undefined || head?.startsWith(seen)) return;
+  const now = head ? `is now at ${short(head)}` : "has no commit yet";
+  throw new Refusal(
+    "stale_revision",
+    `${task.name} ${now}, not ${short(seen)}. Look at it again first.`,
+  );
 }

@@ -50,6 +50,7 @@ export interface TaskOptions {
   readonly is_manual?: boolean;
   /** It was signed off before a host had described its head, which then gets the approval. */
   readonly signed_off_by?: string;
+  readonly signed_off_sha?: string;
   /** It was disarmed by hand, so a night does not arm it. */
   readonly is_disarmed?: boolean;
   /** What the owner has allowed beyond the budget of every task. */

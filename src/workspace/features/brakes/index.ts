@@ -1,4 +1,4 @@
-import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
+import { HOUR_MS, LIMITS, MINUTE_MS } from "../../../contract/limits.ts";
 import { isAmong, PERSON_ROLES } from "../../../contract/roles.ts";
 import { type Ask, askAnswered, asks, raiseAsk } from "../../core/asks/index.ts";
 import { conversations } from "../../core/conversations/index.ts";
@@ -28,8 +28,8 @@ import {
 /** When agents started something, within the past hour. */
 const recentStarts = cell<number[]>("brake_starts", []);
 
-/** Starts that the owner has approved past a brake, and that nobody has used yet. */
-const approvedStarts = cell("brake_approvals", 0);
+/** The starts that the owner has approved past a brake, and that have not been made yet. */
+const approvedStarts = cell<readonly string[]>("brake_approved_starts", []);
 
 const QUEUED_BY_AGENTS =
   "WHERE state = 'queued' AND started_by NOT IN ('owner', 'member', 'sluice')";
@@ -55,6 +55,18 @@ function countBusy(tx: Tx): number {
   return countRunning(tx, limit) + conversations.count(tx, chats, limit);
 }
 
+/** Who starts what. An agent's token changes with each turn, and its conversation does not. */
+function startKey(caller: Caller, name: string): string {
+  return JSON.stringify([caller.session ?? caller.name, name]);
+}
+
+function spendApproval(tx: Tx, start: string): boolean {
+  const approved = approvedStarts.get(tx);
+  if (!approved.includes(start)) return false;
+  approvedStarts.set(tx, approved.toSpliced(approved.indexOf(start), 1));
+  return true;
+}
+
 /** A start counts toward both limits once it is accepted, even while it is still queued. */
 function checkStart(tx: Tx, { name }: { name: string }): "owner" | undefined {
   const { caller } = tx;
@@ -73,8 +85,7 @@ function checkStart(tx: Tx, { name }: { name: string }): "owner" | undefined {
       "ask_answered",
       `Approved automatically, in no-approvals mode: starting ${name} past a brake. ${reason}`,
     );
-  else if (approvedStarts.get(tx) > 0) approvedStarts.set(tx, approvedStarts.get(tx) - 1);
-  else {
+  else if (!spendApproval(tx, startKey(caller, name))) {
     const message = `A brake stops this start. ${reason} The owner has been asked: wait for the answer, or for work to end.`;
     throw new NotedRefusal("brake", message, (after) => askOnce(after, caller, name, reason));
   }
@@ -92,16 +103,18 @@ function askOnce(tx: Tx, caller: Caller, name: string, reason: string): void {
   raiseAsk(tx, {
     key: `brake:${tx.newId()}`,
     kind: "brake",
+    subject: startKey(caller, name),
     // A worker's own task must not wait for the answer.
     session: isLead ? caller.session : null,
     title: `Let ${caller.name} start ${name}, past a brake?`,
-    detail: `${reason}\nApproving admits one start.`,
+    detail: `${reason}\nApproving admits this start, and no other.`,
   });
   tx.effects.topics.add("workspace");
 }
 
-function admitOne(tx: Tx, { kind, answer }: Ask): void {
-  if (kind === "brake" && answer === "approve") approvedStarts.set(tx, approvedStarts.get(tx) + 1);
+function admitOne(tx: Tx, { kind, answer, subject }: Ask): void {
+  if (kind !== "brake" || answer !== "approve" || subject === null) return;
+  approvedStarts.set(tx, [...approvedStarts.get(tx), subject].slice(-LIMITS.list_entries));
 }
 
 /** What an agent has already queued waits instead of being refused. A stack's cards count as they start. */

@@ -1,12 +1,22 @@
 import * as operations from "../../../contract/operations/controls.ts";
 import type { Night } from "../../../contract/views/settings.ts";
-import { invalid, type Task, tasks } from "../../core/tasks/index.ts";
+import { awaitsApproval } from "../../core/gates/index.ts";
 import {
+  invalid,
+  listStartedTasks,
+  refuseIfMovedOn,
+  requireTask,
+  type Task,
+  tasks,
+} from "../../core/tasks/index.ts";
+import {
+  assertFound,
   cell,
   clockTime,
   dollars,
   type Hold,
   handler,
+  listed,
   logDecision,
   nextTimeOfDay,
   plural,
@@ -18,6 +28,9 @@ import {
 } from "../../kernel/index.ts";
 
 export const night = cell<Night | null>("night", null);
+
+/** The tasks that waited for approval when the night began. The owner may be holding them back. */
+const leftWaiting = cell<readonly string[]>("night_left_waiting", []);
 
 /** Read from the figures themselves, so no start or merge can slip in before a timer fires. */
 function reachedBound(
@@ -38,11 +51,10 @@ export function nightHolds(tx: Tx, _stage: Stage): Hold | undefined {
   return bound ? { kind: "night", reason: `${bound} \`sluice night --end\` goes on.` } : undefined;
 }
 
-/** Only Sluice's own tasks, and not one that the owner disarmed by hand. */
+/** Only Sluice's own tasks, and not one that the owner disarmed by hand or left waiting. */
 export function nightArms(tx: Tx, task: Task): string | undefined {
-  return night.get(tx) && task.kind === "work" && !task.options.is_disarmed
-    ? "the night"
-    : undefined;
+  if (!night.get(tx) || task.kind !== "work" || task.options.is_disarmed) return undefined;
+  return leftWaiting.get(tx).includes(task.id) ? undefined : "the night";
 }
 
 /** Merges that are under way count already, since several bases can land at once. */
@@ -79,9 +91,28 @@ function deadline(tx: Tx, until: string | number): number {
   return nextTimeOfDay(tx, hour, minute);
 }
 
+function findWaiting(tx: Tx): { id: string; name: string; sha: string }[] {
+  return listStartedTasks(tx)
+    .filter((task) => awaitsApproval(tx, task))
+    .map(({ id, name, published }) => ({ id, name, sha: assertFound(published, "a judged head") }));
+}
+
+const listWaiting = handler(operations.listWaiting, {
+  target: wholeWorkspace,
+  run: (tx) => ({ tasks: findWaiting(tx) }),
+});
+
+function includedTasks(tx: Tx, included: readonly { task: string; sha?: string }[]): string[] {
+  return included.map(({ task: reference, sha }) => {
+    const task = requireTask(tx, reference);
+    refuseIfMovedOn(task, sha);
+    return task.id;
+  });
+}
+
 const start = handler(operations.startNight, {
   target: wholeWorkspace,
-  run(tx, _, { until, max_merges = null, max_cost_usd = null }) {
+  run(tx, _, { until, max_merges = null, max_cost_usd = null, include_waiting = false }) {
     const until_at = deadline(tx, until);
     if (until_at <= tx.now) throw invalid("`until` is in the past.");
     const started = {
@@ -93,11 +124,22 @@ const start = handler(operations.startNight, {
       cost_usd: 0,
       stopped_by: null,
     };
+    const included = Array.isArray(include_waiting) ? includedTasks(tx, include_waiting) : [];
+    const left_waiting = findWaiting(tx).filter(
+      ({ id }) => include_waiting !== true && !included.includes(id),
+    );
+    leftWaiting.set(
+      tx,
+      left_waiting.map(({ id }) => id),
+    );
     night.set(tx, started);
-    logDecision(tx, `A night began: all work is armed until ${clockTime(tx, until_at)}.`);
+
+    const but =
+      left_waiting.length > 0 ? `, but for ${listed(left_waiting.map(({ name }) => name))}` : "";
+    logDecision(tx, `A night began: all work is armed until ${clockTime(tx, until_at)}${but}.`);
     tx.touch("night");
     tx.touch("everything");
-    return { night: started };
+    return { night: started, left_waiting };
   },
 });
 
@@ -116,4 +158,4 @@ const end = handler(operations.endNight, {
   },
 });
 
-export const nightHandlers = [start, end];
+export const nightHandlers = [listWaiting, start, end];

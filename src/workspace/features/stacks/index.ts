@@ -31,6 +31,7 @@ import {
   onlyMatch,
   paragraphs,
   reconciles,
+  short,
   type Target,
   type Tx,
 } from "../../kernel/index.ts";
@@ -174,13 +175,20 @@ function obstacleTo(tx: Tx, task: Task): string | undefined {
 /** Each item is signed off. The `stack` gate then orders them, and each is judged again on its turn. */
 const land = handler(operations.land, {
   target: stackTarget,
-  run(tx, { id, project }) {
+  run(tx, { id, project }, { shas }) {
     const open = listGroupTasks(tx, id).filter(isOpen);
     if (open.length === 0) throw new Refusal("wrong_state", "Every item of this stack has ended.");
     const obstacles = open.flatMap((task) => obstacleTo(tx, task) ?? []);
     if (obstacles.length > 0)
       throw new Refusal("gate_not_passed", `Not passing yet: ${listed(obstacles, 10)}.`);
-    for (const task of open) signOff(tx, task);
+    for (const task of open) {
+      const seen = shas?.find((sha) => task.published?.startsWith(sha));
+      if (shas && seen === undefined) {
+        const message = `${task.name} is now at ${short(task.published ?? "")}, which is not among \`shas\`. Look at it again first.`;
+        throw new Refusal("stale_revision", message);
+      }
+      signOff(tx, task, seen);
+    }
     stacks.update(tx, { id }, { is_landing: true });
     return stackReply(id, project);
   },
