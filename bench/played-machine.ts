@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { type Client, createClient } from "../src/client/index.ts";
-import { JobSpec, type JobResult } from "../src/contract/jobs/index.ts";
+import { type JobResult, JobSpec } from "../src/contract/jobs/index.ts";
 import { type HeldJob, type MachineReport, PROTOCOL } from "../src/contract/sync.ts";
 import { httpFetch } from "../src/host/http.ts";
 
@@ -18,7 +18,7 @@ const REPORT: MachineReport = {
       limited_until: null,
     },
   ],
-  job_kinds: JobSpec.options.map((option) => option.shape.kind.value),
+
   slots: 1,
   isolation: "cooperative",
   loaded: null,
@@ -100,7 +100,9 @@ export function createPlayedRemote() {
           merge_base: base_sha,
           has_changes: true,
           uncommitted: null,
-          checkpointed: false,
+          synced: null,
+          ignored: [],
+          checkpoint: null,
         };
         return {
           kind: "launch",
@@ -125,6 +127,7 @@ export function createPlayedRemote() {
           passed: true,
           step: "check",
           timed_out: false,
+          changed: [],
           log: "",
           duration_ms: 1,
         };
@@ -134,7 +137,14 @@ export function createPlayedRemote() {
           sha: shaOf(spec.landing + task),
           tree: shaOf(task + base_sha),
         }));
-        return { kind: "build", base_sha, base_tree: shaOf(base_sha), steps, left_out: [] };
+        return {
+          kind: "build",
+          base_sha,
+          base_tree: shaOf(base_sha),
+          is_rewritten: false,
+          steps,
+          left_out: [],
+        };
       }
       case "land":
         for (const { task } of spec.passengers) count(merges, task);
@@ -162,14 +172,15 @@ function factsOf(sha: string, base_sha: string) {
     tree: shaOf(sha),
     base_sha,
     merge_base: base_sha,
-    patch_id: sha,
+    is_adrift: false,
+    message: "Change a file",
     files: [{ path: `${sha}.txt`, status: "added" as const, bytes: 100 }],
     truncated: false,
     lines_added: 1,
     lines_removed: 0,
     conflicts: [],
     escaping_links: [],
-    secrets: [],
+    flaws: [],
     weakened_tests: [],
     has_attribution: false,
   };

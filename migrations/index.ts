@@ -12,6 +12,7 @@ import memory from "./workspace/0008_memory.sql";
 import recall from "./workspace/0009_recall.sql";
 import alerts from "./workspace/0010_alerts.sql";
 import statistics from "./workspace/0011_statistics.sql";
+import forks from "./workspace/0012_forks.sql";
 
 // A released migration is never edited or removed: add another.
 export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
@@ -26,6 +27,7 @@ export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
   { name: "0009_recall", sql: recall },
   { name: "0010_alerts", sql: alerts },
   { name: "0011_statistics", sql: statistics },
+  { name: "0012_forks", sql: forks },
 ];
 
 export const TRANSCRIPT_MIGRATIONS: readonly Migration[] = [{ name: "0001_chunks", sql: chunks }];

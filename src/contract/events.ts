@@ -19,6 +19,8 @@ export const EventType = z.enum([
   "task_ended",
   "merged_outside_gates",
   "commit_not_landed",
+  "work_kept",
+  "base_rewritten",
   "plan_submitted",
   "gate_passed",
   "gate_failed",

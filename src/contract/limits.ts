@@ -27,6 +27,8 @@ export const LIMITS = {
   diff_files: 3_000,
   diff_chars: 500_000,
   findings: 100,
+  binary_file_bytes: 5_000_000,
+  text_file_bytes: 20_000_000,
   transcript_item_chars: 16_000,
   transcript_upload_items: 500,
   transcript_launch_bytes: 20_000_000,

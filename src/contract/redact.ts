@@ -3,7 +3,7 @@ export interface SecretPattern {
   readonly pattern: RegExp;
 }
 
-/** Credentials that their shape gives away. A match fails the `scope` gate, so each is narrow. */
+/** Credentials that their shape gives away. A match stops a push, so each is narrow. */
 export const SECRET_PATTERNS: readonly SecretPattern[] = [
   {
     kind: "private key",
@@ -26,7 +26,7 @@ const PASSWORD_IN_URL = /(?<=:\/\/[^\s/:@]{1,200}:)[^\s/@]{1,500}(?=@)/g;
 /** Hiding too much in a transcript costs little, so these are wider. */
 const LIKELY_KEY = /\b(sk-|gh[pousr]_)[\w-]{20,2000}/g;
 const BEARER = /(?<=\bBearer )[\w.~+/=-]{20,}/g;
-const REDACTED = "[redacted]";
+export const REDACTED = "[redacted]";
 
 /** Hides what looks like a credential, and each of `known` wherever it stands. */
 export function redact(text: string, known: readonly string[] = []): string {

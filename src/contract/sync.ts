@@ -1,10 +1,14 @@
 import * as z from "zod";
 import { Id, Sha256 } from "./ids.ts";
 import { JobResult, JobSpec, Problem } from "./jobs/index.ts";
+import { SetAside } from "./jobs/repository.ts";
 import { LIMITS } from "./limits.ts";
 
-/** The host protocol only grows: readers ignore fields and job kinds that they do not know. */
-export const PROTOCOL = 1;
+/** A host and its server speak the same protocol, or the host is refused. */
+export const PROTOCOL = 2;
+
+const SAME_PROTOCOL =
+  "must be the server's: this host runs another version of Sluice. Install the server's version on this machine, and restart `sluice host`";
 
 export const Grant = z.enum(["work", "review", "check", "merge"]);
 export type Grant = z.infer<typeof Grant>;
@@ -32,7 +36,7 @@ export const MachineReport = z.object({
   labels: z.array(Name).max(LIMITS.list_entries),
   /** The first is the default. */
   profiles: z.array(Profile).max(LIMITS.list_entries),
-  job_kinds: z.array(z.string().max(40)).max(LIMITS.list_entries),
+
   /** The launches that this workspace may run here: all slots, less those of other workspaces. */
   slots: z.number().int().min(0).max(LIMITS.jobs_per_sync),
   isolation: z.enum(["cooperative", "isolated"]),
@@ -52,11 +56,12 @@ export const HeldJob = z.object({
   result: JobResult.optional(),
   /** The job could not be done, through no fault of the commit: it is offered again later. */
   error: z.object({ message: Problem, retry_after_ms: z.number().min(0).optional() }).optional(),
+  set_aside: z.array(SetAside).max(LIMITS.findings).optional(),
 });
 export type HeldJob = z.infer<typeof HeldJob>;
 
 export const SyncRequest = z.object({
-  protocol: z.number().int().min(1),
+  protocol: z.literal(PROTOCOL, SAME_PROTOCOL),
   /** Rises with every sync of this link, across restarts. A late sync is ignored. */
   sequence: z.number().int().min(0),
   machine: MachineReport,
@@ -79,7 +84,6 @@ export const Assignment = z.object({
 export type Assignment = z.infer<typeof Assignment>;
 
 export const SyncReply = z.object({
-  protocol: z.number().int(),
   /** The sync was late and changed nothing: ignore `jobs`, and sync again past `sequence`. */
   is_stale: z.boolean(),
   sequence: z.number().int(),

@@ -32,6 +32,9 @@ export function untrustedEnvironment(paths: HostPaths): Environment {
     GIT_EDITOR: "true",
     ...gitSettings([
       ["credential.helper", ""],
+      // The host signs what it publishes, so an agent needs no key.
+      ["commit.gpgSign", "false"],
+      ["tag.gpgSign", "false"],
       ["gc.auto", "0"],
       ["maintenance.auto", "false"],
     ]),

@@ -1,14 +1,13 @@
 import { existsSync, mkdirSync } from "node:fs";
-import type { BranchRules, Forge } from "../contract/jobs/index.ts";
 import { SECOND_MS } from "../contract/limits.ts";
-import { type HostConfig, type HostProfile, isRunnable } from "./config.ts";
+import { type HostProfile, isRunnable } from "./config.ts";
 import { profileEnvironment, untrustedEnvironment } from "./environment.ts";
+import { type Finding, ok, problem, warning } from "./finding.ts";
 import { messageOf } from "./host-error.ts";
 import type { JobContext } from "./jobs/context.ts";
-import { verify } from "./jobs/verify.ts";
 import { findLowDisk } from "./machine.ts";
 import { run } from "./processes/run.ts";
-import { withJobContext, withPassingMirror } from "./standalone.ts";
+import { withJobContext } from "./standalone.ts";
 import { wrapperFor } from "./wrapper.ts";
 
 const PROBE_MS = 20 * SECOND_MS;
@@ -16,32 +15,6 @@ const LOGINS = {
   claude: { status: "auth status", login: "claude auth login", key: "ANTHROPIC_API_KEY" },
   codex: { status: "login status", login: "codex login", key: "OPENAI_API_KEY" },
 };
-
-export interface Finding {
-  readonly subject: string;
-  readonly state: "ok" | "warning" | "problem";
-  readonly detail: string;
-  readonly fix: string | null;
-}
-
-const ok = (subject: string, detail: string): Finding => ({
-  subject,
-  state: "ok",
-  detail,
-  fix: null,
-});
-const warning = (subject: string, detail: string, fix: string): Finding => ({
-  subject,
-  state: "warning",
-  detail,
-  fix,
-});
-const problem = (subject: string, detail: string, fix: string | null): Finding => ({
-  subject,
-  state: "problem",
-  detail,
-  fix,
-});
 
 /** Git, the agents and their logins, the isolation level and the disk. */
 export function examineMachine(home: string): Promise<Finding[]> {
@@ -58,25 +31,6 @@ export function examineMachine(home: string): Promise<Finding[]> {
     }
     const lowDisk = existsSync(paths.home) ? findLowDisk(paths, config) : null;
     return lowDisk ? [...findings, problem("disk", lowDisk, null)] : findings;
-  });
-}
-
-/** Whether this machine can read and push to a repository, and what guards its base. */
-export function examineRepository(options: {
-  home: string;
-  repo: string;
-  base: string;
-  forge?: Forge | null;
-}): Promise<Finding[]> {
-  const { base } = options;
-  return withPassingMirror(options, async (context, repository) => {
-    try {
-      const { rules } = await verify(context, { kind: "verify", repository, base });
-      const reach = ok("push rights", `This machine can read ${base} and push.`);
-      return rules ? [reach, ...examineRules(context.config, base, rules)] : [reach];
-    } catch (error) {
-      return [problem("push rights", messageOf(error), null)];
-    }
   });
 }
 
@@ -132,31 +86,4 @@ async function examineIsolation(context: JobContext): Promise<Finding> {
   } catch (error) {
     return problem("isolation", messageOf(error), fix);
   }
-}
-
-function examineRules(config: HostConfig, base: string, rules: BranchRules): Finding[] {
-  const subject = "branch rules";
-  if (rules.is_protected === null) {
-    const fix = "Use a token that may read the repository's administration settings.";
-    return [warning(subject, `The rules of ${base} cannot be read.`, fix)];
-  }
-  const level =
-    config.isolation === "isolated" && rules.restricts_pushes ? "enforced" : config.isolation;
-  const who = rules.restricts_pushes ? "Only named identities" : "Anyone who may push";
-  const proviso =
-    level === "enforced" ? " That holds while their tokens stay off machines that run agents." : "";
-  const findings = [ok("protection", `${level}: ${who.toLowerCase()} can move ${base}.${proviso}`)];
-  if (!rules.requires_up_to_date) {
-    const detail = `A push to ${base} at the very moment of a merge is noticed, but not prevented.`;
-    const fix =
-      "Require branches to be up to date before merging. Trains then land one task at a time.";
-    findings.push(warning(subject, detail, fix));
-  }
-  if (rules.required_approvals > 0) {
-    const detail = `${base} needs ${rules.required_approvals} approval(s), which a pull request's author cannot give.`;
-    findings.push(
-      warning(subject, detail, "Have a person approve on the forge, or drop the rule."),
-    );
-  }
-  return findings;
 }

@@ -41,6 +41,9 @@ export function collectGarbage(options: { home: string; dryRun?: boolean }): Pro
       if (reason === null) garbage.removed.push({ path, bytes });
       else garbage.kept.push({ path, reason });
     }
+    for (const { repository, ref, reason } of context.setAside) {
+      garbage.kept.push({ path: `${ref} in ${repository}`, reason });
+    }
     return garbage;
   });
 }
@@ -49,11 +52,11 @@ export function collectGarbage(options: { home: string; dryRun?: boolean }): Pro
 async function retire(context: JobContext, record: TaskRecord, dryRun: boolean) {
   const { task, repository, ended } = record;
   const mirror = await openMirror(context, repository);
-  const checkout = findWorktree(context, mirror, task);
+  const checkout = findWorktree(mirror, task);
   if (!checkout) return "It is no longer a repository. Look, then delete it by hand.";
-  if (dryRun) return findReasonToKeep(checkout);
+  if (dryRun) return findReasonToKeep(checkout, record);
   const merged_head = ended?.merged_head ?? null;
-  return (await retireWorktree(context, mirror, { task, merged_head })).kept;
+  return (await retireWorktree(mirror, { task, merged_head })).kept;
 }
 
 async function sizeOf(path: string): Promise<number> {

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { SECOND_MS, SYNC_WITHOUT_DOORBELL_MS } from "../contract/limits.ts";
-import { PROTOCOL, type SyncReply } from "../contract/sync.ts";
+import { type SyncReply } from "../contract/sync.ts";
 import { loadHostConfig } from "./config.ts";
 import { readText } from "./files.ts";
 import {
@@ -26,7 +26,6 @@ import { watchFolder } from "./watch-folder.ts";
 const EXHAUSTED = 0.95;
 const AFTER_RESET_MS = 30 * SECOND_MS;
 const HOLD_NOTHING: SyncReply = {
-  protocol: PROTOCOL,
   is_stale: false,
   sequence: 0,
   jobs: [],

@@ -1,7 +1,9 @@
 // All that the command line may use of the host.
 export type { CheckResult as Trial } from "../contract/jobs/index.ts";
 export { type HostConfig, type HostProfile, loadHostConfig } from "./config.ts";
-export { examineMachine, examineRepository, type Finding } from "./examine.ts";
+export { examineMachine } from "./examine.ts";
+export { examineRepository } from "./examine-repository.ts";
+export type { Finding } from "./finding.ts";
 export { collectGarbage, type Garbage } from "./garbage.ts";
 export { type HostOptions, type RunningHost, startHost } from "./host.ts";
 export { HostError } from "./host-error.ts";

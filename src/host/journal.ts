@@ -1,12 +1,14 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import type { JobSpec } from "../contract/jobs/index.ts";
-import type { HeldJob } from "../contract/sync.ts";
+import type * as z from "zod";
+import { JobSpec } from "../contract/jobs/index.ts";
+import { HeldJob } from "../contract/sync.ts";
 import { listRecords, writeRecord } from "./files.ts";
 import type { HostPaths } from "./paths.ts";
 import { jobKey } from "./plan.ts";
 
-export type Outcome = Pick<HeldJob, "result" | "error">;
+const Outcome = HeldJob.pick({ result: true, error: true, set_aside: true });
+export type Outcome = z.infer<typeof Outcome>;
 
 /** What must survive a crash: every launch from its acceptance, and every unacknowledged result. */
 export interface JournalEntry {
@@ -24,8 +26,13 @@ export function entryKey(entry: Pick<JournalEntry, "machine" | "id" | "attempt">
   return `${entry.machine}-${jobKey(entry)}`;
 }
 
+/** A job of another protocol is left out: the workspace asks for it again in this one. */
 export function readJournal(paths: HostPaths): JournalEntry[] {
-  return listRecords(paths.journal);
+  return listRecords<JournalEntry>(paths.journal).flatMap((entry) => {
+    const { data: spec } = JobSpec.safeParse(entry.spec);
+    const outcome = Outcome.optional().safeParse(entry.outcome);
+    return spec && outcome.success ? { ...entry, spec, outcome: outcome.data } : [];
+  });
 }
 
 export function writeEntry(paths: HostPaths, entry: JournalEntry): void {

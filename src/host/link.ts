@@ -87,7 +87,7 @@ export function openLink(stored: StoredLink, handlers: LinkHandlers): Link {
     for (;;) {
       // Starting from the clock spares a restarted host its first sync being called late.
       sequence = Math.max(sequence + 1, Date.now());
-      const request = { protocol: PROTOCOL, sequence, ...handlers.report() };
+      const request = { protocol: PROTOCOL, sequence, ...handlers.report() } as const;
       const options = { idempotencyKey: null, signal: closing.signal };
       const { data: reply } = SyncReply.safeParse(
         await client.call("sync_machine", request, options),

@@ -1,11 +1,9 @@
 import { statfsSync } from "node:fs";
 import { availableParallelism, freemem, loadavg, totalmem } from "node:os";
-import { JobSpec } from "../contract/jobs/index.ts";
 import type { MachineReport } from "../contract/sync.ts";
 import { type HostConfig, type HostProfile, isRunnable } from "./config.ts";
 import type { HostPaths } from "./paths.ts";
 
-const JOB_KINDS = JobSpec.options.map((option) => option.shape.kind.value);
 const LEAST_FREE_MEMORY = 0.1;
 
 export function loadPerCore(): number {
@@ -38,7 +36,7 @@ export function describeMachine(
     os: process.platform,
     labels: config.labels,
     profiles,
-    job_kinds: JOB_KINDS,
+
     slots,
     isolation: config.isolation,
     loaded: findOverload(config),

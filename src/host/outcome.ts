@@ -1,18 +1,27 @@
 import { createHash } from "node:crypto";
-import { JobResult, type JobSpec } from "../contract/jobs/index.ts";
+import { JobResult, type JobSpec, SetAside } from "../contract/jobs/index.ts";
 import { LIMITS } from "../contract/limits.ts";
-import { redact } from "../contract/redact.ts";
 import type { HeldJob } from "../contract/sync.ts";
-import { HostError, hasCode, messageOf } from "./host-error.ts";
+import { describeError, HostError, isDiskFull } from "./host-error.ts";
 import type { JournalEntry, Outcome } from "./journal.ts";
 import { resultOf } from "./launch/index.ts";
 import { exitWith } from "./launch/supervisor.ts";
-import { shorten } from "./text.ts";
 
 const RESULTS_BYTES = LIMITS.request_bytes * 0.85;
 
 /** Whatever happens gives an outcome that a sync can carry: one that it cannot would block all. */
-export async function outcomeOf(spec: JobSpec, work: () => Promise<JobResult>): Promise<Outcome> {
+export async function outcomeOf(
+  spec: JobSpec,
+  work: (setAside: SetAside[]) => Promise<JobResult>,
+): Promise<Outcome> {
+  const setAside: SetAside[] = [];
+  const outcome = await attempt(spec, () => work(setAside));
+  return setAside.length > 0
+    ? { ...outcome, set_aside: setAside.slice(-LIMITS.findings) }
+    : outcome;
+}
+
+async function attempt(spec: JobSpec, work: () => Promise<JobResult>): Promise<Outcome> {
   try {
     const result = JobResult.parse(await work());
     if (sizeOf(result) <= RESULTS_BYTES) return { result };
@@ -20,10 +29,10 @@ export async function outcomeOf(spec: JobSpec, work: () => Promise<JobResult>): 
       `Its result is larger than the ${RESULTS_BYTES} bytes that a sync carries.`,
     );
   } catch (error) {
-    const advice = hasCode(error, "ENOSPC") ? " Free some disk space; `sluice gc` may help." : "";
-    const message = shorten(redact(messageOf(error) + advice), 4_000);
+    const message = describeError(error);
     if (spec.kind === "launch") {
-      return { result: resultOf(exitWith("failed", message, spec.session_ref), null) };
+      const outcome = isDiskFull(message) ? "deferred" : "failed";
+      return { result: resultOf(exitWith(outcome, message, spec.session_ref), null) };
     }
     const retry_after_ms = error instanceof HostError ? error.retryAfterMs : undefined;
     return { error: { message, retry_after_ms } };

@@ -93,7 +93,7 @@ function goesFirst({ spec }: Held): boolean {
 }
 
 function laneOf({ id, spec }: Held): string {
-  if (spec.kind === "checkpoint" || spec.kind === "clean") return `task ${spec.task}`;
-  if (spec.kind !== "launch") return `job ${id}`;
-  return spec.place.kind === "worktree" ? `task ${spec.place.task}` : `session ${spec.session}`;
+  if ("place" in spec && spec.place.kind === "worktree") return `task ${spec.place.task}`;
+  if ("task" in spec) return `task ${spec.task}`;
+  return spec.kind === "launch" ? `session ${spec.session}` : `job ${id}`;
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { JobResult, JobSpec } from "../contract/jobs/index.ts";
+import { type JobResult, type JobSpec, SetAside } from "../contract/jobs/index.ts";
 import type { Assignment, SyncReply } from "../contract/sync.ts";
 import { formatToken } from "../contract/token.ts";
 import type { HostConfig } from "./config.ts";
@@ -74,7 +74,7 @@ export function createRunner(options: RunnerOptions) {
     job.control = text;
   }
 
-  function perform(job: Job, link: Link): Promise<JobResult> {
+  function perform(job: Job, link: Link, setAside: SetAside[]): Promise<JobResult> {
     const { id, spec, token = "", withdrawal } = job;
     // A withdrawn launch still has its work to save, so only the host's end cuts it short.
     const signal = spec.kind === "launch" ? closing : withdrawal.signal;
@@ -83,6 +83,7 @@ export function createRunner(options: RunnerOptions) {
       config: options.config(),
       key: entryKey(job),
       isRetry: job.attempt > FIRST_ATTEMPT,
+      setAside,
       signal,
       confirm: () => link.confirm().then(() => signal.throwIfAborted()),
     };
@@ -92,7 +93,7 @@ export function createRunner(options: RunnerOptions) {
 
   async function run(job: Job, link: Link): Promise<void> {
     job.state = "running";
-    const outcome = await outcomeOf(job.spec, () => perform(job, link));
+    const outcome = await outcomeOf(job.spec, (setAside) => perform(job, link, setAside));
     if (closing.aborted) return;
     if (isAbandoned(job)) tolerate(() => forget(job));
     else {

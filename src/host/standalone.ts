@@ -43,6 +43,7 @@ export async function withJobContext<Value>(
       ports: loadPorts(paths),
       key: randomUUID(),
       isRetry: false,
+      setAside: [],
       confirm: async () => signal.throwIfAborted(),
       afterwards: (promise) => background.push(promise),
     });
@@ -53,14 +54,26 @@ export async function withJobContext<Value>(
 
 /** Works on a repository that need not be a project, in a mirror that is removed afterwards. */
 export function withPassingMirror<Value>(
-  { home, repo, forge = null, signal }: Pick<TrialOptions, "home" | "repo" | "forge" | "signal">,
+  {
+    home,
+    repo,
+    forge = null,
+    checkout,
+    signal,
+  }: Pick<TrialOptions, "home" | "repo" | "forge" | "checkout" | "signal">,
   work: (context: JobContext, repository: Repository) => Promise<Value>,
 ): Promise<Value> {
   async function inScratch(context: JobContext): Promise<Value> {
     mkdirSync(context.paths.scratch, { recursive: true, mode: 0o700 });
     const mirrors = mkdtempSync(join(context.paths.scratch, "mirror-"));
     try {
-      const repository = { id: "passing", name: "The repository", repo, forge };
+      const repository = {
+        id: "passing",
+        name: "The repository",
+        repo,
+        forge,
+        checkout: checkout ?? undefined,
+      };
       return await work({ ...context, paths: { ...context.paths, mirrors } }, repository);
     } finally {
       await removeFolder(mirrors);
@@ -71,14 +84,15 @@ export function withPassingMirror<Value>(
 
 /** Runs `setup` and `check` on a clean checkout of the base, exactly as the gate will. */
 export function tryOnBase(options: TrialOptions): Promise<CheckResult> {
-  const { base, setup, copy, checkout } = options;
+  const { base, setup, copy } = options;
   return withPassingMirror(options, async (context, repository) => {
     const sha = await (await openMirror(context, repository)).requireTip(base);
     const spec = {
       kind: "check",
       repository,
       commit: { sha, branch: base },
-      preparation: { setup, copy, checkout, timeout_ms: TRIAL_STEP_MS },
+      base: { sha, branch: base },
+      preparation: { setup, copy, timeout_ms: TRIAL_STEP_MS },
       command: options.check ?? "true",
       timeout_ms: TRIAL_STEP_MS,
       is_urgent: false,

@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+
 /** Keeps the start and the end, which is where output says what it is and how it went. */
 export function shorten(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text;
@@ -19,4 +21,8 @@ const ATTRIBUTION =
 
 export function creditsAi(text: string): boolean {
   return ATTRIBUTION.test(text);
+}
+
+export function digestOf(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 20);
 }

@@ -9,6 +9,7 @@ import { remoteModule } from "./core/remote/index.ts";
 import { sessionsModule } from "./core/sessions/index.ts";
 import { tasksModule } from "./core/tasks/index.ts";
 import { alertsModule } from "./features/alerts/index.ts";
+import { auditsModule } from "./features/audits/index.ts";
 import { batchesModule } from "./features/batches/index.ts";
 import { brakesModule } from "./features/brakes/index.ts";
 import { checklistsModule } from "./features/checklists/index.ts";
@@ -46,6 +47,7 @@ export const MODULES = [
   wakeupsModule,
   pausesModule,
   movesModule,
+  auditsModule,
   brakesModule,
   plansModule,
   stacksModule,

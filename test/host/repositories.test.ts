@@ -26,6 +26,7 @@ async function setUp(source = {}, settings = {}) {
         repository: host.repository,
         preparation: NO_PREPARATION,
         commit: { sha: host.repo.tip(), branch: host.repo.base },
+        base: { sha: host.repo.tip(), branch: host.repo.base },
         command,
         timeout_ms: 60_000,
         is_urgent: false,
@@ -136,7 +137,11 @@ test("Git LFS files reach the worktree, and a new one reaches the remote", async
     kind: "publish",
     repository: host.repository,
     head,
-    published: null,
+    task: host.task.id,
+    synced: null,
+    forks: [],
+    cleared: [],
+    copy: [],
     ...names,
   });
   expect(host.repo.read("new.bin", head.branch)).toContain("oid sha256:");
@@ -153,11 +158,11 @@ test("copied files arrive before the setup, are never committed, and follow no l
   host.repo.sh(
     "git rm -q keys; mkdir keys; echo k > keys/key; echo A=1 > .env; echo B=2 > 'app/[x].local'",
   );
+  host.repository.checkout = host.repo.checkout;
   const copy = [".env", "**/*.local", "keys"];
   const preparation = {
     ...NO_PREPARATION,
     copy,
-    checkout: host.repo.checkout,
     setup: "test -f .env",
   };
 

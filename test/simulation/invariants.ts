@@ -29,7 +29,8 @@ const RULES = {
     SELECT name FROM tasks WHERE has_slot AND state NOT IN ('working', 'gating', 'landing')`,
   "nothing starts before what it needs has merged": `
     SELECT task.name FROM edges JOIN tasks task ON task.id = edges.task JOIN tasks needed ON needed.id = needs
-    WHERE until = 'merged' AND task.started_at IS NOT NULL AND needed.state != 'merged' AND 'milestone' NOT IN (needed.kind, task.kind)`,
+    WHERE until = 'merged' AND task.started_at IS NOT NULL AND needed.state != 'merged'
+      AND needed.options ->> 'is_redundant' IS NULL AND 'milestone' NOT IN (needed.kind, task.kind)`,
 };
 
 const EVERY_RULE = `SELECT ${Object.values(RULES)

@@ -1,6 +1,7 @@
 import { BatchConfig, landingBranch } from "../../src/contract/jobs/index.ts";
 import { quickHash } from "./random.ts";
 import { checkFiles } from "./remote.ts";
+import { describeWorktree, prepareWorktree } from "./worktree.ts";
 
 // What a host does for each kind of job, against the model remote. Each `yield` is a point at
 // which the machine may fall asleep or die.
@@ -19,69 +20,98 @@ function* verify({ remote }, { base, repository }) {
   };
 }
 
-function* publish({ remote }, { repository, base, branch, head, published, title }) {
+function* publish({ remote }, { repository, base, branch, head, synced, forks, cleared, title }) {
+  if (!remote.refs.has(base)) throw new Error(`There is no branch ${base}.`);
   const held = remote.refs.get(branch);
-  if (held && held !== published && !remote.contains(head.sha, held))
-    return { outcome: { state: "branch_moved", sha: held } };
+  const described = remote.describe(head.sha, base, forks);
+  const facts = { ...described, flaws: described.flaws.filter(({ id }) => !cleared.includes(id)) };
+  if (held !== head.sha) {
+    const hasMoved = held && held !== synced && !remote.contains(head.sha, held);
+    if (hasMoved || facts.is_adrift) return { outcome: { state: "outdated" } };
+    if (facts.flaws.length > 0) return { outcome: { state: "flawed", flaws: facts.flaws } };
+    if (remote.refusal) return { outcome: { state: "refused", ...remote.refusal } };
+  }
   remote.refs.set(branch, head.sha);
   yield;
-  const pull = repository.forge && remote.openPull(branch, base, title);
+  const pull = repository.forge && remote.openPull(branch, base, title ?? facts.message);
   return {
-    outcome: {
-      state: "published",
-      facts: remote.describe(head.sha, base),
-      pull: pull && { number: pull.number, url: pull.url },
-    },
+    outcome: { state: "published", facts, pull: pull && { number: pull.number, url: pull.url } },
   };
 }
 
-function* inspect({ remote }, { base, branch }) {
+function* inspect({ remote }, { base, branch, forks }) {
   yield;
-  return { facts: remote.refs.has(branch) ? remote.describe(remote.refs.get(branch), base) : null };
+  return {
+    facts: remote.refs.has(branch) ? remote.describe(remote.refs.get(branch), base, forks) : null,
+  };
 }
 
-function* refresh({ remote }, { base, head, method, fork }) {
+function isSameChange(remote, judged, now) {
+  return String(remote.changes(...judged).sort()) === String(remote.changes(...now).sort());
+}
+
+function* refresh({ remote }, { base, head, method, forks, judged_from }) {
   const tip = remote.refs.get(base);
+  const { merge_base, is_adrift } = remote.forkOf(head.sha, tip, forks);
   const held = remote.refs.get(head.branch);
   if (held && held !== head.sha) return { outcome: { state: "branch_moved", sha: held } };
-  const { files, conflicts } = remote.merge(tip, head.sha, fork ?? undefined);
+  const { files, conflicts } = remote.merge(tip, head.sha, merge_base);
   if (conflicts.length > 0) return { outcome: { state: "conflict", files: conflicts } };
 
-  const isCurrent = remote.contains(head.sha, tip) && fork === null;
+  const isCurrent = remote.contains(head.sha, tip) && !is_adrift;
   const sha = isCurrent
     ? head.sha
-    : remote.commit(method === "merge" ? [head.sha, tip] : [tip], files);
+    : remote.commit(method === "merge" && !is_adrift ? [head.sha, tip] : [tip], files);
   remote.refs.set(head.branch, sha);
+  const facts = remote.describe(sha, base);
+  const is_same_change = isSameChange(remote, [judged_from, head.sha], [tip, sha]);
   yield;
-  return { outcome: { state: "refreshed", facts: remote.describe(sha, base) } };
+  return { outcome: { state: "refreshed", facts, is_same_change } };
 }
 
 function* branch({ remote }, { branch: name, from, revert }) {
   yield;
   const tip = remote.refs.get(from);
   const undone = revert && remote.merge(tip, revert.before, revert.after);
-  if (undone?.conflicts.length) return { sha: null };
+  if (undone?.conflicts.length) return { sha: null, fork: tip };
   if (!remote.refs.has(name))
     remote.refs.set(name, undone ? remote.commit([tip], undone.files) : tip);
-  return { sha: remote.refs.get(name) };
+  return { sha: remote.refs.get(name), fork: remote.mergeBase(tip, remote.refs.get(name)) };
 }
 
 function* check({ remote }, { commit }) {
   remote.checksRun.push(commit);
   yield;
   const log = checkFiles(remote.filesOf(commit.sha));
-  return { passed: log === null, step: "check", timed_out: false, log: log ?? "", duration_ms: 1 };
+  return {
+    passed: log === null,
+    step: "check",
+    timed_out: false,
+    changed: [],
+    log: log ?? "",
+    duration_ms: 1,
+  };
 }
 
-function* build({ remote, candidates }, { landing, base, passengers }) {
+function* build({ remote, candidates }, { landing, base, passengers, last_seen }) {
   const base_sha = remote.refs.get(base);
-  const built = { base_sha, base_tree: remote.treeOf(base_sha), steps: [], left_out: [] };
-  for (const { task, head } of passengers) {
+  if (!base_sha) throw new Error(`There is no branch ${base}.`);
+  const is_rewritten = last_seen !== null && !remote.contains(base_sha, last_seen);
+  const built = {
+    base_sha,
+    base_tree: remote.treeOf(base_sha),
+    is_rewritten,
+    steps: [],
+    left_out: [],
+  };
+  for (const { task, head, forks, judged_from } of passengers) {
     const tip = built.steps.at(-1)?.sha ?? base_sha;
     const { files, conflicts } = remote.merge(tip, head.sha);
-    const sha = remote.commit([tip], files);
+    const sha = remote.commit([tip], files, task);
     const hasOwnConflict = remote.merge(base_sha, head.sha).conflicts.length > 0;
-    if (conflicts.length > 0)
+    if (remote.forkOf(head.sha, base_sha, forks).is_adrift)
+      built.left_out.push({ task, cause: "adrift", files: [] });
+    else if (conflicts.length > 0)
       built.left_out.push({
         task,
         cause: hasOwnConflict ? "conflict" : "train_conflict",
@@ -91,6 +121,12 @@ function* build({ remote, candidates }, { landing, base, passengers }) {
       built.left_out.push({
         task,
         cause: tip === base_sha ? "empty" : "train_conflict",
+        files: [],
+      });
+    else if (!isSameChange(remote, [judged_from, head.sha], [tip, sha]))
+      built.left_out.push({
+        task,
+        cause: tip === base_sha ? "changed" : "train_conflict",
         files: [],
       });
     else built.steps.push({ task, sha, tree: remote.treeOf(sha) });
@@ -142,7 +178,7 @@ function* landOnForge({ remote, onSwap, fenced }, spec) {
     const isAsTested =
       remote.refs.get(base) === expected && remote.refs.get(pull.branch) === passenger.head.sha;
     if (pull.state === "open" && isAsTested && !cancel && !remote.blocker && !fenced.has(landing)) {
-      const merged_sha = remote.commit([expected], remote.filesOf(passenger.sha));
+      const merged_sha = remote.commit([expected], remote.filesOf(passenger.sha), passenger.task);
       onSwap(spec, [passenger], passengers.at(-1).sha);
       remote.refs.set(base, merged_sha);
       Object.assign(pull, {
@@ -170,10 +206,34 @@ function* discard({ remote }, { landing }) {
   return {};
 }
 
-function look(remote, { bases, tasks, commits }) {
-  const sight = ({ task, base, head, pull }) => {
+function whoLanded(remote, task, tip) {
+  const landed = remote.listLanded(tip);
+  const own = landed.find((each) => each.task === task);
+  if (own) return { sha: own.sha, by: "itself" };
+  return { sha: tip, by: landed.some(({ sha }) => sha === tip) ? "other_tasks" : "hand" };
+}
+
+function* audit({ remote }, { bases, merged }) {
+  yield;
+  const tips = bases
+    .filter((name) => remote.refs.has(name))
+    .map((name) => ({ branch: name, sha: remote.refs.get(name) }));
+  const isLost = ({ base, sha }) =>
+    remote.refs.has(base) && !remote.contains(remote.refs.get(base), sha);
+  return {
+    tips,
+    landed: tips.flatMap(({ sha }) => remote.listLanded(sha)),
+    moved: merged.filter(isLost).map(({ task }) => ({ task, sha: null })),
+  };
+}
+
+function lookAtRemote(remote, { bases, tasks, commits }) {
+  const sight = ({ task, base, head, forks, pull }) => {
     const tip = remote.refs.get(base);
-    const { files, conflicts } = tip ? remote.merge(tip, head.sha) : { files: {}, conflicts: [] };
+    const { merge_base, is_adrift = false } = tip ? remote.forkOf(head.sha, tip, forks) : {};
+    const { files, conflicts } = tip
+      ? remote.merge(tip, head.sha, merge_base)
+      : { files: {}, conflicts: [] };
     const isOnBase =
       tip &&
       conflicts.length === 0 &&
@@ -183,13 +243,21 @@ function look(remote, { bases, tasks, commits }) {
       task,
       head: head.sha,
       branch_sha,
-      on_base: isOnBase ? tip : null,
+      on_base: isOnBase ? whoLanded(remote, task, tip) : null,
+      is_adrift,
       conflicts,
       pull: pull && remote.viewPull(pull),
     };
   };
   return {
-    bases: bases.map((name) => ({ branch: name, sha: remote.refs.get(name) ?? null })),
+    bases: bases.map(({ branch: name, last_seen }) => {
+      const sha = remote.refs.get(name) ?? null;
+      return {
+        branch: name,
+        sha,
+        is_rewritten: Boolean(sha && last_seen) && !remote.contains(sha, last_seen),
+      };
+    }),
     tasks: tasks.map(sight),
     commits: commits.map((sha) => ({ sha, checks: remote.forgeChecks(sha) })),
   };
@@ -198,7 +266,7 @@ function look(remote, { bases, tasks, commits }) {
 function* watch({ remote, now }, spec) {
   for (let dueAt = now() + spec.first_look_ms; ; dueAt = now() + spec.interval_ms) {
     while (now() < dueAt) yield WAIT;
-    const seen = look(remote, spec);
+    const seen = lookAtRemote(remote, spec);
     const digest = quickHash(JSON.stringify(seen), 16);
     if (digest !== spec.known) return { ...seen, digest };
   }
@@ -233,11 +301,17 @@ function* forge({ remote }, { request }) {
   }
 }
 
-function* checkpoint({ remote, worktrees }, { task, checkpoint: name }) {
+function* collect(context, { place }) {
   yield;
-  const sha = worktrees.get(task) ?? null;
-  if (sha) remote.refs.set(name, sha);
-  return { sha };
+  const synced = prepareWorktree(context, place);
+  return { worktree: describeWorktree(context, place, { synced, uncommitted: null }) };
+}
+
+function* look({ remote, worktrees }, { task, left_at }) {
+  yield;
+  const sha = worktrees.get(task) ?? left_at;
+  const files = remote.changes(left_at, sha);
+  return { edits: files.length > 0 ? { tree: remote.treeOf(sha), files } : null };
 }
 
 function* clean({ remote, worktrees }, { task, merged_head, branches }) {
@@ -291,7 +365,9 @@ export const JOBS = {
   discard,
   watch,
   forge,
-  checkpoint,
+  audit,
+  collect,
+  look,
   clean,
   diff,
   read_packets,

@@ -1,36 +1,5 @@
 import { WAIT } from "./jobs.ts";
-
-function prepareWorktree({ remote, worktrees }, place) {
-  const { task, base, head, left_at, receive_base } = place;
-  let sha = worktrees.get(task) ?? head?.sha ?? remote.refs.get(base);
-  const mergeIn = (other) => {
-    if (!remote.contains(sha, other))
-      sha = remote.commit([sha, other], remote.merge(other, sha).files);
-  };
-  if (head && head.sha !== left_at && sha === left_at) sha = head.sha;
-  else if (head && head.sha !== left_at) mergeIn(head.sha);
-  if (receive_base) mergeIn(remote.refs.get(base));
-  worktrees.set(task, sha);
-  return sha;
-}
-
-function describeWorktree({ remote, worktrees }, { task, base, checkpoint, packet }, uncommitted) {
-  const head = worktrees.get(task);
-  const merge_base = remote.mergeBase(head, remote.refs.get(base) ?? remote.refs.get("main"));
-  if (checkpoint) remote.refs.set(checkpoint, head);
-  const has_changes = remote.treeOf(head) !== remote.treeOf(merge_base);
-  return {
-    head,
-    merge_base,
-    has_changes,
-    uncommitted,
-    checkpointed: checkpoint !== null,
-    packet: packet && {
-      is_done: `${packet.folder}/.DONE` in remote.filesOf(head),
-      progress: { step: null, ticked: 0, boxes: 1 },
-    },
-  };
-}
+import { describeWorktree, prepareWorktree } from "./worktree.ts";
 
 /**
  * Runs a scripted agent: a function of its turn. It may return `{ outcome, reply, cost, windows,
@@ -42,8 +11,9 @@ export function* launch(context, spec, job) {
 
   const { place } = spec;
   const isWorktree = place.kind === "worktree";
+  const synced = isWorktree ? prepareWorktree(context, place) : null;
   const start = isWorktree
-    ? prepareWorktree(context, place)
+    ? worktrees.get(place.task)
     : (place.commit?.sha ?? remote.refs.get(place.base ?? "main"));
   const files = { ...remote.filesOf(start) };
   const turn = {
@@ -102,7 +72,7 @@ export function* launch(context, spec, job) {
     steered: job.heard.map(({ id }) => id),
     worktree:
       isWorktree && worktrees.has(place.task)
-        ? describeWorktree(context, place, uncommitted)
+        ? describeWorktree(context, place, { synced, uncommitted, ignored: ending.ignored })
         : null,
   };
 }

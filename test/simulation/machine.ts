@@ -69,7 +69,7 @@ export function createMachine(
         error,
         token_hash: token && world.ports.sha256(token),
       }));
-    const job_kinds = ["launch", ...Object.keys(JOBS)];
+
     Object.assign(machine, { isDirty: false, syncedAt: world.now });
     return {
       protocol: PROTOCOL,
@@ -78,7 +78,6 @@ export function createMachine(
       jobs,
       machine: {
         ...machine.report,
-        job_kinds,
         profiles: Object.keys(machine.agents).map(describe),
       },
     };

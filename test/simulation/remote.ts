@@ -20,7 +20,8 @@ export function createRemote(now) {
   /** Each move of a base by a landing. */
   const swaps = [];
 
-  function commit(parents, files) {
+  /** `task` stands for the trailer of a commit that lands one. */
+  function commit(parents, files, task) {
     const sha = quickHash(`commit ${commits.size}`, 40);
     const ancestors = new Set([
       sha,
@@ -30,7 +31,7 @@ export function createRemote(now) {
       JSON.stringify(Object.entries(files).sort(([a], [b]) => (a < b ? -1 : 1))),
       40,
     );
-    commits.set(sha, { files, ancestors, tree, order: commits.size, at: now() });
+    commits.set(sha, { files, ancestors, tree, task, order: commits.size, at: now() });
     return sha;
   }
 
@@ -43,6 +44,14 @@ export function createRemote(now) {
     return shared.reduce((best, sha) =>
       commits.get(sha).order > commits.get(best).order ? sha : best,
     );
+  }
+
+  function listLanded(tip) {
+    const all = [...commits.get(tip).ancestors].map((sha) => ({
+      sha,
+      task: commits.get(sha).task,
+    }));
+    return all.filter(({ task }) => task !== undefined);
   }
 
   function changes(from, to) {
@@ -63,9 +72,16 @@ export function createRemote(now) {
     return { files, conflicts };
   }
 
-  function describe(sha, base) {
+  /** Where a head's own work begins, and whether the base has lost that commit. */
+  function forkOf(sha, tip, forks = []) {
+    const shared = [tip, ...forks].map((each) => mergeBase(sha, each));
+    const lost = shared.findLast((each) => !contains(tip, each));
+    return { merge_base: lost ?? shared[0], is_adrift: lost !== undefined };
+  }
+
+  function describe(sha, base, forks = []) {
     const base_sha = refs.get(base);
-    const merge_base = mergeBase(sha, base_sha);
+    const { merge_base, is_adrift } = forkOf(sha, base_sha, forks);
     const paths = changes(merge_base, sha);
     const texts = paths.map((path) => filesOf(sha)[path]);
     const statusOf = (path) =>
@@ -75,10 +91,8 @@ export function createRemote(now) {
       tree: treeOf(sha),
       base_sha,
       merge_base,
-      patch_id: quickHash(
-        JSON.stringify([paths.toSorted(), texts.toSorted((a, b) => (a < b ? -1 : 1))]),
-        40,
-      ),
+      is_adrift,
+      message: "Change the shop",
       files: paths.map((path, index) => ({
         path,
         status: statusOf(path),
@@ -87,11 +101,15 @@ export function createRemote(now) {
       truncated: false,
       lines_added: paths.length,
       lines_removed: 0,
-      conflicts: merge(base_sha, sha).conflicts,
+      conflicts: merge(base_sha, sha, merge_base).conflicts,
       escaping_links: [],
-      secrets: paths
+      flaws: paths
         .filter((_, index) => texts[index] === "secret")
-        .map((path) => ({ path, kind: "API key" })),
+        .map((path) => ({
+          id: path,
+          kind: "secret",
+          text: `${path} holds what looks like a secret.`,
+        })),
       weakened_tests: paths.filter((_, index) => texts[index] === "skipped test"),
       has_attribution: false,
     };
@@ -139,6 +157,8 @@ export function createRemote(now) {
     treeOf,
     contains,
     mergeBase,
+    forkOf,
+    listLanded,
     changes,
     merge,
     describe,
@@ -150,6 +170,8 @@ export function createRemote(now) {
     outage: null,
     /** A person must act before the base can move. */
     blocker: null,
+    /** Why it takes no push to a task's branch. */
+    refusal: null,
     checksRun: [],
     files: (branch = "main") => filesOf(refs.get(branch)),
     /** The forge's CI takes ten seconds. Tests replace it. */

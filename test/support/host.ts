@@ -4,7 +4,7 @@ import { createSandbox } from "./sandbox.ts";
 import { createMachine, type SluiceOptions } from "./sluice.ts";
 import { LAUNCH, newId, startStandInWorkspace } from "./stand-in-workspace.ts";
 
-export const NO_PREPARATION = { setup: null, copy: [], checkout: null, timeout_ms: 60_000 };
+export const NO_PREPARATION = { setup: null, copy: [], timeout_ms: 60_000 };
 
 type Changes = Partial<Omit<LaunchSpec, "place">> & { place?: Partial<WorktreePlace> };
 
@@ -33,6 +33,10 @@ export async function startHostAlone(
       base: repo.base,
       head: null,
       left_at: null,
+      synced: null,
+      forks: [],
+      needs: [],
+      cleared: [],
       receive_base: false,
       checkpoint: null,
       commit_message: "Do the work",

@@ -24,7 +24,11 @@ export async function startLandingHost(sandbox: Sandbox, { repo, forge, env }: R
       base,
       branch: head.branch,
       head,
-      published: null,
+      task: newId(),
+      synced: null,
+      forks: [],
+      cleared: [],
+      copy: [],
       title: "A change",
       body: "Why.",
       ...changes,
@@ -46,11 +50,26 @@ export async function startLandingHost(sandbox: Sandbox, { repo, forge, env }: R
       const head = { branch, sha: repo.commit(files, { branch, message: `Work on ${name}` }) };
       const { outcome } = await publish(head);
       const message = `Add ${name}\n\nSluice-Task: ${name}`;
-      return { task: newId(), head, pull: outcome.pull?.number ?? null, message };
+      return {
+        task: newId(),
+        head,
+        pull: outcome.pull?.number ?? null,
+        message,
+        facts: outcome.facts,
+      };
     },
     build: async (passengers, { method = "squash", landing = newId() } = {}) => {
       const spec = { repository, landing, base, method, passengers };
-      const built: BuildResult = await workspace.perform({ kind: "build", ...spec });
+      const built: BuildResult = await workspace.perform({
+        ...spec,
+        kind: "build",
+        last_seen: null,
+        passengers: passengers.map((each) => ({
+          ...each,
+          forks: [each.facts.merge_base],
+          judged_from: each.facts.merge_base,
+        })),
+      });
       const aboard = built.steps.map((step) => ({
         ...passengers.find(({ task }) => task === step.task),
         ...step,
@@ -70,12 +89,18 @@ export async function startLandingHost(sandbox: Sandbox, { repo, forge, env }: R
       return { built, landing, land };
     },
     watch: (passengers, changes: Partial<SpecOf<"watch">> = {}) => {
-      const tasks = passengers.map(({ task, head, pull }) => ({ task, base, head, pull }));
+      const tasks = passengers.map(({ task, head, pull, facts }) => ({
+        task,
+        base,
+        head,
+        pull,
+        forks: [facts.merge_base],
+      }));
       const commits = passengers.map(({ head }) => head.sha);
       return workspace.perform({
         kind: "watch",
         repository,
-        bases: [base],
+        bases: [{ branch: base, last_seen: null }],
         tasks,
         commits,
         known: null,

@@ -89,7 +89,6 @@ export async function startStandInWorkspace(home: string) {
       isHeld(job) ? { ...job, spec: undefined } : job,
     );
     return {
-      protocol: 1,
       is_stale: false,
       sequence: request.sequence,
       jobs,

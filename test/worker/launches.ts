@@ -16,7 +16,7 @@ const MACHINE = {
   os: "linux",
   labels: [],
   profiles: ["open", "finishing"].map((name) => ({ ...PROFILE, name })),
-  job_kinds: ["launch", "verify", "publish"],
+
   slots: 20,
   isolation: "cooperative",
   loaded: null,
@@ -34,7 +34,6 @@ function createHost() {
     merge_base: base_sha,
     has_changes: true,
     uncommitted: null,
-    checkpointed: false,
   };
 
   return function resultOf({ kind, profile, permission_mode }) {

@@ -67,11 +67,11 @@ async function examineProjects(): Promise<Chapter[]> {
   const { examineRepository } = await import("../../host/index.ts");
   const { projects } = await call("list_projects", {});
   return Promise.all(
-    projects.map(async ({ name, repo, base, forge, check, holds, protection }) => {
+    projects.map(async ({ name, repo, base, checkout, forge, check, holds, protection }) => {
       const isElsewhere = repo.startsWith("/") && !existsSync(repo);
       const findings =
         base && !isElsewhere
-          ? await examineRepository({ home: homePath(), repo, base, forge })
+          ? await examineRepository({ home: homePath(), repo, base, checkout, forge })
           : [];
       findings.push(fine("protection", protection));
       if (check === null && forge === null) {

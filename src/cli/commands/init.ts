@@ -63,10 +63,11 @@ async function tryCommands({
   if (trial.passed) return trial;
   if (interrupt.signal.aborted) throw new UserError("Interrupted. Nothing was saved.");
 
+  const ending = trial.timed_out ? "timed out" : "failed";
   const tail = cleanText(trial.log).trimEnd().split("\n").slice(-SHOWN_LOG_LINES).join("\n");
   throw new UserError(
     lines(
-      `"${commands[trial.step]}" ${trial.timed_out ? "timed out" : "failed"} on ${base}, so no task could merge.`,
+      `"${commands[trial.step]}" ${trial.changed.length > 0 ? "changed tracked files" : ending} on ${base}, so no task could merge.`,
       tail && indent(tail),
       `Nothing was saved. Give another command with --${trial.step}, bring ignored files with --copy, ` +
         "or save it as it is with --no-trial.",
@@ -74,9 +75,40 @@ async function tryCommands({
   );
 }
 
-function advice(found: DetectedRepository, project: Project, hasAgent: boolean): string {
+/** Refuses what would stop every task, and gives what is only worth knowing. */
+async function examineGit({ repo, base, checkout, forge }: Plan): Promise<string[]> {
+  const { examineRepository } = await import("../../host/index.ts");
+  const findings = await examineRepository({
+    home: homePath(),
+    repo,
+    base,
+    checkout,
+    forge,
+    rehearses: true,
+  });
+  const problem = findings.find(({ state }) => state === "problem");
+  if (problem) {
+    throw new UserError(
+      lines(cleanText(problem.detail), "Nothing was saved. To save it as it is, use --no-trial."),
+    );
+  }
+  return findings.flatMap(({ state, detail, fix }) =>
+    state === "warning" ? `${detail} ${fix}` : [],
+  );
+}
+
+function advice(
+  found: DetectedRepository,
+  project: Project,
+  hasAgent: boolean,
+  warnings: readonly string[],
+): string {
   const uncopied = found.envFiles.filter((path) => !project.copy.includes(path));
   const notes = [
+    ...warnings,
+    found.fixingScripts.length > 0 &&
+      project.check === found.check &&
+      `The check leaves out ${found.fixingScripts.join(", ")}, which would rewrite files. A check that does so never passes.`,
     project.check === null &&
       project.forge === null &&
       "No check was found, so each merge will ask you first. Set one with --check.",
@@ -109,7 +141,7 @@ const PARAMETERS = {
   model: MODEL,
   auto: flag("merge every task that passes, without asking"),
   review: off("merge without an agent's review"),
-  trial: off("do not try setup and check on the base first"),
+  trial: off("do not try git, setup and check on the base first"),
 };
 
 type Options = Values<typeof PARAMETERS>;
@@ -165,6 +197,7 @@ export const init = command({
     const { name, found, earlier } = await examine(options);
     const agent = await findAgent();
     const policy = await choosePolicy(options, found, earlier);
+    const warnings = options.trial ? await examineGit({ name, ...policy }) : [];
     const hasCommands = policy.setup !== null || policy.check !== null;
     const trial = options.trial && hasCommands ? await tryCommands({ name, ...policy }) : null;
 
@@ -176,7 +209,7 @@ export const init = command({
         trial && done(`${found.base} passes, in ${duration(trial.duration_ms)}.`),
         projectView({ project }, agent),
         pushNotice(project, found.remote),
-        advice(found, project, agent !== undefined || project.model !== null),
+        advice(found, project, agent !== undefined || project.model !== null, warnings),
         `Next: ${typed("run --watch", '"…"')}`,
       ),
     );

@@ -10,6 +10,10 @@ export type ReadFile = (name: string) => string | undefined;
 
 const NPM_PLACEHOLDER = "no test specified";
 
+/** Flags with which linters, formatters and test runners rewrite what they check. */
+const FIXING =
+  /\s(--fix|--write|--apply(-unsafe)?|--update-?[sS]napshots?)(?![\w-])|\bprettier\b.*\s-w\b|\b(jest|vitest)\b.*\s-u\b/;
+
 function packageScripts(manifest: string): Record<string, unknown> {
   try {
     const parsed: unknown = JSON.parse(manifest.replace(/^\uFEFF/, ""));
@@ -36,16 +40,31 @@ function packageManager(read: ReadFile): { name: string; install: string } {
   };
 }
 
+/** The scripts that a check would use, but that rewrite files. */
+export function findFixingScripts(read: ReadFile): string[] {
+  const scripts = packageScripts(read("package.json") ?? "");
+  return ["lint", "typecheck", "test", "check"].filter((name) => {
+    const body = scripts[name];
+    return typeof body === "string" && FIXING.test(body);
+  });
+}
+
 function forNode(read: ReadFile): Commands | undefined {
   const manifest = read("package.json");
   if (manifest === undefined) return undefined;
   const scripts = packageScripts(manifest);
   const { name, install } = packageManager(read);
+  const fixing = findFixingScripts(read);
   const usable = (script: string) => {
     const body = scripts[script];
-    return typeof body === "string" && !body.includes(NPM_PLACEHOLDER);
+    return typeof body === "string" && !body.includes(NPM_PLACEHOLDER) && !fixing.includes(script);
   };
-  const checks = ["lint", "typecheck", "test"].filter(usable);
+  const checks = ["lint", "typecheck", "test"].flatMap(
+    (script) =>
+      [script, ...(fixing.includes(script) ? [`${script}:ci`, `${script}:check`] : [])].find(
+        usable,
+      ) ?? [],
+  );
   if (checks.length === 0) checks.push(...["check", "build"].filter(usable).slice(0, 1));
   return {
     setup: /ependencies"|"workspaces"/.test(manifest) ? install : null,

@@ -1,7 +1,7 @@
 import { basename, isAbsolute, resolve } from "node:path";
 import { UserError } from "../errors.ts";
-import { type Commands, guessCommands } from "./commands.ts";
-import { tryGit, findCheckout } from "./git.ts";
+import { type Commands, findFixingScripts, guessCommands } from "./commands.ts";
+import { findCheckout, tryGit } from "./git.ts";
 
 export interface DetectedRepository extends Commands {
   readonly name: string;
@@ -13,6 +13,7 @@ export interface DetectedRepository extends Commands {
   /** The branch that is checked out, where it is not the base. */
   readonly otherBranch: string | undefined;
   readonly unpushedCommits: number;
+  readonly fixingScripts: string[];
   /** Ignored files that look like local settings. They are copied only when the user says so. */
   readonly envFiles: string[];
 }
@@ -83,6 +84,7 @@ export function detectRepository(folder: string, choices: Choices): DetectedRepo
   );
   if (tip === undefined) throw new UserError(`There is no branch "${base}". Name one with --base.`);
 
+  const read = (name: string) => tryGit(checkout, "cat-file", "blob", `${tip}:${name}`);
   const ignored = tryGit(checkout, "ls-files", "-oi", "--exclude-standard", "--directory", ".env*");
   return {
     name: projectName(checkout),
@@ -93,6 +95,7 @@ export function detectRepository(folder: string, choices: Choices): DetectedRepo
     otherBranch: current === base ? undefined : current,
     unpushedCommits: Number(tryGit(checkout, "rev-list", "--count", `${tip}..${local}`) ?? 0),
     envFiles: ignored?.split("\n").filter((path) => path && !path.endsWith("/")) ?? [],
-    ...guessCommands((name) => tryGit(checkout, "cat-file", "blob", `${tip}:${name}`)),
+    fixingScripts: findFixingScripts(read),
+    ...guessCommands(read),
   };
 }

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
 import { Pull } from "./git.ts";
-import { Commit, Log, Repository } from "./repository.ts";
+import { Commit, Forks, Log, Repository } from "./repository.ts";
 
 /** The name of the status that carries Sluice's verdict. It is never counted as CI. */
 export const VERDICT_STATUS = "sluice/gates";
@@ -60,8 +60,11 @@ export function objectionOn(pull: PullState): string | undefined {
 export const WatchSpec = z.object({
   kind: z.literal("watch"),
   repository: Repository,
-  bases: z.array(Branch),
-  tasks: z.array(z.object({ task: Id, base: Branch, head: Commit, pull: z.number().nullable() })),
+  /** Each with the last commit that was known to be on it. */
+  bases: z.array(z.object({ branch: Branch, last_seen: Sha.nullable() })),
+  tasks: z.array(
+    z.object({ task: Id, base: Branch, head: Commit, forks: Forks, pull: z.number().nullable() }),
+  ),
   /** Commits whose forge checks matter. */
   commits: z.array(Sha),
   known: z.string().nullable(),
@@ -71,7 +74,7 @@ export const WatchSpec = z.object({
 export const WatchResult = z.object({
   kind: z.literal("watch"),
   digest: z.string().max(100),
-  bases: z.array(z.object({ branch: Branch, sha: Sha.nullable() })),
+  bases: z.array(z.object({ branch: Branch, sha: Sha.nullable(), is_rewritten: z.boolean() })),
   tasks: z.array(
     z.object({
       task: Id,
@@ -79,8 +82,9 @@ export const WatchResult = z.object({
       head: Sha,
       /** What its branch holds now; null if the branch is gone. */
       branch_sha: Sha.nullable(),
-      /** The base's tip, if the base already holds the whole change, merged or squashed. */
-      on_base: Sha.nullable(),
+      /** The base already holds the whole change: landed as this task, as others, or by hand. */
+      on_base: z.object({ sha: Sha, by: z.enum(["itself", "other_tasks", "hand"]) }).nullable(),
+      is_adrift: z.boolean(),
       /** Files in which git finds `head` to conflict with the base's tip. */
       conflicts: z.array(z.string().max(4_096)).max(LIMITS.findings),
       pull: PullState.nullable(),

@@ -1,7 +1,16 @@
 import * as z from "zod";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
-import { Commit, Log, Preparation, Problem, Repository, RevisionFacts } from "./repository.ts";
+import {
+  Commit,
+  Flaws,
+  Forks,
+  Log,
+  Preparation,
+  Problem,
+  Repository,
+  RevisionFacts,
+} from "./repository.ts";
 
 const Paths = z.array(z.string().max(4_096)).max(LIMITS.diff_files);
 
@@ -40,10 +49,16 @@ export const PublishSpec = z.object({
   base: Branch,
   branch: Branch,
   head: Commit,
-  /** What the branch held when last seen. A push never overwrites any other commit. */
-  published: Sha.nullable(),
-  title: z.string(),
-  body: z.string(),
+  /** The tip of `branch` that the head accounts for. A push never overwrites any other. */
+  synced: Sha.nullable(),
+  task: Id,
+  forks: Forks,
+  cleared: z.array(z.string()),
+  /** Values from these files are secrets too. */
+  copy: Preparation.shape.copy,
+  /** Of the pull request. Where null, the commits' own message is used. */
+  title: z.string().nullable(),
+  body: z.string().nullable(),
 });
 export const Pull = z.object({ number: z.number(), url: z.string().max(1_000) });
 export type Pull = z.infer<typeof Pull>;
@@ -51,15 +66,37 @@ export const PublishResult = z.object({
   kind: z.literal("publish"),
   outcome: z.discriminatedUnion("state", [
     z.object({ state: z.literal("published"), facts: RevisionFacts, pull: Pull.nullable() }),
-    /** The branch holds a commit that is neither `published` nor an ancestor of the head. */
-    z.object({ state: z.literal("branch_moved"), sha: Sha }),
+    /** The branch moved, or the base was rewritten. The worktree must take that in first. */
+    z.object({ state: z.literal("outdated") }),
+    z.object({ state: z.literal("flawed"), flaws: Flaws }),
+    /** The remote takes no such commit, or else no push to this branch at all. */
+    z.object({ state: z.literal("refused"), reason: Problem, is_for_content: z.boolean() }),
   ]),
+});
+
+/** Find out which tasks the bases really hold. */
+export const AuditSpec = z.object({
+  kind: z.literal("audit"),
+  repository: Repository,
+  bases: z.array(Branch),
+  /** What is believed to have merged: each the change that leads from `before` to `sha`. */
+  merged: z.array(z.object({ task: Id, base: Branch, before: Sha.nullable(), sha: Sha })),
+});
+
+export const AuditResult = z.object({
+  kind: z.literal("audit"),
+  tips: z.array(Commit),
+  /** The newest commits whose trailer names a task. */
+  landed: z.array(z.object({ task: Id, sha: Sha })),
+  /** Those of `merged` whose commit has left the base, with the one that now holds the change. */
+  moved: z.array(z.object({ task: Id, sha: Sha.nullable() })),
 });
 
 /** Describe the tip of a branch that Sluice did not push. */
 export const InspectSpec = z.object({
   kind: z.literal("inspect"),
   repository: Repository,
+  forks: Forks,
   base: Branch,
   branch: Branch,
 });
@@ -75,14 +112,16 @@ export const RefreshSpec = z.object({
   repository: Repository,
   base: Branch,
   head: Commit,
+  /** A head that is adrift is always rebased, since a merge would keep what the base lost. */
   method: z.enum(["merge", "rebase"]),
-  /** Rebase only the commits after this one: the head of a parent that was squashed. */
-  fork: Sha.nullable(),
+  forks: Forks,
+  /** The commit against which its change was judged. */
+  judged_from: Sha,
 });
 export const RefreshResult = z.object({
   kind: z.literal("refresh"),
   outcome: z.discriminatedUnion("state", [
-    z.object({ state: z.literal("refreshed"), facts: RevisionFacts }),
+    z.object({ state: z.literal("refreshed"), facts: RevisionFacts, is_same_change: z.boolean() }),
     z.object({ state: z.literal("conflict"), files: Paths }),
     z.object({ state: z.literal("branch_moved"), sha: Sha }),
   ]),
@@ -101,6 +140,8 @@ export const BranchResult = z.object({
   kind: z.literal("branch"),
   /** Null when the revert conflicts. */
   sha: Sha.nullable(),
+  /** Where the branch leaves `from`. */
+  fork: Sha,
 });
 
 /** Run a command on a clean checkout of one commit. */
@@ -109,6 +150,8 @@ export const CheckSpec = z.object({
   repository: Repository,
   preparation: Preparation,
   commit: Commit,
+  /** Shown as `origin/<branch>` and `SLUICE_BASE_SHA`. */
+  base: Commit,
   command: z.string(),
   timeout_ms: z.number(),
   /** A landing waits for it, so it goes before other checks. */
@@ -120,42 +163,13 @@ export const CheckResult = z.object({
   /** The command that ran last. A setup that the commit broke is the commit's failure. */
   step: z.enum(["setup", "check"]),
   timed_out: z.boolean(),
+  /** The tracked files that a check changed, and that kept it from passing. */
+  changed: z.array(z.string().max(4_096)).max(LIMITS.findings),
   /** Redacted: the first errors and the end of the output. */
   log: Log,
   duration_ms: z.number(),
 });
 export type CheckResult = z.infer<typeof CheckResult>;
-
-/** Commit what a task's worktree holds, and push it to `checkpoint`. */
-export const CheckpointSpec = z.object({
-  kind: z.literal("checkpoint"),
-  repository: Repository,
-  task: Id,
-  checkpoint: Branch,
-});
-export const CheckpointResult = z.object({
-  kind: z.literal("checkpoint"),
-  /** Null when this machine has nothing of the task. */
-  sha: Sha.nullable(),
-});
-
-/** Remove an ended task's worktree, once a ref of the mirror reaches all its work. */
-export const CleanSpec = z.object({
-  kind: z.literal("clean"),
-  repository: Repository,
-  task: Id,
-  /** The head that merged, if one did. */
-  merged_head: Sha.nullable(),
-  /** Branches of the remote to delete, each only while it still holds that commit. */
-  branches: z.array(Commit),
-});
-export const CleanResult = z.object({
-  kind: z.literal("clean"),
-  /** Why the worktree was kept, if it was. */
-  kept: Problem.nullable(),
-  /** A commit of the worktree that is later than `merged_head`, and so did not land. */
-  unlanded: Sha.nullable(),
-});
 
 /** The diff of a commit against the commit `from`, cut to size. */
 export const DiffSpec = z.object({

@@ -4,6 +4,7 @@ import * as git from "./git.ts";
 import * as landing from "./landing.ts";
 import { LaunchResult, LaunchSpec } from "./launch.ts";
 import { ReadPacketsResult, ReadPacketsSpec } from "./packets.ts";
+import * as worktree from "./worktree.ts";
 
 export * from "./forge.ts";
 export * from "./git.ts";
@@ -11,6 +12,7 @@ export * from "./landing.ts";
 export * from "./launch.ts";
 export * from "./packets.ts";
 export * from "./repository.ts";
+export * from "./worktree.ts";
 
 export const JobSpec = z.discriminatedUnion("kind", [
   LaunchSpec,
@@ -20,8 +22,10 @@ export const JobSpec = z.discriminatedUnion("kind", [
   git.RefreshSpec,
   git.BranchSpec,
   git.CheckSpec,
-  git.CheckpointSpec,
-  git.CleanSpec,
+  git.AuditSpec,
+  worktree.CollectSpec,
+  worktree.LookSpec,
+  worktree.CleanSpec,
   git.DiffSpec,
   landing.BuildSpec,
   landing.LandSpec,
@@ -40,8 +44,10 @@ export const JobResult = z.discriminatedUnion("kind", [
   git.RefreshResult,
   git.BranchResult,
   git.CheckResult,
-  git.CheckpointResult,
-  git.CleanResult,
+  git.AuditResult,
+  worktree.CollectResult,
+  worktree.LookResult,
+  worktree.CleanResult,
   git.DiffResult,
   landing.BuildResult,
   landing.LandResult,

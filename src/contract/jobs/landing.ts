@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
-import { Commit, Problem, Repository } from "./repository.ts";
+import { Commit, Forks, Problem, Repository } from "./repository.ts";
 
 export const MergeMethod = z.enum(["squash", "merge", "rebase"]);
 export type MergeMethod = z.infer<typeof MergeMethod>;
@@ -31,20 +31,31 @@ export const BuildSpec = z.object({
   base: Branch,
   /** `fast_forward` keeps the one head as it is where it contains the base, and else merges. */
   method: z.enum([...MergeMethod.options, "fast_forward"]),
-  passengers: z.array(Passenger),
+  /** Each with the commit against which its change was judged. */
+  passengers: z.array(Passenger.extend({ forks: Forks, judged_from: Sha })),
+  /** The last commit that was known to be on the base. */
+  last_seen: Sha.nullable(),
 });
 export const BuildResult = z.object({
   kind: z.literal("build"),
   base_sha: Sha,
   base_tree: Sha,
+  /** The base no longer holds `last_seen`. */
+  is_rewritten: z.boolean(),
   /** The candidate after each task that is in it; the last is the candidate. May be empty. */
   steps: z.array(z.object({ task: Id, sha: Sha, tree: Sha })).max(LIMITS.train_tasks),
   left_out: z
     .array(
       z.object({
         task: Id,
-        /** It conflicts with the base, or only with a task ahead of it; or it changes nothing. */
-        cause: z.enum(["conflict", "train_conflict", "empty"]),
+        /**
+         * - `conflict`: it conflicts with the base.
+         * - `adrift`: it would bring back commits that the base has lost.
+         * - `changed`: on this base, its change is not the one that was judged.
+         * - `empty`: the base has all of its change.
+         * - `train_conflict`: one of these is true only after a task ahead of it.
+         */
+        cause: z.enum(["conflict", "adrift", "changed", "empty", "train_conflict"]),
         files: z.array(z.string().max(4_096)).max(LIMITS.findings),
       }),
     )

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
 import { PacketState, PacketTerms } from "./packets.ts";
-import { Commit, Log, Preparation, Problem, Repository } from "./repository.ts";
+import { Commit, Forks, Log, Preparation, Problem, Repository } from "./repository.ts";
 
 export const ConversationRole = z.enum(["worker", "reviewer", "planner", "chat", "lead"]);
 export type ConversationRole = z.infer<typeof ConversationRole>;
@@ -20,17 +20,21 @@ export const WorktreePlace = z.object({
   base: Branch,
   /** The newest head that the workspace knows. A new worktree starts there, or else at `base`. */
   head: Commit.nullable(),
-  /**
-   * Where the last launch left the worktree. If `head` differs, the branch was rebased or pushed
-   * to: a worktree still at `left_at` moves to `head`, and any other merges it.
-   */
+  /** Where the last launch left the worktree. Null when it has been elsewhere since. */
   left_at: Sha.nullable(),
+  /** The tip of `branch` that the work accounts for. Any other is taken in first. */
+  synced: Sha.nullable().default(null),
+  forks: Forks.default([]),
+  /** Commits that the base must still hold, or the launch is deferred. */
+  needs: z.array(Sha).default([]),
+  /** The flaws that the owner has cleared. */
+  cleared: z.array(z.string()).default([]),
   /** Merge the base's tip in first, leaving any conflict for the agent. */
   receive_base: z.boolean(),
   /** The branch of the remote that gets a checkpoint after the launch, if any. */
   checkpoint: Branch.nullable(),
-  /** The message for a commit of what the agent left. */
-  commit_message: z.string(),
+  /** The message for a commit of what the agent left. Null names the files. */
+  commit_message: z.string().nullable(),
   /** A file whose staying unchanged for `stall_ms` counts as a stall, like silence does. */
   progress_file: z.string().nullable(),
   packet: PacketTerms.optional(),
@@ -44,6 +48,8 @@ export const CheckoutPlace = z.object({
   base: Branch,
   /** Null is the tip of `base`. With a commit, the diff is put in `.git/sluice/change.diff`. */
   commit: Commit.nullable(),
+  /** Where that diff starts. Default: the merge base. */
+  judged_from: Sha.optional(),
 });
 
 /** A folder kept for one conversation: a clone of `repository` at `base`, or else empty. */
@@ -117,7 +123,9 @@ export const LaunchOutcome = z.enum([
   "logged_out",
   /** The engine no longer knows `session_ref`. */
   "unresumable",
-  /** The worktree, the setup command or the program could not be started. */
+  /** The machine or the remote was in trouble, which is no fault of the agent's. */
+  "deferred",
+  /** The setup command or the program could not be started. */
   "not_started",
   "timed_out",
   "stalled",
@@ -131,10 +139,16 @@ export const WorktreeState = z.object({
   merge_base: Sha,
   /** The head's tree differs from the merge base's. */
   has_changes: z.boolean(),
-  /** Why the leftovers could not be committed. A hook's refusal is for the agent to mend. */
-  uncommitted: z.object({ cause: z.enum(["hook", "conflict", "git"]), output: Log }).nullable(),
-  /** The checkpoint was pushed. */
-  checkpointed: z.boolean(),
+  /** The tip of its branch that it has taken in. */
+  synced: Sha.nullable().default(null),
+  /** Why the leftovers could not be committed. All but `git` are for the agent to mend. */
+  uncommitted: z
+    .object({ cause: z.enum(["hook", "conflict", "repository", "git"]), output: Log })
+    .nullable(),
+  /** New files that look like source, and that git ignores. */
+  ignored: z.array(z.string().max(4_096)).max(LIMITS.findings).default([]),
+  /** The commit that was pushed as its checkpoint. It has what could not be committed too. */
+  checkpoint: Sha.nullable().default(null),
   packet: PacketState.optional(),
 });
 export type WorktreeState = z.infer<typeof WorktreeState>;

@@ -21,15 +21,16 @@ export const Repository = z.object({
   forge: Forge.nullable(),
   /** For work that bypasses the project's forge: git still signs in with its token. */
   login: Forge.nullable().optional(),
+  /** The user's own clone. Where this machine has it, git is configured as it is there. */
+  checkout: z.string().optional(),
 });
 export type Repository = z.infer<typeof Repository>;
 
 /** What makes a fresh checkout usable. It comes before every check and every first launch. */
 export const Preparation = z.object({
   setup: z.string().nullable(),
-  /** Globs of ignored files, copied from `checkout` where this machine has that folder. */
+  /** Globs of ignored files, copied from the repository's `checkout`. */
   copy: z.array(z.string()),
-  checkout: z.string().nullable(),
   timeout_ms: z.number(),
 });
 export type Preparation = z.infer<typeof Preparation>;
@@ -37,6 +38,12 @@ export type Preparation = z.infer<typeof Preparation>;
 /** A commit, and a branch of the remote to fetch when the mirror lacks it. */
 export const Commit = z.object({ sha: Sha, branch: Branch });
 export type Commit = z.infer<typeof Commit>;
+
+/**
+ * The commits of the base that a task was built on, oldest first. Whatever they reach is not the
+ * task's own, even once the base has been rewritten without it.
+ */
+export const Forks = z.array(Sha);
 
 const Path = z.string().max(4_096);
 const Paths = z.array(Path).max(LIMITS.diff_files);
@@ -50,6 +57,26 @@ export const ChangedFile = z.object({
 });
 export type ChangedFile = z.infer<typeof ChangedFile>;
 
+/** Something in a change that is almost always an accident, and is not published unasked. */
+export const Flaw = z.object({
+  /** The same wherever this very flaw appears, so the owner clears it once. */
+  id: z.string().max(100),
+  kind: z.enum([
+    "secret",
+    "large_file",
+    "unfiltered",
+    "conflict_markers",
+    "nested_repository",
+    "case_collision",
+    "undoes_base",
+  ]),
+  /** What is wrong and where, as a sentence. Never a secret's value. */
+  text: z.string().max(1_000),
+});
+export type Flaw = z.infer<typeof Flaw>;
+
+export const Flaws = z.array(Flaw).max(LIMITS.findings);
+
 /** What the host saw in a head, compared with its merge base. The gates decide what it means. */
 export const RevisionFacts = z.object({
   sha: Sha,
@@ -57,7 +84,10 @@ export const RevisionFacts = z.object({
   /** The tip of the base when the host looked. */
   base_sha: Sha,
   merge_base: Sha,
-  patch_id: z.string().max(100),
+  /** It holds commits that were once the base's, and no longer are. */
+  is_adrift: z.boolean(),
+  /** What its own commits say of it, or else which files it changes. */
+  message: z.string().max(4_000),
   files: z.array(ChangedFile).max(LIMITS.diff_files),
   /** More files changed than `files` lists, or the diff was too large to scan. */
   truncated: z.boolean(),
@@ -67,8 +97,7 @@ export const RevisionFacts = z.object({
   conflicts: Paths,
   /** Added or changed symbolic links that lead out of the repository. */
   escaping_links: Paths,
-  /** Added lines that look like a credential. Never the value itself. */
-  secrets: z.array(z.object({ path: Path, kind: z.string().max(100) })).max(LIMITS.findings),
+  flaws: Flaws,
   /** Existing test files in which a test was deleted, skipped or left out by an `only`. */
   weakened_tests: Paths,
   /** A commit message credits an AI. */
@@ -78,3 +107,26 @@ export type RevisionFacts = z.infer<typeof RevisionFacts>;
 
 export const Log = z.string().max(LIMITS.log_chars);
 export const Problem = z.string().max(4_000);
+
+/** Work that a job set aside under a ref of the host's mirror. */
+export const SetAside = z.object({
+  task: Id,
+  repository: Path,
+  ref: z.string().max(300),
+  reason: z.string().max(1_000),
+});
+export type SetAside = z.infer<typeof SetAside>;
+
+const FORKS_KEPT = 40;
+
+/** The first always stays: it is the one that an old copy of the branch would bring back. */
+export function withFork(forks: readonly string[], sha: string): string[] {
+  const [first = sha, ...later] = forks;
+  const others = later.filter((each) => each !== sha).slice(-FORKS_KEPT);
+  return first === sha && others.length === 0 ? [sha] : [first, ...others, sha];
+}
+
+export function splitMessage(message: string): { title: string; body: string } {
+  const [first = "", ...rest] = message.trim().split("\n");
+  return { title: first.slice(0, 200), body: rest.join("\n").trim() };
+}

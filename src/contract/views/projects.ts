@@ -25,7 +25,9 @@ export const ForgeInput = z.strictObject({
 /** What the owner may change. Gate policy lives here, never in the commit being judged. */
 export const ProjectPolicy = z.strictObject({
   forge: ForgeInput.nullable(),
-  checkout: line(LIMITS.path_chars).nullable().describe("The folder that `copy` reads"),
+  checkout: line(LIMITS.path_chars)
+    .nullable()
+    .describe("Your own clone: `copy` reads it, and git is configured as it is there"),
   setup: Command.nullable().describe("Shell command that prepares a fresh checkout"),
   check: Command.nullable().describe("Shell command that must pass before a merge"),
   copy: listOf(Glob).describe("Ignored files to copy into each checkout"),

@@ -120,8 +120,3 @@ export function commonForge(
     },
   };
 }
-
-export function splitMessage(message: string): { title: string; body: string } {
-  const [title = "", ...rest] = message.split("\n");
-  return { title, body: rest.join("\n").trim() };
-}

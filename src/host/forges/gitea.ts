@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { type BranchRules, VERDICT_STATUS } from "../../contract/jobs/index.ts";
+import { type BranchRules, splitMessage, VERDICT_STATUS } from "../../contract/jobs/index.ts";
 import type { ForgeAccess } from "./access.ts";
 import { type Api, createApi } from "./api.ts";
-import { commonForge, splitMessage } from "./common.ts";
+import { commonForge } from "./common.ts";
 import type { Forge, MergeAnswer, MergeRequest } from "./forge.ts";
 import { createActionLogs } from "./gitea-actions.ts";
 import { RawComment, type RawReview, User } from "./shapes.ts";

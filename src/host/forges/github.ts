@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { Sha } from "../../contract/ids.ts";
+import { splitMessage } from "../../contract/jobs/index.ts";
 import { isLoopback } from "../http.ts";
 import type { ForgeAccess } from "./access.ts";
 import { type Api, createApi } from "./api.ts";
-import { commonForge, splitMessage } from "./common.ts";
+import { commonForge } from "./common.ts";
 import type { Forge, MergeAnswer, MergeRequest } from "./forge.ts";
 import { createCheckRuns } from "./github-checks.ts";
 import { readRules } from "./github-rules.ts";

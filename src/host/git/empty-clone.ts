@@ -1,20 +1,14 @@
 import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Committer } from "./history.ts";
+import { Commit } from "../../contract/jobs/index.ts";
 import type { Mirror } from "./mirror.ts";
-
-export interface CloneSettings {
-  /** Shown as `origin/<branch>`. */
-  readonly base?: { readonly branch: string; readonly sha: string };
-  readonly committer?: Committer;
-}
 
 /**
  * Writes what `git clone --shared --no-checkout` would, as gitrepository-layout(5) describes it.
  * That command and the one to set `origin/<base>` took a sixth of the time until an agent ran.
  */
-export async function writeEmptyClone(mirror: Mirror, folder: string, settings: CloneSettings) {
-  const { base, committer } = settings;
+export async function writeEmptyClone(mirror: Mirror, folder: string, base?: Commit) {
+  const { committer, forCheckouts, attributes, excludes } = mirror.user;
   const dotGit = join(folder, ".git");
   for (const name of ["objects/info", "objects/pack", "refs/heads", "refs/tags", "hooks", "info"]) {
     mkdirSync(join(dotGit, name), { recursive: true });
@@ -26,12 +20,18 @@ export async function writeEmptyClone(mirror: Mirror, folder: string, settings: 
     // Below some thousands of files, starting the workers takes as long as they save.
     section("checkout", { workers: "0", thresholdForParallelism: "5000" }),
     section('remote "origin"', { url: mirror.folder, pushurl: "only-sluice-pushes" }),
-    committer ? section("user", { name: committer.name, email: committer.email }) : "",
+    section("user", { name: committer.name, email: committer.email }),
+    ...forCheckouts.map(([key, value]) => {
+      const [, name = "", part, last = ""] = /^([^.]+)(?:\.(.+))?\.([^.]+)$/.exec(key) ?? [];
+      return section(part === undefined ? name : `${name} ${quote(part)}`, { [last]: value });
+    }),
   ];
   const refs = [base ? `${base.sha} refs/remotes/origin/${base.branch}` : "", await mirror.tags()];
   const files = {
     HEAD: "ref: refs/heads/unborn\n",
     config: config.join(""),
+    "info/attributes": attributes,
+    "info/exclude": `${excludes}\n`,
     "packed-refs": refs.flatMap((lines) => (lines ? `${lines}\n` : [])).join(""),
     "objects/info/alternates": `${join(mirror.folder, "objects")}\n`,
   };
@@ -42,7 +42,10 @@ export async function writeEmptyClone(mirror: Mirror, folder: string, settings: 
 }
 
 function section(name: string, values: Record<string, string>): string {
-  const quote = (value: string) => `"${value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
   const lines = Object.entries(values).map(([key, value]) => `\t${key} = ${quote(value)}\n`);
   return `[${name}]\n${lines.join("")}`;
+}
+
+function quote(value: string): string {
+  return `"${value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 }

@@ -1,4 +1,4 @@
-import type { FileDiff } from "./diff.ts";
+import type { Change } from "./diff.ts";
 import type { Mirror } from "./mirror.ts";
 import { splitNul } from "./run.ts";
 
@@ -7,7 +7,7 @@ const LINK_MODE = "120000";
 const MOST_HOPS = 40;
 
 /** The changed symbolic links that lead out of the repository's files, alone or in a chain. */
-export async function findEscapingLinks(mirror: Mirror, sha: string, files: readonly FileDiff[]) {
+export async function findEscapingLinks(mirror: Mirror, sha: string, files: readonly Change[]) {
   const changed = files.filter(({ mode }) => mode === LINK_MODE);
   if (changed.length === 0) return [];
 

@@ -1,68 +1,58 @@
-import { createHash } from "node:crypto";
-import type { RevisionFacts } from "../../contract/jobs/index.ts";
+import { RevisionFacts } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { SECRET_PATTERNS } from "../../contract/redact.ts";
+import { redact } from "../../contract/redact.ts";
 import { creditsAi } from "../text.ts";
-import { diffFiles, type FileDiff } from "./diff.ts";
+import { diffFiles } from "./diff.ts";
 import { findEscapingLinks } from "./escaping-links.ts";
-import { merge, mergeBase, treeOf } from "./history.ts";
+import { findFlaws, isConflictMarker } from "./flaws.ts";
+import { type Fork, mergeOwn, ownRange } from "./fork.ts";
+import { listCommits, treeOf } from "./history.ts";
+import { describeCommits } from "./messages.ts";
 import type { Mirror } from "./mirror.ts";
-import { weakensTests } from "./weakened-tests.ts";
+import { mayHoldTests, weakensTests } from "./weakened-tests.ts";
+
+/** What a project adds to the rules on flaws, and takes from them. */
+export interface Screening {
+  /** Values that are secrets, though no shape gives them away. */
+  readonly known: readonly string[];
+  readonly cleared: readonly string[];
+}
 
 /** Everything that the gates need to know of a head. */
 export async function describeRevision(
   mirror: Mirror,
-  base_sha: string,
-  sha: string,
+  fork: Fork,
+  { known, cleared }: Screening = { known: [], cleared: [] },
 ): Promise<RevisionFacts> {
-  const merge_base = await mergeBase(mirror, base_sha, sha);
-  const [tree, diff, merged, messages] = await Promise.all([
+  const { head: sha, tip: base_sha, sha: merge_base } = fork;
+  const [tree, all, merged, commits] = await Promise.all([
     treeOf(mirror, sha),
-    diffFiles(mirror, merge_base, sha),
-    merge(mirror, base_sha, sha),
-    mirror.git(["log", "--format=%B", `${base_sha}..${sha}`]),
+    diffFiles(
+      mirror,
+      { from: merge_base, to: sha },
+      (file, line) => isConflictMarker(line) || mayHoldTests(file),
+    ),
+    mergeOwn(mirror, fork),
+    listCommits(mirror, ownRange(fork)),
   ]);
-  const files = diff.files.slice(0, LIMITS.diff_files);
-  const total = (count: (file: FileDiff) => number) =>
-    diff.files.reduce((sum, file) => sum + count(file), 0);
+  const files = all.slice(0, LIMITS.diff_files);
+  const flaws = await findFlaws(mirror, fork, all, known);
 
   return {
     sha,
     tree,
     base_sha,
     merge_base,
-    // What was not read cannot be known to be the same patch as another.
-    patch_id: diff.truncated ? sha : patchId(diff.files),
-    files: files.map(({ path, old_path, status, patch }) => ({
-      path,
-      old_path,
-      status,
-      bytes: Buffer.byteLength(patch),
-    })),
-    truncated: diff.truncated || files.length < diff.files.length,
-    lines_added: total((file) => file.added.length),
-    lines_removed: total((file) => file.removed.length),
+    is_adrift: fork.isAdrift,
+    message: redact(await describeCommits(mirror, commits, merge_base, sha), known).slice(0, 4_000),
+    files: files.map(({ path, old_path, status, bytes }) => ({ path, old_path, status, bytes })),
+    truncated: files.length < all.length,
+    lines_added: all.reduce((sum, file) => sum + file.lines_added, 0),
+    lines_removed: all.reduce((sum, file) => sum + file.lines_removed, 0),
     conflicts: merged.conflicts.slice(0, LIMITS.diff_files),
     escaping_links: await findEscapingLinks(mirror, sha, files),
-    secrets: files.flatMap(findSecrets).slice(0, LIMITS.findings),
+    flaws: flaws.filter(({ id }) => !cleared.includes(id)).slice(0, LIMITS.findings),
     weakened_tests: files.filter(weakensTests).map((file) => file.old_path ?? file.path),
-    has_attribution: creditsAi(messages),
+    has_attribution: commits.some(({ message }) => creditsAi(message)),
   };
-}
-
-/** Like `git patch-id` it ignores line numbers. Unlike it, it counts spacing, which can be code. */
-function patchId(files: readonly FileDiff[]): string {
-  const hash = createHash("sha256");
-  for (const { patch, blob } of files) {
-    const lines = patch.split("\n").filter((line) => !/^(index |similarity index |@@ )/.test(line));
-    hash.update(lines.join("\n"));
-    if (!patch.includes("\n@@ ")) hash.update(blob);
-  }
-  return hash.digest("hex");
-}
-
-function findSecrets({ path, added }: FileDiff): RevisionFacts["secrets"] {
-  const text = added.join("\n");
-  const found = SECRET_PATTERNS.filter(({ pattern }) => text.search(pattern) !== -1);
-  return found.map(({ kind }) => ({ path, kind }));
 }

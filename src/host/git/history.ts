@@ -1,19 +1,7 @@
 import { HostError } from "../host-error.ts";
 import type { Mirror } from "./mirror.ts";
-import { isCheckout, localPathOf } from "./remote.ts";
-import { gitFailure, splitNul } from "./run.ts";
-
-/** The outcome of a three-way merge. With conflicts, the tree holds their markers. */
-export interface Merged {
-  readonly tree: string;
-  readonly conflicts: readonly string[];
-}
-
-export interface Committer {
-  readonly name: string;
-  readonly email: string;
-  readonly signs: boolean;
-}
+import { complaintOf, gitFailure, splitNul } from "./run.ts";
+import type { Committer } from "./user-git.ts";
 
 export interface NewCommit {
   readonly tree: string;
@@ -22,22 +10,16 @@ export interface NewCommit {
   readonly author?: { readonly name: string; readonly email: string; readonly date: string };
 }
 
-export const DEFAULT_COMMITTER: Committer = {
-  name: "Sluice",
-  email: "sluice@localhost",
-  signs: false,
-};
-
 export function treeOf(mirror: Mirror, sha: string): Promise<string> {
   return mirror.remember(`tree ${sha}`, () => mirror.git(["rev-parse", `${sha}^{tree}`]));
 }
 
-function mergeBaseQuestion(a: string, b: string): string {
+export function mergeBaseQuestion(a: string, b: string): string {
   return `merge-base ${[a, b].sort().join(" ")}`;
 }
 
 /** Empty when the two have no commit in common. */
-async function findMergeBase(mirror: Mirror, a: string, b: string): Promise<string> {
+export async function findMergeBase(mirror: Mirror, a: string, b: string): Promise<string> {
   if (a === b) return a;
   return mirror.remember(mergeBaseQuestion(a, b), async () => {
     const ran = await mirror.git.attempt(["merge-base", a, b]);
@@ -46,72 +28,57 @@ async function findMergeBase(mirror: Mirror, a: string, b: string): Promise<stri
   });
 }
 
-export async function mergeBase(mirror: Mirror, base: string, head: string): Promise<string> {
-  const found = await findMergeBase(mirror, base, head);
-  if (found !== "") return found;
-  throw new HostError(
-    `Commit ${head.slice(0, 10)} shares no history with the base. Rebase it onto the base.`,
-  );
-}
-
 export async function isAncestor(mirror: Mirror, older: string, newer: string): Promise<boolean> {
   return (await findMergeBase(mirror, older, newer)) === older;
 }
 
-export async function merge(mirror: Mirror, ours: string, theirs: string): Promise<Merged> {
-  if (mirror.recall(mergeBaseQuestion(ours, theirs)) === ours) {
-    return { tree: await treeOf(mirror, theirs), conflicts: [] };
-  }
-  const output = await mirror.remember(`merge ${ours} ${theirs}`, async () => {
-    const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
-    const ran = await mirror.git.attempt(args);
-    if (ran.code === 129) throw new HostError("Sluice needs git 2.38 or later. Upgrade git.");
-    if (ran.code !== 0 && (ran.code !== 1 || ran.stdout === "")) throw gitFailure(args, ran);
-    // A conflict between folders can name no file, and is a conflict all the same.
-    return ran.code === 1 && splitNul(ran.stdout).length === 1 ? `${ran.stdout}.\0` : ran.stdout;
-  });
-  const [tree = "", ...conflicts] = splitNul(output);
-  return { tree, conflicts };
+/** Whether the base still holds a commit that was once on it. */
+export async function stillHolds(
+  mirror: Mirror,
+  tip: string,
+  sha: string | null,
+): Promise<boolean> {
+  return (
+    sha === null || sha === tip || ((await hasCommit(mirror, sha)) && isAncestor(mirror, sha, tip))
+  );
 }
 
-/** Applies to `onto` the change that leads from `from` to `to`. */
-export async function applyChange(
-  mirror: Mirror,
-  { onto, from, to }: { onto: string; from: string; to: string },
-): Promise<Merged> {
-  if (onto === from) return { tree: await treeOf(mirror, to), conflicts: [] };
-  // Before git 2.40, the only way to choose a merge's base is to give both sides that parent.
-  const childOfFrom = (sha: string) =>
-    commit(mirror, DEFAULT_COMMITTER, { tree: `${sha}^{tree}`, parents: [from], message: "-" });
-  const [ours, theirs] = await Promise.all([childOfFrom(onto), childOfFrom(to)]);
-  return merge(mirror, ours, theirs);
+export async function hasCommit(mirror: Mirror, sha: string): Promise<boolean> {
+  if (mirror.recall(`has ${sha}`) !== undefined) return true;
+  return mirror.git.test(["rev-parse", "--quiet", "--verify", `${sha}^{commit}`]);
 }
 
-/** Rebases the commits of `head` that none of `excluded` has. Those that become empty are dropped. */
-export async function replay(
-  mirror: Mirror,
-  committer: Committer,
-  plan: { onto: string; head: string; excluded: readonly string[]; trailers?: readonly string[] },
-): Promise<{ sha: string; conflicts: readonly string[] }> {
-  const format = "--format=%H%x01%P%x01%an%x01%ae%x01%aI%x01%B";
-  const range = [plan.head, "--not", ...plan.excluded];
-  const order = ["--reverse", "--topo-order", "--no-merges", "--no-show-signature"];
-  let sha = plan.onto;
-  for (const entry of splitNul(await mirror.git(["log", "-z", format, ...order, ...range]))) {
-    const [to = "", from = "", name = "", email = "", date = "", body = ""] = entry.split("\x01");
-    const { tree, conflicts } = await applyChange(mirror, { onto: sha, from, to });
-    if (conflicts.length > 0) return { sha, conflicts };
-    if (tree === (await treeOf(mirror, sha))) continue;
-    const message = withTrailers(body, plan.trailers ?? []);
+export interface Logged extends NewCommit {
+  readonly sha: string;
+}
+
+/** Parents come before their children. Commits that the mirror lacks are left out of the range. */
+export async function listCommits(mirror: Mirror, range: readonly string[]): Promise<Logged[]> {
+  const format = "--format=%H%x01%T%x01%P%x01%an%x01%ae%x01%aI%x01%B";
+  const flags = ["-z", "--reverse", "--topo-order", "--no-show-signature", "--ignore-missing"];
+  return splitNul(await mirror.git(["log", format, ...flags, ...range])).map((entry) => {
+    const [sha = "", tree = "", parents = "", name = "", email = "", date = "", ...message] =
+      entry.split("\x01");
     const author = { name, email, date };
-    sha = await commit(mirror, committer, { tree, parents: [sha], message, author });
-  }
-  return { sha, conflicts: [] };
+    return {
+      sha,
+      tree,
+      author,
+      parents: parents.split(" ").filter(Boolean),
+      message: message.join(""),
+    };
+  });
 }
 
-export async function commit(mirror: Mirror, by: Committer, made: NewCommit): Promise<string> {
+/** Makes a commit as the user would, signed if theirs are. */
+export async function commit(
+  mirror: Mirror,
+  made: NewCommit,
+  by: Committer = mirror.user.committer,
+): Promise<string> {
   const parents = made.parents.flatMap((parent) => ["-p", parent]);
-  return mirror.git(["commit-tree", by.signs ? "-S" : "--no-gpg-sign", ...parents, made.tree], {
+  const args = ["commit-tree", by.signs ? "-S" : "--no-gpg-sign", ...parents, made.tree];
+  const ran = await mirror.git.attempt(args, {
     input: made.message.replaceAll("\0", ""),
     env: {
       GIT_COMMITTER_NAME: by.name,
@@ -121,24 +88,11 @@ export async function commit(mirror: Mirror, by: Committer, made: NewCommit): Pr
       ...(made.author && { GIT_AUTHOR_DATE: made.author.date }),
     },
   });
-}
-
-/** The user's own identity, as their checkout or else their account has it. */
-export async function findCommitter(mirror: Mirror, checkout?: string | null): Promise<Committer> {
-  const source = [checkout ?? "", mirror.repository.repo].find(isCheckout);
-  const folder = source && localPathOf(source);
-  const { stdout } = await mirror.git.attempt(
-    ["config", "--type=bool-or-str", "--get-regexp", "^(user\\.(name|email)|commit\\.gpgsign)$"],
-    folder ? { env: { GIT_DIR: `${folder}/.git` } } : {},
+  if (ran.code === 0) return ran.stdout.trim();
+  if (!by.signs) throw gitFailure(args, ran);
+  throw new HostError(
+    `Git is set to sign commits, and the host cannot. Start it where your signing key or agent is at hand. Git said: ${complaintOf(ran)}`,
   );
-  const settings = new Map(
-    [...stdout.matchAll(/^(\S+) (.+)$/gm)].map((line) => [line[1], line[2]]),
-  );
-  return {
-    name: settings.get("user.name") ?? DEFAULT_COMMITTER.name,
-    email: settings.get("user.email") ?? DEFAULT_COMMITTER.email,
-    signs: settings.get("commit.gpgsign") === "true",
-  };
 }
 
 /** The lines of a message's last paragraph, if they are all trailers. */
@@ -152,4 +106,9 @@ export function withTrailers(message: string, trailers: readonly string[]): stri
   if (trailers.length === 0) return message;
   const gap = trailersOf(message).length > 0 ? "\n" : "\n\n";
   return `${message.trimEnd()}${gap}${trailers.join("\n")}\n`;
+}
+
+/** The task that a commit of the base landed, by Sluice's own trailer, which comes last. */
+export function landedTask(message: string): string | undefined {
+  return [...message.matchAll(/^Sluice-Task: (\S+)\s*$/gm)].at(-1)?.[1];
 }

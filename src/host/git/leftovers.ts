@@ -3,9 +3,13 @@ import { join } from "node:path";
 import type { WorktreeState } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
+import { HostError, isDiskFull } from "../host-error.ts";
 import { shorten } from "../text.ts";
 import type { Checkout } from "./checkout.ts";
-import { splitNul } from "./run.ts";
+import { describeInnerWork } from "./inner-repositories.ts";
+import { describeFiles } from "./messages.ts";
+import { joinNul, splitNul } from "./run.ts";
+import { scratchIndex } from "./scratch-index.ts";
 import { readStatus, type Status } from "./status.ts";
 
 type Uncommitted = WorktreeState["uncommitted"];
@@ -20,28 +24,63 @@ export function removeStaleLocks({ folder }: Checkout, branch: string): void {
 /** Puts all that an agent left on the task's branch, or says what stands in the way. */
 export async function commitLeftovers(
   checkout: Checkout,
-  branch: string,
-  message: string,
+  {
+    branch,
+    message,
+    excused,
+  }: { branch: string; message: string | null; excused: readonly string[] },
 ): Promise<{ head: string; uncommitted: Uncommitted }> {
   const status = await readStatus(checkout);
+  const innerWork = await describeInnerWork(checkout, excused, status.isDirty);
+  let uncommitted: Uncommitted =
+    innerWork.length > 0
+      ? { cause: "repository", output: shorten(innerWork.join("\n"), 4_000) }
+      : await findUnresolved(checkout, status);
   if (status.branch === branch && status.head !== undefined && !status.isDirty) {
-    return { head: status.head, uncommitted: null };
+    return { head: status.head, uncommitted };
   }
-  let uncommitted = await findUnresolved(checkout, status);
+
   if (!status.isRebasing && status.branch !== branch) await returnTo(checkout, branch, status);
-  if (!uncommitted && status.isDirty) uncommitted = await commitAll(checkout, message);
+  if (!uncommitted && status.isDirty)
+    uncommitted = await commitAll(checkout, message ?? describeFiles(status.changed));
   return { head: await checkout.git(["rev-parse", `refs/heads/${branch}`]), uncommitted };
 }
 
-/** A commit of everything in the folder, made without hooks, signing or touching the index. */
-export async function snapshot({ git, folder }: Checkout, parent: string): Promise<string> {
-  const index = join(folder, ".git", "sluice-snapshot-index");
-  const env = { GIT_INDEX_FILE: index };
-  rmSync(`${index}.lock`, { force: true });
-  await git(["read-tree", parent], { env });
-  await git.attempt(["add", "--all", "--ignore-errors"], { env });
-  const tree = await git(["write-tree"], { env });
-  return git(["commit-tree", "--no-gpg-sign", "-p", parent, "-m", "Keep unfinished work", tree]);
+/** A commit of everything in the folder, and of the ignored files in `also`. It runs no hooks. */
+export async function snapshot(
+  checkout: Checkout,
+  parent: string,
+  also: readonly string[] = [],
+): Promise<string> {
+  const [staged, listed] = await Promise.all([
+    checkout.git.attempt(["write-tree"]),
+    checkout.git(["ls-files", "-z", "-v"]),
+  ]);
+  const overlooked = splitNul(listed).flatMap((entry) =>
+    entry.startsWith("h ") ? entry.slice(2) : [],
+  );
+  const git = scratchIndex(checkout);
+  await git(["read-tree", staged.code === 0 ? staged.stdout.trim() : parent]);
+  // What can be added is worth keeping, even if some file cannot be.
+  const attempt = (args: string[], paths?: readonly string[]) =>
+    git(args, paths && joinNul(paths)).catch(unlessDiskFull);
+  if (overlooked.length > 0)
+    await attempt(["update-index", "--assume-unchanged", "-z", "--stdin"], overlooked);
+  await attempt(["add", "--all", "--ignore-errors"]);
+  if (also.length > 0) await attempt(["update-index", "--add", "-z", "--stdin"], also);
+  return git([
+    "commit-tree",
+    "--no-gpg-sign",
+    "-p",
+    parent,
+    "-m",
+    describeFiles([]),
+    await git(["write-tree"]),
+  ]);
+}
+
+function unlessDiskFull(error: unknown): void {
+  if (!(error instanceof HostError) || isDiskFull(error.message)) throw error;
 }
 
 async function findUnresolved({ git }: Checkout, status: Status): Promise<Uncommitted> {
@@ -88,5 +127,6 @@ async function commitAll({ git }: Checkout, message: string): Promise<Uncommitte
   const wasDeclined = added.code === 0 && ran.code === 1;
   if (wasDeclined && (await git.test(["diff", "--cached", "--quiet"]))) return null;
   const output = shorten(redact(`${ran.stdout}${ran.stderr}`.trim()), LIMITS.log_chars);
+  if (isDiskFull(output)) throw new HostError(output);
   return { cause: wasDeclined ? "hook" : "git", output };
 }

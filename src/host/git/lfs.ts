@@ -3,16 +3,20 @@ import { isAbsolute, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { HostError } from "../host-error.ts";
 import { findProgram } from "../processes/find-program.ts";
+import { attributeRules } from "./attributes.ts";
 import type { Mirror } from "./mirror.ts";
 import type { Git } from "./run.ts";
 
 export async function usesLargeFiles(mirror: Mirror, sha: string): Promise<boolean> {
-  const search = ["grep", "-l", "^[^#]*filter=lfs", sha, "--", ":(glob)**/.gitattributes"];
-  const found = await mirror.remember(
-    `lfs ${sha}`,
-    async () => (await mirror.git.attempt(search)).stdout,
+  return (await attributeRules(mirror, sha)).includes("filter=lfs");
+}
+
+/** The file that a pointer stands for, if the mirror has it. */
+export function findLargeFile({ folder }: Mirror, pointer: string): string | undefined {
+  const [, oid] = /^version https:\/\/git-lfs\S+\noid sha256:([0-9a-f]{64})\n/.exec(pointer) ?? [];
+  return (
+    oid && [join(folder, "lfs", "objects", oid.slice(0, 2), oid.slice(2, 4), oid)].find(existsSync)
   );
-  return found !== "";
 }
 
 /** The mirror downloads large files with the host's credentials, and a checkout borrows them. */

@@ -1,10 +1,10 @@
-import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Commit, Repository } from "../../contract/jobs/index.ts";
 import { gitCredentials } from "../forges/access.ts";
 import { HostError } from "../host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
+import { createMirror, isRepository } from "./create-mirror.ts";
 import {
   type BranchUpdate,
   checkoutReceiver,
@@ -16,6 +16,7 @@ import {
   unreachable,
 } from "./remote.ts";
 import { type Git, gitFailure, trustedGit } from "./run.ts";
+import { readUserGit, type Setting, type UserGit } from "./user-git.ts";
 
 const REMEMBERED_FACTS = 10_000;
 const FETCH = ["fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules"];
@@ -26,12 +27,14 @@ const FETCH = ["fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submod
  */
 export interface Mirror {
   readonly folder: string;
+  readonly context: JobContext;
   readonly repository: Repository;
+  readonly user: UserGit;
   readonly git: Git;
   /** What these branches hold at the remote now; with none named, all. Missing ones are left out. */
   tips(branches: readonly string[]): Promise<Map<string, string>>;
-  /** A branch's tip at the remote now, with its objects fetched. */
-  requireTip(branch: string): Promise<string>;
+  /** A branch's tip at the remote, now or among `tips`, with its objects fetched. */
+  requireTip(branch: string, tips?: ReadonlyMap<string, string>): Promise<string>;
   /** Fetches a commit if the mirror lacks it. False if the remote lacks it too. */
   obtain(commit: Commit): Promise<boolean>;
   require(commit: Commit): Promise<void>;
@@ -45,6 +48,8 @@ export interface Mirror {
   remember(question: string, answer: () => Promise<string>): Promise<string>;
   /** The answer to such a question, if it has been asked. */
   recall(question: string): string | undefined;
+  /** Runs work that takes objects away, between fetches, and forgets all that was known. */
+  overhaul(work: () => Promise<void>): Promise<void>;
 }
 
 interface Shared {
@@ -54,10 +59,18 @@ interface Shared {
 }
 const sharedByFolder = new Map<string, Shared>();
 
+export function mirrorFolder({ paths }: JobContext, { id }: Repository): string {
+  return join(paths.mirrors, `${id}.git`);
+}
+
 export async function openMirror(context: JobContext, repository: Repository): Promise<Mirror> {
   requireAllowed(context, repository.repo);
-  const folder = join(context.paths.mirrors, `${repository.id}.git`);
-  const settings: [string, string][] = [
+  const folder = mirrorFolder(context, repository);
+  const user = await readUserGit(context, repository);
+  const settings: Setting[] = [
+    ...user.forMirror,
+    // A merge driver may be the repository's own code, so none runs here.
+    ["core.attributesFile", "/dev/null"],
     ["remote.origin.url", repository.repo],
     ["gc.pruneExpire", "never"],
     ["gc.cruftPacks", "true"],
@@ -65,7 +78,7 @@ export async function openMirror(context: JobContext, repository: Repository): P
     ["http.lowSpeedTime", "300"],
     ...(await gitCredentials(repository)),
   ];
-  const git = trustedGit(context, settings, { GIT_DIR: folder });
+  const git = trustedGit(context, settings, { GIT_DIR: folder }, user.checkout);
   const shared = sharedByFolder.get(folder) ?? { fetching: Promise.resolve(), facts: new Map() };
   sharedByFolder.set(folder, shared);
   const { facts } = shared;
@@ -109,7 +122,9 @@ export async function openMirror(context: JobContext, repository: Repository): P
 
   const mirror: Mirror = {
     folder,
+    context,
     repository,
+    user,
     git,
     async tips(branches) {
       const refs = branches.map((branch) => `refs/heads/${branch}`);
@@ -118,8 +133,8 @@ export async function openMirror(context: JobContext, repository: Repository): P
       const lines = [...ran.stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)];
       return new Map(lines.map(([, sha = "", branch = ""]) => [branch, sha]));
     },
-    async requireTip(branch) {
-      const sha = (await mirror.tips([branch])).get(branch);
+    async requireTip(branch, tips) {
+      const sha = (tips ?? (await mirror.tips([branch]))).get(branch);
       if (sha === undefined) throw missingBranch(repository, branch);
       await mirror.require({ sha, branch });
       return sha;
@@ -153,16 +168,17 @@ export async function openMirror(context: JobContext, repository: Repository): P
         git(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]),
       ),
     recall: (question) => facts.get(question),
+    overhaul: (work) => inTurn(work).finally(() => facts.clear()),
     async remember(question, answer) {
       return facts.get(question) ?? learn(question, await answer());
     },
   };
 
-  if (!existsSync(folder)) {
+  if (!isRepository(folder)) {
     await inTurn(async () => {
-      if (existsSync(folder)) return;
+      if (isRepository(folder)) return;
       facts.clear();
-      await createMirror(context, mirror);
+      await createMirror(mirror, trustedGit(context, settings, {}, user.checkout));
     });
   }
   return mirror;
@@ -177,21 +193,4 @@ export function missingBranch(repository: Repository, branch: string): HostError
   return new HostError(
     `${repository.name} has no branch ${branch}. Create it, or choose another base.`,
   );
-}
-
-async function createMirror(context: JobContext, mirror: Mirror): Promise<void> {
-  const [anySha] = (await mirror.tips([])).values();
-  if (anySha === undefined) {
-    throw new HostError(
-      `${mirror.repository.name} has no commits yet. Make a first commit, and push it if the ` +
-        "repository has a remote.",
-    );
-  }
-  const format = `--object-format=${anySha.length === 64 ? "sha256" : "sha1"}`;
-  const draft = `${mirror.folder}.${randomUUID()}.draft`;
-  mkdirSync(context.paths.mirrors, { recursive: true, mode: 0o700 });
-  await trustedGit(context)(["init", "--quiet", "--bare", "--template=", format, draft], {
-    env: { GIT_DEFAULT_REF_FORMAT: "files" },
-  });
-  renameSync(draft, mirror.folder);
 }

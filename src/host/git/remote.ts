@@ -5,11 +5,14 @@ import picomatch from "picomatch";
 import type { Repository } from "../../contract/jobs/index.ts";
 import { redact } from "../../contract/redact.ts";
 import { replaceFile } from "../files.ts";
-import { HostError } from "../host-error.ts";
+import { HostError, isDiskFull } from "../host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
 import type { Ran } from "../processes/run.ts";
 import { shellQuote } from "../text.ts";
 import { complaintOf } from "./run.ts";
+
+const NOT_ATOMIC =
+  "It cannot take an atomic push, which a safe landing needs. Set `receive.advertiseAtomic` to true there, or give the project its forge.";
 
 const LOGIN_TROUBLE =
   /authentication failed|could not read (username|password)|permission.* denied|host key|error: 40[13]/i;
@@ -23,6 +26,15 @@ if ! git symbolic-ref -q HEAD >/dev/null || git rev-parse -q --verify MERGE_HEAD
   echo "error: A merge, rebase or bisect is under way in $GIT_WORK_TREE." >&2
   exit 1
 fi
+# Git would overwrite an ignored file without a word, and no commit holds that.
+git diff-tree -r -z --name-only --diff-filter=A HEAD "$1" | xargs -0 sh -c '
+  for path; do
+    until [ -e "$path" ] || [ -L "$path" ]; do path=$(dirname -- "$path"); above=1; done
+    if [ "$above" ] && [ -d "$path" ] && [ ! -L "$path" ]; then above=; continue; fi
+    above=
+    ignored=$(git --literal-pathspecs ls-files --others --ignored --exclude-standard -- "$path")
+    [ -z "$ignored" ] || { echo "error: Your ignored file $ignored would be overwritten." >&2; exit 1; }
+  done' sh || exit 1
 git update-index -q --refresh
 exec git read-tree -u -m HEAD "$1"
 `;
@@ -50,14 +62,18 @@ export function isCheckout(repo: string): boolean {
   return path !== undefined && existsSync(join(path, ".git"));
 }
 
-export function requireAllowed({ config, paths }: JobContext, repo: string): void {
-  if (config.repositories === undefined) return;
+export function isAllowed({ config }: JobContext, repo: string): boolean {
+  if (config.repositories === undefined) return true;
   const address = localPathOf(repo) ?? repo;
   const matches = (pattern: string) =>
     pattern === address || picomatch.isMatch(address, pattern, { dot: true });
-  if (!address.split("/").includes("..") && config.repositories.some(matches)) return;
+  return !address.split("/").includes("..") && config.repositories.some(matches);
+}
+
+export function requireAllowed(context: JobContext, repo: string): void {
+  if (isAllowed(context, repo)) return;
   throw new HostError(
-    `This machine does not serve ${redact(repo)}. Add it to "repositories" in ${paths.config}.`,
+    `This machine does not serve ${redact(repo)}. Add it to "repositories" in ${context.paths.config}.`,
   );
 }
 
@@ -84,11 +100,15 @@ export function pushArguments(updates: readonly BranchUpdate[]): string[] {
 export function checkoutReceiver({ paths }: JobContext): string {
   replaceFile(join(paths.hooks, "push-to-checkout"), PUSH_TO_CHECKOUT, 0o700);
   const hooks = shellQuote(`core.hooksPath=${paths.hooks}`);
-  return `--receive-pack=git -c receive.denyCurrentBranch=updateInstead -c ${hooks} receive-pack`;
+  // Writing the files runs the checkout's filters, which get none of the host's credentials.
+  const bare = 'env -i PATH="$PATH" HOME="$HOME" LC_ALL=C';
+  return `--receive-pack=${bare} git -c receive.denyCurrentBranch=updateInstead -c ${hooks} receive-pack`;
 }
 
 export function readPush(repository: Repository, ran: Ran): PushOutcome {
   if (ran.code === 0) return { state: "pushed" };
+  if (ran.stderr.includes("does not support --atomic"))
+    return { state: "refused", reason: NOT_ATOMIC };
   const rejections = [...ran.stdout.matchAll(/^!\t.*\t(.*)$/gm)].map((match) => match[1] ?? "");
   if (rejections.length === 0) {
     return { state: "failed", reason: unreachable(repository, ran).message };
@@ -99,6 +119,8 @@ export function readPush(repository: Repository, ran: Ran): PushOutcome {
   const causes = rejections.filter((rejection) => !rejection.includes("atomic"));
   const reason = redact([...said, ...new Set(causes)].join(" ")).slice(0, 2_000);
   if (reason.includes("stale info")) return { state: "stale", reason };
-  const isContention = /cannot lock ref|failed to lock|remote failure|\.lock'/.test(reason);
+  const isContention =
+    isDiskFull(reason) ||
+    /cannot lock ref|failed to lock|remote failure|unpacker error|\.lock'/.test(reason);
   return { state: isContention ? "failed" : "refused", reason };
 }

@@ -3,95 +3,121 @@ import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { ResultOf } from "../../contract/jobs/index.ts";
 import { removeFolder } from "../files.ts";
-import type { JobContext } from "../jobs/context.ts";
 import type { Checkout } from "./checkout.ts";
-import { isAncestor, merge, treeOf } from "./history.ts";
+import { isWithin } from "./fork.ts";
+import { hasCommit } from "./history.ts";
+import { listIgnoredSource } from "./ignored-source.ts";
+import { describeInnerWork } from "./inner-repositories.ts";
 import { snapshot } from "./leftovers.ts";
-import { takeLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
-import { readStatus } from "./status.ts";
-import { findTaskRecord, removeTaskRecord, saveTaskRecord } from "./task-record.ts";
-import { findSaved, findWorktree, savedRef } from "./worktree.ts";
-
-const SUBMODULE_IS_SAVED =
-  'test -z "$(git status --porcelain)$(git stash list)$(git rev-list -1 HEAD --branches --not --remotes --tags)"';
+import { splitLines } from "./run.ts";
+import { announce, setAside, takeCommit } from "./set-aside.ts";
+import {
+  findTaskRecord,
+  removeTaskRecord,
+  type TaskRecord,
+  updateTaskRecord,
+} from "./task-record.ts";
+import { captureWorktree, findSaved, findWorktree, savedRef } from "./worktree.ts";
 
 type Retired = Omit<ResultOf<"clean">, "kind">;
 
 /** Removes an ended task's worktree, once refs of the mirror reach all its work. */
 export async function retireWorktree(
-  context: JobContext,
   mirror: Mirror,
   { task, merged_head }: { task: string; merged_head: string | null },
 ): Promise<Retired> {
-  const { paths } = context;
+  const { paths, ports } = mirror.context;
   const record = findTaskRecord(paths, task);
-  if (record) saveTaskRecord(paths, { ...record, ended: { merged_head } });
+  updateTaskRecord(paths, task, { ended: { merged_head } });
 
-  const checkout = findWorktree(context, mirror, task);
+  const forks = record?.shown ?? [];
+  // What the base itself holds is as safe as what merged.
+  const safe = [merged_head ?? [], forks.slice(-1)].flat();
+  const isSafe = async (sha: string) => {
+    for (const each of safe) {
+      if (
+        sha === each ||
+        ((await hasCommit(mirror, each)) && (await isWithin(mirror, sha, each, forks)))
+      )
+        return true;
+    }
+    return false;
+  };
+  const checkout = findWorktree(mirror, task);
   const last = checkout
-    ? await keepWork(mirror, checkout, task, merged_head)
+    ? await captureWorktree(mirror, checkout, task)
     : await findSaved(mirror, task);
-  const hasLanded = last === undefined || (await isWithin(mirror, last, merged_head));
-  const unlanded = merged_head === null || hasLanded ? null : last;
+  const isOwed = last !== undefined && !(await isSafe(last));
+  if (isOwed) {
+    await mirror.git(["update-ref", savedRef(task), last]);
+    const reason =
+      merged_head === null
+        ? "All of its work, which was not merged."
+        : "What its worktree held beyond the commit that merged.";
+    announce(mirror, task, savedRef(task), reason);
+  }
+  const unlanded = isOwed && merged_head !== null ? last : null;
 
-  const kept = checkout ? await findReasonToKeep(checkout) : null;
-  if (kept !== null) return { kept, unlanded };
-  if (checkout) {
+  if (checkout && last !== undefined) {
+    await keepTheRest(mirror, checkout, task, last, isSafe);
+    const kept = await findReasonToKeep(checkout, record);
+    if (kept !== null) return { kept, unlanded };
     // Half a worktree would look like an agent's deletions, so it leaves its place in one step.
     const doomed = join(paths.scratch, `ended-${randomUUID()}`);
     mkdirSync(paths.scratch, { recursive: true });
     renameSync(checkout.folder, doomed);
     await removeFolder(doomed);
   }
-  if (hasLanded && last !== undefined) await mirror.git(["update-ref", "-d", savedRef(task)]);
+  if (!isOwed && last !== undefined) await mirror.git(["update-ref", "-d", savedRef(task)]);
   removeTaskRecord(paths, task);
-  context.ports.release(task);
+  ports.release(task);
   return { kept: null, unlanded };
 }
 
 /** Why removing the worktree would lose something that no ref of the mirror can hold. */
-export async function findReasonToKeep({ git, folder }: Checkout): Promise<string | null> {
-  if (existsSync(join(folder, ".git", "logs", "refs", "stash"))) {
-    const stashes = (await git(["stash", "list"])).split("\n").length;
-    if (stashes > 1)
-      return `${folder} holds ${stashes} stashes. Clear them, then run \`sluice gc\`.`;
-  }
-  if (!/^160000$/m.test(await git(["ls-files", "--format=%(objectmode)"]))) return null;
-  const each = await git.attempt(["submodule", "foreach", "--recursive", SUBMODULE_IS_SAVED]);
-  if (each.code === 0) return null;
-  return `A submodule in ${folder} holds work that is nowhere else. Push or discard it, then run \`sluice gc\`.`;
+export async function findReasonToKeep(
+  checkout: Checkout,
+  record: TaskRecord | undefined,
+): Promise<string | null> {
+  const inner = await describeInnerWork(checkout, record?.setup?.submodules ?? [], true);
+  if (inner.length === 0) return null;
+  return `A submodule or another repository in ${checkout.folder} holds work that is nowhere else. Push or discard it, then run \`sluice gc\`.`;
 }
 
-/** Gives the commit that holds the worktree's last state. */
-async function keepWork(mirror: Mirror, checkout: Checkout, task: string, merged: string | null) {
-  const status = await readStatus(checkout);
-  const refs = await checkout.git([
-    "for-each-ref",
-    "--format=%(objectname)",
-    "refs/heads",
-    "refs/stash",
+/** Other branches, stashes and ignored source files. */
+async function keepTheRest(
+  mirror: Mirror,
+  checkout: Checkout,
+  task: string,
+  last: string,
+  isSafe: (sha: string) => Promise<boolean>,
+): Promise<void> {
+  const { git, folder } = checkout;
+  const setup = findTaskRecord(mirror.context.paths, task)?.setup;
+  const hasStash = existsSync(join(folder, ".git", "logs", "refs", "stash"));
+  const [branches, stashes, ignored] = await Promise.all([
+    git([
+      "for-each-ref",
+      `--no-merged=${last}`,
+      "--format=%(objectname) The branch %(refname:short) of its worktree.",
+      "refs/heads",
+    ]),
+    hasStash ? git(["stash", "list", "--format=%H The stash of its worktree named %gs."]) : "",
+    setup ? listIgnoredSource(checkout, setup.at) : [],
   ]);
-  const tips = new Set(refs.split("\n").filter((sha) => sha !== ""));
-  const head = status.head ?? [...tips][0] ?? "HEAD";
-  const last = status.isDirty ? await snapshot(checkout, head) : head;
-  tips.delete(head);
-  if (last === merged && tips.size === 0) return last;
-
-  const others = [...tips].map((sha) => `+${sha}:refs/sluice/kept/${task}/${sha}`);
-  await mirror.takeFrom(checkout.folder, [`+${last}:${savedRef(task)}`, ...others], last);
-  takeLargeFiles(mirror, checkout.folder);
-  return last;
-}
-
-/** The branch may have been rebased since the worktree last saw it, which is no later work. */
-async function isWithin(mirror: Mirror, sha: string, merged: string | null): Promise<boolean> {
-  if (merged === null) return false;
-  if (sha === merged) return true;
-  if (!(await mirror.git.test(["rev-parse", "--quiet", "--verify", `${merged}^{commit}`]))) {
-    return false;
+  for (const line of splitLines(`${branches}\n${stashes}`)) {
+    const sha = await takeCommit(mirror, checkout, line.slice(0, line.indexOf(" ")));
+    // A stash keeps its untracked files in a parent, where comparing trees would miss them.
+    if (stashes.includes(sha) || !(await isSafe(sha)))
+      await setAside(mirror, task, sha, line.slice(sha.length + 1));
   }
-  if (await isAncestor(mirror, sha, merged)) return true;
-  const { tree, conflicts } = await merge(mirror, merged, sha);
-  return conflicts.length === 0 && tree === (await treeOf(mirror, merged));
+  if (ignored.length === 0) return;
+  const sha = await takeCommit(mirror, checkout, await snapshot(checkout, last, ignored));
+  await setAside(
+    mirror,
+    task,
+    sha,
+    `Files that git ignores, and that look like source: ${ignored.join(", ")}.`,
+  );
 }

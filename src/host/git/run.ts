@@ -11,7 +11,8 @@ const GIT_TIMEOUT_MS = 30 * MINUTE_MS;
 const REPOSITORY_VARIABLE =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|.*OBJECT_DIRECTOR.*)$/;
 
-export interface GitOptions extends Pick<RunOptions, "input" | "maxChars" | "encoding"> {
+export interface GitOptions
+  extends Pick<RunOptions, "input" | "maxChars" | "encoding" | "consume"> {
   readonly env?: Environment;
 }
 
@@ -53,11 +54,12 @@ export function trustedGit(
   context: JobContext,
   settings: readonly (readonly [string, string])[] = [],
   env: Environment = {},
+  cwd: string = "/",
 ): Git {
   const inherited = Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLE.test(name));
   return createGit([], {
     signal: context.signal,
-    cwd: "/",
+    cwd,
     env: {
       ...Object.fromEntries(inherited),
       LC_ALL: "C",
@@ -83,4 +85,12 @@ export function complaintOf(ran: Ran): string {
 
 export function splitNul(output: string): string[] {
   return output.split("\0").filter((entry) => entry !== "");
+}
+
+export function joinNul(entries: readonly string[]): string {
+  return entries.map((entry) => `${entry}\0`).join("");
+}
+
+export function splitLines(output: string): string[] {
+  return output.split("\n").filter((line) => line !== "");
 }

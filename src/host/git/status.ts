@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Checkout } from "./checkout.ts";
 
+const FIELDS_BEFORE_PATH = { "1": 8, u: 10, "?": 1 };
+
 export interface Status {
   /** Undefined on a branch with no commit yet. */
   readonly head: string | undefined;
@@ -9,6 +11,7 @@ export interface Status {
   readonly branch: string | undefined;
   /** There is something to commit, if only the conclusion of a merge. */
   readonly isDirty: boolean;
+  readonly changed: readonly string[];
   readonly unmerged: readonly string[];
   readonly isRebasing: boolean;
 }
@@ -31,14 +34,19 @@ export async function readStatus({ git, folder }: Checkout): Promise<Status> {
     const value = entries.find((entry) => entry.startsWith(`# branch.${name} `))?.split(" ")[2];
     return value === "(initial)" || value === "(detached)" ? undefined : value;
   };
+  const pathsOf = (...kinds: (keyof typeof FIELDS_BEFORE_PATH)[]) =>
+    kinds.flatMap((kind) =>
+      entries
+        .filter((entry) => entry.startsWith(`${kind} `))
+        .map((entry) => entry.split(" ").slice(FIELDS_BEFORE_PATH[kind]).join(" ")),
+    );
   const has = (name: string) => existsSync(join(folder, ".git", name));
   return {
     head: header("oid"),
     branch: header("head"),
     isDirty: entries.some((entry) => !entry.startsWith("# ")) || has("MERGE_HEAD"),
-    unmerged: entries
-      .filter((entry) => entry.startsWith("u "))
-      .map((entry) => entry.split(" ").slice(10).join(" ")),
+    changed: pathsOf("1", "u", "?"),
+    unmerged: pathsOf("u"),
     isRebasing: has("rebase-merge") || has("rebase-apply"),
   };
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Repository } from "../../contract/jobs/index.ts";
 import { listRecords, readRecord, writeRecord } from "../files.ts";
 import type { HostPaths } from "../paths.ts";
+import type { SetupOutput } from "./setup-output.ts";
 
 /** What the host knows of a worktree. It lies outside, where the agent cannot edit it. */
 export interface TaskRecord {
@@ -12,6 +13,13 @@ export interface TaskRecord {
   readonly port: number;
   /** `copy` and `setup` have succeeded. */
   readonly is_prepared: boolean;
+  readonly setup?: SetupOutput;
+  /** The tips of the base that the worktree has been shown. */
+  readonly shown?: readonly string[];
+  /** The commit that held all of its files when they were last saved. */
+  readonly saved?: string;
+  /** The remote refused its commits, so none of them may be offered again. */
+  readonly is_refused?: boolean;
   /** The task is over, but its worktree could not be removed yet. */
   readonly ended?: { readonly merged_head: string | null };
 }
@@ -30,4 +38,13 @@ export function saveTaskRecord(paths: HostPaths, record: TaskRecord): void {
 
 export function removeTaskRecord(paths: HostPaths, task: string): void {
   rmSync(join(paths.tasks, `${task}.json`), { force: true });
+}
+
+export function updateTaskRecord(
+  paths: HostPaths,
+  task: string,
+  changes: Partial<TaskRecord>,
+): void {
+  const record = findTaskRecord(paths, task);
+  if (record) saveTaskRecord(paths, { ...record, ...changes });
 }

@@ -1,4 +1,4 @@
-import type { FileDiff } from "./diff.ts";
+import type { Change, FileDiff } from "./diff.ts";
 
 const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__|e2e)\//i;
 const TEST_NAME = /(^|\/)test_[^/]+$|[._-](test|spec)s?\.\w+$|[a-z](Tests?|Spec)\.\w+$/;
@@ -27,6 +27,13 @@ const HOLLOW_SCRIPTS = [
   /"test(:[\w:-]+)?"\s*:\s*"(true|:|exit 0|echo ([^"&;|\\]|\\")*)?"/,
   /"test(:[\w:-]+)?"\s*:\s*"([^"\\]|\\.)*(\|\||;)\s*(true|:|exit 0)\s*"/,
 ];
+
+/** The files whose changed lines `weakensTests` reads. */
+export function mayHoldTests({ status, path, old_path }: Change): boolean {
+  return (
+    status !== "added" && (isTestFile(old_path ?? path) || /(^|\/)package\.json$|\.rs$/.test(path))
+  );
+}
 
 /** Whether an existing test was deleted, skipped or left out. It reads shapes, not meaning. */
 export function weakensTests(file: FileDiff): boolean {

@@ -1,24 +1,17 @@
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import type { WorktreePlace } from "../../contract/jobs/index.ts";
+import { WorktreePlace, withFork } from "../../contract/jobs/index.ts";
 import { HostError } from "../host-error.ts";
-import type { JobContext } from "../jobs/context.ts";
-import {
-  type Checkout,
-  createCheckout,
-  openCheckout,
-  refreshContent,
-  showBase,
-} from "./checkout.ts";
-import { findCommitter } from "./history.ts";
-import { commitLeftovers, removeStaleLocks, snapshot } from "./leftovers.ts";
-import { pushLargeFiles, takeLargeFiles } from "./lfs.ts";
+import { catchUp } from "./catch-up.ts";
+import { type Checkout, createCheckout, openCheckout, showBase } from "./checkout.ts";
+import { hasCommit, stillHolds, treeOf } from "./history.ts";
+import { removeStaleLocks, snapshot } from "./leftovers.ts";
+import { takeLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
-import { complaintOf } from "./run.ts";
+import { takeCommit } from "./set-aside.ts";
+import { stageLaterEdits } from "./setup-output.ts";
 import { readStatus } from "./status.ts";
-import { findTaskRecord, saveTaskRecord, type TaskRecord } from "./task-record.ts";
-
-const QUIETLY = ["-c", "core.hooksPath=/dev/null", "-c", "commit.gpgSign=false"];
+import { findTaskRecord, saveTaskRecord, updateTaskRecord } from "./task-record.ts";
 
 /** The ref of the mirror that reaches all of a task's work, committed or not. */
 export function savedRef(task: string): string {
@@ -30,111 +23,148 @@ export async function findSaved(mirror: Mirror, task: string): Promise<string | 
   return ran.code === 0 ? ran.stdout.trim() : undefined;
 }
 
-export function findWorktree(context: JobContext, mirror: Mirror, task: string) {
-  const folder = join(context.paths.worktrees, task);
-  return existsSync(join(folder, ".git")) ? openCheckout(context, mirror, folder) : undefined;
+export function findWorktree(mirror: Mirror, task: string): Checkout | undefined {
+  const folder = join(mirror.context.paths.worktrees, task);
+  return existsSync(join(folder, ".git")) ? openCheckout(mirror, folder) : undefined;
 }
 
-/** Gives a task its worktree, rebuilt if it is gone, at the head that the workspace knows. */
-export async function enterWorktree(context: JobContext, mirror: Mirror, place: WorktreePlace) {
-  const existing = findWorktree(context, mirror, place.task);
-  const known = findTaskRecord(context.paths, place.task);
-  const record: TaskRecord = {
-    task: place.task,
-    repository: place.repository,
-    branch: place.branch,
-    port: context.ports.reserve(place.task),
-    is_prepared: existing !== undefined && known?.is_prepared === true,
-  };
-  saveTaskRecord(context.paths, record);
+/** What saving a worktree needs to know of how it was entered. */
+export interface Arrival {
+  readonly base_sha: string;
+  /** The tip of the task's branch that the worktree has taken in. */
+  readonly synced: string | null;
+  /** A commit of what a person had done in the worktree since it was last saved. */
+  readonly edits?: string;
+}
 
-  const hasHistory = known !== undefined || place.head !== null;
-  const [baseSha, saved, committer, head] = await Promise.all([
-    mirror.requireTip(place.base),
-    !existing && hasHistory ? findSaved(mirror, place.task) : undefined,
-    existing ? undefined : findCommitter(mirror, place.preparation.checkout),
-    findHead(mirror, place),
-  ]);
+export interface EnteredWorktree extends Arrival {
+  readonly checkout: Checkout;
+  /** What its agent must be told. */
+  readonly notices: readonly string[];
+}
 
-  let checkout = existing;
-  if (!checkout) {
-    const folder = join(context.paths.worktrees, place.task);
-    // Files without their repository may still be someone's only copy.
-    if (existsSync(folder)) renameSync(folder, `${folder}.broken-${Date.now()}`);
-    const sha = saved ?? head ?? baseSha;
-    checkout = await createCheckout(context, mirror, {
-      folder,
-      sha,
-      branch: place.branch,
-      committer,
-      base: { branch: place.base, sha: baseSha },
-    });
+/** Gives a task its worktree, rebuilt if it is gone, and up to date with its branch. */
+export async function enterWorktree(
+  mirror: Mirror,
+  place: WorktreePlace,
+): Promise<EnteredWorktree> {
+  const { paths, ports } = mirror.context;
+  const { task, branch, repository } = place;
+  const existing = findWorktree(mirror, task);
+  const known = findTaskRecord(paths, task);
+
+  const tips = await mirror.tips([place.base, branch]);
+  const baseSha = await mirror.requireTip(place.base, tips);
+  const tip = tips.has(branch) ? await mirror.requireTip(branch, tips) : undefined;
+  for (const needed of place.needs) {
+    if (await stillHolds(mirror, baseSha, needed)) continue;
+    throw new HostError(
+      `${place.base} no longer holds ${needed.slice(0, 7)}, which this task needs.`,
+    );
   }
+  saveTaskRecord(paths, {
+    ...(existing ? known : { is_refused: known?.is_refused }),
+    task,
+    repository,
+    branch,
+    port: ports.reserve(task),
+    is_prepared: existing !== undefined && known?.is_prepared === true,
+    shown: withFork(known?.shown ?? [], baseSha),
+    ended: undefined,
+  });
+
+  const saved = !existing && (known || place.head) ? await findSaved(mirror, task) : undefined;
+  // After a lost disk or a restored backup the head may be nowhere. Its branch is the next best.
+  const head = place.head && (await mirror.obtain(place.head)) ? place.head.sha : undefined;
+  const checkout =
+    existing ?? (await createWorktree(mirror, place, saved ?? head ?? tip ?? baseSha, baseSha));
   if (existing) {
-    removeStaleLocks(checkout, place.branch);
+    removeStaleLocks(checkout, branch);
     await showBase(checkout, place.base, baseSha);
   }
-  if (head && (existing || saved)) await followHead(mirror, checkout, place, head);
-  if (place.receive_base) await mergeIn(mirror, checkout, baseSha, `Merge ${place.base}`);
-  const isHeadLost = place.head !== null && head !== place.head.sha;
-  return { checkout, record, baseSha, isHeadLost };
+  const edits =
+    existing && known?.saved ? await findEdits(mirror, checkout, task, known.saved) : undefined;
+  const isNew = !existing && (saved ?? head ?? tip) === undefined;
+  const arriving = place.left_at === null && (existing ?? saved) ? head : undefined;
+  const { synced, notices } = isNew
+    ? { synced: null, notices: [] }
+    : await catchUp(mirror, checkout, place, { baseSha, tip, arriving });
+
+  if (place.head !== null && head === undefined && !existing) {
+    notices.push(
+      `The task's last commit, ${place.head.sha.slice(0, 10)}, is neither here nor at the remote. It goes on from what could be found.`,
+    );
+  }
+  return { checkout, base_sha: baseSha, synced, edits, notices };
 }
 
-/** Commits what can be committed, and copies all the work into the mirror. */
-export async function saveWorktree(
+function createWorktree(
+  mirror: Mirror,
+  place: WorktreePlace,
+  sha: string,
+  baseSha: string,
+): Promise<Checkout> {
+  const folder = join(mirror.context.paths.worktrees, place.task);
+  // Files without their repository may still be someone's only copy.
+  if (existsSync(folder)) renameSync(folder, `${folder}.broken-${Date.now()}`);
+  return createCheckout(mirror, {
+    folder,
+    sha,
+    branch: place.branch,
+    base: { branch: place.base, sha: baseSha },
+  });
+}
+
+/** The commits of the base that a task may be built on. A launch whose result was lost knew more. */
+export function forksOf(
+  { context }: Mirror,
+  { task, forks }: { task: string; forks: readonly string[] },
+): string[] {
+  return [...forks, ...(findTaskRecord(context.paths, task)?.shown ?? [])];
+}
+
+/** Lets git see what was done to the files that the setup had changed. */
+export async function revealEdits(
+  { context }: Mirror,
+  checkout: Checkout,
+  task: string,
+): Promise<void> {
+  const setup = findTaskRecord(context.paths, task)?.setup;
+  if (setup?.paths.length)
+    updateTaskRecord(context.paths, task, { setup: await stageLaterEdits(checkout, setup) });
+}
+
+/** A commit of the mirror with all that the worktree holds now. The worktree stays as it is. */
+export async function captureWorktree(
   mirror: Mirror,
   checkout: Checkout,
-  { task, branch, message }: { task: string; branch: string; message: string },
-) {
-  removeStaleLocks(checkout, branch);
-  const { head, uncommitted } = await commitLeftovers(checkout, branch, message);
-  const saved = uncommitted ? await snapshot(checkout, head) : head;
-  await mirror.takeFrom(checkout.folder, [`+${saved}:${savedRef(task)}`], head);
+  task: string,
+): Promise<string> {
+  await revealEdits(mirror, checkout, task);
+  const { head, isDirty } = await readStatus(checkout);
+  const parent = head ?? (await checkout.git(["rev-list", "-1", "--branches", "--remotes"]));
   takeLargeFiles(mirror, checkout.folder);
-  return { head, saved, uncommitted };
+  return takeCommit(mirror, checkout, isDirty ? await snapshot(checkout, parent) : parent);
 }
 
-export async function pushCheckpoint(mirror: Mirror, branch: string, sha: string): Promise<void> {
-  await pushLargeFiles(mirror, sha);
-  const outcome = await mirror.push([{ branch, from: undefined, to: sha }]);
-  if (outcome.state === "pushed") return;
-  throw new HostError(`The checkpoint ${branch} could not be pushed: ${outcome.reason}`);
+/** Such a commit, if its files are not those of `since`. */
+export async function findEdits(
+  mirror: Mirror,
+  checkout: Checkout,
+  task: string,
+  since: string,
+): Promise<string | undefined> {
+  const now = await captureWorktree(mirror, checkout, task);
+  const isSame =
+    now === since ||
+    ((await hasCommit(mirror, since)) &&
+      (await treeOf(mirror, now)) === (await treeOf(mirror, since)));
+  return isSame ? undefined : now;
 }
 
-/** After a lost disk or a restored backup the head may be nowhere. Its branch is the next best. */
-async function findHead(mirror: Mirror, { head, branch }: WorktreePlace) {
-  if (head === null) return undefined;
-  if (await mirror.obtain(head)) return head.sha;
-  const sha = (await mirror.tips([branch])).get(branch);
-  if (sha !== undefined) await mirror.require({ sha, branch });
-  return sha;
-}
-
-async function followHead(mirror: Mirror, checkout: Checkout, place: WorktreePlace, sha: string) {
-  const status = await readStatus(checkout);
-  if (status.head === sha || status.isRebasing) return;
-  if (await checkout.git.test(["merge-base", "--is-ancestor", sha, "HEAD"])) return;
-
-  if (status.head !== place.left_at || status.isDirty) {
-    await mergeIn(mirror, checkout, sha, `Merge the new head of ${place.branch}`);
-    return;
-  }
-  await checkout.git([...QUIETLY, "reset", "--quiet", "--keep", sha]);
-  await refreshContent(mirror, checkout, sha);
-}
-
-/** A conflict is left in the files for the agent. One that it has not finished yet comes first. */
-async function mergeIn(mirror: Mirror, checkout: Checkout, sha: string, message: string) {
-  const { git } = checkout;
-  const before = await readStatus(checkout);
-  if (before.unmerged.length > 0 || before.isRebasing) return;
-  if (before.isDirty) {
-    await git(["add", "--all"]);
-    await git([...QUIETLY, "commit", "--quiet", "--allow-empty", "-m", "Keep unfinished work"]);
-  }
-  const ran = await git.attempt([...QUIETLY, "merge", "--quiet", "--ff", "-m", message, sha]);
-  if (ran.code !== 0 && (await readStatus(checkout)).unmerged.length === 0) {
-    throw new HostError(`${message} failed in ${checkout.folder}: ${complaintOf(ran)}`);
-  }
-  await refreshContent(mirror, checkout, sha);
+/** A worktree that has its own copy of the mirror's commits outlives the loss of the mirror. */
+export async function keepOwnCopy({ git }: Checkout, sha: string, foreign: string): Promise<void> {
+  await git(["pack-objects", "--quiet", "--revs", ".git/objects/pack/pack"], {
+    input: `${sha}\n^${foreign}\n`,
+  });
 }

@@ -3,9 +3,12 @@ import { LIMITS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
 import { diffText } from "../git/diff.ts";
 import { describeRevision } from "../git/facts.ts";
-import { applyChange, commit, findCommitter, isAncestor, merge, replay } from "../git/history.ts";
-import { type Mirror, openMirror } from "../git/mirror.ts";
+import { findFork } from "../git/fork.ts";
+import { commit, findMergeBase } from "../git/history.ts";
+import { applyChange } from "../git/merge.ts";
+import { openMirror } from "../git/mirror.ts";
 import { HostError } from "../host-error.ts";
+import { maskSecrets } from "../secrets/find.ts";
 import type { JobContext } from "./context.ts";
 
 export async function inspect(
@@ -17,47 +20,10 @@ export async function inspect(
   if (sha === undefined) return { kind: "inspect", facts: null };
   const baseSha = await mirror.requireTip(spec.base);
   await mirror.require({ sha, branch: spec.branch });
-  return { kind: "inspect", facts: await describeRevision(mirror, baseSha, sha) };
-}
-
-export async function refresh(
-  context: JobContext,
-  spec: SpecOf<"refresh">,
-): Promise<ResultOf<"refresh">> {
-  const mirror = await openMirror(context, spec.repository);
-  const { branch, sha: head } = spec.head;
-  const baseSha = await mirror.requireTip(spec.base);
-  await mirror.require(spec.head);
-
-  const { sha, conflicts } = await bringUpToDate(mirror, spec, baseSha);
-  if (conflicts.length > 0) {
-    const files = conflicts.slice(0, LIMITS.diff_files);
-    return { kind: "refresh", outcome: { state: "conflict", files } };
-  }
-  const outcome = await mirror.push([{ branch, from: head, to: sha }]);
-  if (outcome.state !== "pushed") {
-    const tip = outcome.state === "stale" ? (await mirror.tips([branch])).get(branch) : undefined;
-    if (tip) return { kind: "refresh", outcome: { state: "branch_moved", sha: tip } };
-    throw new HostError(`The branch ${branch} could not be pushed: ${outcome.reason}`);
-  }
-  const facts = await describeRevision(mirror, baseSha, sha);
-  return { kind: "refresh", outcome: { state: "refreshed", facts } };
-}
-
-async function bringUpToDate(mirror: Mirror, spec: SpecOf<"refresh">, baseSha: string) {
-  const head = spec.head.sha;
-  if (spec.fork === null && (await isAncestor(mirror, baseSha, head))) {
-    return { sha: head, conflicts: [] };
-  }
-  const committer = await findCommitter(mirror);
-  if (spec.method === "rebase") {
-    const excluded = spec.fork === null ? [baseSha] : [baseSha, spec.fork];
-    return replay(mirror, committer, { onto: baseSha, head, excluded });
-  }
-  const { tree, conflicts } = await merge(mirror, head, baseSha);
-  if (conflicts.length > 0) return { sha: head, conflicts };
-  const made = { tree, parents: [head, baseSha], message: `Merge ${spec.base}\n` };
-  return { sha: await commit(mirror, committer, made), conflicts };
+  return {
+    kind: "inspect",
+    facts: await describeRevision(mirror, await findFork(mirror, baseSha, sha, spec.forks)),
+  };
 }
 
 export async function createBranch(
@@ -66,18 +32,26 @@ export async function createBranch(
 ): Promise<ResultOf<"branch">> {
   const mirror = await openMirror(context, spec.repository);
   const existing = (await mirror.tips([spec.branch])).get(spec.branch);
-  if (existing !== undefined) return { kind: "branch", sha: existing };
+  const fork = await mirror.requireTip(spec.from);
+  if (existing !== undefined) {
+    await mirror.require({ sha: existing, branch: spec.branch });
+    return {
+      kind: "branch",
+      sha: existing,
+      fork: (await findMergeBase(mirror, fork, existing)) || fork,
+    };
+  }
 
-  let sha = await mirror.requireTip(spec.from);
+  let sha = fork;
   if (spec.revert) {
     const { before, after, message } = spec.revert;
     await mirror.require({ sha: after, branch: spec.from });
     const { tree, conflicts } = await applyChange(mirror, { onto: sha, from: after, to: before });
-    if (conflicts.length > 0) return { kind: "branch", sha: null };
-    sha = await commit(mirror, await findCommitter(mirror), { tree, parents: [sha], message });
+    if (conflicts.length > 0) return { kind: "branch", sha: null, fork };
+    sha = await commit(mirror, { tree, parents: [sha], message: await maskSecrets(message) });
   }
   const outcome = await mirror.push([{ branch: spec.branch, from: null, to: sha }]);
-  if (outcome.state === "pushed") return { kind: "branch", sha };
+  if (outcome.state === "pushed") return { kind: "branch", sha, fork };
   throw new HostError(`The branch ${spec.branch} could not be created: ${outcome.reason}`);
 }
 

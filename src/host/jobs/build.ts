@@ -1,28 +1,29 @@
-import {
-  type BuildResult,
-  landingBranch,
-  type Passenger,
-  type SpecOf,
-} from "../../contract/jobs/index.ts";
+import { type BuildResult, landingBranch, type SpecOf } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
+import { listChanges } from "../git/diff.ts";
+import { findCaseCollisions } from "../git/flaws.ts";
+import { findFork } from "../git/fork.ts";
 import {
-  type Committer,
   commit,
-  findCommitter,
+  findMergeBase,
   isAncestor,
-  merge,
-  mergeBase,
-  replay,
+  stillHolds,
   trailersOf,
   treeOf,
   withTrailers,
 } from "../git/history.ts";
-import { type Mirror, missingBranch, openMirror } from "../git/mirror.ts";
+import { merge } from "../git/merge.ts";
+import { type Mirror, openMirror } from "../git/mirror.ts";
+import { rebase } from "../git/rebase.ts";
 import { splitNul } from "../git/run.ts";
+import { isSameChange } from "../git/same-change.ts";
 import { HostError } from "../host-error.ts";
+import { maskSecrets } from "../secrets/find.ts";
 import type { JobContext } from "./context.ts";
 
 type Spec = SpecOf<"build">;
+type Passenger = Spec["passengers"][number];
+type LeftOut = Omit<BuildResult["left_out"][number], "task">;
 
 /** Names a commit's landing and task, so that a retry can read a published candidate back. */
 const TRAILER = "Sluice-Candidate";
@@ -30,19 +31,14 @@ const TRAILER = "Sluice-Candidate";
 export async function build(context: JobContext, spec: Spec): Promise<BuildResult> {
   const mirror = await openMirror(context, spec.repository);
   const branch = landingBranch(spec.landing);
-  const [tips, committer] = await Promise.all([
-    mirror.tips([spec.base, branch]),
-    findCommitter(mirror),
-  ]);
-  const baseSha = tips.get(spec.base);
-  if (baseSha === undefined) throw missingBranch(spec.repository, spec.base);
-  await mirror.require({ sha: baseSha, branch: spec.base });
+  const tips = await mirror.tips([spec.base, branch]);
+  const baseSha = await mirror.requireTip(spec.base, tips);
   for (const { head } of spec.passengers) await mirror.require(head);
 
   const published = tips.get(branch);
-  if (published !== undefined) return adopt(mirror, committer, spec, { baseSha, published });
+  if (published !== undefined) return adopt(mirror, spec, { baseSha, published });
 
-  const built = await assemble(mirror, committer, spec, baseSha);
+  const built = await assemble(mirror, spec, baseSha);
   const candidate = built.steps.at(-1)?.sha;
   if (candidate === undefined) return built;
   const outcome = await mirror.push([{ branch, from: null, to: candidate }]);
@@ -51,37 +47,68 @@ export async function build(context: JobContext, spec: Spec): Promise<BuildResul
   throw new HostError(`The candidate could not be pushed as ${branch}: ${outcome.reason}`);
 }
 
-async function assemble(
-  mirror: Mirror,
-  committer: Committer,
-  spec: Spec,
-  base_sha: string,
-): Promise<BuildResult> {
+async function assemble(mirror: Mirror, spec: Spec, base_sha: string): Promise<BuildResult> {
   const base_tree = await treeOf(mirror, base_sha);
-  const built: BuildResult = { kind: "build", base_sha, base_tree, steps: [], left_out: [] };
+  const is_rewritten = !(await stillHolds(mirror, base_sha, spec.last_seen));
+  const built: BuildResult = {
+    kind: "build",
+    base_sha,
+    base_tree,
+    is_rewritten,
+    steps: [],
+    left_out: [],
+  };
+
   for (const passenger of spec.passengers) {
-    const { task, head } = passenger;
-    const tip = built.steps.at(-1) ?? { sha: base_sha, tree: base_tree };
-    const { tree, conflicts } = await merge(mirror, tip.sha, head.sha);
-    if (conflicts.length > 0) {
-      const withBase = (await merge(mirror, base_sha, head.sha)).conflicts;
-      const cause = withBase.length > 0 ? "conflict" : "train_conflict";
-      const files = (withBase.length > 0 ? withBase : conflicts).slice(0, LIMITS.findings);
-      built.left_out.push({ task, cause, files });
-    } else if (tree === tip.tree) {
-      built.left_out.push({ task, cause: "empty", files: [] });
-    } else {
-      const sha = await board(mirror, committer, spec, passenger, { onto: tip.sha, tree });
-      built.steps.push({ task, sha, tree });
+    const { task, head, forks } = passenger;
+    if ((await findFork(mirror, base_sha, head.sha, forks)).isAdrift) {
+      built.left_out.push({ task, cause: "adrift", files: [] });
+      continue;
     }
+    const onto = built.steps.at(-1)?.sha ?? base_sha;
+    const tree = await mergeAsJudged(mirror, passenger, onto);
+    if (typeof tree === "string") {
+      built.steps.push({ task, tree, sha: await board(mirror, spec, passenger, { onto, tree }) });
+      continue;
+    }
+    const alone = onto === base_sha ? tree : await mergeAsJudged(mirror, passenger, base_sha);
+    built.left_out.push({
+      task,
+      ...(typeof alone === "string" ? { ...tree, cause: "train_conflict" } : alone),
+    });
   }
   return built;
+}
+
+/** The tree of `onto` with the very change that the gates saw, or else why there is none. */
+async function mergeAsJudged(
+  mirror: Mirror,
+  { head, judged_from }: Passenger,
+  onto: string,
+): Promise<string | LeftOut> {
+  const { tree, conflicts } = await merge(mirror, onto, head.sha);
+  if (conflicts.length > 0)
+    return { cause: "conflict", files: conflicts.slice(0, LIMITS.findings) };
+  if (tree === (await treeOf(mirror, onto))) return { cause: "empty", files: [] };
+  if (onto === judged_from && tree === (await treeOf(mirror, head.sha))) return tree;
+
+  const isSame = await isSameChange(
+    mirror,
+    { from: judged_from, to: head.sha },
+    { from: onto, to: tree },
+  );
+  if (!isSame) return { cause: "changed", files: [] };
+  const [now, judged] = await Promise.all([
+    findCaseCollisions(mirror, tree, await listChanges(mirror, onto, tree)),
+    findCaseCollisions(mirror, head.sha, await listChanges(mirror, judged_from, head.sha)),
+  ]);
+  return now.length > judged.length ? { cause: "changed", files: [] } : tree;
 }
 
 /** Whatever the method, the result has `tree`, which is what merging the head gives. */
 async function board(
   mirror: Mirror,
-  committer: Committer,
+
   spec: Spec,
   passenger: Passenger,
   { onto, tree }: { onto: string; tree: string },
@@ -92,17 +119,14 @@ async function board(
   if (spec.method === "fast_forward" && isAlone && (await isAncestor(mirror, onto, head))) {
     return head;
   }
+  const message = withTrailers(await maskSecrets(passenger.message), [trailer]);
   if (spec.method === "rebase") {
-    const trailers = [...trailersOf(passenger.message), trailer];
-    const rebased = await replay(mirror, committer, { onto, head, excluded: [onto], trailers });
-    if (rebased.conflicts.length === 0 && (await treeOf(mirror, rebased.sha)) === tree) {
-      return rebased.sha;
-    }
-    // The branch settled a conflict in a merge commit, which no rebase keeps. It lands squashed.
+    const fork = await findFork(mirror, onto, head, []);
+    return rebase(mirror, fork, { tree, message, trailers: trailersOf(message) });
   }
   const keepsHistory = spec.method === "merge" || spec.method === "fast_forward";
-  const message = withTrailers(passenger.message, [trailer]);
-  return commit(mirror, committer, {
+
+  return commit(mirror, {
     tree,
     parents: keepsHistory ? [onto, head] : [onto],
     message,
@@ -112,13 +136,13 @@ async function board(
 /** A rebuild would have a new hash, and be a commit that nobody tested. */
 async function adopt(
   mirror: Mirror,
-  committer: Committer,
+
   spec: Spec,
   { baseSha, published }: { baseSha: string; published: string },
 ): Promise<BuildResult> {
   await mirror.require({ sha: published, branch: landingBranch(spec.landing) });
   if (spec.passengers.some(({ head }) => head.sha === published)) {
-    return assemble(mirror, committer, spec, await mergeBase(mirror, baseSha, published));
+    return assemble(mirror, spec, await findMergeBase(mirror, baseSha, published));
   }
   const mark = `${TRAILER}: ${spec.landing}/`;
   const log = await mirror.git([
@@ -141,5 +165,5 @@ async function adopt(
     builtOn = parent;
   }
   // Building again on the same base tells why the others were left out.
-  return { ...(await assemble(mirror, committer, spec, builtOn)), steps };
+  return { ...(await assemble(mirror, spec, builtOn)), steps };
 }

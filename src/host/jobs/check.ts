@@ -1,45 +1,148 @@
-import { randomUUID } from "node:crypto";
-import { join } from "node:path";
-import type { CheckResult, SpecOf } from "../../contract/jobs/index.ts";
+import { CheckResult, type SpecOf } from "../../contract/jobs/index.ts";
+import { LIMITS } from "../../contract/limits.ts";
 import { portEnvironment } from "../environment.ts";
-import { removeFolder } from "../files.ts";
-import { createCheckout } from "../git/checkout.ts";
-import { openMirror } from "../git/mirror.ts";
+import { type Checkout, withCheckout } from "../git/checkout.ts";
+import { copyFiles, readCopiedValues } from "../git/copied-files.ts";
+import { type Mirror, openMirror } from "../git/mirror.ts";
+import { complaintOf, splitNul } from "../git/run.ts";
+import { treeOfFiles } from "../git/scratch-index.ts";
+import { SetupError } from "../host-error.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
+import { createRedactor } from "../redact.ts";
+import { shorten } from "../text.ts";
 import { type JobContext, jobMark } from "./context.ts";
-import { copyFiles, runStep } from "./prepare.ts";
+import { runStep } from "./prepare.ts";
+
+const SHOWN_DIFF_CHARS = 6_000;
+
+type Spec = SpecOf<"check">;
+type Verdict = Omit<CheckResult, "kind" | "duration_ms">;
 
 export async function check(
   context: JobContext,
-  spec: SpecOf<"check">,
+  spec: Spec,
   onStep?: (step: CheckResult["step"]) => void,
 ): Promise<CheckResult> {
   const began = performance.now();
   const mirror = await openMirror(context, spec.repository);
   await mirror.require(spec.commit);
-  const folder = join(context.paths.scratch, `check-${randomUUID()}`);
-  const checkout = await createCheckout(context, mirror, { folder, sha: spec.commit.sha });
+  await mirror.require(spec.base);
 
+  const wanted = { sha: spec.commit.sha, base: spec.base };
+  const verdict = await withCheckout(mirror, wanted, (checkout) =>
+    runSteps(mirror, checkout, spec, onStep),
+  ).catch(blameCommit);
+  return { kind: "check", ...verdict, duration_ms: Math.round(performance.now() - began) };
+}
+
+/** A commit that cannot be checked out has failed, as one that breaks the setup has. */
+function blameCommit(error: unknown): Verdict {
+  if (!(error instanceof SetupError)) throw error;
+  return {
+    step: "setup",
+    passed: false,
+    timed_out: false,
+    changed: [],
+    log: `error: ${error.message}`,
+  };
+}
+
+async function runSteps(
+  mirror: Mirror,
+  checkout: Checkout,
+  spec: Spec,
+  onStep?: (step: CheckResult["step"]) => void,
+): Promise<Verdict> {
+  const { context } = mirror;
+  const { setup, copy, timeout_ms } = spec.preparation;
+  const { masked } = await readCopiedValues(mirror, copy);
   const leaders: ProcessIdentity[] = [];
-  const env = { CI: "true", ...portEnvironment(context.ports.reserve(context.key)) };
-  async function perform(step: CheckResult["step"], command: string, timeoutMs: number) {
+  const env = {
+    CI: "true",
+    SLUICE_BASE_SHA: spec.base.sha,
+    ...portEnvironment(context.ports.reserve(context.key)),
+  };
+
+  async function perform(
+    step: CheckResult["step"],
+    command: string,
+    timeoutMs: number,
+  ): Promise<Verdict> {
     onStep?.(step);
     const onStart = (leader: ProcessIdentity) => leaders.push(leader);
-    const result = await runStep(context, checkout, { command, timeoutMs, env, onStart });
-    const duration_ms = Math.round(performance.now() - began);
-    return { kind: "check", step, ...result, duration_ms } as const;
+    return {
+      step,
+      changed: [],
+      ...(await runStep(context, checkout, { command, timeoutMs, env, masked, onStart })),
+    };
   }
 
   try {
-    await copyFiles(context, checkout, spec.preparation);
-    const { setup, timeout_ms } = spec.preparation;
+    await copyFiles(mirror, checkout, copy);
     const prepared = setup === null ? undefined : await perform("setup", setup, timeout_ms);
     if (prepared && !prepared.passed) return prepared;
-    return await perform("check", spec.command, spec.timeout_ms);
+    const before = await readChanges(checkout, spec.commit.sha);
+    const verdict = await perform("check", spec.command, spec.timeout_ms);
+    return verdict.passed
+      ? await requireUnchanged(checkout, spec.commit.sha, before, verdict, masked)
+      : verdict;
   } finally {
     await endTree({ marks: [jobMark(context.paths, context.key)], leaders });
     context.ports.release(context.key);
-    context.afterwards(removeFolder(folder));
   }
+}
+
+/** The content of each tracked file that is not as the commit has it. */
+async function readChanges(checkout: Checkout, sha: string): Promise<Map<string, string>> {
+  const { git } = checkout;
+  const ran = await git.attempt([
+    "diff",
+    "-z",
+    "--name-only",
+    "--no-renames",
+    "--diff-filter=a",
+    "--ignore-submodules",
+    sha,
+    "--",
+  ]);
+  if (ran.code !== 0)
+    throw new SetupError(`Git can no longer read the checkout: ${complaintOf(ran)}`);
+  const paths = splitNul(ran.stdout);
+  const changes = new Map(paths.map((path) => [path, "deleted"]));
+  if (paths.length === 0) return changes;
+  const listing = await git(["ls-tree", "-r", "-z", await treeOfFiles(checkout, paths)]);
+  for (const [, entry = "", path = ""] of listing.matchAll(/([^\t]*)\t([^\0]*)\0/g))
+    changes.set(path, entry);
+  return changes;
+}
+
+/** A check that mends what it checks has passed on a tree that nobody committed. */
+async function requireUnchanged(
+  checkout: Checkout,
+  sha: string,
+  before: ReadonlyMap<string, string>,
+  verdict: Verdict,
+  masked: readonly string[],
+): Promise<Verdict> {
+  const after = await readChanges(checkout, sha);
+  const paths = new Set([...before.keys(), ...after.keys()]);
+  const changed = [...paths]
+    .filter((path) => before.get(path) !== after.get(path))
+    .slice(0, LIMITS.findings);
+  if (changed.length === 0) return verdict;
+
+  const diff = [
+    "--literal-pathspecs",
+    "diff",
+    "--no-ext-diff",
+    "--no-color",
+    sha,
+    "--",
+    ...changed,
+  ];
+  const { stdout } = await checkout.git.attempt(diff, { maxChars: 4 * SHOWN_DIFF_CHARS });
+  const shown = shorten(createRedactor(process.env, masked)(stdout), SHOWN_DIFF_CHARS);
+  const log = `${shorten(verdict.log, SHOWN_DIFF_CHARS)}\nThe check made these changes:\n${shown}`;
+  return { ...verdict, passed: false, changed, log };
 }

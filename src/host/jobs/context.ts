@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { SetAside } from "../../contract/jobs/index.ts";
 import type { HostConfig } from "../config.ts";
 import type { HostPaths } from "../paths.ts";
 import type { Ports } from "../ports.ts";
@@ -17,6 +18,8 @@ export interface JobContext {
   readonly signal: AbortSignal;
   /** After a silence as long as a sleep, asks the workspace whether the job is still wanted. */
   confirm(): Promise<void>;
+  /** What the job has put under a ref. It is reported with the job, however that ends. */
+  readonly setAside: SetAside[];
   /** For work that the result need not wait for. */
   afterwards(work: Promise<unknown>): void;
 }

@@ -3,6 +3,7 @@ import type { Forge } from "../forges/forge.ts";
 import { openForge } from "../forges/index.ts";
 import { requireAllowed } from "../git/remote.ts";
 import { HostError } from "../host-error.ts";
+import { maskSecrets } from "../secrets/find.ts";
 import type { JobContext } from "./context.ts";
 
 type Answer = Omit<ResultOf<"forge">, "kind">;
@@ -22,7 +23,8 @@ async function perform(forge: Forge, request: ForgeRequest): Promise<Answer> {
   switch (request.action) {
     case "report":
       await forge.setVerdict(request.sha, request.state, request.summary);
-      if (request.body !== null) await forge.editPull(request.pull, { body: request.body });
+      if (request.body !== null)
+        await forge.editPull(request.pull, { body: await maskSecrets(request.body) });
       return {};
     case "retarget": {
       const pull = await forge.pull(request.pull);

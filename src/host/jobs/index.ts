@@ -1,19 +1,28 @@
 import type { JobResult, JobSpec } from "../../contract/jobs/index.ts";
-import { createBranch, diff, inspect, refresh } from "./branches.ts";
+import { withMending } from "../git/mend.ts";
+import { audit } from "./audit.ts";
+import { createBranch, diff, inspect } from "./branches.ts";
 import { build } from "./build.ts";
 import { check } from "./check.ts";
-import { checkpoint, clean } from "./clean.ts";
+import { clean } from "./clean.ts";
+import { collect, look } from "./collect.ts";
 import type { JobContext } from "./context.ts";
 import { askForge } from "./forge-request.ts";
 import { discard, land } from "./land.ts";
 import { publish } from "./publish.ts";
+import { refresh } from "./refresh.ts";
 import { verify } from "./verify.ts";
 import { watch } from "./watch.ts";
 
 /** Any job but a launch. Each is safe to repeat, so a host that restarts just does it again. */
 export type RepeatableSpec = Exclude<JobSpec, { kind: "launch" }>;
 
-export async function performJob(context: JobContext, spec: RepeatableSpec): Promise<JobResult> {
+export function performJob(context: JobContext, spec: RepeatableSpec): Promise<JobResult> {
+  const { repository } = spec.kind === "collect" ? spec.place : spec;
+  return withMending(context, repository, () => perform(context, spec));
+}
+
+async function perform(context: JobContext, spec: RepeatableSpec): Promise<JobResult> {
   switch (spec.kind) {
     case "verify":
       return verify(context, spec);
@@ -27,8 +36,12 @@ export async function performJob(context: JobContext, spec: RepeatableSpec): Pro
       return createBranch(context, spec);
     case "check":
       return check(context, spec);
-    case "checkpoint":
-      return checkpoint(context, spec);
+    case "audit":
+      return audit(context, spec);
+    case "collect":
+      return collect(context, spec);
+    case "look":
+      return look(context, spec);
     case "clean":
       return clean(context, spec);
     case "diff":

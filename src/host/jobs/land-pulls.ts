@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type LandResult, objectionOn, type SpecOf } from "../../contract/jobs/index.ts";
 import type { Forge } from "../forges/forge.ts";
-import { commit, findCommitter, treeOf } from "../git/history.ts";
+import { commit, treeOf } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
 import { HostError } from "../host-error.ts";
+import { maskSecrets } from "../secrets/find.ts";
 import type { JobContext } from "./context.ts";
 import { candidateOf, fence, removeLandingBranch } from "./fence.ts";
 
@@ -68,7 +69,8 @@ async function tryMerging(
   expectedBase: string,
 ): Promise<string | Halt> {
   const { context, forge, spec } = landing;
-  const { head, message } = passenger;
+  const { head } = passenger;
+  const message = await maskSecrets(passenger.message);
   const pull = passenger.pull ?? 0;
   const method = spec.method === "fast_forward" ? "merge" : spec.method;
 
@@ -132,14 +134,16 @@ async function findMerge({ mirror, forge, spec }: Landing, passenger: Passenger)
   if (pull?.state === "merged" && pull.merged_sha) {
     return pull.head === passenger.head.sha ? pull.merged_sha : undefined;
   }
-  const tip = await mirror.requireTip(spec.base);
+  const tips = await mirror.tips([spec.base]);
+  if (!tips.has(spec.base)) return undefined;
+  const tip = await mirror.requireTip(spec.base, tips);
   return (await treeOf(mirror, tip)) === passenger.tree ? tip : undefined;
 }
 
 /** An earlier attempt may be asleep with its merge call unsent. A new head makes that call fail. */
 async function moveHead(mirror: Mirror, { head }: Passenger): Promise<void> {
   await mirror.require(head);
-  const to = await commit(mirror, await findCommitter(mirror), {
+  const to = await commit(mirror, {
     tree: await treeOf(mirror, head.sha),
     parents: [head.sha],
     message: "Call off a landing\n",

@@ -67,7 +67,9 @@ async function swap(mirror: Mirror, spec: Spec): Promise<PushOutcome> {
 }
 
 async function hasLanded(mirror: Mirror, spec: Spec): Promise<boolean> {
-  const tip = await mirror.requireTip(spec.base);
+  const tips = await mirror.tips([spec.base]);
+  if (!tips.has(spec.base)) return false;
+  const tip = await mirror.requireTip(spec.base, tips);
   const candidate = candidateOf(spec);
   return (await mirror.obtain(candidate)) && isAncestor(mirror, candidate.sha, tip);
 }
@@ -77,7 +79,7 @@ function explain({ repository, base }: Spec, refusal: string): string {
     return `The remote refused to move ${base}. Let this machine push to it. It said: ${refusal}`;
   }
   return (
-    `Your checkout of ${base} in ${repository.repo} has uncommitted work in the way. Commit or ` +
-    `stash it, or switch to another branch. Git said: ${refusal}`
+    `Your checkout of ${base} in ${repository.repo} has uncommitted work in the way. Commit, ` +
+    `stash or move it, or switch to another branch. Git said: ${refusal}`
   );
 }

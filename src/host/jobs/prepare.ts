@@ -1,22 +1,19 @@
-import { appendFileSync, cpSync, existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
-import type { Preparation } from "../../contract/jobs/index.ts";
 import type { Environment } from "../environment.ts";
 import { createExcerpt } from "../excerpt.ts";
-import { isInside } from "../files.ts";
 import type { Checkout } from "../git/checkout.ts";
-import { isCheckout, requireAllowed } from "../git/remote.ts";
-import { splitNul, trustedGit } from "../git/run.ts";
+import { HostError, isDiskFull } from "../host-error.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { run } from "../processes/run.ts";
 import { createRedactor } from "../redact.ts";
-import { describeDuration } from "../text.ts";
+import { describeDuration, shorten } from "../text.ts";
 import type { JobContext } from "./context.ts";
 
 export interface Step {
   readonly command: string;
   readonly timeoutMs: number;
   readonly env: Environment;
+  /** Values that the log must not show. */
+  readonly masked: readonly string[];
   readonly onStart?: (process: ProcessIdentity) => void;
 }
 
@@ -30,9 +27,9 @@ export interface StepResult {
 export async function runStep(
   context: JobContext,
   checkout: Checkout,
-  { command, timeoutMs, env, onStart }: Step,
+  { command, timeoutMs, env, masked, onStart }: Step,
 ): Promise<StepResult> {
-  const excerpt = createExcerpt(createRedactor(process.env));
+  const excerpt = createExcerpt(createRedactor(process.env, masked));
   const ran = await run([...checkout.wrapper, "sh", "-c", command], {
     cwd: checkout.folder,
     env: { ...checkout.env, ...env },
@@ -42,37 +39,8 @@ export async function runStep(
     onStart,
   });
   if (ran.timedOut) excerpt.add(`\nStopped at its time limit of ${describeDuration(timeoutMs)}.\n`);
-  return { passed: ran.code === 0 && !ran.timedOut, timed_out: ran.timedOut, log: excerpt.text() };
-}
-
-/** Copies the project's untracked files, such as `.env`, and keeps them out of every commit. */
-export async function copyFiles(context: JobContext, into: Checkout, preparation: Preparation) {
-  const { checkout: source, copy } = preparation;
-  if (source === null || copy.length === 0 || !isCheckout(source)) return;
-  requireAllowed(context, source);
-
-  const globs = copy.map((glob) => `:(glob)${glob}`);
-  const listed = await trustedGit(context)([
-    "-C",
-    source,
-    "ls-files",
-    "-z",
-    "--others",
-    "--",
-    ...globs,
-  ]);
-  const root = realpathSync(into.folder);
-  for (const path of splitNul(listed)) {
-    const target = join(root, path);
-    // The commit may hold a link where a folder or the file should be, and it may lead anywhere.
-    if (!isInside(root, realpathSync(nearestExisting(dirname(target))))) continue;
-    mkdirSync(dirname(target), { recursive: true });
-    rmSync(target, { force: true, recursive: true });
-    cpSync(join(source, path), target, { recursive: true, verbatimSymlinks: true });
-    appendFileSync(join(root, ".git/info/exclude"), `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`);
-  }
-}
-
-function nearestExisting(path: string): string {
-  return existsSync(path) ? path : nearestExisting(dirname(path));
+  const [passed, log] = [ran.code === 0 && !ran.timedOut, excerpt.text()];
+  const diskComplaint = passed ? undefined : log.split("\n").find(isDiskFull);
+  if (diskComplaint) throw new HostError(`\`${shorten(command, 300)}\` said: ${diskComplaint}`);
+  return { passed, timed_out: ran.timedOut, log };
 }

@@ -1,57 +1,113 @@
-import type { Pull, ResultOf, SpecOf } from "../../contract/jobs/index.ts";
+import { Pull, type ResultOf, type SpecOf, splitMessage } from "../../contract/jobs/index.ts";
 import type { Forge } from "../forges/forge.ts";
 import { openForge } from "../forges/index.ts";
+import { readCopiedValues } from "../git/copied-files.ts";
 import { describeRevision } from "../git/facts.ts";
-import { isAncestor } from "../git/history.ts";
+import { type Fork, findFork, isWithin } from "../git/fork.ts";
+import { isAncestor, stillHolds } from "../git/history.ts";
 import { pushLargeFiles } from "../git/lfs.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
+import { hasUnfitHistory, needsSigning, type Outgoing } from "../git/seal.ts";
+import { setAside } from "../git/set-aside.ts";
+import { updateTaskRecord } from "../git/task-record.ts";
+import { forksOf } from "../git/worktree.ts";
 import { HostError } from "../host-error.ts";
+import { maskSecrets } from "../secrets/find.ts";
 import type { JobContext } from "./context.ts";
 
-export async function publish(
-  context: JobContext,
-  spec: SpecOf<"publish">,
-): Promise<ResultOf<"publish">> {
-  const mirror = await openMirror(context, spec.repository);
-  const { sha } = spec.head;
-  await mirror.require(spec.head);
-  await pushLargeFiles(mirror, sha);
-  const [rival, facts] = await Promise.all([
-    advanceBranch(mirror, spec.branch, spec.published, sha),
-    mirror.requireTip(spec.base).then((baseSha) => describeRevision(mirror, baseSha, sha)),
-  ]);
-  if (rival) return { kind: "publish", outcome: { state: "branch_moved", sha: rival } };
+type Spec = SpecOf<"publish">;
+type Outcome = ResultOf<"publish">["outcome"];
 
+export async function publish(context: JobContext, spec: Spec): Promise<ResultOf<"publish">> {
+  const mirror = await openMirror(context, spec.repository);
+  const { branch, synced, cleared } = spec;
+  const tips = await mirror.tips([spec.base, branch]);
+  const baseSha = await mirror.requireTip(spec.base, tips);
+  const held = tips.has(branch) ? await mirror.requireTip(branch, tips) : null;
+  await mirror.require(spec.head);
+
+  const fork = await findFork(mirror, baseSha, spec.head.sha, forksOf(mirror, spec));
+  const { secret: known } = await readCopiedValues(mirror, spec.copy);
+  const outgoing = { fork, synced, known, cleared };
+  const [facts, isReady] = await Promise.all([
+    describeRevision(mirror, fork, outgoing),
+    held === fork.head || isUpToDate(mirror, outgoing, held),
+  ]);
+  if (held !== fork.head) {
+    const isFlawed = facts.flaws.length > 0 && !fork.isAdrift;
+    if (isFlawed) return { kind: "publish", outcome: { state: "flawed", flaws: facts.flaws } };
+    const halt = isReady ? await push(mirror, spec, fork, held) : ({ state: "outdated" } as const);
+    if (halt) return { kind: "publish", outcome: halt };
+  }
   const forge = await openForge(spec.repository);
-  const pull = forge && (await ensurePull(forge, spec));
+  const pull = forge && (await ensurePull(forge, spec, facts.message));
   return { kind: "publish", outcome: { state: "published", facts, pull } };
 }
 
-/** Moves a branch to `to`, unless that would drop someone else's commit, which it then gives. */
-export async function advanceBranch(
+/** The head accounts for what its branch holds, and is as saving a worktree would leave it now. */
+async function isUpToDate(
+  mirror: Mirror,
+  outgoing: Outgoing,
+  held: string | null,
+): Promise<boolean> {
+  const { fork, synced } = outgoing;
+  const isAccountedFor =
+    held === null ||
+    held === synced ||
+    ((await isAncestor(mirror, held, fork.head)) && (await stillHolds(mirror, held, synced)));
+  return (
+    isAccountedFor &&
+    !fork.isAdrift &&
+    !(await hasUnfitHistory(mirror, outgoing)) &&
+    !(await needsSigning(mirror, outgoing))
+  );
+}
+
+/** Gives nothing once the branch holds the head. */
+async function push(
+  mirror: Mirror,
+  { task, branch }: Spec,
+  fork: Fork,
+  held: string | null,
+): Promise<Outcome | undefined> {
+  if (held !== null && !(await isWithin(mirror, held, fork.head, fork.foreign))) {
+    await setAside(mirror, task, held, "Its branch held this, until its agent rewrote the branch.");
+  }
+  await pushLargeFiles(mirror, fork.head);
+  const outcome = await mirror.push([{ branch, from: held, to: fork.head }]);
+  if (outcome.state === "failed")
+    throw new HostError(`The branch ${branch} could not be pushed: ${outcome.reason}`);
+  if (outcome.state === "stale") return { state: "outdated" };
+
+  const is_for_content =
+    outcome.state === "refused" && (await takesOtherCommits(mirror, branch, fork, held));
+  updateTaskRecord(mirror.context.paths, task, { is_refused: is_for_content });
+  return outcome.state === "refused"
+    ? { state: "refused", reason: outcome.reason, is_for_content }
+    : undefined;
+}
+
+/** Offers the remote a commit that it has already. If it refuses that too, no agent can help. */
+async function takesOtherCommits(
   mirror: Mirror,
   branch: string,
-  from: string | null,
-  to: string,
-): Promise<string | undefined> {
-  let outcome = await mirror.push([{ branch, from, to }]);
-  if (outcome.state === "stale") {
-    const tip = (await mirror.tips([branch])).get(branch) ?? null;
-    if (tip !== null) {
-      await mirror.require({ sha: tip, branch });
-      if (!(await isAncestor(mirror, tip, to))) return tip;
-    }
-    outcome = await mirror.push([{ branch, from: tip, to }]);
-  }
-  if (outcome.state === "pushed") return undefined;
-  throw new HostError(`The branch ${branch} could not be pushed: ${outcome.reason}`);
+  fork: Fork,
+  held: string | null,
+): Promise<boolean> {
+  const probe = held === null ? branch : `${branch}-probe`;
+  const outcome = await mirror.push([{ branch: probe, from: null, to: fork.sha }]);
+  if (outcome.state === "pushed") await mirror.push([{ branch: probe, from: fork.sha, to: null }]);
+  return outcome.state !== "refused";
 }
 
 /** Looking first makes a lost reply harmless. */
-async function ensurePull(forge: Forge, spec: SpecOf<"publish">): Promise<Pull> {
-  const { branch, base, title, body } = spec;
+async function ensurePull(forge: Forge, spec: Spec, message: string): Promise<Pull> {
+  const { branch, base } = spec;
+  const { title, body: rest } = splitMessage(message);
+  const body = await maskSecrets(spec.body ?? rest);
   const existing = await forge.findPull(branch);
-  if (!existing) return forge.openPull({ branch, base, title, body });
+  if (!existing)
+    return forge.openPull({ branch, base, body, title: await maskSecrets(spec.title ?? title) });
   await forge.editPull(existing.number, { body });
   return existing;
 }

@@ -1,10 +1,18 @@
+import { join } from "node:path";
 import type { ResultOf, SpecOf } from "../../contract/jobs/index.ts";
+import { redact } from "../../contract/redact.ts";
+import { replaceFile } from "../files.ts";
 import { openForge } from "../forges/index.ts";
+import { attributeRules } from "../git/attributes.ts";
+import { withCheckout } from "../git/checkout.ts";
+import { commit } from "../git/history.ts";
 import { type Mirror, missingBranch, openMirror } from "../git/mirror.ts";
-import { isCheckout, unreachable } from "../git/remote.ts";
+import { isCheckout, readPush, unreachable } from "../git/remote.ts";
 import { splitNul } from "../git/run.ts";
-import { HostError } from "../host-error.ts";
+import { HostError, SetupError } from "../host-error.ts";
 import type { JobContext } from "./context.ts";
+
+export const PROBE_BRANCH = "sluice/probe";
 
 const USUAL_BASES = ["main", "master", "trunk", "develop"];
 const FORGE_CI =
@@ -18,6 +26,8 @@ export async function verify(
   const base = spec.base ?? (await findDefaultBranch(mirror));
   const base_sha = await mirror.requireTip(base);
   await requirePushRights(mirror, base_sha);
+  await requireSigning(mirror, base_sha);
+  await requireFilters(mirror, base_sha);
 
   const paths = splitNul(await mirror.git(["ls-tree", "-r", "-z", "--name-only", base_sha]));
   const forge = await openForge(spec.repository);
@@ -37,8 +47,47 @@ export async function verify(
 
 /** A dry run signs in to the receiving side and sends nothing. */
 async function requirePushRights({ git, repository }: Mirror, sha: string): Promise<void> {
-  const ran = await git.attempt(["push", "--dry-run", "origin", `+${sha}:refs/heads/sluice/probe`]);
-  if (ran.code !== 0) throw unreachable(repository, ran);
+  // A forge merges through its own API.
+  const atomic = repository.forge ? [] : ["--atomic"];
+  const ran = await git.attempt([
+    "push",
+    "--dry-run",
+    ...atomic,
+    "origin",
+    `+${sha}:refs/heads/${PROBE_BRANCH}`,
+  ]);
+  if (ran.code === 0) return;
+  const outcome = readPush(repository, ran);
+  throw outcome.state === "refused"
+    ? new SetupError(`Nothing could land in ${redact(repository.repo)}. ${outcome.reason}`)
+    : unreachable(repository, ran);
+}
+
+async function requireSigning(mirror: Mirror, sha: string): Promise<void> {
+  if (mirror.user.committer.signs)
+    await commit(mirror, { tree: `${sha}^{tree}`, parents: [sha], message: "-" });
+}
+
+/** A filter that works only in the user's own clone, as one with a key in its `.git` does, is found here. */
+async function requireFilters(mirror: Mirror, sha: string): Promise<void> {
+  const rules = `${await attributeRules(mirror, sha)}\n${mirror.user.attributes}`.split(/\s+/);
+  const used = [...mirror.user.filters]
+    .filter(([name, { isRequired }]) => isRequired && rules.includes(`filter=${name}`))
+    .map(([name]) => name);
+  if (used.length === 0) return;
+  try {
+    await withCheckout(mirror, { sha }, async ({ git, folder }) => {
+      for (const name of used) {
+        replaceFile(join(folder, ".git/info/attributes"), `probe filter=${name}\n`, 0o644);
+        await git(["hash-object", "--path=probe", "--stdin"], { input: "probe\n" });
+      }
+    });
+  } catch (error) {
+    if (!(error instanceof HostError)) throw error;
+    throw new SetupError(
+      `Your checkout needs the git filter ${used.join(", ")}, which does not work in a fresh clone with no credentials, so agents' files would be committed unfiltered. Make it work there, for instance with a key that it finds by an absolute path. ${error.message}`,
+    );
+  }
 }
 
 async function findDefaultBranch(mirror: Mirror): Promise<string> {

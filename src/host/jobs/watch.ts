@@ -3,7 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { SpecOf, WatchResult } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { openForge } from "../forges/index.ts";
-import { merge, treeOf } from "../git/history.ts";
+import { listChanges } from "../git/diff.ts";
+import { type Fork, findFork, mergeOwn, unlessUnrelated } from "../git/fork.ts";
+import { hasCommit, landedTask, listCommits, stillHolds, treeOf } from "../git/history.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import type { JobContext } from "./context.ts";
 
@@ -22,7 +24,9 @@ async function look(mirror: Mirror, spec: Spec): Promise<Omit<WatchResult, "kind
   const forge = await openForge(spec.repository);
   const pulls = await forge?.pulls(spec.tasks.flatMap(({ pull }) => pull ?? []));
   const branches = spec.tasks.flatMap(({ base, head }) => [base, head.branch]);
-  const tips = await mirror.tips([...new Set([...spec.bases, ...branches])]);
+  const tips = await mirror.tips([
+    ...new Set([...spec.bases.map(({ branch }) => branch), ...branches]),
+  ]);
 
   const tasks: WatchResult["tasks"] = [];
   for (const task of spec.tasks) {
@@ -36,16 +40,58 @@ async function look(mirror: Mirror, spec: Spec): Promise<Omit<WatchResult, "kind
   }
   const commits: WatchResult["commits"] = [];
   for (const sha of spec.commits) commits.push({ sha, checks: (await forge?.checks(sha)) ?? [] });
-  const bases = spec.bases.map((branch) => ({ branch, sha: tips.get(branch) ?? null }));
+  const bases: WatchResult["bases"] = [];
+  for (const { branch, last_seen } of spec.bases) {
+    const sha = tips.has(branch) ? await mirror.requireTip(branch, tips) : null;
+    bases.push({
+      branch,
+      sha,
+      is_rewritten: sha !== null && !(await stillHolds(mirror, sha, last_seen)),
+    });
+  }
   return { bases, tasks, commits };
 }
 
-async function compareWithBase(mirror: Mirror, task: Spec["tasks"][number], tip?: string) {
-  if (tip === undefined || !(await mirror.obtain(task.head))) {
-    return { on_base: null, conflicts: [] };
-  }
+type Watched = Spec["tasks"][number];
+type Comparison = Pick<WatchResult["tasks"][number], "on_base" | "is_adrift" | "conflicts">;
+
+async function compareWithBase(mirror: Mirror, task: Watched, tip?: string): Promise<Comparison> {
+  const unknown = { on_base: null, is_adrift: false, conflicts: [] };
+  if (tip === undefined || !(await mirror.obtain(task.head))) return unknown;
   await mirror.require({ sha: tip, branch: task.base });
-  const { tree, conflicts } = await merge(mirror, tip, task.head.sha);
+  const fork = await findFork(mirror, tip, task.head.sha, task.forks).catch(unlessUnrelated);
+  if (!fork) return unknown;
+
+  const { tree, conflicts } = await mergeOwn(mirror, fork);
   const addsNothing = conflicts.length === 0 && tree === (await treeOf(mirror, tip));
-  return { on_base: addsNothing ? tip : null, conflicts: conflicts.slice(0, LIMITS.findings) };
+  return {
+    on_base: addsNothing ? await findWhoLanded(mirror, task, fork) : null,
+    is_adrift: fork.isAdrift,
+    conflicts: conflicts.slice(0, LIMITS.findings),
+  };
+}
+
+/** Reads the trailers of the commits that brought the task's files to where they are. */
+async function findWhoLanded(
+  mirror: Mirror,
+  { task, forks }: Watched,
+  fork: Fork,
+): Promise<Comparison["on_base"]> {
+  const judged = forks.at(-1);
+  const from = judged !== undefined && (await hasCommit(mirror, judged)) ? judged : fork.sha;
+  const files = (await listChanges(mirror, from, fork.head)).slice(0, LIMITS.findings);
+  if (files.length === 0) return null;
+  const paths = files.map(({ path }) => `:(literal)${path}`);
+  const commits = await listCommits(mirror, [
+    "--first-parent",
+    fork.tip,
+    "--not",
+    from,
+    "--",
+    ...paths,
+  ]);
+  const own = commits.findLast(({ message }) => landedTask(message) === task);
+  if (own) return { sha: own.sha, by: "itself" };
+  const isByTasks = commits.every(({ message }) => landedTask(message) !== undefined);
+  return { sha: fork.tip, by: isByTasks ? "other_tasks" : "hand" };
 }

@@ -1,17 +1,18 @@
 import type { ChildProcess } from "node:child_process";
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { createClient } from "../../client/index.ts";
-import type { LaunchResult, LaunchSpec } from "../../contract/jobs/index.ts";
-import { redact } from "../../contract/redact.ts";
+import { type LaunchResult, type LaunchSpec, Place } from "../../contract/jobs/index.ts";
 import { readRecord, removeFolder, writeRecord } from "../files.ts";
-import { messageOf } from "../host-error.ts";
+import { readCopiedValues } from "../git/copied-files.ts";
+import { withMending } from "../git/mend.ts";
+import { openMirror } from "../git/mirror.ts";
+import { describeError, isDiskFull, SetupError } from "../host-error.ts";
 import { agentMark, type JobContext, jobMark } from "../jobs/context.ts";
 import type { Link } from "../link.ts";
 import type { HostPaths } from "../paths.ts";
 import { endTree, findTree } from "../processes/tree.ts";
 import { type Exit, launchFiles, type Progress } from "../supervisor/order.ts";
-import { shorten } from "../text.ts";
 import { leaveWorktree } from "./leave.ts";
 import { letLinger } from "./lingering.ts";
 import { composeOrder, launchFolder, requireProfile, saveMeter } from "./order.ts";
@@ -47,8 +48,9 @@ export async function runLaunch(context: JobContext, launch: Launch): Promise<La
     signal.throwIfAborted();
     await endTree({ marks: [jobMark(paths, key)], leaders: [] });
     context.ports.release(key);
-    const ending = launch.stopped.aborted ? "stopped" : "not_started";
-    const problem = launch.stopped.aborted ? null : describe(error);
+    const fault = error instanceof SetupError ? "not_started" : "deferred";
+    const ending = launch.stopped.aborted ? "stopped" : fault;
+    const problem = launch.stopped.aborted ? null : describeError(error);
     return resultOf(exitWith(ending, problem, launch.spec.session_ref), null);
   }
 
@@ -72,14 +74,18 @@ async function begin(hostContext: JobContext, launch: Launch): Promise<ChildProc
   const announced = link.synced(context.signal);
   const child = takeSupervisor(context, spec, profile.engine);
   try {
-    const entered = await enterPlace(context, spec);
+    const { place } = spec;
+    const enter = () => enterPlace(context, spec);
+    const repository = place.kind === "folder" ? place.source?.repository : place.repository;
+    const entered = await (repository ? withMending(context, repository, enter) : enter());
+    const masked = await listMasked(context, place);
     await announced;
     context.signal.throwIfAborted();
     mkdirSync(launchFiles(folder).shared, { recursive: true, mode: 0o700 });
     writeRecord(placeFile(folder), entered);
     const server = { url: link.stored.url, workspace: link.stored.workspace, token };
     child.stdin?.write(
-      `${JSON.stringify(composeOrder(context, { spec, server }, profile, entered))}\n`,
+      `${JSON.stringify(composeOrder(context, { spec, server }, profile, entered, masked))}\n`,
     );
     return child;
   } finally {
@@ -103,7 +109,7 @@ async function conclude(context: JobContext, launch: Launch, exit: Exit): Promis
   const { place, session, session_ref } = launch.spec;
   const entered = readRecord<Entered>(placeFile(launchFolder(context.paths, context.key)));
   const isLost = exit.session_ref === null && exit.outcome !== "unresumable";
-  const ended = isLost ? { ...exit, session_ref } : exit;
+  const ended = excuseFullDisk(context, isLost ? { ...exit, session_ref } : exit);
   saveMeter(context.paths, session, ended);
   await settleLeftovers(context, launch, exit);
   context.ports.release(context.key);
@@ -113,11 +119,14 @@ async function conclude(context: JobContext, launch: Launch, exit: Exit): Promis
   if (place.kind === "checkout" && entered) context.afterwards(removeFolder(entered.cwd));
   if (place.kind !== "worktree" || !entered) return resultOf(ended, null);
   try {
-    return resultOf(ended, await leaveWorktree(context, place, entered));
+    const leave = () => leaveWorktree(context, place, entered);
+    return resultOf(ended, await withMending(context, place.repository, leave));
   } catch (error) {
     context.signal.throwIfAborted();
-    if (exit.outcome !== "completed") return resultOf(ended, null);
-    return resultOf({ ...ended, outcome: "failed", error: describe(error) }, null);
+    // The turn is not spent for that: the workspace has its work collected once that can be done.
+    if (exit.outcome !== "completed" || !(error instanceof SetupError))
+      return resultOf(ended, null);
+    return resultOf({ ...ended, outcome: "failed", error: describeError(error) }, null);
   }
 }
 
@@ -143,8 +152,19 @@ function placeFile(folder: string): string {
   return join(folder, "place.json");
 }
 
-function describe(error: unknown): string {
-  return shorten(redact(messageOf(error)), 4_000);
+async function listMasked(context: JobContext, place: Place): Promise<string[]> {
+  if (place.kind !== "worktree" || place.preparation.copy.length === 0) return [];
+  return (
+    await readCopiedValues(await openMirror(context, place.repository), place.preparation.copy)
+  ).masked;
+}
+
+function excuseFullDisk({ paths }: JobContext, exit: Exit): Exit {
+  if (exit.outcome !== "failed" && exit.outcome !== "not_started") return exit;
+  const isFull = isDiskFull(`${exit.error} ${exit.reply}`) || statfsSync(paths.home).bavail === 0;
+  return isFull
+    ? { ...exit, outcome: "deferred", error: describeError("No space left on device.") }
+    : exit;
 }
 
 export function resultOf(exit: Exit, worktree: LaunchResult["worktree"]): LaunchResult {

@@ -3,7 +3,7 @@ import type { LaunchSpec, Usage } from "../../contract/jobs/index.ts";
 import { type HostProfile, isRunnable } from "../config.ts";
 import { portEnvironment, profileEnvironment, untrustedEnvironment } from "../environment.ts";
 import { readRecord, writeRecord } from "../files.ts";
-import { HostError } from "../host-error.ts";
+import { SetupError } from "../host-error.ts";
 import { agentMark, homeMark, type JobContext } from "../jobs/context.ts";
 import type { HostPaths } from "../paths.ts";
 import { findProgram } from "../processes/find-program.ts";
@@ -27,12 +27,12 @@ export function tmuxSocket(paths: HostPaths, session: string): string {
 export function requireProfile({ config, paths }: JobContext, spec: LaunchSpec): HostProfile {
   const profile = config.profiles.find(({ name }) => name === spec.profile);
   if (!profile || !isRunnable(profile)) {
-    throw new HostError(
+    throw new SetupError(
       `This machine cannot run the profile "${spec.profile}". Install its agent, or add it to ${paths.config}.`,
     );
   }
   if (spec.view === "terminal" && findProgram("tmux") === undefined) {
-    throw new HostError("A terminal task needs tmux. Install it on this machine.");
+    throw new SetupError("A terminal task needs tmux. Install it on this machine.");
   }
   return profile;
 }
@@ -42,6 +42,7 @@ export function composeOrder(
   { spec, server }: { spec: LaunchSpec; server: Order["server"] },
   profile: HostProfile,
   entered: Entered,
+  masked: readonly string[],
 ): Order {
   const { paths, key } = context;
   const { place } = spec;
@@ -62,6 +63,8 @@ export function composeOrder(
     progress_file: progressFile && join(entered.cwd, progressFile),
     meter: meter && meter.ref === spec.session_ref ? meter.totals : NO_USAGE,
     notices: entered.notice ? [entered.notice] : [],
+    prompt: entered.notice ? `From Sluice:\n${entered.notice}\n\n${spec.prompt}` : spec.prompt,
+    masked,
     wrapper: wrapperFor(context, {
       folder: entered.cwd,
       mirror: entered.mirror,
@@ -79,6 +82,7 @@ export function composeOrder(
       SLUICE_TOKEN: server.token,
       SLUICE_TASK: spec.name,
       SLUICE_ROLE: spec.role,
+      ...(entered.base_sha && { SLUICE_BASE_SHA: entered.base_sha }),
     },
   };
 }

@@ -1,20 +1,27 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { LaunchSpec, Place, WorktreePlace } from "../../contract/jobs/index.ts";
-import { portEnvironment } from "../environment.ts";
+import {
+  type LaunchSpec,
+  type Place,
+  Preparation,
+  type WorktreePlace,
+} from "../../contract/jobs/index.ts";
+import { type Environment, portEnvironment } from "../environment.ts";
 import { removeFolder, replaceFile } from "../files.ts";
 import { type Checkout, createCheckout, openCheckout, showBase } from "../git/checkout.ts";
+import { copyFiles, readCopiedValues } from "../git/copied-files.ts";
 import { diffText } from "../git/diff.ts";
-import { findCommitter, mergeBase } from "../git/history.ts";
-import { openMirror } from "../git/mirror.ts";
-import { splitNul } from "../git/run.ts";
+import { findMergeBase } from "../git/history.ts";
+import { type Mirror, openMirror } from "../git/mirror.ts";
+import { joinNul, splitNul } from "../git/run.ts";
+import { overlookSetupOutput, type SetupOutput } from "../git/setup-output.ts";
 import { readStatus } from "../git/status.ts";
-import { saveTaskRecord } from "../git/task-record.ts";
-import { enterWorktree } from "../git/worktree.ts";
-import { HostError } from "../host-error.ts";
+import { findTaskRecord, updateTaskRecord } from "../git/task-record.ts";
+import { type Arrival, enterWorktree } from "../git/worktree.ts";
+import { SetupError } from "../host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
-import { copyFiles, runStep } from "../jobs/prepare.ts";
+import { runStep } from "../jobs/prepare.ts";
 import { shorten } from "../text.ts";
 
 const REVIEW_DIFF = ".git/sluice/change.diff";
@@ -33,11 +40,11 @@ const AGENT_FILES = [
 ].flatMap((glob) => [`:(glob,icase)${glob}`, `:(glob,icase)${glob}/**`]);
 
 /** Where a launch runs. It is kept on disk, for a host that restarts before the launch ends. */
-export interface Entered {
+export interface Entered extends Partial<Arrival> {
   readonly cwd: string;
   readonly port: number;
   readonly mirror?: string;
-  readonly base_sha?: string;
+
   /** The commit to which a read-only launch's worktree goes back. */
   readonly restore_to?: string;
   readonly notice?: string;
@@ -62,11 +69,12 @@ export function enterPlace(context: JobContext, spec: LaunchSpec): Promise<Enter
 
 async function enterTaskWorktree(context: JobContext, place: WorktreePlace, isReadOnly: boolean) {
   const mirror = await openMirror(context, place.repository);
-  const { checkout, record, baseSha, isHeadLost } = await enterWorktree(context, mirror, place);
-  const { port } = record;
-  if (!record.is_prepared) {
-    await prepare(context, checkout, place, port);
-    saveTaskRecord(context.paths, { ...record, is_prepared: true });
+  const { checkout, notices, ...arrival } = await enterWorktree(mirror, place);
+  const port = context.ports.reserve(place.task);
+  if (!findTaskRecord(context.paths, place.task)?.is_prepared) {
+    const env = { ...portEnvironment(port), SLUICE_BASE_SHA: arrival.base_sha };
+    const setup = await prepare(mirror, checkout, place.preparation, env);
+    updateTaskRecord(context.paths, place.task, { is_prepared: true, setup });
   }
   if (place.packet && isReadOnly) await showStep(checkout, place.packet.baseline, place.base);
   else if (place.packet)
@@ -77,11 +85,9 @@ async function enterTaskWorktree(context: JobContext, place: WorktreePlace, isRe
     cwd: checkout.folder,
     port,
     mirror: mirror.folder,
-    base_sha: baseSha,
+    ...arrival,
     restore_to: status && !status.isDirty ? status.head : undefined,
-    notice: isHeadLost
-      ? `The task's last commit, ${place.head?.sha.slice(0, 10)}, is neither here nor at the remote. It goes on from what could be found.`
-      : undefined,
+    notice: notices.join("\n") || undefined,
   };
 }
 
@@ -99,18 +105,24 @@ async function showStep({ git, folder }: Checkout, baseline: string | null, base
 }
 
 async function prepare(
-  context: JobContext,
+  mirror: Mirror,
   checkout: Checkout,
-  place: WorktreePlace,
-  port: number,
-) {
-  const { setup: command, timeout_ms: timeoutMs } = place.preparation;
-  await copyFiles(context, checkout, place.preparation);
-  if (command === null) return;
-  const env = portEnvironment(port);
-  const { passed, log } = await runStep(context, checkout, { command, timeoutMs, env });
-  if (passed) return;
-  throw new HostError(
+  preparation: Preparation,
+  env: Environment,
+): Promise<SetupOutput> {
+  const { setup: command, timeout_ms: timeoutMs, copy } = preparation;
+  await copyFiles(mirror, checkout, copy);
+  if (command === null) return { paths: [], tree: null, submodules: [], at: Date.now() };
+
+  const { masked } = await readCopiedValues(mirror, copy);
+  const { passed, log } = await runStep(mirror.context, checkout, {
+    command,
+    timeoutMs,
+    env,
+    masked,
+  });
+  if (passed) return overlookSetupOutput(checkout);
+  throw new SetupError(
     `The project's setup failed. Mend it, or change it: ${shorten(command, 300)}\n${shorten(log, 3_000)}`,
   );
 }
@@ -120,19 +132,24 @@ async function enterThrowaway(context: JobContext, place: Extract<Place, { kind:
   const baseSha = await mirror.requireTip(place.base);
   if (place.commit) await mirror.require(place.commit);
   const sha = place.commit?.sha ?? baseSha;
-  const checkout = await createCheckout(context, mirror, {
+  const checkout = await createCheckout(mirror, {
     folder: throwawayFolder(context),
     sha,
     base: { branch: place.base, sha: baseSha },
   });
 
   if (place.commit) {
-    const from = await mergeBase(mirror, baseSha, sha);
+    const from = place.judged_from ?? (await findMergeBase(mirror, baseSha, sha));
     const { diff } = await diffText(mirror, { from, to: sha, maxChars: REVIEW_DIFF_CHARS });
     replaceFile(join(checkout.folder, REVIEW_DIFF), diff, 0o644);
     await restoreAgentFiles(checkout, baseSha, sha);
   }
-  return { cwd: checkout.folder, mirror: mirror.folder, port: context.ports.reserve(context.key) };
+  return {
+    cwd: checkout.folder,
+    base_sha: baseSha,
+    mirror: mirror.folder,
+    port: context.ports.reserve(context.key),
+  };
 }
 
 /** The commit under review must not instruct or configure its own reviewer. */
@@ -141,7 +158,7 @@ async function restoreAgentFiles({ git }: Checkout, baseSha: string, sha: string
   const changed = splitNul(await git(listing));
   if (changed.length === 0) return;
   await git(["restore", `--source=${baseSha}`, "--pathspec-from-file=-", "--pathspec-file-nul"], {
-    input: changed.map((path) => `:(literal)${path}\0`).join(""),
+    input: joinNul(changed.map((path) => `:(literal)${path}`)),
   });
 }
 
@@ -156,17 +173,12 @@ async function enterFolder(context: JobContext, place: Extract<Place, { kind: "f
   const mirror = await openMirror(context, repository);
   const sha = await mirror.requireTip(base);
   const checkout = existsSync(cwd)
-    ? openCheckout(context, mirror, cwd)
-    : await createCheckout(context, mirror, {
-        folder: cwd,
-        sha,
-        branch: base,
-        committer: await findCommitter(mirror),
-      });
+    ? openCheckout(mirror, cwd)
+    : await createCheckout(mirror, { folder: cwd, sha, branch: base });
   // It follows each new tip of the base, as long as that disturbs nothing done in it.
   await mirror.remember(`offered ${sha} to ${cwd}`, async () => {
     await showBase(checkout, base, sha);
     return (await checkout.git.attempt(["merge", "--quiet", "--ff-only", sha])).stdout;
   });
-  return { cwd, port, mirror: mirror.folder };
+  return { cwd, port, base_sha: sha, mirror: mirror.folder };
 }

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
+import type { Readable } from "node:stream";
 import { HostError, hasCode } from "../host-error.ts";
 import { identifyChild, type ProcessIdentity, signalProcess } from "./identity.ts";
 
@@ -20,6 +21,8 @@ export interface RunOptions {
   readonly maxChars?: number;
   /** Takes both streams as they come, and nothing is kept. */
   readonly onOutput?: (text: string) => void;
+  /** Reads the output at its own pace, and nothing is kept. */
+  readonly consume?: (stdout: Readable) => Promise<void>;
   readonly onStart?: (process: ProcessIdentity) => void;
 }
 
@@ -62,14 +65,21 @@ export async function run(argv: readonly string[], options: RunOptions): Promise
   const keepStderr = (text: string) => {
     ran.stderr = (ran.stderr + text).slice(-STDERR_CHARS);
   };
-  child.stdout?.setEncoding(options.encoding ?? "utf8").on("data", onOutput ?? keepStdout);
+  const stdout = child.stdout?.setEncoding(options.encoding ?? "utf8");
+  const consumed =
+    stdout &&
+    options.consume?.(stdout).catch((error: unknown) => {
+      end();
+      throw error;
+    });
+  if (!consumed) stdout?.on("data", onOutput ?? keepStdout);
   child.stderr?.setEncoding("utf8").on("data", onOutput ?? keepStderr);
   child.stdin?.on("error", ignoreClosedPipe).end(input);
   const identity = options.onStart && identifyChild(child);
   if (identity) options.onStart?.(identity);
 
   try {
-    const code = await exitOf(child);
+    const [code] = await Promise.all([exitOf(child), consumed]);
     signal?.throwIfAborted();
     return { ...ran, code };
   } catch (error) {

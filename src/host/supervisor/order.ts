@@ -31,6 +31,8 @@ export interface Order
   /** The session's running totals as the engine last reported them. */
   readonly meter: Usage;
   readonly notices: readonly string[];
+  /** Values that the transcript must not show. */
+  readonly masked: readonly string[];
 }
 
 export interface Claim extends ProcessIdentity {

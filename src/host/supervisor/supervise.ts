@@ -29,7 +29,7 @@ const STOPPED: Ending = { outcome: "stopped", error: null };
 /** Runs one turn to its end, whatever the agent does. */
 export async function supervise(order: Order, driver: Driver): Promise<Exit> {
   const files = launchFiles(order.folder);
-  const redact = createRedactor(order.env);
+  const redact = createRedactor(order.env, order.masked);
   const spool = openSpool(files.spool, redact);
   const report: Report = {
     reply: "",

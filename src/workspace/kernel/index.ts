@@ -10,6 +10,7 @@ export * from "./references.ts";
 export * from "./replies.ts";
 export * from "./settings.ts";
 export * from "./state.ts";
+export * from "./streaks.ts";
 export * from "./text.ts";
 export * from "./timers.ts";
 export * from "./tokens.ts";

@@ -1,16 +1,18 @@
 import { defineModule, readSettings, reconciles, type Tx } from "../../kernel/index.ts";
 import { authorOf, awaitedBy, findConversation, post } from "../conversations/index.ts";
 import { type Ask, askAnswered, askHold, asks, listSessionAsks, settleAsk } from "./store.ts";
+import { answerStuckAsk, listStuckWork, reconcileStuck, troubles } from "./stuck.ts";
 
 export * from "./store.ts";
+export { type Trouble, troubles } from "./stuck.ts";
 
 /** One at a time, so that what an approval sets off is reconciled before the next. */
 function approveAutomatically(tx: Tx): void {
   if (!readSettings(tx).no_approvals) return;
-  // A landing's ask is about a merge in doubt, and a budget is the owner's own bound.
+  // A merge in doubt, the owner's own bound, a likely secret and a broken machine need a person.
   const ask = asks.find(
     tx,
-    "WHERE state = 'open' AND kind NOT IN ('landing', 'budget') ORDER BY created_at",
+    "WHERE state = 'open' AND kind NOT IN ('landing', 'budget', 'push', 'stuck') ORDER BY created_at",
   );
   if (!ask) return;
   settleAsk(tx, ask, "approve", null);
@@ -39,6 +41,9 @@ export const asksModule = defineModule({
     reconciles("approvals", approveAutomatically),
     reconciles("everything", approveAutomatically),
     askAnswered.add(answerAsker),
+    reconciles("stuck", reconcileStuck),
+    troubles.add(listStuckWork),
+    askAnswered.add(answerStuckAsk),
     awaitedBy.add((tx, { id }) => listSessionAsks(tx, id).map(askHold)),
   ],
 });

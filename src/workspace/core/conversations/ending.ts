@@ -1,6 +1,15 @@
 import type { LaunchOutcome, LaunchResult } from "../../../contract/jobs/index.ts";
 import { SECOND_MS } from "../../../contract/limits.ts";
-import { assertFound, hook, oneLine, record, type Tx } from "../../kernel/index.ts";
+import {
+  assertFound,
+  backoffOf,
+  hook,
+  isStuck,
+  lengthen,
+  oneLine,
+  record,
+  type Tx,
+} from "../../kernel/index.ts";
 import { findJob, orderJob } from "../machines/index.ts";
 import { splitModel } from "../projects/index.ts";
 import { listMessagesAfter, messages } from "./inbox.ts";
@@ -51,14 +60,19 @@ export function endLaunch(tx: Tx, before: Conversation, result: LaunchResult): C
   const hasSameProfile = splitModel(before.model).profile === splitModel(launch.model).profile;
   const isResumable = outcome !== "unresumable" && hasSameProfile;
 
+  const deferrals = outcome === "deferred" ? lengthen(tx, before.setback?.deferrals) : undefined;
+  const pauseMs = deferrals
+    ? backoffOf(deferrals)
+    : Number(hasFailed) * RETRY_STEP_MS * failures ** 2;
+  if (isStuck(before.setback?.deferrals)) tx.touch("stuck");
   const conversation = conversations.update(tx, before, {
     launch: null,
     delivered: isConsumed ? lastDelivered(tx, before, launch, result) : before.delivered,
     session_ref: isResumable ? (result.session_ref ?? before.session_ref) : null,
-    setback: isConsumed ? null : { outcome, error },
+    setback: isConsumed ? null : { outcome, error, deferrals },
     failures,
     interruptions: countInterruptions(before, outcome),
-    retry_at: hasFailed ? tx.now + RETRY_STEP_MS * failures ** 2 : 0,
+    retry_at: pauseMs > 0 ? tx.now + pauseMs : 0,
     idle_turns: isConsumed ? before.idle_turns : Math.max(0, before.idle_turns - 1),
     usage: addUsage(before.usage, usage),
     active_at: tx.now,
@@ -108,6 +122,7 @@ export function closeConversation(tx: Tx, id: string): void {
   const conversation = getConversation(tx, id);
   if (conversation.state === "closed") return;
   stopLaunch(tx, conversation, "now");
+  if (isStuck(conversation.setback?.deferrals)) tx.touch("stuck");
   updateConversation(tx, id, { state: "closed" });
 }
 

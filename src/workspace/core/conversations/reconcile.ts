@@ -1,5 +1,6 @@
 import {
   assertFound,
+  clockTime,
   type Hold,
   holdsOn,
   schedule,
@@ -50,6 +51,9 @@ export function holdsBeforePlacement(tx: Tx, conversation: Conversation): Hold[]
   if (hasGivenUp(conversation)) {
     const reason = `The last turns of ${name} ended badly (${describeSetback(conversation)}). Send it a message to try again.`;
     holds.push({ kind: "failed", reason });
+  } else if (conversation.retry_at > tx.now && conversation.setback?.deferrals) {
+    const reason = `Its turn is put off, and is tried again at ${clockTime(tx, conversation.retry_at)}: ${conversation.setback.error}`;
+    holds.push({ kind: "infrastructure", reason });
   } else if (conversation.retry_at > tx.now) {
     const reason = `The last turn ended badly (${describeSetback(conversation)}); it is about to be tried again.`;
     holds.push({ kind: "retry", reason });

@@ -1,20 +1,20 @@
 import type { ModelRole } from "../../../contract/fields.ts";
-import type {
-  Commit,
-  ConversationRole,
-  LaunchOutcome,
-  PermissionMode,
-  Usage,
+import {
+  type ConversationRole,
+  type LaunchOutcome,
+  type PermissionMode,
+  Place,
+  type Usage,
 } from "../../../contract/jobs/index.ts";
 import type { LaunchRole } from "../../../contract/roles.ts";
 import { table } from "../../../storage/table.ts";
-import { assertFound, type Tx } from "../../kernel/index.ts";
+import { assertFound, type Streak, type Tx } from "../../kernel/index.ts";
 import { NO_USAGE } from "../machines/index.ts";
 
 /** Where its launches run. A task's module describes the worktree when a launch starts. */
 export type Whereabouts =
   | { readonly kind: "worktree" }
-  | { readonly kind: "checkout"; readonly base: string; readonly commit: Commit | null }
+  | Omit<Extract<Place, { kind: "checkout" }>, "repository">
   | { readonly kind: "folder"; readonly folder: string; readonly lead?: string };
 
 export interface Conversation {
@@ -50,7 +50,7 @@ export interface Conversation {
   /** Having one column for it is what allows only one live launch. */
   readonly launch: string | null;
   /** How its last launch was cut short, if it was. */
-  readonly setback: { outcome: LaunchOutcome; error: string | null } | null;
+  readonly setback: { outcome: LaunchOutcome; error: string | null; deferrals?: Streak } | null;
   readonly failures: number;
   readonly interruptions: number;
   readonly retry_at: number;

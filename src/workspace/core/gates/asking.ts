@@ -12,6 +12,7 @@ import {
 import { findTechLead } from "../conversations/index.ts";
 import {
   findRevision,
+  flawQuestion,
   getTask,
   isOpen,
   isSubmitted,
@@ -178,4 +179,16 @@ export function answerGateAsk(tx: Tx, ask: Ask): void {
     liftEscalation(tx, task);
     replyOrDrop(tx, task, ask);
   }
+}
+
+/** Where no agent will be told of a commit's flaws, the owner is. */
+export function askAboutFlaws(tx: Tx, { task, revision, flaws }: Case, isEscalated: boolean): void {
+  const [first] = flaws;
+  const question =
+    first && (task.session === null || isEscalated)
+      ? flawQuestion(task, flaws, `${task.id}:${revision.sha}:${first.id}`)
+      : undefined;
+  for (const ask of listTaskAsks(tx, task.id))
+    if (ask.kind === "push" && ask.key !== question?.key) withdrawAsk(tx, ask);
+  if (question) raiseAsk(tx, question);
 }

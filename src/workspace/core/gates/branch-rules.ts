@@ -5,15 +5,17 @@ import { findStackParent, isOpen } from "../tasks/index.ts";
 import { type Case, fail, off, pass, underWay, type Verdict, wait } from "./verdict.ts";
 
 export function mergeableVerdict({ task, revision }: Case): Verdict {
+  const { is_adrift } = revision.facts;
   const conflicts = revision.conflicts ?? revision.facts.conflicts;
-  if (conflicts.length === 0 && revision.conflicts === null)
+  if (conflicts.length === 0 && revision.conflicts === null && !is_adrift)
     return pass(`It merges into ${task.base}.`);
   if (revision.conflicts === null && task.kind === "work")
     return underWay(`It is being rebased on ${task.base}.`);
-  return fail(`It conflicts with ${task.base} in ${listed(conflicts)}.`, {
-    needsBase: true,
-    isFirm: true,
-  });
+  const reason =
+    is_adrift && conflicts.length === 0
+      ? `It would bring back commits that were taken off ${task.base}. Rebase it.`
+      : `It conflicts with ${task.base} in ${listed(conflicts)}.`;
+  return fail(reason, { needsBase: true, isFirm: true });
 }
 
 export function blockedVerdict(tx: Tx, { task, pull }: Case): Verdict {

@@ -2,6 +2,7 @@ import { MINUTE_MS } from "../../../contract/limits.ts";
 import type { Tx } from "../../kernel/index.ts";
 import { needsOf, runJob } from "../machines/index.ts";
 import {
+  CHANGES_FILES,
   checkBase,
   type Failure,
   findResult,
@@ -12,7 +13,7 @@ import {
   recipeFor,
   runCheck,
 } from "../remote/index.ts";
-import { baseOf, refreshMethod, repositoryFor, requestRefresh, subjectOf } from "../tasks/index.ts";
+import { baseOf, repositoryFor, requestRefresh, subjectOf } from "../tasks/index.ts";
 import { addEvidence, readEvidence } from "./store.ts";
 import { type Case, escalate, fail, pass, underWay, type Verdict, wait } from "./verdict.ts";
 
@@ -35,6 +36,7 @@ function failureOfHead(tx: Tx, { revision }: Case, recipe: Recipe): Failure | un
 
 /** A base that never passed is no excuse: making it pass may be the very task. */
 function mayBeInherited(tx: Tx, { task }: Case, failure: Failure): boolean {
+  if (failure.signature === CHANGES_FILES) return !task.options.is_repair;
   const base = readBase(tx, task.project, baseOf(task));
   return (
     (base.was_green || base.red !== null) && failure.signature !== null && !task.options.is_repair
@@ -131,6 +133,7 @@ function gatherCheck(tx: Tx, judged: Case, recipe: Recipe): void {
     const outcome = runCheck(tx, recipe, {
       owner: subjectOf(task),
       commit,
+      base: { sha: revision.facts.merge_base, branch: baseOf(task) },
       tree: revision.facts.tree,
       isUrgent: false,
     });
@@ -167,7 +170,7 @@ function moveToMendedBase(tx: Tx, { task, revision }: Case): void {
   // It was tried and met conflicts, which only a new commit can settle.
   if (revision.conflicts !== null) return;
   addEvidence(tx, revision, { is_inherited: false, is_inherited_on_forge: false });
-  requestRefresh(tx, task, { method: refreshMethod(task), fork: null });
+  requestRefresh(tx, task);
 }
 
 function gatherOnForge(tx: Tx, judged: Case): void {

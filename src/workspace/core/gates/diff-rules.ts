@@ -1,6 +1,7 @@
 import picomatch from "picomatch/posix.js";
 import type { ChangedFile } from "../../../contract/jobs/index.ts";
 import { listed } from "../../kernel/index.ts";
+import { describeFlaws } from "../tasks/index.ts";
 import { type Case, escalate, fail, off, pass, type Verdict } from "./verdict.ts";
 
 const LOCKFILES = [
@@ -70,7 +71,7 @@ function pathsOf(files: readonly ChangedFile[]): string[] {
   return files.flatMap(({ path, old_path }) => (old_path === undefined ? path : [old_path, path]));
 }
 
-export function scopeVerdict({ task, revision, policy, pull }: Case): Verdict {
+export function scopeVerdict({ task, revision, policy, pull, flaws }: Case): Verdict {
   const { facts } = revision;
   const { scope = [] } = task.options;
   const paths = pathsOf(facts.files);
@@ -82,11 +83,7 @@ export function scopeVerdict({ task, revision, policy, pull }: Case): Verdict {
   if (facts.escaping_links.length > 0) {
     return fail(`These links lead out of the repository: ${listed(facts.escaping_links)}.`);
   }
-  if (facts.secrets.length > 0) {
-    return fail(
-      `It adds what looks like a secret: ${listed(facts.secrets.map(({ kind, path }) => `${kind} in ${path}`))}.`,
-    );
-  }
+  if (flaws[0]) return fail(flaws[0].text, { detail: describeFlaws(flaws.slice(1)), isFirm: true });
   const isInScope = scope.length > 0 ? matchesAny(scope) : () => true;
   const outside = paths.filter((path) => !isInScope(path));
   if (outside.length > 0) {

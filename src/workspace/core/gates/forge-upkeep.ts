@@ -7,7 +7,7 @@ import {
   forgetRevision,
   isOpen,
   moveTask,
-  pullBody,
+  publicText,
   repositoryFor,
   subjectOf,
   type Task,
@@ -74,7 +74,7 @@ export function reportToForge(tx: Tx, { task, project, revision }: Case, verdict
   const body =
     task.options.keeps_branch || !isNews
       ? null
-      : paragraphs(pullBody(tx, task), gates, `Sluice task \`${task.id}\``);
+      : paragraphs(publicText(tx, task).body, gates, `Sluice task \`${task.id}\``);
 
   const result = runJob(tx, {
     owner: subjectOf(task),

@@ -10,7 +10,9 @@ import {
   taskRevived,
 } from "../tasks/index.ts";
 import { answerGateAsk } from "./asking.ts";
+import { answerEditsAsk, lookHold } from "./edits.ts";
 import { handlers, refuseIfEscalated } from "./handlers.ts";
+import { landHolds } from "./judge.ts";
 import { liftEscalation } from "./loop-guard.ts";
 import { gateHolds, helperHolds } from "./notices.ts";
 import { reconcileGates } from "./reconcile.ts";
@@ -57,6 +59,8 @@ export const gatesModule = defineModule({
     taskNotices.add(gateHolds),
     briefSections.add(reviewerBrief),
     askAnswered.add(answerGateAsk),
+    askAnswered.add(answerEditsAsk),
+    landHolds.add(lookHold),
     rejudging.add(forgetFailures),
     dropping.add(refuseDropOfEscalated),
     taskRevived.add(liftEscalation),

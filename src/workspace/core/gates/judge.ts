@@ -11,6 +11,7 @@ import {
   submitHolds,
   type Task,
   taskNotices,
+  unclearedFlaws,
 } from "../tasks/index.ts";
 import { baseVerdict, blockedVerdict, mergeableVerdict, stackVerdict } from "./branch-rules.ts";
 import { ciVerdict } from "./ci.ts";
@@ -33,7 +34,14 @@ export function caseOf(tx: Tx, task: Task): Case | undefined {
   const revision = findRevision(tx, task);
   const project = getProject(tx, task.project);
   return (
-    revision && { task, revision, project, policy: policyOf(project), pull: findPull(tx, task) }
+    revision && {
+      task,
+      revision,
+      project,
+      policy: policyOf(project),
+      pull: findPull(tx, task),
+      flaws: unclearedFlaws(tx, task, revision.facts.flaws),
+    }
   );
 }
 
@@ -127,7 +135,7 @@ export function holdsOnLanding(tx: Tx, task: Task): Hold[] {
 /** Everything that a merge rests on, read afresh. A landing asks again right before it commits. */
 export function isClearToLand(tx: Tx, task: Task): boolean {
   const judged = caseOf(tx, task);
-  if (!judged || task.refresh !== null) return false;
+  if (!judged || task.refresh !== null || task.next_base !== null) return false;
   if (task.session !== null && !isIdle(getConversation(tx, task.session))) return false;
   const isPassing = Object.values(judge(tx, judged)).every(isClear);
   return isPassing && isPermitted(tx, judged) && holdsOnLanding(tx, task).length === 0;

@@ -16,14 +16,20 @@ import {
   isSubmitted,
   moveTask,
   recordVerdicts,
-  refreshMethod,
   requestRefresh,
   subjectOf,
   type Task,
   updateTask,
 } from "../tasks/index.ts";
-import { askAboutEscalatedGates, askAboutLoop, askToMerge, withdrawMergeAsk } from "./asking.ts";
+import {
+  askAboutEscalatedGates,
+  askAboutFlaws,
+  askAboutLoop,
+  askToMerge,
+  withdrawMergeAsk,
+} from "./asking.ts";
 import { gatherCi } from "./ci.ts";
+import { lookForEdits } from "./edits.ts";
 import { deliverComments, followRetarget, reportToForge } from "./forge-upkeep.ts";
 import {
   asRows,
@@ -53,7 +59,8 @@ export function reconcileGates(tx: Tx, id: string): void {
   if (!task || task.published === null) return;
 
   if (!isSubmitted(task)) callOff(tx, task);
-  else if (!task.is_committing && task.refresh === null) advance(tx, task);
+  else if (!task.is_committing && task.refresh === null && task.next_base === null)
+    advance(tx, task);
   // After the verdicts, so that a failure and a comment that arrive together reach one turn.
   if (task.pull !== null) deliverComments(tx, getTask(tx, id));
 }
@@ -61,6 +68,7 @@ export function reconcileGates(tx: Tx, id: string): void {
 /** The head is about to change, so what is still being learned about it is wasted. */
 function callOff(tx: Tx, task: Task): void {
   cancelJob(tx, subjectOf(task), "check");
+  cancelJob(tx, subjectOf(task), "look");
   forgetReviews(tx, task, GATE_REVIEWS, ({ state }) => state === "running");
 }
 
@@ -93,7 +101,7 @@ function gatherEvidence(tx: Tx, judged: Case): void {
 
   const mergeable = verdictOf("mergeable");
   if (mergeable.verdict === "wait") {
-    requestRefresh(tx, task, { method: refreshMethod(task), fork: task.options.fork ?? null });
+    requestRefresh(tx, task);
     return;
   }
   const isEscalated = findEscalation(tx, task) !== undefined;
@@ -126,6 +134,7 @@ function act(tx: Tx, judged: Case, verdicts: Verdicts): void {
   if (guard && !isApprovedAnyway) askAboutLoop(tx, judged, verdicts, guard);
   else askAboutEscalatedGates(tx, judged, verdicts);
 
+  askAboutFlaws(tx, judged, guard !== undefined);
   const isPassing = Object.values(verdicts).every(isClear);
   const isAllowed = isPermitted(tx, judged);
   if (isPassing && !isAllowed && !guard) askToMerge(tx, judged);
@@ -133,6 +142,7 @@ function act(tx: Tx, judged: Case, verdicts: Verdicts): void {
 
   if (failed.length > 0 && !guard && task.session !== null)
     return sendBack(tx, judged, verdicts, task.session);
+  if (isPassing && isAllowed) lookForEdits(tx, judged);
   const mayLand = isPassing && isAllowed && holdsOnLanding(tx, task).length === 0;
   moveTask(tx, task, mayLand ? "landing" : "gating");
 }

@@ -49,6 +49,7 @@ function request(
     name: `${reviewPrefix(revision)}${task.options.scope_changes?.length ?? 0} ${name}`,
     role,
     commit: { sha, branch: task.branch },
+    judged_from: facts.merge_base,
     prompt: () => paragraphs(ask(), where),
   };
 }

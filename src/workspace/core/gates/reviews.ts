@@ -47,6 +47,8 @@ export interface ReviewRequest {
   readonly role: ModelRole;
   /** Null reviews the task's own worktree, as it stands between turns. */
   readonly commit: Commit | null;
+  /** Where its diff starts. Default: the merge base. */
+  readonly judged_from?: string;
   readonly prompt: () => string;
 }
 
@@ -54,9 +56,13 @@ export function findReview(tx: Tx, task: Task, name: string): Review | undefined
   return reviews.get(tx, task.id, name);
 }
 
-function startReviewer(tx: Tx, task: Task, { role, commit, prompt }: ReviewRequest): string {
+function startReviewer(
+  tx: Tx,
+  task: Task,
+  { role, commit, judged_from, prompt }: ReviewRequest,
+): string {
   const place: Whereabouts = commit
-    ? { kind: "checkout", base: baseOf(task), commit }
+    ? { kind: "checkout", base: baseOf(task), commit, judged_from }
     : { kind: "worktree" };
   const { id } = createConversation(tx, {
     name: task.name,

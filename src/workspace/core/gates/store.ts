@@ -1,3 +1,4 @@
+import type { ResultOf } from "../../../contract/jobs/index.ts";
 import type { GateName } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
 import type { Tx } from "../../kernel/index.ts";
@@ -32,9 +33,11 @@ export interface Evidence {
   readonly owes_report?: boolean;
   /** The Tech lead was told that it passed. */
   readonly is_announced?: boolean;
-  /** These two are bound to the commit that a revision is judged as. */
+  /** These three are bound to the commit that a revision is judged as. */
   readonly approvals?: readonly Approval[];
   readonly was_offered?: boolean;
+  /** What a host found in the worktree after the latest approval. */
+  readonly look?: { readonly after: string; readonly edits: ResultOf<"look">["edits"] };
   /** What was last published about it as the forge's status, and in the description. */
   readonly reported?: string;
   readonly described?: string;

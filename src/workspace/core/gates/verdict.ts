@@ -1,4 +1,4 @@
-import type { PullState } from "../../../contract/jobs/index.ts";
+import { Flaw, type PullState } from "../../../contract/jobs/index.ts";
 import type { ProjectPolicy } from "../../../contract/views/projects.ts";
 import type { GateName, GateVerdict } from "../../../contract/views/tasks.ts";
 import type { Project } from "../projects/index.ts";
@@ -12,6 +12,8 @@ export interface Case {
   readonly policy: ProjectPolicy;
   /** Its pull request, once the forge has shown it with this head. */
   readonly pull: PullState | undefined;
+  /** Those of its flaws that the owner has not cleared. */
+  readonly flaws: readonly Flaw[];
 }
 
 export interface Verdict {

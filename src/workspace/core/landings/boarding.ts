@@ -12,7 +12,7 @@ import {
 } from "../../kernel/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
 import { readBase, recipeFor } from "../remote/index.ts";
-import { findRevision, getTask, type Task, tasks } from "../tasks/index.ts";
+import { findRevision, getTask, publicText, type Task, tasks } from "../tasks/index.ts";
 import { type Landing, type Line, landings, updateLine } from "./store.ts";
 
 /** The most tasks that may still merge, where something bounds that. */
@@ -60,9 +60,9 @@ function chooseTrain(tx: Tx, line: Line, project: Project): Task[] {
   return pool.filter((task) => trainKind(task) === trainKind(first)).slice(0, Math.max(0, size));
 }
 
-function passengerOf(task: Task, landing: string): Passenger {
+function passengerOf(tx: Tx, task: Task, landing: string): Passenger {
   const head = { sha: assertFound(task.published, "a submitted head"), branch: task.branch };
-  const title = task.kind === "external" ? (task.options.description ?? task.name) : task.name;
+  const { title, body } = publicText(tx, task);
   const trailers = [
     `Sluice-Task: ${task.id}`,
     `Sluice-Head: ${head.sha}`,
@@ -70,7 +70,7 @@ function passengerOf(task: Task, landing: string): Passenger {
   ];
   const message = paragraphs(
     task.pull ? `${title} (#${task.pull.number})` : title,
-    task.kind === "work" && task.options.description && clip(task.options.description, 2_000),
+    task.kind === "work" && clip(body, 2_000),
     trailers.join("\n"),
   );
   return { task: task.id, head, pull: task.pull?.number ?? null, message: redact(message) };
@@ -98,7 +98,7 @@ export function board(tx: Tx, line: Line): Landing | undefined {
     base: line.base,
     state: "building",
     method: first.options.method ?? policyOf(project).method,
-    passengers: train.map((task) => passengerOf(task, id)),
+    passengers: train.map((task) => passengerOf(tx, task, id)),
     build: null,
     checks: [],
     failure: null,

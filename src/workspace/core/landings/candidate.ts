@@ -2,12 +2,13 @@ import { type BuildResult, landingBranch } from "../../../contract/jobs/index.ts
 import { assertFound, listed, record, type Tx } from "../../kernel/index.ts";
 import { cancelJobs, type Needs, needsOf, runJob } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
+import { baseRewritten, readBase } from "../remote/index.ts";
 import {
-  endTask,
+  endRedundant,
   findRevision,
   getTask,
   moveTask,
-  recordConflicts,
+  recordBaseMove,
   repositoryFor,
   requestRefresh,
   type Task,
@@ -82,11 +83,17 @@ export function build(tx: Tx, landing: Landing): Landing | undefined {
       landing: id,
       base,
       method,
-      passengers: [...passengers],
+      last_seen: readBase(tx, landing.project, base).last_seen,
+      passengers: passengers.map((passenger) => {
+        const task = getTask(tx, passenger.task);
+        const { facts } = assertFound(findRevision(tx, task), "a passenger's revision");
+        return { ...passenger, forks: [...task.forks], judged_from: facts.merge_base };
+      }),
     }),
   });
   if (!result) return undefined;
 
+  if (result.is_rewritten) baseRewritten.run(tx, landing.project);
   const isAboard = (task: string) => passengers.some((each) => each.task === task);
   for (const left of result.left_out)
     if (isAboard(left.task)) putOff(tx, getTask(tx, left.task), left, result.base_sha);
@@ -104,7 +111,7 @@ export function build(tx: Tx, landing: Landing): Landing | undefined {
     mustBeUpToDate(tx, getProject(tx, landing.project), first)
   ) {
     voidLanding(tx, landing, `Its branch must first be brought up to date with ${base}.`);
-    requestRefresh(tx, first, { method: "merge", fork: null });
+    requestRefresh(tx, first, "merge");
     return undefined;
   }
   const aboard = passengers.filter(({ task }) => steps.some((step) => step.task === task));
@@ -124,9 +131,19 @@ function putOff(
 ): void {
   const revision = findRevision(tx, task);
   if (cause === "empty") {
-    endTask(tx, task, "done", `${task.base} already has all of its change.`);
-  } else if (cause === "conflict" && revision) {
-    recordConflicts(tx, revision, baseSha, files.length > 0 ? files : ["its changes"]);
+    endRedundant(tx, task);
+  } else if (cause === "changed") {
+    record(
+      tx,
+      "task_rebased",
+      `On today's ${task.base}, ${task.name} is not the change that was judged, so it is judged again.`,
+      { task: task.id },
+    );
+    requestRefresh(tx, task);
+  } else if (cause !== "train_conflict" && revision) {
+    const is_adrift = cause === "adrift";
+    const conflicts = is_adrift || files.length > 0 ? files : ["its changes"];
+    recordBaseMove(tx, revision, { base_sha: baseSha, conflicts, is_adrift });
     moveTask(tx, task, "gating");
   }
 }

@@ -1,14 +1,22 @@
 import type { LandResult } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
-import { assertFound, listed, schedule, type Tx } from "../../kernel/index.ts";
+import { assertFound, lengthen, listed, schedule, type Tx } from "../../kernel/index.ts";
 import { type Ask, findAsk, raiseAsk, withdrawAsk } from "../asks/index.ts";
 import { isClearToLand } from "../gates/index.ts";
 import { jobHolds, runJob } from "../machines/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
-import { lookAgain, markLanded, readBase, recipeFor, recordResult } from "../remote/index.ts";
+import {
+  findResult,
+  lookAgain,
+  markLanded,
+  noteSeen,
+  readBase,
+  recipeFor,
+  recordResult,
+} from "../remote/index.ts";
 import { endTask, repositoryFor, updateTask } from "../tasks/index.ts";
 import { mergeAllowance } from "./boarding.ts";
-import { firstAboard, mergeNeeds, tasksAboard, voidLanding } from "./candidate.ts";
+import { candidateOf, firstAboard, mergeNeeds, tasksAboard, voidLanding } from "./candidate.ts";
 import { writeReceipt } from "./receipt.ts";
 import {
   type Landing,
@@ -17,6 +25,7 @@ import {
   moveLanding,
   ownerOf,
   readLine,
+  streakOf,
   updateLine,
 } from "./store.ts";
 
@@ -102,6 +111,8 @@ function settle(tx: Tx, landing: Landing, result: LandResult): void {
     before = merged_sha;
   }
 
+  if (result.merged.length > 0)
+    noteSeen(tx, landing.project, { branch: landing.base, sha: before });
   const reason = result.reason ?? `${landing.base} moved first.`;
   if (result.state === "landed") return land(tx, landing, before);
   const { blocked } = readLine(tx, lineId(landing));
@@ -110,19 +121,23 @@ function settle(tx: Tx, landing: Landing, result: LandResult): void {
   if (result.state === "mismatch") halt(tx, landing, reason);
 
   // Even a plain refusal backs off when it repeats, or a head that moved unseen would spin the line.
-  const tries = (blocked?.tries ?? 0) + 1;
+  const { count: tries, since } = lengthen(tx, blocked && streakOf(blocked));
   const isFirstRace = result.state === "void" && tries <= 2;
   const waitMs = isFirstRace
     ? 0
     : Math.min(BLOCKED_RETRY_MS.first * 1.5 ** (tries - 1), BLOCKED_RETRY_MS.most);
-  updateLine(tx, landing, { blocked: { reason, tries, retry_at: tx.now + Math.round(waitMs) } });
+  updateLine(tx, landing, {
+    blocked: { reason, tries, since, retry_at: tx.now + Math.round(waitMs) },
+  });
 }
 
 function land(tx: Tx, landing: Landing, tip: string): void {
   moveLanding(tx, landing, "landed");
   updateLine(tx, landing, { blocked: null });
-  const recipe = landing.checks.length > 0 ? recipeFor(tx, firstAboard(tx, landing)) : undefined;
-  if (recipe) recordResult(tx, recipe, tip, { failure: null });
+  // The check may have been changed since it ran, and the new one has passed nothing.
+  const recipe = recipeFor(tx, firstAboard(tx, landing));
+  const outcome = recipe && findResult(tx, recipe, candidateOf(landing).tree);
+  if (recipe && outcome) recordResult(tx, recipe, tip, outcome);
   markLanded(tx, readBase(tx, landing.project, landing.base));
   for (const { task } of landing.passengers) tx.touch("task", task);
   tx.touch("line", lineId(landing));

@@ -12,7 +12,7 @@ import {
   type Tx,
   wholeWorkspace,
 } from "../../kernel/index.ts";
-import { askAnswered } from "../asks/index.ts";
+import { askAnswered, troubles } from "../asks/index.ts";
 import { getProject, requireProject } from "../projects/index.ts";
 import { checksChanged, watchedCommits } from "../remote/index.ts";
 import {
@@ -25,10 +25,11 @@ import {
   taskReply,
   tasks,
   taskTarget,
+  titleOf,
 } from "../tasks/index.ts";
 import { reconcileDiscard } from "./candidate.ts";
 import { answerLandingAsk } from "./committing.ts";
-import { landingHolds, reconcileLine } from "./reconcile.ts";
+import { landingHolds, listStuckLines, reconcileLine } from "./reconcile.ts";
 import { answerRedBaseAsk, touchRedLine } from "./red-base.ts";
 import { IS_OPEN, type Landing, landings, lineId } from "./store.ts";
 import { candidatesToWatch } from "./testing.ts";
@@ -84,6 +85,7 @@ const revert = handler(operations.revert, {
     const undo = addTask(tx, {
       project,
       name,
+      hasPrivateName: titleOf(task) === null,
       prompt: paragraphs(
         `Undo the change that "${task.name}" merged as ${short(receipt.merged_sha)}, and nothing else.`,
         reason,
@@ -119,6 +121,7 @@ export const landingsModule = defineModule({
     reconciles("discard", reconcileDiscard),
     reconciles("everything", touchLines),
     taskNotices.add(landingHolds),
+    troubles.add(listStuckLines),
     watchedCommits.add(candidatesToWatch),
     checksChanged.add(touchOpenLandings),
     askAnswered.add(answerLandingAsk),

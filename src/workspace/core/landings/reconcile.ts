@@ -1,18 +1,31 @@
-import { type Hold, listed, schedule, type Tx } from "../../kernel/index.ts";
+import { type Hold, isStuck, listed, schedule, type Tx } from "../../kernel/index.ts";
+import type { Trouble } from "../asks/index.ts";
 import { jobHolds } from "../machines/index.ts";
 import { baseCheckOwner, readBase } from "../remote/index.ts";
 import { lineOf, type Task } from "../tasks/index.ts";
-import { board, mendsBase } from "./boarding.ts";
+import { board, listReady, mendsBase } from "./boarding.ts";
 import { build, tasksAboard, voidLanding } from "./candidate.ts";
 import { commit, swap } from "./committing.ts";
 import { tendBase } from "./red-base.ts";
-import { findOpenLanding, type Landing, type Line, ownerOf, readLine } from "./store.ts";
+import {
+  findOpenLanding,
+  type Landing,
+  type Line,
+  lineId,
+  listBlockedLines,
+  ownerOf,
+  readLine,
+  streakOf,
+  updateLine,
+} from "./store.ts";
 import { forgeOnCandidate, test } from "./testing.ts";
 
 /** Takes a base's one open landing as far as it can go: build, test, commit, swap. */
 export function reconcileLine(tx: Tx, id: string): void {
   tendBase(tx, readLine(tx, id));
   const line = readLine(tx, id);
+  // It is in trouble only while a task waits on it.
+  if (line.blocked && isStuck(streakOf(line.blocked))) tx.touch("stuck");
   let landing = findOpenLanding(tx, line) ?? open(tx, line);
   if (landing && landing.state !== "committing" && voidIfOvertaken(tx, landing)) return;
 
@@ -71,4 +84,21 @@ export function landingHolds(tx: Tx, task: Task): Hold[] {
   if (forge && forge.kind !== "pass" && forge.kind !== "fail")
     add("landing", `On the candidate: ${forge.reason}`);
   return holds;
+}
+
+export function listStuckLines(tx: Tx): Trouble[] {
+  return listBlockedLines(tx).flatMap((line) => {
+    const { project, base, blocked } = line;
+    if (!blocked || !isStuck(streakOf(blocked)) || listReady(tx, line).length === 0) return [];
+    function retry(): void {
+      updateLine(tx, line, { blocked: null });
+      tx.touch("line", lineId(line));
+    }
+    return {
+      project,
+      since: blocked.since ?? 0,
+      reason: `Landing on ${base}: ${blocked.reason}`,
+      retry,
+    };
+  });
 }

@@ -1,7 +1,7 @@
 import type { BuildResult, Passenger, SpecOf } from "../../../contract/jobs/index.ts";
 import type { Landing as LandingView } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
-import type { Subject, Tx } from "../../kernel/index.ts";
+import { isStuck, type Streak, type Subject, type Tx } from "../../kernel/index.ts";
 import type { Failure } from "../remote/index.ts";
 
 /** One try at moving a base to a tested candidate. A unique index allows one open for each base. */
@@ -43,7 +43,7 @@ export interface Line {
   /** Tasks known to fail together on this base. Half of them are tried next. */
   readonly suspects: readonly string[];
   /** Why the last landing could not move the base, and when to try again. */
-  readonly blocked: { reason: string; tries: number; retry_at: number } | null;
+  readonly blocked: { reason: string; tries: number; since?: number; retry_at: number } | null;
   /** A forge merged something other than what was tested. Nothing lands until the owner answers. */
   readonly halted_by: string | null;
   /** When a red base was last checked again. */
@@ -73,6 +73,7 @@ export function updateLine(
 ): void {
   const line = readLine(tx, lineId(of));
   const changed = { ...line, ...changes };
+  if (line.blocked && isStuck(streakOf(line.blocked))) tx.touch("stuck");
   if (JSON.stringify(changed) !== JSON.stringify(line)) lines.put(tx, changed);
 }
 
@@ -91,4 +92,12 @@ export function moveLanding(
   changes: Partial<Landing> = {},
 ): Landing {
   return landings.update(tx, landing, { ...changes, state, changed_at: tx.now });
+}
+
+export function streakOf({ tries, since }: NonNullable<Line["blocked"]>): Streak {
+  return { count: tries, since };
+}
+
+export function listBlockedLines(tx: Tx): Line[] {
+  return lines.list(tx, "WHERE blocked IS NOT NULL");
 }

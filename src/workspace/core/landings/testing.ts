@@ -51,6 +51,7 @@ export function test(tx: Tx, landing: Landing): string[] | undefined {
     runCheck(tx, recipe, {
       owner: ownerOf(landing),
       commit: { sha, branch },
+      base: { sha: assertFound(landing.build, "a built candidate").base_sha, branch: landing.base },
       tree,
       isUrgent: true,
     });

@@ -1,7 +1,7 @@
 import { LIMITS, MINUTE_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/machines.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { Grant } from "../../../contract/sync.ts";
+import { Grant, PROTOCOL } from "../../../contract/sync.ts";
 import type { Machine as MachineView } from "../../../contract/views/machines.ts";
 import {
   callerOf,
@@ -18,7 +18,7 @@ import {
 import { findProject, requireProject } from "../projects/index.ts";
 import { jobs, listAssignedJobs, removeJob } from "./jobs.ts";
 import { takeJobBack } from "./lease.ts";
-import { profileHolds, unreachableHold } from "./placement.ts";
+import { isAnswering, profileHolds, unreachableHold } from "./placement.ts";
 import { findMachine, listLinkedMachines, type Machine, machines, machineTarget } from "./store.ts";
 
 const LINK_CODE_MS = 15 * MINUTE_MS;
@@ -28,7 +28,7 @@ export const machineRevoked = hook<Machine>();
 export function describeMachine(tx: Tx, machine: Machine): MachineView {
   const { id, name, state, is_local, is_draining, load, last_seen_at, report } = machine;
   const holds: Hold[] = [];
-  if (state === "unreachable") holds.push(unreachableHold(tx, machine));
+  if (state !== "revoked" && !isAnswering(machine)) holds.push(unreachableHold(tx, machine));
   if (report?.loaded) holds.push({ kind: "load", reason: report.loaded });
   if (report?.low_disk) holds.push({ kind: "disk", reason: report.low_disk });
 
@@ -95,6 +95,7 @@ function addMachine(
     is_draining: false,
     labels: [],
     report: null,
+    protocol: PROTOCOL,
     free_slots: 0,
     load: 0,
     last_seen_at: null,

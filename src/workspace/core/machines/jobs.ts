@@ -5,20 +5,30 @@ import type {
   ResultOf,
   SpecOf,
 } from "../../../contract/jobs/index.ts";
-import { MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
+import { HOUR_MS } from "../../../contract/limits.ts";
 import type { Assignment } from "../../../contract/sync.ts";
 import { table } from "../../../storage/table.ts";
 import {
   assertFound,
+  backoffOf,
   clockTime,
   type Hold,
+  isStuck,
+  lengthen,
   revokeToken,
+  type Streak,
   type Subject,
   schedule,
   type TokenTerms,
   type Tx,
 } from "../../kernel/index.ts";
-import { explainJobPlacement, type Needs, placeJob, unreachableHold } from "./placement.ts";
+import {
+  explainJobPlacement,
+  isAnswering,
+  type Needs,
+  placeJob,
+  unreachableHold,
+} from "./placement.ts";
 import { addFreeSlots, getMachine } from "./store.ts";
 
 /** Work for a host. An owner has at most one job of each name, and is touched by its result. */
@@ -37,7 +47,7 @@ export interface Job {
   /** Null while it waits, and again once it has a result. */
   readonly machine: string | null;
   readonly result: JobResult | null;
-  readonly error: { message: string; machine: string; count: number; retry_at: number } | null;
+  readonly error: (Streak & { message: string; machine: string; retry_at: number }) | null;
   /** For a launch: what its token may do, and the token's hash once the host has made it. */
   readonly token_terms: TokenTerms | null;
   readonly token_hash: string | null;
@@ -53,7 +63,6 @@ export const jobs = table<Job, "owner_kind" | "owner_id" | "name">("jobs", {
 });
 
 const OF_OWNER = "WHERE owner_kind = ? AND owner_id = ?";
-const MAX_RETRY_MS = 5 * MINUTE_MS;
 
 export function findJob(tx: Tx, owner: Subject, name: string): Job | undefined {
   return jobs.get(tx, owner.kind, owner.id, name);
@@ -83,7 +92,7 @@ export function runJob<Kind extends JobKind>(
   if (job?.key === key) return takeResult(tx, job, kind);
   if (job) removeJob(tx, job);
 
-  const machine = placeJob(tx, kind, needs, null)?.id ?? null;
+  const machine = placeJob(tx, needs, null)?.id ?? null;
   const spec = { kind, ...request.spec() };
   createJob(
     tx,
@@ -143,6 +152,7 @@ export function removeJob(tx: Tx, job: Job): void {
 
 /** Gives back what the job held on its machine, whose next sync then drops it. */
 function release(tx: Tx, job: Job): void {
+  if (isStuck(job.error)) tx.touch("stuck");
   if (job.token_hash !== null) revokeToken(tx, job.token_hash);
   if (job.machine === null) return;
   tx.effects.rings.add(job.machine);
@@ -171,12 +181,16 @@ export function requeueJob(tx: Tx, job: Job, error: Job["error"] = job.error): v
   tx.touch(job.owner_kind, job.owner_id);
 }
 
-/** An infrastructure error is never a verdict: the job is offered again, for as long as it takes. */
+/** An infrastructure error is never a verdict: the job is offered again, and in time the owner is asked. */
 export function retryJob(tx: Tx, job: Job, message: string, retryAfterMs: number = 0): void {
-  const count = (job.error?.count ?? 0) + 1;
-  const backoffMs = Math.min(SECOND_MS * 2 ** (count - 1), MAX_RETRY_MS);
-  const retry_at = tx.now + Math.max(backoffMs, Math.min(retryAfterMs, 12 * MAX_RETRY_MS));
-  requeueJob(tx, job, { message, machine: assertFound(job.machine, "a machine"), count, retry_at });
+  const streak = lengthen(tx, job.error);
+  const retry_at = tx.now + Math.max(backoffOf(streak), Math.min(retryAfterMs, HOUR_MS));
+  requeueJob(tx, job, {
+    ...streak,
+    message,
+    machine: assertFound(job.machine, "a machine"),
+    retry_at,
+  });
 }
 
 export function reconcileWaitingJobs(tx: Tx): void {
@@ -185,7 +199,7 @@ export function reconcileWaitingJobs(tx: Tx): void {
       schedule(tx, "jobs", "", job.error.retry_at);
       continue;
     }
-    const machine = placeJob(tx, job.kind, job.needs, job.error?.machine ?? null);
+    const machine = placeJob(tx, job.needs, job.error?.machine ?? null);
     if (!machine) continue;
     jobs.update(tx, job, { machine: machine.id });
     tx.effects.rings.add(machine.id);
@@ -206,12 +220,26 @@ export function jobHolds(tx: Tx, owner: Subject): Hold[] {
 function placementHolds(tx: Tx, job: Job): Hold[] {
   if (job.machine !== null) {
     const machine = getMachine(tx, job.machine);
-    return machine.state === "reachable" ? [] : [unreachableHold(tx, machine)];
+    return isAnswering(machine) ? [] : [unreachableHold(tx, machine)];
   }
-  const isPlaceable = placeJob(tx, job.kind, job.needs, null) !== undefined;
-  return isPlaceable ? [] : explainJobPlacement(tx, job.kind, job.needs);
+  const isPlaceable = placeJob(tx, job.needs, null) !== undefined;
+  return isPlaceable ? [] : explainJobPlacement(tx, job.needs);
 }
 
 export function listLiveLaunchJobs(tx: Tx): Job[] {
   return jobs.list(tx, "WHERE owner_kind = 'conversation' AND result IS NULL");
+}
+
+/** A call that waits for a host gives up by itself. */
+export function listStuckJobs(tx: Tx): Job[] {
+  const failing = jobs.list(
+    tx,
+    "WHERE error IS NOT NULL AND result IS NULL AND owner_kind != 'question'",
+  );
+  return failing.filter(({ error }) => isStuck(error));
+}
+
+export function retryJobNow(tx: Tx, job: Job): void {
+  jobs.update(tx, job, { error: null });
+  tx.touch("jobs");
 }

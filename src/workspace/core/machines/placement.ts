@@ -1,5 +1,4 @@
-import type { JobKind } from "../../../contract/jobs/index.ts";
-import type { Grant, Profile } from "../../../contract/sync.ts";
+import { type Grant, PROTOCOL, type Profile } from "../../../contract/sync.ts";
 import {
   clockTime,
   distinctHolds,
@@ -69,7 +68,15 @@ function matches(machine: Machine, runsOn: string): boolean {
   return machine.labels.includes(runsOn) || machine.report?.labels.includes(runsOn) === true;
 }
 
+export function isAnswering({ state, protocol }: Machine): boolean {
+  return state === "reachable" && protocol === PROTOCOL;
+}
+
 export function unreachableHold(tx: Tx, machine: Machine): Hold {
+  if (machine.protocol !== PROTOCOL) {
+    const reason = `The machine ${machine.name} last ran an older Sluice. Install the server's version there, and restart \`sluice host\`.`;
+    return { kind: "machine", reason };
+  }
   const reason =
     machine.last_seen_at === null
       ? `The machine ${machine.name} has not connected yet; run \`sluice host\` there.`
@@ -77,7 +84,7 @@ export function unreachableHold(tx: Tx, machine: Machine): Hold {
   return { kind: "machine", reason };
 }
 
-function objection(tx: Tx, machine: Machine, kind: JobKind, needs: Needs): Hold | undefined {
+function objection(tx: Tx, machine: Machine, needs: Needs): Hold | undefined {
   const held = (reason: string): Hold => ({ kind: "machine", reason });
   const { name } = machine;
 
@@ -92,15 +99,13 @@ function objection(tx: Tx, machine: Machine, kind: JobKind, needs: Needs): Hold 
   if (needs.project !== null && machine.projects?.includes(needs.project) === false) {
     return held(`The machine ${name} is not linked for this project.`);
   }
-  if (machine.state === "unreachable" || !machine.report) return unreachableHold(tx, machine);
-  if (!machine.report.job_kinds.includes(kind)) {
-    return held(`The host on ${name} is too old for a ${kind} job; upgrade it.`);
-  }
+  if (!isAnswering(machine) || !machine.report) return unreachableHold(tx, machine);
+
   return undefined;
 }
 
 function launchObjection(tx: Tx, machine: Machine, needs: LaunchNeeds): Hold | undefined {
-  const general = objection(tx, machine, "launch", needs);
+  const general = objection(tx, machine, needs);
   if (general) return general;
 
   const { name, report } = machine;
@@ -153,17 +158,17 @@ function explain(tx: Tx, needs: Needs, object: (machine: Machine) => Hold | unde
 /** `avoid` is the machine on which the job last failed: any other that fits comes first. */
 export function placeJob(
   tx: Tx,
-  kind: JobKind,
+
   needs: Needs,
   avoid: string | null,
 ): Machine | undefined {
-  const fits = (machine: Machine) => !objection(tx, machine, kind, needs);
+  const fits = (machine: Machine) => !objection(tx, machine, needs);
   const other = search(tx, needs, "", (machine) => machine.id !== avoid && fits(machine));
   return other ?? (avoid === null ? undefined : search(tx, needs, "", fits));
 }
 
-export function explainJobPlacement(tx: Tx, kind: JobKind, needs: Needs): Hold[] {
-  return explain(tx, needs, (machine) => objection(tx, machine, kind, needs));
+export function explainJobPlacement(tx: Tx, needs: Needs): Hold[] {
+  return explain(tx, needs, (machine) => objection(tx, machine, needs));
 }
 
 export function placeLaunch(tx: Tx, needs: LaunchNeeds): Machine | undefined {

@@ -26,6 +26,8 @@ import { projectHolds, projectNotices } from "./verification.ts";
 /** Runs before a project is removed, or its path changes machine. A module with open work refuses. */
 export const projectLeaving = hook<Project>();
 
+export const baseChanged = hook<{ project: string; from: string; to: string }>();
+
 function describeProject(tx: Tx, project: Project): ProjectView {
   return {
     id: project.id,
@@ -121,6 +123,9 @@ const update = handler(operations.updateProject, {
       facts,
     });
 
+    if (base !== undefined && project.base !== null && base !== project.base) {
+      baseChanged.run(tx, { project: project.id, from: project.base, to: base });
+    }
     const names = Object.entries({ ...changes, repo, base, machine: named }).flatMap(
       ([name, value]) => (value === undefined ? [] : name),
     );

@@ -19,6 +19,8 @@ export interface Machine {
   readonly free_slots: number;
   readonly load: number;
   readonly sequence: number;
+  /** The protocol that its host last spoke. */
+  readonly protocol: number;
   readonly last_seen_at: number | null;
 }
 

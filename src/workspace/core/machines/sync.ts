@@ -1,3 +1,4 @@
+import { SetAside } from "../../../contract/jobs/index.ts";
 import { syncMachine } from "../../../contract/operations/machines.ts";
 import {
   type Assignment,
@@ -12,6 +13,7 @@ import {
   callerOf,
   findToken,
   handler,
+  hook,
   record,
   revokeToken,
   survey,
@@ -20,10 +22,13 @@ import {
 } from "../../kernel/index.ts";
 import { finishJob, type Job, jobs, listAssignedJobs, retryJob } from "./jobs.ts";
 import { launchResult, renewLease } from "./lease.ts";
+import { isAnswering } from "./placement.ts";
 import { getMachine, type Machine, machines, offerSlots } from "./store.ts";
 
 /** The conversations on a machine whose leftover processes may live on. */
 export const lingeringSessions = survey<Machine, string>();
+
+export const workSetAside = hook<SetAside & { machine: string }>();
 
 export function callingMachine(tx: Tx): Target<Machine> {
   return { value: getMachine(tx, assertFound(callerOf(tx).machine, "a machine's token")) };
@@ -32,12 +37,16 @@ export function callingMachine(tx: Tx): Target<Machine> {
 export const handleSync = handler(syncMachine, {
   target: callingMachine,
   run(tx, machine, request) {
-    const reply = { protocol: PROTOCOL, jobs: [], lingering: [] };
+    const reply = { jobs: [], lingering: [] };
     if (request.sequence <= machine.sequence) {
       return { ...reply, is_stale: true, sequence: machine.sequence };
     }
 
     recordPresence(tx, machine, request);
+    // What was set aside is worth knowing, even from a job that is no longer wanted.
+    for (const work of request.jobs.flatMap(({ set_aside = [] }) => set_aside)) {
+      workSetAside.run(tx, { ...work, machine: machine.id });
+    }
     const held = new Map(request.jobs.map((job) => [job.id, job]));
     for (const job of listAssignedJobs(tx, machine.id)) {
       const report = held.get(job.id);
@@ -63,11 +72,11 @@ function recordPresence(tx: Tx, machine: Machine, request: SyncRequest): void {
   machines.update(tx, machine, { sequence, load, last_seen_at: tx.now });
   renewLease(tx, machine.id);
 
-  const isBack = machine.state !== "reachable";
+  const isBack = !isAnswering(machine);
   if (!isBack && JSON.stringify(report) === JSON.stringify(machine.report)) return;
 
   const free_slots = machine.free_slots + report.slots - (machine.report?.slots ?? 0);
-  machines.update(tx, machine, { state: "reachable", report, free_slots });
+  machines.update(tx, machine, { state: "reachable", protocol: PROTOCOL, report, free_slots });
   tx.effects.topics.add("workspace");
   offerSlots(tx);
   if (isBack) record(tx, "machine_changed", `The machine ${machine.name} is connected.`);
@@ -78,7 +87,7 @@ function recordPresence(tx: Tx, machine: Machine, request: SyncRequest): void {
 
 /** The part of a report that is not just capacity. */
 function abilities(report: MachineReport | null): string {
-  return JSON.stringify([report?.profiles, report?.labels, report?.job_kinds, report?.os]);
+  return JSON.stringify([report?.profiles, report?.labels, report?.os]);
 }
 
 function acceptReport(tx: Tx, job: Job, { result, error, token_hash }: HeldJob): void {

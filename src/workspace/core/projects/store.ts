@@ -67,15 +67,16 @@ export function isPath(repo: string): boolean {
 
 export function repositoryOf(project: Project): Repository {
   const { id, name, repo } = project;
-  return { id, name, repo, forge: project.policy.forge ?? null };
+  const checkout = project.policy.checkout ?? (project.facts?.is_checkout ? repo : undefined);
+  return { id, name, repo, forge: project.policy.forge ?? null, checkout };
 }
 
 export function preparationOf(project: Project): Preparation {
-  const { setup, copy, checkout, setup_timeout_minutes } = policyOf(project);
+  const { setup, copy, setup_timeout_minutes } = policyOf(project);
   return {
     setup,
     copy,
-    checkout: checkout ?? (project.facts?.is_checkout ? project.repo : null),
+
     timeout_ms: setup_timeout_minutes * MINUTE_MS,
   };
 }

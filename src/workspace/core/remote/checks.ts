@@ -1,7 +1,7 @@
 import type { CheckResult, Commit } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { table } from "../../../storage/table.ts";
-import { oneLine, type Subject, type Tx } from "../../kernel/index.ts";
+import { listed, oneLine, type Subject, type Tx } from "../../kernel/index.ts";
 import { needsOf, runJob } from "../machines/index.ts";
 import { getProject, type Project, policyOf, preparationOf, runsOnOf } from "../projects/index.ts";
 import { repositoryFor, type Task } from "../tasks/index.ts";
@@ -56,11 +56,18 @@ export function forgetFailures(tx: Tx, object: string, recipe: Recipe): void {
   results.remove(tx, "WHERE recipe = ? AND object = ? AND failure IS NOT NULL", recipe.id, object);
 }
 
+/** The signature of a check that passed only by changing tracked files, whichever they are. */
+export const CHANGES_FILES = "check: changes tracked files";
+
 function outcomeOf(recipe: Recipe, result: CheckResult): Outcome {
   if (result.passed) return { failure: null };
   const log = stripColour(result.log);
   const step =
     result.step === "setup" ? "The setup" : `The check \`${oneLine(recipe.command, 80)}\``;
+  if (result.changed.length > 0) {
+    const reason = `${step} changed ${listed(result.changed)}, so the commit itself has not passed. Commit those changes, or use a check that only reads.`;
+    return { failure: { reason, log, signature: CHANGES_FILES } };
+  }
   const first = failureOf(log);
   const how = result.timed_out
     ? "reached its time limit."
@@ -77,6 +84,8 @@ function outcomeOf(recipe: Recipe, result: CheckResult): Outcome {
 interface Run {
   readonly owner: Subject;
   readonly commit: Commit;
+  /** What the check is to compare it with. */
+  readonly base: Commit;
   readonly tree: string | null;
   readonly isUrgent: boolean;
 }
@@ -85,7 +94,7 @@ interface Run {
 export function runCheck(
   tx: Tx,
   recipe: Recipe,
-  { owner, commit, tree, isUrgent }: Run,
+  { owner, commit, base, tree, isUrgent }: Run,
 ): Outcome | undefined {
   const known = tree === null ? undefined : findResult(tx, recipe, tree);
   if (known) return known;
@@ -100,6 +109,7 @@ export function runCheck(
       repository: repositoryFor(tx, task),
       preparation: preparationOf(project),
       commit,
+      base,
       command,
       timeout_ms,
       is_urgent: isUrgent,
@@ -128,6 +138,7 @@ export function checkBase(
   const outcome = runCheck(tx, recipe, {
     owner: baseCheckOwner(recipe.task, commit.sha),
     commit,
+    base: commit,
     tree,
     isUrgent: true,
   });

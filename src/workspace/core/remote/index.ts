@@ -7,7 +7,7 @@ import { reconcileWatch, scheduleWatch, watchHolds } from "./watch.ts";
 
 export * from "./checks.ts";
 export * from "./forge-ci.ts";
-export { checksChanged, noteOutsideMerge } from "./observe.ts";
+export { checksChanged, noteFoundMerged } from "./observe.ts";
 export * from "./signatures.ts";
 export * from "./store.ts";
 export { judgeOnForge, lookAgain, watchedCommits, watchHolds } from "./watch.ts";

@@ -2,6 +2,7 @@ import type { PullState, SpecOf, WatchResult } from "../../../contract/jobs/inde
 import { hook, record, short, type Tx } from "../../kernel/index.ts";
 import { type Project, policyOf, updateProject } from "../projects/index.ts";
 import {
+  endRedundant,
   endTask,
   findRevision,
   followPush,
@@ -9,11 +10,12 @@ import {
   isOpen,
   isSubmitted,
   moveTask,
-  recordConflicts,
+  recordBaseMove,
   type Task,
 } from "../tasks/index.ts";
 import { forgeFailure } from "./forge-ci.ts";
 import {
+  baseRewritten,
   clearRed,
   commitChecks,
   findCommitChecks,
@@ -41,6 +43,7 @@ export function observe(tx: Tx, project: Project, asked: Asked, seen: WatchResul
     const baseSha = seen.bases.find(({ branch }) => branch === task.base)?.sha ?? null;
     observeTask(tx, task, sighting, baseSha);
   }
+  if (seen.bases.some(({ is_rewritten }) => is_rewritten)) baseRewritten.run(tx, project.id);
   if (seen.commits.length > 0) checksChanged.run(tx, project);
 }
 
@@ -107,8 +110,12 @@ function observeTask(
   if (pull && task.base !== null)
     sightings.put(tx, { task: task.id, head: sighting.head, base: task.base, pull: trimmed(pull) });
 
-  const mergedAs = pull?.state === "merged" ? (pull.merged_sha ?? pull.head) : sighting.on_base;
-  if (mergedAs !== null) return noteOutsideMerge(tx, task, mergedAs);
+  const revision = findRevision(tx, task);
+  const on_base = revision && revision.facts.files.length > 0 ? sighting.on_base : null;
+  if (on_base?.by === "itself") return noteFoundMerged(tx, task, on_base.sha);
+  if (pull?.state === "merged") return noteOutsideMerge(tx, task, pull.merged_sha ?? pull.head);
+  const isBranchAsJudged = branch_sha === null || branch_sha === task.published;
+  if (on_base?.by === "hand" && isBranchAsJudged) return noteOutsideMerge(tx, task, on_base.sha);
   if (pull?.state === "closed") {
     endTask(tx, task, "dropped", `Its pull request #${pull.number} was closed.`);
     return;
@@ -116,13 +123,15 @@ function observeTask(
 
   // While Sluice itself is pushing, the branch is expected to differ.
   if (!isSubmitted(task) || task.refresh !== null || task.publishing !== null) return;
-  const revision = findRevision(tx, task);
-  if (branch_sha === null && task.kind === "work") {
+  if (on_base && isBranchAsJudged) {
+    endRedundant(tx, task);
+  } else if (branch_sha === null && task.kind === "work") {
     moveTask(tx, task, "working", { published: null });
   } else if (branch_sha !== null && branch_sha !== task.published) {
     followPush(tx, task, branch_sha);
   } else if (revision && baseSha !== null) {
-    recordConflicts(tx, revision, baseSha, sighting.conflicts);
+    const { conflicts, is_adrift } = sighting;
+    recordBaseMove(tx, revision, { base_sha: baseSha, conflicts, is_adrift });
   }
 }
 
@@ -133,7 +142,14 @@ function trimmed(pull: PullState): PullState {
   };
 }
 
-export function noteOutsideMerge(tx: Tx, task: Task, sha: string): void {
+/** Sluice landed it, and the workspace has since been restored to a time before that. */
+export function noteFoundMerged(tx: Tx, task: Task, sha: string): void {
+  endTask(tx, task, "merged", "It was found on its base, where Sluice had landed it.", {
+    merged_sha: sha,
+  });
+}
+
+function noteOutsideMerge(tx: Tx, task: Task, sha: string): void {
   if (task.kind === "work") {
     const text = `${task.name} reached ${task.base} (${short(sha)}) without passing through Sluice's gates.`;
     record(tx, "merged_outside_gates", text, { task: task.id });

@@ -1,6 +1,6 @@
-import type { ForgeCheck, PullState } from "../../../contract/jobs/index.ts";
+import { Commit, type ForgeCheck, type PullState } from "../../../contract/jobs/index.ts";
 import { table } from "../../../storage/table.ts";
-import { record, short, type Tx } from "../../kernel/index.ts";
+import { hook, record, short, type Tx } from "../../kernel/index.ts";
 import { listProjectTasks, type Task } from "../tasks/index.ts";
 
 /** A task's pull request, as the forge showed it for one head and base. */
@@ -57,6 +57,8 @@ export interface Base {
   readonly red: RedBase | null;
   /** Its tip, as last watched on a forge. */
   readonly tip: string | null;
+  /** The last commit that is known to have been on it. If that leaves it, it was rewritten. */
+  readonly last_seen: string | null;
 }
 
 const bases = table<Base, "project" | "branch">("bases", {
@@ -68,7 +70,7 @@ const bases = table<Base, "project" | "branch">("bases", {
 
 export function readBase(tx: Tx, project: string, branch: string): Base {
   const stored = bases.get(tx, project, branch);
-  return stored ?? { project, branch, was_green: false, red: null, tip: null };
+  return stored ?? { project, branch, was_green: false, red: null, tip: null, last_seen: null };
 }
 
 export function listRedBases(tx: Tx, project: string): Base[] {
@@ -114,3 +116,11 @@ export function touchSubmitted(tx: Tx, project: string): void {
 export function noteTip(tx: Tx, project: string, branch: string, tip: string | null): void {
   bases.put(tx, { ...readBase(tx, project, branch), tip });
 }
+
+export function noteSeen(tx: Tx, project: string, { branch, sha }: Commit): void {
+  bases.put(tx, { ...readBase(tx, project, branch), last_seen: sha });
+  tx.touch("remote", project);
+}
+
+/** A host found that a base of the project has lost a commit that was on it. */
+export const baseRewritten = hook<string>();

@@ -1,7 +1,7 @@
 import { type SpecOf, VERDICT_STATUS } from "../../../contract/jobs/index.ts";
 import { SECOND_MS } from "../../../contract/limits.ts";
 import { table } from "../../../storage/table.ts";
-import { type Hold, schedule, type Subject, survey, type Tx } from "../../kernel/index.ts";
+import { type Hold, type Subject, schedule, survey, type Tx } from "../../kernel/index.ts";
 import { cancelJobs, findJob, jobHolds, needsOf, runJob, takeResult } from "../machines/index.ts";
 import { getProject, type Project, policyOf, repositoryOf } from "../projects/index.ts";
 import { baseOf, listProjectTasks } from "../tasks/index.ts";
@@ -53,7 +53,13 @@ function interestOf(tx: Tx, project: Project): Interest {
   const tasks = open.flatMap((task) => {
     if (task.published === null || task.is_committing) return [];
     const head = { sha: task.published, branch: task.branch };
-    return { task: task.id, base: baseOf(task), head, pull: task.pull?.number ?? null };
+    return {
+      task: task.id,
+      base: baseOf(task),
+      head,
+      forks: [...task.forks],
+      pull: task.pull?.number ?? null,
+    };
   });
   const red = listRedBases(tx, project.id).map(({ branch }) => branch);
   const heads = tasks.filter(({ pull }) => pull !== null).map(({ head }) => head.sha);
@@ -61,7 +67,9 @@ function interestOf(tx: Tx, project: Project): Interest {
   if (tip !== null) heads.push(tip);
   return {
     tasks,
-    bases: [...new Set([...tasks.map(({ base }) => base), ...(open.length > 0 ? red : [])])].sort(),
+    bases: [...new Set([...tasks.map(({ base }) => base), ...(open.length > 0 ? red : [])])]
+      .sort()
+      .map((branch) => ({ branch, last_seen: readBase(tx, project.id, branch).last_seen })),
     commits: project.policy.forge
       ? [...new Set([...heads, ...watchedCommits.of(tx, project)])]
       : [],

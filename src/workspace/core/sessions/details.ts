@@ -10,6 +10,7 @@ import {
   describeTask,
   getTask,
   listEdges,
+  listKeptWork,
   listRevisions,
   promptOf,
   type Revision,
@@ -78,6 +79,6 @@ export const handleTaskDetails = handler(getTaskDetails, {
     ),
     launches: describeLaunches(tx, task),
     receipt: task.receipt,
-    kept: [],
+    kept: listKeptWork(tx, task),
   }),
 });

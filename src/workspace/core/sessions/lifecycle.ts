@@ -10,6 +10,7 @@ import {
   getConversation,
   isIdle,
   reopenConversation,
+  stopLaunch,
   updateConversation,
 } from "../conversations/index.ts";
 import { caseOf, gatesWith, judge, signOff } from "../gates/index.ts";
@@ -25,6 +26,7 @@ import {
   isSubmitted,
   refuseIfEnded,
   refuseIfMovedOn,
+  requestCollection,
   reviveTask,
   sessionTarget,
   starting,
@@ -53,19 +55,33 @@ export function closeChat(tx: Tx, chat: Conversation): void {
   for (const ask of listSessionAsks(tx, chat.id)) withdrawAsk(tx, ask);
 }
 
+/** Nobody has seen that work yet, so finishing approves none of it. */
+function stopAndCollect(tx: Tx, task: Task, worker: Conversation): void {
+  stopLaunch(tx, worker, "now");
+  updateConversation(tx, worker.id, { is_stopped: true, failures: 0 });
+  sessionHalted.run(tx, { conversation: worker, reason: "stopped" });
+  for (const ask of listSessionAsks(tx, worker.id)) withdrawAsk(tx, ask);
+  record(tx, "task_changed", `${task.name} was finished by hand. Its work goes to the gates.`, {
+    task: task.id,
+  });
+  requestCollection(tx, task, { is_last: true });
+}
+
 function finishTask(tx: Tx, task: Task, seen: string | undefined): void {
   refuseIfEnded(task);
   refuseIfMovedOn(task, seen);
-  const hasWork = task.published !== null || task.turn?.has_changes || task.checkpoints.length > 0;
-  if (!hasWork) {
+  if (task.started_at === null || task.kind === "milestone") {
     endTask(tx, task, "done", "It was finished by hand, with nothing submitted.");
     return;
+  }
+  if (task.state === "working" && task.session !== null && task.machine !== null) {
+    return stopAndCollect(tx, task, getConversation(tx, task.session));
   }
   const judged = isSubmitted(task) ? caseOf(tx, task) : undefined;
   if (!judged) {
     throw new Refusal(
       "gate_not_passed",
-      `${task.name} has changes that no gate has passed yet. Let its turn end, or \`drop\` it.`,
+      `${task.name} has work that no gate has passed yet, and is not running. Let it go on, or \`drop\` it.`,
     );
   }
   const verdicts = judge(tx, judged);

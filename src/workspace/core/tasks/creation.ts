@@ -1,7 +1,7 @@
 import type { Priority } from "../../../contract/fields.ts";
 import type { PermissionMode } from "../../../contract/jobs/index.ts";
 import { LIMITS } from "../../../contract/limits.ts";
-import { redact } from "../../../contract/redact.ts";
+import { REDACTED, redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { actorOf, addToCounter, oneLine, record, survey, type Tx } from "../../kernel/index.ts";
 import {
@@ -26,6 +26,9 @@ export interface NewTask {
   readonly project: Project;
   readonly prompt: string;
   readonly name?: string;
+  /** Its name comes from a prompt, so no branch, commit or pull request may show it. */
+  readonly hasPrivateName?: boolean;
+  readonly forks?: readonly string[];
   readonly kind?: Task["kind"];
   readonly base?: string;
   readonly branch?: string;
@@ -57,9 +60,14 @@ export function nameFromPrompt(prompt: string): string {
   );
 }
 
+/** A long word with digits among its letters, or an address, may be a key that no rule knows. */
+const KEY_LIKE = /\S*:\/\/\S*|(?<!\S)(?=\S*\d[a-z])(?=\S*[a-z]\d)\S*[a-z\d]{16}\S*/gi;
+
 /** ASCII, so that it is a valid ref on any file system; the id makes it distinct. */
 function branchFor(name: string, id: string): string {
   const words = name
+    .replaceAll(REDACTED, "")
+    .replace(KEY_LIKE, "")
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")
     .toLowerCase()
@@ -74,9 +82,11 @@ export function addTask(tx: Tx, fields: NewTask): Task {
       "The workspace is past the limit database_bytes (8 GB). Use another workspace for new tasks.";
     throw new Refusal("limit_reached", message);
   }
-  const { project, prompt, kind = "work", priority = "normal", options = {} } = fields;
+  const { project, prompt, kind = "work", priority = "normal" } = fields;
+  const has_public_name = fields.name !== undefined && !fields.hasPrivateName;
+  const options: TaskOptions = { ...fields.options, has_public_name };
   const id = tx.newId();
-  const name = fields.name ?? nameFromPrompt(prompt);
+  const name = fields.name === undefined ? nameFromPrompt(prompt) : redact(fields.name);
   const session = kind === "work" ? tx.newId() : null;
   const policy = policyOf(project);
   const isAuto = kind === "work" && (policy.merge === "auto" || policy.tier === "fast");
@@ -106,10 +116,14 @@ export function addTask(tx: Tx, fields: NewTask): Task {
     machines: [],
     turn: null,
     commit_refusals: 0,
+    push_refusals: 0,
+    next_base: null,
+    forks: fields.forks ?? [],
     base: fields.base ?? null,
-    branch: fields.branch ?? branchFor(name, id),
+    branch: fields.branch ?? branchFor(has_public_name ? name : "", id),
     head: null,
     left_at: null,
+    synced: null,
     checkpoints: [],
     receive_base: false,
     publishing: null,

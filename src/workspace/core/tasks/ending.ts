@@ -60,6 +60,12 @@ export function endTask(
   return ended;
 }
 
+/** Its base has all of its change already, so there is nothing to merge and nothing to miss. */
+export function endRedundant(tx: Tx, task: Task): Task {
+  const options = { ...task.options, is_redundant: true };
+  return endTask(tx, task, "done", `${task.base} already has all of its change.`, { options });
+}
+
 /** Puts a task that ended unmerged back in the queue, with its conversation and its work. */
 export function reviveTask(tx: Tx, task: Task, message: string): Task {
   withdrawTaskAsks(tx, task.id);
@@ -67,10 +73,12 @@ export function reviveTask(tx: Tx, task: Task, message: string): Task {
   const revived = moveTask(tx, task, "queued", {
     ended_at: null,
     end_reason: null,
+    options: { ...task.options, is_redundant: undefined },
     is_archived: false,
     haste: null,
     turn: null,
     commit_refusals: 0,
+    push_refusals: 0,
     tidied: [],
     leftover: null,
     // Its pull request was closed, so its next head opens a new one.
@@ -142,10 +150,10 @@ function clean(tx: Tx, task: Task, machine: string): boolean {
   });
   if (!result) return false;
 
-  // A submitted commit that Sluice then rebased did land, under another id.
   const { unlanded } = result;
+  // A submitted commit that Sluice then rebased did land, under another id.
   if (unlanded !== null && machine === task.machine && !findRevision(tx, task, unlanded)) {
-    const leftover = `The commit ${short(unlanded)} came after the merge and has not landed. It is kept under a ref on its machine.`;
+    const leftover = `The commit ${short(unlanded)} came after the merge and has not landed. It is kept on its machine, as refs/sluice/tasks/${task.id}.`;
     record(tx, "commit_not_landed", `${task.name}: ${leftover}`, { task: task.id });
     updateTask(tx, task, { leftover });
   } else if (result.kept !== null) {

@@ -2,6 +2,7 @@ import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
 import { type Hold, listed, type Tx } from "../../kernel/index.ts";
 import { type Ask, findAsk, raiseAsk, withdrawAsk } from "../asks/index.ts";
+import { getProject } from "../projects/index.ts";
 import { getTask, isOpen, type Task, tasks } from "./store.ts";
 
 /** One task's wait for another. Of a task's `any_ended` edges, one being met is enough. */
@@ -67,6 +68,23 @@ export function addEdge(tx: Tx, edge: Omit<Edge, "is_stacked"> & Partial<Edge>):
   tx.touch("task", edge.task);
 }
 
+export function removeEdge(tx: Tx, edge: Pick<Edge, "task" | "needs">): void {
+  edges.delete(tx, edge);
+  tx.touch("task", edge.task);
+}
+
+/** The merged tasks whose change must be on its base for it to build on. */
+export function listMergedNeeds(tx: Tx, task: Task): Task[] {
+  const base = task.base ?? getProject(tx, task.project).base;
+  return listEdges(tx, task.id)
+    .filter(({ until }) => until === "merged")
+    .map(({ needs }) => getTask(tx, needs))
+    .filter(
+      (needed) =>
+        needed.state === "merged" && needed.project === task.project && needed.base === base,
+    );
+}
+
 /** Walks up from `to`, which for a new task ends at once: nothing needs it yet. */
 function findPath(tx: Tx, from: string, to: string): string[] | undefined {
   const paths = new Map([[to, [to]]]);
@@ -79,6 +97,7 @@ function findPath(tx: Tx, from: string, to: string): string[] | undefined {
 }
 
 function isMet(edge: Edge, needed: Task): boolean {
+  if (needed.options.is_redundant) return true;
   if (needed.state === "merged" || (needed.kind === "milestone" && needed.state === "done"))
     return true;
   if (edge.until === "submitted") return isOpen(needed) && needed.published !== null;

@@ -10,13 +10,16 @@ import {
   messagePosted,
   worktreeTerms,
 } from "../conversations/index.ts";
-import { machineRevoked, projectLeaving } from "../machines/index.ts";
+import { baseChanged, machineRevoked, projectLeaving, workSetAside } from "../machines/index.ts";
 import type { Project } from "../projects/index.ts";
 import { workerBrief, workerContext } from "./brief.ts";
 import { answerDependencyAsk } from "./graph.ts";
 import { handlers } from "./handlers.ts";
+import { answerPushAsk } from "./held-pushes.ts";
+import { noteKeptWork } from "./kept.ts";
 import { reconcileQueue } from "./queue.ts";
 import { reconcileTask, touchTasks } from "./reconcile.ts";
+import { followProjectBase } from "./retargeting.ts";
 import { handleStartTask } from "./start.ts";
 import { hasOpenTasks } from "./store.ts";
 import { answerTurnAsk } from "./submission.ts";
@@ -29,21 +32,32 @@ import {
 } from "./worktree.ts";
 
 export { scopeChangesOf } from "./brief.ts";
+export { receiveWorktree, requestCollection } from "./collecting.ts";
 export * from "./creation.ts";
 export * from "./ending.ts";
+export { describeFlaws, flawQuestion, unclearedFlaws } from "./flaws.ts";
 export * from "./graph.ts";
 export { dropping } from "./handlers.ts";
+export { listKeptWork } from "./kept.ts";
 export * from "./listing.ts";
 export * from "./publishing.ts";
 export * from "./pull-reference.ts";
 export { laneHolds, queueHolds, releaseSlot, requeue } from "./queue.ts";
 export * from "./references.ts";
+export { requestRefresh } from "./refreshing.ts";
+export { retargetPull } from "./retargeting.ts";
 export * from "./revisions.ts";
 export { checkRights, invalid, type StartInput, taskRequested } from "./start.ts";
 export * from "./store.ts";
 export { blockedLine, pendingHolds, rejudging, replyOrDrop, submitHolds } from "./submission.ts";
 export * from "./view.ts";
-export { abandonWorktree, addSuccessor, checkpointBranch, withCheckpoint } from "./worktree.ts";
+export {
+  abandonWorktree,
+  addSuccessor,
+  checkpointBranch,
+  withCheckpoint,
+  worktreePlace,
+} from "./worktree.ts";
 
 function refuseWithOpenTasks(tx: Tx, project: Project): void {
   if (!hasOpenTasks(tx, project.id)) return;
@@ -66,6 +80,9 @@ export const tasksModule = defineModule({
     briefSections.add(workerBrief),
     contextSections.add(workerContext),
     askAnswered.add(answerTurnAsk),
+    askAnswered.add(answerPushAsk),
+    workSetAside.add(noteKeptWork),
+    baseChanged.add(followProjectBase),
     askAnswered.add(answerDependencyAsk),
     machineRevoked.add(leaveMachine),
     projectLeaving.add(refuseWithOpenTasks),

@@ -5,7 +5,7 @@ import { post } from "../conversations/index.ts";
 import { needsOf, runJob } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
 import { endTask } from "./ending.ts";
-import { branchNeeds, repositoryFor } from "./publishing.ts";
+import { branchNeeds, repositoryFor, titleOf } from "./publishing.ts";
 import { type Intake, subjectOf, type Task, updateTask } from "./store.ts";
 
 /** Fetches or makes what a queued task starts from. A task with nothing there fails, and says why. */
@@ -35,7 +35,7 @@ function inspect(tx: Tx, task: Task, base: string, branch: string) {
     kind: "inspect",
     key: branch,
     needs: branchNeeds(tx, task),
-    spec: () => ({ repository: repositoryFor(tx, task), base, branch }),
+    spec: () => ({ repository: repositoryFor(tx, task), forks: [...task.forks], base, branch }),
   });
 }
 
@@ -81,6 +81,7 @@ function withHead(tx: Tx, task: Task, sha: string, has_changes: boolean): Task {
     intake: null,
     head: { sha, branch: task.branch },
     published: task.pull ? sha : null,
+    synced: sha,
     turn: { id: sha, reply: "", has_changes, uncommitted: null },
   });
 }
@@ -136,11 +137,16 @@ function takeRevert(
       repository: repositoryFor(tx, task),
       branch: task.branch,
       from: base,
-      revert: { before, after, message: `${task.name}\n\nThis reverts ${short(after)}.` },
+      revert: {
+        before,
+        after,
+        message: `${titleOf(task) ?? "Revert"}\n\nThis reverts ${short(after)}.`,
+      },
     }),
   });
   if (!result) return task;
-  if (result.sha !== null) return withHead(tx, task, result.sha, true);
+  if (result.sha !== null)
+    return withHead(tx, updateTask(tx, task, { forks: [result.fork] }), result.sha, true);
 
   if (task.session !== null)
     post(tx, task.session, { text: "Git could not revert it without conflicts. Undo it by hand." });

@@ -1,10 +1,12 @@
-import type { Repository } from "../../../contract/jobs/index.ts";
+import { type Repository, splitMessage } from "../../../contract/jobs/index.ts";
 import { redact } from "../../../contract/redact.ts";
-import { assertFound, clip, record, short, type Tx } from "../../kernel/index.ts";
-import { findMessage, post } from "../conversations/index.ts";
-import { getMachine, type Needs, needsOf, runJob } from "../machines/index.ts";
-import { getProject, repositoryOf } from "../projects/index.ts";
-import { findRevision, recordPublished, revisions } from "./revisions.ts";
+import { clip, type Tx } from "../../kernel/index.ts";
+import { findMessage } from "../conversations/index.ts";
+import { cancelJob, findJob, getMachine, type Needs, needsOf, runJob } from "../machines/index.ts";
+import { getProject, policyOf, repositoryOf } from "../projects/index.ts";
+import { listCleared } from "./flaws.ts";
+import { holdPush } from "./held-pushes.ts";
+import { findRevision, recordPublished } from "./revisions.ts";
 import { baseOf, moveTask, subjectOf, type Task, updateTask } from "./store.ts";
 
 export function promptOf(tx: Tx, task: Task): string {
@@ -31,15 +33,30 @@ export function worktreeNeeds(tx: Tx, task: Task): Needs {
   return isLinked ? { ...needs, pinned: task.machine } : needs;
 }
 
-export function pullBody(tx: Tx, task: Task): string {
-  return clip(redact(task.options.description ?? promptOf(tx, task)), 8_000);
+/** What commits and pull requests may call it. Null leaves that to its agent's own message. */
+export function titleOf({ kind, name, options }: Task): string | null {
+  if (kind === "external") return options.description ?? name;
+  return options.has_public_name ? name : null;
 }
 
-/** A push is never called off: the workspace must learn what the branch holds. */
+/** The words that are published with its change. They never come from a prompt. */
+export function publicText(tx: Tx, task: Task): { title: string; body: string } {
+  const own = splitMessage(findRevision(tx, task)?.facts.message ?? "");
+  const given = titleOf(task);
+  const body = task.options.description ?? (given === null ? own.body : "");
+  return { title: redact(given ?? own.title), body: clip(redact(body), 8_000) };
+}
+
+/** A push is called off only once it has failed: the workspace must learn what the branch holds. */
 export function advancePublishing(tx: Tx, task: Task): Task {
   const head = task.publishing;
   if (head === null) return task;
-
+  const isCurrent = task.turn !== null && task.head?.sha === head.sha;
+  if (!isCurrent && findJob(tx, subjectOf(task), "publish")?.error) {
+    cancelJob(tx, subjectOf(task), "publish");
+    return updateTask(tx, task, { publishing: null });
+  }
+  const title = titleOf(task);
   const result = runJob(tx, {
     owner: subjectOf(task),
     kind: "publish",
@@ -47,37 +64,36 @@ export function advancePublishing(tx: Tx, task: Task): Task {
     needs: worktreeNeeds(tx, task),
     spec: () => ({
       repository: repositoryFor(tx, task),
+      task: task.id,
       base: baseOf(task),
       branch: task.branch,
       head,
-      published: task.published,
-      title: task.name,
-      body: pullBody(tx, task),
+      synced: task.synced,
+      forks: [...task.forks],
+      cleared: listCleared(tx, task.project),
+      copy: policyOf(getProject(tx, task.project)).copy,
+      title,
+      body:
+        title === null && task.options.description === undefined ? null : publicText(tx, task).body,
     }),
   });
   if (!result) return task;
 
   const { outcome } = result;
-  if (outcome.state === "branch_moved") {
-    return receivePush(tx, updateTask(tx, task, { publishing: null }), outcome.sha);
+  if (outcome.state !== "published") {
+    const unpushed = updateTask(tx, task, { publishing: null });
+    return isCurrent ? holdPush(tx, unpushed, outcome) : unpushed;
   }
   const { pull, facts } = outcome;
   const updated = updateTask(tx, task, {
     publishing: null,
+    push_refusals: 0,
+    // A head that did not come from the worktree is one that it has yet to take in.
+    ...((task.left_at ?? head.sha) === head.sha && { synced: head.sha }),
     ...(pull && { pull, pull_number: pull.number }),
     ...(task.head?.sha === head.sha && { head: { sha: head.sha, branch: task.branch } }),
   });
   return recordPublished(tx, updated, facts);
-}
-
-/** Someone pushed while the agent worked. Neither side's commits may be lost. */
-function receivePush(tx: Tx, task: Task, sha: string): Task {
-  if (task.session !== null) {
-    const text = `Someone else pushed ${short(sha)} to your branch. It is merged into your worktree: resolve any conflict, check that the whole still works, and end your turn.`;
-    post(tx, task.session, { text, key: `pushed:${sha}` });
-  }
-  tx.touch("remote", task.project);
-  return updateTask(tx, task, { head: { sha, branch: task.branch }, published: sha });
 }
 
 /** Someone pushed to a submitted task's branch: their commit is the new head, and is judged afresh. */
@@ -96,75 +112,24 @@ export function advanceInspection(tx: Tx, task: Task): Task {
     kind: "inspect",
     key: `${task.published} ${task.base}`,
     needs: branchNeeds(tx, task),
-    spec: () => ({ repository: repositoryFor(tx, task), base: baseOf(task), branch: task.branch }),
+    spec: () => ({
+      repository: repositoryFor(tx, task),
+      forks: [...task.forks],
+      base: baseOf(task),
+      branch: task.branch,
+    }),
   });
   if (!result?.facts) return task;
   const head = { sha: result.facts.sha, branch: task.branch };
-  return recordPublished(tx, updateTask(tx, task, { head }), result.facts);
-}
-
-export function requestRefresh(tx: Tx, task: Task, refresh: NonNullable<Task["refresh"]>): Task {
-  if (task.refresh !== null) return task;
-  tx.touch("task", task.id);
-  return moveTask(tx, task, "gating", { refresh });
-}
-
-/** Rebases the branch, or merges its base in. The review carries over if the change is the same. */
-export function advanceRefresh(tx: Tx, task: Task): Task {
-  const { refresh } = task;
-  if (refresh === null) return task;
-
-  const before = assertFound(findRevision(tx, task), "the revision being refreshed");
-  const result = runJob(tx, {
-    owner: subjectOf(task),
-    kind: "refresh",
-    key: `${before.sha} ${task.base}`,
-    needs: branchNeeds(tx, task),
-    spec: () => ({
-      repository: repositoryFor(tx, task),
-      base: baseOf(task),
-      head: { sha: before.sha, branch: task.branch },
-      ...refresh,
-    }),
-  });
-  if (!result) return task;
-
-  const { outcome } = result;
-  const done = updateTask(tx, task, { refresh: null });
-  if (task.session !== null) tx.touch("conversation", task.session);
-  const about = { task: task.id };
-  switch (outcome.state) {
-    case "branch_moved":
-      return followPush(tx, done, outcome.sha);
-    case "conflict":
-      revisions.update(tx, before, { conflicts: outcome.files });
-      record(
-        tx,
-        "task_rebased",
-        `${task.name} conflicts with ${task.base}, so it was left as it was.`,
-        about,
-      );
-      return done;
-    case "refreshed": {
-      const { facts } = outcome;
-      if (
-        facts.sha === before.sha &&
-        before.facts.conflicts.length > 0 &&
-        facts.base_sha === before.facts.base_sha
-      ) {
-        // Nothing changed, so trying again would change nothing either.
-        revisions.update(tx, before, { conflicts: before.facts.conflicts });
-        return done;
-      }
-      const isSameChange = refresh.method === "merge" || facts.patch_id === before.facts.patch_id;
-      record(tx, "task_rebased", `${task.name} was brought up to date with ${task.base}.`, about);
-      const moved = updateTask(tx, done, { head: { sha: facts.sha, branch: task.branch } });
-      return recordPublished(tx, moved, facts, isSameChange ? before.judged_as : facts.sha);
-    }
-  }
-}
-
-/** History that is not the task's own is never rewritten. */
-export function refreshMethod({ options }: Task): "merge" | "rebase" {
-  return options.keeps_branch || options.method !== undefined ? "merge" : "rebase";
+  const inspected = recordPublished(tx, updateTask(tx, task, { head }), result.facts);
+  if (result.facts.files.length > 0 || task.session === null) return inspected;
+  // Someone reset the branch to its base. That is no merge, so the owner says what becomes of it.
+  const turn = {
+    id: tx.newId(),
+    was_reset: true,
+    reply: "",
+    has_changes: false,
+    uncommitted: null,
+  };
+  return moveTask(tx, inspected, "working", { turn });
 }

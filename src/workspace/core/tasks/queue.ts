@@ -165,8 +165,7 @@ function admit(tx: Tx, task: Task, machine: string | null): void {
   const stackedOn = parent && isOpen(parent) ? parent.branch : (parent?.base ?? undefined);
   moveTask(tx, task, "working", {
     machine,
-    ...(parent?.published &&
-      isOpen(parent) && { options: { ...task.options, fork: parent.published } }),
+    ...(parent?.published && isOpen(parent) && { forks: [parent.published] }),
     base: stackedOn ?? task.base ?? getProject(tx, task.project).base,
     has_slot: takesSlot(task),
     started_at: task.started_at ?? tx.now,

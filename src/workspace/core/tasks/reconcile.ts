@@ -1,10 +1,13 @@
 import type { Tx } from "../../kernel/index.ts";
 import { getConversation, hasPending } from "../conversations/index.ts";
+import { advanceCollection } from "./collecting.ts";
 import { endTask, tidyUp } from "./ending.ts";
 import { edgeHolds } from "./graph.ts";
 import { advanceIntake } from "./intake.ts";
-import { advanceInspection, advancePublishing, advanceRefresh } from "./publishing.ts";
+import { advanceInspection, advancePublishing } from "./publishing.ts";
 import { reconcileQueued } from "./queue.ts";
+import { advanceRefresh } from "./refreshing.ts";
+import { advanceRetargeting } from "./retargeting.ts";
 import {
   findTask,
   isOpen,
@@ -23,13 +26,14 @@ export function reconcileTask(tx: Tx, id: string): void {
   if (task.state === "queued") task = advanceIntake(tx, task);
   if (!isOpen(task)) return tidyUp(tx, task);
 
-  task = advanceRefresh(tx, advancePublishing(tx, task));
+  task = advanceRefresh(tx, advancePublishing(tx, advanceRetargeting(tx, task)));
+  if (!isOpen(task)) return;
   if (task.state === "queued") return advanceQueued(tx, task);
 
   if (isSubmitted(task) && !task.is_committing && task.refresh === null) {
     task = hasNewMessages(tx, task) ? moveTask(tx, task, "working") : advanceInspection(tx, task);
   }
-  if (task.state === "working") advanceWork(tx, task);
+  if (task.state === "working") advanceWork(tx, advanceCollection(tx, task));
 }
 
 function advanceQueued(tx: Tx, task: Task): void {

@@ -1,4 +1,4 @@
-import type { RevisionFacts } from "../../../contract/jobs/index.ts";
+import { type RevisionFacts, withFork } from "../../../contract/jobs/index.ts";
 import type { GateVerdict } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
 import { record, short, type Tx } from "../../kernel/index.ts";
@@ -41,19 +41,17 @@ export function recordVerdicts(tx: Tx, revision: Revision, verdicts: readonly Ga
 }
 
 /** Notes what the task's branch now holds. */
-export function recordPublished(
-  tx: Tx,
-  task: Task,
-  facts: RevisionFacts,
-  judgedAs: string = facts.sha,
-): Task {
+export function recordPublished(tx: Tx, task: Task, facts: RevisionFacts, judgedAs?: string): Task {
   const { sha } = facts;
   const earlier = findRevision(tx, task, sha);
+  // The same commit is another change once it is compared with another base.
+  const isAsBefore = earlier?.facts.merge_base === facts.merge_base;
+  const judgedAfresh = earlier ? `${sha}+${facts.merge_base}` : sha;
   revisions.put(tx, {
     task: task.id,
     sha,
     facts,
-    judged_as: earlier?.judged_as ?? judgedAs,
+    judged_as: isAsBefore ? earlier.judged_as : (judgedAs ?? judgedAfresh),
     verdicts: [],
     conflicts: null,
     created_at: tx.now,
@@ -63,21 +61,25 @@ export function recordPublished(
   tx.touch("task", task.id);
 
   const pull = task.pull ? ` (#${task.pull.number})` : "";
-  if (judgedAs === sha)
+  if (judgedAs === undefined)
     record(tx, "task_submitted", `${task.name} submitted ${short(sha)}${pull}.`, { task: task.id });
-  return updateTask(tx, task, { published: sha });
+  return updateTask(tx, task, { published: sha, forks: withFork(task.forks, facts.merge_base) });
 }
 
 /** The base has moved since the host described this revision. */
-export function recordConflicts(
+export function recordBaseMove(
   tx: Tx,
   revision: Revision,
-  baseSha: string,
-  conflicts: string[],
+  seen: Pick<RevisionFacts, "base_sha" | "conflicts" | "is_adrift">,
 ): void {
-  if (conflicts.length === 0 && revision.facts.conflicts.length === 0) return;
-  const facts = { ...revision.facts, base_sha: baseSha, conflicts };
-  revisions.update(tx, revision, { facts, ...(conflicts.length === 0 && { conflicts: null }) });
+  const isUntroubled = ({ conflicts, is_adrift }: typeof seen) =>
+    conflicts.length === 0 && !is_adrift;
+  if (isUntroubled(seen) && isUntroubled(revision.facts)) return;
+  const facts = { ...revision.facts, ...seen };
+  revisions.update(tx, revision, {
+    facts,
+    ...(seen.conflicts.length === 0 && { conflicts: null }),
+  });
   tx.touch("task", revision.task);
 }
 

@@ -1,6 +1,7 @@
 import type * as z from "zod";
-import { startTask } from "../../../contract/operations/tasks.ts";
 import { PermissionMode } from "../../../contract/jobs/index.ts";
+import { startTask } from "../../../contract/operations/tasks.ts";
+import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { isAmong, PERSON_ROLES } from "../../../contract/roles.ts";
 import {
@@ -72,6 +73,8 @@ function checkBranch(tx: Tx, project: Project, { branch, base, pr_url }: StartIn
     throw invalid("A pull request has its own branch and base: leave `branch` and `base` out.");
   }
   if (branch === undefined) return;
+  if (redact(branch) !== branch)
+    throw invalid("`branch` holds what looks like a secret. Choose another name.");
   // Until it is verified, the project's base may turn out to be this very branch.
   if (project.base === null)
     throw invalid(`${project.name} is not verified yet: leave \`branch\` out, or wait.`);
@@ -151,7 +154,6 @@ export const handleStartTask = handler(startTask, {
     const task = addTask(tx, {
       ...input,
       project,
-      name,
       intake,
       startedBy,
       haste: now ? "now" : null,

@@ -2,6 +2,7 @@ import type { Model, Priority } from "../../../contract/fields.ts";
 import type {
   Commit,
   Pull,
+  ResultOf,
   SpecOf,
   Usage,
   WorktreePlace,
@@ -25,6 +26,8 @@ import {
 
 /** What was asked for when the task was added. */
 export interface TaskOptions {
+  /** Its name was given to it, and may be published. One that was made from a prompt may not. */
+  readonly has_public_name?: boolean;
   readonly description?: string;
   readonly scope?: readonly string[];
   readonly scope_changes?: readonly string[];
@@ -55,8 +58,9 @@ export interface TaskOptions {
   readonly is_disarmed?: boolean;
   /** What the owner has allowed beyond the budget of every task. */
   readonly extra_budget_usd?: number;
-  /** For a stacked task: the head of its parent that it was built on, and the last one it was moved to. */
-  readonly fork?: string;
+  /** It ended `done` because its base had all of its change, so what needs it may start. */
+  readonly is_redundant?: boolean;
+  /** For a stacked task: the last head of its parent that it was moved to. */
   readonly restacked_for?: string;
 }
 
@@ -68,12 +72,23 @@ export type Intake =
   | { readonly kind: "pull"; readonly number: number }
   | { readonly kind: "revert"; readonly before: string; readonly after: string };
 
+export type HeldPush = Extract<ResultOf<"publish">["outcome"], { state: "flawed" | "refused" }>;
+
 /** The agent's last turn that ended well. */
 export interface Turn {
   readonly id: string;
   readonly reply: string;
   readonly has_changes: boolean;
   readonly uncommitted: WorktreeState["uncommitted"];
+  readonly ignored?: readonly string[];
+  /** The rest is not known until a host has collected its worktree. */
+  readonly needs_collecting?: boolean;
+  /** The task was finished by hand, so its agent gets no further turn unasked. */
+  readonly is_last?: boolean;
+  /** No agent ended it: someone reset the branch. */
+  readonly was_reset?: boolean;
+  /** Why its head was not pushed. */
+  readonly held?: HeldPush;
 }
 
 export interface Task {
@@ -108,18 +123,25 @@ export interface Task {
   readonly machines: readonly string[];
   readonly turn: Turn | null;
   readonly commit_refusals: number;
-
+  /** How often its head has been kept from the remote since one was last pushed. */
+  readonly push_refusals: number;
   readonly base: string | null;
+  /** The project's new base, which it is about to follow. */
+  readonly next_base: string | null;
+  /** The commits of its base that it has been built on. */
+  readonly forks: readonly string[];
   readonly branch: string;
   readonly head: Commit | null;
   /** Where the last launch left the worktree. */
   readonly left_at: string | null;
+  /** The tip of its branch that the worktree has taken in. */
+  readonly synced: string | null;
   readonly checkpoints: readonly Commit[];
   readonly receive_base: boolean;
   /** The commit being pushed to its branch, and the one that the branch holds. */
   readonly publishing: Commit | null;
   readonly published: string | null;
-  readonly refresh: Pick<SpecOf<"refresh">, "method" | "fork"> | null;
+  readonly refresh: Pick<SpecOf<"refresh">, "method"> | null;
   readonly pull: Pull | null;
   readonly pull_number: number | null;
 
@@ -151,6 +173,7 @@ export const tasks = table<Task, "id">("tasks", {
     "machines",
     "turn",
     "head",
+    "forks",
     "checkpoints",
     "publishing",
     "refresh",

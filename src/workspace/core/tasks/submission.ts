@@ -19,7 +19,10 @@ import {
   isIdle,
   post,
 } from "../conversations/index.ts";
+import { requestCollection } from "./collecting.ts";
 import { endTask } from "./ending.ts";
+import { flawQuestion, unclearedFlaws } from "./flaws.ts";
+import { handOver, tellOfIgnored } from "./held-pushes.ts";
 import { advancePublishing, repositoryFor } from "./publishing.ts";
 import { findRevision, recordVerdicts } from "./revisions.ts";
 import { getTask, moveTask, type Task, type Turn, updateTask } from "./store.ts";
@@ -57,22 +60,41 @@ export function advanceWork(tx: Tx, task: Task): void {
     if (!isIdle(conversation) || conversation.is_stopped) return;
   }
   const { turn } = task;
-  if (turn === null || task.publishing !== null || pendingHolds(tx, task).length > 0) return;
-
-  const { uncommitted } = turn;
-  if (uncommitted && uncommitted.cause !== "git" && task.commit_refusals < MAX_COMMIT_REFUSALS) {
-    const problem =
-      uncommitted.cause === "hook"
-        ? "A commit hook refused your changes"
-        : "Your worktree has unresolved conflicts";
-    const text = `${problem}. Mend that, and commit.\n${fence("git commit", uncommitted.output)}`;
-    post(tx, assertFound(task.session, "a worker"), { text });
+  if (turn === null || turn.needs_collecting || task.publishing !== null) return;
+  if (turn.is_last && !turn.has_changes && !turn.uncommitted) {
+    endTask(tx, task, "done", "It was finished by hand, with nothing to merge.");
     return;
   }
+  if (pendingHolds(tx, task).length > 0) return;
+  if (turn.held) return handOver(tx, task, turn, turn.held);
+  if (tellOfUncommitted(tx, task, turn) || tellOfIgnored(tx, task, turn)) return;
 
   const question = questionAbout(tx, task, turn);
-  if (question) raiseAsk(tx, { ...question, key: turnKey(turn), task: task.id });
+  if (question) raiseAsk(tx, { key: turnKey(turn), ...question, task: task.id });
   else submit(tx, task);
+}
+
+const UNCOMMITTED = {
+  hook: "A commit hook refused your changes",
+  conflict: "Your worktree has unresolved conflicts",
+  repository: "Not all of your work can be committed",
+};
+
+function tellOfUncommitted(tx: Tx, task: Task, { uncommitted, is_last }: Turn): boolean {
+  if (
+    !uncommitted ||
+    uncommitted.cause === "git" ||
+    is_last ||
+    task.commit_refusals >= MAX_COMMIT_REFUSALS
+  )
+    return false;
+  const text = `${UNCOMMITTED[uncommitted.cause]}. Mend that, and commit.\n${fence("git commit", uncommitted.output)}`;
+  post(tx, assertFound(task.session, "a worker"), { text });
+  return true;
+}
+
+export function quoteOf({ reply }: Turn): string {
+  return reply.trim() === "" ? "The agent said nothing." : `The agent said:\n${reply}`;
 }
 
 export function blockedLine({ reply }: Turn): string | undefined {
@@ -83,9 +105,12 @@ function turnKey(turn: Turn): string {
   return `turn:${turn.id}`;
 }
 
-function questionAbout(tx: Tx, task: Task, turn: Turn): Omit<Question, "key"> | undefined {
-  const quote =
-    turn.reply.trim() === "" ? "The agent said nothing." : `The agent said:\n${turn.reply}`;
+function questionAbout(
+  tx: Tx,
+  task: Task,
+  turn: Turn,
+): (Omit<Question, "key"> & Partial<Question>) | undefined {
+  const quote = quoteOf(turn);
   if (turn.uncommitted) {
     const detail = `Its worktree is kept. Mend the cause, then approve to go on.\n\n${clip(turn.uncommitted.output, 2_000)}`;
     return { kind: "blocked", title: `The work of ${task.name} could not be committed`, detail };
@@ -95,15 +120,25 @@ function questionAbout(tx: Tx, task: Task, turn: Turn): Omit<Question, "key"> | 
     const detail = `Reply to unblock it, approve to let it go on as it sees fit, or decline to drop it.\n\n${quote}`;
     return { kind: "blocked", title: `${task.name} is blocked: ${blocked}`, detail };
   }
+  if (turn.was_reset) {
+    const detail =
+      "Its earlier work stays under a ref on its machine. Reply to have its agent start again from the branch, approve to end it as done, or decline to drop it.";
+    return {
+      kind: "no_change",
+      title: `Someone reset the branch of ${task.name}, so it has nothing to merge`,
+      detail,
+    };
+  }
   if (!turn.has_changes) {
     const detail = `Reply to go on with the work, approve to end it as done, or decline to drop it.\n\n${quote}`;
     return { kind: "no_change", title: `${task.name} ended with no change`, detail };
   }
-  const failed =
-    findRevision(tx, task, task.head?.sha)?.verdicts.filter(({ verdict }) => verdict === "fail") ??
-    [];
+  const revision = findRevision(tx, task, task.head?.sha);
+  const failed = revision?.verdicts.filter(({ verdict }) => verdict === "fail") ?? [];
   if (failed.length === 0) return undefined;
 
+  const flaws = unclearedFlaws(tx, task, revision?.facts.flaws ?? []);
+  if (flaws.length > 0) return flawQuestion(task, flaws, `${turn.id}:${flaws[0]?.id}`);
   const failures = failed.map(({ gate, reason }) => `${gate}: ${reason}`).join("\n");
   return {
     kind: "unchanged",
@@ -143,17 +178,24 @@ export function replyOrDrop(tx: Tx, task: Task, ask: Ask): void {
   }
 }
 
+export function judgeAgain(tx: Tx, task: Task): void {
+  const revision = findRevision(tx, task);
+  if (!revision) return;
+  recordVerdicts(tx, revision, []);
+  rejudging.run(tx, task);
+}
+
 export function answerTurnAsk(tx: Tx, ask: Ask): void {
   if (ask.task === null || !ask.key.startsWith("turn:")) return;
   const task = getTask(tx, ask.task);
   if (ask.answer !== "approve") return replyOrDrop(tx, task, ask);
 
-  const revision = findRevision(tx, task);
   if (ask.kind === "no_change") {
     endTask(tx, task, "done", ask.text ?? "There was nothing to change.");
-  } else if (ask.kind === "unchanged" && revision) {
-    recordVerdicts(tx, revision, []);
-    rejudging.run(tx, task);
+  } else if (ask.kind === "unchanged") {
+    judgeAgain(tx, task);
+  } else if (task.turn?.uncommitted?.cause === "git") {
+    requestCollection(tx, task, { reply: task.turn.reply });
   } else if (task.session !== null) {
     post(tx, task.session, { text: ask.text ?? "Go on as you see fit.", author: authorOf(tx) });
   }

@@ -1,11 +1,12 @@
 import type { WorktreePlace } from "../../../contract/jobs/index.ts";
+import { AskKind } from "../../../contract/views/asks.ts";
 import { assertFound, clipStart, type Hold, type Tx } from "../../kernel/index.ts";
 import { transferAsks, withdrawTaskAsks } from "../asks/index.ts";
 import {
   addUsage,
+  type Conversation,
   createConversation,
   getConversation,
-  type Conversation,
   type Launch,
   type LaunchEnding,
   post,
@@ -14,7 +15,10 @@ import {
 } from "../conversations/index.ts";
 import { cancelJob, listLinkedMachines, type Machine } from "../machines/index.ts";
 import { getProject, isPath, policyOf, preparationOf } from "../projects/index.ts";
-import { promptOf, repositoryFor } from "./publishing.ts";
+import { receiveWorktree, requestCollection } from "./collecting.ts";
+import { listCleared } from "./flaws.ts";
+import { listMergedNeeds } from "./graph.ts";
+import { promptOf, repositoryFor, titleOf } from "./publishing.ts";
 import {
   baseOf,
   getTask,
@@ -26,6 +30,16 @@ import {
   tasks,
   updateTask,
 } from "./store.ts";
+
+/** These lose their point once the worktree is about to give another head. */
+export const ASKS_ABOUT_A_HEAD: readonly AskKind[] = [
+  "no_change",
+  "unchanged",
+  "blocked",
+  "merge",
+  "push",
+  "edits",
+];
 
 function taskOf(tx: Tx, conversation: Conversation): Task {
   return getTask(tx, assertFound(conversation.task, "a worktree's task"));
@@ -50,7 +64,7 @@ export function arrivedOn(task: Task, machine: string): Task {
   return { ...task, machine, machines };
 }
 
-function worktreePlace(tx: Tx, task: Task): WorktreePlace {
+export function worktreePlace(tx: Tx, task: Task): WorktreePlace {
   const project = getProject(tx, task.project);
   const preparation = preparationOf(project);
   // A checkpoint is as public as the remote, so none is pushed until another machine could use it.
@@ -64,9 +78,16 @@ function worktreePlace(tx: Tx, task: Task): WorktreePlace {
     base: baseOf(task),
     head: task.head,
     left_at: task.left_at,
+    synced: task.synced,
+    forks: [...task.forks],
+    needs:
+      task.head === null
+        ? listMergedNeeds(tx, task).flatMap(({ merged_sha }) => merged_sha ?? [])
+        : [],
+    cleared: listCleared(tx, task.project),
     receive_base: task.receive_base,
     checkpoint: isShared && policyOf(project).checkpoints ? checkpointBranch(task) : null,
-    commit_message: task.name,
+    commit_message: titleOf(task),
     progress_file: task.options.progress?.file ?? null,
     packet: task.options.packet,
   };
@@ -91,6 +112,8 @@ export function worktreeHolds(tx: Tx, conversation: Conversation): Hold | undefi
   if (conversation.place.kind !== "worktree") return undefined;
   const task = taskOf(tx, conversation);
   if (task.is_committing) return { kind: "merging", reason: "A merge is in progress." };
+  if (task.next_base !== null)
+    return { kind: "rebase", reason: `It is moving to the base ${task.next_base}.` };
   if (task.refresh) return { kind: "rebase", reason: "Its branch is being brought up to date." };
   return undefined;
 }
@@ -106,40 +129,30 @@ export function noteLaunchStart(
     updateTask(tx, task, { machine, machines });
     return;
   }
-  withdrawTaskAsks(tx, task.id, ["no_change", "unchanged", "blocked", "merge"]);
+  withdrawTaskAsks(tx, task.id, ASKS_ABOUT_A_HEAD);
+  cancelJob(tx, subjectOf(task), "collect");
   moveTask(tx, task, isSubmitted(task) ? "working" : task.state, { machine, machines, turn: null });
 }
 
 export function noteLaunchEnd(tx: Tx, { conversation, launch, result }: LaunchEnding): void {
   if (conversation.task === null) return;
-  const task = taskOf(tx, conversation);
+  const before = taskOf(tx, conversation);
+  const task = updateTask(tx, before, { usage: addUsage(before.usage, result.usage) });
   tx.touch("task", task.id);
-  const usage = addUsage(task.usage, result.usage);
-
-  const { worktree } = result;
   const isWorker = conversation.id === task.session && launch.access !== "handoff";
   // A launch that was superseded by a move says nothing about the worktree of today.
-  if (!isWorker || !worktree || launch.machine !== task.machine) {
-    updateTask(tx, task, { usage });
+  if (!isWorker || launch.machine !== task.machine) return;
+
+  const { worktree } = result;
+  const isComplete = result.outcome === "completed" && !task.turn?.is_last;
+  const turn = isComplete ? { id: launch.id, reply: clipStart(result.reply, 4_000) } : null;
+  if (!worktree) {
+    if (turn && isOpen(task)) requestCollection(tx, task, turn);
     return;
   }
-
-  const { head: sha, has_changes, uncommitted } = worktree;
-  const hasMoved = sha !== task.head?.sha;
-  if (hasMoved && has_changes) updateConversation(tx, conversation.id, { idle_turns: 0 });
-  const isComplete = result.outcome === "completed";
-  const turn = { id: launch.id, reply: clipStart(result.reply, 4_000), has_changes, uncommitted };
-  updateTask(tx, task, {
-    usage,
-    left_at: sha,
-    ...(hasMoved && { head: { sha, branch: task.branch } }),
-    ...(worktree.checkpointed && sha !== task.published && withCheckpoint(task, sha)),
-    ...(isComplete && {
-      turn,
-      receive_base: false,
-      commit_refusals: uncommitted ? task.commit_refusals + 1 : 0,
-    }),
-  });
+  const hasMoved = worktree.head !== task.head?.sha;
+  if (hasMoved && worktree.has_changes) updateConversation(tx, conversation.id, { idle_turns: 0 });
+  receiveWorktree(tx, task, worktree, turn);
 }
 
 /** The task goes on without its machine, from the newest commit that the remote holds. */
@@ -157,7 +170,7 @@ export function abandonWorktree(tx: Tx, task: Task, why: string): Task {
     machine: null,
     left_at: null,
     head,
-    ...(isLost && { turn: null, publishing: null }),
+    ...(isLost && { turn: null, publishing: null, synced: null }),
   });
 }
 

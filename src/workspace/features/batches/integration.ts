@@ -12,6 +12,10 @@ export type Mode = "fast-forward" | "merge" | "pr";
 
 const METHODS = { "fast-forward": "fast_forward", merge: "merge", pr: undefined } as const;
 
+function forksOf({ fork }: Batch): string[] {
+  return fork === null ? [] : [fork];
+}
+
 export function inspectRequest(
   project: Project,
   batch: Batch,
@@ -21,7 +25,12 @@ export function inspectRequest(
     kind: "inspect",
     key: `${batch.id} ${base}`,
     needs: needsOf(project, ["work", "merge"]),
-    spec: () => ({ repository: repositoryOf(project), base, branch: batch.branch }),
+    spec: () => ({
+      repository: repositoryOf(project),
+      forks: forksOf(batch),
+      base,
+      branch: batch.branch,
+    }),
   };
 }
 
@@ -68,6 +77,7 @@ export function integrate(tx: Tx, batch: Batch, base: string, mode: Mode, armedB
     author: SLUICE,
     base,
     branch: batch.branch,
+    forks: forksOf(batch),
     intake: { kind: "branch" },
     isWritten: true,
     armedBy,

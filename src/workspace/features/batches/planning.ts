@@ -6,7 +6,7 @@ import { rankPackets } from "../../../packets/schedule.ts";
 import { SLUICE } from "../../core/conversations/index.ts";
 import { type JobRequest, needsOf, runJob } from "../../core/machines/index.ts";
 import { getProject, type Project, policyOf, repositoryOf } from "../../core/projects/index.ts";
-import { addEdge, addTask, addGroup, type TaskOptions } from "../../core/tasks/index.ts";
+import { addEdge, addGroup, addTask, type TaskOptions } from "../../core/tasks/index.ts";
 import { assertFound, clip, plural, record, type Tx } from "../../kernel/index.ts";
 import { assignmentOf } from "./brief.ts";
 import { type Batch, batches, configOf, ownerOf, runs, updateBatch } from "./store.ts";
@@ -59,7 +59,7 @@ export function advancePlanning(tx: Tx, batch: Batch): void {
   });
   if (!made) return;
   addPackets(tx, batch, project, batch.planned);
-  updateBatch(tx, batch, { state: "running", planned: null });
+  updateBatch(tx, batch, { state: "running", planned: null, fork: made.fork });
   record(
     tx,
     "batch_changed",

@@ -102,6 +102,7 @@ const start = handler(operations.orchStart, {
       operator,
       branch: `orch/${slug}-${id}`,
       base: null,
+      fork: null,
       state: "launching",
       config: null,
       planned: null,

@@ -16,6 +16,8 @@ export interface Batch {
   readonly operator: string;
   readonly branch: string;
   readonly base: string | null;
+  /** The commit of the base at which its branch began. */
+  readonly fork: string | null;
   /** Only what its tasks cannot tell. `stopping` lets the running packets finish. */
   readonly state:
     | "launching"

@@ -19,6 +19,7 @@ const NEWS: Partial<Record<EventType, "progress" | "notice">> = {
   landing_void: "notice",
   merged_outside_gates: "notice",
   commit_not_landed: "notice",
+  base_rewritten: "notice",
   base_red: "notice",
   base_green: "progress",
   batch_changed: "progress",

@@ -26,12 +26,13 @@ import {
   checkpointBranch,
   findGroup,
   getTask,
-  repositoryFor,
+  receiveWorktree,
   subjectOf,
   type Task,
   updateTask,
   withCheckpoint,
   worktreeNeeds,
+  worktreePlace,
 } from "../../core/tasks/index.ts";
 import { assertFound, type Hold, record, type Tx } from "../../kernel/index.ts";
 
@@ -101,35 +102,39 @@ export function reconcileMove(tx: Tx, id: string): void {
 function checkpoint(tx: Tx, task: Task, source: Machine, target: Machine): void {
   const result = runJob(tx, {
     owner: subjectOf(task),
-    kind: "checkpoint",
+    kind: "collect",
+    name: "checkpoint",
     key: target.id,
     needs: worktreeNeeds(tx, task),
     spec: () => ({
-      repository: repositoryFor(tx, task),
-      task: task.id,
-      checkpoint: checkpointBranch(task),
+      // Merging the base in is left to the next turn, which can settle a conflict.
+      place: {
+        ...worktreePlace(tx, task),
+        checkpoint: checkpointBranch(task),
+        receive_base: false,
+      },
+      needs_checkpoint: true,
     }),
   });
   if (!result) {
     const error = findJob(tx, subjectOf(task), "checkpoint")?.error;
-    if (error && error.count >= MAX_CHECKPOINT_ERRORS)
+    if (error && error.count >= MAX_CHECKPOINT_ERRORS) {
       finish(
         tx,
         task,
         `${task.name} stays on ${source.name}, as its work could not be sent: ${error.message}`,
       );
+    }
     return;
   }
-  if (result.sha === null)
-    return arrive(tx, abandonWorktree(tx, task, `${source.name} had no worktree`), source, target);
-
-  // A branch that was rebased or pushed to since the last turn is ahead of the worktree.
-  const saved = withCheckpoint(task, result.sha);
-  const isBehind =
-    task.published !== null && task.head?.sha === task.published && result.sha === task.left_at;
+  const { worktree } = result;
+  const collected = receiveWorktree(tx, task, worktree, null);
+  const saved = withCheckpoint(collected, assertFound(worktree.checkpoint, "a checkpoint"));
+  // A submitted head stays the task's own, at the branch where the gates know it.
+  const isPublished = worktree.checkpoint === task.published;
   arrive(
     tx,
-    updateTask(tx, task, isBehind ? { checkpoints: saved.checkpoints } : saved),
+    updateTask(tx, collected, isPublished ? { checkpoints: saved.checkpoints } : saved),
     source,
     target,
   );

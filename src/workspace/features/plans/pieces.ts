@@ -132,6 +132,7 @@ function addPiece(tx: Tx, parent: Task, plan: Plan, piece: Piece): string {
   return addTask(tx, {
     project: getProject(tx, parent.project),
     name: piece.name,
+    hasPrivateName: true,
     base: baseOf(parent),
     priority: parent.priority,
     armedBy: parent.armed_by ?? undefined,

@@ -1,7 +1,5 @@
 import { type Ask, listTaskAsks, raiseAsk, withdrawAsk } from "../../core/asks/index.ts";
 import { getConversation, isIdle } from "../../core/conversations/index.ts";
-import { needsOf, runJob } from "../../core/machines/index.ts";
-import { getProject } from "../../core/projects/index.ts";
 import {
   baseOf,
   findRevision,
@@ -11,53 +9,33 @@ import {
   isSubmitted,
   listDependants,
   replyOrDrop,
-  repositoryFor,
   requestRefresh,
-  subjectOf,
+  retargetPull,
   type Task,
   updateTask,
 } from "../../core/tasks/index.ts";
 import type { Hold, Tx } from "../../kernel/index.ts";
-
-function withOptions(tx: Tx, task: Task, options: Task["options"]): Task {
-  return updateTask(tx, task, { options: { ...task.options, ...options } });
-}
 
 function orphanKey(child: Task, parent: Task): string {
   return `orphan:${child.id}:${parent.ended_at}`;
 }
 
 /** Keeps a child on top of its parent, and moves it to the parent's base once that has ended. */
-export function restack(tx: Tx, before: Task): void {
-  const parent = findStackParent(tx, before);
-  if (!parent || !isSubmitted(before) || before.refresh !== null || before.is_committing) return;
-  if (before.session !== null && !isIdle(getConversation(tx, before.session))) return;
-  const revision = findRevision(tx, before);
+export function restack(tx: Tx, child: Task): void {
+  const parent = findStackParent(tx, child);
+  if (!parent || !isSubmitted(child) || child.refresh !== null || child.is_committing) return;
+  if (child.session !== null && !isIdle(getConversation(tx, child.session))) return;
+  const revision = findRevision(tx, child);
   if (!revision) return;
 
-  const { merge_base } = revision.facts;
-  const isOnParent = before.base === parent.branch;
-  const fork = !isOnParent
-    ? undefined
-    : findRevision(tx, parent, merge_base)
-      ? merge_base
-      : before.options.fork;
-  const child = withOptions(tx, before, { fork });
-  if (!isOnParent) return;
+  if (child.base !== parent.branch) return;
 
   if (isOpen(parent)) {
     const tip = parent.published;
-    if (
-      tip === null ||
-      tip === fork ||
-      tip === child.options.restacked_for ||
-      revision.conflicts !== null
-    )
-      return;
-    requestRefresh(tx, withOptions(tx, child, { restacked_for: tip }), {
-      method: "rebase",
-      fork: fork ?? null,
-    });
+    const isSettled = tip === revision.facts.merge_base || tip === child.options.restacked_for;
+    if (tip === null || isSettled || revision.conflicts !== null) return;
+    const options = { ...child.options, restacked_for: tip };
+    requestRefresh(tx, updateTask(tx, child, { options }), "rebase");
   } else if (parent.state === "merged" || isExcused(tx, child, parent)) {
     moveOffParent(tx, child, parent);
   }
@@ -77,26 +55,8 @@ function isExcused(tx: Tx, child: Task, parent: Task): boolean {
 /** Retarget first: a forge closes a pull request whose base branch is deleted. */
 function moveOffParent(tx: Tx, child: Task, parent: Task): void {
   const base = baseOf(parent);
-  const { pull } = child;
-  const isRetargeted =
-    pull === null ||
-    runJob(tx, {
-      owner: subjectOf(child),
-      kind: "forge",
-      name: "retarget",
-      key: base,
-      needs: needsOf(getProject(tx, child.project), ["work", "merge"]),
-      spec: () => ({
-        repository: repositoryFor(tx, child),
-        request: { action: "retarget" as const, pull: pull.number, base },
-      }),
-    }) !== undefined;
-  if (!isRetargeted) return;
-
-  requestRefresh(tx, updateTask(tx, child, { base }), {
-    method: "rebase",
-    fork: child.options.fork ?? parent.published,
-  });
+  if (!retargetPull(tx, child, base)) return;
+  requestRefresh(tx, updateTask(tx, child, { base }), "rebase");
   tx.touch("remote", child.project);
   tx.touch("task", parent.id);
 }

@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { Id, Sha } from "../ids.ts";
+import { LIMITS } from "../limits.ts";
+import { WorktreePlace, WorktreeState } from "./launch.ts";
+import { Commit, Problem, Repository } from "./repository.ts";
+
+/** Take in what its branch and its base have become, and commit what a task's worktree holds. */
+export const CollectSpec = z.object({
+  kind: z.literal("collect"),
+  place: WorktreePlace,
+  /** It fails unless the checkpoint is pushed. */
+  needs_checkpoint: z.boolean(),
+});
+
+export const CollectResult = z.object({ kind: z.literal("collect"), worktree: WorktreeState });
+
+/** Say what has been done in a task's worktree since its last launch, and change nothing. */
+export const LookSpec = z.object({
+  kind: z.literal("look"),
+  repository: Repository,
+  task: Id,
+  left_at: Sha,
+});
+
+export const LookResult = z.object({
+  kind: z.literal("look"),
+  edits: z
+    .object({ tree: Sha, files: z.array(z.string().max(4_096)).max(LIMITS.findings) })
+    .nullable(),
+});
+
+/** Remove an ended task's worktree, once a ref of the mirror reaches all its work. */
+export const CleanSpec = z.object({
+  kind: z.literal("clean"),
+  repository: Repository,
+  task: Id,
+  /** The head that merged, if one did. */
+  merged_head: Sha.nullable(),
+  /** Branches of the remote to delete, each only while it still holds that commit. */
+  branches: z.array(Commit),
+});
+export const CleanResult = z.object({
+  kind: z.literal("clean"),
+  /** Why the worktree was kept, if it was. */
+  kept: Problem.nullable(),
+  /** A commit of the worktree that is later than `merged_head`, and so did not land. */
+  unlanded: Sha.nullable(),
+});

@@ -1,0 +1,207 @@
+import { Flaw } from "../../contract/jobs/index.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import { redact } from "../../contract/redact.ts";
+import { findSecrets } from "../secrets/find.ts";
+import { type Scan, scanObjects, secretId } from "../secrets/objects.ts";
+import { digestOf, shorten } from "../text.ts";
+import { attributeRules, readAttribute } from "./attributes.ts";
+import { type Change, type FileDiff, GITLINK_MODE, isEdit } from "./diff.ts";
+import type { Fork } from "./fork.ts";
+import type { Mirror } from "./mirror.ts";
+import { splitNul } from "./run.ts";
+import { findUndoing } from "./undoing.ts";
+
+const CONFLICT_MARKER = /^(<{7}|>{7})( |\r?$)/;
+
+export function isConflictMarker(line: string): boolean {
+  return CONFLICT_MARKER.test(line);
+}
+
+/** `identity` is what makes it this flaw and no other. */
+export function flaw(kind: Flaw["kind"], identity: unknown, text: string): Flaw {
+  return { kind, id: digestOf([kind, identity]), text: shorten(redact(text), 1_000) };
+}
+
+/** What a head's own change holds that nobody is likely to have meant. */
+export async function findFlaws(
+  mirror: Mirror,
+  fork: Fork,
+  files: readonly FileDiff[],
+  known: readonly string[],
+): Promise<Flaw[]> {
+  const found = await Promise.all([
+    findUnfitContent(mirror, files, known),
+    findUnfiltered(mirror, fork, files),
+    findNestedRepositories(mirror, fork.head, files),
+    findCaseCollisions(mirror, fork.head, files),
+    findUndoing(mirror, fork, files),
+  ]);
+  const marked = files
+    .filter(
+      ({ added, removed }) =>
+        added.filter(isConflictMarker).length > removed.filter(isConflictMarker).length,
+    )
+    .map(({ path, added }) =>
+      flaw(
+        "conflict_markers",
+        [path, added.filter(isConflictMarker)],
+        `${path} holds conflict markers. Resolve the conflict.`,
+      ),
+    );
+  return [...new Map([...found.flat(), ...marked].map((each) => [each.id, each])).values()];
+}
+
+export function sizeFlaw(path: string, blob: string, { bytes, isBinary }: Scan): Flaw | undefined {
+  const limit = isBinary ? LIMITS.binary_file_bytes : LIMITS.text_file_bytes;
+  if (bytes <= limit) return undefined;
+  const text = `${path} has ${Math.round(bytes / 1e6)} MB, which every clone would carry for ever.`;
+  return flaw("large_file", blob, text);
+}
+
+/** A secret that the file held before, or a size that it had, is not this change's doing. */
+async function findUnfitContent(
+  mirror: Mirror,
+  files: readonly Change[],
+  known: readonly string[],
+): Promise<Flaw[]> {
+  const written = files.filter(
+    ({ status, mode, blob, old_blob }) =>
+      status !== "deleted" && mode !== GITLINK_MODE && blob !== old_blob,
+  );
+  const scans = await scanObjects(
+    mirror,
+    written.map(({ blob }) => blob),
+    known,
+  );
+  const flaws: Flaw[] = [];
+  const flawsOf = (path: string, blob: string, scan: Scan | undefined): Flaw[] => [
+    ...(scan?.secrets ?? []).map(({ kind, id }) => ({
+      ...flaw("secret", id, `${path} holds what looks like a secret (${kind}).`),
+      id,
+    })),
+    ...[scan && sizeFlaw(path, blob, scan)].filter((each) => each !== undefined),
+  ];
+  for (const file of written) {
+    const now = flawsOf(file.path, file.blob, scans.get(file.blob));
+    const old =
+      now.length > 0 && isEdit(file)
+        ? await scanObjects(mirror, [file.old_blob], known)
+        : undefined;
+    const before = flawsOf(file.path, file.blob, old?.get(file.old_blob));
+    flaws.push(...now.filter(({ id }) => !before.some((each) => each.id === id)));
+  }
+
+  const names = files
+    .filter(({ status }) => status === "added" || status === "renamed")
+    .map(({ path }) => path);
+  for (const { kind, value } of await findSecrets(names.join("\n"), known)) {
+    const id = secretId(mirror, value);
+    flaws.push({
+      ...flaw("secret", id, `The name of a new file holds what looks like a secret (${kind}).`),
+      id,
+    });
+  }
+  return flaws;
+}
+
+/** A filter may be what encrypts a file, so one that did not run is as bad as a secret. */
+async function findUnfiltered(
+  mirror: Mirror,
+  { sha, head }: Fork,
+  files: readonly Change[],
+): Promise<Flaw[]> {
+  if (!/filter=(?!lfs\b)/.test(await attributeRules(mirror, sha))) return [];
+  const written = files.filter(({ status }) => status !== "deleted");
+  const paths = written.map(({ path }) => path);
+  const [before, after] = await Promise.all([
+    readAttribute(mirror, sha, "filter", paths),
+    readAttribute(mirror, head, "filter", paths),
+  ]);
+  const { checkout, filters } = mirror.user;
+  return written.flatMap(({ path, blob }) => {
+    const name = before.get(path) ?? "unset";
+    if (["lfs", "set", "unset"].includes(name)) return [];
+    const isUnknown = checkout === undefined && !filters.has(name);
+    if (!isUnknown && after.get(path) === name) return [];
+    const cause = isUnknown ? "is not set up on this machine" : "this change takes away";
+    return flaw(
+      "unfiltered",
+      blob,
+      `${path} did not go through the filter "${name}", which ${cause}.`,
+    );
+  });
+}
+
+async function findNestedRepositories(
+  mirror: Mirror,
+  head: string,
+  files: readonly Change[],
+): Promise<Flaw[]> {
+  const links = files.filter(({ mode, old_mode }) => mode === GITLINK_MODE && old_mode !== mode);
+  if (links.length === 0) return [];
+  const { stdout } = await mirror.git.attempt([
+    "config",
+    "-z",
+    `--blob=${head}:.gitmodules`,
+    "--get-regexp",
+    "\\.path$",
+  ]);
+  const declared = splitNul(stdout).map((entry) => entry.slice(entry.indexOf("\n") + 1));
+  return links
+    .filter(({ path }) => !declared.includes(path))
+    .map(({ path, blob }) =>
+      flaw(
+        "nested_repository",
+        blob,
+        `${path} is committed as a pointer to another repository, without its files. Remove its .git, run \`git rm --cached\` on it, and add it again.`,
+      ),
+    );
+}
+
+/** On macOS and Windows, two such names are one file, and a checkout is never clean again. */
+export async function findCaseCollisions(
+  mirror: Mirror,
+  treeish: string,
+  files: readonly Change[],
+): Promise<Flaw[]> {
+  const added = files.filter(({ status }) => status === "added" || status === "renamed");
+  if (added.length === 0) return [];
+  const fold = (path: string) => path.normalize("NFC").toLowerCase();
+  const spellings = new Map<string, string[]>();
+  for (const path of splitNul(
+    await mirror.git(["ls-tree", "-r", "-t", "-z", "--name-only", treeish]),
+  )) {
+    spellings.set(fold(path), [...(spellings.get(fold(path)) ?? []), path]);
+  }
+
+  const flaws: Flaw[] = [];
+  const addedPaths = new Set(added.map(({ path }) => path));
+  const withFolders = (path: string) =>
+    path.split("/").map((_, index, parts) => parts.slice(0, index + 1).join("/"));
+  for (const path of new Set([...addedPaths].flatMap(withFolders))) {
+    const names = spellings.get(fold(path)) ?? [];
+    if (names.length < 2) continue;
+    // Two folders that collided before are not this change's doing.
+    const inside = splitNul(
+      await mirror.git([
+        "--literal-pathspecs",
+        "ls-tree",
+        "-r",
+        "-z",
+        "--name-only",
+        treeish,
+        "--",
+        path,
+      ]),
+    );
+    if (!inside.every((each) => addedPaths.has(each))) continue;
+    flaws.push(
+      flaw(
+        "case_collision",
+        names,
+        `${names.join(" and ")} differ only in case, so they collide on macOS and Windows. Keep one name.`,
+      ),
+    );
+  }
+  return flaws;
+}

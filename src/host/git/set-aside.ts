@@ -1,0 +1,35 @@
+import { redact } from "../../contract/redact.ts";
+import { shorten } from "../text.ts";
+import type { Checkout } from "./checkout.ts";
+import type { Mirror } from "./mirror.ts";
+
+/** Puts a commit of the mirror under a ref of its own, and has the user told of it. */
+export async function setAside(
+  mirror: Mirror,
+  task: string,
+  sha: string,
+  reason: string,
+): Promise<void> {
+  const ref = `refs/sluice/kept/${task}/${sha}`;
+  await mirror.git(["update-ref", ref, sha]);
+  announce(mirror, task, ref, reason);
+}
+
+export function announce(
+  { context, folder }: Mirror,
+  task: string,
+  ref: string,
+  reason: string,
+): void {
+  context.setAside.push({ task, ref, repository: folder, reason: shorten(redact(reason), 1_000) });
+}
+
+/** Copies a worktree's commit into the mirror, which never prunes it. */
+export async function takeCommit(
+  mirror: Mirror,
+  { folder }: Checkout,
+  sha: string,
+): Promise<string> {
+  if (mirror.recall(`has ${sha}`) === undefined) await mirror.takeFrom(folder, [sha], sha);
+  return sha;
+}

@@ -1,0 +1,70 @@
+import { Flaw } from "../../contract/jobs/index.ts";
+import { type Change, isEdit, listChanges, listHunks, namesOf } from "./diff.ts";
+import { flaw } from "./flaws.ts";
+import { type Fork, ownRange } from "./fork.ts";
+import { hasCommit, isAncestor, listCommits } from "./history.ts";
+import type { Mirror } from "./mirror.ts";
+
+const REVERTS = /This reverts (?:commit )?([0-9a-f]{7,64})/g;
+
+/**
+ * Finds edits that exactly undo what the base gained while the task ran. `git reset --soft` onto a
+ * newer base makes them, and so does settling a conflict with "ours".
+ */
+export async function findUndoing(
+  mirror: Mirror,
+  fork: Fork,
+  files: readonly Change[],
+): Promise<Flaw[]> {
+  const undone = new Map<string, Change>();
+  const own = new Map(files.map((file) => [file.old_path ?? file.path, file]));
+  for (const older of fork.foreign) {
+    if (older === fork.sha || !(await isLeftBehind(mirror, fork, older))) continue;
+    for (const gained of await listChanges(mirror, older, fork.sha)) {
+      const edit = own.get(gained.path);
+      if (edit && (await undoes(mirror, edit, gained))) undone.set(gained.path, edit);
+    }
+  }
+  if (undone.size === 0) return [];
+
+  for (const path of await listReverted(mirror, fork)) undone.delete(path);
+  return [...undone].map(([path, { old_blob }]) =>
+    flaw(
+      "undoes_base",
+      [path, old_blob],
+      `It undoes what the base's newer commits did to ${path}. Bring that back, or use \`git revert\` if it is meant.`,
+    ),
+  );
+}
+
+async function undoes(mirror: Mirror, edit: Change, gained: Change): Promise<boolean> {
+  const isRestored =
+    edit.path === (gained.old_path ?? gained.path) &&
+    edit.blob === gained.old_blob &&
+    edit.mode === gained.old_mode;
+  if (isRestored || !isEdit(edit) || !isEdit(gained)) return isRestored;
+  const [ours = [], theirs = []] = await Promise.all(
+    [edit, gained].map(({ old_blob, blob }) => listHunks(mirror, old_blob, blob)),
+  );
+  const reversed = new Set(theirs.map(({ removed, added }) => `${added} ${removed}`));
+  return ours.some(({ removed, added }) => reversed.has(`${removed} ${added}`));
+}
+
+/** The files of the commits that the head says it reverts. */
+async function listReverted(mirror: Mirror, fork: Fork): Promise<string[]> {
+  const messages = (await listCommits(mirror, ownRange(fork)))
+    .map(({ message }) => message)
+    .join("\n");
+  const paths: string[] = [];
+  for (const [, sha = ""] of messages.matchAll(REVERTS)) {
+    if (await hasCommit(mirror, sha))
+      paths.push(...(await listChanges(mirror, `${sha}^`, sha)).flatMap(namesOf));
+  }
+  return paths;
+}
+
+/** The base went on from it to where the head begins, or was rewritten to get there. */
+async function isLeftBehind(mirror: Mirror, { sha, tip }: Fork, older: string): Promise<boolean> {
+  if (!(await hasCommit(mirror, older))) return false;
+  return (await isAncestor(mirror, older, sha)) || !(await isAncestor(mirror, older, tip));
+}

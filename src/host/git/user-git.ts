@@ -1,0 +1,166 @@
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { Repository } from "../../contract/jobs/index.ts";
+import { MINUTE_MS } from "../../contract/limits.ts";
+import { readText } from "../files.ts";
+import type { JobContext } from "../jobs/context.ts";
+import { isAllowed, isCheckout, localPathOf } from "./remote.ts";
+import { type Git, trustedGit } from "./run.ts";
+
+/** A config file that is included but does not exist yet cannot be watched. */
+const TRUSTED_FOR_MS = MINUTE_MS;
+
+/** Who commits, how they sign, and how the remote is reached. None of it is a repository's code. */
+const FOR_MIRROR =
+  /^(user|gpg|ssh|http|credential|url|protocol|lfs)\.|^core\.(sshcommand|gitproxy)$|^push\.pushoption$/;
+const OF_REMOTE = /^remote\.(.+)\.(pushurl|proxy|proxyauthmethod|uploadpack|receivepack)$/;
+
+/** How files are read, written and merged. These may run the repository's code. */
+const FOR_CHECKOUTS =
+  /^merge\.(.+\.(driver|recursive)|renormalize|default)$|^core\.(autocrlf|eol|safecrlf)$/;
+const FILTER_COMMAND = /^filter\.(?!lfs\.)(.+)\.(clean|smudge|process)$/;
+
+export type Setting = readonly [key: string, value: string];
+
+export interface Committer {
+  readonly name: string;
+  readonly email: string;
+  readonly signs: boolean;
+}
+
+export const DEFAULT_COMMITTER: Committer = {
+  name: "Sluice",
+  email: "sluice@localhost",
+  signs: false,
+};
+
+/** How git is configured in the user's checkout, or else in their account. */
+export interface UserGit {
+  /** Undefined where this machine does not have it. */
+  readonly checkout: string | undefined;
+  readonly committer: Committer;
+  /** What the mirror would not see by itself. */
+  readonly forMirror: readonly Setting[];
+  readonly forCheckouts: readonly Setting[];
+  /** The filters that are defined, and whether the user's git insists on each. */
+  readonly filters: ReadonlyMap<string, { readonly isRequired: boolean }>;
+  /** The attributes and ignore rules that the checkout has besides the committed ones. */
+  readonly attributes: string;
+  readonly excludes: string;
+}
+
+const known = new Map<string, { git: UserGit; files: string[]; stamp: string }>();
+
+export async function readUserGit(context: JobContext, repository: Repository): Promise<UserGit> {
+  const checkout = findUserCheckout(context, repository);
+  const key = JSON.stringify([checkout, repository.repo]);
+  const before = known.get(key);
+  if (before && before.stamp === stampOf(before.files)) return before.git;
+
+  const git = trustedGit(context, [], {}, checkout);
+  const [own, everywhere, infoFolder] = await Promise.all([
+    listSettings(git),
+    checkout === undefined ? undefined : listSettings(trustedGit(context)),
+    checkout && git(["rev-parse", "--path-format=absolute", "--git-path", "info"]),
+  ]);
+  const [attributes = "", exclude = ""] = infoFolder
+    ? ["attributes", "exclude"].map((name) => join(infoFolder, name))
+    : [];
+  const settings = own.map(({ setting }) => setting);
+  const isSeenAnyway = ({ file, setting }: Listed) =>
+    (everywhere ?? own).some((each) => each.file === file && each.setting[0] === setting[0]);
+  const unseen = own.filter((each) => !isSeenAnyway(each)).map(({ setting }) => setting);
+  const values = new Map(settings);
+  const globalAttributes = (
+    values.get("core.attributesfile") ?? join(configHome(), "attributes")
+  ).replace(/^~(?=\/)/, homedir());
+  const filters = findFilters(values);
+
+  const userGit: UserGit = {
+    checkout,
+    committer: {
+      name: values.get("user.name") || DEFAULT_COMMITTER.name,
+      email: values.get("user.email") || process.env.EMAIL || DEFAULT_COMMITTER.email,
+      signs: isTrue(values.get("commit.gpgsign")),
+    },
+    forMirror: unseen.flatMap((setting) => forMirror(setting, values, repository)),
+    forCheckouts: [
+      ...settings.filter(([name]) => FOR_CHECKOUTS.test(name)),
+      ...[...filters.keys()].flatMap((name) => filterSettings(name, values)),
+    ],
+    filters,
+    attributes: [globalAttributes, attributes].map((file) => readText(file) ?? "").join("\n"),
+    excludes: readText(exclude) ?? "",
+  };
+  const files = [
+    ...new Set(own.map(({ file }) => resolve(checkout ?? "/", file))),
+    join(homedir(), ".gitconfig"),
+    join(configHome(), "config"),
+    globalAttributes,
+    attributes,
+    exclude,
+  ];
+  known.set(key, { git: userGit, files, stamp: stampOf(files) });
+  return userGit;
+}
+
+function findUserCheckout(context: JobContext, { checkout, repo }: Repository): string | undefined {
+  const found = [checkout ?? "", repo].find((path) => isCheckout(path) && isAllowed(context, path));
+  return found && localPathOf(found);
+}
+
+interface Listed {
+  readonly file: string;
+  readonly setting: Setting;
+}
+
+async function listSettings(git: Git): Promise<Listed[]> {
+  const output = await git(["config", "--list", "--show-origin", "-z"]);
+  // A key with no value is git's shortest way to say true.
+  return [...output.matchAll(/([^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g)].flatMap(
+    ([, origin = "", key = "", value = "true"]) =>
+      origin.startsWith("file:") ? { file: origin.slice(5), setting: [key, value] as const } : [],
+  );
+}
+
+/** The remote has its own name in the checkout, and is `origin` in the mirror. */
+function forMirror(
+  [key, value]: Setting,
+  values: Map<string, string>,
+  { repo }: Repository,
+): Setting[] {
+  const [, remote, name] = OF_REMOTE.exec(key) ?? [];
+  if (values.get(`remote.${remote}.url`) === repo) return [[`remote.origin.${name}`, value]];
+  return FOR_MIRROR.test(key) ? [[key, value]] : [];
+}
+
+function findFilters(values: Map<string, string>): UserGit["filters"] {
+  const names = [...values.keys()].flatMap((key) => FILTER_COMMAND.exec(key)?.[1] ?? []);
+  return new Map(
+    names.map((name) => [name, { isRequired: isTrue(values.get(`filter.${name}.required`)) }]),
+  );
+}
+
+/** Every filter is required here: one that fails in silence would publish what it hides. */
+function filterSettings(name: string, values: Map<string, string>): Setting[] {
+  const commands = values.has(`filter.${name}.process`) ? ["process"] : ["clean", "smudge"];
+  const keys = commands.map((command) => `filter.${name}.${command}`);
+  return [
+    ...keys.map((key) => [key, values.get(key) || "cat"] as const),
+    [`filter.${name}.required`, "true"],
+  ];
+}
+
+function isTrue(value: string | undefined): boolean {
+  return /^(true|yes|on|0*[1-9]\d*)$/i.test(value ?? "");
+}
+
+function configHome(): string {
+  return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
+}
+
+function stampOf(files: readonly string[]): string {
+  const times = files.map((file) => statSync(file, { throwIfNoEntry: false })?.ctimeMs);
+  return JSON.stringify([Math.floor(Date.now() / TRUSTED_FOR_MS), times]);
+}

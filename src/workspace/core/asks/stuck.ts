@@ -1,0 +1,72 @@
+import { clip, isStuck, paragraphs, survey, type Tx } from "../../kernel/index.ts";
+import { conversations, updateConversation } from "../conversations/index.ts";
+import { listStuckJobs, retryJobNow } from "../machines/index.ts";
+import { getProject } from "../projects/index.ts";
+import { type Ask, asks, raiseAsk, withdrawAsk } from "./store.ts";
+
+/** Something that Sluice has retried for a while, and that no agent can mend. */
+export interface Trouble {
+  readonly project: string | null;
+  readonly since: number;
+  readonly reason: string;
+  retry(): void;
+}
+
+export const troubles = survey<null, Trouble>();
+
+export function listStuckWork(tx: Tx): Trouble[] {
+  const ofJobs = listStuckJobs(tx).map((job) => ({
+    project: job.needs.project,
+    since: job.error?.since ?? job.changed_at,
+    reason: `The ${job.name} step: ${job.error?.message}`,
+    retry: () => retryJobNow(tx, job),
+  }));
+  const deferred = conversations.list(
+    tx,
+    "WHERE state = 'open' AND setback ->> 'outcome' = 'deferred'",
+  );
+  const ofTurns = deferred
+    .filter(({ setback }) => isStuck(setback?.deferrals))
+    .map(({ id, project, setback }) => ({
+      project,
+      since: setback?.deferrals?.since ?? 0,
+      reason: `Starting a turn: ${setback?.error}`,
+      retry: () => void updateConversation(tx, id, { setback: null, retry_at: 0 }),
+    }));
+  return [...ofJobs, ...ofTurns];
+}
+
+/** One ask for each project, however many tasks an outage holds. It goes when the trouble does. */
+export function reconcileStuck(tx: Tx): void {
+  const all = troubles.of(tx, null);
+  const open = asks.list(tx, "WHERE state = 'open' AND kind = 'stuck'");
+  const projects = new Set([
+    ...all.map(({ project }) => project),
+    ...open.map(({ subject }) => subject),
+  ]);
+
+  for (const project of projects) {
+    const own = all.filter((each) => each.project === project);
+    const asked = open.find(({ subject }) => subject === project);
+    if (own.length === 0) {
+      withdrawAsk(tx, asked);
+      continue;
+    }
+    const reasons = [...new Set(own.map(({ reason }) => clip(reason, 1_000)))].slice(0, 5);
+    raiseAsk(tx, {
+      key: asked?.key ?? `stuck:${project}:${Math.min(...own.map(({ since }) => since))}`,
+      kind: "stuck",
+      subject: project,
+      title: `Work${project === null ? "" : ` in ${getProject(tx, project).name}`} keeps failing, through no fault of an agent`,
+      detail: paragraphs(
+        ...reasons,
+        "Mend the cause, then approve to try again now. Sluice goes on trying every few minutes either way.",
+      ),
+    });
+  }
+}
+
+export function answerStuckAsk(tx: Tx, ask: Ask): void {
+  if (ask.kind !== "stuck" || ask.answer === "decline") return;
+  for (const trouble of troubles.of(tx, null)) if (trouble.project === ask.subject) trouble.retry();
+}
