@@ -69,3 +69,13 @@ export function gistOfCall(text: string): string {
   const first = /^\{\s*"\w+":\s*"((?:\\.|[^"\\])*)/.exec(text)?.[1];
   return (first?.replace(/\\n/g, " ").replace(/\\(.)/g, "$1") ?? text).slice(0, 200);
 }
+
+/** Quotes a word so that it can be pasted into a shell. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** The command that gets work which was set aside under a ref. */
+export function fetchCommand({ repository, ref }: { repository: string; ref: string }): string {
+  return `git fetch ${shellWord(repository)} ${shellWord(ref)}`;
+}

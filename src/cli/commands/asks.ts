@@ -1,26 +1,29 @@
-import type { Answer, Ask } from "../../client/index.ts";
+import { type Answer, type Ask, Refusal } from "../../client/index.ts";
 import { argument, command, option, optional, sentence, text } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
+import { noteShown } from "../shown-commits.ts";
 import { confirm, isInteractive, orStdin } from "../terminal/input.ts";
 import { paragraphs } from "../terminal/layout.ts";
 import { say } from "../terminal/output.ts";
-import { dim, MARK } from "../terminal/style.ts";
-import { askCard, askHandle } from "../views/ask.ts";
+import { answered, askCard, askHandle } from "../views/ask.ts";
+import { adviseIfMovedOn, SHA, seenCommit, tellOfEdits } from "./approving.ts";
 import { WATCH } from "./parameters.ts";
 import { watchTask } from "./watch.ts";
 
 const ASK_HELP = "an ask's id, or the task that it is about";
-const ANSWERED: Record<Answer, string> = {
-  approve: "Approved",
-  decline: "Declined",
-  reply: "Replied to",
-};
 
 function onlyOne(asks: readonly Ask[]): Ask | undefined {
   if (asks.length <= 1) return asks[0];
   const choices = asks.map((ask) => `\n  ${askHandle(ask)}  ${ask.title}`).join("");
   throw new UserError(`Several asks are open. Name one by its id:${choices}`);
+}
+
+function adviseIfUnknown(error: unknown): never {
+  if (!(error instanceof Refusal) || error.code !== "task_not_found") throw error;
+  const advice =
+    "If it was an ask, it has been answered, or replaced by one about a newer commit: `list_asks` shows the open ones.";
+  throw new Refusal(error.code, `${error.message} ${advice}`);
 }
 
 async function requireAsk(reference: string | undefined): Promise<Ask> {
@@ -33,7 +36,7 @@ async function requireAsk(reference: string | undefined): Promise<Ask> {
   const byId = onlyOne(asks.filter(({ id }) => reference.length >= 4 && id.startsWith(reference)));
   if (byId) return byId;
 
-  const { task } = await call("get_task", { task: reference });
+  const { task } = await call("get_task", { task: reference }).catch(adviseIfUnknown);
   const byTask = onlyOne(asks.filter((ask) => ask.task === task.id));
   if (byTask) return byTask;
   const why = task.holds.map(({ reason }) => ` ${reason}`).join("");
@@ -43,15 +46,21 @@ async function requireAsk(reference: string | undefined): Promise<Ask> {
 
 function answer(ask: Ask, answer: Answer, text?: string, sha?: string): Promise<unknown> {
   const input = { ask: ask.id, answer, text, sha: sha ?? ask.sha ?? undefined };
-  return act("answer_ask", input, () => `${MARK.good} ${ANSWERED[answer]}: ${dim(ask.title)}`);
+  return act("answer_ask", input, answered).catch(adviseIfMovedOn);
 }
 
 export const asks = command({
   name: "asks",
   summary: "List the questions that wait for you",
   parameters: {},
-  run: () =>
-    act("list_asks", {}, ({ asks }) => paragraphs(...asks.map(askCard)) || "Nothing needs you."),
+  async run() {
+    const listed = await act(
+      "list_asks",
+      {},
+      ({ asks }) => paragraphs(...asks.map(askCard)) || "Nothing needs you.",
+    );
+    noteShown(listed.asks);
+  },
 });
 
 export const approve = command({
@@ -60,17 +69,19 @@ export const approve = command({
   parameters: {
     ask: optional(text, `${ASK_HELP} (default: the only one)`),
     message: option(text, "text", "words to go with the approval"),
-    sha: option(text, "commit", "the commit that you looked at; refused if the task has moved on"),
+    sha: SHA,
     watch: WATCH,
   },
   async run({ ask: reference, message, sha, watch }) {
     const ask = await requireAsk(reference);
-    if (reference === undefined && isInteractive()) {
+    const isAsked = reference === undefined && isInteractive();
+    if (isAsked) {
       say(askCard(ask));
+      noteShown([ask]);
       if (!(await confirm("\nApprove it?"))) throw new UserError("Nothing was approved.");
     }
-    await answer(ask, "approve", message, sha);
-    if (watch && ask.task) await watchTask(ask.task);
+    await answer(ask, "approve", message, sha ?? seenCommit(isAsked ? null : ask.task, ask.sha));
+    if (ask.task) await (watch ? watchTask(ask.task) : tellOfEdits(ask.task));
   },
 });
 

@@ -1,10 +1,10 @@
+import { shellWord } from "../../client/format.ts";
 import { command } from "../command.ts";
 import { call } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
 import { isInteractive } from "../terminal/input.ts";
 import { show } from "../terminal/output.ts";
-import { shellWord } from "../terminal/style.ts";
 import { SESSION } from "./parameters.ts";
 
 export const attach = command({

@@ -1,10 +1,13 @@
 import { follow, STOP } from "../connection/follow.ts";
+import { noteShown, type Shown } from "../shown-commits.ts";
 import { liveView } from "../terminal/live.ts";
 import { printJson, show, wantsJson } from "../terminal/output.ts";
 
 export interface LiveReport<Value> {
   readonly read: () => Promise<Value>;
   readonly render: (value: Value) => string;
+  /** The commits that it shows. A live view may have nobody before it, so there they do not count as seen. */
+  readonly shown?: (value: Value) => readonly Shown[];
   readonly isFinal?: (value: Value) => boolean;
   /** When the report will change with no event to say so. */
   readonly staleInMs?: (value: Value) => number | undefined;
@@ -13,9 +16,13 @@ export interface LiveReport<Value> {
 /** Shows a report once or, when watching, again after every change. */
 export async function report<Value>(
   isWatching: boolean | undefined,
-  { read, render, isFinal, staleInMs }: LiveReport<Value>,
+  { read, render, shown, isFinal, staleInMs }: LiveReport<Value>,
 ): Promise<void> {
-  if (!isWatching) return show(await read(), render);
+  if (!isWatching) {
+    const value = await read();
+    show(value, render);
+    return noteShown(shown?.(value) ?? []);
+  }
 
   const view = liveView();
   let timer: NodeJS.Timeout | undefined;

@@ -1,6 +1,8 @@
+import { shortSha } from "../../client/format.ts";
 import { command, flag, oneOf, option, text, whole } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { follow, STOP } from "../connection/follow.ts";
+import { noteShown } from "../shown-commits.ts";
 import { lines } from "../terminal/layout.ts";
 import { print, printJson, show, wantsJson } from "../terminal/output.ts";
 import { bold, cyan, dim, green, red } from "../terminal/style.ts";
@@ -21,6 +23,7 @@ export const showTask = command({
       call("list_items", input),
     ]);
     show({ ...details, ...items }, taskDetails);
+    noteShown([{ task: details.task.id, sha: details.revisions[0]?.sha ?? null }]);
   },
 });
 
@@ -62,13 +65,21 @@ export const diff = command({
   name: "diff",
   summary: "Print the diff of a task's submitted commit",
   parameters: { task: TASK, sha: option(text, "commit", "an earlier commit of the task") },
-  run: (input) =>
-    act("get_diff", input, ({ diff, truncated }) =>
+  async run(input) {
+    const { id, head } = (await call("get_task", { task: input.task })).task;
+    const { sha } = await act("get_diff", { ...input, task: id }, ({ diff, truncated }) =>
       lines(
         diff.replace(/\n$/, "").split("\n").map(colourDiffLine).join("\n"),
         truncated && dim("… the rest is too large to show."),
       ),
-    ),
+    );
+    noteShown([{ task: id, sha }]);
+    // On stderr, so that the diff itself can be piped to git.
+    if (head !== null && head !== sha)
+      console.error(
+        `This diff is outdated: it shows ${shortSha(sha)}, and the task is at ${shortSha(head)}.`,
+      );
+  },
 });
 
 const STATE = oneOf(

@@ -1,15 +1,14 @@
 import { relativeTime, shortSha } from "../../client/format.ts";
 import type { Landing } from "../../client/index.ts";
-import { argument, command, flag, number, option, text } from "../command.ts";
+import { argument, command, flag, option, text } from "../command.ts";
 import { act, call } from "../connection/client.ts";
-import { UsageError } from "../errors.ts";
+import { noteShown } from "../shown-commits.ts";
 import { indent, lines, table } from "../terminal/layout.ts";
-import { show } from "../terminal/output.ts";
 import { bold, dim, MARK } from "../terminal/style.ts";
 import { findingLines } from "../views/details.ts";
 import { done } from "../views/done.ts";
-import { nightSummary } from "../views/status.ts";
 import { taskSummary } from "../views/task.ts";
+import { adviseIfMovedOn, findTask, SHA, seenCommit, tellOfEdits } from "./approving.ts";
 import { report } from "./live.ts";
 import { REASON, TASK, WATCH } from "./parameters.ts";
 import { watchTask } from "./watch.ts";
@@ -31,19 +30,29 @@ export const disarm = command({
   run: (input) => act("disarm", input, ({ task }) => done(`${bold(task.name)} will wait for you.`)),
 });
 
+function signedOff(sha: string | null): string {
+  return sha
+    ? `Signed off commit ${shortSha(sha)}.`
+    : "Signed off the pull request's head, which no host has read yet.";
+}
+
 export const signOff = command({
   name: "sign-off",
-  summary: "Merge the current commit of a task or pull request, if its gates pass",
-  parameters: { task: TASK_OR_PULL },
+  summary: "Merge the commit that you saw of a task or pull request, if its gates pass",
+  parameters: { task: TASK_OR_PULL, sha: SHA },
   async run(input) {
-    const { outcome } = await act("sign_off", input, (result) =>
+    const known = await findTask(input.task);
+    const sha = input.sha ?? (known && seenCommit(known.id, known.head));
+    const { task, outcome } = await act("sign_off", { task: input.task, sha }, (result) =>
       lines(
+        signedOff(sha ?? result.task.head),
         taskSummary({ task: { ...result.task, holds: [] } }),
         ...result.waiting_on.map((reason) => indent(`${MARK.waiting} ${reason}`)),
         ...result.failures.map(({ gate, reason }) => indent(`${MARK.bad} ${gate}: ${reason}`)),
       ),
-    );
+    ).catch(adviseIfMovedOn);
     if (outcome === "failed") process.exitCode = 1;
+    if (outcome === "not_yet") await tellOfEdits(task.id);
   },
 });
 
@@ -51,10 +60,12 @@ export const review = command({
   name: "review",
   summary: "Show the review of a task or pull request, or start one",
   parameters: { target: TASK_OR_PULL, fresh: flag("review it again") },
-  run: (input) =>
-    act("review", input, ({ sha, status, findings }) =>
+  async run(input) {
+    const reviewed = await act("review", input, ({ sha, status, findings }) =>
       lines(`Review${sha ? ` of ${shortSha(sha)}` : ""}: ${bold(status)}`, findingLines(findings)),
-    ),
+    );
+    noteShown([reviewed]);
+  },
 });
 
 export const revert = command({
@@ -88,27 +99,4 @@ export const train = command({
       read: () => call("list_landings", { project }),
       render: ({ landings }) => table(landings.map(landingRow)) || "Nothing has landed yet.",
     }),
-});
-
-export const night = command({
-  name: "night",
-  summary: "Let all work merge by itself, within bounds of time, merges and cost",
-  parameters: {
-    until: option(text, "HH:MM", "when it ends"),
-    max_merges: option(number, "n", "stop after this many merges"),
-    max_cost: option(number, "dollars", "stop after this cost"),
-    end: flag("end the night now, and lift its bounds"),
-  },
-  async run({ until, max_merges, max_cost, end }) {
-    if (end) return act("end_night", {}, () => done("The night is over."));
-    if (until !== undefined) {
-      const input = { until, max_merges, max_cost_usd: max_cost };
-      return act("start_night", input, ({ night }) => done(nightSummary(night)));
-    }
-    if (max_merges !== undefined || max_cost !== undefined) {
-      throw new UsageError("A night needs an end, such as --until 07:00.");
-    }
-    const { night } = await call("get_workspace", {});
-    return show({ night }, () => (night ? nightSummary(night) : "No night is running."));
-  },
 });

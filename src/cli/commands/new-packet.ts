@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
+import { shellWord } from "../../client/format.ts";
 import { packetTemplate } from "../../packets/template.ts";
 import { command, option, type Parse, sentence, text } from "../command.ts";
 import { UsageError, UserError } from "../errors.ts";
@@ -7,7 +8,7 @@ import { readTextFile } from "../json-file.ts";
 import { findCheckout } from "../repository/git.ts";
 import { indent, lines, oneLine } from "../terminal/layout.ts";
 import { show } from "../terminal/output.ts";
-import { shellWord, typed } from "../terminal/style.ts";
+import { typed } from "../terminal/style.ts";
 import { done } from "../views/done.ts";
 
 const PACKET_ID = /^([A-Z]+)-(\d+)/;

@@ -1,10 +1,13 @@
-import type { Output } from "../../client/index.ts";
-import { command, flag, option, text } from "../command.ts";
+import { shortSha } from "../../client/format.ts";
+import type { Output, Task } from "../../client/index.ts";
+import { command, flag, list, option, text } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
 import { lines, table } from "../terminal/layout.ts";
 import { bold, dim } from "../terminal/style.ts";
+import { done } from "../views/done.ts";
 import { stateLabel, taskNote } from "../views/task.ts";
+import { adviseIfMovedOn, seenCommit } from "./approving.ts";
 import { currentProject } from "./current-project.ts";
 import { report } from "./live.ts";
 import { PROJECT, WATCH } from "./parameters.ts";
@@ -18,11 +21,24 @@ function stackTree({ stack }: Output<"stack">): string {
   const rows = stack.items.map(({ depth, title, task }) => [
     `${depth > 0 ? dim(`${"  ".repeat(depth - 1)}└ `) : ""}${title}`,
     task ? stateLabel(task) : "",
+    dim(task?.head ? shortSha(task.head) : ""),
     dim(task?.pull ? `#${task.pull.number}` : ""),
     task ? taskNote(task) : "",
   ]);
   const progress = `${stack.state}, ${stack.merged} of ${stack.items.length} merged`;
   return lines(`${bold(`Stack ${stack.id ?? "plan"}`)}  ${dim(progress)}`, table(rows));
+}
+
+function openTasks({ stack }: Output<"stack">): Task[] {
+  return stack.items.flatMap(({ task }) => (task?.ended_at === null ? task : []));
+}
+
+async function land(id: string, given: string[] | undefined): Promise<void> {
+  const tasks = openTasks(await call("stack_status", { id }));
+  const shas = given ?? tasks.flatMap((task) => seenCommit(task.id, task.head) ?? []);
+  await act("land", { id, shas }, (result) =>
+    lines(done(`Approved ${shas.map(shortSha).join(", ")}.`), stackTree(result)),
+  ).catch(adviseIfMovedOn);
 }
 
 async function chooseStack(id: string | undefined, project: string | undefined): Promise<string> {
@@ -46,6 +62,7 @@ export const stack = {
         await report(watch, {
           read: () => call("stack_status", input),
           render: stackTree,
+          shown: (status) => openTasks(status).map(({ id, head }) => ({ task: id, sha: head })),
           isFinal: ({ stack }) => stack.state === "ended",
         });
       },
@@ -60,9 +77,11 @@ export const stack = {
     command({
       name: "land",
       summary: "Merge a stack whose items all pass",
-      parameters: STACK,
-      run: async ({ id, project }) =>
-        act("land", { id: await chooseStack(id, project) }, stackTree),
+      parameters: {
+        ...STACK,
+        sha: list(text, "commit", "an item's commit to approve (default: those last shown)"),
+      },
+      run: async ({ id, project, sha }) => land(await chooseStack(id, project), sha),
     }),
   ],
 };

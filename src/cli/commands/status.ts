@@ -31,6 +31,7 @@ export const status = command({
   run: ({ watch }) =>
     report(watch, {
       read: readStatus,
+      shown: ({ asks }) => asks,
       render: statusView,
       staleInMs: ({ bars }) =>
         bars.some((bar) => bar.status === "succeeded") ? SUCCESS_SHOWN_MS : undefined,

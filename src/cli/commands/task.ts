@@ -1,8 +1,9 @@
-import { UNSTATED_REASON } from "../../client/format.ts";
+import { shortSha, UNSTATED_REASON } from "../../client/format.ts";
 import { argument, command, flag, option, remaining, text } from "../command.ts";
 import { act } from "../connection/client.ts";
 import { done } from "../views/done.ts";
 import { taskSummary } from "../views/task.ts";
+import { adviseIfMovedOn, findTask, SHA, seenCommit, tellOfEdits } from "./approving.ts";
 import { MODEL, REASON, SESSION, TASK } from "./parameters.ts";
 import { PRIORITY } from "./run.ts";
 import { changed } from "./steer.ts";
@@ -65,8 +66,14 @@ export const task = {
     command({
       name: "done",
       summary: "Finish it. Changes merge through the gates first",
-      parameters: { session: SESSION },
-      run: (input) => act("done", input, changed("Finishing")),
+      parameters: { session: SESSION, sha: SHA },
+      async run(input) {
+        const known = await findTask(input.session);
+        const sha = input.sha ?? (known && seenCommit(known.id, known.head));
+        const verb = sha ? `Approved commit ${shortSha(sha)}, and finishing` : "Finishing";
+        const { task } = await act("done", { ...input, sha }, changed(verb)).catch(adviseIfMovedOn);
+        if (task?.ended_at === null) await tellOfEdits(task.id);
+      },
     }),
     command({
       name: "archive",

@@ -3,14 +3,16 @@ import type { Ask, Task } from "../../client/index.ts";
 import { command } from "../command.ts";
 import { call } from "../connection/client.ts";
 import { follow, STOP } from "../connection/follow.ts";
+import { noteShown } from "../shown-commits.ts";
 import { confirm, isInteractive } from "../terminal/input.ts";
 import { indent, lines } from "../terminal/layout.ts";
 import { liveView } from "../terminal/live.ts";
 import { print, printJson, wantsJson } from "../terminal/output.ts";
 import { bold, dim, isTerminal } from "../terminal/style.ts";
-import { askCard } from "../views/ask.ts";
+import { answered, askCard } from "../views/ask.ts";
 import { barTable, gateRow, gateTable, holdLines, stateLabel } from "../views/task.ts";
 import { eventLine, transcriptItem } from "../views/transcript.ts";
+import { adviseIfMovedOn } from "./approving.ts";
 import { TASK } from "./parameters.ts";
 import { transcriptReader } from "./transcript-reader.ts";
 
@@ -57,7 +59,8 @@ function historyReader(id: string) {
 async function approvesNow(ask: Ask): Promise<boolean> {
   print(`\n${askCard(ask)}`);
   if (!isInteractive() || !(await confirm("\nApprove it now?"))) return false;
-  await call("answer_ask", { ask: ask.id, answer: "approve", sha: ask.sha ?? undefined });
+  const input = { ask: ask.id, answer: "approve", sha: ask.sha ?? undefined } as const;
+  print(answered(await call("answer_ask", input).catch(adviseIfMovedOn)));
   return true;
 }
 
@@ -76,6 +79,7 @@ export async function watchTask(id: string): Promise<void> {
     const { task } = await call("get_task", { task: id });
     const isOver = task.ended_at !== null;
     const ask = isOver ? undefined : asks.find((each) => each.task === id);
+    if (ask) noteShown([ask]);
     if (task.state === "failed" || task.state === "dropped") process.exitCode = 1;
     if (wantsJson()) {
       if (isOver || ask) printJson({ task, ask: ask ?? null });

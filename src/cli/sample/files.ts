@@ -1,10 +1,10 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
+import { shellWord } from "../../client/format.ts";
 import { SAMPLE_PROFILE } from "../../contract/sample.ts";
 import { UserError } from "../errors.ts";
 import { isRecord, readJsonFile, writeJsonFile } from "../json-file.ts";
 import { distPath, homePath } from "../paths.ts";
 import { tryGit } from "../repository/git.ts";
-import { shellWord } from "../terminal/style.ts";
 
 const AUTHOR = ["-c", "user.name=Sluice", "-c", "user.email=sluice@localhost"];
 const PLAIN_COMMIT = ["-c", "commit.gpgsign=false", "-c", "core.hooksPath=/dev/null"];

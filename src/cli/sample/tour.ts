@@ -1,4 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
+import { shellWord } from "../../client/format.ts";
 import { SAMPLE_PROFILE, SAMPLE_PROJECT } from "../../contract/sample.ts";
 import { connect, presentable } from "../connection/client.ts";
 import type { Credentials } from "../connection/credentials.ts";
@@ -6,7 +7,7 @@ import { follow, STOP } from "../connection/follow.ts";
 import { distPath, homePath } from "../paths.ts";
 import { paragraphs, section } from "../terminal/layout.ts";
 import { say } from "../terminal/output.ts";
-import { cyan, dim, shellWord, typed } from "../terminal/style.ts";
+import { cyan, dim, typed } from "../terminal/style.ts";
 import { taskTable } from "../views/task.ts";
 import { eventLine } from "../views/transcript.ts";
 import { writeSampleFiles } from "./files.ts";

@@ -23,8 +23,3 @@ export const MARK = {
 export function typed(...words: string[]): string {
   return cyan(["sluice", ...words].join(" "));
 }
-
-/** Quotes a word so that it can be pasted into a shell. */
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}

@@ -1,20 +1,43 @@
-import { relativeTime, shortSha, words } from "../../client/format.ts";
-import type { Ask } from "../../client/index.ts";
-import { indent, lines } from "../terminal/layout.ts";
+import { PLAIN_ANSWERS, wordingOf } from "../../client/answers.ts";
+import { relativeTime, shortSha } from "../../client/format.ts";
+import type { Answer, Ask } from "../../client/index.ts";
+import { indent, lines, table } from "../terminal/layout.ts";
 import { bold, dim, MARK, typed } from "../terminal/style.ts";
+
+const ANSWERED: Record<Answer, string> = {
+  approve: "Approved",
+  decline: "Declined",
+  reply: "Replied to",
+};
 
 export function askHandle(ask: Ask): string {
   return ask.id.slice(0, 6);
 }
 
-export function askCard(ask: Ask): string {
-  const about = [words(ask.kind), ask.task_name, ask.sha && shortSha(ask.sha)];
+function answerCommands(ask: Ask): string {
   const id = askHandle(ask);
+  const { answers } = wordingOf(ask.kind);
+  const choices = [
+    ["approve", typed("approve", id)],
+    ["decline", typed("decline", id)],
+    ["reply", typed("reply", id, '"…"')],
+  ] as const;
+  if (answers === PLAIN_ANSWERS) return indent(choices.map(([, words]) => words).join("   "));
+  return table(choices.map(([answer, words]) => [words, answers[answer]]));
+}
+
+export function askCard(ask: Ask): string {
+  const about = [wordingOf(ask.kind).label, ask.task_name, ask.sha && shortSha(ask.sha)];
   return lines(
     `${MARK.warning} ${bold(ask.title)}`,
     indent(dim([...about, relativeTime(ask.created_at)].filter(Boolean).join(" · "))),
     ask.detail && indent(ask.detail),
     ask.link && indent(ask.link),
-    indent([typed("approve", id), typed("decline", id), typed("reply", id, '"…"')].join("   ")),
+    answerCommands(ask),
   );
+}
+
+export function answered({ ask: { answer, sha, title } }: { ask: Ask }): string {
+  const commit = answer === "approve" && sha ? ` commit ${shortSha(sha)}` : "";
+  return `${MARK.good} ${answer ? ANSWERED[answer] : "Answered"}${commit}: ${dim(title)}`;
 }

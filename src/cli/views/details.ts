@@ -1,7 +1,14 @@
-import { count, dollars, duration, relativeTime, shortSha } from "../../client/format.ts";
+import {
+  count,
+  dollars,
+  duration,
+  fetchCommand,
+  relativeTime,
+  shortSha,
+} from "../../client/format.ts";
 import type { Output, Receipt, Revision, TaskDetails } from "../../client/index.ts";
 import { fields, indent, lines, paragraphs, section, table } from "../terminal/layout.ts";
-import { bold, dim, green, MARK, red } from "../terminal/style.ts";
+import { bold, cyan, dim, green, MARK, red } from "../terminal/style.ts";
 import { gateRow, gateTable, holdLines, stateLabel } from "./task.ts";
 
 const SHOWN_FILES = 20;
@@ -69,6 +76,15 @@ function receiptFields(receipt: Receipt): string {
   ]);
 }
 
+function keptWork(work: TaskDetails["kept"][number]): string {
+  const where = work.machine ? ` on ${work.machine}` : "";
+  // The command is never wrapped, so that it can be pasted.
+  return lines(
+    indent(`${work.reason} To get it, run this in your checkout${where}:`),
+    `    ${cyan(fetchCommand(work))}`,
+  );
+}
+
 export function checklist({ items }: Pick<Output<"list_items">, "items">): string {
   const marks = { done: MARK.good, in_progress: MARK.active, pending: MARK.waiting };
   return table(items.map(({ id, status, title }) => [dim(id), `${marks[status]} ${title}`]));
@@ -95,6 +111,7 @@ export function taskDetails(details: TaskDetails & Output<"list_items">): string
       "Earlier commits",
       table(earlier.map(({ sha, gates }) => [shortSha(sha), gateRow(gates)])),
     ),
+    section("Work set aside", lines(...details.kept.map(keptWork))),
     section("Launches", table(launchRows)),
     section("Receipt", receipt && receiptFields(receipt)),
   );

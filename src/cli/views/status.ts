@@ -1,4 +1,4 @@
-import { count, dollars, relativeTime } from "../../client/format.ts";
+import { count, dollars, relativeTime, shortSha } from "../../client/format.ts";
 import type { Ask, Night, Output, Task } from "../../client/index.ts";
 import { indent, lines, paragraphs, section, table } from "../terminal/layout.ts";
 import { bold, dim, MARK, typed } from "../terminal/style.ts";
@@ -33,6 +33,7 @@ export function statusView({ workspace, tasks, asks, bars }: Status): string {
   const unlisted = queued + working + gating + landing - tasks.filter((t) => !t.ended_at).length;
   const askRows = asks.map((ask) => [
     `${MARK.warning} ${ask.title}`,
+    ask.sha ? dim(shortSha(ask.sha)) : "",
     typed("approve", askHandle(ask)),
   ]);
   return paragraphs(

@@ -1,9 +1,10 @@
 import { Dialog as Base } from "@base-ui/react/dialog";
 import { type LucideIcon, X } from "lucide-react";
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useContext, useRef, useState } from "react";
 import { useWrite } from "../data/queries.ts";
 import { Problem } from "./feedback.tsx";
 import { Form, type FormProps } from "./form.tsx";
+import { HasJustMoved } from "./steady-list.tsx";
 
 interface DialogProps {
   readonly title: string;
@@ -62,14 +63,15 @@ export function Button({
   onClick,
 }: ButtonProps & { isBusy?: boolean; onClick: () => void }) {
   const name = look === "icon" ? label : undefined;
+  const isInert = useContext(HasJustMoved) || isBusy;
   return (
     <button
       type="button"
       className={`button ${look ?? ""}`}
       aria-label={name}
       title={name}
-      aria-disabled={isBusy}
-      onClick={isBusy ? undefined : onClick}
+      aria-disabled={isInert}
+      onClick={isInert ? undefined : onClick}
     >
       {Icon && <Icon />}
       {look !== "icon" && label}

@@ -1,10 +1,11 @@
 import { Check } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { Link } from "wouter";
-import { count, words } from "../../client/format.ts";
+import { wordingOf } from "../../client/answers.ts";
+import { count } from "../../client/format.ts";
 import type { Answer, Ask, AskKind } from "../../client/index.ts";
 import { Button } from "../components/dialog.tsx";
-import { Problem } from "../components/feedback.tsx";
+import { Notice, Problem } from "../components/feedback.tsx";
 import { TextField } from "../components/fields.tsx";
 import { Form } from "../components/form.tsx";
 import { Badge, OutsideLink, Sentence, Sha, Size, Time, type Tone } from "../components/inline.tsx";
@@ -19,6 +20,8 @@ const TONES: Partial<Record<AskKind, Tone>> = {
   plan: "accent",
   decision: "accent",
   base_red: "bad",
+  push: "bad",
+  stuck: "bad",
   irreversible: "bad",
   credentials: "bad",
   money: "bad",
@@ -33,8 +36,7 @@ function Evidence({ task, sha }: { task: string; sha: string }) {
     <div className="stack snug">
       <GateBadges gates={revision.gates} />
       <div className="row small">
-        <Sha sha={sha} />
-        <Link className="link" href={`/tasks/${task}/changes`}>
+        <Link className="link" href={`/tasks/${task}/changes?sha=${sha}`}>
           {count(revision.files.length, "file")} changed
         </Link>
         <Size added={revision.lines_added} removed={revision.lines_removed} />
@@ -43,19 +45,81 @@ function Evidence({ task, sha }: { task: string; sha: string }) {
   );
 }
 
-/** An ask with its evidence. `isOnTask` leaves out what the task's own page already shows. */
-export function AskCard({ ask, isOnTask }: { ask: Ask; isOnTask?: boolean }) {
+function AboutAnotherCommit({ ask: { task, kind }, sha }: { ask: Ask; sha: string }) {
+  // A commit whose push is held back has no diff yet.
+  const href = kind === "push" ? `/tasks/${task}` : `/tasks/${task}/changes?sha=${sha}`;
+  return (
+    <Notice tone="warn">
+      This is about commit <Sha sha={sha} />, not the one whose diff is shown.{" "}
+      <Link className="link" href={href}>
+        Look at it to answer
+      </Link>
+    </Notice>
+  );
+}
+
+function Answers({ ask }: { ask: Ask }) {
   const [isReplying, setIsReplying] = useState(false);
   // The commit on screen goes with the answer, so one that nobody has seen is never approved.
   const answer = (answer: Answer, text?: string) =>
     call("answer_ask", { ask: ask.id, answer, text, sha: ask.sha ?? undefined });
   const write = useWrite((chosen: Answer) => answer(chosen));
+  const { answers } = wordingOf(ask.kind);
+
+  if (isReplying) {
+    return (
+      <Form
+        submit="Send reply"
+        onSubmit={(values) => answer("reply", values.text("text"))}
+        onCancel={() => setIsReplying(false)}
+      >
+        <TextField name="text" label="Your reply" rows={3} required />
+      </Form>
+    );
+  }
+  return (
+    <>
+      <Problem error={write.error} />
+      <div className="row wrap">
+        <Button
+          label={answers.approve}
+          icon={Check}
+          look="primary"
+          isBusy={write.isPending}
+          onClick={() => write.mutate("approve")}
+        />
+        <Button label={answers.reply} onClick={() => setIsReplying(true)} />
+        <Button
+          label={answers.decline}
+          look="quiet"
+          isBusy={write.isPending}
+          onClick={() => write.mutate("decline")}
+        />
+        {ask.sha && (
+          <span className="muted small nowrap">
+            Commit <Sha sha={ask.sha} />
+          </span>
+        )}
+      </div>
+    </>
+  );
+}
+
+interface AskCardProps {
+  readonly ask: Ask;
+  /** Leaves out what the task's own page already shows. */
+  readonly isOnTask?: boolean;
+  /** The commit whose diff is beside the card. An ask about another cannot be answered there. */
+  readonly shownSha?: string;
+}
+
+export function AskCard({ ask, isOnTask, shownSha }: AskCardProps) {
   const source = ask.task ? `/tasks/${ask.task}` : ask.session && `/chats/${ask.session}`;
 
   return (
     <article className="card padded stack" aria-label={ask.title} data-kind={ask.kind}>
       <div className="row wrap">
-        <Badge tone={TONES[ask.kind] ?? "warn"}>{words(ask.kind)}</Badge>
+        <Badge tone={TONES[ask.kind] ?? "warn"}>{wordingOf(ask.kind).label}</Badge>
         {source && !isOnTask && (
           <Link className="clip muted" href={source}>
             {ask.task_name ?? "See the conversation"}
@@ -86,32 +150,10 @@ export function AskCard({ ask, isOnTask }: { ask: Ask; isOnTask?: boolean }) {
           </Suspense>
         </details>
       )}
-      <Problem error={write.error} />
-      {isReplying ? (
-        <Form
-          submit="Send reply"
-          onSubmit={(values) => answer("reply", values.text("text"))}
-          onCancel={() => setIsReplying(false)}
-        >
-          <TextField name="text" label="Your reply" rows={3} required />
-        </Form>
+      {ask.sha && shownSha && ask.sha !== shownSha ? (
+        <AboutAnotherCommit ask={ask} sha={ask.sha} />
       ) : (
-        <div className="row wrap">
-          <Button
-            label="Approve"
-            icon={Check}
-            look="primary"
-            isBusy={write.isPending}
-            onClick={() => write.mutate("approve")}
-          />
-          <Button label="Reply" onClick={() => setIsReplying(true)} />
-          <Button
-            label="Decline"
-            look="quiet"
-            isBusy={write.isPending}
-            onClick={() => write.mutate("decline")}
-          />
-        </div>
+        <Answers ask={ask} />
       )}
     </article>
   );

@@ -1,5 +1,6 @@
 import type { Ask, Hold } from "../../client/index.ts";
 import { Holds } from "../components/feedback.tsx";
+import { SteadyList } from "../components/steady-list.tsx";
 import { useRead } from "../data/queries.ts";
 import { AskCard } from "./ask-card.tsx";
 
@@ -9,9 +10,12 @@ const SAID_BY_ASK = ["ask", "approval", "gate", "plan"];
 export function Attention({
   isAbout,
   holds,
+  shownSha,
 }: {
   isAbout: (ask: Ask) => boolean;
   holds: readonly Hold[];
+  /** The commit whose diff is on the page. */
+  shownSha?: string;
 }) {
   const asks = useRead("list_asks", {}).data?.asks.filter(isAbout) ?? [];
   const others = holds.filter(({ kind }) => asks.length === 0 || !SAID_BY_ASK.includes(kind));
@@ -23,9 +27,11 @@ export function Attention({
       aria-label="What it waits for"
       tabIndex={0}
     >
-      {asks.map((ask) => (
-        <AskCard key={ask.id} ask={ask} isOnTask />
-      ))}
+      <SteadyList>
+        {asks.map((ask) => (
+          <AskCard key={ask.id} ask={ask} isOnTask shownSha={shownSha} />
+        ))}
+      </SteadyList>
       <Holds holds={others} />
     </div>
   );

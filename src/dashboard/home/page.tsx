@@ -1,6 +1,7 @@
 import { Inbox } from "lucide-react";
 import { Empty, Loaded } from "../components/feedback.tsx";
 import { Page } from "../components/page.tsx";
+import { SteadyList } from "../components/steady-list.tsx";
 import { useRead } from "../data/queries.ts";
 import { useNeeds } from "../data/use-needs.ts";
 import { NewTaskButton } from "../tasks/new-task.tsx";
@@ -30,21 +31,23 @@ export function HomePage() {
         {({ asks }) => (
           <div className="columns">
             <div className="stack">
-              {loggedOut.map((each) => (
-                <LoggedOut key={each.machine.id + each.profile.name} {...each} />
-              ))}
-              {asks.slice(0, ASKS_SHOWN).map((ask) => (
-                <AskCard key={ask.id} ask={ask} />
-              ))}
-              {asks.length > ASKS_SHOWN && (
-                <p className="muted">{asks.length - ASKS_SHOWN} more wait behind these.</p>
-              )}
-              {leads.map((lead) => (
-                <PinProposals key={lead.id} lead={lead} />
-              ))}
-              {memories.map((proposal) => (
-                <MemoryProposal key={proposal.id} proposal={proposal} />
-              ))}
+              <SteadyList>
+                {loggedOut.map((each) => (
+                  <LoggedOut key={each.machine.id + each.profile.name} {...each} />
+                ))}
+                {asks.slice(0, ASKS_SHOWN).map((ask) => (
+                  <AskCard key={ask.id} ask={ask} />
+                ))}
+                {asks.length > ASKS_SHOWN && (
+                  <p className="muted">{asks.length - ASKS_SHOWN} more wait behind these.</p>
+                )}
+                {leads.map((lead) => (
+                  <PinProposals key={lead.id} lead={lead} />
+                ))}
+                {memories.map((proposal) => (
+                  <MemoryProposal key={proposal.id} proposal={proposal} />
+                ))}
+              </SteadyList>
               {total === 0 && (
                 <Empty icon={Inbox} title="Nothing needs you" action={<NewTaskButton />}>
                   Merges to approve, plans and agents' questions appear here.

@@ -15,6 +15,7 @@ import { useRead } from "../data/queries.ts";
 import { call, session } from "../data/session.ts";
 import { NoProject } from "../projects/no-project.tsx";
 import { STATES } from "../tasks/marks.tsx";
+import { LandStack } from "./land-stack.tsx";
 
 type Card = Output<"add_card">["card"];
 
@@ -45,7 +46,7 @@ function Stack({ id }: { id: string }) {
       : [],
   );
   const land = stack.state === "running" && (
-    <Action label="Land the stack" run={() => call("land", { id })} />
+    <LandStack id={id} tasks={stack.items.flatMap(({ task }) => task ?? [])} />
   );
   return (
     <Section

@@ -1,12 +1,12 @@
-import { Moon, OctagonX, Pause, Play } from "lucide-react";
+import { OctagonX, Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { dollars, relativeTime } from "../../client/format.ts";
 import type { Night, Output } from "../../client/index.ts";
 import { Action, FormButton } from "../components/dialog.tsx";
-import { TextField } from "../components/fields.tsx";
-import type { Values } from "../components/form.tsx";
 import { Section } from "../components/sections.tsx";
+import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
+import { StartNight } from "./start-night.tsx";
 
 function Control({ title, text, children }: { title: string; text: string; children: ReactNode }) {
   return (
@@ -33,12 +33,25 @@ function nightText({
   return `${merged} and ${spent} so far. ${stopped_by ?? `It ends ${relativeTime(until_at)}.`}`;
 }
 
-function startNight(values: Values): Promise<unknown> {
-  return call("start_night", {
-    until: values.text("until"),
-    max_merges: values.number("merges"),
-    max_cost_usd: values.number("cost"),
-  });
+function NightControl({ night, timeZone }: { night: Night | null; timeZone: string }) {
+  const waiting = useRead("list_waiting", {}).data?.tasks;
+  if (night === null) {
+    return (
+      <Control
+        title="Night"
+        text="New work merges by itself, until a time, a number of merges or a cost."
+      >
+        {waiting && <StartNight timeZone={timeZone} waiting={waiting} />}
+      </Control>
+    );
+  }
+  const names = waiting?.map(({ name }) => name).join(", ");
+  const left = names ? ` Left waiting for your approval: ${names}.` : "";
+  return (
+    <Control title="Night" text={nightText(night) + left}>
+      <Action label="End the night" run={() => call("end_night", {})} />
+    </Control>
+  );
 }
 
 export function Controls({
@@ -49,43 +62,7 @@ export function Controls({
   return (
     <Section title="Right now">
       <ul className="card rows">
-        <Control
-          title="Night"
-          text={
-            night
-              ? nightText(night)
-              : "All work merges by itself, until a time, a number of merges or a cost."
-          }
-        >
-          {night ? (
-            <Action label="End the night" run={() => call("end_night", {})} />
-          ) : (
-            <FormButton label="Start a night" icon={Moon} submit="Start" onSubmit={startNight}>
-              <TextField
-                name="until"
-                label="Until"
-                type="time"
-                value="07:00"
-                hint={`In ${settings.time_zone}.`}
-                required
-              />
-              <TextField
-                name="merges"
-                label="At most this many merges"
-                type="number"
-                value={20}
-                half
-              />
-              <TextField
-                name="cost"
-                label="At most this many dollars"
-                type="number"
-                value={60}
-                half
-              />
-            </FormButton>
-          )}
-        </Control>
+        <NightControl night={night} timeZone={settings.time_zone} />
         <Control
           title="Pause"
           text="Nothing new starts and nothing merges. Running tasks carry on."

@@ -8,6 +8,7 @@ import type { Values } from "../components/form.tsx";
 import { ActionMenu, type MenuAction } from "../components/menu.tsx";
 import { call } from "../data/session.ts";
 import { PRIORITIES } from "../tasks/new-task.tsx";
+import { finishAction, signOffAction } from "./approving.ts";
 
 type Actions = readonly (MenuAction | false)[];
 
@@ -93,22 +94,11 @@ function agentActions({ id: task, state, head }: Task): Actions {
   ];
 }
 
-function endingActions({ id: task, head, state }: Task): Actions {
+function endingActions(current: Task, mayApprove: boolean): Actions {
+  const { id: task, head, state } = current;
   return [
-    head !== null && {
-      label: "Sign off",
-      explanation: "This commit, and no later one, merges once its gates pass.",
-      async run() {
-        const { failures } = await call("sign_off", { task });
-        if (failures.length > 0)
-          throw new Error(failures.map(({ gate, reason }) => `${gate}: ${reason}`).join("\n"));
-      },
-    },
-    state !== "queued" && {
-      label: "Finish",
-      explanation: "Its agent stops. Any changes merge through the gates first.",
-      run: () => call("done", { session: task }),
-    },
+    mayApprove && head !== null && signOffAction(task, head),
+    mayApprove && state !== "queued" && finishAction(current),
     {
       label: "Drop",
       explanation: "Its agent stops and its pull request closes. Its work is kept under a ref.",
@@ -142,8 +132,10 @@ function endedActions({ id: task, state, archived }: Task): Actions {
   ];
 }
 
-export function TaskControls({ task }: { task: Task }) {
+/** Beside the diff of `shownSha`, nothing is offered that would merge another commit. */
+export function TaskControls({ task, shownSha }: { task: Task; shownSha: string | undefined }) {
   const { id } = task;
+  const mayApprove = shownSha === undefined || shownSha === task.head;
   if (task.ended_at !== null)
     return <ActionMenu label="More controls" actions={endedActions(task)} />;
   const isPaused = task.holds.some(({ kind }) => kind === "paused");
@@ -155,14 +147,16 @@ export function TaskControls({ task }: { task: Task }) {
       {task.is_running && (
         <Action label="Stop" icon={Square} run={() => call("stop", { session: id })} />
       )}
-      <Action
-        label={task.armed ? "Disarm" : "Merge when green"}
-        icon={task.armed ? ZapOff : Zap}
-        run={() => call(task.armed ? "disarm" : "arm", { task: id })}
-      />
+      {(task.armed || mayApprove) && (
+        <Action
+          label={task.armed ? "Disarm" : "Merge when green"}
+          icon={task.armed ? ZapOff : Zap}
+          run={() => call(task.armed ? "disarm" : "arm", { task: id })}
+        />
+      )}
       <ActionMenu
         label="More controls"
-        actions={[...queueActions(task), ...agentActions(task), ...endingActions(task)]}
+        actions={[...queueActions(task), ...agentActions(task), ...endingActions(task, mayApprove)]}
       />
     </>
   );

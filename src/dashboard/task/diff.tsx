@@ -1,14 +1,15 @@
 import { FileDiff, Plus } from "lucide-react";
 import { useMemo, useState } from "react";
+import { Link } from "wouter";
 import type { Task, TaskDetails } from "../../client/index.ts";
 import { Empty, Loaded, Notice } from "../components/feedback.tsx";
 import { Form } from "../components/form.tsx";
-import { Badge, Size } from "../components/inline.tsx";
+import { Badge, Sha, Size } from "../components/inline.tsx";
 import { useVirtualRows, VirtualList } from "../components/virtual-list.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
-import { useParameter } from "../data/use-parameter.ts";
 import { commentMessage, diffRows, type LineRow } from "./diff-rows.ts";
+import { usePinnedCommit, useShownCommit } from "./shown-commit.ts";
 
 const SIGNS = { add: "+", del: "−", normal: "" };
 
@@ -29,10 +30,16 @@ function Line({ row, onComment }: { row: LineRow; onComment: (() => void) | unde
   );
 }
 
-function Rows({ task, sha, diff }: { task: Task; sha: string; diff: string }) {
+interface CommitProps {
+  readonly task: Task;
+  readonly sha: string;
+  readonly onCommented: () => void;
+}
+
+function Rows({ task, sha, onCommented, diff }: CommitProps & { diff: string }) {
   const all = useMemo(() => diffRows(diff), [diff]);
   const [openKey, setOpenKey] = useState<string>();
-  const [sent, setSent] = useState<readonly { key: string; sha: string; text: string }[]>([]);
+  const [sent, setSent] = useState<readonly { key: string; text: string }[]>([]);
   const rows = useVirtualRows({
     count: all.length,
     rowHeight: 21,
@@ -43,7 +50,8 @@ function Rows({ task, sha, diff }: { task: Task; sha: string; diff: string }) {
 
   async function comment(row: LineRow, text: string): Promise<void> {
     await call("send", { session: task.id, message: commentMessage(row, sha, text) });
-    setSent((earlier) => [...earlier, { key: row.key, sha, text }]);
+    setSent((earlier) => [...earlier, { key: row.key, text }]);
+    onCommented();
     setOpenKey(undefined);
   }
 
@@ -70,7 +78,7 @@ function Rows({ task, sha, diff }: { task: Task; sha: string; diff: string }) {
               onComment={task.ended_at === null ? () => setOpenKey(row.key) : undefined}
             />
             {sent
-              .filter((each) => each.key === row.key && each.sha === sha)
+              .filter((each) => each.key === row.key)
               .map(({ text }) => (
                 <div key={text} className="diff-comment">
                   <Notice tone="accent">Sent to the agent: {text}</Notice>
@@ -101,23 +109,45 @@ function Rows({ task, sha, diff }: { task: Task; sha: string; diff: string }) {
   );
 }
 
-function CommitDiff({ task, sha }: { task: Task; sha: string }) {
-  const query = useRead("get_diff", { task: task.id, sha }, { topics: [], keepsPrevious: true });
+function CommitDiff(commit: CommitProps) {
+  const query = useRead("get_diff", { task: commit.task.id, sha: commit.sha }, { topics: [] });
   return (
     <Loaded query={query}>
-      {(result) => (
+      {({ truncated, diff }) => (
         <>
-          {result.truncated && <Notice tone="warn">This diff is too large to show whole.</Notice>}
-          <Rows task={task} sha={result.sha} diff={result.diff} />
+          {truncated && <Notice tone="warn">This diff is too large to show whole.</Notice>}
+          <Rows {...commit} diff={diff} />
         </>
       )}
     </Loaded>
   );
 }
 
-export function Diff({ details: { task, revisions } }: { details: TaskDetails }) {
-  const sha = useParameter("sha")[0] ?? revisions[0]?.sha;
-  if (sha !== undefined) return <CommitDiff task={task} sha={sha} />;
+function Outdated({ task, sha, newest }: { task: string; sha: string; newest: string }) {
+  return (
+    <Notice tone="warn" role="status">
+      This diff is outdated. It shows <Sha sha={sha} />, and the newest commit is{" "}
+      <Sha sha={newest} />.{" "}
+      <Link className="link" href={`/tasks/${task}/changes?sha=${newest}`}>
+        Show the newest
+      </Link>
+    </Notice>
+  );
+}
+
+export function Diff({ details }: { details: TaskDetails }) {
+  const { task, revisions } = details;
+  const sha = useShownCommit(details);
+  const awaitNext = usePinnedCommit(details);
+  const newest = revisions[0]?.sha;
+  if (sha !== undefined) {
+    return (
+      <>
+        {newest && newest !== sha && <Outdated task={task.id} sha={sha} newest={newest} />}
+        <CommitDiff key={sha} task={task} sha={sha} onCommented={awaitNext} />
+      </>
+    );
+  }
   return (
     <Empty icon={FileDiff} title="Nothing is submitted yet">
       When the agent ends its turn, its changes appear here. Comment on a line, and the agent gets

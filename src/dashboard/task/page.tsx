@@ -15,6 +15,7 @@ import { Commits } from "./commits.tsx";
 import { TaskControls } from "./controls.tsx";
 import { Diff } from "./diff.tsx";
 import { Plan } from "./plan.tsx";
+import { useShownCommit } from "./shown-commit.ts";
 import { TaskSide } from "./side.tsx";
 
 const TABS = {
@@ -84,6 +85,8 @@ function TabContent({ tab, details }: { tab: string; details: TaskDetails }) {
 
 function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
   const { task } = details;
+  const commit = useShownCommit(details);
+  const shownSha = tab === "changes" ? commit : undefined;
   const tabs = Object.entries(TABS).map(([name, title]) => ({
     title,
     href: `/tasks/${task.id}${name && `/${name}`}`,
@@ -95,14 +98,14 @@ function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
       title={task.name}
       parent={PARENT}
       badge={<StateBadge state={task.state} />}
-      actions={<TaskControls task={task} />}
+      actions={<TaskControls task={task} shownSha={shownSha} />}
       layout="fill"
     >
       <div className="split" data-tab={tab}>
         <div className="toolbar">
           <Tabs label="Parts of the task" tabs={tabs} />
         </div>
-        <Attention isAbout={(ask) => ask.task === task.id} holds={task.holds} />
+        <Attention isAbout={(ask) => ask.task === task.id} holds={task.holds} shownSha={shownSha} />
         <div className="split-main">
           <TabContent tab={tab} details={details} />
         </div>

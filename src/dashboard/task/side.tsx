@@ -8,6 +8,7 @@ import { useRead } from "../data/queries.ts";
 import { GateList, StateIcon } from "../tasks/marks.tsx";
 import { Checklist } from "./checklist.tsx";
 import { Findings } from "./commits.tsx";
+import { Kept } from "./kept.tsx";
 
 function ReceiptFacts({ receipt }: { receipt: Receipt }) {
   const approvals = receipt.approvals.map(
@@ -58,7 +59,7 @@ function HandoffAndReview({ task }: { task: string }) {
 }
 
 export function TaskSide({ details }: { details: TaskDetails }) {
-  const { task, receipt, needs, scope, launches } = details;
+  const { task, receipt, needs, scope, launches, kept } = details;
   const prerequisites = needs.map(({ id, name, state }) => (
     <Link key={id} className="row" href={`/tasks/${id}`}>
       <StateIcon state={state} />
@@ -77,6 +78,7 @@ export function TaskSide({ details }: { details: TaskDetails }) {
           <GateList gates={task.gates} />
         </Section>
       )}
+      <Kept kept={kept} />
       <HandoffAndReview task={task.id} />
       <Section title="Details">
         <Facts

@@ -1,0 +1,33 @@
+import type { Answer, AskKind } from "../contract/index.ts";
+import { words } from "./format.ts";
+
+interface AskWording {
+  readonly label: string;
+  readonly answers: Readonly<Record<Answer, string>>;
+}
+
+/** The asks for which "approve" and "decline" alone would not say what happens next. */
+const WORDING: Partial<Record<AskKind, AskWording>> = {
+  push: {
+    label: "push held back",
+    answers: { approve: "Push it", reply: "Reply to the agent", decline: "Drop the task" },
+  },
+  edits: {
+    label: "edits in the worktree",
+    answers: { approve: "Add the edits", reply: "Reply", decline: "Merge without them" },
+  },
+  stuck: {
+    label: "keeps failing",
+    answers: { approve: "Try again now", reply: "Reply", decline: "Decline" },
+  },
+};
+
+export const PLAIN_ANSWERS: AskWording["answers"] = {
+  approve: "Approve",
+  reply: "Reply",
+  decline: "Decline",
+};
+
+export function wordingOf(kind: AskKind): AskWording {
+  return WORDING[kind] ?? { label: words(kind), answers: PLAIN_ANSWERS };
+}
