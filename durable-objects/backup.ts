@@ -21,6 +21,7 @@ import type { Sql } from "../src/storage/sql.ts";
 import type { Restored, WorkspaceCore } from "../src/workspace/index.ts";
 import { type Environment, transcriptStub } from "./environment.ts";
 import { randomText } from "./ports.ts";
+import { objectRefusal } from "./storage-failure.ts";
 
 // A backup is lines of JSON: a header, the tables, the transcripts, and a checksum of all of those.
 
@@ -152,6 +153,8 @@ export async function importWorkspace(
     );
   } catch (error) {
     if (error instanceof Refusal) throw error;
+    const ofStorage = objectRefusal(error, env);
+    if (ofStorage) throw ofStorage;
     throw error instanceof MigrationError
       ? new Refusal("import_damaged", error.message)
       : damaged(String(error));

@@ -5,6 +5,7 @@ import { LIMITS, MINUTE_MS } from "../src/contract/limits.ts";
 import { migrate } from "../src/storage/migrate.ts";
 import { openSql, type Sql } from "../src/storage/sql.ts";
 import { type Environment, workspaceStub } from "./environment.ts";
+import { objectRefusal } from "./storage-failure.ts";
 
 /** Knows which workspaces exist. No call to a workspace passes through it. */
 export class Directory extends DurableObject<Environment> {
@@ -19,8 +20,10 @@ export class Directory extends DurableObject<Environment> {
     migrate(this.#sql, DIRECTORY_MIGRATIONS);
   }
 
-  async create(name: string): Promise<DirectoryOutput<"create_workspace">> {
-    const created = !this.list().some((workspace) => workspace.name === name);
+  /** Gives nothing for a workspace that has lost its data, rather than begin it again unasked. */
+  async create(name: string): Promise<DirectoryOutput<"create_workspace"> | undefined> {
+    const created = !this.has(name);
+    if (!created && !(await workspaceStub(this.env, name).isInitialized())) return undefined;
     this.#sql.run(
       "INSERT INTO workspaces VALUES (?, 0, ?) ON CONFLICT DO NOTHING",
       name,
@@ -33,6 +36,27 @@ export class Directory extends DurableObject<Environment> {
 
   list(): DirectoryOutput<"list_workspaces">["workspaces"] {
     return this.#sql.all("SELECT name, created_at FROM workspaces WHERE is_ready ORDER BY name");
+  }
+
+  has(name: string): boolean {
+    return (
+      this.#sql.first("SELECT 1 FROM workspaces WHERE name = ? AND is_ready", name) !== undefined
+    );
+  }
+
+  /** The workspaces whose databases fail, each with the id that names its file. A null problem is unexplained. */
+  async check(): Promise<{ workspace: string; id: string; problem: string | null }[]> {
+    const damaged = [];
+    for (const { name } of this.list()) {
+      const stub = workspaceStub(this.env, name);
+      const problem = await stub.findDamage().catch((error: unknown) => {
+        const refusal = objectRefusal(error, this.env);
+        if (refusal === undefined) throw error;
+        return refusal.code === "database_damaged" ? "is corrupt" : null;
+      });
+      if (problem !== undefined) damaged.push({ workspace: name, id: stub.id.toString(), problem });
+    }
+    return damaged;
   }
 
   /** Counts a sign-in as failed until it is forgiven. Gives how long to wait, or 0 to go ahead. */

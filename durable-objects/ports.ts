@@ -3,6 +3,8 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Ports } from "../src/workspace/index.ts";
 import type { Environment } from "./environment.ts";
+import { hasViewers } from "./sockets.ts";
+import { storageRefusal } from "./storage-failure.ts";
 
 /** Crockford's base 32: no letter that can be misread when an id is typed. */
 const ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz";
@@ -40,16 +42,19 @@ export function describeError(error: unknown): string {
   return error instanceof Error ? (error.stack ?? error.message) : String(error);
 }
 
-export function realPorts(env: Environment, workspace: string, hasViewers: () => boolean): Ports {
+export function realPorts(env: Environment, workspace: string, ctx: DurableObjectState): Ports {
   return {
     workspace,
-    hasViewers,
+    hasViewers: () => hasViewers(ctx),
     build: env.SLUICE_BUILD ?? "",
     now: () => Date.now(),
     random: randomText,
     sha256: hash,
     derive: (label) => sign(env.SLUICE_SECRET ?? "", `${workspace} ${label}`),
-    reportBug: (error, context) =>
-      log("error", { workspace, context, error: describeError(error) }),
+    reportBug(error, context) {
+      log("error", { workspace, context, error: describeError(error) });
+      // Failing storage is no fault of the task in hand. The whole turn is undone, and its caller told.
+      if (storageRefusal(error)) ctx.abort(String(error));
+    },
   };
 }

@@ -15,11 +15,12 @@ import {
 } from "../src/workspace/index.ts";
 import { sendAlert } from "./alerts.ts";
 import { exportWorkspace, importWorkspace } from "./backup.ts";
-import { type Environment, transcriptStub } from "./environment.ts";
+import { directoryStub, type Environment, transcriptStub } from "./environment.ts";
 import { runErrand } from "./errands.ts";
 import { createGathering } from "./gather.ts";
 import { describeError, isSameSecret, log, realPorts, sign } from "./ports.ts";
-import { acceptSocket, closeSockets, hasViewers, sendSignals } from "./sockets.ts";
+import { acceptSocket, closeSockets, sendSignals } from "./sockets.ts";
+import { databaseDamaged, storageRefusal } from "./storage-failure.ts";
 
 const RETRY_ALARM_MS = 30_000;
 const READS = new Set<string>(
@@ -44,11 +45,27 @@ export class Workspace extends DurableObject<Environment> {
     if (name === undefined) throw unauthorized();
     migrate(this.#sql, WORKSPACE_MIGRATIONS);
     dropStages(this.#sql);
-    this.#core = openWorkspace(
-      this.#sql,
-      realPorts(this.env, name, () => hasViewers(this.ctx)),
-    );
+    this.#core = openWorkspace(this.#sql, realPorts(this.env, name, this.ctx));
     return this.#core;
+  }
+
+  /** An object with no data is not an unknown one if the directory lists it: its file was emptied. */
+  async #refusalOf(error: unknown): Promise<Refusal> {
+    const refusal = asRefusal(error);
+    if (this.#core || refusal.code !== "unauthorized") return refusal;
+    const isListed = await directoryStub(this.env).has(this.ctx.id.name ?? "");
+    return isListed ? databaseDamaged("has lost this workspace's data") : refusal;
+  }
+
+  /** What is wrong with the database of a workspace that is known to exist. It reads every page. */
+  findDamage(): string | undefined {
+    if (!this.isInitialized()) return "is missing or empty";
+    const found = this.#sql.first<{ quick_check: string }>("PRAGMA quick_check(1)");
+    return found?.quick_check === "ok" ? undefined : "is corrupt";
+  }
+
+  isInitialized(): boolean {
+    return this.ctx.storage.kv.get("name") !== undefined;
   }
 
   /** One synchronous turn: the work, what it touched, the alarm and the hints are stored as one. */
@@ -82,7 +99,7 @@ export class Workspace extends DurableObject<Environment> {
       if ("errand" in second) throw new Error("A call asked for a second errand.");
       return second;
     } catch (error) {
-      return { ok: false, error: asRefusal(error).toJSON() };
+      return { ok: false, error: (await this.#refusalOf(error)).toJSON() };
     }
   }
 
@@ -113,7 +130,7 @@ export class Workspace extends DurableObject<Environment> {
       closeSockets(this.ctx, "The workspace was restored.");
       return Response.json(await this.#turn(() => restored));
     } catch (error) {
-      const refusal = asRefusal(error);
+      const refusal = await this.#refusalOf(error);
       return Response.json({ error: refusal }, { status: refusal.status });
     }
   }
@@ -132,24 +149,24 @@ export class Workspace extends DurableObject<Environment> {
   }
 
   async receivePeerMessage(from: string, key: string, text: string): Promise<PeerReceipt> {
-    if (this.ctx.storage.kv.get("name") === undefined) return "no_workspace";
+    if (!this.isInitialized()) return "no_workspace";
     return this.#turn((core) => core.receivePeerMessage(from, key, text));
   }
 
   async ringWebhook(project: string, body: Uint8Array, signature: string): Promise<boolean> {
-    if (this.ctx.storage.kv.get("name") === undefined) return false;
+    if (!this.isInitialized()) return false;
     return this.#turn((core) =>
       core.ringWebhook(project, (secret) => isSameSecret(signature, sign(secret, body))),
     );
   }
 
   async endGrant(tokenId: string): Promise<void> {
-    if (this.ctx.storage.kv.get("name") === undefined) return;
+    if (!this.isInitialized()) return;
     await this.#turn((core) => core.endGrant(tokenId));
   }
 
   async destroy(): Promise<void> {
-    if (this.ctx.storage.kv.get("name") === undefined) return;
+    if (!this.isInitialized()) return;
     const core = this.#open();
     for (const { id } of core.listTranscripts())
       await transcriptStub(this.env, core.name, id).erase();
@@ -163,6 +180,8 @@ export class Workspace extends DurableObject<Environment> {
 
 function asRefusal(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
+  const ofStorage = storageRefusal(error);
+  if (ofStorage) return ofStorage;
   if (error instanceof MigrationError) return new Refusal("unavailable", error.message);
   throw error;
 }

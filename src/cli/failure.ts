@@ -29,6 +29,10 @@ function describe(error: unknown): Failure {
     const fix = 'Start it with "sluice up", or check SLUICE_URL.';
     return { code: "unreachable", message: `${error.message}${cause} ${fix}` };
   }
+  if (codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT") {
+    const message = `The disk is full (${messageOf(error)}). Free some space, and try again.`;
+    return { code: "disk_full", message };
+  }
   if (isExpected(error)) return { code: "failed", message: messageOf(error) };
   const trace = error instanceof Error ? error.stack : String(error);
   return { code: "internal", message: `This is a bug in Sluice. Please report it.\n${trace}` };

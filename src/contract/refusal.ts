@@ -46,6 +46,8 @@ export const REFUSAL_STATUS = {
   internal: 500,
   maintenance: 503,
   unavailable: 503,
+  disk_full: 503,
+  database_damaged: 503,
 } as const;
 export type RefusalCode = keyof typeof REFUSAL_STATUS;
 

@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import { type Environment, workspaceStub } from "../../durable-objects/environment.ts";
-import { log } from "../../durable-objects/ports.ts";
+import { describeError, log } from "../../durable-objects/ports.ts";
+import { objectRefusal } from "../../durable-objects/storage-failure.ts";
 import type { Reply } from "../contract/envelope.ts";
 import { type Input, OPERATIONS, type OperationName, type Output } from "../contract/index.ts";
 import { LIMITS } from "../contract/limits.ts";
@@ -80,7 +81,14 @@ export async function invoke(
   { workspace, ...call }: Invocation,
 ): Promise<Reply> {
   const startedAt = Date.now();
-  const reply = await workspaceStub(env, workspace).call({ ...call, origin, requestId });
+  const reply = await workspaceStub(env, workspace)
+    .call({ ...call, origin, requestId })
+    .catch((error: unknown): Reply => {
+      const refusal = objectRefusal(error, env);
+      if (refusal === undefined) throw error;
+      log("error", { request_id: requestId, workspace, error: describeError(error) });
+      return { ok: false, error: refusal.toJSON() };
+    });
   if (LOGGED.has(call.operation)) {
     const status = reply.ok ? 200 : REFUSAL_STATUS[reply.error.code];
     const code = reply.ok ? undefined : reply.error.code;

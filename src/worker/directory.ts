@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { directoryStub } from "../../durable-objects/environment.ts";
 import { isSameSecret } from "../../durable-objects/ports.ts";
+import { databaseDamaged } from "../../durable-objects/storage-failure.ts";
 import { DIRECTORY_OPERATIONS } from "../contract/directory.ts";
 import { parseInput } from "../contract/parse.ts";
 import { Refusal } from "../contract/refusal.ts";
@@ -26,8 +27,15 @@ directoryRoutes.post("/create_workspace", async (c) => {
     DIRECTORY_OPERATIONS.create_workspace.input,
     await readText(c.req.raw),
   );
-  return c.json(await directoryStub(c.env).create(name));
+  const workspace = await directoryStub(c.env).create(name);
+  if (workspace === undefined) throw databaseDamaged("has lost this workspace's data");
+  return c.json(workspace);
 });
+
+// For `sluice up` alone, which knows where the files are.
+directoryRoutes.post("/check_workspaces", async (c) =>
+  c.json({ damaged: await directoryStub(c.env).check() }),
+);
 
 directoryRoutes.post("/list_workspaces", async (c) =>
   c.json({ workspaces: await directoryStub(c.env).list() }),

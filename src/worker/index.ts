@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { version } from "../../package.json";
 import { describeError, log } from "../../durable-objects/ports.ts";
+import { objectRefusal } from "../../durable-objects/storage-failure.ts";
 import { Refusal } from "../contract/refusal.ts";
 import { backupRoutes } from "./backup.ts";
 import { type App, refusalResponse } from "./call.ts";
@@ -48,6 +49,8 @@ app.onError((error, c) => {
   if (error instanceof Refusal) return refusalResponse(error.toJSON());
   const request_id = c.get("requestId");
   log("error", { request_id, error: describeError(error) });
+  const ofStorage = objectRefusal(error, c.env);
+  if (ofStorage) return refusalResponse(ofStorage.toJSON());
   const message = `Sluice failed on this call. The server's log has the cause under the request id ${request_id}.`;
   return refusalResponse({ code: "internal", message });
 });

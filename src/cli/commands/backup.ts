@@ -28,17 +28,20 @@ async function isLocalServerDown(): Promise<boolean> {
 }
 
 /** Uses the running server. Where this home's own is not running, it is started for the while. */
-async function withServer<Result>(use: (owner: Credentials) => Promise<Result>): Promise<Result> {
+async function withServer<Result>(
+  use: (owner: Credentials) => Promise<Result>,
+  { replacesDamaged = false } = {},
+): Promise<Result> {
   if (!(await isLocalServerDown())) return use(requireCredentials());
   const { linkThisMachine, signInAsOwner, startLocalServer } = await import(
     "../local-server/index.ts"
   );
-  const server = await startLocalServer({ port: 0, isTemporary: true });
+  const server = await startLocalServer({ port: 0, isTemporary: true, replacesDamaged });
   try {
     const owner = await signInAsOwner(server.url, server.secret);
     await linkThisMachine(owner, true);
     switchTo(owner);
-    return await use(owner);
+    return await use(requireCredentials());
   } finally {
     await server.stop();
   }
@@ -61,12 +64,15 @@ export const backup = command({
 
 export const restore = command({
   name: "restore",
-  summary: "Load such a file into a workspace that has no projects",
+  summary: "Load such a file into a workspace that has no projects, or in place of a damaged one",
   parameters: { file: argument(text, "the file") },
   async run({ file }) {
     const { importWorkspace, verifyArchive } = await import("../connection/archive.ts");
     await verifyArchive(file);
-    show(await withServer((owner) => importWorkspace(owner, file)), ({ tasks, sessions }) =>
+    const restored = await withServer((owner) => importWorkspace(owner, file), {
+      replacesDamaged: true,
+    });
+    show(restored, ({ tasks, sessions }) =>
       done(`Restored ${count(tasks, "task")} and ${count(sessions, "conversation")}.`),
     );
   },

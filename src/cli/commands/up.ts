@@ -66,9 +66,10 @@ export const up = command({
     listen: option(address, "address", "listen here instead of on 127.0.0.1, behind a TLS proxy"),
     public_url: option(text, "url", "the proxy's address, as browsers and other machines use it"),
     sign_in: off("print no sign-in link, as when the output goes to a log"),
+    start_afresh: flag("set a damaged workspace aside, and begin it again empty"),
     sample: flag("on the first run, take a sample project through the gates"),
   },
-  async run({ port, host: hasHost, listen, public_url, sign_in, sample }) {
+  async run({ port, host: hasHost, listen, public_url, sign_in, start_afresh, sample }) {
     const interrupted = interruption();
     const publicUrl = public_url === undefined ? undefined : parseServerUrl(public_url);
     const { linkThisMachine, signInAsOwner, startLocalServer } = await import(
@@ -80,6 +81,7 @@ export const up = command({
       port: listen?.port ?? port,
       address: listen?.address,
       publicUrl,
+      replacesDamaged: start_afresh,
     });
     const ending = new AbortController();
     let host: RunningHost | undefined;

@@ -1,11 +1,14 @@
 import { existsSync, mkdirSync, renameSync, statSync } from "node:fs";
+import { setTimeout as pause } from "node:timers/promises";
 import * as host from "../../host/index.ts";
 import { readBuild } from "../build.ts";
 import { moveCredentials } from "../connection/credentials.ts";
 import { findSecret, newSecret, saveSecret } from "../connection/secret.ts";
 import { UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
+import { startSoundServer } from "./sound-server.ts";
 import { findKeptPort, findLocalUrl, LOCAL, saveLocalAddress } from "./state.ts";
+import { diskFullMessage, isDiskFull, watchStorage } from "./storage-watch.ts";
 import { PortInUse, startWorkerd, type Workerd, type WorkerdOptions } from "./workerd.ts";
 
 export { createWorkspace, linkThisMachine, signInAsOwner } from "./owner.ts";
@@ -17,6 +20,8 @@ export interface ServerOptions {
   readonly publicUrl?: string | undefined;
   /** It serves one command, so the next start does not keep its port. */
   readonly isTemporary?: boolean;
+  /** A damaged workspace is set aside and begun again, where otherwise the start is refused. */
+  readonly replacesDamaged?: boolean;
 }
 
 export interface LocalServer {
@@ -32,6 +37,7 @@ const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
 const ALL_INTERFACES = ["0.0.0.0", "[::]"];
 const LOG_BYTES = 20_000_000;
 const RESTARTS_PER_MINUTE = 10;
+const SPACE_POLL_MS = 500;
 
 /** Agents that outlived the last server still call its port, so a restart tries to keep it. */
 async function listen(options: Omit<WorkerdOptions, "port">, port: number | undefined) {
@@ -76,6 +82,11 @@ function keepRunning(first: Workerd, options: WorkerdOptions) {
   async function restartUntilStopped(): Promise<void> {
     for (let deaths: number[] = []; ; ) {
       await (await current).exited;
+      // It could not start on a full disk, and that is no reason to give up.
+      while (isDiskFull()) {
+        if (isStopping) return;
+        await pause(SPACE_POLL_MS);
+      }
       if (isStopping) return;
       deaths = [...deaths.filter((at) => at > Date.now() - 60_000), Date.now()];
       if (deaths.length > RESTARTS_PER_MINUTE) {
@@ -94,18 +105,7 @@ function keepRunning(first: Workerd, options: WorkerdOptions) {
   return { failure: restartUntilStopped(), stop };
 }
 
-/** Runs the Worker on bare workerd, with its data under SLUICE_HOME. */
-export async function startLocalServer(wanted: ServerOptions): Promise<LocalServer> {
-  mkdirSync(homePath(), { recursive: true, mode: 0o700 });
-  const lock = host.acquireLock(homePath("server/lock"));
-  if ("holder" in lock) {
-    throw new UserError(
-      `Sluice is already running for ${homePath()}, as process ${lock.holder}. ` +
-        'Use it with "sluice open", stop it first, or choose another SLUICE_HOME.',
-    );
-  }
-  process.once("exit", lock.release);
-
+async function serve(wanted: ServerOptions): Promise<LocalServer> {
   const options = workerdOptions(wanted);
   const workerd = await listen(options, wanted.port);
   const { failure, stop } = keepRunning(workerd, { ...options, port: workerd.port });
@@ -116,5 +116,29 @@ export async function startLocalServer(wanted: ServerOptions): Promise<LocalServ
     await stop();
     throw error;
   }
-  return { url, secret: options.secret, failure, stop: () => stop().then(lock.release) };
+  return { url, secret: options.secret, failure, stop };
+}
+
+/** Runs the Worker on bare workerd, with its data under SLUICE_HOME. */
+export async function startLocalServer(wanted: ServerOptions): Promise<LocalServer> {
+  if (isDiskFull()) throw new UserError(`${diskFullMessage()} Free some space, and try again.`);
+  mkdirSync(homePath(), { recursive: true, mode: 0o700 });
+  const lock = host.acquireLock(homePath("server/lock"));
+  if ("holder" in lock) {
+    throw new UserError(
+      `Sluice is already running for ${homePath()}, as process ${lock.holder}. ` +
+        'Use it with "sluice open", stop it first, or choose another SLUICE_HOME.',
+    );
+  }
+  const { release } = lock;
+  process.once("exit", release);
+
+  const server = await startSoundServer(() => serve(wanted), wanted.replacesDamaged ?? false);
+  const endWatch = watchStorage();
+  async function stop(): Promise<void> {
+    endWatch();
+    await server.stop();
+    release();
+  }
+  return { ...server, stop };
 }

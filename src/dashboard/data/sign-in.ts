@@ -1,3 +1,4 @@
+import { Refusal } from "../../client/index.ts";
 import { beginSession, clientOf, type Session, unlessSignedOut } from "./session.ts";
 
 const RETURN_PATH = "sluice.return-path";
@@ -20,6 +21,7 @@ async function exchange(codes: readonly string[]): Promise<string | undefined> {
     const body = JSON.stringify({ code });
     const response = await fetch("/v1/session", { method: "POST", headers, body });
     if (response.status === 429) return "There were too many tries. Wait a minute.";
+    if (response.status === 503) throw Refusal.from((await response.json()).error);
     if (!response.ok) return "That link has been used, or has expired.";
     const me: Session["me"] = await response.json();
     if (code === codes[0]) remember(me.workspace);
@@ -65,7 +67,7 @@ export async function openSession(): Promise<string | undefined> {
     // An alert's link leads to its page once this browser has signed in.
     localStorage.setItem(RETURN_PATH, url.pathname + url.search);
     return problem ?? `This browser is not signed in${wanted ? ` to ${wanted}` : ""}.`;
-  } catch {
-    return "The server does not answer.";
+  } catch (error) {
+    return error instanceof Refusal ? error.message : "The server does not answer.";
   }
 }
