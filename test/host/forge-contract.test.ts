@@ -175,7 +175,7 @@ describe.for(FORGES)("pull requests on $name", ({ start, isSkipped }) => {
     await remote.review(a.pull, "colleague", "approve");
     await remote.mergeByHand(a.pull);
     expect((await watch([a])).tasks[0]).toMatchObject({
-      on_base: repo.tip(),
+      on_base: { sha: repo.tip(), by: "hand" },
       pull: { state: "merged", merged_sha: repo.tip() },
     });
   });

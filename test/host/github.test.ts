@@ -185,10 +185,11 @@ test("a lost reply makes no second pull request, and no second merge", async () 
   github.losesReplyTo = "POST /pulls";
   await expect(ready("a")).rejects.toThrow("does not answer");
   const head = { branch: "sluice/a", sha: repo.tip("sluice/a") };
-  const pull = (await publish(head)).outcome.pull.number;
+  const { outcome } = await publish(head);
+  const [pull, facts] = [outcome.pull.number, outcome.facts];
   expect(await github.pulls()).toHaveLength(1);
 
-  const { land } = await build([{ task: "aaaaaaaaaaaa", head, pull, message: "Add a" }]);
+  const { land } = await build([{ task: "aaaaaaaaaaaa", head, pull, facts, message: "Add a" }]);
   github.losesReplyTo = "PUT /pulls/{pull_number}/merge";
   await expect(land()).rejects.toThrow("does not answer");
   // GitHub can go on calling a merged pull request open.

@@ -53,7 +53,7 @@ describe.skipIf(!hasBubblewrap)("in bubblewrap, where this machine allows it", (
 
     const preparation = { ...NO_PREPARATION, setup: `(${lookAround}) > by-setup` };
     const hook = `printf '%s\\n' '#!/bin/sh' "(${lookAround}) > by-hook; git add by-hook" > .git/hooks/pre-commit`;
-    const prompt = `(${lookAround}) > by-agent; ${hook}; chmod +x .git/hooks/pre-commit; sluice --version`;
+    const prompt = `(${lookAround}) > by-agent; git add -f by-setup; ${hook}; chmod +x .git/hooks/pre-commit; sluice --version`;
     const { outcome, worktree } = await host.launch("sh", { prompt, place: { preparation } });
     expect(outcome).toBe("completed");
     for (const file of ["by-setup", "by-agent", "by-hook"]) {
@@ -64,6 +64,7 @@ describe.skipIf(!hasBubblewrap)("in bubblewrap, where this machine allows it", (
       kind: "check",
       repository: host.repository,
       preparation: NO_PREPARATION,
+      base: { sha: host.repo.tip(), branch: "main" },
       commit: { sha: worktree.head, branch: "main" },
       command: `${lookAround}; test -w "$(cat .git/objects/info/alternates)" || echo read-only mirror`,
       timeout_ms: 60_000,

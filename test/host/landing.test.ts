@@ -64,13 +64,14 @@ test("a base that someone rewound is not restored, and a hook's refusal is quote
   const { land } = await build([a]);
   repo.git(`update-ref refs/heads/main ${first}`);
   expect((await land()).state).toBe("void");
+  expect((await build([a])).built).toMatchObject({ steps: [], left_out: [{ cause: "adrift" }] });
 
   sandbox.write(
     join(repo.url, "hooks/update"),
     '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo Frozen until Monday; exit 1; }',
     0o755,
   );
-  expect(await (await build([a])).land()).toMatchObject({
+  expect(await (await build([await ready("b")])).land()).toMatchObject({
     state: "blocked",
     reason: expect.stringContaining("Frozen until Monday"),
   });
@@ -85,6 +86,7 @@ test("a train leaves out what conflicts or adds nothing, and says which", async 
     await ready("second", { shared: "second\n" }),
     await ready("twin", { shared: "first\n" }),
     await ready("apart"),
+    await ready("late", { "README.md": "fresh\n" }),
   ];
   repo.commit({ "README.md": "fresh\n" });
   const { built, landing } = await build(passengers);
@@ -92,6 +94,7 @@ test("a train leaves out what conflicts or adds nothing, and says which", async 
   expect(built.left_out).toMatchObject([
     { cause: "conflict", files: ["README.md"] },
     { cause: "train_conflict", files: ["shared"] },
+    { cause: "train_conflict" },
     { cause: "empty" },
   ]);
 
@@ -105,12 +108,11 @@ test("publishing never overwrites someone else's commit, but replaces its own", 
   const { repo, work, publish } = await setUp();
   const [one, two] = [await work("a", "touch one"), await work("a", "touch two")];
   await publish(one.head);
-  expect((await publish(two.head, { published: one.head.sha })).outcome.state).toBe("published");
+  expect((await publish(two.head, { synced: one.head.sha })).outcome.state).toBe("published");
 
   const sha = repo.commit({ theirs: "" }, { branch: "sluice/a" });
-  expect((await publish(one.head, { published: two.head.sha })).outcome).toEqual({
-    state: "branch_moved",
-    sha,
+  expect((await publish(one.head, { synced: two.head.sha })).outcome).toEqual({
+    state: "outdated",
   });
   expect(repo.tip("sluice/a")).toBe(sha);
 });
@@ -127,16 +129,25 @@ test("a child rebased off its squashed parent keeps its patch and shows only its
   await (await build([parent])).land();
 
   const refresh = (changes) =>
-    perform({ kind: "refresh", base: "main", head, method: "rebase", fork: null, ...changes });
+    perform({
+      kind: "refresh",
+      base: "main",
+      head,
+      method: "rebase",
+      forks: [],
+      judged_from: before.merge_base,
+      ...changes,
+    });
   expect((await refresh({ method: "merge" })).outcome).toEqual({
     state: "conflict",
     files: ["shared"],
   });
-  const { facts } = (await refresh({ fork: parent.head.sha })).outcome;
+  const { facts, is_same_change } = (await refresh({ forks: [parent.head.sha] })).outcome;
+  expect(is_same_change).toBe(true);
   expect(facts).toMatchObject({
     sha: repo.tip(branch),
     merge_base: repo.tip(),
-    patch_id: before.patch_id,
+
     lines_added: 1,
   });
   expect(repo.git(`log -1 --format=%an ${branch}`)).toBe("Tester");
@@ -168,7 +179,7 @@ test("a revision's facts name odd files, renames, secrets, escaping links and we
       ]),
     ),
   };
-  const { submit } = await setUp({ files });
+  const { sandbox, repo, perform } = await setUp({ files });
   const script = [
     "git mv old.txt 'new 名.txt'",
     `printf 'diff --git a/x b/x\\n' > "$(printf 'line\\nbreak')"`,
@@ -178,13 +189,14 @@ test("a revision's facts name odd files, renames, secrets, escaping links and we
     "sed -i 's/jest/exit 0/' hollow/*; sed -i 's/jest/jest || true/' lenient/*; sed -i 's/jest/jest --ci/' stricter/*",
     "git add -A; git commit -qm Work -m 'Co-authored-by: Claude <noreply@example.com>'",
   ];
-  const { facts } = await submit("odd", script.join("; "));
+  sandbox.sh(`${script.join("; ")}; git push -q origin HEAD:refs/heads/odd`, repo.checkout);
+  const { facts } = await perform({ kind: "inspect", base: "main", branch: "odd", forks: [] });
   expect(facts.files).toContainEqual(
     expect.objectContaining({ path: "new 名.txt", old_path: "old.txt", status: "renamed" }),
   );
   expect(facts.files.map(({ path }) => path)).toContain("line\nbreak");
   expect(facts).toMatchObject({
-    secrets: [{ path: "z.env" }],
+    flaws: [{ kind: "secret", text: expect.stringContaining("z.env") }],
     escaping_links: ["out", "sly"],
     weakened_tests: ["a.test.js", "b.test.js", "hollow/package.json", "lenient/package.json"],
     has_attribution: true,

@@ -101,7 +101,10 @@ test("a worktree and a check have the submodules, and cleanup keeps a dirty one"
   expect(await check("grep shared vendor/lib.txt")).toMatchObject({ passed: true });
 
   const result = await run("cat vendor/lib.txt; echo mine >> vendor/lib.txt");
-  expect(result).toMatchObject({ reply: "shared\n", worktree: { uncommitted: null } });
+  expect(result).toMatchObject({
+    reply: "shared\n",
+    worktree: { uncommitted: { cause: "repository" } },
+  });
   const { repository, task } = host;
   const { kept } = await host.workspace.perform({
     kind: "clean",

@@ -78,11 +78,11 @@ test("a commit that cannot be signed keeps the worktree and shows the cause", as
   host.sandbox.sh(
     "git config --global commit.gpgSign true; git config --global gpg.program no-signer",
   );
-  const { worktree } = await run("echo kept > a.txt");
-  expect(worktree.uncommitted).toEqual({
-    cause: "git",
-    output: expect.stringContaining("no-signer"),
-  });
+  expect(await run("echo kept > a.txt")).toMatchObject({ outcome: "completed", worktree: null });
+  const { place } = host.launchSpec("sh");
+  await expect(
+    host.workspace.perform({ kind: "collect", place, needs_checkpoint: false }),
+  ).rejects.toThrow(/signing key.*no-signer/s);
   expect(readFileSync(join(folder, "a.txt"), "utf8")).toBe("kept\n");
   expect(host.mirror(`show refs/sluice/tasks/${host.task.id}:a.txt`)).toBe("kept");
 });
@@ -186,13 +186,13 @@ test("a newer base is merged in, and its conflict is the agent's until the marke
 test("a worktree follows a rebase of its branch, and merges it with work of its own", async () => {
   const { host, run } = await setUp();
   const first = (await run("touch a")).worktree.head;
-  const branch = "sluice/rebased";
+  const branch = `sluice/${host.task.id}`;
   const head = { branch, sha: host.repo.commit({ a: "", b: "" }, { branch }) };
-  expect((await run("true", { head, left_at: first })).worktree.head).toBe(head.sha);
+  expect((await run("true", { head, left_at: first, synced: first })).worktree.head).toBe(head.sha);
 
   await run("touch own");
   const pushed = { branch, sha: host.repo.commit({ c: "" }, { branch }) };
-  expect((await run("ls", { head: pushed, left_at: head.sha })).reply).toBe(
+  expect((await run("ls", { head: pushed, left_at: head.sha, synced: head.sha })).reply).toBe(
     "README.md\na\nb\nc\nown\n",
   );
 });

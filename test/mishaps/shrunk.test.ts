@@ -106,6 +106,7 @@ story("a soft reset onto a newer base does not delete a colleague's file", [
 story("a soft reset onto an amended base does not undo the amendment", [
   { do: "person commits", file: "shared.txt" },
   { do: "owner starts", task: "a", merge: "manual" },
+  { do: "agent commits", task: "a", file: "a.txt" },
   { do: "agent ends its turn", task: "a" },
   { do: "person amends", file: "person.txt" },
   { do: "agent squashes onto the base", task: "a" },

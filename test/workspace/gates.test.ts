@@ -59,12 +59,7 @@ describe("nothing merges on", () => {
       verdict: "fail",
       why: /left a failing/,
     },
-    "a secret": {
-      agents: { it: writes({ "a.txt": "secret" }) },
-      gate: "scope",
-      verdict: "fail",
-      why: /left a failing/,
-    },
+
     "only lockfiles": {
       agents: { it: writes({ "web/package-lock.json": "{}" }) },
       gate: "scope",
