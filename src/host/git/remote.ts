@@ -26,6 +26,8 @@ if ! git symbolic-ref -q HEAD >/dev/null || git rev-parse -q --verify MERGE_HEAD
   echo "error: A merge, rebase or bisect is under way in $GIT_WORK_TREE." >&2
   exit 1
 fi
+export GIT_DIR="$(git rev-parse --absolute-git-dir)" GIT_WORK_TREE="$(git rev-parse --show-toplevel)"
+cd "$GIT_WORK_TREE" || exit 1
 # Git would overwrite an ignored file without a word, and no commit holds that.
 git diff-tree -r -z --name-only --diff-filter=A HEAD "$1" | xargs -0 sh -c '
   for path; do

@@ -6,10 +6,10 @@ import type { Secret } from "./find.ts";
 // It would keep a mark for every text that it ever saw.
 secretLintProfiler.setEnabled(false);
 
-/** The preset's one filter lets a comment in the text switch rules off, so it is left out. */
-const SCANNERS = rules.flatMap((rule) =>
-  rule.meta.type === "scanner" ? { id: rule.meta.id, rule } : [],
-);
+/** One of the preset's rules lets a comment in the text switch the others off, so it is left out. */
+const SCANNERS = rules
+  .filter(({ meta }) => !meta.id.endsWith("filter-comments"))
+  .map((rule) => ({ id: rule.meta.id, rule }));
 
 /** Some rules read only files of one name, so the text goes by the name that its content suggests. */
 function nameFor(content: string): { filePath: string; ext: string } {
