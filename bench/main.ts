@@ -7,6 +7,7 @@ import { measureDashboard } from "./dashboard.ts";
 import { measureEveryday } from "./everyday.ts";
 import { type Figure, isMet, medianFigures, scoreOf } from "./figure.ts";
 import { measureFleet } from "./fleet.ts";
+import { measureLargeChanges } from "./large-change.ts";
 import { measurePackets } from "./packets.ts";
 import { measureScale } from "./scale.ts";
 import { measureSearch } from "./search.ts";
@@ -19,6 +20,7 @@ const REPORT = ".reports/bench.json";
 const PARTS: Record<string, (program: string) => Promise<Figure[]>> = {
   tasks: measureTasks,
   everyday: measureEveryday,
+  large: measureLargeChanges,
   calls: measureCalls,
   scale: measureScale,
   fleet: measureFleet,

@@ -45,6 +45,10 @@ async function open(program: string, root: string) {
   const profiles = {
     agent: { engine: "command", command: AGENT },
     sleeper: { engine: "command", command: 'touch "$HOME/signals/ran"; sleep 3' },
+    writer: {
+      engine: "command",
+      command: 'seq -f "$SLUICE_TASK says %07.0f" 714000 > "$SLUICE_TASK.txt"',
+    },
   };
   writeFileSync(
     join(home, "host.json"),

@@ -46,6 +46,25 @@ describe.for([
 ])("on $name", ({ start, isSkipped }) => {
   const it = test.skipIf(isSkipped);
 
+  it("a pull request shows no prompt", async () => {
+    const { remote, sluice, published } = await setUp(start);
+    sluice.configure({
+      profiles: { commits: "touch a; git add a; git commit -qm 'Add coupons' -m 'For spring.'" },
+    });
+    const task = await published(
+      await sluice.start("commits", { prompt: "Globex logs in with swordfish" }),
+    );
+    await until(async () => (await remote.verdict(task.head)) === "pending");
+    const pulls = await until(async () => {
+      const all = await remote.pulls();
+      return all[0].body.includes("Sluice task") && all;
+    });
+    expect(pulls).toMatchObject([
+      { title: "Add coupons", body: expect.stringMatching(/^For spring\./) },
+    ]);
+    expect(JSON.stringify(pulls)).not.toMatch(/globex|swordfish/i);
+  });
+
   it("red CI wakes the agent with the log, and its fix is reviewed, merged and cleaned up", async () => {
     const { remote, repo, sluice, open, published } = await setUp(start, { review: true });
     const first = await open("cart");

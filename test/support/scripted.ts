@@ -41,7 +41,7 @@ export async function startScripted(
     repo,
     waiting,
 
-    async run(eachTurn: string[], { prompt = "Do the work", ...input } = {}) {
+    run: async (eachTurn: string[], { prompt = "Do the work", ...input } = {}) => {
       const name = `script-${scripts.size + 1}`;
       for (const [index, script] of eachTurn.entries())
         sandbox.write(join(turns, `${name}.${index + 1}`), script);
@@ -51,17 +51,17 @@ export async function startScripted(
     },
 
     /** What the agent was told in a turn, counted from 1. Undefined if it has had no such turn. */
-    heard(task, turn: number) {
+    heard: (task, turn: number) => {
       const file = join(turns, `${scripts.get(task.id)}.${turn}.heard`);
       return existsSync(file) ? readFileSync(file, "utf8") : undefined;
     },
 
-    async approve(task, kind = "merge") {
+    approve: async (task, kind = "merge") => {
       await sluice.call("answer_ask", { ask: (await waiting(task, kind)).id, answer: "approve" });
     },
 
     /** Holds a script at `wait` until the test opens it. */
-    gate() {
+    gate: () => {
       const file = join(turns, `gate-${++gates}`);
       return {
         wait: `touch '${file}.reached'; ${waitForFile(file)}`,
@@ -87,7 +87,7 @@ export async function startScripted(
     library: () => createRepository(sandbox, { name: "library" }),
 
     /** Stops this installation, and restores a backup into a new one. */
-    async restoreElsewhere(backup: string) {
+    restoreElsewhere: async (backup: string) => {
       await sluice.server.kill("SIGTERM");
       const restored = await startSluice({ profiles });
       const { code, stderr } = await restored.cli(["restore", backup]);

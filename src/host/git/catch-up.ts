@@ -9,11 +9,11 @@ import { describeFiles } from "./messages.ts";
 import type { Mirror } from "./mirror.ts";
 import { rebase } from "./rebase.ts";
 import { complaintOf } from "./run.ts";
-import { setAside, takeCommit } from "./set-aside.ts";
+import { setAside } from "./set-aside.ts";
 import { withoutSetupOutput } from "./setup-output.ts";
 import { readStatus } from "./status.ts";
-import { findTaskRecord, updateTaskRecord } from "./task-record.ts";
-import { forksOf, keepOwnCopy } from "./worktree.ts";
+import { findTaskRecord, forksOf, updateTaskRecord } from "./task-record.ts";
+import { keepOwnCopy, takeCommit } from "./transfer.ts";
 
 const QUIETLY = ["-c", "core.hooksPath=/dev/null"];
 

@@ -1,11 +1,9 @@
 import { Flaw } from "../../contract/jobs/index.ts";
-import { LIMITS } from "../../contract/limits.ts";
-import { redact } from "../../contract/redact.ts";
 import { findSecrets } from "../secrets/find.ts";
 import { type Scan, scanObjects, secretId } from "../secrets/objects.ts";
-import { digestOf, shorten } from "../text.ts";
 import { attributeRules, readAttribute } from "./attributes.ts";
 import { type Change, type FileDiff, GITLINK_MODE, isEdit } from "./diff.ts";
+import { flaw, sizeFlaw } from "./flaw.ts";
 import type { Fork } from "./fork.ts";
 import type { Mirror } from "./mirror.ts";
 import { splitNul } from "./run.ts";
@@ -15,11 +13,6 @@ const CONFLICT_MARKER = /^(<{7}|>{7})( |\r?$)/;
 
 export function isConflictMarker(line: string): boolean {
   return CONFLICT_MARKER.test(line);
-}
-
-/** `identity` is what makes it this flaw and no other. */
-export function flaw(kind: Flaw["kind"], identity: unknown, text: string): Flaw {
-  return { kind, id: digestOf([kind, identity]), text: shorten(redact(text), 1_000) };
 }
 
 /** What a head's own change holds that nobody is likely to have meant. */
@@ -49,13 +42,6 @@ export async function findFlaws(
       ),
     );
   return [...new Map([...found.flat(), ...marked].map((each) => [each.id, each])).values()];
-}
-
-export function sizeFlaw(path: string, blob: string, { bytes, isBinary }: Scan): Flaw | undefined {
-  const limit = isBinary ? LIMITS.binary_file_bytes : LIMITS.text_file_bytes;
-  if (bytes <= limit) return undefined;
-  const text = `${path} has ${Math.round(bytes / 1e6)} MB, which every clone would carry for ever.`;
-  return flaw("large_file", blob, text);
 }
 
 /** A secret that the file held before, or a size that it had, is not this change's doing. */

@@ -11,13 +11,14 @@ import { describeInnerWork } from "./inner-repositories.ts";
 import { snapshot } from "./leftovers.ts";
 import type { Mirror } from "./mirror.ts";
 import { splitLines } from "./run.ts";
-import { announce, setAside, takeCommit } from "./set-aside.ts";
+import { announce, setAside } from "./set-aside.ts";
 import {
   findTaskRecord,
   removeTaskRecord,
   type TaskRecord,
   updateTaskRecord,
 } from "./task-record.ts";
+import { takeCommit } from "./transfer.ts";
 import { captureWorktree, findSaved, findWorktree, savedRef } from "./worktree.ts";
 
 type Retired = Omit<ResultOf<"clean">, "kind">;

@@ -12,8 +12,9 @@ import { pushLargeFiles, takeLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
 import { type Outgoing, seal } from "./seal.ts";
 import { setAside } from "./set-aside.ts";
-import { findTaskRecord, updateTaskRecord } from "./task-record.ts";
-import { type Arrival, forksOf, keepOwnCopy, revealEdits, savedRef } from "./worktree.ts";
+import { findTaskRecord, forksOf, updateTaskRecord } from "./task-record.ts";
+import { keepOwnCopy } from "./transfer.ts";
+import { type Arrival, revealEdits, savedRef } from "./worktree.ts";
 
 /** These would do harm on any branch of the remote. The rest are mere work in progress. */
 const NEVER_PUSHED: readonly Flaw["kind"][] = ["secret", "large_file", "unfiltered"];

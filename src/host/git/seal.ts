@@ -2,7 +2,7 @@ import { redact } from "../../contract/redact.ts";
 import { type Scan, scanObjects } from "../secrets/objects.ts";
 import { listChanges } from "./diff.ts";
 import type { Screening } from "./facts.ts";
-import { sizeFlaw } from "./flaws.ts";
+import { sizeFlaw } from "./flaw.ts";
 import { type Fork, ownRange } from "./fork.ts";
 import { commit, listCommits, treeOf } from "./history.ts";
 import { describeCommits } from "./messages.ts";

@@ -1,6 +1,5 @@
 import { redact } from "../../contract/redact.ts";
 import { shorten } from "../text.ts";
-import type { Checkout } from "./checkout.ts";
 import type { Mirror } from "./mirror.ts";
 
 /** Puts a commit of the mirror under a ref of its own, and has the user told of it. */
@@ -22,14 +21,4 @@ export function announce(
   reason: string,
 ): void {
   context.setAside.push({ task, ref, repository: folder, reason: shorten(redact(reason), 1_000) });
-}
-
-/** Copies a worktree's commit into the mirror, which never prunes it. */
-export async function takeCommit(
-  mirror: Mirror,
-  { folder }: Checkout,
-  sha: string,
-): Promise<string> {
-  if (mirror.recall(`has ${sha}`) === undefined) await mirror.takeFrom(folder, [sha], sha);
-  return sha;
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Repository } from "../../contract/jobs/index.ts";
 import { listRecords, readRecord, writeRecord } from "../files.ts";
 import type { HostPaths } from "../paths.ts";
+import type { Mirror } from "./mirror.ts";
 import type { SetupOutput } from "./setup-output.ts";
 
 /** What the host knows of a worktree. It lies outside, where the agent cannot edit it. */
@@ -47,4 +48,12 @@ export function updateTaskRecord(
 ): void {
   const record = findTaskRecord(paths, task);
   if (record) saveTaskRecord(paths, { ...record, ...changes });
+}
+
+/** The commits of the base that a task may be built on. A launch whose result was lost knew more. */
+export function forksOf(
+  { context }: Mirror,
+  { task, forks }: { task: string; forks: readonly string[] },
+): string[] {
+  return [...forks, ...(findTaskRecord(context.paths, task)?.shown ?? [])];
 }

@@ -1,6 +1,6 @@
 import { Flaw } from "../../contract/jobs/index.ts";
 import { type Change, isEdit, listChanges, listHunks, namesOf } from "./diff.ts";
-import { flaw } from "./flaws.ts";
+import { flaw } from "./flaw.ts";
 import { type Fork, ownRange } from "./fork.ts";
 import { hasCommit, isAncestor, listCommits } from "./history.ts";
 import type { Mirror } from "./mirror.ts";

@@ -8,10 +8,10 @@ import { hasCommit, stillHolds, treeOf } from "./history.ts";
 import { removeStaleLocks, snapshot } from "./leftovers.ts";
 import { takeLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
-import { takeCommit } from "./set-aside.ts";
 import { stageLaterEdits } from "./setup-output.ts";
 import { readStatus } from "./status.ts";
 import { findTaskRecord, saveTaskRecord, updateTaskRecord } from "./task-record.ts";
+import { takeCommit } from "./transfer.ts";
 
 /** The ref of the mirror that reaches all of a task's work, committed or not. */
 export function savedRef(task: string): string {
@@ -115,14 +115,6 @@ function createWorktree(
   });
 }
 
-/** The commits of the base that a task may be built on. A launch whose result was lost knew more. */
-export function forksOf(
-  { context }: Mirror,
-  { task, forks }: { task: string; forks: readonly string[] },
-): string[] {
-  return [...forks, ...(findTaskRecord(context.paths, task)?.shown ?? [])];
-}
-
 /** Lets git see what was done to the files that the setup had changed. */
 export async function revealEdits(
   { context }: Mirror,
@@ -160,11 +152,4 @@ export async function findEdits(
     ((await hasCommit(mirror, since)) &&
       (await treeOf(mirror, now)) === (await treeOf(mirror, since)));
   return isSame ? undefined : now;
-}
-
-/** A worktree that has its own copy of the mirror's commits outlives the loss of the mirror. */
-export async function keepOwnCopy({ git }: Checkout, sha: string, foreign: string): Promise<void> {
-  await git(["pack-objects", "--quiet", "--revs", ".git/objects/pack/pack"], {
-    input: `${sha}\n^${foreign}\n`,
-  });
 }

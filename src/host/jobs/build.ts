@@ -98,11 +98,11 @@ async function mergeAsJudged(
     { from: onto, to: tree },
   );
   if (!isSame) return { cause: "changed", files: [] };
-  const [now, judged] = await Promise.all([
-    findCaseCollisions(mirror, tree, await listChanges(mirror, onto, tree)),
-    findCaseCollisions(mirror, head.sha, await listChanges(mirror, judged_from, head.sha)),
-  ]);
-  return now.length > judged.length ? { cause: "changed", files: [] } : tree;
+  const collisions = async (from: string, to: string) =>
+    (await findCaseCollisions(mirror, to, await listChanges(mirror, from, to))).length;
+  const now = await collisions(onto, tree);
+  const isNew = now > 0 && now > (await collisions(judged_from, head.sha));
+  return isNew ? { cause: "changed", files: [] } : tree;
 }
 
 /** Whatever the method, the result has `tree`, which is what merging the head gives. */

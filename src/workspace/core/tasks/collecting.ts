@@ -1,11 +1,22 @@
 import { WorktreeState, withFork } from "../../../contract/jobs/index.ts";
+import { AskKind } from "../../../contract/views/asks.ts";
 import type { Tx } from "../../kernel/index.ts";
 import { withdrawTaskAsks } from "../asks/index.ts";
 import { getConversation, post, takePending, updateConversation } from "../conversations/index.ts";
 import { runJob } from "../machines/index.ts";
-import { worktreeNeeds } from "./publishing.ts";
+import { worktreeNeeds } from "./repository.ts";
 import { isSubmitted, moveTask, subjectOf, type Task, type Turn, updateTask } from "./store.ts";
-import { ASKS_ABOUT_A_HEAD, checkpointBranch, withCheckpoint, worktreePlace } from "./worktree.ts";
+import { checkpointBranch, withCheckpoint, worktreePlace } from "./worktree.ts";
+
+/** These lose their point once the worktree is about to give another head. */
+export const ASKS_ABOUT_A_HEAD: readonly AskKind[] = [
+  "no_change",
+  "unchanged",
+  "blocked",
+  "merge",
+  "push",
+  "edits",
+];
 
 /** Takes in what a host says of a task's worktree, after a launch or without one. */
 export function receiveWorktree(

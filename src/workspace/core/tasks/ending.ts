@@ -12,8 +12,8 @@ import {
 import { cancelJobs, getMachine, needsOf, runJob } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
 import { listEdges, touchDependants, withdrawNeedlessAsk } from "./graph.ts";
-import { branchNeeds, repositoryFor } from "./publishing.ts";
 import { releaseSlot } from "./queue.ts";
+import { branchNeeds, repositoryFor } from "./repository.ts";
 import { findRevision } from "./revisions.ts";
 import { moveTask, subjectOf, type Task, updateTask } from "./store.ts";
 

@@ -10,7 +10,6 @@ import { modelFor, requireProject } from "../projects/index.ts";
 import { endTask } from "./ending.ts";
 import { addEdge, edgeHolds, edges, withdrawNeedlessAsk } from "./graph.ts";
 import { pageTasks } from "./listing.ts";
-import { branchNeeds, repositoryFor } from "./publishing.ts";
 import {
   ownTaskTarget,
   refuseIfCommitting,
@@ -18,6 +17,7 @@ import {
   requireTask,
   taskTarget,
 } from "./references.ts";
+import { branchNeeds, repositoryFor } from "./repository.ts";
 import { listRevisions } from "./revisions.ts";
 import { logPastLimit } from "./start.ts";
 import { baseOf, placeOf, type Task, updateTask } from "./store.ts";

@@ -1,9 +1,9 @@
 import { assertFound, fence, paragraphs, type Tx } from "../../kernel/index.ts";
 import { type Ask, raiseAsk } from "../asks/index.ts";
 import { post } from "../conversations/index.ts";
+import { judgeAgain, quoteOf, replyOrDrop } from "./answers.ts";
 import { clearFlaws, describeFlaws, flawQuestion } from "./flaws.ts";
 import { getTask, type HeldPush, type Task, type Turn, updateTask } from "./store.ts";
-import { judgeAgain, quoteOf, replyOrDrop } from "./submission.ts";
 
 /** After this many, the owner is asked instead of the agent. */
 const MAX_PUSH_REFUSALS = 4;

@@ -17,20 +17,16 @@ import { answerDependencyAsk } from "./graph.ts";
 import { handlers } from "./handlers.ts";
 import { answerPushAsk } from "./held-pushes.ts";
 import { noteKeptWork } from "./kept.ts";
+import { noteLaunchEnd, noteLaunchStart } from "./launches.ts";
 import { reconcileQueue } from "./queue.ts";
 import { reconcileTask, touchTasks } from "./reconcile.ts";
 import { followProjectBase } from "./retargeting.ts";
 import { handleStartTask } from "./start.ts";
 import { hasOpenTasks } from "./store.ts";
 import { answerTurnAsk } from "./submission.ts";
-import {
-  leaveMachine,
-  noteLaunchEnd,
-  noteLaunchStart,
-  termsOfWorktree,
-  worktreeHolds,
-} from "./worktree.ts";
+import { leaveMachine, termsOfWorktree, worktreeHolds } from "./worktree.ts";
 
+export { rejudging, replyOrDrop } from "./answers.ts";
 export { scopeChangesOf } from "./brief.ts";
 export { receiveWorktree, requestCollection } from "./collecting.ts";
 export * from "./creation.ts";
@@ -45,12 +41,14 @@ export * from "./pull-reference.ts";
 export { laneHolds, queueHolds, releaseSlot, requeue } from "./queue.ts";
 export * from "./references.ts";
 export { requestRefresh } from "./refreshing.ts";
+export * from "./repository.ts";
 export { retargetPull } from "./retargeting.ts";
 export * from "./revisions.ts";
 export { checkRights, invalid, type StartInput, taskRequested } from "./start.ts";
 export * from "./store.ts";
-export { blockedLine, pendingHolds, rejudging, replyOrDrop, submitHolds } from "./submission.ts";
+export { blockedLine, pendingHolds, submitHolds } from "./submission.ts";
 export * from "./view.ts";
+export * from "./words.ts";
 export {
   abandonWorktree,
   addSuccessor,

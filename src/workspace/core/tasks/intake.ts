@@ -5,8 +5,9 @@ import { post } from "../conversations/index.ts";
 import { needsOf, runJob } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
 import { endTask } from "./ending.ts";
-import { branchNeeds, repositoryFor, titleOf } from "./publishing.ts";
+import { branchNeeds, repositoryFor } from "./repository.ts";
 import { type Intake, subjectOf, type Task, updateTask } from "./store.ts";
+import { titleOf } from "./words.ts";
 
 /** Fetches or makes what a queued task starts from. A task with nothing there fails, and says why. */
 export function advanceIntake(tx: Tx, task: Task): Task {

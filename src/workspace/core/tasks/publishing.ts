@@ -1,51 +1,12 @@
-import { type Repository, splitMessage } from "../../../contract/jobs/index.ts";
-import { redact } from "../../../contract/redact.ts";
-import { clip, type Tx } from "../../kernel/index.ts";
-import { findMessage } from "../conversations/index.ts";
-import { cancelJob, findJob, getMachine, type Needs, needsOf, runJob } from "../machines/index.ts";
-import { getProject, policyOf, repositoryOf } from "../projects/index.ts";
+import { type Tx } from "../../kernel/index.ts";
+import { cancelJob, findJob, runJob } from "../machines/index.ts";
+import { getProject, policyOf } from "../projects/index.ts";
 import { listCleared } from "./flaws.ts";
 import { holdPush } from "./held-pushes.ts";
+import { branchNeeds, repositoryFor, worktreeNeeds } from "./repository.ts";
 import { findRevision, recordPublished } from "./revisions.ts";
 import { baseOf, moveTask, subjectOf, type Task, updateTask } from "./store.ts";
-
-export function promptOf(tx: Tx, task: Task): string {
-  const opening = task.first_session === null ? undefined : findMessage(tx, task.first_session, 1);
-  return opening?.text ?? task.name;
-}
-
-export function repositoryFor(tx: Tx, task: Task): Repository {
-  const repository = repositoryOf(getProject(tx, task.project));
-  return task.options.has_no_pull
-    ? { ...repository, forge: null, login: repository.forge }
-    : repository;
-}
-
-/** For a job on a branch that any machine can fetch. */
-export function branchNeeds(tx: Tx, task: Task): Needs {
-  return needsOf(getProject(tx, task.project), ["work"], task.machine);
-}
-
-/** For a job on commits that only the task's own machine may have. */
-export function worktreeNeeds(tx: Tx, task: Task): Needs {
-  const needs = branchNeeds(tx, task);
-  const isLinked = task.machine !== null && getMachine(tx, task.machine).state !== "revoked";
-  return isLinked ? { ...needs, pinned: task.machine } : needs;
-}
-
-/** What commits and pull requests may call it. Null leaves that to its agent's own message. */
-export function titleOf({ kind, name, options }: Task): string | null {
-  if (kind === "external") return options.description ?? name;
-  return options.has_public_name ? name : null;
-}
-
-/** The words that are published with its change. They never come from a prompt. */
-export function publicText(tx: Tx, task: Task): { title: string; body: string } {
-  const own = splitMessage(findRevision(tx, task)?.facts.message ?? "");
-  const given = titleOf(task);
-  const body = task.options.description ?? (given === null ? own.body : "");
-  return { title: redact(given ?? own.title), body: clip(redact(body), 8_000) };
-}
+import { publicText, titleOf } from "./words.ts";
 
 /** A push is called off only once it has failed: the workspace must learn what the branch holds. */
 export function advancePublishing(tx: Tx, task: Task): Task {

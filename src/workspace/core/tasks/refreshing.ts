@@ -2,7 +2,8 @@ import { assertFound, record, type Tx } from "../../kernel/index.ts";
 import { withdrawTaskAsks } from "../asks/index.ts";
 import { runJob } from "../machines/index.ts";
 import { endRedundant } from "./ending.ts";
-import { branchNeeds, followPush, repositoryFor } from "./publishing.ts";
+import { followPush } from "./publishing.ts";
+import { branchNeeds, repositoryFor } from "./repository.ts";
 import { findRevision, recordPublished, revisions } from "./revisions.ts";
 import { baseOf, moveTask, subjectOf, type Task, updateTask } from "./store.ts";
 

@@ -2,7 +2,7 @@ import { OPEN_STATES } from "../../../contract/views/tasks.ts";
 import { record, type Tx } from "../../kernel/index.ts";
 import { needsOf, runJob } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
-import { repositoryFor } from "./publishing.ts";
+import { repositoryFor } from "./repository.ts";
 import { isSubmitted, moveTask, subjectOf, type Task, tasks, updateTask } from "./store.ts";
 
 /** Tasks that were bound for a project's old base follow it to the new one. */

@@ -1,11 +1,9 @@
-import { Refusal } from "../../../contract/refusal.ts";
 import {
   assertFound,
   clip,
   fence,
   type Hold,
   holdsOn,
-  hook,
   short,
   type Tx,
 } from "../../kernel/index.ts";
@@ -19,19 +17,18 @@ import {
   isIdle,
   post,
 } from "../conversations/index.ts";
+import { judgeAgain, quoteOf, replyOrDrop } from "./answers.ts";
 import { requestCollection } from "./collecting.ts";
 import { endTask } from "./ending.ts";
 import { flawQuestion, unclearedFlaws } from "./flaws.ts";
 import { handOver, tellOfIgnored } from "./held-pushes.ts";
-import { advancePublishing, repositoryFor } from "./publishing.ts";
-import { findRevision, recordVerdicts } from "./revisions.ts";
+import { advancePublishing } from "./publishing.ts";
+import { repositoryFor } from "./repository.ts";
+import { findRevision } from "./revisions.ts";
 import { getTask, moveTask, type Task, type Turn, updateTask } from "./store.ts";
 
 /** What a worker's turn left pending. While there is any, nothing is submitted. */
 export const submitHolds = holdsOn<Task>();
-
-/** The owner wants an unchanged head judged again, so what was found about it is forgotten. */
-export const rejudging = hook<Task>();
 
 const MAX_COMMIT_REFUSALS = 3;
 
@@ -91,10 +88,6 @@ function tellOfUncommitted(tx: Tx, task: Task, { uncommitted, is_last }: Turn): 
   const text = `${UNCOMMITTED[uncommitted.cause]}. Mend that, and commit.\n${fence("git commit", uncommitted.output)}`;
   post(tx, assertFound(task.session, "a worker"), { text });
   return true;
-}
-
-export function quoteOf({ reply }: Turn): string {
-  return reply.trim() === "" ? "The agent said nothing." : `The agent said:\n${reply}`;
 }
 
 export function blockedLine({ reply }: Turn): string | undefined {
@@ -161,28 +154,6 @@ export function answeredTurnHold(tx: Tx, task: Task): Hold | undefined {
   if (task.turn === null || findAsk(tx, turnKey(task.turn))?.state !== "answered") return undefined;
   const reason = `The commit ${short(task.head?.sha ?? "")} still fails its gates. Send its agent a message, or drop it.`;
   return { kind: "failing", reason };
-}
-
-/** For the asks that Sluice raises about a task: a reply goes to its agent, and a decline drops it. */
-export function replyOrDrop(tx: Tx, task: Task, ask: Ask): void {
-  if (ask.answer === "decline") {
-    endTask(tx, task, "dropped", ask.text ?? `The owner declined: ${ask.title}`);
-  } else if (ask.answer === "reply" && ask.text !== null) {
-    if (task.session === null) {
-      throw new Refusal(
-        "wrong_state",
-        `${task.name} has no agent to read a reply. Approve or decline.`,
-      );
-    }
-    post(tx, task.session, { text: ask.text, author: authorOf(tx) });
-  }
-}
-
-export function judgeAgain(tx: Tx, task: Task): void {
-  const revision = findRevision(tx, task);
-  if (!revision) return;
-  recordVerdicts(tx, revision, []);
-  rejudging.run(tx, task);
 }
 
 export function answerTurnAsk(tx: Tx, ask: Ask): void {

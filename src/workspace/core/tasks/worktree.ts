@@ -1,47 +1,22 @@
 import type { WorktreePlace } from "../../../contract/jobs/index.ts";
-import { AskKind } from "../../../contract/views/asks.ts";
-import { assertFound, clipStart, type Hold, type Tx } from "../../kernel/index.ts";
-import { transferAsks, withdrawTaskAsks } from "../asks/index.ts";
+import { assertFound, type Hold, type Tx } from "../../kernel/index.ts";
+import { transferAsks } from "../asks/index.ts";
 import {
-  addUsage,
   type Conversation,
   createConversation,
   getConversation,
-  type Launch,
-  type LaunchEnding,
   post,
-  updateConversation,
   type WorktreeTerms,
 } from "../conversations/index.ts";
 import { cancelJob, listLinkedMachines, type Machine } from "../machines/index.ts";
 import { getProject, isPath, policyOf, preparationOf } from "../projects/index.ts";
-import { receiveWorktree, requestCollection } from "./collecting.ts";
 import { listCleared } from "./flaws.ts";
 import { listMergedNeeds } from "./graph.ts";
-import { promptOf, repositoryFor, titleOf } from "./publishing.ts";
-import {
-  baseOf,
-  getTask,
-  isOpen,
-  isSubmitted,
-  moveTask,
-  subjectOf,
-  type Task,
-  tasks,
-  updateTask,
-} from "./store.ts";
+import { repositoryFor } from "./repository.ts";
+import { baseOf, getTask, isOpen, subjectOf, type Task, tasks, updateTask } from "./store.ts";
+import { promptOf, titleOf } from "./words.ts";
 
-/** These lose their point once the worktree is about to give another head. */
-export const ASKS_ABOUT_A_HEAD: readonly AskKind[] = [
-  "no_change",
-  "unchanged",
-  "blocked",
-  "merge",
-  "push",
-  "edits",
-];
-
-function taskOf(tx: Tx, conversation: Conversation): Task {
+export function taskOf(tx: Tx, conversation: Conversation): Task {
   return getTask(tx, assertFound(conversation.task, "a worktree's task"));
 }
 
@@ -116,43 +91,6 @@ export function worktreeHolds(tx: Tx, conversation: Conversation): Hold | undefi
     return { kind: "rebase", reason: `It is moving to the base ${task.next_base}.` };
   if (task.refresh) return { kind: "rebase", reason: "Its branch is being brought up to date." };
   return undefined;
-}
-
-export function noteLaunchStart(
-  tx: Tx,
-  { conversation, launch }: { conversation: Conversation; launch: Launch },
-): void {
-  if (conversation.place.kind !== "worktree") return;
-  const task = taskOf(tx, conversation);
-  const { machine, machines } = arrivedOn(task, launch.machine);
-  if (conversation.id !== task.session || launch.access === "handoff") {
-    updateTask(tx, task, { machine, machines });
-    return;
-  }
-  withdrawTaskAsks(tx, task.id, ASKS_ABOUT_A_HEAD);
-  cancelJob(tx, subjectOf(task), "collect");
-  moveTask(tx, task, isSubmitted(task) ? "working" : task.state, { machine, machines, turn: null });
-}
-
-export function noteLaunchEnd(tx: Tx, { conversation, launch, result }: LaunchEnding): void {
-  if (conversation.task === null) return;
-  const before = taskOf(tx, conversation);
-  const task = updateTask(tx, before, { usage: addUsage(before.usage, result.usage) });
-  tx.touch("task", task.id);
-  const isWorker = conversation.id === task.session && launch.access !== "handoff";
-  // A launch that was superseded by a move says nothing about the worktree of today.
-  if (!isWorker || launch.machine !== task.machine) return;
-
-  const { worktree } = result;
-  const isComplete = result.outcome === "completed" && !task.turn?.is_last;
-  const turn = isComplete ? { id: launch.id, reply: clipStart(result.reply, 4_000) } : null;
-  if (!worktree) {
-    if (turn && isOpen(task)) requestCollection(tx, task, turn);
-    return;
-  }
-  const hasMoved = worktree.head !== task.head?.sha;
-  if (hasMoved && worktree.has_changes) updateConversation(tx, conversation.id, { idle_turns: 0 });
-  receiveWorktree(tx, task, worktree, turn);
 }
 
 /** The task goes on without its machine, from the newest commit that the remote holds. */

@@ -1,0 +1,25 @@
+import { splitMessage } from "../../../contract/jobs/index.ts";
+import { redact } from "../../../contract/redact.ts";
+import { clip, type Tx } from "../../kernel/index.ts";
+import { findMessage } from "../conversations/index.ts";
+import { findRevision } from "./revisions.ts";
+import type { Task } from "./store.ts";
+
+export function promptOf(tx: Tx, task: Task): string {
+  const opening = task.first_session === null ? undefined : findMessage(tx, task.first_session, 1);
+  return opening?.text ?? task.name;
+}
+
+/** What commits and pull requests may call it. Null leaves that to its agent's own message. */
+export function titleOf({ kind, name, options }: Task): string | null {
+  if (kind === "external") return options.description ?? name;
+  return options.has_public_name ? name : null;
+}
+
+/** The words that are published with its change. They never come from a prompt. */
+export function publicText(tx: Tx, task: Task): { title: string; body: string } {
+  const own = splitMessage(findRevision(tx, task)?.facts.message ?? "");
+  const given = titleOf(task);
+  const body = task.options.description ?? (given === null ? own.body : "");
+  return { title: redact(given ?? own.title), body: clip(redact(body), 8_000) };
+}
