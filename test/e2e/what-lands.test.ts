@@ -188,6 +188,11 @@ describe("a git accident goes back to its agent", () => {
       { "long.txt": "theirs\n2\n3\n4\n5\n6\n" },
       "long.txt",
     ],
+    [
+      "a line right beside the agent's own",
+      { "long.txt": "1\n2\n3\n4\n5\n6\ntheirs\n" },
+      "long.txt",
+    ],
   ])("a soft reset that undoes the base's newer commit: %s", async (_, files, path) => {
     const { repo, run, waiting, approve, sluice, heard } = await startScripted(
       { merge: "manual" },

@@ -33,9 +33,9 @@ export function drop({ sluice }: Scene, task: Task) {
   return unlessRefused(sluice.call("drop", { task: task.id, reason: "No longer wanted" }));
 }
 
-/** The owner agrees to anything but waiving a gate, which would excuse whatever then landed. */
+/** The owner agrees to anything but waiving a gate or a flaw, which would excuse whatever then landed. */
 export async function approve(scene: Scene, task: Task, ask: Ask): Promise<void> {
-  if (ask.kind === "gate") return decline(scene, task, ask);
+  if (ask.kind === "gate" || ask.kind === "push") return decline(scene, task, ask);
   const input = { ask: ask.id, answer: "approve" } as const;
   if (!(await unlessRefused(scene.sluice.call("answer_ask", input)))) return;
   const name = scene.shortName(task);

@@ -15,11 +15,21 @@ export function findLostWork(scene: Scene): Violation[] {
   const { sluice, ledger, remote, project, taskIds } = scene;
   const open = (folder: string) => contentOf(sluice.sandbox, folder);
   const homes = sluice.homes.map(hostPaths);
-  const worktrees = homes.flatMap((home) => listFolders(home.worktrees, taskIds)).map(open);
+  const worktrees = homes.flatMap((home) => listFolders(home.worktrees, taskIds));
   const mirrors = homes.flatMap((home) => listFolders(home.mirrors, [project.id])).map(open);
 
+  /** One that Sluice removes meanwhile has gone to the mirror, which is read after it. */
+  function readWorktree(folder: string): string[] {
+    try {
+      return [...open(folder).inFiles(), ...open(folder).inHistory(REFS_AND_STASHES)];
+    } catch (error) {
+      if (existsSync(folder)) throw error;
+      return [];
+    }
+  }
+
   const kept = [
-    ...worktrees.flatMap((each) => [...each.inFiles(), ...each.inHistory(REFS_AND_STASHES)]),
+    ...worktrees.flatMap(readWorktree),
     ...mirrors.flatMap((mirror) => mirror.inHistory(LASTING_REFS)),
     ...remote.inHistory("--all"),
   ];

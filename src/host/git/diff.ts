@@ -1,5 +1,4 @@
 import { ChangedFile } from "../../contract/jobs/index.ts";
-import { digestOf } from "../text.ts";
 import type { Mirror } from "./mirror.ts";
 import { gitFailure, splitNul } from "./run.ts";
 
@@ -102,10 +101,12 @@ export async function diffFiles(
   return files;
 }
 
-/** The lines that one edit removes and adds, each as a digest that ignores their order. */
+/** One edit. It starts at the line `from` of the old file, and `to` of the new. */
 export interface Hunk {
-  removed: bigint;
-  added: bigint;
+  readonly from: number;
+  readonly to: number;
+  readonly removed: string[];
+  readonly added: string[];
 }
 
 /** Undefined for files that are not text. */
@@ -124,10 +125,12 @@ export async function listHunks(
     "--inter-hunk-context=0",
   ];
   await readPatch(mirror, [...args, fromBlob, toBlob], (line) => {
-    if (line.startsWith("@@ ")) hunks.push({ removed: 0n, added: 0n });
+    const header = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
+    if (header)
+      hunks.push({ from: Number(header[1]), to: Number(header[2]), removed: [], added: [] });
     const hunk = hunks.at(-1);
     const side = line.startsWith("+") ? "added" : line.startsWith("-") && "removed";
-    if (hunk && side) hunk[side] += BigInt(`0x${digestOf(line.slice(1))}`);
+    if (hunk && side) hunk[side].push(line.slice(1));
   });
   return hunks.length > 0 || fromBlob === toBlob ? hunks : undefined;
 }

@@ -1,3 +1,4 @@
+import { digestOf } from "../text.ts";
 import { type Change, isEdit, listChanges, listHunks } from "./diff.ts";
 import { hasCommit } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
@@ -34,6 +35,14 @@ function outlineOf({ status, old_path, path, old_mode, mode }: Change): string {
 async function linesOf(mirror: Mirror, change: Change): Promise<string | undefined> {
   if (!isEdit(change)) return undefined;
   const hunks = await listHunks(mirror, change.old_blob, change.blob);
+  if (!hunks) return undefined;
+  const gains = new Map<string, number>();
+  for (const { added, removed } of hunks) {
+    for (const line of added) gains.set(line, (gains.get(line) ?? 0) + 1);
+    for (const line of removed) gains.set(line, (gains.get(line) ?? 0) - 1);
+  }
   // A line that is both removed and added is one that the diff happened to align otherwise.
-  return hunks?.reduce((sum, { added, removed }) => sum + added - removed, 0n).toString();
+  return digestOf(
+    [...gains].flatMap(([line, gain]) => (gain === 0 ? [] : `${gain} ${line}`)).sort(),
+  );
 }

@@ -1,5 +1,5 @@
 import { Flaw } from "../../contract/jobs/index.ts";
-import { type Change, isEdit, listChanges, listHunks, namesOf } from "./diff.ts";
+import { type Change, type Hunk, isEdit, listChanges, listHunks, namesOf } from "./diff.ts";
 import { flaw } from "./flaw.ts";
 import { type Fork, ownRange } from "./fork.ts";
 import { hasCommit, isAncestor, listCommits } from "./history.ts";
@@ -46,8 +46,26 @@ async function undoes(mirror: Mirror, edit: Change, gained: Change): Promise<boo
   const [ours = [], theirs = []] = await Promise.all(
     [edit, gained].map(({ old_blob, blob }) => listHunks(mirror, old_blob, blob)),
   );
-  const reversed = new Set(theirs.map(({ removed, added }) => `${added} ${removed}`));
-  return ours.some(({ removed, added }) => reversed.has(`${removed} ${added}`));
+
+  return theirs.some((hunk) => ours.some((own) => reverses(own, hunk)));
+}
+
+/** The task's own lines may stand right beside the undone ones, and then share their hunk. */
+function reverses(own: Hunk, gained: Hunk): boolean {
+  const isThere = gained.to >= own.from - 1 && gained.to <= own.from + own.removed.length + 1;
+  const hasAll = (lines: readonly string[], wanted: readonly string[]) =>
+    wanted.every((line) => lines.includes(line));
+  if (!isThere || !hasAll(own.removed, gained.added) || !hasAll(own.added, gained.removed))
+    return false;
+  if (gained.removed.length > 0) return wordsOf([...gained.removed, ...gained.added]).length > 0;
+  // Lines that were merged with the task's own are not lost.
+  const ourWords = new Set(wordsOf(own.added));
+  const isLost = wordsOf(gained.added).some((word) => !ourWords.has(word));
+  return own.removed.length === gained.added.length && isLost;
+}
+
+function wordsOf(lines: readonly string[]): string[] {
+  return lines.flatMap((line) => line.match(/[\w\x80-\xff]+/g) ?? []);
 }
 
 /** The files of the commits that the head says it reverts. */
