@@ -63,11 +63,12 @@ export async function startGitea(
     },
     async pulls() {
       const all = await api("GET /pulls?state=all&sort=oldest&limit=50");
-      return all.map(({ number, state, merged, base, body }) => ({
+      return all.map(({ number, state, merged, base, title, body }) => ({
         number,
         state,
         merged,
         base: base.ref,
+        title,
         body,
       }));
     },

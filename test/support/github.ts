@@ -126,11 +126,12 @@ export async function startGitHub(sandbox: Sandbox, options: RepositoryOptions =
       state.statuses.findLast((one) => one.head_sha === sha && one.context === "sluice/gates")
         ?.state,
     pulls: async () =>
-      state.pulls.map(({ number, state, merged, base, body }) => ({
+      state.pulls.map(({ number, state, merged, base, title, body }) => ({
         number,
         state,
         merged,
         base: base.ref,
+        title,
         body,
       })),
     comment: async (pull, who, body) => discuss(pull, "comments", who, { body }),

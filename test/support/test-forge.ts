@@ -23,7 +23,7 @@ export interface TestForge {
   ): Promise<void>;
   verdict(sha: string): Promise<string | undefined>;
   pulls(): Promise<
-    { number: number; state: string; merged: boolean; base: string; body: string }[]
+    { number: number; state: string; merged: boolean; base: string; title: string; body: string }[]
   >;
   comment(pull: number, who: Person, text: string): Promise<void>;
   review(
