@@ -46,18 +46,23 @@ UPDATE tasks SET
   refresh = json_remove(refresh, '$.fork')
 WHERE started_at IS NOT NULL;
 
+-- A name that its prompt does not hold, or begin like, was given to it.
+UPDATE tasks SET options = json_set(options, '$.has_public_name', json('true'))
+WHERE EXISTS (
+  SELECT 1 FROM messages WHERE conversation = tasks.first_session AND item = 1
+    AND instr(text, tasks.name) = 0
+    AND instr(substr(text, 1, 100), substr(tasks.name, 1, instr(tasks.name || ' ', ' ') - 1)) = 0
+);
+
+-- With no message, a revision is described again before it is judged.
 UPDATE revisions SET facts = json_set(
   json_remove(facts, '$.patch_id', '$.secrets'),
   '$.is_adrift', json('false'),
-  '$.message', 'Update files',
-  '$.flaws', (
-    SELECT json_group_array(json_object(
-      'id', substr(revisions.sha, 1, 20) || secret.key,
-      'kind', 'secret',
-      'text', (secret.value ->> 'path') || ' holds what looks like a secret (' || (secret.value ->> 'kind') || ').'
-    )) FROM json_each(facts, '$.secrets') AS secret
-  )
+  '$.message', '',
+  '$.flaws', json('[]')
 );
+INSERT OR IGNORE INTO timers (kind, id, due_at)
+SELECT 'task', id, 0 FROM tasks WHERE state IN ('gating', 'landing');
 
 -- A candidate that was built without comparing it to what was judged must not land.
 INSERT OR IGNORE INTO timers (kind, id, due_at)

@@ -36,7 +36,6 @@ export const MachineReport = z.object({
   labels: z.array(Name).max(LIMITS.list_entries),
   /** The first is the default. */
   profiles: z.array(Profile).max(LIMITS.list_entries),
-
   /** The launches that this workspace may run here: all slots, less those of other workspaces. */
   slots: z.number().int().min(0).max(LIMITS.jobs_per_sync),
   isolation: z.enum(["cooperative", "isolated"]),

@@ -108,7 +108,11 @@ test.each([
 });
 
 describe("a new file that git ignores", () => {
-  const files = { ".gitignore": "lib/\nnode_modules\n*.log\n", "src/cart.ts": "" };
+  const files = {
+    ".gitignore": "lib/\nbuild/\nnode_modules\n*.log\n*.d.ts\nlocal.yml\n",
+    "src/cart.ts": "",
+    "src/index.js": "",
+  };
   const write = "mkdir -p src/lib; echo util > src/lib/util.js; touch a";
 
   test("is named to the agent if it looks like source", async () => {
@@ -121,15 +125,19 @@ describe("a new file that git ignores", () => {
 
   test("outlives the worktree if the agent leaves it out", async () => {
     const { run, sluice, kept } = await startScripted({}, { files });
-    const task = await run([write, "true"]);
+    const paths = ["src/lib/index.js", "src/lib/schema.json", "src/build/plan.ts", "local.yml"];
+    const task = await run([
+      `mkdir src/lib src/build; touch a; echo work | tee ${paths.join(" ")}`,
+      "true",
+    ]);
     await sluice.merged(task);
-    expect(await kept(task, "src/lib/util.js")).toBe("util");
+    for (const path of paths) expect(await kept(task, path)).toBe("work");
   });
 
   test("costs no turn if a tool made it", async () => {
     const { run, sluice, heard } = await startScripted({}, { files });
     const task = await run([
-      "mkdir -p lib node_modules/x; touch a run.log lib/cart.js node_modules/x/index.js",
+      "mkdir -p lib node_modules/x; touch a run.log env.d.ts lib/cart.js lib/index.js node_modules/x/index.js",
     ]);
     await sluice.merged(task);
     await until(() => !existsSync(sluice.worktree(task)));
@@ -167,16 +175,21 @@ describe("finishing a task by hand", () => {
   });
 });
 
-test("a dropped task's work, stashes and side branches are each under a ref that is named", async () => {
+test("a dropped task's work, stashes, tags and side branches are each under a ref that is named", async () => {
   const { run, sluice, waiting, kept } = await startScripted({ merge: "manual" });
   const side =
     "git checkout -qb side; echo side > side; git add side; git commit -qm Side; git checkout -q -";
+  const tagged =
+    "git checkout -q --detach; echo tag > tag; git add tag; git commit -qm Tag; git tag -am Mine mine; git checkout -q -";
   const stash = (name: string) => `echo ${name} > ${name}; git add ${name}; git stash -q`;
-  const task = await run([`${side}; ${stash("first")}; ${stash("second")}; echo work > work`]);
+  const task = await run([
+    `${side}; ${tagged}; ${stash("first")}; ${stash("second")}; echo work > work`,
+  ]);
   await waiting(task);
   await sluice.call("drop", { task: task.id, reason: "Not needed" });
 
-  for (const name of ["work", "side", "first", "second"]) expect(await kept(task, name)).toBe(name);
+  for (const name of ["work", "side", "tag", "first", "second"])
+    expect(await kept(task, name)).toBe(name);
   await until(() => !existsSync(sluice.worktree(task)));
   expect((await sluice.cli(["show", task.id])).stdout).toContain(`refs/sluice/tasks/${task.id}`);
 });

@@ -168,7 +168,7 @@ describe("a filter of the user's checkout", () => {
   });
 });
 
-test.each(["in the repository", "by includeIf"])(
+test.each(["in the repository", "by includeIf", "for author and committer"])(
   "commits carry the address that is set %s",
   async (how) => {
     const sandbox = createSandbox();
@@ -178,9 +178,12 @@ test.each(["in the repository", "by includeIf"])(
     const { repo, run, sluice } = await startScripted(null, {}, { sandbox });
     const work = sandbox.write("work.gitconfig", "[user]\nemail = zoe@work.example\n");
     repo.sh(
-      how === "by includeIf"
-        ? `git config --global 'includeIf.gitdir:${repo.checkout}/.path' '${work}'`
-        : "git config user.email zoe@work.example",
+      {
+        "in the repository": "git config user.email zoe@work.example",
+        "by includeIf": `git config --global 'includeIf.gitdir:${repo.checkout}/.path' '${work}'`,
+        "for author and committer":
+          "git config author.email zoe@work.example; git config committer.email zoe@work.example",
+      }[how],
     );
     await sluice.addProject({ checkout: repo.checkout, method: "merge" }, repo);
     const before = repo.tip();
@@ -193,7 +196,7 @@ test.each(["in the repository", "by includeIf"])(
 
 describe("a value from a copied file", () => {
   const env =
-    "NODE_ENV=development\r\nexport DB_PASSWORD='hunter2'\r\nSIGNING_SECRET=b4dg3r-Mushr00m # rotate\r\n";
+    "NODE_ENV=development\r\nexport DB_PASSWORD='hunter2'\r\nSIGNING_SECRET=b4dg3r-Mushr00m # rotate\r\nTOKEN_HEADER=X-Authorization\r\n";
 
   async function setUp(policy) {
     const scripted = await startScripted(
@@ -213,12 +216,20 @@ describe("a value from a copied file", () => {
     expect(shown).not.toMatch(/hunter2|Mushr00m/);
   });
 
-  test("is not pushed", async () => {
+  test.each([
+    ["cp .env settings.txt", "value from a copied file"],
+    ["echo PORT=1 > .env; git add -f .env", "copied from your own checkout"],
+  ])("is not pushed after `%s`", async (work, cause) => {
     const { run, waiting, repo } = await setUp({});
-    const ask = await waiting(await run(["cp .env settings.txt", "true"]), "push");
-    expect([ask.title, repo.branches()]).toEqual([
-      expect.stringContaining("copied file"),
-      ["main"],
-    ]);
+    const ask = await waiting(await run([work, "true"]), "push");
+    expect([ask.title, repo.branches()]).toEqual([expect.stringContaining(cause), ["main"]]);
+  });
+
+  test("is no secret if the base shows it, or it only names a header", async () => {
+    const { run, sluice, repo, heard } = await setUp({});
+    repo.commit({ ".env.example": "SIGNING_SECRET=b4dg3r-Mushr00m\n" });
+    const task = await run(["echo X-Authorization b4dg3r-Mushr00m > app.js"]);
+    await sluice.merged(task);
+    expect(heard(task, 2)).toBeUndefined();
   });
 });

@@ -41,6 +41,30 @@ describe("a base that is rewritten", () => {
     expect(repo.git("cat-file --batch-all-objects --batch")).not.toContain("private");
   });
 
+  test("does not get back a file that a person had merged into the task's branch", async () => {
+    const { repo, run, sluice, gate, waiting, approve } = await startScripted({
+      merge: "manual",
+      watch_seconds: 3_600,
+    });
+    const turn = gate();
+    const task = await run(["touch one", `${turn.wait}; touch two`]);
+    await waiting(task);
+    await sluice.call("send", { session: task.id, message: "One more thing" });
+    await turn.reached();
+    repo.commit({ "public.txt": "", "private.txt": "private\n" });
+    repo.sh(
+      `git checkout -q ${task.branch}; git merge -q --no-edit origin/main; git push -q; git checkout -q --detach origin/main`,
+    );
+    repo.sh(
+      "git rm -q private.txt; git commit -q --amend --no-edit; git push -qf origin HEAD:main",
+    );
+    turn.open();
+
+    await approve(task);
+    await sluice.merged(task);
+    expect(repo.files()).toEqual(["README.md", "one", "public.txt", "two"]);
+  });
+
   test("hands a conflict with the new base to the agent, without the lost file", async () => {
     const { repo, run, waiting, approve, sluice, heard } = await startScripted({ merge: "manual" });
     repo.commit({ "a.txt": "old\n", "private.txt": "private\n" });
@@ -261,6 +285,30 @@ describe("a git accident goes back to its agent", () => {
     },
   );
 
+  test("a nested repository that it leaves is the owner's to excuse, even with no approvals", async () => {
+    const { repo, run, sluice, approve, waiting, heard } = await startScripted();
+    await sluice.call("update_settings", { no_approvals: true });
+    const task = await run(["touch a; git init -q scratch; touch scratch/notes", "true", "true"]);
+    await waiting(task, "blocked");
+    await approve(task, "blocked");
+    await sluice.merged(task);
+    expect([repo.files(), heard(task, 4)]).toEqual([["README.md", "a"], undefined]);
+    await until(async () => (await sluice.get(task)).holds[0].reason.includes("worktree is kept"));
+  });
+
+  test("a submodule that nobody worked in costs no turn", async () => {
+    const { repo, run, sluice, heard, library } = await startScripted();
+    const upstream = library();
+    repo.sh(
+      `git -c protocol.file.allow=always submodule -q add 'file://${upstream.url}' vendor; git config -f .gitmodules submodule.vendor.shallow true`,
+    );
+    repo.commit({});
+    upstream.commit({ later: "" });
+    const task = await run(["touch a; mkdir vendor/__pycache__; touch vendor/__pycache__/x.pyc"]);
+    await sluice.merged(task);
+    expect(heard(task, 2)).toBeUndefined();
+  });
+
   test("a pointer that the base has already keeps no worktree", async () => {
     const { repo, run, sluice } = await startScripted();
     repo.sh(
@@ -344,6 +392,42 @@ describe("what the setup wrote", () => {
     const { repo, run, sluice } = await startScripted({ setup }, { files });
     await sluice.merged(await run(["touch a; echo e >> deps.lock"]));
     expect(repo.read("deps.lock")).toBe("version 1\na\nb\nc\nd\ne");
+  });
+
+  test.each([
+    ["sed -i '2a new' deps.lock", "version 1\na\nnew\nb\nc\nd"],
+    ["git reset -q --hard; git checkout -q -- deps.lock", "version 1\na\nb\nc\nd"],
+    ["git update-index --no-assume-unchanged deps.lock", "version 2\na\nb\nc"],
+  ])("is told from the agent's own `%s`", async (work, lock) => {
+    const { repo, run, sluice, heard } = await startScripted(
+      { setup: "sed -i '1s/1/2/; $d' deps.lock" },
+      { files },
+    );
+    const task = await run([`${work}; touch a`]);
+    await sluice.merged(task);
+    expect([repo.read("deps.lock"), heard(task, 1)]).toEqual([
+      lock,
+      expect.stringContaining("setup changed deps.lock"),
+    ]);
+  });
+
+  test("hides nothing that the agent puts in the same new folder", async () => {
+    const { repo, run, sluice } = await startScripted({
+      setup: "mkdir -p config deps; touch config/local.json; cd deps; touch $(seq 300)",
+    });
+    await sluice.merged(await run(["touch config/app.yml"]));
+    expect(repo.files()).toEqual(["README.md", "config/app.yml"]);
+  });
+
+  test("is told from what a person did after it failed", async () => {
+    const { repo, run, sluice } = await startScripted({
+      setup: "date >> install.log; test -e mended",
+    });
+    const task = await run(["touch a"]);
+    await sluice.held(task, /setup failed/);
+    sluice.sandbox.sh("echo more >> README.md; touch mended", sluice.worktree(task));
+    await sluice.merged(task);
+    expect(repo.git("diff --name-only main~ main")).toBe("README.md\na\nmended");
   });
 
   test("does not stand in the way of a newer base", async () => {

@@ -39,7 +39,7 @@ export async function startHostAlone(
       cleared: [],
       receive_base: false,
       checkpoint: null,
-      commit_message: "Do the work",
+      title: "Do the work",
       progress_file: null,
       ...place,
     };

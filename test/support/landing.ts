@@ -95,6 +95,7 @@ export async function startLandingHost(sandbox: Sandbox, { repo, forge, env }: R
         head,
         pull,
         forks: [facts.merge_base],
+        judged_from: facts.merge_base,
       }));
       const commits = passengers.map(({ head }) => head.sha);
       return workspace.perform({

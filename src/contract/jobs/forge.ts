@@ -63,7 +63,14 @@ export const WatchSpec = z.object({
   /** Each with the last commit that was known to be on it. */
   bases: z.array(z.object({ branch: Branch, last_seen: Sha.nullable() })),
   tasks: z.array(
-    z.object({ task: Id, base: Branch, head: Commit, forks: Forks, pull: z.number().nullable() }),
+    z.object({
+      task: Id,
+      base: Branch,
+      head: Commit,
+      forks: Forks,
+      judged_from: Sha.nullable(),
+      pull: z.number().nullable(),
+    }),
   ),
   /** Commits whose forge checks matter. */
   commits: z.array(Sha),

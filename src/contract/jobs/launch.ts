@@ -34,7 +34,7 @@ export const WorktreePlace = z.object({
   /** The branch of the remote that gets a checkpoint after the launch, if any. */
   checkpoint: Branch.nullable(),
   /** The message for a commit of what the agent left. Null names the files. */
-  commit_message: z.string().nullable(),
+  title: z.string().nullable().default(null),
   /** A file whose staying unchanged for `stall_ms` counts as a stall, like silence does. */
   progress_file: z.string().nullable(),
   packet: PacketTerms.optional(),
@@ -143,7 +143,12 @@ export const WorktreeState = z.object({
   synced: Sha.nullable().default(null),
   /** Why the leftovers could not be committed. All but `git` are for the agent to mend. */
   uncommitted: z
-    .object({ cause: z.enum(["hook", "conflict", "repository", "git"]), output: Log })
+    .object({
+      cause: z.enum(["hook", "conflict", "repository", "git"]),
+      output: Log,
+      /** Once these are cleared, the rest is committed without the inner repositories. */
+      ids: z.array(z.string().max(100)).max(LIMITS.findings).optional(),
+    })
     .nullable(),
   /** New files that look like source, and that git ignores. */
   ignored: z.array(z.string().max(4_096)).max(LIMITS.findings).default([]),

@@ -1,9 +1,18 @@
 import { WorktreePlace } from "../../contract/jobs/index.ts";
 import { HostError } from "../host-error.ts";
 import { type Checkout, refreshContent } from "./checkout.ts";
-import { type Fork, findFork, isWithin, listLost, mergeOwn, unlessUnrelated } from "./fork.ts";
+import {
+  type Fork,
+  findFork,
+  isWithin,
+  listLost,
+  listMergedBases,
+  mergeOwn,
+  unlessUnrelated,
+} from "./fork.ts";
 import { hasCommit } from "./history.ts";
 import { listNestedRepositories } from "./inner-repositories.ts";
+import { addAllBut } from "./leftovers.ts";
 import { scaffold } from "./merge.ts";
 import { describeFiles } from "./messages.ts";
 import type { Mirror } from "./mirror.ts";
@@ -12,7 +21,7 @@ import { complaintOf } from "./run.ts";
 import { setAside } from "./set-aside.ts";
 import { withoutSetupOutput } from "./setup-output.ts";
 import { readStatus } from "./status.ts";
-import { findTaskRecord, forksOf, updateTaskRecord } from "./task-record.ts";
+import { findTaskRecord, forksOf, rememberFork, updateTaskRecord } from "./task-record.ts";
 import { keepOwnCopy, takeCommit } from "./transfer.ts";
 
 const QUIETLY = ["-c", "core.hooksPath=/dev/null"];
@@ -43,13 +52,18 @@ export async function catchUp(
   { baseSha, tip, arriving }: Outside,
 ): Promise<{ synced: string | null; notices: string[] }> {
   const { task, branch, base, synced, receive_base } = place;
+  const hasMoved = tip !== undefined && tip !== synced;
+  for (const sha of hasMoved
+    ? await listMergedBases(mirror, tip, { branch: base, sha: baseSha })
+    : []) {
+    rememberFork(mirror, task, sha);
+  }
   const forks = forksOf(mirror, place);
   const notices: string[] = [];
   const takeIn = (target: Target) => takeInto(mirror, checkout, task, target, notices);
 
   const isHere =
     !arriving || (await takeIn({ name: branch, sha: arriving, earlier: [], mustMerge: true }));
-  const hasMoved = tip !== undefined && tip !== synced;
   const earlier = synced === null ? [] : [synced];
   const hasFollowed =
     hasMoved && isHere && (await takeIn({ name: branch, sha: tip, earlier, mustMerge: true }));
@@ -119,10 +133,7 @@ async function commitQuietly(checkout: Checkout): Promise<string> {
   const { isDirty, changed } = await readStatus(checkout);
   if (isDirty) {
     // Added, they would become pointers. They wait, untracked, for the agent to settle.
-    const nested = (await listNestedRepositories(checkout)).map(
-      (path) => `:(exclude,literal)${path}`,
-    );
-    await git(["add", "--all", "--", ".", ...nested]);
+    await git(addAllBut(await listNestedRepositories(checkout)));
     await git([...QUIETLY, "commit", "--quiet", "--allow-empty", "--file=-"], {
       input: describeFiles(changed),
     });

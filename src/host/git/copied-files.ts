@@ -12,13 +12,15 @@ import { decodeText } from "../../client/decode.ts";
 import { isInside } from "../files.ts";
 import { SECRET_NAME } from "../redact.ts";
 import { type Checkout, exclude } from "./checkout.ts";
+import type { Screening } from "./flaw.ts";
 import type { Mirror } from "./mirror.ts";
 import { isCheckout, requireAllowed } from "./remote.ts";
-import { splitNul, trustedGit } from "./run.ts";
+import { splitLines, splitNul, trustedGit } from "./run.ts";
 
 const LARGEST_READ_BYTES = 100_000;
 const MOST_READ_FILES = 200;
-const SHORTEST_CHARS = { ofSecretName: 4, ofOther: 8 };
+const SHORTEST_CHARS = { ofSecretName: 4, ofOther: 8, ofWord: 14 };
+const ENDS_LIKE_SECRET = /(key|key_base|token|secret|passw(or)?d|pwd|pass|credentials?|dsn)$/i;
 
 /** `NAME=value`, `name: value` and `"name": "value"`, as env, YAML, TOML, INI and JSON files have them. */
 const ASSIGNMENT =
@@ -64,43 +66,61 @@ function nearestExisting(path: string): string {
   return existsSync(path) ? path : nearestExisting(dirname(path));
 }
 
-export interface CopiedValues {
-  /** Hidden in transcripts and logs, where hiding too much costs little. */
-  readonly masked: string[];
-  /** Those that are surely secrets. A commit that holds one is not pushed. */
-  readonly secret: string[];
+interface Assignment {
+  readonly name: string;
+  readonly value: string;
 }
 
-export async function readCopiedValues(
+function readAssignments({ user }: Mirror, paths: readonly string[]): Assignment[] {
+  return paths.slice(0, MOST_READ_FILES).flatMap((path) => {
+    const file = join(user.checkout ?? "", path);
+    const stat = statSync(file, { throwIfNoEntry: false });
+    return stat?.isFile() && stat.size <= LARGEST_READ_BYTES
+      ? assignmentsIn(decodeText(readFileSync(file)))
+      : [];
+  });
+}
+
+/** To hide in transcripts and logs, where hiding too much costs little. */
+export async function listMaskedValues(
   mirror: Mirror,
   globs: readonly string[],
-): Promise<CopiedValues> {
-  const values: CopiedValues = { masked: [], secret: [] };
-  for (const path of (await listCopied(mirror, globs)).slice(0, MOST_READ_FILES)) {
-    const file = join(mirror.user.checkout ?? "", path);
-    const stat = statSync(file, { throwIfNoEntry: false });
-    if (!stat?.isFile() || stat.size > LARGEST_READ_BYTES) continue;
-
-    for (const [value, isSecret] of valuesIn(decodeText(readFileSync(file)))) {
-      const isTelling = value.length >= SHORTEST_CHARS.ofOther && !ORDINARY.test(value);
-      if (isTelling || (isSecret && value.length >= SHORTEST_CHARS.ofSecretName))
-        values.masked.push(value);
-      if (isTelling && isSecret) values.secret.push(value);
-    }
-  }
-  return values;
+): Promise<string[]> {
+  const isMasked = ({ name, value }: Assignment) =>
+    SECRET_NAME.test(name) || ENDS_LIKE_SECRET.test(name)
+      ? value.length >= SHORTEST_CHARS.ofSecretName && !/^(true|false)$/.test(value)
+      : value.length >= SHORTEST_CHARS.ofOther && !ORDINARY.test(value);
+  return readAssignments(mirror, await listCopied(mirror, globs))
+    .filter(isMasked)
+    .map(({ value }) => value);
 }
 
-function valuesIn(text: string): [value: string, isSecret: boolean][] {
+/** A false alarm stops a push, so only the surest values count, and none that the base shows anyway. */
+export async function readScreening(
+  mirror: Mirror,
+  baseSha: string,
+  { copy, cleared }: { copy: readonly string[]; cleared: readonly string[] },
+): Promise<Screening> {
+  const copied = await listCopied(mirror, copy);
+  const isSecret = ({ name, value }: Assignment) =>
+    ENDS_LIKE_SECRET.test(name) &&
+    value.length >= (/^[a-z]+$/i.test(value) ? SHORTEST_CHARS.ofWord : SHORTEST_CHARS.ofOther);
+  const values = readAssignments(mirror, copied)
+    .filter(isSecret)
+    .map(({ value }) => value);
+  if (values.length === 0) return { known: [], copied, cleared };
+  const search = ["grep", "--only-matching", "-h", "-I", "--fixed-strings", "-f", "-", baseSha];
+  const shown = splitLines((await mirror.git.attempt(search, { input: values.join("\n") })).stdout);
+  return { known: values.filter((value) => !shown.includes(value)), copied, cleared };
+}
+
+function assignmentsIn(text: string): Assignment[] {
   // A file such as `master.key` is one value with no name.
-  if (/^[\w+/.-]+=*$/.test(text.trim())) return [[text.trim(), true]];
+  if (/^[\w+/.-]+=*$/.test(text.trim())) return [{ name: "key", value: text.trim() }];
   return [...text.matchAll(ASSIGNMENT)].flatMap(([, name = "", double, single, bare]) => {
-    const value = (double ?? single ?? bare ?? "").trim();
-    const isSecret = SECRET_NAME.test(name) || /pwd|pass\b|_pass/i.test(name);
-    const password = PASSWORD_IN_URL.exec(value)?.[1];
-    const lines = value
-      .split(/\r?\n/)
-      .map((line): [string, boolean] => [line, isSecret && !/^(true|false)$/.test(line)]);
-    return password === undefined ? lines : [...lines, [password, true]];
+    const whole = (double ?? single ?? bare ?? "").trim();
+    const lines = whole.split(/\r?\n/).map((value) => ({ name, value }));
+    const password = PASSWORD_IN_URL.exec(whole)?.[1];
+    return password === undefined ? lines : [...lines, { name: "password", value: password }];
   });
 }

@@ -20,7 +20,9 @@ export async function writeEmptyClone(mirror: Mirror, folder: string, base?: Com
     // Below some thousands of files, starting the workers takes as long as they save.
     section("checkout", { workers: "0", thresholdForParallelism: "5000" }),
     section('remote "origin"', { url: mirror.folder, pushurl: "only-sluice-pushes" }),
-    section("user", { name: committer.name, email: committer.email }),
+    section("user", { ...committer.author }),
+    section("author", { ...committer.author }),
+    section("committer", { name: committer.name, email: committer.email }),
     ...forCheckouts.map(([key, value]) => {
       const [, name = "", part, last = ""] = /^([^.]+)(?:\.(.+))?\.([^.]+)$/.exec(key) ?? [];
       return section(part === undefined ? name : `${name} ${quote(part)}`, { [last]: value });

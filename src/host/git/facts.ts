@@ -4,6 +4,7 @@ import { redact } from "../../contract/redact.ts";
 import { creditsAi } from "../text.ts";
 import { diffFiles } from "./diff.ts";
 import { findEscapingLinks } from "./escaping-links.ts";
+import type { Screening } from "./flaw.ts";
 import { findFlaws, isConflictMarker } from "./flaws.ts";
 import { type Fork, mergeOwn, ownRange } from "./fork.ts";
 import { listCommits, treeOf } from "./history.ts";
@@ -11,19 +12,13 @@ import { describeCommits } from "./messages.ts";
 import type { Mirror } from "./mirror.ts";
 import { mayHoldTests, weakensTests } from "./weakened-tests.ts";
 
-/** What a project adds to the rules on flaws, and takes from them. */
-export interface Screening {
-  /** Values that are secrets, though no shape gives them away. */
-  readonly known: readonly string[];
-  readonly cleared: readonly string[];
-}
-
 /** Everything that the gates need to know of a head. */
 export async function describeRevision(
   mirror: Mirror,
   fork: Fork,
-  { known, cleared }: Screening = { known: [], cleared: [] },
+  screening: Screening = { known: [], copied: [], cleared: [] },
 ): Promise<RevisionFacts> {
+  const { known, cleared } = screening;
   const { head: sha, tip: base_sha, sha: merge_base } = fork;
   const [tree, all, merged, commits] = await Promise.all([
     treeOf(mirror, sha),
@@ -36,7 +31,7 @@ export async function describeRevision(
     listCommits(mirror, ownRange(fork)),
   ]);
   const files = all.slice(0, LIMITS.diff_files);
-  const flaws = await findFlaws(mirror, fork, all, known);
+  const flaws = await findFlaws(mirror, fork, all, screening);
 
   return {
     sha,

@@ -15,3 +15,12 @@ export function sizeFlaw(path: string, blob: string, { bytes, isBinary }: Scan):
   const text = `${path} has ${Math.round(bytes / 1e6)} MB, which every clone would carry for ever.`;
   return flaw("large_file", blob, text);
 }
+
+/** What a project adds to the rules on flaws, and takes from them. */
+export interface Screening {
+  /** Values that are secrets, though no shape gives them away. */
+  readonly known: readonly string[];
+  /** The paths of the files that are copied from the user's checkout. */
+  readonly copied: readonly string[];
+  readonly cleared: readonly string[];
+}

@@ -3,7 +3,7 @@ import { findSecrets } from "../secrets/find.ts";
 import { type Scan, scanObjects, secretId } from "../secrets/objects.ts";
 import { attributeRules, readAttribute } from "./attributes.ts";
 import { type Change, type FileDiff, GITLINK_MODE, isEdit } from "./diff.ts";
-import { flaw, sizeFlaw } from "./flaw.ts";
+import { flaw, type Screening, sizeFlaw } from "./flaw.ts";
 import type { Fork } from "./fork.ts";
 import type { Mirror } from "./mirror.ts";
 import { splitNul } from "./run.ts";
@@ -20,7 +20,7 @@ export async function findFlaws(
   mirror: Mirror,
   fork: Fork,
   files: readonly FileDiff[],
-  known: readonly string[],
+  { known, copied }: Screening,
 ): Promise<Flaw[]> {
   const found = await Promise.all([
     findUnfitContent(mirror, files, known),
@@ -41,7 +41,18 @@ export async function findFlaws(
         `${path} holds conflict markers. Resolve the conflict.`,
       ),
     );
-  return [...new Map([...found.flat(), ...marked].map((each) => [each.id, each])).values()];
+  const leaked = files
+    .filter(({ status, path }) => status !== "deleted" && copied.includes(path))
+    .map(({ path, blob }) =>
+      flaw(
+        "secret",
+        blob,
+        `${path} is copied from your own checkout, and is not meant to be committed.`,
+      ),
+    );
+  return [
+    ...new Map([...leaked, ...found.flat(), ...marked].map((each) => [each.id, each])).values(),
+  ];
 }
 
 /** A secret that the file held before, or a size that it had, is not this change's doing. */
@@ -103,16 +114,16 @@ async function findUnfiltered(
     readAttribute(mirror, sha, "filter", paths),
     readAttribute(mirror, head, "filter", paths),
   ]);
-  const { checkout, filters } = mirror.user;
+
   return written.flatMap(({ path, blob }) => {
     const name = before.get(path) ?? "unset";
     if (["lfs", "set", "unset"].includes(name)) return [];
-    const isUnknown = checkout === undefined && !filters.has(name);
+    const isUnknown = !mirror.user.filters.has(name);
     if (!isUnknown && after.get(path) === name) return [];
     const cause = isUnknown ? "is not set up on this machine" : "this change takes away";
     return flaw(
       "unfiltered",
-      blob,
+      isUnknown && after.get(path) === name ? name : blob,
       `${path} did not go through the filter "${name}", which ${cause}.`,
     );
   });

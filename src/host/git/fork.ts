@@ -1,6 +1,7 @@
+import { Commit } from "../../contract/jobs/index.ts";
 import { SetupError } from "../host-error.ts";
 import { digestOf } from "../text.ts";
-import { findMergeBase, treeOf } from "./history.ts";
+import { findMergeBase, listCommits, treeOf } from "./history.ts";
 import { applyChange, type Merged, merge, scaffold } from "./merge.ts";
 import type { Mirror } from "./mirror.ts";
 import { splitLines } from "./run.ts";
@@ -109,4 +110,18 @@ export async function isWithin(
 export function unlessUnrelated(error: unknown): undefined {
   if (error instanceof SetupError) return undefined;
   throw error;
+}
+
+/** The states of the base that people have merged into a branch. Sluice may never have seen them. */
+export async function listMergedBases(
+  mirror: Mirror,
+  head: string,
+  base: Commit,
+): Promise<string[]> {
+  const merges = await listCommits(mirror, ["--merges", head, "--not", base.sha]);
+  const sourceOf = (message: string) =>
+    /^Merge (?:branch '|remote-tracking branch '[^/']+\/)([^']+)'/.exec(message)?.[1];
+  return merges.flatMap(({ message, parents }) =>
+    sourceOf(message) === base.branch ? parents.slice(1) : [],
+  );
 }

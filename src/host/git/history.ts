@@ -83,8 +83,8 @@ export async function commit(
     env: {
       GIT_COMMITTER_NAME: by.name,
       GIT_COMMITTER_EMAIL: by.email,
-      GIT_AUTHOR_NAME: made.author?.name || by.name,
-      GIT_AUTHOR_EMAIL: made.author?.email ?? by.email,
+      GIT_AUTHOR_NAME: made.author?.name || by.author.name,
+      GIT_AUTHOR_EMAIL: made.author?.email ?? by.author.email,
       ...(made.author && { GIT_AUTHOR_DATE: made.author.date }),
     },
   });

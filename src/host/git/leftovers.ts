@@ -6,10 +6,10 @@ import { redact } from "../../contract/redact.ts";
 import { HostError, isDiskFull } from "../host-error.ts";
 import { shorten } from "../text.ts";
 import type { Checkout } from "./checkout.ts";
-import { describeInnerWork } from "./inner-repositories.ts";
+import { listInnerWork } from "./inner-repositories.ts";
 import { describeFiles } from "./messages.ts";
 import { joinNul, splitNul } from "./run.ts";
-import { scratchIndex } from "./scratch-index.ts";
+import { listOverlooked, scratchIndex } from "./scratch-index.ts";
 import { readStatus, type Status } from "./status.ts";
 
 type Uncommitted = WorktreeState["uncommitted"];
@@ -31,10 +31,12 @@ export async function commitLeftovers(
   }: { branch: string; message: string | null; excused: readonly string[] },
 ): Promise<{ head: string; uncommitted: Uncommitted }> {
   const status = await readStatus(checkout);
-  const innerWork = await describeInnerWork(checkout, excused, status.isDirty);
+  const inner = await listInnerWork(checkout, status.isDirty);
+  const open = inner.filter(({ id }) => !excused.includes(id)).slice(0, LIMITS.findings);
+  const output = shorten(open.map(({ advice }) => advice).join("\n"), 4_000);
   let uncommitted: Uncommitted =
-    innerWork.length > 0
-      ? { cause: "repository", output: shorten(innerWork.join("\n"), 4_000) }
+    open.length > 0
+      ? { cause: "repository", output, ids: open.map(({ id }) => id) }
       : await findUnresolved(checkout, status);
   if (status.branch === branch && status.head !== undefined && !status.isDirty) {
     return { head: status.head, uncommitted };
@@ -42,7 +44,11 @@ export async function commitLeftovers(
 
   if (!status.isRebasing && status.branch !== branch) await returnTo(checkout, branch, status);
   if (!uncommitted && status.isDirty)
-    uncommitted = await commitAll(checkout, message ?? describeFiles(status.changed));
+    uncommitted = await commitAll(
+      checkout,
+      message ?? describeFiles(status.changed),
+      inner.map(({ path }) => path),
+    );
   return { head: await checkout.git(["rev-parse", `refs/heads/${branch}`]), uncommitted };
 }
 
@@ -52,13 +58,11 @@ export async function snapshot(
   parent: string,
   also: readonly string[] = [],
 ): Promise<string> {
-  const [staged, listed] = await Promise.all([
+  const [staged, marked] = await Promise.all([
     checkout.git.attempt(["write-tree"]),
-    checkout.git(["ls-files", "-z", "-v"]),
+    listOverlooked(checkout),
   ]);
-  const overlooked = splitNul(listed).flatMap((entry) =>
-    entry.startsWith("h ") ? entry.slice(2) : [],
-  );
+  const overlooked = [...marked.keys()];
   const git = scratchIndex(checkout);
   await git(["read-tree", staged.code === 0 ? staged.stdout.trim() : parent]);
   // What can be added is worth keeping, even if some file cannot be.
@@ -117,8 +121,12 @@ async function returnTo({ git }: Checkout, branch: string, status: Status): Prom
   await git(["symbolic-ref", "HEAD", ref]);
 }
 
-async function commitAll({ git }: Checkout, message: string): Promise<Uncommitted> {
-  const added = await git.attempt(["add", "--all"]);
+async function commitAll(
+  { git }: Checkout,
+  message: string,
+  without: readonly string[],
+): Promise<Uncommitted> {
+  const added = await git.attempt(addAllBut(without));
   const args = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
   const input = message.replaceAll("\0", "");
   const ran = added.code === 0 ? await git.attempt(args, { input }) : added;
@@ -129,4 +137,8 @@ async function commitAll({ git }: Checkout, message: string): Promise<Uncommitte
   const output = shorten(redact(`${ran.stdout}${ran.stderr}`.trim()), LIMITS.log_chars);
   if (isDiskFull(output)) throw new HostError(output);
   return { cause: wasDeclined ? "hook" : "git", output };
+}
+
+export function addAllBut(paths: readonly string[]): string[] {
+  return ["add", "--all", "--", ".", ...paths.map((path) => `:(exclude,literal)${path}`)];
 }

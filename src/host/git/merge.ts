@@ -31,7 +31,8 @@ export async function merge(mirror: Mirror, ours: string, theirs: string): Promi
   return { tree, conflicts };
 }
 
-async function mergeTrees(git: Git, ours: string, theirs: string): Promise<string> {
+/** The merged tree, and then each file in conflict, all ended by NULs. */
+export async function mergeTrees(git: Git, ours: string, theirs: string): Promise<string> {
   const ran = await git.attempt([...MERGE_TREE, ours, theirs]);
   if (ran.code === 129) throw new HostError("Sluice needs git 2.38 or later. Upgrade git.");
   if (ran.code !== 0 && (ran.code !== 1 || ran.stdout === "")) throw gitFailure(MERGE_TREE, ran);

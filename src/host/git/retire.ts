@@ -6,8 +6,8 @@ import { removeFolder } from "../files.ts";
 import type { Checkout } from "./checkout.ts";
 import { isWithin } from "./fork.ts";
 import { hasCommit } from "./history.ts";
-import { listIgnoredSource } from "./ignored-source.ts";
-import { describeInnerWork } from "./inner-repositories.ts";
+import { listIgnoredWork } from "./ignored-work.ts";
+import { listInnerWork } from "./inner-repositories.ts";
 import { snapshot } from "./leftovers.ts";
 import type { Mirror } from "./mirror.ts";
 import { splitLines } from "./run.ts";
@@ -81,12 +81,12 @@ export async function findReasonToKeep(
   checkout: Checkout,
   record: TaskRecord | undefined,
 ): Promise<string | null> {
-  const inner = await describeInnerWork(checkout, record?.setup?.submodules ?? [], true);
-  if (inner.length === 0) return null;
+  const inner = await listInnerWork(checkout, true);
+  if (inner.every(({ id }) => record?.setup?.submodules.includes(id))) return null;
   return `A submodule or another repository in ${checkout.folder} holds work that is nowhere else. Push or discard it, then run \`sluice gc\`.`;
 }
 
-/** Other branches, stashes and ignored source files. */
+/** Other branches, new tags, stashes and ignored files. */
 async function keepTheRest(
   mirror: Mirror,
   checkout: Checkout,
@@ -97,21 +97,27 @@ async function keepTheRest(
   const { git, folder } = checkout;
   const setup = findTaskRecord(mirror.context.paths, task)?.setup;
   const hasStash = existsSync(join(folder, ".git", "logs", "refs", "stash"));
-  const [branches, stashes, ignored] = await Promise.all([
+  const [refs, stashes, ignored] = await Promise.all([
     git([
       "for-each-ref",
       `--no-merged=${last}`,
-      "--format=%(objectname) The branch %(refname:short) of its worktree.",
+      "--format=%(objectname) %(refname)",
       "refs/heads",
+      "refs/tags",
     ]),
     hasStash ? git(["stash", "list", "--format=%H The stash of its worktree named %gs."]) : "",
-    setup ? listIgnoredSource(checkout, setup.at) : [],
+    setup ? listIgnoredWork(checkout, setup.at, "any") : [],
   ]);
-  for (const line of splitLines(`${branches}\n${stashes}`)) {
+  const fetched = splitLines(await mirror.tags());
+  for (const line of splitLines(refs).filter((each) => !fetched.includes(each))) {
+    const [id = "", ref] = line.split(" ");
+    const sha = await takeCommit(mirror, checkout, await git(["rev-parse", `${id}^{commit}`]));
+    if (!(await isSafe(sha)))
+      await setAside(mirror, task, sha, `What ${ref} held in its worktree.`);
+  }
+  for (const line of splitLines(stashes)) {
     const sha = await takeCommit(mirror, checkout, line.slice(0, line.indexOf(" ")));
-    // A stash keeps its untracked files in a parent, where comparing trees would miss them.
-    if (stashes.includes(sha) || !(await isSafe(sha)))
-      await setAside(mirror, task, sha, line.slice(sha.length + 1));
+    await setAside(mirror, task, sha, line.slice(sha.length + 1));
   }
   if (ignored.length === 0) return;
   const sha = await takeCommit(mirror, checkout, await snapshot(checkout, last, ignored));
@@ -119,6 +125,6 @@ async function keepTheRest(
     mirror,
     task,
     sha,
-    `Files that git ignores, and that look like source: ${ignored.join(", ")}.`,
+    `Files that git ignores, and that look written by hand: ${ignored.join(", ")}.`,
   );
 }

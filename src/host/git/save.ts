@@ -2,11 +2,11 @@ import { Flaw, WorktreePlace, WorktreeState } from "../../contract/jobs/index.ts
 import { LIMITS } from "../../contract/limits.ts";
 import { HostError } from "../host-error.ts";
 import type { Checkout } from "./checkout.ts";
-import { readCopiedValues } from "./copied-files.ts";
+import { readScreening } from "./copied-files.ts";
 import { describeRevision } from "./facts.ts";
 import { findFork, isWithin, unlessUnrelated } from "./fork.ts";
 import { treeOf } from "./history.ts";
-import { listIgnoredSource } from "./ignored-source.ts";
+import { listIgnoredWork } from "./ignored-work.ts";
 import { commitLeftovers, removeStaleLocks, snapshot } from "./leftovers.ts";
 import { pushLargeFiles, takeLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
@@ -38,11 +38,15 @@ export async function saveWorktree(
   const record = findTaskRecord(paths, task);
   removeStaleLocks(checkout, branch);
   await revealEdits(mirror, checkout, task);
-  const terms = { branch, message: place.commit_message, excused: record?.setup?.submodules ?? [] };
-  const [left, ignored, { secret: known }] = await Promise.all([
+  const terms = {
+    branch,
+    message: place.title,
+    excused: [...cleared, ...(record?.setup?.submodules ?? [])],
+  };
+  const [left, ignored, screening] = await Promise.all([
     commitLeftovers(checkout, terms),
-    record?.setup ? listIgnoredSource(checkout, record.setup.at) : [],
-    readCopiedValues(mirror, place.preparation.copy),
+    record?.setup ? listIgnoredWork(checkout, record.setup.at, "source") : [],
+    readScreening(mirror, base_sha, { copy: place.preparation.copy, cleared }),
   ]);
   let saved = left.uncommitted ? await snapshot(checkout, left.head) : left.head;
   await mirror.takeFrom(checkout.folder, [`+${saved}:${savedRef(task)}`], left.head);
@@ -60,7 +64,7 @@ export async function saveWorktree(
   const fork = await findFork(mirror, base_sha, left.head, forks).catch(unlessUnrelated);
   let head = left.head;
   if (fork && !left.uncommitted) {
-    head = saved = await sealBranch(mirror, checkout, place, { fork, synced, known, cleared });
+    head = saved = await sealBranch(mirror, checkout, place, { ...screening, fork, synced });
   }
   updateTaskRecord(paths, task, { saved });
 
@@ -88,8 +92,7 @@ export async function saveWorktree(
     const outgoing = {
       fork: await findFork(mirror, await mirror.requireTip(place.base), saved, forks),
       synced,
-      known,
-      cleared,
+      ...screening,
     };
     return {
       state: { ...state, checkpoint: await pushCheckpoint(mirror, place.checkpoint, outgoing) },

@@ -1,7 +1,7 @@
 import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Checkout } from "./checkout.ts";
-import { joinNul, splitNul } from "./run.ts";
+import { joinNul } from "./run.ts";
 
 /** Git on an index of Sluice's own, so that what an agent has staged stays as it is. */
 export function scratchIndex({
@@ -22,10 +22,18 @@ export async function treeOfFiles(checkout: Checkout, paths: readonly string[]):
   return git(["write-tree"]);
 }
 
-export async function listDiffering(
-  { git }: Checkout,
-  from: string,
-  to: string,
-): Promise<string[]> {
-  return splitNul(await git(["diff-tree", "-r", "-z", "--name-only", from, to]));
+/** The mode and blob of each file in a tree. */
+export async function listEntries({ git }: Checkout, tree: string): Promise<Map<string, string>> {
+  const entries = (await git(["ls-tree", "-r", "-z", tree])).matchAll(
+    /(\d+) \w+ (\w+)\t([^\0]*)\0/g,
+  );
+  return new Map([...entries].map(([, mode, blob, path = ""]) => [path, `${mode} ${blob}`]));
+}
+
+/** The same of each file in the index that git is told to assume unchanged. */
+export async function listOverlooked({ git }: Checkout): Promise<Map<string, string>> {
+  const entries = (await git(["ls-files", "-z", "-v", "--stage"])).matchAll(
+    /(?<=^|\0)h (\d+ \w+) 0\t([^\0]*)/g,
+  );
+  return new Map([...entries].map(([, entry = "", path = ""]) => [path, entry]));
 }

@@ -1,8 +1,7 @@
 import { redact } from "../../contract/redact.ts";
 import { type Scan, scanObjects } from "../secrets/objects.ts";
 import { listChanges } from "./diff.ts";
-import type { Screening } from "./facts.ts";
-import { sizeFlaw } from "./flaw.ts";
+import { type Screening, sizeFlaw } from "./flaw.ts";
 import { type Fork, ownRange } from "./fork.ts";
 import { commit, listCommits, treeOf } from "./history.ts";
 import { describeCommits } from "./messages.ts";
@@ -36,9 +35,18 @@ export async function hasUnfitHistory(mirror: Mirror, outgoing: Outgoing): Promi
   if (commits.flatMap(idsOf).some((id) => !cleared.includes(id))) return true;
   if (commits.length <= 1) return false;
 
-  const finalBlobs = new Set(
-    (await listChanges(mirror, fork.sha, fork.head)).map(({ blob }) => blob),
-  );
+  const changed = await mirror.git([
+    "log",
+    "-z",
+    "--format=",
+    "--name-only",
+    ...unpublishedRange(outgoing),
+  ]);
+  const final = await listChanges(mirror, fork.sha, fork.head);
+  const isGone = (path: string) => !final.some((each) => each.path === path);
+  if (splitNul(changed).some((path) => outgoing.copied.includes(path) && isGone(path))) return true;
+
+  const finalBlobs = new Set(final.map(({ blob }) => blob));
   const shown = new Set([...cleared, ...scans.filter(([id]) => finalBlobs.has(id)).flatMap(idsOf)]);
   return scans.flatMap(idsOf).some((id) => !shown.has(id));
 }

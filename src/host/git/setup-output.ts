@@ -1,7 +1,12 @@
+import { shorten } from "../text.ts";
 import { type Checkout, exclude } from "./checkout.ts";
 import { listUnsavedSubmodules } from "./inner-repositories.ts";
+import { mergeTrees } from "./merge.ts";
 import { joinNul, splitNul } from "./run.ts";
-import { listDiffering, treeOfFiles } from "./scratch-index.ts";
+import { listEntries, listOverlooked, scratchIndex, treeOfFiles } from "./scratch-index.ts";
+
+/** A new folder with more files than this is excluded whole, and not file by file. */
+const MOST_FILES_NAMED = 200;
 
 /** What a project's `setup` did to a worktree. None of it is the agent's work. */
 export interface SetupOutput {
@@ -13,25 +18,59 @@ export interface SetupOutput {
   readonly at: number;
 }
 
-/** Call this right after the setup, before anyone else has had the worktree. */
-export async function overlookSetupOutput(checkout: Checkout): Promise<SetupOutput> {
-  const { git } = checkout;
-  const [untracked, modified, unmerged] = await Promise.all([
-    git([
-      "ls-files",
-      "-z",
-      "--others",
-      "--exclude-standard",
-      "--directory",
-      "--no-empty-directory",
-    ]),
+async function listDirty({ git }: Checkout): Promise<{ untracked: string[]; modified: string[] }> {
+  const [untracked, modified] = await Promise.all([
+    git(["ls-files", "-z", "--others", "--exclude-standard"]),
     git(["diff", "-z", "--name-only", "--ignore-submodules"]),
-    git(["diff", "-z", "--name-only", "--diff-filter=U"]),
   ]);
-  exclude(checkout, splitNul(untracked));
-  const paths = splitNul(modified).filter((path) => !splitNul(unmerged).includes(path));
-  const submodules = await listUnsavedSubmodules(checkout);
+  return { untracked: splitNul(untracked), modified: splitNul(modified) };
+}
+
+/** Runs the setup, if there is one, and has git overlook what this very run changed. */
+export async function overlookSetup(
+  checkout: Checkout,
+  earlier: SetupOutput | undefined,
+  setup?: () => Promise<void>,
+): Promise<SetupOutput> {
+  const paths = earlier ? [...(await stageLaterEdits(checkout, earlier)).paths] : [];
+  if (setup) {
+    // A person may have been at work since a run that failed.
+    const before = await listDirty(checkout);
+    await setup();
+    const after = await listDirty(checkout);
+    const known = new Set([...before.untracked, ...before.modified]);
+    exclude(
+      checkout,
+      await collapse(
+        checkout,
+        after.untracked.filter((path) => !known.has(path)),
+      ),
+    );
+    paths.push(...after.modified.filter((path) => !known.has(path)));
+  }
+  const submodules = (await listUnsavedSubmodules(checkout)).map(({ id }) => id);
   return overlook(checkout, { paths, submodules, tree: null, at: Date.now() });
+}
+
+/** Excluding a small folder whole would hide the files that the agent adds to it. */
+async function collapse({ git }: Checkout, files: readonly string[]): Promise<readonly string[]> {
+  if (files.length <= MOST_FILES_NAMED) return files;
+  const entries = splitNul(
+    await git(["ls-files", "-z", "--others", "--exclude-standard", "--directory"]),
+  );
+  return entries.flatMap((entry) => {
+    const inside = files.filter((path) =>
+      entry.endsWith("/") ? path.startsWith(entry) : path === entry,
+    );
+    return inside.length > MOST_FILES_NAMED ? entry : inside;
+  });
+}
+
+export function describeOverlooked({ paths }: SetupOutput): string[] {
+  if (paths.length === 0) return [];
+  return [
+    `The project's setup changed ${shorten(paths.join(", "), 1_000)}. Git overlooks those changes, so they are not committed; your own edits are. If your task is to commit them, run \`git update-index --no-assume-unchanged FILE\` first.`,
+  ];
 }
 
 async function overlook(checkout: Checkout, output: SetupOutput): Promise<SetupOutput> {
@@ -40,17 +79,8 @@ async function overlook(checkout: Checkout, output: SetupOutput): Promise<SetupO
   return { ...output, tree: await treeOfFiles(checkout, output.paths) };
 }
 
-/** A path that the agent has taken out of the index cannot be marked, and need not be. */
-async function mark(checkout: Checkout, paths: readonly string[], flag: string): Promise<void> {
-  const entries = await readEntries(checkout);
-  const input = joinNul(paths.filter((path) => entries.has(path)));
-  await checkout.git(["update-index", flag, "-z", "--stdin"], { input });
-}
-
-/** The mode and blob of each path in the index that is not in conflict. */
-async function readEntries({ git }: Checkout): Promise<Map<string, string>> {
-  const entries = (await git(["ls-files", "-z", "--stage"])).matchAll(/(\d+ \w+) 0\t([^\0]*)\0/g);
-  return new Map([...entries].map(([, entry = "", path = ""]) => [path, entry]));
+async function mark({ git }: Checkout, paths: readonly string[], flag: string): Promise<void> {
+  await git(["update-index", flag, "-z", "--stdin"], { input: joinNul(paths) });
 }
 
 /** Stages what was done to those files since, without the setup's own part where git can part them. */
@@ -58,34 +88,35 @@ export async function stageLaterEdits(
   checkout: Checkout,
   output: SetupOutput,
 ): Promise<SetupOutput> {
-  const { git } = checkout;
-  const { tree: before, paths } = output;
-  if (before === null || paths.length === 0) return output;
+  if (output.tree === null || output.paths.length === 0) return output;
+  // A file whose mark the agent took off is its own from then on.
+  const staged = await listOverlooked(checkout);
+  const paths = output.paths.filter((path) => staged.has(path));
   const now = await treeOfFiles(checkout, paths);
-  if (now === before) return overlook(checkout, output);
+  if (now === output.tree) return { ...output, paths };
 
-  const inseparable: string[] = [];
-  for (const path of await listDiffering(checkout, before, now).catch(() => paths)) {
-    const patch = await git.attempt([
-      "--literal-pathspecs",
-      "diff-tree",
-      "-p",
-      "--binary",
-      before,
-      now,
-      "--",
-      path,
-    ]);
-    const applied = await git.attempt(["apply", "--cached", "--whitespace=nowarn", "-C0"], {
-      input: patch.stdout,
-    });
-    if (applied.code !== 0) inseparable.push(path);
-  }
-  await mark(checkout, inseparable, "--no-assume-unchanged");
-  return overlook(checkout, {
-    ...output,
-    paths: paths.filter((path) => !inseparable.includes(path)),
+  const index = scratchIndex(checkout);
+  await index(
+    ["update-index", "-z", "--index-info"],
+    joinNul(paths.map((path) => `${staged.get(path)}\t${path}`)),
+  );
+  const commitOf = (tree: string, ...parent: string[]) =>
+    checkout.git(["commit-tree", "-m", "-", ...parent, tree]);
+  const base = await commitOf(output.tree);
+  const [ours, theirs] = [
+    await commitOf(await index(["write-tree"]), "-p", base),
+    await commitOf(now, "-p", base),
+  ];
+  const [merged = "", ...inseparable] = splitNul(await mergeTrees(checkout.git, ours, theirs));
+
+  const separable = paths.filter((path) => !inseparable.includes(path));
+  const entries = await listEntries(checkout, merged);
+  const removal = `0 ${"0".repeat(merged.length)}`;
+  await mark(checkout, paths, "--no-assume-unchanged");
+  await checkout.git(["update-index", "-z", "--index-info"], {
+    input: joinNul(separable.map((path) => `${entries.get(path) ?? removal}\t${path}`)),
   });
+  return overlook(checkout, { ...output, paths: separable.filter((path) => entries.has(path)) });
 }
 
 /** Git will not merge over a changed file, so the setup's changes step aside for the work. */
@@ -96,15 +127,16 @@ export async function withoutSetupOutput(
 ): Promise<SetupOutput> {
   const { git } = checkout;
   const output = await stageLaterEdits(checkout, given);
-  const before = output.paths.length > 0 ? await readEntries(checkout) : new Map<string, string>();
-  const tracked = output.paths.filter((path) => before.has(path));
-  if (tracked.length === 0) return work().then(() => output);
+  if (output.paths.length === 0) return work().then(() => output);
 
-  await mark(checkout, tracked, "--no-assume-unchanged");
-  await git(["checkout-index", "--force", "--index", "-z", "--stdin"], { input: joinNul(tracked) });
+  const before = await listOverlooked(checkout);
+  await mark(checkout, output.paths, "--no-assume-unchanged");
+  await git(["checkout-index", "--force", "--index", "-z", "--stdin"], {
+    input: joinNul(output.paths),
+  });
   await work();
-  const after = await readEntries(checkout);
-  const paths = tracked.filter((path) => before.get(path) === after.get(path));
+  const after = await git(["ls-files", "-z", "--stage"]);
+  const paths = output.paths.filter((path) => after.includes(`${before.get(path)} 0\t${path}\0`));
   if (paths.length > 0) {
     const restore = [
       "restore",

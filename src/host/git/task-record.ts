@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Repository } from "../../contract/jobs/index.ts";
+import { type Repository, withFork } from "../../contract/jobs/index.ts";
 import { listRecords, readRecord, writeRecord } from "../files.ts";
 import type { HostPaths } from "../paths.ts";
 import type { Mirror } from "./mirror.ts";
@@ -56,4 +56,12 @@ export function forksOf(
   { task, forks }: { task: string; forks: readonly string[] },
 ): string[] {
   return [...forks, ...(findTaskRecord(context.paths, task)?.shown ?? [])];
+}
+
+/** It goes before the latest, which stays the tip that the worktree was last shown. */
+export function rememberFork({ context }: Mirror, task: string, sha: string): void {
+  const shown = findTaskRecord(context.paths, task)?.shown ?? [];
+  updateTaskRecord(context.paths, task, {
+    shown: withFork(withFork(shown, sha), shown.at(-1) ?? sha),
+  });
 }

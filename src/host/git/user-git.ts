@@ -23,17 +23,19 @@ const FILTER_COMMAND = /^filter\.(?!lfs\.)(.+)\.(clean|smudge|process)$/;
 
 export type Setting = readonly [key: string, value: string];
 
-export interface Committer {
+export interface Person {
   readonly name: string;
   readonly email: string;
+}
+
+export interface Committer extends Person {
+  /** Of the commits that have no other. */
+  readonly author: Person;
   readonly signs: boolean;
 }
 
-export const DEFAULT_COMMITTER: Committer = {
-  name: "Sluice",
-  email: "sluice@localhost",
-  signs: false,
-};
+const NOBODY: Person = { name: "Sluice", email: "sluice@localhost" };
+export const DEFAULT_COMMITTER: Committer = { ...NOBODY, author: NOBODY, signs: false };
 
 /** How git is configured in the user's checkout, or else in their account. */
 export interface UserGit {
@@ -80,8 +82,8 @@ export async function readUserGit(context: JobContext, repository: Repository): 
   const userGit: UserGit = {
     checkout,
     committer: {
-      name: values.get("user.name") || DEFAULT_COMMITTER.name,
-      email: values.get("user.email") || process.env.EMAIL || DEFAULT_COMMITTER.email,
+      ...personOf("committer", values),
+      author: personOf("author", values),
       signs: isTrue(values.get("commit.gpgsign")),
     },
     forMirror: unseen.flatMap((setting) => forMirror(setting, values, repository)),
@@ -133,6 +135,18 @@ function forMirror(
   const [, remote, name] = OF_REMOTE.exec(key) ?? [];
   if (values.get(`remote.${remote}.url`) === repo) return [[`remote.origin.${name}`, value]];
   return FOR_MIRROR.test(key) ? [[key, value]] : [];
+}
+
+/** In the order in which git itself looks. */
+function personOf(role: "author" | "committer", values: Map<string, string>): Person {
+  const find = (part: "name" | "email") =>
+    process.env[`GIT_${role}_${part}`.toUpperCase()] ||
+    values.get(`${role}.${part}`) ||
+    values.get(`user.${part}`);
+  return {
+    name: find("name") || NOBODY.name,
+    email: find("email") || process.env.EMAIL || NOBODY.email,
+  };
 }
 
 function findFilters(values: Map<string, string>): UserGit["filters"] {

@@ -40,7 +40,7 @@ export interface Arrival {
 export interface EnteredWorktree extends Arrival {
   readonly checkout: Checkout;
   /** What its agent must be told. */
-  readonly notices: readonly string[];
+  readonly notices: string[];
 }
 
 /** Gives a task its worktree, rebuilt if it is gone, and up to date with its branch. */

@@ -3,7 +3,7 @@ import { LIMITS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
 import { diffText } from "../git/diff.ts";
 import { describeRevision } from "../git/facts.ts";
-import { findFork } from "../git/fork.ts";
+import { findFork, listMergedBases } from "../git/fork.ts";
 import { commit, findMergeBase } from "../git/history.ts";
 import { applyChange } from "../git/merge.ts";
 import { openMirror } from "../git/mirror.ts";
@@ -20,10 +20,9 @@ export async function inspect(
   if (sha === undefined) return { kind: "inspect", facts: null };
   const baseSha = await mirror.requireTip(spec.base);
   await mirror.require({ sha, branch: spec.branch });
-  return {
-    kind: "inspect",
-    facts: await describeRevision(mirror, await findFork(mirror, baseSha, sha, spec.forks)),
-  };
+  const merged = await listMergedBases(mirror, sha, { branch: spec.base, sha: baseSha });
+  const fork = await findFork(mirror, baseSha, sha, [...spec.forks, ...merged]);
+  return { kind: "inspect", facts: await describeRevision(mirror, fork) };
 }
 
 export async function createBranch(

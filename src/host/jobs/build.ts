@@ -108,7 +108,6 @@ async function mergeAsJudged(
 /** Whatever the method, the result has `tree`, which is what merging the head gives. */
 async function board(
   mirror: Mirror,
-
   spec: Spec,
   passenger: Passenger,
   { onto, tree }: { onto: string; tree: string },
@@ -136,7 +135,6 @@ async function board(
 /** A rebuild would have a new hash, and be a commit that nobody tested. */
 async function adopt(
   mirror: Mirror,
-
   spec: Spec,
   { baseSha, published }: { baseSha: string; published: string },
 ): Promise<BuildResult> {

@@ -2,10 +2,10 @@ import { CheckResult, type SpecOf } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { portEnvironment } from "../environment.ts";
 import { type Checkout, withCheckout } from "../git/checkout.ts";
-import { copyFiles, readCopiedValues } from "../git/copied-files.ts";
+import { copyFiles, listMaskedValues } from "../git/copied-files.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { complaintOf, splitNul } from "../git/run.ts";
-import { treeOfFiles } from "../git/scratch-index.ts";
+import { listEntries, treeOfFiles } from "../git/scratch-index.ts";
 import { SetupError } from "../host-error.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
@@ -56,7 +56,7 @@ async function runSteps(
 ): Promise<Verdict> {
   const { context } = mirror;
   const { setup, copy, timeout_ms } = spec.preparation;
-  const { masked } = await readCopiedValues(mirror, copy);
+  const masked = await listMaskedValues(mirror, copy);
   const leaders: ProcessIdentity[] = [];
   const env = {
     CI: "true",
@@ -111,10 +111,10 @@ async function readChanges(checkout: Checkout, sha: string): Promise<Map<string,
   const paths = splitNul(ran.stdout);
   const changes = new Map(paths.map((path) => [path, "deleted"]));
   if (paths.length === 0) return changes;
-  const listing = await git(["ls-tree", "-r", "-z", await treeOfFiles(checkout, paths)]);
-  for (const [, entry = "", path = ""] of listing.matchAll(/([^\t]*)\t([^\0]*)\0/g))
-    changes.set(path, entry);
-  return changes;
+  return new Map([
+    ...changes,
+    ...(await listEntries(checkout, await treeOfFiles(checkout, paths))),
+  ]);
 }
 
 /** A check that mends what it checks has passed on a tree that nobody committed. */

@@ -1,7 +1,7 @@
 import { Pull, type ResultOf, type SpecOf, splitMessage } from "../../contract/jobs/index.ts";
 import type { Forge } from "../forges/forge.ts";
 import { openForge } from "../forges/index.ts";
-import { readCopiedValues } from "../git/copied-files.ts";
+import { readScreening } from "../git/copied-files.ts";
 import { describeRevision } from "../git/facts.ts";
 import { type Fork, findFork, isWithin } from "../git/fork.ts";
 import { isAncestor, stillHolds } from "../git/history.ts";
@@ -19,15 +19,14 @@ type Outcome = ResultOf<"publish">["outcome"];
 
 export async function publish(context: JobContext, spec: Spec): Promise<ResultOf<"publish">> {
   const mirror = await openMirror(context, spec.repository);
-  const { branch, synced, cleared } = spec;
+  const { branch, synced } = spec;
   const tips = await mirror.tips([spec.base, branch]);
   const baseSha = await mirror.requireTip(spec.base, tips);
   const held = tips.has(branch) ? await mirror.requireTip(branch, tips) : null;
   await mirror.require(spec.head);
 
   const fork = await findFork(mirror, baseSha, spec.head.sha, forksOf(mirror, spec));
-  const { secret: known } = await readCopiedValues(mirror, spec.copy);
-  const outgoing = { fork, synced, known, cleared };
+  const outgoing = { fork, synced, ...(await readScreening(mirror, baseSha, spec)) };
   const [facts, isReady] = await Promise.all([
     describeRevision(mirror, fork, outgoing),
     held === fork.head || isUpToDate(mirror, outgoing, held),

@@ -74,11 +74,11 @@ async function compareWithBase(mirror: Mirror, task: Watched, tip?: string): Pro
 /** Reads the trailers of the commits that brought the task's files to where they are. */
 async function findWhoLanded(
   mirror: Mirror,
-  { task, forks }: Watched,
+  { task, judged_from }: Watched,
   fork: Fork,
 ): Promise<Comparison["on_base"]> {
-  const judged = forks.at(-1);
-  const from = judged !== undefined && (await hasCommit(mirror, judged)) ? judged : fork.sha;
+  const from =
+    judged_from !== null && (await hasCommit(mirror, judged_from)) ? judged_from : fork.sha;
   const files = (await listChanges(mirror, from, fork.head)).slice(0, LIMITS.findings);
   if (files.length === 0) return null;
   const paths = files.map(({ path }) => `:(literal)${path}`);

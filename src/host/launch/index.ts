@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createClient } from "../../client/index.ts";
 import { type LaunchResult, type LaunchSpec, Place } from "../../contract/jobs/index.ts";
 import { readRecord, removeFolder, writeRecord } from "../files.ts";
-import { readCopiedValues } from "../git/copied-files.ts";
+import { listMaskedValues } from "../git/copied-files.ts";
 import { withMending } from "../git/mend.ts";
 import { openMirror } from "../git/mirror.ts";
 import { describeError, isDiskFull, SetupError } from "../host-error.ts";
@@ -154,9 +154,7 @@ function placeFile(folder: string): string {
 
 async function listMasked(context: JobContext, place: Place): Promise<string[]> {
   if (place.kind !== "worktree" || place.preparation.copy.length === 0) return [];
-  return (
-    await readCopiedValues(await openMirror(context, place.repository), place.preparation.copy)
-  ).masked;
+  return listMaskedValues(await openMirror(context, place.repository), place.preparation.copy);
 }
 
 function excuseFullDisk({ paths }: JobContext, exit: Exit): Exit {

@@ -1,21 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import {
-  type LaunchSpec,
-  type Place,
-  Preparation,
-  type WorktreePlace,
-} from "../../contract/jobs/index.ts";
+import { type LaunchSpec, type Place, type WorktreePlace } from "../../contract/jobs/index.ts";
 import { type Environment, portEnvironment } from "../environment.ts";
 import { removeFolder, replaceFile } from "../files.ts";
 import { type Checkout, createCheckout, openCheckout, showBase } from "../git/checkout.ts";
-import { copyFiles, readCopiedValues } from "../git/copied-files.ts";
+import { copyFiles, listMaskedValues } from "../git/copied-files.ts";
 import { diffText } from "../git/diff.ts";
 import { findMergeBase } from "../git/history.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { joinNul, splitNul } from "../git/run.ts";
-import { overlookSetupOutput, type SetupOutput } from "../git/setup-output.ts";
+import { describeOverlooked, overlookSetup } from "../git/setup-output.ts";
 import { readStatus } from "../git/status.ts";
 import { findTaskRecord, updateTaskRecord } from "../git/task-record.ts";
 import { type Arrival, enterWorktree } from "../git/worktree.ts";
@@ -73,8 +68,7 @@ async function enterTaskWorktree(context: JobContext, place: WorktreePlace, isRe
   const port = context.ports.reserve(place.task);
   if (!findTaskRecord(context.paths, place.task)?.is_prepared) {
     const env = { ...portEnvironment(port), SLUICE_BASE_SHA: arrival.base_sha };
-    const setup = await prepare(mirror, checkout, place.preparation, env);
-    updateTaskRecord(context.paths, place.task, { is_prepared: true, setup });
+    notices.push(...(await prepare(mirror, checkout, place, env)));
   }
   if (place.packet && isReadOnly) await showStep(checkout, place.packet.baseline, place.base);
   else if (place.packet)
@@ -104,27 +98,40 @@ async function showStep({ git, folder }: Checkout, baseline: string | null, base
   replaceFile(join(folder, REVIEW_DIFF), stdout, 0o644);
 }
 
+/** Gives what the agent must be told of it. */
 async function prepare(
   mirror: Mirror,
   checkout: Checkout,
-  preparation: Preparation,
+  { task, preparation }: WorktreePlace,
   env: Environment,
-): Promise<SetupOutput> {
+): Promise<string[]> {
+  const { context } = mirror;
   const { setup: command, timeout_ms: timeoutMs, copy } = preparation;
   await copyFiles(mirror, checkout, copy);
-  if (command === null) return { paths: [], tree: null, submodules: [], at: Date.now() };
+  let failure: unknown;
 
-  const { masked } = await readCopiedValues(mirror, copy);
-  const { passed, log } = await runStep(mirror.context, checkout, {
-    command,
-    timeoutMs,
-    env,
-    masked,
-  });
-  if (passed) return overlookSetupOutput(checkout);
-  throw new SetupError(
-    `The project's setup failed. Mend it, or change it: ${shorten(command, 300)}\n${shorten(log, 3_000)}`,
-  );
+  async function run(script: string): Promise<void> {
+    const masked = await listMaskedValues(mirror, copy);
+    const { passed, log } = await runStep(context, checkout, {
+      command: script,
+      timeoutMs,
+      env,
+      masked,
+    });
+    if (passed) return;
+    throw new SetupError(
+      `The project's setup failed. Mend it, or change it: ${shorten(script, 300)}\n${shorten(log, 3_000)}`,
+    );
+  }
+  // What a failed run wrote is no more the agent's work than what a good one did.
+  const attempt =
+    command === null
+      ? undefined
+      : () => run(command).catch((error: unknown) => void (failure = error));
+  const setup = await overlookSetup(checkout, findTaskRecord(context.paths, task)?.setup, attempt);
+  updateTaskRecord(context.paths, task, { is_prepared: failure === undefined, setup });
+  if (failure !== undefined) throw failure;
+  return describeOverlooked(setup);
 }
 
 async function enterThrowaway(context: JobContext, place: Extract<Place, { kind: "checkout" }>) {

@@ -6,14 +6,14 @@ import { answerStuckAsk, listStuckWork, reconcileStuck, troubles } from "./stuck
 export * from "./store.ts";
 export { type Trouble, troubles } from "./stuck.ts";
 
+/** Approving these unseen would publish a secret, pass the owner's own bound, or ask again for ever. */
+const NEEDS_A_PERSON = `kind IN ('landing', 'budget', 'push', 'edits', 'stuck')
+  OR subject IS 'uncommitted' OR key LIKE 'rewound:%'`;
+
 /** One at a time, so that what an approval sets off is reconciled before the next. */
 function approveAutomatically(tx: Tx): void {
   if (!readSettings(tx).no_approvals) return;
-  // A merge in doubt, the owner's own bound, a likely secret and a broken machine need a person.
-  const ask = asks.find(
-    tx,
-    "WHERE state = 'open' AND kind NOT IN ('landing', 'budget', 'push', 'stuck') ORDER BY created_at",
-  );
+  const ask = asks.find(tx, `WHERE state = 'open' AND NOT (${NEEDS_A_PERSON}) ORDER BY created_at`);
   if (!ask) return;
   settleAsk(tx, ask, "approve", null);
   tx.touch("approvals");

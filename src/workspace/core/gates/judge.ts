@@ -7,6 +7,7 @@ import { findPull } from "../remote/index.ts";
 import {
   armedBy,
   findRevision,
+  isDescribed,
   queueHolds,
   submitHolds,
   type Task,
@@ -135,7 +136,8 @@ export function holdsOnLanding(tx: Tx, task: Task): Hold[] {
 /** Everything that a merge rests on, read afresh. A landing asks again right before it commits. */
 export function isClearToLand(tx: Tx, task: Task): boolean {
   const judged = caseOf(tx, task);
-  if (!judged || task.refresh !== null || task.next_base !== null) return false;
+  if (!judged || !isDescribed(judged.revision) || task.refresh !== null || task.next_base !== null)
+    return false;
   if (task.session !== null && !isIdle(getConversation(tx, task.session))) return false;
   const isPassing = Object.values(judge(tx, judged)).every(isClear);
   return isPassing && isPermitted(tx, judged) && holdsOnLanding(tx, task).length === 0;

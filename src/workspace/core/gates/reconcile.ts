@@ -13,6 +13,7 @@ import { cancelJob } from "../machines/index.ts";
 import {
   findTask,
   getTask,
+  isDescribed,
   isSubmitted,
   moveTask,
   recordVerdicts,
@@ -74,7 +75,7 @@ function callOff(tx: Tx, task: Task): void {
 
 function advance(tx: Tx, task: Task): void {
   const judged = caseOf(tx, task);
-  if (!judged || followRetarget(tx, judged)) return;
+  if (!judged || !isDescribed(judged.revision) || followRetarget(tx, judged)) return;
 
   const { signed_off_by, signed_off_sha = "", ...options } = task.options;
   if (signed_off_by !== undefined) {

@@ -12,7 +12,14 @@ import {
 } from "../../kernel/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
 import { readBase, recipeFor } from "../remote/index.ts";
-import { findRevision, getTask, publicText, type Task, tasks } from "../tasks/index.ts";
+import {
+  findRevision,
+  getTask,
+  isDescribed,
+  publicText,
+  type Task,
+  tasks,
+} from "../tasks/index.ts";
 import { type Landing, type Line, landings, updateLine } from "./store.ts";
 
 /** The most tasks that may still merge, where something bounds that. */
@@ -44,7 +51,9 @@ function trainKind(task: Task): string {
 
 function chooseTrain(tx: Tx, line: Line, project: Project): Task[] {
   const { red } = readBase(tx, line.project, line.base);
-  const ready = listReady(tx, line).filter((task) => !red || mendsBase(tx, task, red.sha));
+  const ready = listReady(tx, line)
+    .filter((task) => isDescribed(findRevision(tx, task)))
+    .filter((task) => !red || mendsBase(tx, task, red.sha));
   const suspects = line.suspects
     .map((id) => getTask(tx, id))
     .filter((task) => ready.some(({ id }) => id === task.id));

@@ -156,12 +156,7 @@ function explain(tx: Tx, needs: Needs, object: (machine: Machine) => Hold | unde
 }
 
 /** `avoid` is the machine on which the job last failed: any other that fits comes first. */
-export function placeJob(
-  tx: Tx,
-
-  needs: Needs,
-  avoid: string | null,
-): Machine | undefined {
+export function placeJob(tx: Tx, needs: Needs, avoid: string | null): Machine | undefined {
   const fits = (machine: Machine) => !objection(tx, machine, needs);
   const other = search(tx, needs, "", (machine) => machine.id !== avoid && fits(machine));
   return other ?? (avoid === null ? undefined : search(tx, needs, "", fits));

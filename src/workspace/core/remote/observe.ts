@@ -1,4 +1,9 @@
-import type { PullState, SpecOf, WatchResult } from "../../../contract/jobs/index.ts";
+import {
+  type PullState,
+  type SpecOf,
+  type WatchResult,
+  withFork,
+} from "../../../contract/jobs/index.ts";
 import { hook, record, short, type Tx } from "../../kernel/index.ts";
 import { type Project, policyOf, updateProject } from "../projects/index.ts";
 import {
@@ -12,6 +17,7 @@ import {
   moveTask,
   recordBaseMove,
   type Task,
+  updateTask,
 } from "../tasks/index.ts";
 import { forgeFailure } from "./forge-ci.ts";
 import {
@@ -41,7 +47,10 @@ export function observe(tx: Tx, project: Project, asked: Asked, seen: WatchResul
     if (!task || !isOpen(task) || task.is_committing) continue;
     if (task.published !== sighting.head || task.base !== question.base) continue;
     const baseSha = seen.bases.find(({ branch }) => branch === task.base)?.sha ?? null;
-    observeTask(tx, task, sighting, baseSha);
+    // Whoever pushed to the branch may have rebased it onto this tip.
+    const isPushedTo = baseSha !== null && sighting.branch_sha !== task.published;
+    const forks = isPushedTo ? withFork(task.forks, baseSha) : task.forks;
+    observeTask(tx, updateTask(tx, task, { forks }), sighting, baseSha);
   }
   if (seen.bases.some(({ is_rewritten }) => is_rewritten)) baseRewritten.run(tx, project.id);
   if (seen.commits.length > 0) checksChanged.run(tx, project);

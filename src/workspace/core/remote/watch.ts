@@ -4,7 +4,7 @@ import { table } from "../../../storage/table.ts";
 import { type Hold, type Subject, schedule, survey, type Tx } from "../../kernel/index.ts";
 import { cancelJobs, findJob, jobHolds, needsOf, runJob, takeResult } from "../machines/index.ts";
 import { getProject, type Project, policyOf, repositoryOf } from "../projects/index.ts";
-import { baseOf, listProjectTasks } from "../tasks/index.ts";
+import { baseOf, findRevision, listProjectTasks } from "../tasks/index.ts";
 import { type ForgeVerdict, forgeVerdict } from "./forge-ci.ts";
 import { checksChanged, observe } from "./observe.ts";
 import { findCommitChecks, listRedBases, readBase, touchSubmitted } from "./store.ts";
@@ -53,11 +53,13 @@ function interestOf(tx: Tx, project: Project): Interest {
   const tasks = open.flatMap((task) => {
     if (task.published === null || task.is_committing) return [];
     const head = { sha: task.published, branch: task.branch };
+    const judged_from = findRevision(tx, task)?.facts.merge_base ?? null;
     return {
       task: task.id,
       base: baseOf(task),
       head,
       forks: [...task.forks],
+      judged_from,
       pull: task.pull?.number ?? null,
     };
   });

@@ -4,7 +4,7 @@ import { getProject, policyOf } from "../projects/index.ts";
 import { listCleared } from "./flaws.ts";
 import { holdPush } from "./held-pushes.ts";
 import { branchNeeds, repositoryFor, worktreeNeeds } from "./repository.ts";
-import { findRevision, recordPublished } from "./revisions.ts";
+import { findRevision, isDescribed, recordPublished } from "./revisions.ts";
 import { baseOf, moveTask, subjectOf, type Task, updateTask } from "./store.ts";
 import { publicText, titleOf } from "./words.ts";
 
@@ -67,7 +67,7 @@ export function followPush(tx: Tx, task: Task, sha: string): Task {
 
 /** Learns about a head that Sluice did not push. */
 export function advanceInspection(tx: Tx, task: Task): Task {
-  if (findRevision(tx, task)) return task;
+  if (isDescribed(findRevision(tx, task))) return task;
   const result = runJob(tx, {
     owner: subjectOf(task),
     kind: "inspect",

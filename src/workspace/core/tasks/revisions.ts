@@ -88,3 +88,8 @@ export function forgetRevision(tx: Tx, task: Task): void {
   revisions.remove(tx, "WHERE task = ? AND sha = ?", task.id, task.published);
   tx.touch("task", task.id);
 }
+
+/** One from before an upgrade has had none of the newer checks, so a host must describe it again. */
+export function isDescribed(revision: Revision | undefined): boolean {
+  return revision !== undefined && revision.facts.message !== "";
+}

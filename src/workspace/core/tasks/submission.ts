@@ -20,7 +20,7 @@ import {
 import { judgeAgain, quoteOf, replyOrDrop } from "./answers.ts";
 import { requestCollection } from "./collecting.ts";
 import { endTask } from "./ending.ts";
-import { flawQuestion, unclearedFlaws } from "./flaws.ts";
+import { clearFlaws, flawQuestion, unclearedFlaws } from "./flaws.ts";
 import { handOver, tellOfIgnored } from "./held-pushes.ts";
 import { advancePublishing } from "./publishing.ts";
 import { repositoryFor } from "./repository.ts";
@@ -105,8 +105,16 @@ function questionAbout(
 ): (Omit<Question, "key"> & Partial<Question>) | undefined {
   const quote = quoteOf(turn);
   if (turn.uncommitted) {
-    const detail = `Its worktree is kept. Mend the cause, then approve to go on.\n\n${clip(turn.uncommitted.output, 2_000)}`;
-    return { kind: "blocked", title: `The work of ${task.name} could not be committed`, detail };
+    const next = turn.uncommitted.ids
+      ? "Approve to commit the rest without this, or reply to tell its agent what to do."
+      : "Mend the cause, then approve to go on.";
+    const detail = `Its worktree is kept. ${next}\n\n${clip(turn.uncommitted.output, 2_000)}`;
+    return {
+      kind: "blocked",
+      title: `The work of ${task.name} could not be committed`,
+      detail,
+      subject: "uncommitted",
+    };
   }
   const blocked = blockedLine(turn);
   if (blocked !== undefined) {
@@ -165,7 +173,8 @@ export function answerTurnAsk(tx: Tx, ask: Ask): void {
     endTask(tx, task, "done", ask.text ?? "There was nothing to change.");
   } else if (ask.kind === "unchanged") {
     judgeAgain(tx, task);
-  } else if (task.turn?.uncommitted?.cause === "git") {
+  } else if (task.turn?.uncommitted?.cause === "git" || task.turn?.uncommitted?.ids) {
+    clearFlaws(tx, task, task.turn.uncommitted.ids ?? []);
     requestCollection(tx, task, { reply: task.turn.reply });
   } else if (task.session !== null) {
     post(tx, task.session, { text: ask.text ?? "Go on as you see fit.", author: authorOf(tx) });

@@ -62,7 +62,7 @@ export function worktreePlace(tx: Tx, task: Task): WorktreePlace {
     cleared: listCleared(tx, task.project),
     receive_base: task.receive_base,
     checkpoint: isShared && policyOf(project).checkpoints ? checkpointBranch(task) : null,
-    commit_message: titleOf(task),
+    title: titleOf(task),
     progress_file: task.options.progress?.file ?? null,
     packet: task.options.packet,
   };
