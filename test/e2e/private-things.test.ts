@@ -113,12 +113,17 @@ test.each([
     {},
     "Add coupons\n\nFixes #12",
   ],
+  ["touch a; git add a; git commit -qm 'Add coupons'", { name: "cart" }, "cart\n\nAdd coupons"],
+  ["touch a; git add a; git commit -qm Add -m 'Reviewed-by: Zoë'", {}, "Add\n\nReviewed-by: Zoë"],
   ["touch a", { name: "Add coupons", description: "For spring." }, "Add coupons\n\nFor spring."],
 ])("a prompt is in no branch, commit or revert: %s", async (work, input, message) => {
   const { repo, run, sluice } = await startScripted({ method: "merge" });
   const task = await run([work], { prompt: "Globex logs in with swordfish", ...input });
   await sluice.merged(task);
-  expect(repo.git("log -1 --format=%B main").split("\n\nSluice-")[0]).toBe(message);
+  expect(repo.git("log -1 --format=%B main").split(/\n+Sluice-/)[0]).toBe(message);
+  expect(repo.git("log -1 --format='%(trailers)' main").includes("Reviewed-by")).toBe(
+    work.includes("Reviewed-by"),
+  );
   const undo = (await sluice.call("revert", { task: task.id })).task;
   await sluice.merged(undo);
   expect(`${everything(repo)} ${task.branch} ${undo.branch}`).not.toMatch(/globex|swordfish/i);
@@ -206,6 +211,24 @@ describe("a value from a copied file", () => {
     scripted.sluice.sandbox.write(join(scripted.repo.checkout, ".env"), env);
     return scripted;
   }
+
+  test.each([
+    ["in UTF-16", Buffer.from("\ufeffDB_PASSWORD=Mushr00m!x\r\n", "utf16le")],
+    ["in Windows-1252", Buffer.from("DB_PASSWORD=café-Mushr00m\n", "latin1")],
+    ["after a stray quote", '# size: "large\nDB_PASSWORD=Mushr00m!x\nNAME="shop"\n'],
+    ["in a comment", "# old: DB_PASSWORD=Mushr00m!x\n"],
+    ["with a brace first", "DB_PASSWORD={Mushr00m\n"],
+  ])("is masked and held back %s", async (_, content) => {
+    const { run, sluice, repo, waiting } = await setUp({});
+    sluice.sandbox.write(join(repo.checkout, ".env"), content);
+    const task = await run(["cat .env; echo 'café-Mushr00m {Mushr00m Mushr00m!x' > notes", "true"]);
+    await waiting(task, "push");
+    const printed = (await sluice.transcript(task))
+      .map(({ text }) => text.replaceAll("\0", ""))
+      .join("");
+    expect(printed).toContain("[redacted]");
+    expect(printed).not.toContain("Mushr00m");
+  });
 
   test("is masked in transcripts and logs", async () => {
     const { run, sluice } = await setUp({ check: "cat .env; test -e b" });

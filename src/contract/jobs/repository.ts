@@ -125,8 +125,3 @@ export function withFork(forks: readonly string[], sha: string): string[] {
   const others = later.filter((each) => each !== sha).slice(-FORKS_KEPT);
   return first === sha && others.length === 0 ? [sha] : [first, ...others, sha];
 }
-
-export function splitMessage(message: string): { title: string; body: string } {
-  const [first = "", ...rest] = message.trim().split("\n");
-  return { title: first.slice(0, 200), body: rest.join("\n").trim() };
-}

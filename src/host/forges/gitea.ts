@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { type BranchRules, splitMessage, VERDICT_STATUS } from "../../contract/jobs/index.ts";
+import { type BranchRules, VERDICT_STATUS } from "../../contract/jobs/index.ts";
+import { splitMessage } from "../../contract/message.ts";
 import type { ForgeAccess } from "./access.ts";
 import { type Api, createApi } from "./api.ts";
 import { commonForge } from "./common.ts";

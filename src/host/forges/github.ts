@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Sha } from "../../contract/ids.ts";
-import { splitMessage } from "../../contract/jobs/index.ts";
+import { splitMessage } from "../../contract/message.ts";
 import { isLoopback } from "../http.ts";
 import type { ForgeAccess } from "./access.ts";
 import { type Api, createApi } from "./api.ts";

@@ -22,9 +22,9 @@ const MOST_READ_FILES = 200;
 const SHORTEST_CHARS = { ofSecretName: 4, ofOther: 8, ofWord: 14 };
 const ENDS_LIKE_SECRET = /(key|key_base|token|secret|passw(or)?d|pwd|pass|credentials?|dsn)$/i;
 
-/** `NAME=value`, `name: value` and `"name": "value"`, as env, YAML, TOML, INI and JSON files have them. */
-const ASSIGNMENT =
-  /([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s{["'](?:[^\r\n#]|(?<!\s)#)*))/g;
+/** The start of `NAME=value`, `name: value` or `"name": "value"`, as env, YAML, TOML, INI and JSON have it. */
+const NAME = /([\w.-]+)["']?[ \t]*(?:=|:(?!\/\/))[ \t]*/g;
+const QUOTED = /^(?:"((?:[^"\\]|\\.)*)"|'([^']*)')/;
 const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
 
 /** Such as `development`, `3000` or `http://localhost:3000`. Masking these would garble a log. */
@@ -92,7 +92,7 @@ export async function listMaskedValues(
       : value.length >= SHORTEST_CHARS.ofOther && !ORDINARY.test(value);
   return readAssignments(mirror, await listCopied(mirror, globs))
     .filter(isMasked)
-    .map(({ value }) => value);
+    .flatMap(({ value }) => asPrinted(value));
 }
 
 /** A false alarm stops a push, so only the surest values count, and none that the base shows anyway. */
@@ -117,10 +117,21 @@ export async function readScreening(
 function assignmentsIn(text: string): Assignment[] {
   // A file such as `master.key` is one value with no name.
   if (/^[\w+/.-]+=*$/.test(text.trim())) return [{ name: "key", value: text.trim() }];
-  return [...text.matchAll(ASSIGNMENT)].flatMap(([, name = "", double, single, bare]) => {
-    const whole = (double ?? single ?? bare ?? "").trim();
-    const lines = whole.split(/\r?\n/).map((value) => ({ name, value }));
+  // Each name is read by itself, so a comment or a stray quote before it cannot swallow it.
+  return [...text.matchAll(NAME)].flatMap(({ 0: start, 1: name = "", index }) => {
+    const rest = text.slice(index + start.length);
+    const [, double, single] = QUOTED.exec(rest) ?? [];
+    const whole = double ?? single ?? /^["']?(.*?)(?=\s#|$)/m.exec(rest)?.[1] ?? "";
+    const lines = whole.split(/\r?\n/).map((line) => ({ name, value: line.trim() }));
     const password = PASSWORD_IN_URL.exec(whole)?.[1];
     return password === undefined ? lines : [...lines, { name: "password", value: password }];
   });
+}
+
+/** A file in UTF-16 is printed with NULs, and one in a legacy encoding with its accents garbled. */
+function asPrinted(value: string): string[] {
+  const pieces = value
+    .split(/[^ -~]+/)
+    .filter((piece) => piece.length >= SHORTEST_CHARS.ofSecretName);
+  return [value, ...pieces].flatMap((each) => [each, each.split("").join("\0")]);
 }

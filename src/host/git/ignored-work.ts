@@ -15,7 +15,7 @@ const DOWNLOADED =
 
 /** Where tools put what they build. Below `src`, such a name is an ordinary folder's. */
 const BUILT =
-  /(^|\/)(vendor|dist|build|_build|out|obj|target|deps|coverage|htmlcov|env|te?mp|cache|generated|__generated__|[\w-]*-(report|results)|storybook-static)\//;
+  /(^|\/)(vendor|dist|build|_build|_site|out|obj|target|deps|coverage|htmlcov|env|te?mp|cache|generated|__generated__|[\w-]*-(report|results)|storybook-static)\//;
 const BELOW_SOURCE = /(^|\/)src\//;
 
 /** More files than this in one ignored folder, or a larger one, were not written by hand. */

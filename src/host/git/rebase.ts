@@ -1,5 +1,6 @@
+import { withTrailers } from "../../contract/message.ts";
 import { type Fork, ownRange } from "./fork.ts";
-import { commit, listCommits, treeOf, withTrailers } from "./history.ts";
+import { commit, listCommits, treeOf } from "./history.ts";
 import { applyChange } from "./merge.ts";
 import { describeCommits } from "./messages.ts";
 import type { Mirror } from "./mirror.ts";

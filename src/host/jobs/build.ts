@@ -1,17 +1,10 @@
 import { type BuildResult, landingBranch, type SpecOf } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
+import { trailersOf, withTrailers } from "../../contract/message.ts";
 import { listChanges } from "../git/diff.ts";
 import { findCaseCollisions } from "../git/flaws.ts";
 import { findFork } from "../git/fork.ts";
-import {
-  commit,
-  findMergeBase,
-  isAncestor,
-  stillHolds,
-  trailersOf,
-  treeOf,
-  withTrailers,
-} from "../git/history.ts";
+import { commit, findMergeBase, isAncestor, stillHolds, treeOf } from "../git/history.ts";
 import { merge } from "../git/merge.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { rebase } from "../git/rebase.ts";
@@ -121,7 +114,11 @@ async function board(
   const message = withTrailers(await maskSecrets(passenger.message), [trailer]);
   if (spec.method === "rebase") {
     const fork = await findFork(mirror, onto, head, []);
-    return rebase(mirror, fork, { tree, message, trailers: trailersOf(message) });
+    return rebase(mirror, fork, {
+      tree,
+      message,
+      trailers: trailersOf(message).filter((line) => line.startsWith("Sluice-")),
+    });
   }
   const keepsHistory = spec.method === "merge" || spec.method === "fast_forward";
 

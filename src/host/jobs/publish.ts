@@ -1,4 +1,5 @@
-import { Pull, type ResultOf, type SpecOf, splitMessage } from "../../contract/jobs/index.ts";
+import { Pull, type ResultOf, type SpecOf } from "../../contract/jobs/index.ts";
+import { splitMessage } from "../../contract/message.ts";
 import type { Forge } from "../forges/forge.ts";
 import { openForge } from "../forges/index.ts";
 import { readScreening } from "../git/copied-files.ts";

@@ -9,6 +9,8 @@ const ESCAPE = /%([0-9a-f]{2})|\\(?:x|u00)([0-9a-f]{2})/gi;
 const HARMLESS_ADDRESS =
   /@(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?:[\w.-]+\.)?(?:example\.(?:com|org|net)|example|test|invalid|localhost)|[\w-]+)(?![\w.-])/i;
 
+const PLACEHOLDER = /:(<[^@]*>|pass(word)?)@|X{12}/i;
+
 export interface Secret {
   readonly kind: string;
   readonly value: string;
@@ -66,7 +68,8 @@ async function findPlain(text: string, known: readonly string[]): Promise<Secret
     !own.some((each) => each.value.includes(value) || value.includes(each.value));
   const { lint } = await import("./secretlint.ts");
   const linted = (await lint(text)).filter(
-    ({ value }) => !value.includes(REDACTED) && !HARMLESS_ADDRESS.test(value),
+    ({ value }) =>
+      !value.includes(REDACTED) && !HARMLESS_ADDRESS.test(value) && !PLACEHOLDER.test(value),
   );
   return [...own, ...copied, ...linted.filter(isNew)];
 }

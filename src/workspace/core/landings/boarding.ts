@@ -1,5 +1,6 @@
 import type { Passenger } from "../../../contract/jobs/index.ts";
 import { LIMITS } from "../../../contract/limits.ts";
+import { withTrailers } from "../../../contract/message.ts";
 import { redact } from "../../../contract/redact.ts";
 import {
   assertFound,
@@ -77,11 +78,11 @@ function passengerOf(tx: Tx, task: Task, landing: string): Passenger {
     `Sluice-Head: ${head.sha}`,
     `Sluice-Landing: ${landing}`,
   ];
-  const message = paragraphs(
+  const text = paragraphs(
     task.pull ? `${title} (#${task.pull.number})` : title,
     task.kind === "work" && clip(body, 2_000),
-    trailers.join("\n"),
   );
+  const message = withTrailers(text, trailers);
   return { task: task.id, head, pull: task.pull?.number ?? null, message: redact(message) };
 }
 

@@ -17,7 +17,7 @@ export function advancePublishing(tx: Tx, task: Task): Task {
     cancelJob(tx, subjectOf(task), "publish");
     return updateTask(tx, task, { publishing: null });
   }
-  const title = titleOf(task);
+
   const result = runJob(tx, {
     owner: subjectOf(task),
     kind: "publish",
@@ -33,9 +33,8 @@ export function advancePublishing(tx: Tx, task: Task): Task {
       forks: [...task.forks],
       cleared: listCleared(tx, task.project),
       copy: policyOf(getProject(tx, task.project)).copy,
-      title,
-      body:
-        title === null && task.options.description === undefined ? null : publicText(tx, task).body,
+      title: titleOf(task),
+      body: task.options.description === undefined ? null : publicText(tx, task).body,
     }),
   });
   if (!result) return task;

@@ -1,6 +1,6 @@
-import { splitMessage } from "../../../contract/jobs/index.ts";
+import { splitMessage } from "../../../contract/message.ts";
 import { redact } from "../../../contract/redact.ts";
-import { clip, type Tx } from "../../kernel/index.ts";
+import { clip, paragraphs, type Tx } from "../../kernel/index.ts";
 import { findMessage } from "../conversations/index.ts";
 import { findRevision } from "./revisions.ts";
 import type { Task } from "./store.ts";
@@ -20,6 +20,9 @@ export function titleOf({ kind, name, options }: Task): string | null {
 export function publicText(tx: Tx, task: Task): { title: string; body: string } {
   const own = splitMessage(findRevision(tx, task)?.facts.message ?? "");
   const given = titleOf(task);
-  const body = task.options.description ?? (given === null ? own.body : "");
+  // A name is often only a handle, so what the agent wrote is not thrown away for it.
+  const isRepeated = given === null || given === own.title;
+  const body =
+    task.options.description ?? (isRepeated ? own.body : paragraphs(own.title, own.body));
   return { title: redact(given ?? own.title), body: clip(redact(body), 8_000) };
 }
