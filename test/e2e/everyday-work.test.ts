@@ -60,14 +60,24 @@ test("a hook's refusal is the agent's next message", async () => {
   expect(repo.read("a.txt")).toBe("done");
 });
 
-test("a missing signer is shown, and the worktree is kept", async () => {
+const LOSE_SIGNER =
+  "git config --global commit.gpgSign true; git config --global gpg.program no-signer";
+
+test("a missing signer holds a start, before any turn is spent", async () => {
   const sluice = await startSluice({ profiles: { work: "touch a" } });
-  await sluice.addProject();
-  sluice.sandbox.sh(
-    "git config --global commit.gpgSign true; git config --global gpg.program no-signer",
-  );
+  const repo = createRepository(sluice.sandbox);
+  sluice.sandbox.sh(LOSE_SIGNER);
+  await sluice.addProject({}, repo);
   const task = await sluice.start("work");
-  expect(JSON.stringify([await sluice.ask(task), await sluice.get(task)])).toContain("no-signer");
+  await sluice.held(task, /no-signer/);
+  expect((await sluice.get(task)).started_at).toBeNull();
+});
+
+test("a signer that goes missing during a turn is shown, and the worktree is kept", async () => {
+  const sluice = await startSluice({ profiles: { work: `touch a; ${LOSE_SIGNER}` } });
+  await sluice.addProject();
+  const task = await sluice.start("work");
+  await sluice.held(task, /no-signer/);
   expect(existsSync(join(sluice.worktree(task), "a"))).toBe(true);
 });
 

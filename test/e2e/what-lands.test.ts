@@ -237,6 +237,23 @@ describe("a git accident goes back to its agent", () => {
     expect(repo.read(path)).toContain("theirs");
   });
 
+  test("a conflict that is settled with ours goes back, and a line that replaces both lands", async () => {
+    const { repo, run, sluice, gate, heard } = await startScripted({}, { files: { list: "1\n" } });
+    const turn = gate();
+    const task = await run([
+      `${turn.wait}; echo mine >> list`,
+      "git checkout -q --ours list",
+      "printf '1\\nboth\\n' > list",
+    ]);
+    await turn.reached();
+    repo.commit({ list: "1\ntheirs\n" });
+    turn.open();
+
+    await sluice.merged(task);
+    expect(heard(task, 3)).toMatch(/undoes .* list/);
+    expect(repo.read("list")).toBe("1\nboth");
+  });
+
   test("but a revert of that commit lands", async () => {
     const { repo, run, waiting, approve, sluice } = await startScripted({ merge: "manual" });
     const task = await run([

@@ -8,7 +8,7 @@ import { explain, type Violation } from "./violation.ts";
 
 /** `npm run simulate -- git` sets this. */
 const {
-  seeds = [5, 11, 31, 34],
+  seeds = [1, 5, 11, 24, 31, 34],
   lanes = 1,
   harmless = false,
   shrinks = false,

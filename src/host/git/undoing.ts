@@ -22,7 +22,7 @@ export async function findUndoing(
     if (older === fork.sha || !(await isLeftBehind(mirror, fork, older))) continue;
     for (const gained of await listChanges(mirror, older, fork.sha)) {
       const edit = own.get(gained.path);
-      if (edit && (await undoes(mirror, edit, gained))) undone.set(gained.path, edit);
+      if (edit && (await undoes(mirror, fork, edit, gained))) undone.set(gained.path, edit);
     }
   }
   if (undone.size === 0) return [];
@@ -37,7 +37,7 @@ export async function findUndoing(
   );
 }
 
-async function undoes(mirror: Mirror, edit: Change, gained: Change): Promise<boolean> {
+async function undoes(mirror: Mirror, fork: Fork, edit: Change, gained: Change): Promise<boolean> {
   const isRestored =
     edit.path === (gained.old_path ?? gained.path) &&
     edit.blob === gained.old_blob &&
@@ -47,18 +47,34 @@ async function undoes(mirror: Mirror, edit: Change, gained: Change): Promise<boo
     [edit, gained].map(({ old_blob, blob }) => listHunks(mirror, old_blob, blob)),
   );
 
-  return theirs.some((hunk) => ours.some((own) => reverses(own, hunk)));
+  const settled = await listSettledLines(mirror, fork, edit.path);
+  return theirs.some((hunk) => ours.some((own) => reverses(own, hunk, settled)));
+}
+
+/** The lines written since the head last took in the base, and so with the base's lines in sight. */
+async function listSettledLines(mirror: Mirror, fork: Fork, path: string): Promise<string[]> {
+  const merge = (await listCommits(mirror, ownRange(fork))).findLast(
+    ({ parents }) => parents.length > 1,
+  );
+  if (merge === undefined) return [];
+  const since = (await listChanges(mirror, `${merge.sha}^`, fork.head)).find(
+    (each) => each.path === path,
+  );
+  if (since === undefined || !isEdit(since)) return [];
+  const hunks = (await listHunks(mirror, since.old_blob, since.blob)) ?? [];
+  return hunks.flatMap(({ added }) => added);
 }
 
 /** The task's own lines may stand right beside the undone ones, and then share their hunk. */
-function reverses(own: Hunk, gained: Hunk): boolean {
+function reverses(own: Hunk, gained: Hunk, settled: readonly string[]): boolean {
   const isThere = gained.to >= own.from - 1 && gained.to <= own.from + own.removed.length + 1;
   const hasAll = (lines: readonly string[], wanted: readonly string[]) =>
     wanted.every((line) => lines.includes(line));
   if (!isThere || !hasAll(own.removed, gained.added) || !hasAll(own.added, gained.removed))
     return false;
   if (gained.removed.length > 0) return wordsOf([...gained.removed, ...gained.added]).length > 0;
-  // Lines that were merged with the task's own are not lost.
+  // Lines that were rewritten to settle a conflict, or merged with the task's own, are not lost.
+  if (own.added.some((line) => settled.includes(line))) return false;
   const ourWords = new Set(wordsOf(own.added));
   const isLost = wordsOf(gained.added).some((word) => !ourWords.has(word));
   return own.removed.length === gained.added.length && isLost;
