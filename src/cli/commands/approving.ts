@@ -23,7 +23,7 @@ async function lookUp(reference: string): Promise<Task | undefined> {
 }
 
 /** Nothing for a chat, or a pull request that Sluice has not met: the approval judges the name. */
-export async function findTask(reference: string): Promise<Task | undefined> {
+async function findTask(reference: string): Promise<Task | undefined> {
   const [, repository, number] = PULL_REFERENCE.exec(reference) ?? [];
   if (number === undefined) return lookUp(reference);
   const task = await lookUp(`#${number}`);
@@ -34,6 +34,14 @@ export async function findTask(reference: string): Promise<Task | undefined> {
 export function seenCommit(task: string | null, present: string | null): string | undefined {
   if (present === null) return undefined;
   return (task === null ? undefined : findShownCommit(task)) ?? present;
+}
+
+export async function commitToApprove(
+  reference: string,
+  given: string | undefined,
+): Promise<string | undefined> {
+  const task = await findTask(reference);
+  return given ?? (task && seenCommit(task.id, task.head));
 }
 
 /** Adds the way forward to the refusal of an approval whose commit has been replaced. */

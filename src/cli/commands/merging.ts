@@ -8,7 +8,7 @@ import { bold, dim, MARK } from "../terminal/style.ts";
 import { findingLines } from "../views/details.ts";
 import { done } from "../views/done.ts";
 import { taskSummary } from "../views/task.ts";
-import { adviseIfMovedOn, findTask, SHA, seenCommit, tellOfEdits } from "./approving.ts";
+import { adviseIfMovedOn, commitToApprove, SHA, tellOfEdits } from "./approving.ts";
 import { report } from "./live.ts";
 import { REASON, TASK, WATCH } from "./parameters.ts";
 import { watchTask } from "./watch.ts";
@@ -41,8 +41,7 @@ export const signOff = command({
   summary: "Merge the commit that you saw of a task or pull request, if its gates pass",
   parameters: { task: TASK_OR_PULL, sha: SHA },
   async run(input) {
-    const known = await findTask(input.task);
-    const sha = input.sha ?? (known && seenCommit(known.id, known.head));
+    const sha = await commitToApprove(input.task, input.sha);
     const { task, outcome } = await act("sign_off", { task: input.task, sha }, (result) =>
       lines(
         signedOff(sha ?? result.task.head),

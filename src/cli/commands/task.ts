@@ -3,7 +3,7 @@ import { argument, command, flag, option, remaining, text } from "../command.ts"
 import { act } from "../connection/client.ts";
 import { done } from "../views/done.ts";
 import { taskSummary } from "../views/task.ts";
-import { adviseIfMovedOn, findTask, SHA, seenCommit, tellOfEdits } from "./approving.ts";
+import { adviseIfMovedOn, commitToApprove, SHA, tellOfEdits } from "./approving.ts";
 import { MODEL, REASON, SESSION, TASK } from "./parameters.ts";
 import { PRIORITY } from "./run.ts";
 import { changed } from "./steer.ts";
@@ -68,8 +68,7 @@ export const task = {
       summary: "Finish it. Changes merge through the gates first",
       parameters: { session: SESSION, sha: SHA },
       async run(input) {
-        const known = await findTask(input.session);
-        const sha = input.sha ?? (known && seenCommit(known.id, known.head));
+        const sha = await commitToApprove(input.session, input.sha);
         const verb = sha ? `Approved commit ${shortSha(sha)}, and finishing` : "Finishing";
         const { task } = await act("done", { ...input, sha }, changed(verb)).catch(adviseIfMovedOn);
         if (task?.ended_at === null) await tellOfEdits(task.id);

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
 import { Pull } from "./git.ts";
-import { Commit, Forks, Log, Repository } from "./repository.ts";
+import { Commit, Forks, Log, NamedPaths, Repository } from "./repository.ts";
 
 /** The name of the status that carries Sluice's verdict. It is never counted as CI. */
 export const VERDICT_STATUS = "sluice/gates";
@@ -93,7 +93,7 @@ export const WatchResult = z.object({
       on_base: z.object({ sha: Sha, by: z.enum(["itself", "other_tasks", "hand"]) }).nullable(),
       is_adrift: z.boolean(),
       /** Files in which git finds `head` to conflict with the base's tip. */
-      conflicts: z.array(z.string().max(4_096)).max(LIMITS.findings),
+      conflicts: NamedPaths,
       pull: PullState.nullable(),
     }),
   ),

@@ -6,13 +6,13 @@ import {
   Flaws,
   Forks,
   Log,
+  NamedPaths,
+  Paths,
   Preparation,
   Problem,
   Repository,
   RevisionFacts,
 } from "./repository.ts";
-
-const Paths = z.array(z.string().max(4_096)).max(LIMITS.diff_files);
 
 /** Reach a project's repository and forge, and find its base. */
 export const VerifySpec = z.object({
@@ -164,7 +164,7 @@ export const CheckResult = z.object({
   step: z.enum(["setup", "check"]),
   timed_out: z.boolean(),
   /** The tracked files that a check changed, and that kept it from passing. */
-  changed: z.array(z.string().max(4_096)).max(LIMITS.findings),
+  changed: NamedPaths,
   /** Redacted: the first errors and the end of the output. */
   log: Log,
   duration_ms: z.number(),

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
-import { Commit, Forks, Problem, Repository } from "./repository.ts";
+import { Commit, Forks, NamedPaths, Problem, Repository } from "./repository.ts";
 
 export const MergeMethod = z.enum(["squash", "merge", "rebase"]);
 export type MergeMethod = z.infer<typeof MergeMethod>;
@@ -56,7 +56,7 @@ export const BuildResult = z.object({
          * - `train_conflict`: one of these is true only after a task ahead of it.
          */
         cause: z.enum(["conflict", "adrift", "changed", "empty", "train_conflict"]),
-        files: z.array(z.string().max(4_096)).max(LIMITS.findings),
+        files: NamedPaths,
       }),
     )
     .max(LIMITS.train_tasks),

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
 import { PacketState, PacketTerms } from "./packets.ts";
-import { Commit, Forks, Log, Preparation, Problem, Repository } from "./repository.ts";
+import { Commit, Forks, Log, NamedPaths, Preparation, Problem, Repository } from "./repository.ts";
 
 export const ConversationRole = z.enum(["worker", "reviewer", "planner", "chat", "lead"]);
 export type ConversationRole = z.infer<typeof ConversationRole>;
@@ -151,7 +151,7 @@ export const WorktreeState = z.object({
     })
     .nullable(),
   /** New files that look like source, and that git ignores. */
-  ignored: z.array(z.string().max(4_096)).max(LIMITS.findings).default([]),
+  ignored: NamedPaths.default([]),
   /** The commit that was pushed as its checkpoint. It has what could not be committed too. */
   checkpoint: Sha.nullable().default(null),
   packet: PacketState.optional(),

@@ -46,7 +46,8 @@ export type Commit = z.infer<typeof Commit>;
 export const Forks = z.array(Sha);
 
 const Path = z.string().max(4_096);
-const Paths = z.array(Path).max(LIMITS.diff_files);
+export const Paths = z.array(Path).max(LIMITS.diff_files);
+export const NamedPaths = z.array(Path).max(LIMITS.findings);
 
 export const ChangedFile = z.object({
   path: Path,

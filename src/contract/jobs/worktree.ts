@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { Id, Sha } from "../ids.ts";
-import { LIMITS } from "../limits.ts";
 import { WorktreePlace, WorktreeState } from "./launch.ts";
-import { Commit, Problem, Repository } from "./repository.ts";
+import { Commit, NamedPaths, Problem, Repository } from "./repository.ts";
 
 /** Take in what its branch and its base have become, and commit what a task's worktree holds. */
 export const CollectSpec = z.object({
@@ -24,9 +23,7 @@ export const LookSpec = z.object({
 
 export const LookResult = z.object({
   kind: z.literal("look"),
-  edits: z
-    .object({ tree: Sha, files: z.array(z.string().max(4_096)).max(LIMITS.findings) })
-    .nullable(),
+  edits: z.object({ tree: Sha, files: NamedPaths }).nullable(),
 });
 
 /** Remove an ended task's worktree, once a ref of the mirror reaches all its work. */

@@ -31,7 +31,7 @@ export async function describeRevision(
     listCommits(mirror, ownRange(fork)),
   ]);
   const files = all.slice(0, LIMITS.diff_files);
-  const flaws = await findFlaws(mirror, fork, all, screening);
+  const flaws = await findFlaws(mirror, fork, all, commits, screening);
 
   return {
     sha,

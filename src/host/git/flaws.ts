@@ -5,6 +5,7 @@ import { attributeRules, readAttribute } from "./attributes.ts";
 import { type Change, type FileDiff, GITLINK_MODE, isEdit } from "./diff.ts";
 import { flaw, type Screening, sizeFlaw } from "./flaw.ts";
 import type { Fork } from "./fork.ts";
+import type { Logged } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
 import { splitNul } from "./run.ts";
 import { findUndoing } from "./undoing.ts";
@@ -20,6 +21,7 @@ export async function findFlaws(
   mirror: Mirror,
   fork: Fork,
   files: readonly FileDiff[],
+  commits: readonly Logged[],
   { known, copied }: Screening,
 ): Promise<Flaw[]> {
   const found = await Promise.all([
@@ -27,7 +29,7 @@ export async function findFlaws(
     findUnfiltered(mirror, fork, files),
     findNestedRepositories(mirror, fork.head, files),
     findCaseCollisions(mirror, fork.head, files),
-    findUndoing(mirror, fork, files),
+    findUndoing(mirror, fork, files, commits),
   ]);
   const marked = files
     .filter(

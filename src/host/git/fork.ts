@@ -1,8 +1,8 @@
 import { Commit } from "../../contract/jobs/index.ts";
 import { SetupError } from "../host-error.ts";
 import { digestOf } from "../text.ts";
-import { findMergeBase, listCommits, treeOf } from "./history.ts";
-import { applyChange, type Merged, merge, scaffold } from "./merge.ts";
+import { findMergeBase, listCommits } from "./history.ts";
+import { addsNothing, applyChange, type Merged, merge, scaffold } from "./merge.ts";
 import type { Mirror } from "./mirror.ts";
 import { splitLines } from "./run.ts";
 
@@ -102,8 +102,7 @@ export async function isWithin(
   if (shared === sha) return true;
 
   const fork = await findFork(mirror, newer, sha, forks).catch(unlessUnrelated);
-  const merged = fork && (await mergeOwn(mirror, fork));
-  return merged?.conflicts.length === 0 && merged.tree === (await treeOf(mirror, newer));
+  return fork !== undefined && addsNothing(mirror, await mergeOwn(mirror, fork), newer);
 }
 
 /** For callers of `findFork` to whom unrelated histories are an answer. */

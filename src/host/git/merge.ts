@@ -31,6 +31,15 @@ export async function merge(mirror: Mirror, ours: string, theirs: string): Promi
   return { tree, conflicts };
 }
 
+/** Whether a merge into `onto` is clean, and leaves it as it was. */
+export async function addsNothing(
+  mirror: Mirror,
+  { tree, conflicts }: Merged,
+  onto: string,
+): Promise<boolean> {
+  return conflicts.length === 0 && tree === (await treeOf(mirror, onto));
+}
+
 /** The merged tree, and then each file in conflict, all ended by NULs. */
 export async function mergeTrees(git: Git, ours: string, theirs: string): Promise<string> {
   const ran = await git.attempt([...MERGE_TREE, ours, theirs]);

@@ -34,6 +34,7 @@ export interface Mirror {
   /** What these branches hold at the remote now; with none named, all. Missing ones are left out. */
   tips(branches: readonly string[]): Promise<Map<string, string>>;
   /** A branch's tip at the remote, now or among `tips`, with its objects fetched. */
+  findTip(branch: string, tips?: ReadonlyMap<string, string>): Promise<string | undefined>;
   requireTip(branch: string, tips?: ReadonlyMap<string, string>): Promise<string>;
   /** Fetches a commit if the mirror lacks it. False if the remote lacks it too. */
   obtain(commit: Commit): Promise<boolean>;
@@ -133,10 +134,14 @@ export async function openMirror(context: JobContext, repository: Repository): P
       const lines = [...ran.stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)];
       return new Map(lines.map(([, sha = "", branch = ""]) => [branch, sha]));
     },
-    async requireTip(branch, tips) {
+    async findTip(branch, tips) {
       const sha = (tips ?? (await mirror.tips([branch]))).get(branch);
+      if (sha !== undefined) await mirror.require({ sha, branch });
+      return sha;
+    },
+    async requireTip(branch, tips) {
+      const sha = await mirror.findTip(branch, tips);
       if (sha === undefined) throw missingBranch(repository, branch);
-      await mirror.require({ sha, branch });
       return sha;
     },
     async obtain(commit) {

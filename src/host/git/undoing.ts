@@ -1,8 +1,8 @@
 import { Flaw } from "../../contract/jobs/index.ts";
 import { type Change, type Hunk, isEdit, listChanges, listHunks, namesOf } from "./diff.ts";
 import { flaw } from "./flaw.ts";
-import { type Fork, ownRange } from "./fork.ts";
-import { hasCommit, isAncestor, listCommits } from "./history.ts";
+import type { Fork } from "./fork.ts";
+import { hasCommit, isAncestor, type Logged } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
 
 const REVERTS = /This reverts (?:commit )?([0-9a-f]{7,64})/g;
@@ -15,6 +15,7 @@ export async function findUndoing(
   mirror: Mirror,
   fork: Fork,
   files: readonly Change[],
+  commits: readonly Logged[],
 ): Promise<Flaw[]> {
   const undone = new Map<string, Change>();
   const own = new Map(files.map((file) => [file.old_path ?? file.path, file]));
@@ -22,12 +23,13 @@ export async function findUndoing(
     if (older === fork.sha || !(await isLeftBehind(mirror, fork, older))) continue;
     for (const gained of await listChanges(mirror, older, fork.sha)) {
       const edit = own.get(gained.path);
-      if (edit && (await undoes(mirror, fork, edit, gained))) undone.set(gained.path, edit);
+      if (edit && (await undoes(mirror, fork, commits, edit, gained)))
+        undone.set(gained.path, edit);
     }
   }
   if (undone.size === 0) return [];
 
-  for (const path of await listReverted(mirror, fork)) undone.delete(path);
+  for (const path of await listReverted(mirror, commits)) undone.delete(path);
   return [...undone].map(([path, { old_blob }]) =>
     flaw(
       "undoes_base",
@@ -37,7 +39,13 @@ export async function findUndoing(
   );
 }
 
-async function undoes(mirror: Mirror, fork: Fork, edit: Change, gained: Change): Promise<boolean> {
+async function undoes(
+  mirror: Mirror,
+  fork: Fork,
+  commits: readonly Logged[],
+  edit: Change,
+  gained: Change,
+): Promise<boolean> {
   const isRestored =
     edit.path === (gained.old_path ?? gained.path) &&
     edit.blob === gained.old_blob &&
@@ -47,15 +55,18 @@ async function undoes(mirror: Mirror, fork: Fork, edit: Change, gained: Change):
     [edit, gained].map(({ old_blob, blob }) => listHunks(mirror, old_blob, blob)),
   );
 
-  const settled = await listSettledLines(mirror, fork, edit.path);
+  const settled = await listSettledLines(mirror, fork, commits, edit.path);
   return theirs.some((hunk) => ours.some((own) => reverses(own, hunk, settled)));
 }
 
 /** The lines written since the head last took in the base, and so with the base's lines in sight. */
-async function listSettledLines(mirror: Mirror, fork: Fork, path: string): Promise<string[]> {
-  const merge = (await listCommits(mirror, ownRange(fork))).findLast(
-    ({ parents }) => parents.length > 1,
-  );
+async function listSettledLines(
+  mirror: Mirror,
+  fork: Fork,
+  commits: readonly Logged[],
+  path: string,
+): Promise<string[]> {
+  const merge = commits.findLast(({ parents }) => parents.length > 1);
   if (merge === undefined) return [];
   const since = (await listChanges(mirror, `${merge.sha}^`, fork.head)).find(
     (each) => each.path === path,
@@ -85,10 +96,8 @@ function wordsOf(lines: readonly string[]): string[] {
 }
 
 /** The files of the commits that the head says it reverts. */
-async function listReverted(mirror: Mirror, fork: Fork): Promise<string[]> {
-  const messages = (await listCommits(mirror, ownRange(fork)))
-    .map(({ message }) => message)
-    .join("\n");
+async function listReverted(mirror: Mirror, commits: readonly Logged[]): Promise<string[]> {
+  const messages = commits.map(({ message }) => message).join("\n");
   const paths: string[] = [];
   for (const [, sha = ""] of messages.matchAll(REVERTS)) {
     if (await hasCommit(mirror, sha))

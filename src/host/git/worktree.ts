@@ -55,7 +55,7 @@ export async function enterWorktree(
 
   const tips = await mirror.tips([place.base, branch]);
   const baseSha = await mirror.requireTip(place.base, tips);
-  const tip = tips.has(branch) ? await mirror.requireTip(branch, tips) : undefined;
+  const tip = await mirror.findTip(branch, tips);
   for (const needed of place.needs) {
     if (await stillHolds(mirror, baseSha, needed)) continue;
     throw new HostError(

@@ -1,7 +1,7 @@
 import { Id } from "../../contract/ids.ts";
 import type { ResultOf, SpecOf } from "../../contract/jobs/index.ts";
-import { hasCommit, landedTask, listCommits, stillHolds, treeOf } from "../git/history.ts";
-import { applyChange } from "../git/merge.ts";
+import { hasCommit, landedTask, listCommits, stillHolds } from "../git/history.ts";
+import { addsNothing, applyChange } from "../git/merge.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import type { JobContext } from "./context.ts";
 
@@ -17,8 +17,9 @@ export async function audit(
   const tips = await mirror.tips(spec.bases);
   const result: ResultOf<"audit"> = { kind: "audit", tips: [], landed: [], moved: [] };
 
-  for (const branch of spec.bases.filter((each) => tips.has(each))) {
-    const tip = await mirror.requireTip(branch, tips);
+  for (const branch of spec.bases) {
+    const tip = await mirror.findTip(branch, tips);
+    if (tip === undefined) continue;
     const commits = await listCommits(mirror, [
       "--first-parent",
       "--grep=^Sluice-Task: ",
@@ -43,10 +44,10 @@ export async function audit(
 /** History that was squashed or reworded has lost the trailer, and not the change. */
 async function hasContent(mirror: Mirror, tip: string, { before, sha }: Merged): Promise<boolean> {
   if (!(await hasCommit(mirror, sha))) return false;
-  const { tree, conflicts } = await applyChange(mirror, {
+  const merged = await applyChange(mirror, {
     onto: tip,
     from: before ?? `${sha}^`,
     to: sha,
   });
-  return conflicts.length === 0 && tree === (await treeOf(mirror, tip));
+  return addsNothing(mirror, merged, tip);
 }

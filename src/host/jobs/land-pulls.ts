@@ -134,9 +134,8 @@ async function findMerge({ mirror, forge, spec }: Landing, passenger: Passenger)
   if (pull?.state === "merged" && pull.merged_sha) {
     return pull.head === passenger.head.sha ? pull.merged_sha : undefined;
   }
-  const tips = await mirror.tips([spec.base]);
-  if (!tips.has(spec.base)) return undefined;
-  const tip = await mirror.requireTip(spec.base, tips);
+  const tip = await mirror.findTip(spec.base);
+  if (tip === undefined) return undefined;
   return (await treeOf(mirror, tip)) === passenger.tree ? tip : undefined;
 }
 

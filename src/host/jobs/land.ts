@@ -67,9 +67,8 @@ async function swap(mirror: Mirror, spec: Spec): Promise<PushOutcome> {
 }
 
 async function hasLanded(mirror: Mirror, spec: Spec): Promise<boolean> {
-  const tips = await mirror.tips([spec.base]);
-  if (!tips.has(spec.base)) return false;
-  const tip = await mirror.requireTip(spec.base, tips);
+  const tip = await mirror.findTip(spec.base);
+  if (tip === undefined) return false;
   const candidate = candidateOf(spec);
   return (await mirror.obtain(candidate)) && isAncestor(mirror, candidate.sha, tip);
 }

@@ -23,7 +23,7 @@ export async function publish(context: JobContext, spec: Spec): Promise<ResultOf
   const { branch, synced } = spec;
   const tips = await mirror.tips([spec.base, branch]);
   const baseSha = await mirror.requireTip(spec.base, tips);
-  const held = tips.has(branch) ? await mirror.requireTip(branch, tips) : null;
+  const held = (await mirror.findTip(branch, tips)) ?? null;
   await mirror.require(spec.head);
 
   const fork = await findFork(mirror, baseSha, spec.head.sha, forksOf(mirror, spec));

@@ -5,7 +5,8 @@ import { LIMITS } from "../../contract/limits.ts";
 import { openForge } from "../forges/index.ts";
 import { listChanges } from "../git/diff.ts";
 import { type Fork, findFork, mergeOwn, unlessUnrelated } from "../git/fork.ts";
-import { hasCommit, landedTask, listCommits, stillHolds, treeOf } from "../git/history.ts";
+import { hasCommit, landedTask, listCommits, stillHolds } from "../git/history.ts";
+import { addsNothing } from "../git/merge.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import type { JobContext } from "./context.ts";
 
@@ -42,7 +43,7 @@ async function look(mirror: Mirror, spec: Spec): Promise<Omit<WatchResult, "kind
   for (const sha of spec.commits) commits.push({ sha, checks: (await forge?.checks(sha)) ?? [] });
   const bases: WatchResult["bases"] = [];
   for (const { branch, last_seen } of spec.bases) {
-    const sha = tips.has(branch) ? await mirror.requireTip(branch, tips) : null;
+    const sha = (await mirror.findTip(branch, tips)) ?? null;
     bases.push({
       branch,
       sha,
@@ -62,12 +63,13 @@ async function compareWithBase(mirror: Mirror, task: Watched, tip?: string): Pro
   const fork = await findFork(mirror, tip, task.head.sha, task.forks).catch(unlessUnrelated);
   if (!fork) return unknown;
 
-  const { tree, conflicts } = await mergeOwn(mirror, fork);
-  const addsNothing = conflicts.length === 0 && tree === (await treeOf(mirror, tip));
+  const merged = await mergeOwn(mirror, fork);
   return {
-    on_base: addsNothing ? await findWhoLanded(mirror, task, fork) : null,
+    on_base: (await addsNothing(mirror, merged, tip))
+      ? await findWhoLanded(mirror, task, fork)
+      : null,
     is_adrift: fork.isAdrift,
-    conflicts: conflicts.slice(0, LIMITS.findings),
+    conflicts: merged.conflicts.slice(0, LIMITS.findings),
   };
 }
 

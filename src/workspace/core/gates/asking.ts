@@ -21,7 +21,7 @@ import {
 } from "../tasks/index.ts";
 import { caseOf, gatesWith, isPermitted, whyOff } from "./judge.ts";
 import { describeTrigger, type Guard, liftEscalation } from "./loop-guard.ts";
-import { addApproval, addEvidence, readEvidence } from "./store.ts";
+import { addApproval, addEvidence, changeOf, readEvidence } from "./store.ts";
 import type { Case, Verdicts } from "./verdict.ts";
 
 function findOpen(tx: Tx, { task }: Case, kind: "gate" | "merge"): Ask | undefined {
@@ -133,7 +133,7 @@ export function askToMerge(tx: Tx, judged: Case): void {
   const { task, revision } = judged;
   if (task.kind !== "work") return;
   const open = findOpen(tx, judged, "merge");
-  const change = { task: task.id, sha: revision.judged_as };
+  const change = changeOf(revision);
   if (!readEvidence(tx, change).was_offered) addEvidence(tx, change, { was_offered: true });
   if (!open && findTechLead(tx)) {
     if (readEvidence(tx, revision).is_announced) return;
@@ -156,7 +156,7 @@ export function askToMerge(tx: Tx, judged: Case): void {
 export function awaitsApproval(tx: Tx, task: Task): boolean {
   const judged = isSubmitted(task) ? caseOf(tx, task) : undefined;
   if (!judged || isPermitted(tx, judged)) return false;
-  const { was_offered } = readEvidence(tx, { task: task.id, sha: judged.revision.judged_as });
+  const { was_offered } = readEvidence(tx, changeOf(judged.revision));
   return was_offered === true || findOpen(tx, judged, "merge") !== undefined;
 }
 

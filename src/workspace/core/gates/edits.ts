@@ -6,7 +6,6 @@ import { cancelJob, getMachine, isAnswering, runJob } from "../machines/index.ts
 import {
   findRevision,
   getTask,
-  type Revision,
   replyOrDrop,
   repositoryFor,
   requestCollection,
@@ -15,7 +14,7 @@ import {
   worktreeNeeds,
 } from "../tasks/index.ts";
 import { caseOf, isPermitted } from "./judge.ts";
-import { addEvidence, readEvidence } from "./store.ts";
+import { addEvidence, changeOf, readEvidence } from "./store.ts";
 import type { Case } from "./verdict.ts";
 
 /**
@@ -29,10 +28,6 @@ function lookDueAfter(tx: Tx, { task, revision }: Case): string | undefined {
   return was_offered || approvals.length > 0
     ? `${approvals.length} ${task.armed_at} ${task.left_at}`
     : undefined;
-}
-
-function changeOf({ task, judged_as }: Revision): Pick<Revision, "task" | "sha"> {
-  return { task, sha: judged_as };
 }
 
 export function lookHold(tx: Tx, task: Task): Hold | undefined {

@@ -63,17 +63,18 @@ export function addEvidence(tx: Tx, commit: Commit, more: Evidence): void {
   });
 }
 
-export function readApprovals(tx: Tx, { task, judged_as }: Revision): readonly Approval[] {
-  return readEvidence(tx, { task, sha: judged_as }).approvals ?? [];
+/** The commit that a revision is judged as, which holds the evidence that outlives a rebase. */
+export function changeOf({ task, judged_as }: Revision): Pick<Revision, "task" | "sha"> {
+  return { task, sha: judged_as };
 }
 
-export function writeApprovals(
-  tx: Tx,
-  { task, judged_as }: Revision,
-  approvals: readonly Approval[],
-): void {
-  addEvidence(tx, { task, sha: judged_as }, { approvals });
-  tx.touch("task", task);
+export function readApprovals(tx: Tx, revision: Revision): readonly Approval[] {
+  return readEvidence(tx, changeOf(revision)).approvals ?? [];
+}
+
+export function writeApprovals(tx: Tx, revision: Revision, approvals: readonly Approval[]): void {
+  addEvidence(tx, changeOf(revision), { approvals });
+  tx.touch("task", revision.task);
 }
 
 export function addApproval(
