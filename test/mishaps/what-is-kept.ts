@@ -16,7 +16,10 @@ export function findLostWork(scene: Scene): Violation[] {
   const open = (folder: string) => contentOf(sluice.sandbox, folder);
   const homes = sluice.homes.map(hostPaths);
   const worktrees = homes.flatMap((home) => listFolders(home.worktrees, taskIds));
-  const mirrors = homes.flatMap((home) => listFolders(home.mirrors, [project.id])).map(open);
+  const mirrors = homes
+    .map((home) => join(home.mirrors, `${project.id}.git`))
+    .filter(existsSync)
+    .map(open);
 
   /** One that Sluice removes meanwhile has gone to the mirror, which is read after it. */
   function readWorktree(folder: string): string[] {
