@@ -111,6 +111,7 @@ export function createPlayedRemote() {
           reply: "Done.",
           session_ref: null,
           usage,
+          unpriced: null,
           windows: [],
           steered: [],
           worktree,

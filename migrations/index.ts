@@ -13,6 +13,7 @@ import recall from "./workspace/0009_recall.sql";
 import alerts from "./workspace/0010_alerts.sql";
 import statistics from "./workspace/0011_statistics.sql";
 import forks from "./workspace/0012_forks.sql";
+import estimates from "./workspace/0013_estimates.sql";
 
 // A released migration is never edited or removed: add another.
 export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
@@ -28,6 +29,7 @@ export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
   { name: "0010_alerts", sql: alerts },
   { name: "0011_statistics", sql: statistics },
   { name: "0012_forks", sql: forks },
+  { name: "0013_estimates", sql: estimates },
 ];
 
 export const TRANSCRIPT_MIGRATIONS: readonly Migration[] = [{ name: "0001_chunks", sql: chunks }];

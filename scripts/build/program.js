@@ -29,6 +29,8 @@ function apart(filter, path) {
   };
 }
 
+const PRICES_APART = apart(/^\.\/table\.ts$/, "./supervisor-prices.cjs");
+
 /** Chunks lie beside the entry points, so every module finds the others by `import.meta.url`. */
 function bundle(name, entry, plugins = []) {
   return build({
@@ -61,8 +63,10 @@ export async function buildProgram() {
     // The ACP SDK is five times the size of all the rest.
     bundleAsCommonJs("supervisor", "src/host/supervisor/main.ts", [
       apart(/\/acp\.ts$/, "./supervisor-acp.cjs"),
+      PRICES_APART,
     ]),
-    bundleAsCommonJs("supervisor-acp", "src/host/drivers/acp.ts"),
+    bundleAsCommonJs("supervisor-acp", "src/host/drivers/acp.ts", [PRICES_APART]),
+    bundleAsCommonJs("supervisor-prices", "src/host/prices/table.ts"),
   ]);
   chmodSync("dist/sluice.js", 0o755);
 }

@@ -16,10 +16,6 @@ export function relativeTime(at: number, now: number = Date.now()): string {
   return at < now ? `${duration(now - at)} ago` : `in ${duration(at - now)}`;
 }
 
-export function dollars(amount: number): string {
-  return `$${amount.toFixed(2)}`;
-}
-
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
   return `${amount} ${amount === 1 ? noun : plural}`;
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Usage } from "./cost.ts";
 import { Id, Sha256 } from "./ids.ts";
 import { JobResult, JobSpec, Problem } from "./jobs/index.ts";
 import { SetAside } from "./jobs/repository.ts";
@@ -39,6 +40,8 @@ export const MachineReport = z.object({
   /** The launches that this workspace may run here: all slots, less those of other workspaces. */
   slots: z.number().int().min(0).max(LIMITS.jobs_per_sync),
   isolation: z.enum(["cooperative", "isolated"]),
+  /** Changes whenever a model that had no price might have one. */
+  pricing: z.string().max(100).optional(),
   /** Why new tasks should wait: load or memory. Urgent and forced starts go anyway. */
   loaded: Problem.nullable(),
   /** Why no new task may start at all. */
@@ -52,6 +55,8 @@ export const HeldJob = z.object({
   attempt: z.number().int(),
   /** The hash of a launch's token. The agent starts only after a sync has carried it. */
   token_hash: Sha256.optional(),
+  /** What a running launch has used so far. */
+  usage: Usage.optional(),
   result: JobResult.optional(),
   /** The job could not be done, through no fault of the commit: it is offered again later. */
   error: z.object({ message: Problem, retry_after_ms: z.number().min(0).optional() }).optional(),
@@ -77,6 +82,8 @@ export const Assignment = z.object({
   spec: JobSpec.optional(),
   /** End the launch and report it `stopped`: at once, or when its current tool call returns. */
   stop: z.enum(["now", "after_step"]).optional(),
+  /** Replaces the launch's own `budget_usd`. */
+  budget_usd: z.number().nullable().optional(),
   /** Messages for the running agent. They repeat in every reply; deliver each once. */
   messages: z.array(z.object({ id: z.number(), text: z.string() })).optional(),
 });

@@ -16,7 +16,7 @@ const ProfileEntry = z.strictObject({
   engine: z.enum(["claude", "codex", "acp", "command"]),
   command: z.string().trim().min(1).optional(),
   env: z
-    .union([z.array(Variable), z.record(Variable, z.string())], {
+    .union([z.array(z.string().regex(/^[A-Za-z_]\w*\*?$/)), z.record(Variable, z.string())], {
       error: "must be a list of variables' names, or an object of names and text values",
     })
     .default([]),
@@ -24,6 +24,13 @@ const ProfileEntry = z.strictObject({
   account: Name.optional(),
   fallback: ProfileName.optional(),
   user_mcp_servers: z.boolean().default(false),
+});
+
+/** Dollars for a million tokens. */
+const Price = z.strictObject({
+  input: z.number().min(0),
+  cached_input: z.number().min(0).optional(),
+  output: z.number().min(0),
 });
 
 const ConfigFile = z.strictObject({
@@ -38,6 +45,7 @@ const ConfigFile = z.strictObject({
     })
     .optional(),
   expose: z.array(z.string().min(1)).default([]),
+  prices: z.record(z.string(), Price).default({}),
   default_profile: ProfileName.optional(),
   profiles: z.record(ProfileName, ProfileEntry).default({}),
 });

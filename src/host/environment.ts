@@ -42,7 +42,9 @@ export function untrustedEnvironment(paths: HostPaths): Environment {
 }
 
 export function profileEnvironment({ env }: HostProfile): Environment {
-  return Array.isArray(env) ? pickVariables((name) => env.includes(name)) : env;
+  return Array.isArray(env)
+    ? pickVariables((name) => env.some((wanted) => isNamed(name, wanted)))
+    : env;
 }
 
 export function portEnvironment(port: number): Environment {
@@ -59,4 +61,9 @@ function pickVariables(isWanted: (name: string) => boolean): Environment {
     if (value !== undefined && isWanted(name)) env[name] = value;
   }
   return env;
+}
+
+/** `AWS_*` names every variable that starts so. */
+function isNamed(name: string, wanted: string): boolean {
+  return wanted.endsWith("*") ? name.startsWith(wanted.slice(0, -1)) : name === wanted;
 }

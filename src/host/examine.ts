@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { SECOND_MS } from "../contract/limits.ts";
-import { type HostProfile, isRunnable } from "./config.ts";
-import { profileEnvironment, untrustedEnvironment } from "./environment.ts";
+import { untrustedEnvironment } from "./environment.ts";
+import { examineProfile, PROBE_MS } from "./examine-profile.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
 import { messageOf } from "./host-error.ts";
 import type { JobContext } from "./jobs/context.ts";
@@ -9,12 +8,6 @@ import { findLowDisk } from "./machine.ts";
 import { run } from "./processes/run.ts";
 import { withJobContext } from "./standalone.ts";
 import { wrapperFor } from "./wrapper.ts";
-
-const PROBE_MS = 20 * SECOND_MS;
-const LOGINS = {
-  claude: { status: "auth status", login: "claude auth login", key: "ANTHROPIC_API_KEY" },
-  codex: { status: "login status", login: "codex login", key: "OPENAI_API_KEY" },
-};
 
 /** Git, the agents and their logins, the isolation level and the disk. */
 export function examineMachine(home: string): Promise<Finding[]> {
@@ -24,7 +17,7 @@ export function examineMachine(home: string): Promise<Finding[]> {
       examineGit(),
       ...config.profiles.map((profile) => examineProfile(context, profile)),
       examineIsolation(context),
-    ]);
+    ]).then((all) => all.flat());
     if (config.profiles.length === 0) {
       const fix = `Install Claude Code or Codex, or add a profile to ${paths.config}.`;
       findings.push(problem("agents", "No agent was found.", fix));
@@ -41,26 +34,6 @@ async function examineGit(): Promise<Finding> {
   if (version === undefined) return problem("git", "It was not found.", fix);
   const isRecent = Number(major) > 2 || Number(minor) >= 38;
   return isRecent ? ok("git", version) : problem("git", `${version} is too old.`, fix);
-}
-
-async function examineProfile({ paths }: JobContext, profile: HostProfile): Promise<Finding> {
-  const subject = `profile ${profile.name}`;
-  const { engine, command = engine } = profile;
-  if (engine === "command" || engine === "acp") return ok(subject, `${engine}: ${command}`);
-  if (!isRunnable(profile)) {
-    return problem(subject, `${engine} is not on the PATH.`, 'Install it, or give a "command".');
-  }
-  const { status, login, key } = LOGINS[engine];
-  const own = profileEnvironment(profile);
-  const env = { ...untrustedEnvironment(paths), ...own };
-  const ran = await run(["sh", "-c", `${command} ${status}`], { env, timeoutMs: PROBE_MS });
-  if (ran.code === 0) return ok(subject, `${engine} is logged in.`);
-  const ownKey = Object.keys(own).find((name) => /(KEY|TOKEN)$/.test(name));
-  if (ownKey) return ok(subject, `${engine} is given ${ownKey}.`);
-  const keyAdvice = process.env[key]
-    ? `, or list ${key} in the profile's "env" in ${paths.config}`
-    : "";
-  return problem(subject, `${engine} is not logged in.`, `Run \`${login}\`${keyAdvice}.`);
 }
 
 async function examineIsolation(context: JobContext): Promise<Finding> {

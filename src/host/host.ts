@@ -139,7 +139,7 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
         const description = describeFor(machine);
         reported.set(machine, JSON.stringify(description));
         const held = runner.all().filter((job) => job.machine === machine && !isAbandoned(job));
-        const { jobs, isPartial } = reportJobs(held);
+        const { jobs, isPartial } = reportJobs(paths, held);
         if (isPartial) void link.sync();
         return { machine: description, load: loadPerCore(), jobs };
       },

@@ -3,6 +3,7 @@ import { availableParallelism, freemem, loadavg, totalmem } from "node:os";
 import type { MachineReport } from "../contract/sync.ts";
 import { type HostConfig, type HostProfile, isRunnable } from "./config.ts";
 import type { HostPaths } from "./paths.ts";
+import { digestOf } from "./text.ts";
 
 const LEAST_FREE_MEMORY = 0.1;
 
@@ -39,6 +40,7 @@ export function describeMachine(
 
     slots,
     isolation: config.isolation,
+    pricing: digestOf([version, config.prices, config.profiles.map(({ model }) => model)]),
     loaded: findOverload(config),
     low_disk: findLowDisk(paths, config),
   };

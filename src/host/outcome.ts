@@ -3,9 +3,12 @@ import { JobResult, type JobSpec, SetAside } from "../contract/jobs/index.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { HeldJob } from "../contract/sync.ts";
 import { describeError, HostError, isDiskFull } from "./host-error.ts";
-import type { JournalEntry, Outcome } from "./journal.ts";
+import { entryKey, type JournalEntry, type Outcome } from "./journal.ts";
 import { resultOf } from "./launch/index.ts";
+import { launchFolder } from "./launch/order.ts";
 import { exitWith } from "./launch/supervisor.ts";
+import { readUsage } from "./launch/usage.ts";
+import type { HostPaths } from "./paths.ts";
 
 const RESULTS_BYTES = LIMITS.request_bytes * 0.85;
 
@@ -40,11 +43,14 @@ async function attempt(spec: JobSpec, work: () => Promise<JobResult>): Promise<O
 }
 
 /** Outcomes that do not fit are held back, and their jobs appear to be running still. */
-export function reportJobs(entries: readonly JournalEntry[]) {
+export function reportJobs(paths: HostPaths, entries: readonly JournalEntry[]) {
   let room = RESULTS_BYTES + 100;
   let isPartial = false;
-  const jobs = entries.map(({ id, attempt, token, outcome }): HeldJob => {
+  const jobs = entries.map((entry): HeldJob => {
+    const { id, attempt, token, outcome } = entry;
     const token_hash = token && createHash("sha256").update(token).digest("hex");
+    if (token && !outcome)
+      return { id, attempt, token_hash, usage: readUsage(launchFolder(paths, entryKey(entry))) };
     const bytes = outcome ? sizeOf(outcome) : 0;
     if (bytes > room) {
       isPartial = true;

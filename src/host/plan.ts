@@ -19,7 +19,7 @@ export interface SyncPlan<Job> {
   readonly abandon: readonly Job[];
   /** Acknowledged results, and jobs that were withdrawn before they started. */
   readonly forget: readonly Job[];
-  /** Launches with a request to stop, or with messages for the agent. */
+  /** Launches with a request to stop, a new budget, or messages for the agent. */
   readonly steer: readonly { job: Job; assignment: Assignment }[];
 }
 
@@ -43,7 +43,10 @@ export function planSync<Job extends Held>(held: readonly Job[], reply: SyncRepl
     steer: held.flatMap((job) => {
       const assignment = wanted.get(jobKey(job));
       const isLive = job.state === "waiting" || job.state === "running";
-      const hasNews = assignment?.stop !== undefined || Boolean(assignment?.messages?.length);
+      const hasNews =
+        assignment?.stop !== undefined ||
+        assignment?.budget_usd !== undefined ||
+        Boolean(assignment?.messages?.length);
       return assignment && isLive && hasNews ? [{ job, assignment }] : [];
     }),
   };

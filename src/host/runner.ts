@@ -137,7 +137,8 @@ export function createRunner(options: RunnerOptions) {
         tolerate(() => steer(job, { stop: "now" }));
       }
       for (const { job, assignment } of plan.steer) {
-        tolerate(() => steer(job, { stop: assignment.stop, messages: assignment.messages }));
+        const { stop, messages, budget_usd } = assignment;
+        tolerate(() => steer(job, { stop, messages, budget_usd }));
       }
       startWhatFits();
     },

@@ -9,7 +9,7 @@ export type Step =
   | { write: string; content: string }
   | { mcp: string; input: object }
   /** Any tool, by the engine's own name for it. */
-  | { tool: string; input: object }
+  | { tool: string; namespace?: string; input: object }
   | { limitedUntil: number }
   | { status: number };
 
@@ -134,7 +134,7 @@ function codexCall(step: Call) {
   });
   if ("shell" in step) return call("exec_command", { cmd: step.shell, login: false });
   if ("mcp" in step) return { ...call(step.mcp, step.input), namespace: "mcp__sluice" };
-  if ("tool" in step) return call(step.tool, step.input);
+  if ("tool" in step) return { ...call(step.tool, step.input), namespace: step.namespace };
   const lines = step.content.replace(/\n$/, "").replace(/^/gm, "+");
   const input = `*** Begin Patch\n*** Add File: ${step.write}\n${lines}\n*** End Patch\n`;
   return { type: "custom_tool_call", name: "apply_patch", input };

@@ -19,6 +19,7 @@ export const LAUNCH: Omit<LaunchSpec, "place" | "profile" | "session"> = {
   permission_mode: "strict",
   view: "chat",
   is_urgent: false,
+  budget_usd: null,
   session_ref: null,
   brief: "The brief.",
   context: "The context.",

@@ -1,12 +1,6 @@
-import {
-  count,
-  dollars,
-  duration,
-  fetchCommand,
-  relativeTime,
-  shortSha,
-} from "../../client/format.ts";
+import { count, duration, fetchCommand, relativeTime, shortSha } from "../../client/format.ts";
 import type { Output, Receipt, Revision, TaskDetails } from "../../client/index.ts";
+import { describeCost } from "../../contract/cost.ts";
 import { fields, indent, lines, paragraphs, section, table } from "../terminal/layout.ts";
 import { bold, cyan, dim, green, MARK, red } from "../terminal/style.ts";
 import { gateRow, gateTable, holdLines, stateLabel } from "./task.ts";
@@ -16,7 +10,7 @@ const SHOWN_LOG_LINES = 20;
 const SHOWN_PROMPT_CHARS = 2_000;
 
 function facts({ task, scope, needs }: TaskDetails): string {
-  const { input_tokens, output_tokens, cost_usd } = task.usage;
+  const { input_tokens, output_tokens } = task.usage;
   return fields([
     ["Project", task.project],
     ["Branch", `${task.branch} → ${task.base ?? "its project's base"}`],
@@ -28,7 +22,10 @@ function facts({ task, scope, needs }: TaskDetails): string {
     ["Needs", needs.map(({ name, state }) => `${name} (${state})`).join(", ")],
     ["Status", task.status_line],
     ["Ended", task.end_reason],
-    ["Cost", input_tokens > 0 && `${dollars(cost_usd)}, ${input_tokens + output_tokens} tokens`],
+    [
+      "Cost",
+      input_tokens > 0 && `${describeCost(task.usage)},  ${input_tokens + output_tokens} tokens`,
+    ],
     ["Created", relativeTime(task.created_at)],
   ]);
 }
@@ -72,7 +69,7 @@ function receiptFields(receipt: Receipt): string {
     ["Armed by", receipt.armed_by],
     ["Train", receipt.train.length > 0 && `with ${count(receipt.train.length, "other task")}`],
     ["Written by", receipt.models.join(", ")],
-    ["Cost", dollars(receipt.usage.cost_usd)],
+    ["Cost", describeCost(receipt.usage) ?? "unknown"],
   ]);
 }
 

@@ -1,5 +1,6 @@
-import { count, dollars, relativeTime, shortSha } from "../../client/format.ts";
+import { count, relativeTime, shortSha } from "../../client/format.ts";
 import type { Ask, Night, Output, Task } from "../../client/index.ts";
+import { describeCost, dollars } from "../../contract/cost.ts";
 import { indent, lines, paragraphs, section, table } from "../terminal/layout.ts";
 import { bold, dim, MARK, typed } from "../terminal/style.ts";
 import { askHandle } from "./ask.ts";
@@ -16,15 +17,16 @@ export interface Status {
 export function nightSummary(night: Night): string {
   const merges = night.max_merges === null ? "" : ` of ${night.max_merges}`;
   const cost = night.max_cost_usd === null ? "" : ` of ${dollars(night.max_cost_usd)}`;
-  const spent = `${night.merges}${merges} merges, ${dollars(night.cost_usd)}${cost}`;
+  const spent = `${night.merges}${merges} merges, ${describeCost(night) ?? "no cost reported"}${cost}`;
   return `Night: ${spent}. ${night.stopped_by ?? `It ends ${relativeTime(night.until_at)}.`}`;
 }
 
-function headline({ workspace, tasks, cost_today_usd }: Status["workspace"]): string {
+function headline({ workspace, tasks, cost_today }: Status["workspace"]): string {
   const totals = Object.entries(tasks).flatMap(([state, total]) =>
     total ? `${total} ${state}` : [],
   );
-  if (cost_today_usd > 0) totals.push(`${dollars(cost_today_usd)} today`);
+  const cost = describeCost(cost_today);
+  if (cost) totals.push(cost === "unknown" ? "cost unknown today" : `${cost} today`);
   return `${bold(workspace)}  ${dim(totals.join(" · "))}`.trimEnd();
 }
 

@@ -1,5 +1,6 @@
-import { dollars, gateName, relativeTime, shortSha } from "../../client/format.ts";
+import { gateName, relativeTime, shortSha } from "../../client/format.ts";
 import type { GateVerdict, Hold, Output, Task, TaskState } from "../../client/index.ts";
+import { describeCost } from "../../contract/cost.ts";
 import { bar, indent, lines, table } from "../terminal/layout.ts";
 import { blue, bold, cyan, dim, green, MARK, magenta, red, yellow } from "../terminal/style.ts";
 import { inCommandWords } from "../wording.ts";
@@ -79,7 +80,7 @@ export function taskTable(tasks: readonly Task[]): string {
       task.name,
       spansProjects ? dim(task.project) : "",
       task.group ? dim(task.group) : "",
-      task.usage.cost_usd > 0 ? dim(dollars(task.usage.cost_usd)) : "",
+      dim(describeCost(task.usage) ?? ""),
       dim(relativeTime(task.ended_at ?? task.started_at ?? task.created_at)),
       taskNote(task),
     ]),

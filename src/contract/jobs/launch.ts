@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Usage } from "../cost.ts";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
 import { PacketState, PacketTerms } from "./packets.ts";
@@ -86,6 +87,8 @@ export const LaunchSpec = z.object({
   prompt: z.string(),
   /** It starts even when every slot is busy. */
   is_urgent: z.boolean(),
+  /** It stops once it has cost this much, and does not begin if its cost cannot be known. */
+  budget_usd: z.number().nullable().default(null),
   timeout_ms: z.number(),
   stall_ms: z.number(),
 });
@@ -101,15 +104,6 @@ export const UsageWindow = z.object({
 });
 export type UsageWindow = z.infer<typeof UsageWindow>;
 
-/** What this launch alone used: the host subtracts what the engine reported for earlier turns. */
-export const Usage = z.object({
-  input_tokens: z.number().min(0),
-  output_tokens: z.number().min(0),
-  cached_tokens: z.number().min(0),
-  cost_usd: z.number().min(0),
-});
-export type Usage = z.infer<typeof Usage>;
-
 export const LaunchOutcome = z.enum([
   "completed",
   /** The workspace asked for it to stop. */
@@ -120,7 +114,10 @@ export const LaunchOutcome = z.enum([
   "limited",
   /** The provider was overloaded or unavailable. */
   "transient",
+  /** The program cannot work until a person mends its login, its account or its version. */
   "logged_out",
+  /** A cost bound applies, and its model has no known price. */
+  "unpriced",
   /** The engine no longer knows `session_ref`. */
   "unresumable",
   /** The machine or the remote was in trouble, which is no fault of the agent's. */
@@ -166,7 +163,10 @@ export const LaunchResult = z.object({
   /** The agent's last words; for a command, the end of its output. */
   reply: z.string().max(LIMITS.reply_chars),
   session_ref: z.string().max(300).nullable(),
+  /** What this launch alone used. */
   usage: Usage,
+  /** Why its cost is unknown, if it is. */
+  unpriced: Problem.nullable().default(null),
   windows: z.array(UsageWindow).max(20),
   /** The ids of the messages that reached the agent while it ran. */
   steered: z.array(z.number()).max(LIMITS.pending_messages),

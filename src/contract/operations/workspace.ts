@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Cost } from "../cost.ts";
 import { Event, EventType } from "../events.ts";
 import { Done, Hold, Name, Nothing, pageSize, TaskRef, text } from "../fields.ts";
 import { operation } from "../operation.ts";
@@ -35,6 +36,7 @@ export const getWorkspace = operation({
     tasks: z.record(TaskState, z.number()),
     open_asks: z.number(),
     cost_today_usd: z.number(),
+    cost_today: Cost,
     is_paused: z.boolean(),
     is_stopped: z.boolean(),
     night: Night.nullable(),
@@ -117,7 +119,7 @@ export const getDigest = operation({
     merged: z.array(Task),
     failed: z.array(Task),
     stuck: z.array(Task),
-    cost_usd: z.number(),
+    ...Cost.shape,
   }),
 });
 
@@ -132,7 +134,7 @@ export const getStatistics = operation({
       z.object({
         day: z.string(),
         merges: z.number(),
-        cost_usd: z.number(),
+        ...Cost.shape,
         gate_failures: z.number(),
       }),
     ),

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { Usage } from "../cost.ts";
 import { Hold } from "../fields.ts";
-import { ConversationRole, Usage } from "../jobs/index.ts";
+import { ConversationRole } from "../jobs/index.ts";
 
 export const Session = z.object({
   id: z.string(),

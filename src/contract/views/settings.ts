@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Cost } from "../cost.ts";
 import { Model, TimeZone } from "../fields.ts";
 
 const Count = z.number().int().min(1).max(1_000_000);
@@ -28,7 +29,7 @@ export const Night = z.object({
   max_merges: z.number().nullable(),
   max_cost_usd: z.number().nullable(),
   merges: z.number(),
-  cost_usd: z.number(),
+  ...Cost.shape,
   /** The bound that was reached, as a sentence. */
   stopped_by: z.string().nullable(),
 });

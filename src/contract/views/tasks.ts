@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { Usage } from "../cost.ts";
 import { Hold, line, Model, Priority, text } from "../fields.ts";
-import { ChangedFile, LaunchOutcome, Pull, Usage } from "../jobs/index.ts";
+import { ChangedFile, LaunchOutcome, Pull } from "../jobs/index.ts";
 import { LIMITS } from "../limits.ts";
 
 export const OPEN_STATES = ["queued", "working", "gating", "landing"] as const;

@@ -1,7 +1,8 @@
 import { useState } from "react";
 import { Link } from "wouter";
-import { dollars, relativeTime } from "../../client/format.ts";
+import { relativeTime } from "../../client/format.ts";
 import type { Task } from "../../client/index.ts";
+import { describeCost } from "../../contract/cost.ts";
 import { Figures, Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { session } from "../data/session.ts";
@@ -49,7 +50,7 @@ export function Digest() {
         <Figures
           entries={{
             Merged: digest.merged_count,
-            Cost: dollars(digest.cost_usd),
+            Cost: describeCost(digest) ?? "None reported",
             Stuck: stuck.length + digest.failed.length,
           }}
         />

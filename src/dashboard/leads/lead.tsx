@@ -1,6 +1,6 @@
 import { MessagesSquare, NotebookPen, PinOff } from "lucide-react";
 import { Link, useLocation, useParams } from "wouter";
-import { dollars } from "../../client/format.ts";
+import { describeCost } from "../../contract/cost.ts";
 import { ModelField } from "../components/choosers.tsx";
 import { Action } from "../components/dialog.tsx";
 import { Empty, Loaded } from "../components/feedback.tsx";
@@ -77,7 +77,7 @@ function Side({ lead }: { lead: Lead }) {
                 ? "The whole workspace"
                 : areaText(lead.area) || "None, so it can only read",
             Agent: session.model,
-            Cost: session.usage.cost_usd > 0 && dollars(session.usage.cost_usd),
+            Cost: describeCost(session.usage),
             Earlier: history.length > 0 && history,
           }}
         />

@@ -1,6 +1,6 @@
 import { Link } from "wouter";
-import { dollars } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
+import { addCost, Cost, describeCost, NO_USAGE } from "../../contract/cost.ts";
 import { Loaded } from "../components/feedback.tsx";
 import { Filter } from "../components/fields.tsx";
 import { Time, type Tone } from "../components/inline.tsx";
@@ -13,15 +13,21 @@ type Day = Output<"get_statistics">["days"][number];
 
 interface Measure {
   readonly title: string;
-  readonly field: Exclude<keyof Day, "day">;
+  readonly field: "merges" | "cost_usd" | "gate_failures";
   readonly tone: Tone;
-  readonly format: (amount: number) => string;
+  /** The sum of some days, in words. */
+  readonly format: (days: readonly Day[]) => string;
 }
 
+const totalOf = (field: Measure["field"]) => (days: readonly Day[]) =>
+  String(days.reduce((sum, day) => sum + day[field], 0));
+const costOf = (days: readonly Day[]) =>
+  describeCost(days.reduce<Cost>((sum, day) => addCost(sum, day), NO_USAGE)) ?? "none reported";
+
 const MEASURES: readonly Measure[] = [
-  { title: "Merges", field: "merges", tone: "merged", format: String },
-  { title: "Cost", field: "cost_usd", tone: "accent", format: dollars },
-  { title: "Gate failures", field: "gate_failures", tone: "bad", format: String },
+  { title: "Merges", field: "merges", tone: "merged", format: totalOf("merges") },
+  { title: "Cost", field: "cost_usd", tone: "accent", format: costOf },
+  { title: "Gate failures", field: "gate_failures", tone: "bad", format: totalOf("gate_failures") },
 ];
 
 const PERIODS = { "14": "14 days", "30": "30 days", "90": "90 days" };
@@ -44,12 +50,14 @@ function Chart({
     <section className="card padded stack snug" data-tone={tone}>
       <div className="section-title row">
         <h2 className="grow">{title}</h2>
-        <span className="muted small">at most {format(most)} a day</span>
+        <span className="muted small">
+          at most {format(days.filter((day) => day[field] === most).slice(-1))} a day
+        </span>
       </div>
-      <p className="total">{format(days.reduce((sum, day) => sum + day[field], 0))}</p>
+      <p className="total">{format(days)}</p>
       <ol className="chart">
         {days.map((day) => {
-          const label = `${dayText(day)}: ${format(day[field])}`;
+          const label = `${dayText(day)}: ${format([day])}`;
           return (
             <li key={day.day} title={label}>
               <span className="visually-hidden">{label}</span>

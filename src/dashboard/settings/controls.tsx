@@ -1,7 +1,8 @@
 import { OctagonX, Pause, Play } from "lucide-react";
 import type { ReactNode } from "react";
-import { dollars, relativeTime } from "../../client/format.ts";
+import { relativeTime } from "../../client/format.ts";
 import type { Night, Output } from "../../client/index.ts";
+import { describeCost, dollars } from "../../contract/cost.ts";
 import { Action, FormButton } from "../components/dialog.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
@@ -23,13 +24,13 @@ function Control({ title, text, children }: { title: string; text: string; child
 function nightText({
   merges,
   max_merges,
-  cost_usd,
   max_cost_usd,
   stopped_by,
   until_at,
+  ...cost
 }: Night): string {
   const merged = `${merges}${max_merges === null ? "" : ` of ${max_merges}`} merges`;
-  const spent = `${dollars(cost_usd)}${max_cost_usd === null ? "" : ` of ${dollars(max_cost_usd)}`}`;
+  const spent = `${describeCost(cost) ?? "no reported cost"}${max_cost_usd === null ? "" : ` of ${dollars(max_cost_usd)}`}`;
   return `${merged} and ${spent} so far. ${stopped_by ?? `It ends ${relativeTime(until_at)}.`}`;
 }
 

@@ -1,7 +1,8 @@
 import { GitCommitHorizontal } from "lucide-react";
 import { Link } from "wouter";
-import { count, dollars, duration } from "../../client/format.ts";
+import { count, duration } from "../../client/format.ts";
 import type { Finding, Launch, Revision, TaskDetails } from "../../client/index.ts";
+import { describeCost } from "../../contract/cost.ts";
 import { Empty } from "../components/feedback.tsx";
 import { Badge, Sha, Size, Time } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
@@ -56,12 +57,7 @@ function Commit({ task, revision, isHead }: { task: string; revision: Revision; 
 
 function LaunchRow({ launch }: { launch: Launch }) {
   const { session, role, model, machine, outcome, error, usage, started_at, ended_at } = launch;
-  const about = [
-    model,
-    machine,
-    ended_at && duration(ended_at - started_at),
-    usage.cost_usd > 0 && dollars(usage.cost_usd),
-  ];
+  const about = [model, machine, ended_at && duration(ended_at - started_at), describeCost(usage)];
   return (
     <li className="stack tight">
       <div className="row">

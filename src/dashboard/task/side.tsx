@@ -1,6 +1,7 @@
 import { Link } from "wouter";
-import { count, dollars, words } from "../../client/format.ts";
+import { count, words } from "../../client/format.ts";
 import type { Receipt, TaskDetails } from "../../client/index.ts";
+import { describeCost } from "../../contract/cost.ts";
 import { Notice } from "../components/feedback.tsx";
 import { OutsideLink, Sentence, Sha, Time } from "../components/inline.tsx";
 import { Facts, Section } from "../components/sections.tsx";
@@ -98,7 +99,7 @@ export function TaskSide({ details }: { details: TaskDetails }) {
             Machine: task.machine,
             Scope: scope.length > 0 && <code>{scope.join(", ")}</code>,
             Needs: needs.length > 0 && prerequisites,
-            Cost: task.usage.cost_usd > 0 && dollars(task.usage.cost_usd),
+            Cost: describeCost(task.usage),
             Created: <Time at={task.created_at} />,
           }}
         />

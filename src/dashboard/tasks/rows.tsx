@@ -1,7 +1,7 @@
 import { memo } from "react";
 import { Link } from "wouter";
-import { dollars } from "../../client/format.ts";
 import type { Task } from "../../client/index.ts";
+import { describeCost } from "../../contract/cost.ts";
 import { Badge, Time } from "../components/inline.tsx";
 import { GatePips, noteOf, StateIcon } from "./marks.tsx";
 
@@ -31,9 +31,7 @@ export const TaskRow = memo(({ task }: { task: Task }) => (
       <Labels task={task} />
       {task.ended_at === null && <GatePips gates={task.gates} />}
       <span className="project clip muted small">{task.project}</span>
-      <span className="cost muted small">
-        {task.usage.cost_usd > 0 && dollars(task.usage.cost_usd)}
-      </span>
+      <span className="cost muted small">{describeCost(task.usage)}</span>
     </span>
     <Time at={lastChange(task)} />
   </Link>

@@ -1,6 +1,8 @@
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
+import { NO_USAGE } from "../../contract/cost.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { describeInput, recordTotals, type Turn } from "./driver.ts";
+import { type Agent, describeInput, noteUnknown, type Turn } from "./driver.ts";
+import { readJsonLines } from "./lines.ts";
 
 interface Call {
   readonly kind: string;
@@ -13,6 +15,7 @@ interface Call {
 export function createUpdates(turn: Turn) {
   const calls = new Map<string, Call>();
   let message = "";
+  let hasCost = false;
 
   function flush(): void {
     if (message.trim() !== "") {
@@ -49,6 +52,14 @@ export function createUpdates(turn: Turn) {
     turn.emit({ kind: "tool_result", call, text: outputOf(update), is_error: status === "failed" });
   }
 
+  /** The agent counts over the whole session. A total that went down was started afresh. */
+  function takeCost(total: number): void {
+    const before = turn.order.meter.cost_usd;
+    turn.report.meter = { ...NO_USAGE, cost_usd: total };
+    hasCost = true;
+    turn.setUsage({ ...turn.report.usage, cost_usd: total >= before ? total - before : total });
+  }
+
   function take(update: SessionUpdate): void {
     if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
       message += update.content.text;
@@ -58,11 +69,11 @@ export function createUpdates(turn: Turn) {
       takeCall(update);
     }
     if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD") {
-      recordTotals(turn, { cost_usd: update.cost.amount });
+      takeCost(update.cost.amount);
     }
   }
 
-  return { take, describe, flush };
+  return { take, describe, flush, hasCost: () => hasCost };
 }
 
 export type Updates = ReturnType<typeof createUpdates>;
@@ -72,4 +83,18 @@ function outputOf({ content, rawOutput }: ToolCallUpdate): string {
     block.type === "content" && block.content.type === "text" ? [block.content.text] : [],
   );
   return texts.join("\n") || describeInput(rawOutput ?? "");
+}
+
+const KNOWN =
+  /^((user|agent)_(message|thought)_chunk|tool_call|plan|(tool_call|usage|available_commands|current_mode|config_option|session_info|plan)_update)$/;
+
+/** The SDK drops an update that it does not know, so this reads the same lines beside it. */
+export function keepUnknownUpdates(turn: Turn, { child }: Agent): void {
+  readJsonLines<{ params?: { update?: { sessionUpdate?: string } } }>(
+    child.stdout,
+    ({ params }) => {
+      const kind = params?.update?.sessionUpdate;
+      if (kind !== undefined && !KNOWN.test(kind)) noteUnknown(turn, params?.update);
+    },
+  );
 }

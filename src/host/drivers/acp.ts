@@ -1,7 +1,13 @@
 import { PassThrough, Readable, Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as acp from "@agentclientprotocol/sdk/unstable";
+import { addUsage, Usage } from "../../contract/cost.ts";
+import { SECOND_MS } from "../../contract/limits.ts";
 import { messageOf } from "../host-error.ts";
-import { createUpdates, type Updates } from "./acp-updates.ts";
+import { describeMissingPrice, loadPricer } from "../prices/index.ts";
+import { findTree } from "../processes/tree.ts";
+import { createUpdates, keepUnknownUpdates, type Updates } from "./acp-updates.ts";
+import { BACKGROUND_ENDED, BACKGROUND_PATIENCE_MS, STILL_RUNNING } from "./background.ts";
 import { outcomeOfError } from "./claude-events.ts";
 import {
   COMPLETED,
@@ -15,6 +21,7 @@ import {
 } from "./driver.ts";
 
 const AUTH_REQUIRED = -32000;
+const LOOK_EVERY_MS = 250;
 const READING = ["read", "search", "think"];
 const SLUICE_TOOL = new RegExp(`^(mcp_+)?${MCP_NAME}[_./:]|\\(${MCP_NAME} MCP Server\\)$`);
 
@@ -23,6 +30,7 @@ export async function driveAcp(turn: Turn): Promise<Ending> {
   const agent = turn.start(programOf(turn.order, []));
   const updates = createUpdates(turn);
   agent.flush = updates.flush;
+  keepUnknownUpdates(turn, agent);
   const output = Readable.toWeb(agent.child.stdout.pipe(new PassThrough()));
   const stream = acp.ndJsonStream(Writable.toWeb(agent.child.stdin), output);
 
@@ -38,9 +46,9 @@ export async function driveAcp(turn: Turn): Promise<Ending> {
     })
     .connectWith(stream, async (connection) => {
       const session = await openSession(turn, connection);
-      if (typeof session !== "string") return session;
+      if ("outcome" in session) return session;
       hasBegun = true;
-      return prompt(turn, connection, session);
+      return converse(turn, connection, session, updates);
     });
 
   try {
@@ -54,7 +62,12 @@ export async function driveAcp(turn: Turn): Promise<Ending> {
   }
 }
 
-async function openSession(turn: Turn, connection: acp.ClientContext): Promise<string | Ending> {
+interface Session {
+  readonly id: string;
+  readonly model: string | undefined;
+}
+
+async function openSession(turn: Turn, connection: acp.ClientContext): Promise<Session | Ending> {
   const { order } = turn;
   const { session, initialize } = acp.methods.agent;
   const { agentCapabilities: can } = await connection.request(initialize, {
@@ -84,7 +97,8 @@ async function openSession(turn: Turn, connection: acp.ClientContext): Promise<s
   // In the mode that asks about everything, Sluice's own answers decide what is allowed.
   const modeId = opened.modes?.availableModes.find((mode) => mode.id === "default")?.id;
   if (modeId) await connection.request(session.setMode, { sessionId: id, modeId });
-  const configId = opened.configOptions?.find((option) => option.category === "model")?.id;
+  const setting = opened.configOptions?.find((option) => option.category === "model");
+  const configId = setting?.id;
   if (configId && order.model !== null) {
     await connection.request(session.setConfigOption, {
       sessionId: id,
@@ -92,28 +106,62 @@ async function openSession(turn: Turn, connection: acp.ClientContext): Promise<s
       value: order.model,
     });
   }
-  return id;
+  return { id, model: order.model ?? setting?.currentValue.toString() };
 }
 
-async function prompt(
+async function converse(
   turn: Turn,
   connection: acp.ClientContext,
-  sessionId: string,
+  session: Session,
+  updates: Updates,
 ): Promise<Ending> {
-  const { order, report } = turn;
-  const text = joinParts(order.brief, inputOf(order));
-  const { stopReason, usage } = await connection.request(acp.methods.agent.session.prompt, {
-    sessionId,
-    prompt: [{ type: "text", text }],
-  });
-  report.usage = {
-    ...report.usage,
-    input_tokens: (usage?.inputTokens ?? 0) + (usage?.cachedWriteTokens ?? 0),
-    output_tokens: usage?.outputTokens ?? 0,
-    cached_tokens: usage?.cachedReadTokens ?? 0,
-  };
-  if (stopReason === "end_turn") return COMPLETED;
-  return { outcome: "failed", error: `The agent stopped early: ${stopReason}.` };
+  const { order } = turn;
+  // The protocol has no word for work in the background, so new processes stand for it.
+  const listProcesses = () => findTree({ marks: [order.mark], leaders: [] });
+  const own = listProcesses();
+  const isBusy = () => listProcesses().some((pid) => !own.includes(pid));
+
+  for (let text = joinParts(order.brief, inputOf(order)); ; ) {
+    const { stopReason, usage } = await connection.request(acp.methods.agent.session.prompt, {
+      sessionId: session.id,
+      prompt: [{ type: "text", text }],
+    });
+    updates.flush();
+    const tokens = {
+      input_tokens: (usage?.inputTokens ?? 0) + (usage?.cachedWriteTokens ?? 0),
+      output_tokens: usage?.outputTokens ?? 0,
+      cached_tokens: usage?.cachedReadTokens ?? 0,
+      cost_usd: 0,
+    };
+    const priced = updates.hasCost() ? tokens : await estimate(turn, session, tokens);
+    turn.setUsage(addUsage(turn.report.usage, priced));
+    if (stopReason !== "end_turn")
+      return { outcome: "failed", error: `The agent stopped early: ${stopReason}.` };
+
+    if (text === STILL_RUNNING || (await waitWhile(isBusy, SECOND_MS))) return COMPLETED;
+    text = (await waitWhile(isBusy, BACKGROUND_PATIENCE_MS)) ? BACKGROUND_ENDED : STILL_RUNNING;
+  }
+}
+
+/** False if it is still so after that long. */
+async function waitWhile(isSo: () => boolean, ms: number): Promise<boolean> {
+  for (let waitedMs = 0; isSo(); waitedMs += LOOK_EVERY_MS) {
+    if (waitedMs >= ms) return false;
+    await sleep(LOOK_EVERY_MS);
+  }
+  return true;
+}
+
+async function estimate(turn: Turn, { model }: Session, tokens: Usage): Promise<Usage> {
+  const canBePriced = model !== undefined && tokens.input_tokens > 0;
+  const priced = canBePriced ? (await loadPricer(turn.order.prices))(model, tokens) : undefined;
+  if (priced) return priced;
+  turn.lacksPrice(
+    canBePriced
+      ? describeMissingPrice(model)
+      : "The agent reports no cost, nor a model and tokens to work it out from.",
+  );
+  return tokens;
 }
 
 async function decide(

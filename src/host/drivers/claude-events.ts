@@ -19,6 +19,28 @@ interface Block {
   readonly is_error?: boolean;
 }
 
+interface ModelUsage {
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  readonly cacheReadInputTokens: number;
+  readonly cacheCreationInputTokens: number;
+  readonly costUSD: number;
+  readonly costBasis?: string;
+}
+
+/** What Claude Code is known to send, by `type`, or for the type `system` by `subtype`. */
+const KNOWN =
+  /^(assistant|user|result|init|status|(control|hook|task|tool|session|background_tasks|model_refusal|command|commands|rate_limit|vcs_state)_\w+|api_retry|auth_status|compact_boundary|files_persisted|informational|keep_alive|local_command_output|memory_recall|notification|permission_denied|plugin_install|prompt_suggestion|stream_event|thinking_tokens)$/;
+
+/** Only a person can mend these, and they stop every task of the profile alike. */
+const ACCOUNT_ERRORS = [
+  "authentication_failed",
+  "cloud_credential_error",
+  "oauth_org_not_allowed",
+  "account_on_hold",
+  "verification_required",
+];
+
 interface Window {
   readonly utilization?: number;
   readonly resetsAt?: number;
@@ -31,7 +53,22 @@ export interface ClaudeEvent {
   readonly session_id?: string;
   readonly uuid?: string;
   readonly mcp_servers?: readonly { readonly name: string; readonly status: string }[];
-  readonly message?: { readonly content?: string | readonly Block[] };
+  readonly message?: {
+    readonly id?: string;
+    readonly content?: string | readonly Block[];
+    readonly usage?: Partial<
+      Record<`${"input" | "output" | "cache_creation_input" | "cache_read_input"}_tokens`, number>
+    >;
+  };
+  /** Set on all that a subagent does. */
+  readonly parent_tool_use_id?: string | null;
+  /** All that runs in the background now. An ambient task is Claude Code's own housekeeping. */
+  readonly tasks?: readonly { readonly task_type: string; readonly ambient?: boolean }[];
+  readonly response?: {
+    readonly request_id?: string;
+    readonly response?: { readonly text?: string };
+  };
+  readonly terminal_reason?: string;
   readonly error?: string;
   readonly command_uuid?: string;
   readonly state?: string;
@@ -51,12 +88,11 @@ export interface ClaudeEvent {
   readonly errors?: readonly string[];
   readonly api_error_status?: number | null;
   readonly total_cost_usd?: number;
-  readonly usage?: {
-    readonly input_tokens?: number;
-    readonly output_tokens?: number;
-    readonly cache_creation_input_tokens?: number;
-    readonly cache_read_input_tokens?: number;
-  };
+  readonly model_usage_since_last_result?: Record<string, ModelUsage>;
+}
+
+export function isKnown({ type = "", subtype = "" }: ClaudeEvent): boolean {
+  return KNOWN.test(type === "system" ? subtype : type);
 }
 
 export function entriesOf({ type, message, error }: ClaudeEvent): Entry[] {
@@ -92,8 +128,9 @@ export function windowsOf(info: NonNullable<ClaudeEvent["rate_limit_info"]>): Us
 
 /** From the engine's own label for an API error, never from words that a model could say. */
 export function outcomeOfError(label: string | undefined, status?: number | null): LaunchOutcome {
+  if (label === "prompt_too_long") return "unresumable";
   if (label === "rate_limit" || label === "billing_error" || status === 429) return "limited";
-  if (label === "authentication_failed" || status === 401) return "logged_out";
+  if (ACCOUNT_ERRORS.includes(label ?? "") || status === 401) return "logged_out";
   const isDown = label === "server_error" || label === "overloaded" || (status ?? 0) >= 500;
   return isDown ? "transient" : "failed";
 }

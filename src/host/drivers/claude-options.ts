@@ -37,5 +37,9 @@ function permissionOptions({ permission_mode, view }: Order): string[] {
   if (permission_mode === "interactive") {
     return ["--permission-mode=default", `--allowedTools=${SLUICE_TOOLS}`, ...unfit];
   }
-  return ["--permission-mode=acceptEdits", `--allowedTools=Bash,${SLUICE_TOOLS}`, ...unfit];
+  return [
+    "--permission-mode=acceptEdits",
+    `--allowedTools=Bash,Read,WebSearch,WebFetch,${SLUICE_TOOLS}`,
+    ...unfit,
+  ];
 }

@@ -1,15 +1,23 @@
 import { randomUUID } from "node:crypto";
-import { type ClaudeEvent, entriesOf, outcomeOfError, windowsOf } from "./claude-events.ts";
-import { claudeOptions } from "./claude-options.ts";
+import { awaitEnding } from "./claude-ending.ts";
 import {
-  COMPLETED,
-  describeInput,
+  type ClaudeEvent,
+  entriesOf,
+  isKnown,
+  outcomeOfError,
+  windowsOf,
+} from "./claude-events.ts";
+import { createClaudeMeter } from "./claude-meter.ts";
+import { claudeOptions } from "./claude-options.ts";
+import { decide } from "./claude-permissions.ts";
+import {
+  describeDeath,
   type Ending,
   inputOf,
   MCP_NAME,
-  type Permission,
+  noteUnknown,
+  outcomeOfFullContext,
   programOf,
-  recordTotals,
   type Turn,
 } from "./driver.ts";
 import { readJsonLines } from "./lines.ts";
@@ -24,68 +32,95 @@ const STREAMING = [
   "--permission-prompt-tool=stdio",
 ];
 
+/** A message is shown a moment before its cost is counted. */
+const COUNTED_WITHIN_MS = 500;
+
+const OUT_OF_CONTEXT = ["prompt_too_long", "blocking_limit", "rapid_refill_breaker"];
+
 /** Claude Code, through the streaming JSON that its SDK also speaks. */
 export async function driveClaude(turn: Turn): Promise<Ending> {
   const { order, report } = turn;
   const agent = turn.start(programOf(order, [...STREAMING, ...claudeOptions(order)]));
   const send = (message: object) => agent.child.stdin.write(`${JSON.stringify(message)}\n`);
-  const say = (content: string, uuid: string) =>
+  const say = (content: string, uuid: string = randomUUID()) =>
     send({ type: "user", uuid, message: { role: "user", content } });
+  const awaited = new Map<string | undefined, (text: string) => void>();
+  function control(request: object): Promise<string> {
+    const request_id = randomUUID();
+    send({ type: "control_request", request_id, request });
+    return new Promise((resolve) => awaited.set(request_id, resolve));
+  }
 
-  const request = { subtype: "initialize", appendSystemPrompt: order.brief };
-  send({ type: "control_request", request_id: randomUUID(), request });
-  say(inputOf(order), randomUUID());
+  const meter = createClaudeMeter(turn);
+  const readCost = async () => meter.takeSummary(await control({ subtype: "get_session_cost" }));
+  const readCostSoon = setTimeout(readCost, COUNTED_WITHIN_MS);
+  agent.interrupt = () => control({ subtype: "interrupt" }).then(readCost);
+  void control({ subtype: "initialize", appendSystemPrompt: order.brief });
+  void readCost();
+  say(inputOf(order));
 
-  const unread = new Map<string, number>();
+  const unread = new Map<string | undefined, number>();
   turn.onMessage(({ id, text }) => {
     const uuid = randomUUID();
     unread.set(uuid, id);
     say(text, uuid);
   });
-
+  const ending = awaitEnding({ hasUnread: () => unread.size > 0, say });
   let hasBegun = false;
   let apiError: string | undefined;
+
+  /** Gives an ending only for a failure. */
   function handle(event: ClaudeEvent): Ending | undefined {
+    if (!isKnown(event)) noteUnknown(turn, event);
     if (event.subtype === "init") {
       hasBegun = true;
       begin(turn, event);
     }
+    if (event.type === "assistant" || event.type === "user") {
+      meter.takeMessage(event);
+      void readCost();
+      readCostSoon.refresh();
+    }
+    const isOwn = !event.parent_tool_use_id;
     for (const entry of entriesOf(event)) {
       turn.emit(entry);
-      if (entry.kind === "assistant") report.reply = entry.text;
+      if (entry.kind === "assistant" && isOwn) report.reply = entry.text;
     }
-    if (event.type === "assistant") apiError = event.error;
+    if (event.type === "assistant" && isOwn) apiError = event.error;
     if (event.rate_limit_info) report.windows = windowsOf(event.rate_limit_info);
     if (event.request?.subtype === "can_use_tool") void answer(turn, event).then(send);
+    awaited.get(event.response?.request_id)?.(event.response?.response?.text ?? "");
+    awaited.delete(event.response?.request_id);
 
-    const receipt = event.state === "started" ? unread.get(event.command_uuid ?? "") : undefined;
+    const receipt = event.state === "started" ? unread.get(event.command_uuid) : undefined;
     if (receipt !== undefined) {
-      unread.delete(event.command_uuid ?? "");
+      unread.delete(event.command_uuid);
       report.steered.push(receipt);
     }
     // It would retry a refused login for three minutes.
-    if (event.subtype === "api_retry" && event.error === "authentication_failed") {
-      return { outcome: "logged_out", error: "Claude Code's login was refused." };
+    if (event.subtype === "api_retry" && outcomeOfError(event.error) === "logged_out") {
+      return { outcome: "logged_out", error: `Claude Code's login was refused (${event.error}).` };
     }
-    if (event.type !== "result") return undefined;
-
-    recordUsage(turn, event);
-    if (event.is_error) return describeFailure(event, apiError, !hasBegun && !!order.session_ref);
-    report.reply = event.result || report.reply;
-    // A message that came too late for this turn starts another, with a result of its own.
-    return unread.size === 0 ? COMPLETED : undefined;
+    if (event.type === "result") {
+      meter.takeResult(event);
+      if (event.is_error) return describeFailure(turn, event, apiError, hasBegun);
+      report.reply = event.result || report.reply;
+    }
+    ending.take(event);
+    return undefined;
   }
 
-  const ended = new Promise<Ending>((resolve) => {
+  const failed = new Promise<Ending>((resolve) => {
     readJsonLines<ClaudeEvent>(agent.child.stdout, (event) => {
-      const ending = handle(event);
-      if (ending) resolve(ending);
+      const failure = handle(event);
+      if (failure) resolve(failure);
     });
   });
-  const died = agent.exited.then(
-    (): Ending => ({ outcome: hasBegun ? "failed" : "not_started", error: agent.describeExit() }),
-  );
-  return Promise.race([ended, died]);
+  return Promise.race([
+    ending.ended,
+    failed,
+    agent.exited.then(() => describeDeath(agent, hasBegun)),
+  ]);
 }
 
 function begin(turn: Turn, { session_id, mcp_servers = [] }: ClaudeEvent): void {
@@ -95,23 +130,17 @@ function begin(turn: Turn, { session_id, mcp_servers = [] }: ClaudeEvent): void 
   }
 }
 
-/** Tokens are counted for each result, but the cost over the whole session. */
-function recordUsage(turn: Turn, { usage = {}, total_cost_usd }: ClaudeEvent): void {
-  const sum = turn.report.usage;
-  turn.report.usage = {
-    ...sum,
-    input_tokens:
-      sum.input_tokens + (usage.input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0),
-    output_tokens: sum.output_tokens + (usage.output_tokens ?? 0),
-    cached_tokens: sum.cached_tokens + (usage.cache_read_input_tokens ?? 0),
-  };
-  if (total_cost_usd) recordTotals(turn, { cost_usd: total_cost_usd });
-}
-
-function describeFailure(event: ClaudeEvent, apiError: string | undefined, wasResuming: boolean) {
+function describeFailure(
+  turn: Turn,
+  event: ClaudeEvent,
+  apiError: string | undefined,
+  hasBegun: boolean,
+): Ending {
   const error = event.result || event.errors?.join(" ") || "Claude Code reported an error.";
-  const outcome = wasResuming ? "unresumable" : outcomeOfError(apiError, event.api_error_status);
-  return { outcome, error };
+  if (!hasBegun && turn.order.session_ref !== null) return { outcome: "unresumable", error };
+  const outcome = outcomeOfError(apiError, event.api_error_status);
+  const isFull = outcome === "unresumable" || OUT_OF_CONTEXT.includes(event.terminal_reason ?? "");
+  return { outcome: isFull ? outcomeOfFullContext(turn) : outcome, error };
 }
 
 async function answer(turn: Turn, { request, request_id }: ClaudeEvent): Promise<object> {
@@ -120,13 +149,4 @@ async function answer(turn: Turn, { request, request_id }: ClaudeEvent): Promise
     ? { behavior: "allow", updatedInput: request?.input }
     : { behavior: "deny", message: permission.reason };
   return { type: "control_response", response: { subtype: "success", request_id, response } };
-}
-
-/** Only what the options did not already allow comes here. */
-async function decide(turn: Turn, tool: string, input: unknown): Promise<Permission> {
-  const mode = turn.order.permission_mode;
-  if (mode === "interactive") return turn.askPermission(tool, describeInput(input));
-  const isUsersOwn = mode === "strict" && turn.order.user_mcp_servers && tool.startsWith("mcp__");
-  if (mode === "bypass" || isUsersOwn) return { isAllowed: true };
-  return { isAllowed: false, reason: `The permission mode "${mode}" does not allow this.` };
 }

@@ -1,3 +1,4 @@
+import { Usage } from "../../contract/cost.ts";
 import type { LaunchOutcome, UsageWindow } from "../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
 import type { Entry } from "../supervisor/spool.ts";
@@ -10,6 +11,11 @@ interface Item {
   readonly id: string;
   readonly clientId?: string | null;
   readonly status?: string;
+  /** For news of a subagent. */
+  readonly kind?: string;
+  readonly agentThreadId?: string;
+  readonly model?: string | null;
+  readonly query?: string;
   readonly text?: string;
   readonly command?: string;
   readonly aggregatedOutput?: string | null;
@@ -27,6 +33,17 @@ interface Window {
   readonly resetsAt: number | null;
 }
 
+interface Tokens {
+  readonly inputTokens: number;
+  readonly cachedInputTokens: number;
+  readonly outputTokens: number;
+}
+
+const KNOWN_METHOD =
+  /^((thread|turn|item|hook|account|mcpServer|model|modelProvider|serverRequest|remoteControl|skills|project|app|rawResponse|rawResponseItem)\/|(error|warning|configWarning|deprecationNotice)$)/;
+const KNOWN_ITEM =
+  /^(userMessage|hookPrompt|agentMessage|functionCallOutput|plan|reasoning|commandExecution|fileChange|mcpToolCall|dynamicToolCall|collabAgentToolCall|subAgentActivity|webSearch|imageView|sleep|contextCompaction)$/;
+
 export interface CodexError {
   readonly message: string;
   readonly codexErrorInfo?: string | Record<string, { httpStatusCode?: number | null }> | null;
@@ -36,15 +53,32 @@ export interface CodexError {
 export interface CodexParams {
   readonly threadId?: string;
   readonly item?: Item;
-  readonly turn?: { readonly status: string; readonly error?: CodexError | null };
+  readonly turn?: {
+    readonly id: string;
+    readonly status: string;
+    readonly error?: CodexError | null;
+  };
   readonly error?: CodexError;
   readonly rateLimits?: { readonly primary?: Window | null; readonly secondary?: Window | null };
-  readonly tokenUsage?: {
-    readonly total: { inputTokens: number; cachedInputTokens: number; outputTokens: number };
-  };
+  readonly tokenUsage?: { readonly total: Tokens; readonly last: Tokens };
   readonly itemId?: string;
   readonly command?: string;
   readonly reason?: string | null;
+}
+
+export function isKnown(method: string, { item }: CodexParams): boolean {
+  return method === "item/completed"
+    ? KNOWN_ITEM.test(item?.type ?? "")
+    : KNOWN_METHOD.test(method);
+}
+
+export function usageOf({ inputTokens, cachedInputTokens, outputTokens }: Tokens): Usage {
+  return {
+    input_tokens: inputTokens - cachedInputTokens,
+    cached_tokens: cachedInputTokens,
+    output_tokens: outputTokens,
+    cost_usd: 0,
+  };
 }
 
 export function callOf(item: Item): Entry | undefined {
@@ -54,6 +88,8 @@ export function callOf(item: Item): Entry | undefined {
       return call("shell", item.command);
     case "fileChange":
       return call("apply_patch", item.changes?.map(({ path }) => path).join("\n"));
+    case "webSearch":
+      return call("web_search", item.query);
     case "mcpToolCall":
       return call(`mcp__${item.server}__${item.tool}`, describeInput(item.arguments));
     default:
@@ -70,7 +106,12 @@ export function resultOf(item: Item): Entry | undefined {
     item.result?.content?.map((block) => block.text).join("\n") ??
     item.changes?.map((change) => change.diff).join("\n") ??
     "";
-  return { kind: "tool_result", call: item.id, text, is_error: item.status !== "completed" };
+  return {
+    kind: "tool_result",
+    call: item.id,
+    text,
+    is_error: (item.status ?? "completed") !== "completed",
+  };
 }
 
 export function windowsOf({ primary, secondary }: NonNullable<CodexParams["rateLimits"]>) {
@@ -91,8 +132,11 @@ export function windowsOf({ primary, secondary }: NonNullable<CodexParams["rateL
 export function outcomeOfError({ codexErrorInfo: info }: CodexError): LaunchOutcome {
   if (typeof info === "string") {
     if (/^(usageLimit|rateLimit|\w+SpendLimit)Exceeded$/.test(info)) return "limited";
+    if (info === "contextWindowExceeded") return "unresumable";
     if (info === "unauthorized") return "logged_out";
-    return info === "serverOverloaded" || info === "internalServerError" ? "transient" : "failed";
+    return /^(serverOverloaded|internalServerError|\w+Unavailable)$/.test(info)
+      ? "transient"
+      : "failed";
   }
   const [detail] = Object.values(info ?? {});
   if (detail === undefined) return "failed";

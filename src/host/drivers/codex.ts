@@ -1,15 +1,28 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../host-error.ts";
+import { preparePackageCaches } from "../package-caches.ts";
+import { loadPricer } from "../prices/index.ts";
 import type { Order } from "../supervisor/order.ts";
-import { type CodexParams, callOf, outcomeOfError, resultOf, windowsOf } from "./codex-events.ts";
+import { awaitEnding } from "./codex-ending.ts";
 import {
-  COMPLETED,
+  type CodexParams,
+  callOf,
+  isKnown,
+  outcomeOfError,
+  resultOf,
+  windowsOf,
+} from "./codex-events.ts";
+import { createCodexMeter } from "./codex-meter.ts";
+import {
+  describeDeath,
   type Ending,
   inputOf,
   MCP_NAME,
   mcpUrlOf,
+  noteUnknown,
+  outcomeOfFullContext,
   programOf,
-  recordTotals,
   type Turn,
 } from "./driver.ts";
 import { connectRpc, type Rpc } from "./rpc.ts";
@@ -24,20 +37,39 @@ const SANDBOXES = {
 /** Codex, through `codex app-server`: the only way it reports a usage limit as data. */
 export async function driveCodex(turn: Turn): Promise<Ending> {
   const agent = turn.start(programOf(turn.order, ["app-server"]));
+  const meter = createCodexMeter(turn, await loadPricer(turn.order.prices));
   let threadId: string | undefined;
-  let finish: (ending: Ending) => void = () => undefined;
-  const finished = new Promise<Ending>((resolve) => (finish = resolve));
+  /** The turn that is under way in each thread. */
+  const turns = new Map<string | undefined, string | undefined>();
+  let onRest: () => void = () => undefined;
   /** A request to approve a patch names only its item. */
   const calls = new Map<string, string>();
+  const input = (text: string) => [{ type: "text", text }];
+  const startTurn = (text: string) =>
+    rpc.request<{ turn: { id: string } }>("turn/start", {
+      threadId,
+      input: input(text),
+      effort: turn.order.reasoning_effort,
+    });
+  const ending = awaitEnding(
+    (text) =>
+      void startTurn(text).catch((error: unknown) =>
+        ending.fail({ outcome: "failed", error: messageOf(error) }),
+      ),
+  );
 
-  const rpc = connectRpc<CodexParams>(agent, {
+  const rpc: Rpc = connectRpc<CodexParams>(agent, {
     onNotification(method, params) {
-      // Subagents have threads of their own, whose ends are not this turn's.
-      if (params.threadId !== undefined && params.threadId !== threadId) return;
+      const isOwn = params.threadId === threadId;
       const call = method === "item/started" && params.item && callOf(params.item);
       if (call) calls.set(params.item?.id ?? "", call.text);
-      const ending = handle(turn, method, params);
-      if (ending) finish(ending);
+      if (method === "turn/started") turns.set(params.threadId, params.turn?.id);
+      if (method === "turn/completed" && turns.delete(params.threadId) && turns.size === 0)
+        onRest();
+      meter.take(params);
+      const failure = handle(turn, method, params, isOwn);
+      if (failure) ending.fail(failure);
+      ending.take(method, params, isOwn);
     },
     async onRequest(method, { command, itemId = "", reason }) {
       const kind = /^item\/(commandExecution|fileChange)\/requestApproval$/.exec(method)?.[1];
@@ -51,61 +83,78 @@ export async function driveCodex(turn: Turn): Promise<Ending> {
       return { decision: permission.isAllowed ? "accept" : "decline" };
     },
   });
+  agent.interrupt = () =>
+    new Promise<void>((resolve) => {
+      onRest = resolve;
+      if (turns.size === 0) resolve();
+      for (const [thread, turnId] of turns)
+        rpc.request("turn/interrupt", { threadId: thread, turnId }).catch(() => resolve());
+    });
 
   async function converse(): Promise<Ending> {
-    const thread = await openThread(rpc, turn.order);
-    if (typeof thread !== "string") return thread;
-    threadId = thread;
-    turn.setSession(thread);
+    const opened = await openThread(rpc, turn.order);
+    if ("outcome" in opened) return opened;
+    threadId = opened.thread.id;
+    meter.setModel(threadId, opened.model);
+    const { unpriced } = turn.report;
+    if (unpriced !== null && turn.order.budget_usd !== null)
+      return { outcome: "unpriced", error: unpriced };
+    turn.setSession(threadId);
 
-    const input = (text: string) => [{ type: "text", text }];
-    const started = await rpc.request<{ turn: { id: string } }>("turn/start", {
-      threadId,
-      input: input(inputOf(turn.order)),
-      effort: turn.order.reasoning_effort,
-    });
+    const first = await startTurn(inputOf(turn.order));
     turn.onMessage(({ id, text }) => {
       const steer = {
         threadId,
-        expectedTurnId: started.turn.id,
+        expectedTurnId: turns.get(threadId) ?? first.turn.id,
         clientUserMessageId: `steer-${id}`,
       };
       // If the turn has just ended, the message stays pending and starts the next launch.
       rpc.request("turn/steer", { ...steer, input: input(text) }).catch(() => undefined);
     });
-    return finished;
+    return ending.ended;
   }
-
-  const died = agent.exited.then(
-    (): Ending => ({ outcome: threadId ? "failed" : "not_started", error: agent.describeExit() }),
-  );
-  return Promise.race([converse(), died]);
+  return Promise.race([
+    converse(),
+    agent.exited.then(() => describeDeath(agent, threadId !== undefined)),
+  ]);
 }
 
-function handle(turn: Turn, method: string, params: CodexParams): Ending | undefined {
+/** Gives an ending only for a failure. A subagent's is its parent's to deal with. */
+function handle(
+  turn: Turn,
+  method: string,
+  params: CodexParams,
+  isOwn: boolean,
+): Ending | undefined {
   const { report } = turn;
-  const { item, tokenUsage, rateLimits, error } = params;
+  const { item, rateLimits, error } = params;
+  if (!isKnown(method, params)) noteUnknown(turn, { method, params });
   const entry = item && (method === "item/started" ? callOf(item) : resultOf(item));
   if (entry) turn.emit(entry);
-  if (entry?.kind === "assistant") report.reply = entry.text;
+  if (entry?.kind === "assistant" && isOwn) report.reply = entry.text;
 
   const steered = method === "item/completed" && /^steer-(\d+)$/.exec(item?.clientId ?? "");
   if (steered) report.steered.push(Number(steered[1]));
   if (rateLimits && windowsOf(rateLimits).length > 0) report.windows = windowsOf(rateLimits);
-  if (tokenUsage) {
-    const { inputTokens, cachedInputTokens: cached_tokens, outputTokens } = tokenUsage.total;
-    const input_tokens = inputTokens - cached_tokens;
-    recordTotals(turn, { input_tokens, cached_tokens, output_tokens: outputTokens });
-  }
+
   if (method === "error" && error) turn.emit({ kind: "notice", text: error.message });
 
-  if (method !== "turn/completed") return undefined;
-  if (params.turn?.status === "completed") return COMPLETED;
+  if (method !== "turn/completed" || !isOwn || params.turn?.status === "completed")
+    return undefined;
   const failure = params.turn?.error ?? { message: `Codex's turn was ${params.turn?.status}.` };
-  return { outcome: outcomeOfError(failure), error: failure.message };
+  const outcome = outcomeOfError(failure);
+  return {
+    outcome: outcome === "unresumable" ? outcomeOfFullContext(turn) : outcome,
+    error: failure.message,
+  };
 }
 
-async function openThread(rpc: Rpc, order: Order): Promise<string | Ending> {
+interface Opened {
+  readonly thread: { readonly id: string };
+  readonly model: string;
+}
+
+async function openThread(rpc: Rpc, order: Order): Promise<Opened | Ending> {
   await rpc.request("initialize", { clientInfo: { name: "sluice", version: "1" } });
   rpc.notify("initialized");
   // Naming `cwd` here would make Codex write the folder into the user's config as trusted.
@@ -118,10 +167,9 @@ async function openThread(rpc: Rpc, order: Order): Promise<string | Ending> {
   };
   const resume = { threadId: order.session_ref, excludeTurns: true };
   try {
-    const { thread } = await (order.session_ref === null
-      ? rpc.request<{ thread: { id: string } }>("thread/start", settings)
-      : rpc.request<{ thread: { id: string } }>("thread/resume", { ...settings, ...resume }));
-    return thread.id;
+    return await (order.session_ref === null
+      ? rpc.request<Opened>("thread/start", settings)
+      : rpc.request<Opened>("thread/resume", { ...settings, ...resume }));
   } catch (error) {
     const isUnknown = order.session_ref !== null && !/\bMCP\b/.test(messageOf(error));
     return { outcome: isUnknown ? "unresumable" : "not_started", error: messageOf(error) };
@@ -135,7 +183,7 @@ export function codexSandbox(order: Order): string {
 export function codexSettings(order: Order): Record<string, unknown> {
   return {
     "sandbox_workspace_write.network_access": true,
-    "sandbox_workspace_write.writable_roots": [join(order.cwd, ".git")],
+    "sandbox_workspace_write.writable_roots": writableRoots(order),
     [`mcp_servers.${MCP_NAME}.url`]: mcpUrlOf(order),
     [`mcp_servers.${MCP_NAME}.bearer_token_env_var`]: "SLUICE_TOKEN",
     [`mcp_servers.${MCP_NAME}.default_tools_approval_mode`]: "approve",
@@ -150,4 +198,15 @@ async function withoutUserServers(rpc: Rpc, order: Order): Promise<Record<string
   });
   const names = Object.keys(config.mcp_servers ?? {}).filter((name) => name !== MCP_NAME);
   return Object.fromEntries(names.map((name) => [`mcp_servers.${name}.enabled`, false]));
+}
+
+/** Codex guards these folders of a worktree, and all of the home, unless they are named. */
+function writableRoots(order: Order): string[] {
+  const guarded = [".git", ".codex", ".agents"]
+    .map((name) => join(order.cwd, name))
+    .filter(existsSync);
+  const { HOME } = order.env;
+  return HOME && codexSandbox(order) === "workspace-write"
+    ? [...guarded, ...preparePackageCaches(HOME)]
+    : guarded;
 }

@@ -1,7 +1,9 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import type { Usage } from "../../contract/jobs/index.ts";
+import { type Usage } from "../../contract/cost.ts";
+import { LaunchOutcome } from "../../contract/jobs/index.ts";
 import type { Exit, Order } from "../supervisor/order.ts";
 import type { Entry } from "../supervisor/spool.ts";
+import { shorten } from "../text.ts";
 
 /** The name under which an engine knows Sluice's MCP server. */
 export const MCP_NAME = "sluice";
@@ -9,7 +11,7 @@ export const MCP_NAME = "sluice";
 export type Ending = Pick<Exit, "outcome" | "error">;
 
 /** A driver fills this in as it learns, so that a turn that is cut short still reports it. */
-export type Report = Pick<Exit, "reply" | "usage" | "meter" | "windows" | "steered">;
+export type Report = Pick<Exit, "reply" | "usage" | "unpriced" | "meter" | "windows" | "steered">;
 
 export type Permission = { isAllowed: true } | { isAllowed: false; reason: string };
 
@@ -20,6 +22,8 @@ export interface Agent {
   describeExit(): string;
   /** A driver that holds output back sets this, and it is called however the turn ends. */
   flush?: () => void;
+  /** Before a turn is cut short, this stops the model and learns what the last call used. */
+  interrupt?: () => Promise<unknown>;
 }
 
 /** What the supervisor offers a driver. */
@@ -28,6 +32,10 @@ export interface Turn {
   readonly report: Report;
   start(argv: readonly string[], options?: { isWrapped?: boolean }): Agent;
   emit(entry: Entry): void;
+  /** All that this launch has used so far. */
+  setUsage(usage: Usage): void;
+  /** The cost of some of it cannot be known. Under a cost bound, the turn ends at its next step. */
+  lacksPrice(reason: string): void;
   /** The engine's own id for the conversation, as soon as it is known. */
   setSession(ref: string): void;
   /** For engines that can be steered. Add a message to `report.steered` once it has arrived. */
@@ -59,23 +67,29 @@ export function joinParts(...parts: readonly string[]): string {
   return parts.filter((part) => part !== "").join("\n\n");
 }
 
-/** Records figures that the engine counts over the whole session, as this launch's share. */
-export function recordTotals({ order, report }: Turn, totals: Partial<Usage>): void {
-  const share = (name: keyof Usage) => {
-    const total = totals[name];
-    if (total === undefined) return report.usage[name];
-    // A total that went down was started afresh.
-    return total >= order.meter[name] ? total - order.meter[name] : total;
-  };
-  report.meter = { ...report.meter, ...totals };
-  report.usage = {
-    input_tokens: share("input_tokens"),
-    output_tokens: share("output_tokens"),
-    cached_tokens: share("cached_tokens"),
-    cost_usd: share("cost_usd"),
-  };
+/** Keeps what a newer engine says, and Sluice does not know, where a person can see it. */
+export function noteUnknown(turn: Turn, event: unknown): void {
+  turn.emit({
+    kind: "notice",
+    text: `An event that Sluice does not know: ${shorten(describeInput(event), 2_000)}`,
+  });
 }
 
 export function describeInput(input: unknown): string {
   return typeof input === "string" ? input : (JSON.stringify(input) ?? "");
+}
+
+/** A fresh session has room again, unless this one was fresh and had none from the start. */
+export function outcomeOfFullContext({ order, report }: Turn): LaunchOutcome {
+  return order.session_ref === null && report.usage.output_tokens === 0 ? "failed" : "unresumable";
+}
+
+/** For a program that exited in the middle of things. One that is too old would fail every task. */
+export function describeDeath(agent: Agent, hasBegun: boolean): Ending {
+  const error = agent.describeExit();
+  if (hasBegun) return { outcome: "failed", error };
+  const isTooOld = /unknown option|unrecognized subcommand|unexpected argument/i.test(error);
+  return isTooOld
+    ? { outcome: "logged_out", error: `The program is too old. Update it. ${error}` }
+    : { outcome: "not_started", error };
 }

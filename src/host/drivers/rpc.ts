@@ -16,7 +16,7 @@ export interface RpcHandlers<Params> {
 }
 
 /** JSON-RPC over an agent's pipes, one message a line. */
-export function connectRpc<Params>({ child }: Agent, handlers: RpcHandlers<Params>) {
+export function connectRpc<Params>({ child }: Pick<Agent, "child">, handlers: RpcHandlers<Params>) {
   const send = (message: object) => child.stdin.write(`${JSON.stringify(message)}\n`);
   const waiting = new Map<number | string, (reply: Message<Params>) => void>();
   let lastId = 0;
@@ -29,9 +29,8 @@ export function connectRpc<Params>({ child }: Agent, handlers: RpcHandlers<Param
   readJsonLines<Message<Params>>(child.stdout, (message) => {
     const { id, method, params } = message;
     if (method === undefined) waiting.get(id ?? "")?.(message);
-    else if (params === undefined) return;
-    else if (id === undefined) handlers.onNotification(method, params);
-    else void respond(id, method, params);
+    else if (id === undefined) handlers.onNotification(method, params ?? Object());
+    else void respond(id, method, params ?? Object());
   });
 
   return {

@@ -20,6 +20,7 @@ import { type Entered, enterPlace } from "./place.ts";
 import { prepareSpare, takeSupervisor } from "./spawn.ts";
 import { exitWith, followSupervisor } from "./supervisor.ts";
 import { startUpload } from "./upload.ts";
+import { reportUsage } from "./usage.ts";
 
 export interface Launch {
   readonly id: string;
@@ -56,9 +57,12 @@ export async function runLaunch(context: JobContext, launch: Launch): Promise<La
 
   const upload = startUpload(launch.link.client, launch.id, launchFiles(folder).spool, signal);
   const unwatch = await reportPacket(paths, launch);
-  const exit = await followSupervisor(folder, { child, signal, onChange: upload.notice }).finally(
-    unwatch,
-  );
+  const noticeUsage = reportUsage(folder, launch.link, launch.spec);
+  function onChange(): void {
+    upload.notice();
+    noticeUsage();
+  }
+  const exit = await followSupervisor(folder, { child, signal, onChange }).finally(unwatch);
   const [result] = await Promise.all([conclude(context, launch, exit), upload.finish()]);
   return result;
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import type { LaunchSpec, Usage } from "../../contract/jobs/index.ts";
+import { NO_USAGE, type Usage } from "../../contract/cost.ts";
+import type { LaunchSpec } from "../../contract/jobs/index.ts";
 import { type HostProfile, isRunnable } from "../config.ts";
 import { portEnvironment, profileEnvironment, untrustedEnvironment } from "../environment.ts";
 import { readRecord, writeRecord } from "../files.ts";
@@ -7,7 +8,7 @@ import { SetupError } from "../host-error.ts";
 import { agentMark, homeMark, type JobContext } from "../jobs/context.ts";
 import type { HostPaths } from "../paths.ts";
 import { findProgram } from "../processes/find-program.ts";
-import { type Exit, launchFiles, NO_USAGE, type Order } from "../supervisor/order.ts";
+import { type Exit, launchFiles, type Order } from "../supervisor/order.ts";
 import { wrapperFor } from "../wrapper.ts";
 import type { Entered } from "./place.ts";
 
@@ -65,6 +66,7 @@ export function composeOrder(
     notices: entered.notice ? [entered.notice] : [],
     prompt: entered.notice ? `From Sluice:\n${entered.notice}\n\n${spec.prompt}` : spec.prompt,
     masked,
+    prices: context.config.prices,
     wrapper: wrapperFor(context, {
       folder: entered.cwd,
       mirror: entered.mirror,
@@ -77,6 +79,8 @@ export function composeOrder(
       ...untrustedEnvironment(paths),
       ...portEnvironment(entered.port),
       ...profileEnvironment(profile),
+      // Without it, Claude Code does not say when its subagents have ended too.
+      ...(profile.engine === "claude" && { CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1" }),
       SLUICE_URL: server.url,
       SLUICE_WORKSPACE: server.workspace,
       SLUICE_TOKEN: server.token,

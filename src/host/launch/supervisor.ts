@@ -1,4 +1,5 @@
 import type { ChildProcess } from "node:child_process";
+import { NO_USAGE } from "../../contract/cost.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
 import { readRecord, readText, writeRecord } from "../files.ts";
 import { isAlive, signalProcess } from "../processes/identity.ts";
@@ -8,7 +9,6 @@ import {
   type Control,
   type Exit,
   launchFiles,
-  NO_USAGE,
   type Progress,
 } from "../supervisor/order.ts";
 import { createWaker } from "../waker.ts";
@@ -59,14 +59,23 @@ export async function followSupervisor(
 }
 
 export function exitWith(outcome: Exit["outcome"], error: string | null, ref: string | null): Exit {
-  const nothing = { reply: "", usage: NO_USAGE, meter: NO_USAGE, windows: [], steered: [] };
+  const nothing = {
+    reply: "",
+    usage: NO_USAGE,
+    meter: NO_USAGE,
+    unpriced: null,
+    windows: [],
+    steered: [],
+  };
   return { outcome, error, session_ref: ref, ...nothing };
 }
 
 function describeLoss(folder: string): Exit {
   const files = launchFiles(folder);
-  const ref = readRecord<Progress>(files.progress)?.session_ref ?? null;
+  const { session_ref = null, usage = NO_USAGE } = readRecord<Progress>(files.progress) ?? {};
   const crash = readText(files.log)?.trim();
-  if (crash) return exitWith("failed", `Its supervisor crashed: ${crash.slice(0, 2_000)}`, ref);
-  return exitWith("interrupted", "Its supervisor was killed, or the machine restarted.", ref);
+  const exit = crash
+    ? exitWith("failed", `Its supervisor crashed: ${crash.slice(0, 2_000)}`, session_ref)
+    : exitWith("interrupted", "Its supervisor was killed, or the machine restarted.", session_ref);
+  return { ...exit, usage };
 }

@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import type { LaunchResult, LaunchSpec, Usage } from "../../contract/jobs/index.ts";
+import { type Usage } from "../../contract/cost.ts";
+import type { LaunchResult, LaunchSpec } from "../../contract/jobs/index.ts";
 import type { Assignment } from "../../contract/sync.ts";
-import type { HostProfile } from "../config.ts";
+import type { HostConfig, HostProfile } from "../config.ts";
 import type { Environment } from "../environment.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 
@@ -10,8 +11,6 @@ export const SUPERVISOR_VERSION = 1;
 
 /** Tells a supervisor to read its control file. */
 export const CONTROL_SIGNAL = "SIGUSR2";
-
-export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 };
 
 /** All that a supervisor needs. It holds secrets, so it travels by stdin. */
 export interface Order
@@ -30,6 +29,7 @@ export interface Order
   readonly progress_file: string | null;
   /** The session's running totals as the engine last reported them. */
   readonly meter: Usage;
+  readonly prices: HostConfig["prices"];
   readonly notices: readonly string[];
   /** Values that the transcript must not show. */
   readonly masked: readonly string[];
@@ -43,9 +43,11 @@ export interface Claim extends ProcessIdentity {
 export interface Progress {
   readonly agent?: ProcessIdentity;
   readonly session_ref: string | null;
+  /** The host reports this as the turn goes on. */
+  readonly usage?: Usage;
 }
 
-export type Control = Pick<Assignment, "stop" | "messages">;
+export type Control = Pick<Assignment, "stop" | "messages" | "budget_usd">;
 
 export type Exit = Omit<LaunchResult, "kind" | "worktree"> & { meter: Usage };
 

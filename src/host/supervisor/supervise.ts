@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { NO_USAGE } from "../../contract/cost.ts";
 import { LIMITS, SECOND_MS } from "../../contract/limits.ts";
 import type { Agent, Driver, Ending, Report, Turn } from "../drivers/driver.ts";
 import { readRecord, writeRecord } from "../files.ts";
@@ -8,20 +9,17 @@ import { endTree } from "../processes/tree.ts";
 import { createRedactor } from "../redact.ts";
 import { shorten } from "../text.ts";
 import { startAgent } from "./agent.ts";
+import { watchBudget } from "./budget.ts";
 import { startClocks } from "./clocks.ts";
-import {
-  CONTROL_SIGNAL,
-  type Control,
-  type Exit,
-  launchFiles,
-  NO_USAGE,
-  type Order,
-} from "./order.ts";
+import { CONTROL_SIGNAL, type Control, type Exit, launchFiles, type Order } from "./order.ts";
 import { askOwner } from "./permission.ts";
 import { openSpool } from "./spool.ts";
 
 /** How long an agent that has given its result may take to exit. */
 const EXIT_GRACE_MS = 3 * SECOND_MS;
+/** How long an interrupted agent may take to say what it has used. */
+const INTERRUPT_GRACE_MS = 2 * SECOND_MS;
+
 /** An engine may announce a tool call a moment after it began. */
 const ANNOUNCEMENT_MS = SECOND_MS;
 const STOPPED: Ending = { outcome: "stopped", error: null };
@@ -35,6 +33,7 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
     reply: "",
     usage: NO_USAGE,
     meter: order.meter,
+    unpriced: null,
     windows: [],
     steered: [],
   };
@@ -44,12 +43,13 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
   let leader: ProcessIdentity | undefined;
   let sessionRef = order.session_ref;
   const saveProgress = () =>
-    writeRecord(files.progress, { agent: leader, session_ref: sessionRef });
+    writeRecord(files.progress, { agent: leader, session_ref: sessionRef, usage: report.usage });
 
   let halt: (ending: Ending) => void = () => undefined;
   const halted = new Promise<Ending>((resolve) => (halt = resolve));
   const clocks = startClocks(order, halt);
 
+  const budget = watchBudget(order.budget_usd, report, halt);
   let control: Control = {};
   let deliver: Parameters<Turn["onMessage"]>[0] | undefined;
   const sent = new Set<number>();
@@ -59,6 +59,8 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
     if (control.stop && steps.size === 0) halt(STOPPED);
   }
   function obey(): void {
+    if (control.budget_usd !== undefined) budget.set(control.budget_usd);
+    budget.check(steps.size > 0);
     if (control.stop === "now") halt(STOPPED);
     if (control.stop === "after_step") setTimeout(stopBetweenSteps, ANNOUNCEMENT_MS);
     if (!deliver || control.stop) return;
@@ -83,8 +85,17 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
     },
     emit(entry) {
       spool.add(entry);
+      if (entry.kind === "tool" || entry.kind === "tool_result") budget.check(true);
       if (entry.kind === "tool" && entry.call) steps.add(entry.call);
       if (entry.kind === "tool_result" && steps.delete(entry.call ?? "")) stopBetweenSteps();
+    },
+    setUsage(usage) {
+      report.usage = { ...usage, unpriced_turns: report.unpriced === null ? undefined : 1 };
+      saveProgress();
+      budget.check(steps.size > 0);
+    },
+    lacksPrice(reason) {
+      report.unpriced ??= reason;
     },
     setSession(ref) {
       sessionRef = ref;
@@ -106,6 +117,8 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
   const ending = await Promise.race([halted, driven]);
   deliver = undefined;
 
+  if (agent?.interrupt && ending.outcome !== "completed")
+    await Promise.race([agent.interrupt(), agent.exited, sleep(INTERRUPT_GRACE_MS)]);
   if (agent && ending.outcome === "completed") await letExit(agent);
   else await endTree({ marks: [order.mark], leaders: leader ? [leader] : [] });
   agent?.flush?.();

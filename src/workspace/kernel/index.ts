@@ -1,5 +1,6 @@
 export * from "./authorize.ts";
 export * from "./calendar.ts";
+export * from "./daily-cost.ts";
 export * from "./errands.ts";
 export * from "./events.ts";
 export * from "./extension.ts";

@@ -28,10 +28,6 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function dollars(amount: number): string {
-  return `$${amount.toFixed(2)}`;
-}
-
 /** "a, b and 3 more". */
 export function listed(names: readonly string[], shown: number = 5): string {
   const head = names

@@ -14,8 +14,8 @@ import { findJob, orderJob } from "../machines/index.ts";
 import { splitModel } from "../projects/index.ts";
 import { listMessagesAfter, messages } from "./inbox.ts";
 import { ownerOf } from "./launching.ts";
+import { recordUsage } from "./spending.ts";
 import {
-  addUsage,
   type Conversation,
   conversations,
   getConversation,
@@ -52,7 +52,8 @@ export function describeSetback({ setback }: Conversation): string {
 export function endLaunch(tx: Tx, before: Conversation, result: LaunchResult): Conversation {
   const { outcome, error, reply, usage } = result;
   const id = assertFound(before.launch, "a live launch");
-  const launch = launches.update(tx, { id }, { outcome, error, reply, usage, ended_at: tx.now });
+  recordUsage(tx, { launch: id, usage });
+  const launch = launches.update(tx, { id }, { outcome, error, reply, ended_at: tx.now });
 
   const isConsumed = outcome === "completed" || (outcome === "stopped" && before.is_stopped);
   const hasFailed = FAILURES.includes(outcome);
@@ -74,7 +75,7 @@ export function endLaunch(tx: Tx, before: Conversation, result: LaunchResult): C
     interruptions: countInterruptions(before, outcome),
     retry_at: pauseMs > 0 ? tx.now + pauseMs : 0,
     idle_turns: isConsumed ? before.idle_turns : Math.max(0, before.idle_turns - 1),
-    usage: addUsage(before.usage, usage),
+
     active_at: tx.now,
   });
   if (hasFailed) {

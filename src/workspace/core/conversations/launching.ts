@@ -1,3 +1,4 @@
+import { NO_USAGE } from "../../../contract/cost.ts";
 import type { LaunchSpec, Place } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { isAmong, RESTRICTED_ROLES } from "../../../contract/roles.ts";
@@ -10,12 +11,11 @@ import {
   type Tx,
 } from "../../kernel/index.ts";
 import {
-  createJob,
   chooseProfile,
+  createJob,
   getMachine,
   type LaunchNeeds,
   type Machine,
-  NO_USAGE,
   needsOf,
 } from "../machines/index.ts";
 import {
@@ -28,6 +28,7 @@ import {
   splitModel,
 } from "../projects/index.ts";
 import { briefSections, buildContext, takePrompt } from "./prompt.ts";
+import { budgetLeft } from "./spending.ts";
 import { type Conversation, conversations, type Launch, launches } from "./store.ts";
 
 /** What a task adds to the launches in its worktree. */
@@ -132,6 +133,7 @@ export function startLaunch(
     context: session_ref === null ? buildContext(tx, before, profile.engine) : "",
     prompt,
     is_urgent: needs.start === "urgent",
+    budget_usd: budgetLeft(tx, before),
     timeout_ms: times.launch_timeout_minutes * MINUTE_MS,
     stall_ms: terms?.stall_ms ?? times.stall_minutes * MINUTE_MS,
   };
@@ -142,7 +144,8 @@ export function startLaunch(
   const isPortable = before.place.kind === "checkout";
   const held = isPortable ? needs : { ...needs, pinned: machine.id };
   const job = { id, name: "launch", key: id, kind: "launch", machine: machine.id } as const;
-  createJob(tx, ownerOf(before), { ...job, needs: held, token_terms }, spec);
+  const orders = spec.budget_usd === null ? {} : { budget_usd: spec.budget_usd };
+  createJob(tx, ownerOf(before), { ...job, needs: held, token_terms, orders }, spec);
 
   const launch = launches.insert(tx, {
     id,

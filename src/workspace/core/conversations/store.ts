@@ -1,15 +1,14 @@
+import { NO_USAGE, type Usage } from "../../../contract/cost.ts";
 import type { ModelRole } from "../../../contract/fields.ts";
 import {
   type ConversationRole,
   type LaunchOutcome,
   type PermissionMode,
   Place,
-  type Usage,
 } from "../../../contract/jobs/index.ts";
 import type { LaunchRole } from "../../../contract/roles.ts";
 import { table } from "../../../storage/table.ts";
 import { assertFound, type Streak, type Tx } from "../../kernel/index.ts";
-import { NO_USAGE } from "../machines/index.ts";
 
 /** Where its launches run. A task's module describes the worktree when a launch starts. */
 export type Whereabouts =
@@ -196,13 +195,4 @@ export function listLaunches(tx: Tx, conversation: string, limit: number): Launc
     conversation,
     limit,
   );
-}
-
-export function addUsage(total: Usage, more: Usage): Usage {
-  return {
-    input_tokens: total.input_tokens + more.input_tokens,
-    output_tokens: total.output_tokens + more.output_tokens,
-    cached_tokens: total.cached_tokens + more.cached_tokens,
-    cost_usd: total.cost_usd + more.cost_usd,
-  };
 }

@@ -51,7 +51,7 @@ export interface Job {
   /** For a launch: what its token may do, and the token's hash once the host has made it. */
   readonly token_terms: TokenTerms | null;
   readonly token_hash: string | null;
-  readonly orders: Pick<Assignment, "stop" | "messages">;
+  readonly orders: Pick<Assignment, "stop" | "messages" | "budget_usd">;
   /** When it was asked for, or got its result. */
   readonly changed_at: number;
 }
@@ -97,7 +97,7 @@ export function runJob<Kind extends JobKind>(
   createJob(
     tx,
     owner,
-    { name, key, kind, needs, machine, id: tx.newId(), token_terms: null },
+    { name, key, kind, needs, machine, id: tx.newId(), token_terms: null, orders: {} },
     spec,
   );
   return undefined;
@@ -106,7 +106,7 @@ export function runJob<Kind extends JobKind>(
 export function createJob(
   tx: Tx,
   owner: Subject,
-  job: Pick<Job, "name" | "key" | "id" | "kind" | "needs" | "machine" | "token_terms">,
+  job: Pick<Job, "name" | "key" | "id" | "kind" | "needs" | "machine" | "token_terms" | "orders">,
   spec: Pick<JobSpec, "kind">,
 ): void {
   jobs.insert(tx, {
@@ -118,7 +118,6 @@ export function createJob(
     result: null,
     error: null,
     token_hash: null,
-    orders: {},
     changed_at: tx.now,
   });
   if (job.machine === null) return;
@@ -165,7 +164,7 @@ export function finishJob(tx: Tx, job: Job, result: JobResult): void {
   tx.touch(job.owner_kind, job.owner_id);
 }
 
-/** Tells a live launch to stop, or gives it messages. */
+/** Tells a live launch to stop, or gives it messages or a new budget. */
 export function orderJob(tx: Tx, job: Job, orders: Job["orders"]): void {
   const merged = { ...job.orders, ...orders };
   if (job.machine === null || JSON.stringify(merged) === JSON.stringify(job.orders)) return;

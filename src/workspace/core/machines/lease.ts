@@ -1,3 +1,4 @@
+import { NO_USAGE } from "../../../contract/cost.ts";
 import { type LaunchOutcome, type LaunchResult } from "../../../contract/jobs/index.ts";
 import { LEASE_MS, SECOND_MS, SYNC_WITH_DOORBELL_MS } from "../../../contract/limits.ts";
 import { postpone, record, schedule, type Tx } from "../../kernel/index.ts";
@@ -6,8 +7,6 @@ import { getMachine, machines } from "./store.ts";
 
 const TIMER_LATE_MS = 30 * SECOND_MS;
 const WAKE_GRACE_MS = SYNC_WITH_DOORBELL_MS + 30 * SECOND_MS;
-
-export const NO_USAGE = { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 };
 
 /** The timer moves only when it would fire before the next sync, so a machine at rest is cheap. */
 export function renewLease(tx: Tx, machine: string): void {
@@ -53,6 +52,7 @@ export function launchResult(outcome: LaunchOutcome, error: string): LaunchResul
     reply: "",
     session_ref: null,
     usage: NO_USAGE,
+    unpriced: null,
     windows: [],
     steered: [],
     worktree: null,

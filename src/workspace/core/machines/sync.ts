@@ -1,3 +1,4 @@
+import { Usage } from "../../../contract/cost.ts";
 import { SetAside } from "../../../contract/jobs/index.ts";
 import { syncMachine } from "../../../contract/operations/machines.ts";
 import {
@@ -28,6 +29,9 @@ import { getMachine, type Machine, machines, offerSlots } from "./store.ts";
 /** The conversations on a machine whose leftover processes may live on. */
 export const lingeringSessions = survey<Machine, string>();
 
+/** All that a running launch has used so far. */
+export const usageReported = hook<{ launch: string; usage: Usage }>();
+
 export const workSetAside = hook<SetAside & { machine: string }>();
 
 export function callingMachine(tx: Tx): Target<Machine> {
@@ -50,7 +54,10 @@ export const handleSync = handler(syncMachine, {
     const held = new Map(request.jobs.map((job) => [job.id, job]));
     for (const job of listAssignedJobs(tx, machine.id)) {
       const report = held.get(job.id);
-      if (report?.attempt === job.attempt) acceptReport(tx, job, report);
+      if (report?.attempt !== job.attempt) continue;
+      if (report.usage && job.kind === "launch")
+        usageReported.run(tx, { launch: job.id, usage: report.usage });
+      acceptReport(tx, job, report);
     }
 
     return (after) => {
@@ -87,7 +94,7 @@ function recordPresence(tx: Tx, machine: Machine, request: SyncRequest): void {
 
 /** The part of a report that is not just capacity. */
 function abilities(report: MachineReport | null): string {
-  return JSON.stringify([report?.profiles, report?.labels, report?.os]);
+  return JSON.stringify([report?.profiles, report?.labels, report?.os, report?.pricing]);
 }
 
 function acceptReport(tx: Tx, job: Job, { result, error, token_hash }: HeldJob): void {

@@ -1,3 +1,4 @@
+import { NO_USAGE } from "../../../contract/cost.ts";
 import type { Priority } from "../../../contract/fields.ts";
 import type { PermissionMode } from "../../../contract/jobs/index.ts";
 import { LIMITS } from "../../../contract/limits.ts";
@@ -11,7 +12,6 @@ import {
   post,
   updateConversation,
 } from "../conversations/index.ts";
-import { NO_USAGE } from "../machines/index.ts";
 import { modelFor, type Project, policyOf } from "../projects/index.ts";
 import { laneOf } from "./queue.ts";
 import { type Intake, placeOf, type Task, type TaskOptions, tasks } from "./store.ts";

@@ -8,6 +8,7 @@ import {
   launchHolds,
   launchStarted,
   messagePosted,
+  spent,
   worktreeTerms,
 } from "../conversations/index.ts";
 import { baseChanged, machineRevoked, projectLeaving, workSetAside } from "../machines/index.ts";
@@ -17,7 +18,7 @@ import { answerDependencyAsk } from "./graph.ts";
 import { handlers } from "./handlers.ts";
 import { answerPushAsk } from "./held-pushes.ts";
 import { noteKeptWork } from "./kept.ts";
-import { noteLaunchEnd, noteLaunchStart } from "./launches.ts";
+import { addTaskUsage, noteLaunchEnd, noteLaunchStart } from "./launches.ts";
 import { reconcileQueue } from "./queue.ts";
 import { reconcileTask, touchTasks } from "./reconcile.ts";
 import { followProjectBase } from "./retargeting.ts";
@@ -72,6 +73,7 @@ export const tasksModule = defineModule({
     launchHolds.add(worktreeHolds),
     launchStarted.add(noteLaunchStart),
     launchEnded.add(noteLaunchEnd),
+    spent.add(addTaskUsage),
     messagePosted.add((tx, { conversation }) => {
       if (conversation.task !== null) tx.touch("task", conversation.task);
     }),

@@ -1,7 +1,7 @@
+import { addUsage, Usage } from "../../../contract/cost.ts";
 import { clipStart, type Tx } from "../../kernel/index.ts";
 import { withdrawTaskAsks } from "../asks/index.ts";
 import {
-  addUsage,
   type Conversation,
   type Launch,
   type LaunchEnding,
@@ -30,8 +30,7 @@ export function noteLaunchStart(
 
 export function noteLaunchEnd(tx: Tx, { conversation, launch, result }: LaunchEnding): void {
   if (conversation.task === null) return;
-  const before = taskOf(tx, conversation);
-  const task = updateTask(tx, before, { usage: addUsage(before.usage, result.usage) });
+  const task = taskOf(tx, conversation);
   tx.touch("task", task.id);
   const isWorker = conversation.id === task.session && launch.access !== "handoff";
   // A launch that was superseded by a move says nothing about the worktree of today.
@@ -47,4 +46,13 @@ export function noteLaunchEnd(tx: Tx, { conversation, launch, result }: LaunchEn
   const hasMoved = worktree.head !== task.head?.sha;
   if (hasMoved && worktree.has_changes) updateConversation(tx, conversation.id, { idle_turns: 0 });
   receiveWorktree(tx, task, worktree, turn);
+}
+
+export function addTaskUsage(
+  tx: Tx,
+  { conversation, usage }: { conversation: Conversation; usage: Usage },
+): void {
+  if (conversation.task === null) return;
+  const task = taskOf(tx, conversation);
+  updateTask(tx, task, { usage: addUsage(task.usage, usage) });
 }

@@ -1,10 +1,10 @@
+import { type Usage } from "../../../contract/cost.ts";
 import type { Model, Priority } from "../../../contract/fields.ts";
 import type {
   Commit,
   Pull,
   ResultOf,
   SpecOf,
-  Usage,
   WorktreePlace,
   WorktreeState,
 } from "../../../contract/jobs/index.ts";

@@ -1,5 +1,6 @@
+import { addUsage, describeCost, NO_USAGE } from "../../../contract/cost.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
-import { dollars, listed, plural, record, type Tx } from "../../kernel/index.ts";
+import { listed, plural, record, type Tx } from "../../kernel/index.ts";
 import { stopWorkers } from "./halting.ts";
 import { advanceIntegration, offerIntegration } from "./integration.ts";
 import { advancePlanning } from "./planning.ts";
@@ -56,7 +57,9 @@ function comeToRest(tx: Tx, batch: Batch, standings: readonly Standing[]): void 
 
 function summarize(tx: Tx, batch: Batch, standings: readonly Standing[]): string {
   const minutes = Math.max(1, Math.round((tx.now - batch.created_at) / MINUTE_MS));
-  const cost = standings.reduce((sum, { task }) => sum + task.usage.cost_usd, 0);
+  const cost = describeCost(
+    standings.reduce((sum, { task }) => addUsage(sum, task.usage), NO_USAGE),
+  );
   const others = (["failed", "stalled", "blocked", "skipped", "pending"] as const).flatMap(
     (status) => {
       const ids = idsOf(having(standings, status));
@@ -64,6 +67,6 @@ function summarize(tx: Tx, batch: Batch, standings: readonly Standing[]): string
     },
   );
   const landed = `${having(standings, "succeeded").length} of ${plural(standings.length, "packet")} landed`;
-  const spent = cost > 0 ? `, for ${dollars(cost)}` : "";
+  const spent = cost === undefined ? "" : ` (cost: ${cost})`;
   return `The batch ${batch.branch} is ${batch.state}: ${landed} in ${minutes} min${spent}.${others.join("")}`;
 }

@@ -1,6 +1,11 @@
+import { dollars, Usage } from "../../../contract/cost.ts";
 import { type Ask, raiseAsk, withdrawTaskAsks } from "../../core/asks/index.ts";
-import type { Conversation, LaunchEnding } from "../../core/conversations/index.ts";
-import { hasPending, listTaskConversations } from "../../core/conversations/index.ts";
+import {
+  budgetLeft,
+  type Conversation,
+  hasPending,
+  listTaskConversations,
+} from "../../core/conversations/index.ts";
 import {
   findTask,
   getTask,
@@ -10,9 +15,8 @@ import {
   updateTask,
 } from "../../core/tasks/index.ts";
 import {
-  addToCounter,
+  addDayCost,
   dayOf,
-  dollars,
   type Hold,
   nextTimeOfDay,
   readCounter,
@@ -22,7 +26,7 @@ import {
   schedule,
   type Tx,
 } from "../../kernel/index.ts";
-import { addToNight } from "./night.ts";
+import { addToNight, night } from "./night.ts";
 
 export function costToday(tx: Tx): number {
   return readCounter(tx, `cost:${dayOf(tx, tx.now)}`);
@@ -35,16 +39,35 @@ export function dayBudgetHolds(tx: Tx, stage: Stage): Hold | undefined {
   return { kind: "budget", reason };
 }
 
-/** Each launch reports only what it used itself, so a resumed conversation is never counted twice. */
-export function countCost(tx: Tx, { result: { usage } }: LaunchEnding): void {
-  if (usage.cost_usd === 0) return;
+/** Runs as the money is spent, in the middle of turns. */
+export function countCost(
+  tx: Tx,
+  { conversation, usage }: { conversation: Conversation; usage: Usage },
+): void {
   const wasHeld = dayBudgetHolds(tx, "launch") !== undefined;
-  addToCounter(tx, `cost:${dayOf(tx, tx.now)}`, usage.cost_usd);
-  addToNight(tx, 0, usage.cost_usd);
-
+  addDayCost(tx, dayOf(tx, tx.now), usage);
+  addToNight(tx, 0, usage);
   const hold = dayBudgetHolds(tx, "launch");
   if (hold && !wasHeld) record(tx, "bound_reached", hold.reason);
+  if (budgetLeft(tx, conversation) === 0) tx.touch("budgets");
   wakeAtMidnight(tx);
+}
+
+export function listBudgetsLeft(tx: Tx, { task: id }: Pick<Conversation, "task">): number[] {
+  const { day_budget_usd, task_budget_usd } = readSettings(tx);
+  const task = id !== null && task_budget_usd !== null ? getTask(tx, id) : undefined;
+  const current = night.get(tx);
+  const bounds = [
+    [day_budget_usd, day_budget_usd === null ? 0 : costToday(tx)],
+    [current?.max_cost_usd ?? null, current?.cost_usd ?? 0],
+    [task ? budgetOf(tx, task) : null, task?.usage.cost_usd ?? 0],
+  ] as const;
+  return bounds.flatMap(([bound, used]) => (bound === null ? [] : bound - used));
+}
+
+function budgetOf(tx: Tx, task: Task): number | null {
+  const each = readSettings(tx).task_budget_usd;
+  return each === null ? null : each + (task.options.extra_budget_usd ?? 0);
 }
 
 export function wakeAtMidnight(tx: Tx): void {
@@ -52,8 +75,7 @@ export function wakeAtMidnight(tx: Tx): void {
 }
 
 function spentBudget(tx: Tx, task: Task): number | null {
-  const each = readSettings(tx).task_budget_usd;
-  const budget = each === null ? null : each + (task.options.extra_budget_usd ?? 0);
+  const budget = budgetOf(tx, task);
   return budget !== null && task.usage.cost_usd >= budget ? budget : null;
 }
 

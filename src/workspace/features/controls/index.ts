@@ -1,16 +1,19 @@
 import { getWorkspace } from "../../../contract/operations/workspace.ts";
-import { askAnswered, asks } from "../../core/asks/index.ts";
-import { launchEnded, launchHolds } from "../../core/conversations/index.ts";
+import { askAnswered, asks, troubles } from "../../core/asks/index.ts";
+import { budgetsLeft, launchEnded, launchHolds, spent } from "../../core/conversations/index.ts";
 import { mergeAllowance } from "../../core/landings/index.ts";
-import { armers, countTasks, starting, taskEnded } from "../../core/tasks/index.ts";
+import { armers, countTasks, starting, taskEnded, taskRequested } from "../../core/tasks/index.ts";
 import {
+  dayOf,
   defineModule,
   distinctHolds,
   faultHolds,
   guards,
   handler,
+  readDayCost,
   readSettings,
   reconciles,
+  settingsChanged,
   wholeWorkspace,
   workspaceHolds,
 } from "../../kernel/index.ts";
@@ -20,6 +23,7 @@ import {
   costToday,
   countCost,
   dayBudgetHolds,
+  listBudgetsLeft,
   taskBudgetHolds,
   wakeAtMidnight,
 } from "./budgets.ts";
@@ -39,6 +43,14 @@ import {
   reconcileNight,
 } from "./night.ts";
 import { halt, haltHolds, leadHolds, pauseHandlers, refuseWhileHalted } from "./pause.ts";
+import {
+  listUnpricedWork,
+  notePricing,
+  refuseUnpricedTask,
+  refuseUnpricedWork,
+  reviewUnpriced,
+  unpricedHold,
+} from "./unpriced.ts";
 
 const overview = handler(getWorkspace, {
   target: wholeWorkspace,
@@ -48,6 +60,7 @@ const overview = handler(getWorkspace, {
     tasks: countTasks(tx),
     open_asks: asks.count(tx, "WHERE state = 'open'"),
     cost_today_usd: costToday(tx),
+    cost_today: readDayCost(tx, dayOf(tx, tx.now)),
     is_paused: halt.get(tx) !== null,
     is_stopped: halt.get(tx) === "stopped",
     night: night.get(tx),
@@ -70,8 +83,18 @@ export const controlsModule = defineModule({
     starting.add(refuseDuringMaintenance),
     armers.add(nightArms),
     mergeAllowance.add(mergesLeft),
-    launchEnded.add(countCost),
-    taskEnded.add((tx, task) => addToNight(tx, Number(task.receipt !== null), 0)),
+    spent.add(countCost),
+    budgetsLeft.add(listBudgetsLeft),
+    launchEnded.add(notePricing),
+    launchHolds.add(unpricedHold),
+    troubles.add(listUnpricedWork),
+    taskRequested.add(refuseUnpricedTask),
+    settingsChanged.add((tx, { day_budget_usd, task_budget_usd }) => {
+      if (typeof (day_budget_usd ?? task_budget_usd) === "number") refuseUnpricedWork(tx);
+    }),
+    reconciles("conversation", reviewUnpriced),
+    reconciles("everything", reviewUnpriced),
+    taskEnded.add((tx, task) => addToNight(tx, Number(task.receipt !== null))),
     askAnswered.add(answerBudgetAsk),
     reconciles("task", askForBudget),
     reconciles("night", reconcileNight),

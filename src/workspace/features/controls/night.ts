@@ -1,3 +1,4 @@
+import { addCost, Cost, describeCost, dollars, NO_USAGE } from "../../../contract/cost.ts";
 import * as operations from "../../../contract/operations/controls.ts";
 import type { Night } from "../../../contract/views/settings.ts";
 import { awaitsApproval } from "../../core/gates/index.ts";
@@ -13,7 +14,6 @@ import {
   assertFound,
   cell,
   clockTime,
-  dollars,
   type Hold,
   handler,
   listed,
@@ -26,6 +26,7 @@ import {
   type Tx,
   wholeWorkspace,
 } from "../../kernel/index.ts";
+import { refuseUnpricedWork } from "./unpriced.ts";
 
 export const night = cell<Night | null>("night", null);
 
@@ -68,10 +69,10 @@ export function mergesLeft(tx: Tx): number | undefined {
   );
 }
 
-export function addToNight(tx: Tx, merges: number, cost: number): void {
+export function addToNight(tx: Tx, merges: number, cost: Cost = NO_USAGE): void {
   const current = night.get(tx);
-  if (!current || (merges === 0 && cost === 0)) return;
-  night.set(tx, { ...current, merges: current.merges + merges, cost_usd: current.cost_usd + cost });
+  if (!current || (merges === 0 && cost.cost_usd === 0 && !cost.unpriced_turns)) return;
+  night.set(tx, { ...current, merges: current.merges + merges, ...addCost(current, cost) });
   tx.touch("night");
 }
 
@@ -133,6 +134,7 @@ const start = handler(operations.startNight, {
       left_waiting.map(({ id }) => id),
     );
     night.set(tx, started);
+    if (max_cost_usd !== null) refuseUnpricedWork(tx);
 
     const but =
       left_waiting.length > 0 ? `, but for ${listed(left_waiting.map(({ name }) => name))}` : "";
@@ -151,7 +153,7 @@ const end = handler(operations.endNight, {
     if (ended)
       logDecision(
         tx,
-        `The night was ended, after ${plural(ended.merges, "merge")} and ${dollars(ended.cost_usd)}.`,
+        `The night was ended, after ${plural(ended.merges, "merge")} and ${describeCost(ended) ?? "no reported cost"}.`,
       );
     tx.touch("everything");
     return { night: ended };

@@ -91,7 +91,7 @@ export function noteLogout(tx: Tx, machine: Machine, profile: Profile, cause: st
     record(
       tx,
       "profile_logged_out",
-      `The agent ${profile.name} on ${machine.name} is logged out, so its tasks wait. ${error}`,
+      `The agent ${profile.name} on ${machine.name} is logged out or cannot work, so its tasks wait. ${error}`,
     );
   }
   logouts.put(tx, {
@@ -119,7 +119,7 @@ export function accountHolds(
 ): Hold | undefined {
   const logout = findLogout(tx, machine, profile);
   if (logout && logout.retry_at > tx.now) {
-    const reason = `The agent ${profile.name} on ${machine.name} is logged out. Log it in there; it is tried again at ${clockTime(tx, logout.retry_at)}, or on \`resume_profile\`.`;
+    const reason = `The agent ${profile.name} on ${machine.name} is logged out or cannot work: ${logout.error} Mend that there; it is tried again at ${clockTime(tx, logout.retry_at)}, or on \`resume_profile\`.`;
     return { kind: "logged_out", reason };
   }
   const until = limitedUntil(tx, profile);

@@ -1,9 +1,9 @@
+import { describeCost } from "../../../contract/cost.ts";
 import type { Output } from "../../../contract/index.ts";
 import { listOpenAsks } from "../../core/asks/index.ts";
 import { describeTask, listStartedTasks, pageTasks } from "../../core/tasks/index.ts";
 import {
   cell,
-  dollars,
   listed,
   nextTimeOfDay,
   plural,
@@ -37,13 +37,14 @@ export function digestSince(tx: Tx, since: number): Output<"get_digest"> {
     merged: listEnded(tx, "merged", since, LISTED).map(describe),
     failed: listEnded(tx, "failed", since, LISTED).map(describe),
     stuck: stuck.slice(0, LISTED),
-    cost_usd: spentSince(tx, since),
+    ...spentSince(tx, since),
   };
 }
 
 /** Nothing, after a period in which nothing happened and nothing waits. */
 function digestText(tx: Tx, since: number): string | undefined {
-  const { merged_count, merged, failed, stuck, cost_usd } = digestSince(tx, since);
+  const { merged_count, merged, failed, stuck, ...rest } = digestSince(tx, since);
+  const cost = describeCost(rest);
   const asks = listOpenAsks(tx, LISTED).length;
   const names = (tasks: readonly { name: string }[]) =>
     listed(
@@ -52,7 +53,7 @@ function digestText(tx: Tx, since: number): string | undefined {
     );
   const sentences = [
     merged_count > 0 && `${plural(merged_count, "task")} merged: ${names(merged)}.`,
-    cost_usd > 0 && `It cost ${dollars(cost_usd)}.`,
+    cost && `It cost ${cost === "unknown" ? "an unknown amount" : cost}.`,
     failed.length > 0 && `Failed: ${names(failed)}.`,
     stuck.length > 0 && `Stuck: ${names(stuck)}.`,
     asks > 0 && `Waiting for you: ${plural(asks, "ask")}.`,

@@ -1,12 +1,13 @@
 import { DAY_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/workspace.ts";
-import { launchEnded } from "../../core/conversations/index.ts";
+import { spent } from "../../core/conversations/index.ts";
 import {
   dayOf,
   defineModule,
   eventRecorded,
   handler,
   readCounter,
+  readDayCost,
   reconciles,
   type Tx,
   wholeWorkspace,
@@ -34,7 +35,7 @@ const getStatistics = handler(operations.getStatistics, {
     days: latestDays(tx, input.days).map((day) => ({
       day,
       merges: readCounter(tx, `merges:${day}`),
-      cost_usd: readCounter(tx, `cost:${day}`),
+      ...readDayCost(tx, day),
       gate_failures: readCounter(tx, `gate_failures:${day}`),
     })),
   }),
@@ -49,7 +50,7 @@ export const statisticsModule = defineModule({
   handlers: [getDigest, getStatistics, getMetrics],
   extensions: [
     eventRecorded.add(countEvent),
-    launchEnded.add(countSpending),
+    spent.add(countSpending),
     reconciles("digest", reconcileDigest),
     reconciles("everything", reconcileDigest),
     reconciles("housekeeping", forgetOldDetail),

@@ -46,7 +46,11 @@ export function metricsText(tx: Tx): string {
       "Gate failures, one for each task, gate and commit.",
       sumOfDays(tx, "gate_failures"),
     ),
-    metric("cost_usd_total", "What the agents have reported spending.", sumOfDays(tx, "cost")),
+    metric(
+      "cost_usd_total",
+      "What the agents have spent, estimates included.",
+      sumOfDays(tx, "cost"),
+    ),
     metric(
       "faults",
       "Subjects on which Sluice itself keeps failing, up to five.",

@@ -1,7 +1,7 @@
+import { addCost, Cost, NO_USAGE, Usage } from "../../../contract/cost.ts";
 import type { Event } from "../../../contract/events.ts";
 import { DAY_MS, MINUTE_MS } from "../../../contract/limits.ts";
 import { table } from "../../../storage/table.ts";
-import type { LaunchEnding } from "../../core/conversations/index.ts";
 import { getTask, type Task } from "../../core/tasks/index.ts";
 import { addToCounter, dayOf, type Tx } from "../../kernel/index.ts";
 
@@ -30,18 +30,26 @@ export function countEvent(tx: Tx, { type, task, at }: Event): void {
   }
 }
 
-export function countSpending(tx: Tx, { result: { usage } }: LaunchEnding): void {
-  if (usage.cost_usd === 0) return;
+export function countSpending(tx: Tx, { usage }: { usage: Usage }): void {
+  const { cost_usd, estimated_usd = 0, unpriced_turns = 0 } = usage;
+  if (cost_usd === 0 && unpriced_turns === 0) return;
   tx.sql.run(
-    "INSERT INTO spending VALUES (?, ?) ON CONFLICT DO UPDATE SET cost_usd = cost_usd + excluded.cost_usd",
+    `INSERT INTO spending VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE
+     SET cost_usd = cost_usd + ?2, estimated_usd = estimated_usd + ?3, unpriced_turns = unpriced_turns + ?4`,
     Math.floor(tx.now / MINUTE_MS),
-    usage.cost_usd,
+    cost_usd,
+    estimated_usd,
+    unpriced_turns,
   );
 }
 
-export function spentSince(tx: Tx, since: number): number {
-  const query = "SELECT total(cost_usd) AS cost FROM spending WHERE minute >= ?";
-  return tx.sql.first<{ cost: number }>(query, Math.floor(since / MINUTE_MS))?.cost ?? 0;
+export function spentSince(tx: Tx, since: number): Cost {
+  const query = `SELECT total(cost_usd) AS cost_usd, total(estimated_usd) AS estimated_usd, total(unpriced_turns) AS unpriced_turns
+    FROM spending WHERE minute >= ?`;
+  return addCost(
+    NO_USAGE,
+    tx.sql.first<Required<Cost>>(query, Math.floor(since / MINUTE_MS)) ?? NO_USAGE,
+  );
 }
 
 export function countEnded(tx: Tx, outcome: Ending["outcome"], since: number): number {

@@ -1,0 +1,51 @@
+import { addUsage, Usage } from "../../../contract/cost.ts";
+import { assertFound, hook, survey, type Tx } from "../../kernel/index.ts";
+import { listLiveLaunchJobs, orderJob } from "../machines/index.ts";
+import { type Conversation, conversations, getConversation, launches } from "./store.ts";
+
+const CENT = 0.01;
+
+/** A conversation has used this much more. A launch's last figures may take a rounding back. */
+export const spent = hook<{ conversation: Conversation; usage: Usage }>();
+
+/** What a conversation may still spend, under each bound that applies to it. */
+export const budgetsLeft = survey<Conversation, number>();
+
+/** Null when no bound applies. */
+export function budgetLeft(tx: Tx, conversation: Conversation): number | null {
+  const amounts = budgetsLeft.of(tx, conversation);
+  return amounts.length === 0 ? null : Math.max(0, Math.min(...amounts));
+}
+
+/** A host reports a launch's total again and again, so only the difference is counted. */
+export function recordUsage(
+  tx: Tx,
+  { launch: id, usage: total }: { launch: string; usage: Usage },
+): void {
+  const launch = assertFound(launches.get(tx, id), "a launch");
+  const usage = addUsage(total, launch.usage, -1);
+  // A launch that ends with no word from its host keeps what it had reported.
+  const isBlank = total.input_tokens + total.cost_usd === 0 && !total.unpriced_turns;
+  if (isBlank || !Object.values(usage).some(Boolean)) return;
+  launches.update(tx, launch, { usage: total });
+  const before = getConversation(tx, launch.conversation);
+  const conversation = conversations.update(tx, before, { usage: addUsage(before.usage, usage) });
+  tx.effects.topics.add("workspace");
+  spent.run(tx, { conversation, usage });
+}
+
+/** Launches share their bounds, so each is told when others have used up what it was given. */
+export function reconcileBudgets(tx: Tx): void {
+  for (const job of listLiveLaunchJobs(tx)) {
+    const left = budgetLeft(tx, getConversation(tx, job.owner_id));
+    const given = job.orders.budget_usd ?? null;
+    const allowed = left === null ? null : (launches.get(tx, job.id)?.usage.cost_usd ?? 0) + left;
+    if (isNews(given, allowed, left === 0)) orderJob(tx, job, { budget_usd: allowed });
+  }
+}
+
+/** A budget shrinks with every call of every other launch, which matters only once it is gone. */
+function isNews(given: number | null, allowed: number | null, isSpent: boolean): boolean {
+  if (given === null || allowed === null) return given !== allowed;
+  return isSpent ? allowed < given : allowed > given + CENT;
+}
