@@ -157,6 +157,39 @@ describe.each(["claude", "codex"])("the user's own configuration of %s", (engine
   });
 });
 
+test("doctor names a program that is too old, a provider's variables and a missing price", async () => {
+  const { model, host } = await setUp({ env: { AWS_REGION: "eu-west-1", AWS_PROFILE: "work" } });
+  const { claude, codex } = model.profiles;
+  const bedrock = { ...claude.env, CLAUDE_CODE_USE_BEDROCK: "1", AWS_REGION: "eu-west-1" };
+  const vertex = { ...claude.env, CLAUDE_CODE_USE_VERTEX: "1", CLOUD_ML_REGION: "global" };
+  host.configure({
+    profiles: {
+      old: { engine: "claude", command: "echo 1.0.3" },
+      bedrock: { engine: "claude", command: "echo --system-prompt-snapshot", env: bedrock },
+      vertex: { engine: "claude", command: "echo --system-prompt-snapshot", env: vertex },
+      priceless: { ...codex, model: "our-model" },
+    },
+  });
+  const { stdout } = await host.cli(["doctor"]);
+  expect(stdout).toMatch(/profile old.*1\.0\.3 is too old[^]*claude update/);
+  expect(stdout).toMatch(/profile bedrock.*would not get AWS_PROFILE/);
+  expect(stdout).toMatch(/profile vertex.*would not get ANTHROPIC_VERTEX_PROJECT_ID/);
+  expect(stdout).toMatch(/profile priceless.*cost is unknown[^]*our-model/);
+});
+
+test.each([
+  ["claude", '{"type":"a_new_thing"}'],
+  ["codex", '{"method":"a_new_thing","params":{}}'],
+])("an event that %s has never sent is kept, and ends nothing", async (engine, event) => {
+  const { sandbox, model, host, workspace } = await setUp();
+  const script = sandbox.write("newer.sh", `echo '${event}'; exec ${engine} "$@"`);
+  host.configure({ profiles: { newer: { ...model.profiles[engine], command: `sh ${script}` } } });
+  model.script(CUE, { say: "Done." });
+  const launch = workspace.assign(host.launchSpec("newer"));
+  expect(await workspace.result(launch)).toMatchObject({ outcome: "completed", reply: "Done." });
+  expect(JSON.stringify(workspace.transcripts.get(launch))).toContain("a_new_thing");
+});
+
 test("doctor tells an agent that is logged in from one that is not", async () => {
   const { model, host } = await setUp();
   const { CLAUDE_CODE_OAUTH_TOKEN: _login, ...env } = model.profiles.claude.env;

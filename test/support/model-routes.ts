@@ -4,7 +4,7 @@ import type { ServerResponse } from "node:http";
 /** One reply of the scripted model, whichever engine asks. */
 export type Step =
   | { say: string }
-  | { shell: string }
+  | { shell: string; tokens?: typeof TOKENS_PER_REPLY }
   /** Creates a file with the engine's own editing tool. */
   | { write: string; content: string }
   | { mcp: string; input: object }
@@ -31,7 +31,7 @@ function refuse(response: ServerResponse, status: number, error: object, headers
 
 /** `POST /v1/messages`, as Claude Code calls it. */
 export function answerClaude(response: ServerResponse, step: Step, { model, isFree }): void {
-  const tokens = isFree ? { input: 0, output: 0 } : TOKENS_PER_REPLY;
+  const tokens = isFree ? { input: 0, output: 0 } : (step.tokens ?? TOKENS_PER_REPLY);
   if ("status" in step) {
     const type = step.status === 401 ? "authentication_error" : "api_error";
     return refuse(response, step.status, { type });

@@ -1,0 +1,182 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, test } from "vitest";
+import { HOUR_MS } from "../../src/contract/limits.ts";
+import { serveOnLoopback } from "../support/loopback.ts";
+import { startModel } from "../support/model.ts";
+import { createRepository } from "../support/repository.ts";
+import { createSandbox, until } from "../support/sandbox.ts";
+import { startSluice } from "../support/sluice.ts";
+
+const PROMPT = "Do the work";
+const DONE = { say: "Done." };
+
+async function setUp({ files = {}, ...host } = {}) {
+  const sandbox = createSandbox();
+  const model = await startModel(sandbox);
+  const sluice = await startSluice({ sandbox, profiles: model.profiles, ...host });
+  const repo = await sluice.addProject(
+    {},
+    createRepository(sandbox, { files: { "README.md": "", ...files } }),
+  );
+  const costOf = async (task) => (await sluice.get(task)).usage.cost_usd;
+  return { sandbox, model, sluice, repo, costOf };
+}
+
+describe("a turn ends when the agent's work has ended", () => {
+  const slowly = (ms: number, step) => () => sleep(ms).then(() => step);
+
+  test.each(["claude", "acp"])(
+    "%s: a subagent that takes 10 s has its work in the merge",
+    async (engine) => {
+      const { model, sluice, repo } = await setUp();
+      model.script("cc_is_subagent", slowly(10_000, { shell: "touch by-subagent" }), DONE);
+      const input = {
+        description: "Half",
+        prompt: "Do half.",
+        subagent_type: "general-purpose",
+        run_in_background: true,
+      };
+      model.script(PROMPT, { shell: "touch by-agent" }, { tool: "Agent", input }, DONE);
+
+      await sluice.merged(await sluice.start(engine));
+      expect(repo.files()).toEqual(["README.md", "by-agent", "by-subagent"]);
+    },
+  );
+
+  test("codex: a subagent has its work in the merge", async () => {
+    const { model, sluice, repo } = await setUp();
+    const input = { task_name: "half", message: "Do half.", fork_turns: "none" };
+    model.script(
+      PROMPT,
+      { shell: "touch by-agent" },
+      { tool: "spawn_agent", namespace: "collaboration", input },
+      DONE,
+      DONE,
+    );
+    model.script("Do half.", slowly(4_000, { shell: "touch by-subagent" }), DONE);
+
+    await sluice.merged(await sluice.start("codex"));
+    expect(repo.files()).toEqual(["README.md", "by-agent", "by-subagent"]);
+  });
+
+  test("claude: a build in the background is waited for, and a server is not", async () => {
+    const { model, sluice, repo } = await setUp();
+    const inBackground = (command: string) => ({
+      tool: "Bash",
+      input: { command, run_in_background: true },
+    });
+    model.script(PROMPT, inBackground("sleep 3; touch built"), inBackground("sleep 600"), DONE);
+
+    await sluice.merged(await sluice.start("claude"));
+    expect(repo.files()).toEqual(["README.md", "built"]);
+    expect(model.requests.at(-1)).toContain("is still running");
+  });
+});
+
+describe("money is counted as it is spent", () => {
+  test("an endless turn stops near a $2 budget, keeps its work, and is counted once", async () => {
+    const { model, sluice, repo, costOf } = await setUp();
+    await sluice.call("update_settings", { task_budget_usd: 2 });
+    const dear = { shell: "echo x >> work", tokens: { input: 0, output: 25_000 } };
+    const each = 0.25;
+    let isEndless = true;
+    model.script(PROMPT, ...Array(40).fill(() => (isEndless ? dear : DONE)));
+    const task = await sluice.start("claude");
+
+    const ask = await sluice.ask(task);
+    const calls = model.requests.length;
+    const stoppedAt = await costOf(task);
+    expect(ask.kind).toBe("budget");
+    expect(calls).toBeLessThanOrEqual(2 / each + 3);
+    expect(stoppedAt).toBeGreaterThanOrEqual(2);
+    expect(stoppedAt).toBeLessThanOrEqual(calls * each);
+
+    isEndless = false;
+    await sluice.call("answer_ask", { ask: ask.id, answer: "approve" });
+    await sluice.merged(task);
+    expect(repo.read("work").split("\n").length).toBeGreaterThanOrEqual(7);
+    expect(await costOf(task)).toBeCloseTo(stoppedAt + 0.0025, 4);
+  });
+
+  test("a night's bound stops Codex by an estimate", async () => {
+    const prices = { "our-model": { input: 100, output: 0 } };
+    const { model, sluice } = await setUp({ prices });
+    model.script(PROMPT, ...Array(40).fill({ shell: "echo x >> work" }));
+    await sluice.call("start_night", { until: Date.now() + HOUR_MS, max_cost_usd: 0.5 });
+    const task = await sluice.start("codex/our-model");
+
+    await sluice.waitFor(task, ({ usage, is_running }) => usage.cost_usd >= 0.5 && !is_running);
+    const { usage } = await sluice.get(task);
+    expect(model.requests.length).toBeLessThanOrEqual(5 + 3);
+    expect(usage.estimated_usd).toBe(usage.cost_usd);
+    expect(existsSync(join(sluice.worktree(task), "work"))).toBe(true);
+    expect((await sluice.cli(["show", task.id])).stdout).toMatch(/about \$0\.\d\d/);
+  });
+
+  test("a model with no price costs an unknown sum, and takes no bound", async () => {
+    const { model, sluice } = await setUp();
+    model.script(PROMPT, { shell: "touch a" }, DONE);
+    const task = await sluice.start("codex/our-model");
+    await sluice.merged(task);
+    const { stdout } = await sluice.cli(["show", task.id]);
+    expect(stdout).toContain("unknown");
+    expect(stdout).not.toContain("$0.00");
+
+    await sluice.call("update_settings", { task_budget_usd: 2 });
+    await expect(sluice.start("codex/our-model")).rejects.toThrow(/no known price.*host\.json/);
+  });
+});
+
+describe("the default mode allows ordinary work", () => {
+  test("Codex installs a package", async () => {
+    const { sandbox, model, sluice, repo } = await setUp({
+      files: { "package.json": "{}", ".gitignore": "node_modules\n" },
+    });
+    sandbox.write("package/package.json", '{"name": "tiny", "version": "1.0.0"}');
+    const archive = Buffer.from(
+      sandbox.sh(`tar -C ${sandbox.folder(".")} -cz package | base64`),
+      "base64",
+    );
+    const { url } = await serveOnLoopback((_, response) => response.end(archive));
+    model.script(
+      PROMPT,
+      {
+        shell: `npm install --no-audit --no-update-notifier ${url}/tiny.tgz && ls node_modules > installed`,
+      },
+      DONE,
+    );
+
+    await sluice.merged(await sluice.start("codex"));
+    expect(repo.read("installed")).toBe("tiny");
+  });
+
+  test("Claude Code writes any file of its worktree, and none outside", async () => {
+    const { sandbox, model, sluice, repo } = await setUp();
+    const outside = join(sandbox.folder("user"), "outside");
+    let task;
+    const write = (path: string) => async () => ({
+      write: join(sluice.worktree(await until(() => task)), path),
+      content: "{}",
+    });
+    model.script(
+      PROMPT,
+      write(".vscode/settings.json"),
+      write(".claude/skills/a/SKILL.md"),
+      { write: outside, content: "" },
+      DONE,
+    );
+    task = await sluice.start("claude");
+
+    await sluice.waitFor(task, ({ head, is_running }) => head !== null && !is_running);
+    await until(() => repo.branches().includes(task.branch) || repo.commits().length > 1);
+    const ref = repo.commits().length > 1 ? "main" : task.branch;
+    expect(repo.files(ref)).toEqual([
+      ".claude/skills/a/SKILL.md",
+      ".vscode/settings.json",
+      "README.md",
+    ]);
+    expect(existsSync(outside)).toBe(false);
+  });
+});
