@@ -172,11 +172,20 @@ function* landOnForge({ remote, onSwap, fenced }, spec) {
   const { landing, base, base_sha, passengers, cancel } = spec;
   const mergedAs = ({ pull }) => remote.pulls[pull - 1].landed?.[landing];
   let expected = base_sha;
+  let refusal;
   for (const passenger of passengers) {
     yield;
     const pull = remote.pulls[passenger.pull - 1];
     const isAsTested =
       remote.refs.get(base) === expected && remote.refs.get(pull.branch) === passenger.head.sha;
+    if (isAsTested && !cancel && pull.refusal && !mergedAs(passenger)) {
+      refusal = {
+        state: "blocked",
+        reason: pull.refusal.reason,
+        refused: { task: passenger.task, is_final: pull.refusal.is_final },
+      };
+      break;
+    }
     if (pull.state === "open" && isAsTested && !cancel && !remote.blocker && !fenced.has(landing)) {
       const merged_sha = remote.commit([expected], remote.filesOf(passenger.sha), passenger.task);
       onSwap(spec, [passenger], passengers.at(-1).sha);
@@ -197,7 +206,7 @@ function* landOnForge({ remote, onSwap, fenced }, spec) {
     .map((each) => ({ task: each.task, sha: mergedAs(each) }));
   if (merged.length === passengers.length) remote.refs.delete(landingBranch(landing));
   if (merged.length === passengers.length) return { state: "landed", merged, reason: null };
-  return { state: remote.blocker ? "blocked" : "void", merged, reason: remote.blocker };
+  return { state: remote.blocker ? "blocked" : "void", merged, reason: remote.blocker, ...refusal };
 }
 
 function* discard({ remote }, { landing }) {
@@ -288,7 +297,9 @@ function* forge({ remote }, { request }) {
         Object.assign(pull, { state: "closed", head: remote.refs.get(pull.branch) });
       return {};
     case "rerun":
-      return { was_rerun: remote.rerun?.(request) ?? false };
+      return remote.isRunGoingOn
+        ? { was_rerun: false, is_too_early: true }
+        : { was_rerun: remote.rerun?.(request) ?? false };
     case "read_pull":
       return { pull: remote.viewPull(request.pull) };
     case "list_issues":

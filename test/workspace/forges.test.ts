@@ -72,11 +72,102 @@ describe("the forge's checks", () => {
       expect([world.start("one").reaches("merged").turns().length, reruns]).toEqual([1, 1]);
     }));
 
+  test("are rerun only once their workflow has ended, with all that failed meanwhile", () =>
+    inWorld(onForge({ rerun_flaky: true, required_checks: ["test"] }), (world) => {
+      const reruns = [];
+      world.remote.rerun = ({ runs }) => reruns.push(runs) > 0;
+      world.remote.isRunGoingOn = true;
+      withChecks(world, (ms) =>
+        reruns.length > 0
+          ? [check("test", "passed", "3")]
+          : [
+              check("test", "failed"),
+              check("slow", ms < 15 * MINUTE_MS ? "running" : "failed", "2"),
+            ],
+      );
+      const task = world.start("one");
+      world.advance(20 * MINUTE_MS);
+      expect(task.gate("ci").reason).toContain("when its workflow has ended");
+      world.remote.isRunGoingOn = false;
+      expect([task.reaches("merged").turns().length, reruns]).toEqual([1, [["1", "2"]]]);
+    }));
+
   test("that only run on pull requests make a branch catch up with its base, and keep its review", () =>
     inWorld(onForge({ required_checks: ["test"], review: true }), (world) => {
       const [a, b] = ["a", "b"].map((name) => world.start(name));
       for (const task of [a, b]) task.reaches("merged");
       expect([world.events("task_rebased").length, b.turns("reviewer").length]).toEqual([1, 1]);
+    }));
+});
+
+describe("a merge that the forge refuses", () => {
+  const options = onForge({ required_checks: ["test"], check: "npm test" });
+  const openAsks = (world) =>
+    world.call("list_asks", {}).asks.filter(({ state }) => state === "open");
+
+  function startRefused(world, names, is_final = true) {
+    const tasks = names.map((name) => world.start(name));
+    world.settle();
+    for (const pull of world.remote.pulls) pull.refusal = { reason: "Add the scope.", is_final };
+    world.advance(5 * MINUTE_MS);
+    return tasks;
+  }
+  function cure(world) {
+    for (const pull of world.remote.pulls) delete pull.refusal;
+  }
+
+  test.for([true, false])(
+    "is one ask, frees the line, and is tried again on approval (final: %s)",
+    (isFinal) =>
+      inWorld(options, (world) => {
+        const refused = startRefused(world, ["a", "b"], isFinal);
+        world.advance(5 * MINUTE_MS);
+        world.start("c").reaches("merged");
+        const [ask, ...others] = openAsks(world);
+        expect([ask.detail, others]).toEqual([expect.stringContaining("Add the scope."), []]);
+        expect(refused[0].holds()).toContain("Add the scope.");
+
+        cure(world);
+        world.answer(ask, "approve");
+        world.advance(MINUTE_MS);
+        expect([...refused.map((task) => task.state()), openAsks(world)]).toEqual([
+          "merged",
+          "merged",
+          [],
+        ]);
+        expect(refused[0].turns()).toHaveLength(1);
+      }),
+  );
+
+  test("is asked about again if approving did not cure it, and no more once dropped", () =>
+    inWorld(options, (world) => {
+      startRefused(world, ["a"]);
+      const [first] = openAsks(world);
+      world.answer(first, "approve");
+      world.advance(MINUTE_MS);
+      expect(openAsks(world)).toMatchObject([{ title: "The forge refuses to merge a" }]);
+      world.call("drop", { task: "a", reason: "No" });
+      expect(openAsks(world)).toEqual([]);
+    }));
+
+  test("is tried again each hour, with no new ask after a decline", () =>
+    inWorld(options, (world) => {
+      const [task] = startRefused(world, ["a"]);
+      world.answer(openAsks(world)[0], "decline");
+      world.advance(90 * MINUTE_MS);
+      expect([world.events("landing_void").length, openAsks(world)]).toEqual([2, []]);
+      cure(world);
+      world.advance(40 * MINUTE_MS);
+      expect(task.state()).toBe("merged");
+    }));
+
+  test("is tried again as soon as someone approves on the forge", () =>
+    inWorld(options, (world) => {
+      const [task] = startRefused(world, ["a"]);
+      cure(world);
+      world.remote.pulls[0].approvals = 1;
+      world.advance(2 * MINUTE_MS);
+      expect([task.state(), openAsks(world)]).toEqual(["merged", []]);
     }));
 });
 

@@ -33,6 +33,8 @@ export const PullState = Pull.extend({
   has_attribution: z.boolean(),
   /** Collaborators whose last decisive review asks for changes. */
   changes_requested_by: z.array(z.string().max(200)).max(LIMITS.list_entries),
+  /** How many approving reviews collaborators have given. */
+  approvals: z.number().optional(),
   /** The newest comments and reviews by people who may push. Others' are left out. */
   comments: z
     .array(z.object({ id: z.string().max(100), author: z.string().max(200), text: Log }))
@@ -138,4 +140,6 @@ export const ForgeResult = z.object({
     .optional(),
   /** For `rerun`: whether the forge could rerun anything. */
   was_rerun: z.boolean().optional(),
+  /** For `rerun`: it can be asked again once the rest of the run has ended. */
+  is_too_early: z.boolean().optional(),
 });

@@ -92,6 +92,8 @@ export const LandResult = z.object({
   /** The tasks now on the base. A forge can merge part of a train. */
   merged: z.array(z.object({ task: Id, sha: Sha })).max(LIMITS.train_tasks),
   reason: Problem.nullable(),
+  /** The task that a forge would not merge, and whether trying again cannot change that. */
+  refused: z.object({ task: Id, is_final: z.boolean() }).optional(),
 });
 export type LandResult = z.infer<typeof LandResult>;
 

@@ -4,7 +4,7 @@ import { type Ask, askAnswered, askHold, asks, listSessionAsks, settleAsk } from
 import { answerStuckAsk, listStuckWork, reconcileStuck, troubles } from "./stuck.ts";
 
 export * from "./store.ts";
-export { type Trouble, troubles } from "./stuck.ts";
+export { isAskingAboutTrouble, type Trouble, troubles } from "./stuck.ts";
 
 /** Approving these unseen would publish a secret, pass the owner's own bound, or ask again for ever. */
 const NEEDS_A_PERSON = `kind IN ('landing', 'budget', 'push', 'edits', 'stuck')

@@ -4,12 +4,16 @@ import { listStuckJobs, retryJobNow } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
 import { type Ask, asks, raiseAsk, withdrawAsk } from "./store.ts";
 
-/** Something that Sluice has retried for a while, and that no agent can mend. */
+/** Something that Sluice has retried for a while or was refused outright, and that no agent can mend. */
 export interface Trouble {
   readonly project: string | null;
   readonly since: number;
   readonly reason: string;
+  /** Names the ask, where this is the project's only trouble. */
+  readonly title?: string;
   retry(): void;
+  /** For one that can last for days, and would keep a declined ask from being raised for others. */
+  dismiss?(): void;
 }
 
 export const troubles = survey<null, Trouble>();
@@ -36,6 +40,11 @@ export function listStuckWork(tx: Tx): Trouble[] {
   return [...ofJobs, ...ofTurns];
 }
 
+export function isAskingAboutTrouble(tx: Tx, project: string): boolean {
+  const clause = "WHERE state = 'open' AND kind = 'stuck' AND subject = ?";
+  return asks.find(tx, clause, project) !== undefined;
+}
+
 /** One ask for each project, however many tasks an outage holds. It goes when the trouble does. */
 export function reconcileStuck(tx: Tx): void {
   const all = troubles.of(tx, null);
@@ -57,16 +66,22 @@ export function reconcileStuck(tx: Tx): void {
       key: asked?.key ?? `stuck:${project}:${Math.min(...own.map(({ since }) => since))}`,
       kind: "stuck",
       subject: project,
-      title: `Work${project === null ? "" : ` in ${getProject(tx, project).name}`} keeps failing, through no fault of an agent`,
+      title:
+        (own.length === 1 ? own[0]?.title : undefined) ??
+        `Work${project === null ? "" : ` in ${getProject(tx, project).name}`} keeps failing, through no fault of an agent`,
       detail: paragraphs(
         ...reasons,
-        "Mend the cause, then approve to try again now. Sluice goes on trying every few minutes either way.",
+        "Mend the cause, then approve to try again now. Sluice also tries again by itself, from time to time.",
       ),
     });
   }
 }
 
 export function answerStuckAsk(tx: Tx, ask: Ask): void {
-  if (ask.kind !== "stuck" || ask.answer === "decline") return;
-  for (const trouble of troubles.of(tx, null)) if (trouble.project === ask.subject) trouble.retry();
+  if (ask.kind !== "stuck") return;
+  for (const trouble of troubles.of(tx, null)) {
+    if (trouble.project !== ask.subject) continue;
+    if (ask.answer === "decline") trouble.dismiss?.();
+    else trouble.retry();
+  }
 }

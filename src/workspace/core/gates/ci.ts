@@ -1,4 +1,4 @@
-import { MINUTE_MS } from "../../../contract/limits.ts";
+import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
 import type { Tx } from "../../kernel/index.ts";
 import { needsOf, runJob } from "../machines/index.ts";
 import {
@@ -19,6 +19,8 @@ import { type Case, escalate, fail, pass, underWay, type Verdict, wait } from ".
 
 /** A rerun that the forge accepted and never showed must not hold the task for ever. */
 const RERUN_WITHIN_MS = 10 * MINUTE_MS;
+/** How long a failure waits for the rest of its run, which must end before any rerun. */
+const RUN_ENDS_WITHIN_MS = HOUR_MS;
 
 function failed(failure: Failure, more: Partial<Verdict> = {}): Verdict {
   return fail(failure.reason, {
@@ -78,8 +80,18 @@ function onForge(tx: Tx, judged: Case): Verdict | undefined {
       return escalate(verdict.reason);
     case "fail": {
       const { rerun } = readEvidence(tx, revision);
+      if (
+        rerun?.state === "early" &&
+        policy.rerun_flaky &&
+        tx.now < rerun.at + RUN_ENDS_WITHIN_MS
+      ) {
+        const { retry_at = 0 } = rerun;
+        const reason = `${verdict.failure.reason} It is run once more when its workflow has ended.`;
+        return wait(reason, retry_at > tx.now ? retry_at : rerun.at + RUN_ENDS_WITHIN_MS);
+      }
       const isRerunning = rerun
-        ? rerun.state !== "refused" && verdict.runs.every((run) => rerun.runs.includes(run))
+        ? (rerun.state === "asked" || rerun.state === "done") &&
+          verdict.runs.every((run) => rerun.runs.includes(run))
         : policy.rerun_flaky;
       const giveUpAt = (rerun?.at ?? tx.now) + RERUN_WITHIN_MS;
       if (isRerunning && tx.now < giveUpAt)
@@ -178,15 +190,23 @@ function gatherOnForge(tx: Tx, judged: Case): void {
   const verdict = judgeOnForge(tx, project, revision.sha, revision.created_at);
   if (verdict.kind !== "fail") return;
 
-  const { rerun, is_inherited_on_forge } = readEvidence(tx, revision);
+  const { is_inherited_on_forge } = readEvidence(tx, revision);
   if (isInheritedOnForge(tx, judged, verdict.failure))
     return addEvidence(tx, revision, { is_inherited_on_forge: true });
   const isMended = readBase(tx, task.project, baseOf(task)).red === null;
   if (is_inherited_on_forge && isMended && task.kind === "work")
     return moveToMendedBase(tx, judged);
-  if (!policy.rerun_flaky || (rerun && rerun.state !== "asked")) return;
+  if (policy.rerun_flaky) rerunOnce(tx, judged, verdict.runs);
+}
 
-  const { runs, at } = rerun ?? { runs: verdict.runs, at: tx.now };
+function rerunOnce(tx: Tx, { task, revision, project }: Case, failing: readonly string[]): void {
+  const { rerun } = readEvidence(tx, revision);
+  if (rerun?.state === "done" || rerun?.state === "refused") return;
+  const { at = tx.now, retry_at = 0 } = rerun ?? {};
+  if (tx.now < retry_at || tx.now >= at + RUN_ENDS_WITHIN_MS) return;
+
+  // More of its jobs may have failed while the run went on.
+  const runs = rerun?.state === "asked" ? rerun.runs : failing;
   const result = runJob(tx, {
     owner: subjectOf(task),
     kind: "forge",
@@ -198,6 +218,10 @@ function gatherOnForge(tx: Tx, judged: Case): void {
       request: { action: "rerun" as const, sha: revision.sha, runs: [...runs] },
     }),
   });
-  const state = result === undefined ? "asked" : result.was_rerun ? "done" : "refused";
-  addEvidence(tx, revision, { rerun: { runs, at, state } });
+  if (!result) return addEvidence(tx, revision, { rerun: rerun ?? { runs, at, state: "asked" } });
+  addEvidence(tx, revision, {
+    rerun: result.is_too_early
+      ? { runs, at, state: "early", retry_at: tx.now + MINUTE_MS }
+      : { runs, at: tx.now, state: result.was_rerun ? "done" : "refused" },
+  });
 }

@@ -36,7 +36,7 @@ export {
 export { findEscalation } from "./loop-guard.ts";
 export { reviewPrefix } from "./review.ts";
 export * from "./reviews.ts";
-export { addEvidence, readApprovals, readEvidence } from "./store.ts";
+export { addEvidence, type Evidence, readApprovals, readEvidence } from "./store.ts";
 
 function forgetFailures(tx: Tx, task: Task): void {
   const revision = findRevision(tx, task);

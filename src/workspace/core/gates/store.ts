@@ -26,16 +26,28 @@ export interface Evidence {
   readonly rerun?: {
     readonly runs: readonly string[];
     readonly at: number;
-    readonly state: "asked" | "done" | "refused";
+    readonly state: "asked" | "early" | "done" | "refused";
+    /** While it is `early`: the rest of the run goes on, and the forge is asked again then. */
+    readonly retry_at?: number;
   };
   /** Someone asked for its review, whatever the other gates say. */
   readonly wants_review?: boolean;
   readonly owes_report?: boolean;
   /** The Tech lead was told that it passed. */
   readonly is_announced?: boolean;
-  /** These three are bound to the commit that a revision is judged as. */
+  /** These four are bound to the commit that a revision is judged as. */
   readonly approvals?: readonly Approval[];
   readonly was_offered?: boolean;
+  /** The forge would not merge it. */
+  readonly refusal?: {
+    readonly reason: string;
+    readonly since: number;
+    readonly retry_at: number;
+    /** How many approvals its pull request had then. */
+    readonly approvals: number;
+    /** The owner declined the ask about it. */
+    readonly is_dismissed?: boolean;
+  };
   /** What a host found in the worktree after the latest approval. */
   readonly look?: { readonly after: string; readonly edits: ResultOf<"look">["edits"] };
   /** What was last published about it as the forge's status, and in the description. */

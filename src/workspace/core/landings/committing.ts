@@ -1,6 +1,6 @@
 import type { LandResult } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
-import { assertFound, lengthen, listed, schedule, type Tx } from "../../kernel/index.ts";
+import { assertFound, isStuck, lengthen, listed, schedule, type Tx } from "../../kernel/index.ts";
 import { type Ask, findAsk, raiseAsk, withdrawAsk } from "../asks/index.ts";
 import { isClearToLand } from "../gates/index.ts";
 import { jobHolds, runJob } from "../machines/index.ts";
@@ -18,6 +18,7 @@ import { endTask, repositoryFor, updateTask } from "../tasks/index.ts";
 import { mergeAllowance } from "./boarding.ts";
 import { candidateOf, firstAboard, mergeNeeds, tasksAboard, voidLanding } from "./candidate.ts";
 import { writeReceipt } from "./receipt.ts";
+import { stepAside } from "./refusals.ts";
 import {
   type Landing,
   landings,
@@ -32,6 +33,8 @@ import {
 /** How long a merge may go unanswered before the owner is told. */
 const DOUBT_MS = 15 * MINUTE_MS;
 const BLOCKED_RETRY_MS = { first: 2 * SECOND_MS, most: 5 * MINUTE_MS };
+const REREAD_RULES =
+  "See what the pull request waits for on the forge. If the branch's rules have changed, `sluice init` reads them again.";
 
 /** The point of no return: the gates and holds are read again in the transaction that commits. */
 export function commit(tx: Tx, landing: Landing, checks: string[]): Landing | undefined {
@@ -120,8 +123,15 @@ function settle(tx: Tx, landing: Landing, result: LandResult): void {
   lookAgain(tx, landing.project);
   if (result.state === "mismatch") halt(tx, landing, reason);
 
+  const streak = lengthen(tx, blocked && streakOf(blocked));
+  const refused = tasksAboard(tx, landing).find(({ id }) => id === result.refused?.task);
+  if (refused && (result.refused?.is_final || isStuck(streak))) {
+    stepAside(tx, refused, result.refused?.is_final ? reason : `${reason}\n${REREAD_RULES}`);
+    return updateLine(tx, landing, { blocked: null });
+  }
+
   // Even a plain refusal backs off when it repeats, or a head that moved unseen would spin the line.
-  const { count: tries, since } = lengthen(tx, blocked && streakOf(blocked));
+  const { count: tries, since } = streak;
   const isFirstRace = result.state === "void" && tries <= 2;
   const waitMs = isFirstRace
     ? 0

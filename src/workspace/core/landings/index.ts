@@ -13,6 +13,7 @@ import {
   wholeWorkspace,
 } from "../../kernel/index.ts";
 import { askAnswered, troubles } from "../asks/index.ts";
+import { landHolds } from "../gates/index.ts";
 import { getProject, requireProject } from "../projects/index.ts";
 import { checksChanged, watchedCommits } from "../remote/index.ts";
 import {
@@ -31,6 +32,7 @@ import { reconcileDiscard } from "./candidate.ts";
 import { answerLandingAsk } from "./committing.ts";
 import { landingHolds, listStuckLines, reconcileLine } from "./reconcile.ts";
 import { answerRedBaseAsk, touchRedLine } from "./red-base.ts";
+import { listRefusals, reconcileRefusal, refusalHold } from "./refusals.ts";
 import { IS_OPEN, type Landing, landings, lineId } from "./store.ts";
 import { candidatesToWatch } from "./testing.ts";
 
@@ -122,6 +124,9 @@ export const landingsModule = defineModule({
     reconciles("everything", touchLines),
     taskNotices.add(landingHolds),
     troubles.add(listStuckLines),
+    troubles.add(listRefusals),
+    landHolds.add(refusalHold),
+    reconciles("task", reconcileRefusal),
     watchedCommits.add(candidatesToWatch),
     checksChanged.add(touchOpenLandings),
     askAnswered.add(answerLandingAsk),
