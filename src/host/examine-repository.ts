@@ -1,11 +1,12 @@
 import { join } from "node:path";
-import type { Forge } from "../contract/jobs/index.ts";
-import { BranchRules } from "../contract/jobs/index.ts";
+import type { BranchRules, Forge, MergeMethod } from "../contract/jobs/index.ts";
 import type { HostConfig } from "./config.ts";
 import { untrustedEnvironment } from "./environment.ts";
 import { readText } from "./files.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
+import { openForge } from "./forges/index.ts";
 import { type Mirror, openMirror } from "./git/mirror.ts";
+import { requireAllowed } from "./git/remote.ts";
 import { createGit } from "./git/run.ts";
 import { HostError, messageOf, SetupError } from "./host-error.ts";
 import { PROBE_BRANCH, verify } from "./jobs/verify.ts";
@@ -20,28 +21,42 @@ interface Examined {
   readonly base: string;
   readonly checkout: string | null;
   readonly forge?: Forge | null;
+  readonly method?: MergeMethod;
   /** Also push a branch, move it back and delete it, as a landing does. */
   readonly rehearses?: boolean;
 }
 
 /** Whether this machine can work on a repository as its user does, and what guards its base. */
 export function examineRepository(options: Examined): Promise<Finding[]> {
-  const { base } = options;
+  const { base, method = "squash" } = options;
   return withPassingMirror(options, async (context, repository) => {
+    const ofToken: Finding[] = [];
     try {
+      requireAllowed(context, repository.repo);
+      const forge = await openForge(repository);
+      ofToken.push(...((await forge?.examineToken(base)) ?? []));
+      // Whatever failed next would only say the same, less clearly.
+      if (ofToken.some(({ state }) => state === "problem")) return ofToken;
+
       const { rules, base_sha } = await verify(context, { kind: "verify", repository, base });
       const mirror = await openMirror(context, repository);
       if (options.rehearses && !repository.forge) await rehearseLanding(mirror, base_sha);
+      const { signs } = mirror.user.committer;
       return [
+        ...ofToken,
         ok("push rights", `This machine can read ${base} and push.`),
         ...(rules ? examineRules(context.config, base, rules) : []),
+        ...((await forge?.examineRules({ base, method, signs })) ?? []),
         ...(await examineHooks(mirror)),
       ];
     } catch (error) {
       // A token or a signing agent may be at hand where the host runs, though not here.
       const isSure = error instanceof SetupError || !options.rehearses;
-      if (isSure) return [problem("repository", messageOf(error), null)];
-      return [warning("repository", messageOf(error), "Tasks wait until a host can do this.")];
+      if (isSure) return [...ofToken, problem("repository", messageOf(error), null)];
+      return [
+        ...ofToken,
+        warning("repository", messageOf(error), "Tasks wait until a host can do this."),
+      ];
     }
   });
 }

@@ -4,6 +4,7 @@ export { type HostConfig, type HostProfile, loadHostConfig } from "./config.ts";
 export { examineMachine } from "./examine.ts";
 export { examineRepository } from "./examine-repository.ts";
 export type { Finding } from "./finding.ts";
+export { webHostOf } from "./forges/ssh-host.ts";
 export { collectGarbage, type Garbage } from "./garbage.ts";
 export { type HostOptions, type RunningHost, startHost } from "./host.ts";
 export { HostError } from "./host-error.ts";

@@ -191,6 +191,26 @@ describe("on the GitHub stand-in, which can misbehave on demand", () => {
     expect(repo.commits()).toHaveLength(1);
   });
 
+  test("doctor and init name a missing scope and a rule, each with its fix", async () => {
+    const { remote, repo, sluice } = await setUp(startGitHub);
+    await sluice.call("update_project", { project: "shop", base: "main", checkout: repo.checkout });
+    remote.state.scopes = ["repo"];
+    remote.state.settings.allow_squash_merge = false;
+    const cli = (...args) => sluice.cli(args, { cwd: repo.checkout, env: remote.env });
+    expect((await cli("doctor")).stdout).toMatch(
+      /Fix: .*--scopes workflow[^]*Fix: .*--method merge/,
+    );
+    expect(await cli("init")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("--method merge"),
+    });
+    expect(await cli("init", "--method", "merge")).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("--scopes workflow"),
+    });
+    expect((await sluice.call("list_projects", {})).projects).toMatchObject([{ method: "merge" }]);
+  });
+
   test("a conflict that only the forge sees is a hold, and wakes no agent", async () => {
     const { remote, sluice, open } = await setUp(startGitHub);
     remote.state.seesConflicts = true;

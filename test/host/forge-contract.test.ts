@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { createGitea } from "../../src/host/forges/gitea.ts";
 import { lacksGitea, startGitea } from "../support/gitea.ts";
 import { startGitHub } from "../support/github.ts";
 import { startLandingHost } from "../support/landing.ts";
@@ -170,6 +171,7 @@ describe.for(FORGES)("pull requests on $name", ({ start, isSkipped }) => {
     expect(await (await build([a])).land()).toMatchObject({
       state: "blocked",
       reason: expect.stringMatching(/approv/),
+      refused: { task: a.task, is_final: true },
     });
 
     await remote.review(a.pull, "colleague", "approve");
@@ -238,4 +240,75 @@ test.skipIf(lacksGitea)("each failed job of Gitea Actions comes with its own log
     { name: "ci / unit (push)", state: "failed", log: expect.stringMatching(/^FAIL in unit$/m) },
     { name: "pruned", state: "failed", log: null },
   ]);
+});
+
+describe.skipIf(lacksGitea)("what would stop a merge on Gitea", () => {
+  const PLAN = { base: "main", method: "squash", signs: false } as const;
+  const SCOPES = ["write:repository", "write:issue"];
+  const inWords = (findings) =>
+    findings.map(({ state, detail, fix }) => `${state}: ${detail} ${fix}`);
+
+  async function openAs(remote, who, scopes) {
+    const { origin: url, pathname } = new URL(remote.repo.url);
+    const repo = pathname.replace(/^\/owner\/|\.git$/g, "");
+    return createGitea({ url, owner: "owner", repo, token: await remote.newToken(who, scopes) });
+  }
+
+  test("a token's missing scope or access is named", async () => {
+    const remote = await startGitea(createSandbox());
+    const examine = async (who, scopes) =>
+      inWords(await (await openAs(remote, who, scopes)).examineToken("main")).join("\n");
+    expect(await examine("owner", SCOPES)).toMatch(/^ok.*$/);
+    expect(await examine("owner", ["read:repository", "write:issue"])).toMatch(
+      /^problem.*open pull.*$/,
+    );
+    expect(await examine("owner", ["write:repository"])).toMatch(/^problem.*read comments.*$/);
+    expect(await examine("owner", ["write:repository", "read:issue"])).toMatch(
+      /^warning.*close issues.*$/,
+    );
+    expect(await examine("stranger", SCOPES)).toMatch(/^problem.*may not write.*$/);
+    expect(await remote.pulls()).toEqual([]);
+  });
+
+  test("a rule is named beforehand, and its refusal comes with the cure", async () => {
+    const { remote, ready, build } = await setUp(startGitea);
+    const forge = await openAs(remote, "owner", SCOPES);
+    const a = await ready("a");
+    const land = async () => (await build([a])).land();
+    const refusal = (cure: RegExp) => ({
+      refused: { is_final: true },
+      reason: expect.stringMatching(cure),
+    });
+    expect(await forge.examineRules(PLAN)).toEqual([]);
+
+    await remote.api("PATCH ", { has_pull_requests: true, allow_squash_merge: false });
+    expect(inWords(await forge.examineRules(PLAN))).toEqual([
+      expect.stringMatching(/--method merge/),
+    ]);
+    expect(await land()).toMatchObject(refusal(/`method`/));
+
+    await remote.api("PATCH ", { has_pull_requests: true, allow_squash_merge: true });
+    await remote.api("POST /branch_protections", {
+      rule_name: "main",
+      require_signed_commits: true,
+    });
+    expect(inWords(await forge.examineRules(PLAN))).toEqual([
+      expect.stringMatching(/no key to sign/),
+    ]);
+    expect(await land()).toMatchObject(refusal(/app\.ini/));
+
+    await remote.api("PATCH /branch_protections/main", {
+      require_signed_commits: false,
+      enable_merge_whitelist: true,
+      merge_whitelist_usernames: ["colleague"],
+      protected_file_patterns: "*.lock",
+    });
+    expect(await land()).toMatchObject(refusal(/Let the token's account merge/));
+    await remote.api("POST /branch_protections", { rule_name: "**" });
+    expect(inWords(await forge.examineRules(PLAN))).toEqual([
+      expect.stringMatching(/^problem.*may not merge/),
+      expect.stringMatching(/^warning.*\*\.lock/),
+      expect.stringMatching(/^problem.*own branches/),
+    ]);
+  });
 });

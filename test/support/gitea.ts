@@ -24,6 +24,13 @@ const REVIEW_EVENTS = {
 export const lacksGitea = findProgram("gitea") === undefined && !process.env.CI;
 if (lacksGitea) console.warn("Gitea is not installed, so the tests on it are skipped.");
 
+interface TestGitea extends TestForge {
+  addRunner(): ReturnType<typeof registerRunner>;
+  /** A request of the owner's to the repository. */
+  api(route: string, body?: object): Promise<unknown>;
+  newToken(who: Person, scopes: string[]): Promise<string>;
+}
+
 let server: ReturnType<typeof startServer> | undefined;
 afterAll(async () => (await server)?.stop());
 
@@ -31,7 +38,7 @@ afterAll(async () => (await server)?.stop());
 export async function startGitea(
   sandbox: Sandbox,
   options: RepositoryOptions = {},
-): Promise<TestForge & { addRunner(): ReturnType<typeof registerRunner> }> {
+): Promise<TestGitea> {
   const { url, token } = await (server ??= startServer());
   const name = `shop-${randomBytes(4).toString("hex")}`;
   const call = (route: string, body?: object, who: Person = "owner") =>
@@ -52,6 +59,11 @@ export async function startGitea(
     env: { [TOKEN_ENV]: token },
     report: (sha, context, state, description, target_url?: string) =>
       api(`POST /statuses/${sha}`, { context, state, description, target_url }),
+    api,
+    async newToken(who, scopes) {
+      const fields = { name: randomBytes(4).toString("hex"), scopes };
+      return (await call(`POST /users/${who}/tokens`, fields, who)).sha1;
+    },
     async addRunner() {
       await api("PATCH ", { has_actions: true });
       const registration = await api("POST /actions/runners/registration-token");

@@ -3,19 +3,25 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { ROOT } from "./sandbox.ts";
 
-const DESCRIPTION = "test/agents/node_modules/@octokit/openapi/generated/api.github.com.json";
+const DESCRIPTIONS = "test/agents/node_modules/@octokit/openapi/generated";
 const EMPTY = { string: "", integer: 0, number: 0, boolean: false, array: [] };
 
-let loaded: { description; ajv: Ajv } | undefined;
+const loaded = new Map<string, { description; ajv: Ajv }>();
+/** Of the route that was described last. A request is checked and answered without a pause. */
+let current = "";
 
 /** GitHub's own OpenAPI description, with `nullable` rewritten in the terms of JSON Schema. */
 function load() {
-  if (loaded) return loaded;
-  const description = JSON.parse(readFileSync(join(ROOT, DESCRIPTION), "utf8"), (_, node) => {
-    if (node?.nullable !== true) return node;
-    const { nullable: _nullable, ...schema } = node;
-    return { anyOf: [{ type: "null" }, schema] };
-  });
+  const known = loaded.get(current);
+  if (known) return known;
+  const description = JSON.parse(
+    readFileSync(join(ROOT, DESCRIPTIONS, `${current}.json`), "utf8"),
+    (_, node) => {
+      if (node?.nullable !== true) return node;
+      const { nullable: _nullable, ...schema } = node;
+      return { anyOf: [{ type: "null" }, schema] };
+    },
+  );
   const ajv = new Ajv({
     strict: false,
     validateFormats: false,
@@ -23,7 +29,8 @@ function load() {
     inlineRefs: false,
   });
   ajv.addSchema({ components: { schemas: description.components.schemas } }, "github");
-  return (loaded = { description, ajv });
+  loaded.set(current, { description, ajv });
+  return { description, ajv };
 }
 
 function follow(node) {
@@ -64,7 +71,8 @@ function complete(node, value) {
 }
 
 /** Holds one route to the description. Each check gives what is wrong. */
-export function describeRoute(method: string, path: string) {
+export function describeRoute(edition: string, method: string, path: string) {
+  current = edition;
   const operation = load().description.paths[path][method.toLowerCase()];
   const route = `${method} ${path}`;
   const schemaOf = (holder) => follow(holder)?.content?.["application/json"]?.schema;

@@ -16,7 +16,21 @@ export function createGitHubState() {
     checkSuites: [],
     reruns: [] as number[],
     protection: undefined as { approvals: number; checks: string[] } | undefined,
+    /** Classic protection's further settings. */
+    classic: {},
+    /** The rules of every branch but Sluice's own, and of those. */
     rulesets: [],
+    ownRulesets: [],
+    bypassedRulesets: [] as number[],
+    settings: { private: true, permissions: { admin: true, push: true, pull: true } } as Record<
+      string,
+      unknown
+    >,
+    /** Null for a fine-grained token. */
+    scopes: ["repo", "workflow"] as string[] | null,
+    workflowRuns: [{ id: 7, status: "completed" }] as Record<string, unknown>[],
+    /** The API versions that it has, of which the first is the default. */
+    versions: ["2026-03-10", "2022-11-28"],
     /** The forge calls every pull request unmergeable, whatever git says. */
     seesConflicts: false,
     /** Runs between a merge's arrival and its execution. */
@@ -59,6 +73,8 @@ export function githubRoutes(
           run.head_sha === pull.head.sha && run.name === name && run.conclusion === "success",
       );
     if (pull.state !== "open" || state.seesConflicts) return "Pull Request is not mergeable";
+    if (state.rulesets.some(({ type }) => type === "merge_queue"))
+      return "Repository rule violations found\n\nChanges must be made through the merge queue\n\n";
     if (given < approvals)
       return `At least ${approvals} approving review is required by reviewers with write access.`;
     const missing = checks.find((name) => !isGreen(name));
@@ -70,6 +86,14 @@ export function githubRoutes(
     refresh();
     if (sha !== undefined && sha !== pull.head.sha) {
       return [409, { message: "Head branch was modified. Review and try the merge again." }];
+    }
+    const isUnscoped = state.scopes?.includes("workflow") === false;
+    const workflow =
+      isUnscoped &&
+      repo.git(`diff --name-only ${pull.base.sha}...${pull.head.sha} -- .github/workflows`);
+    if (workflow) {
+      const message = `refusing to allow an OAuth App to create or update workflow \`${workflow}\` without \`workflow\` scope`;
+      return [403, { message }];
     }
     const refusal = refusalOf(pull);
     if (refusal) return [405, { message: refusal }];
@@ -104,11 +128,13 @@ export function githubRoutes(
   const classic = () => ({
     required_status_checks: { strict: false, contexts: state.protection?.checks ?? [] },
     required_pull_request_reviews: { required_approving_review_count: state.protection?.approvals },
+    ...state.classic,
   });
   const onCommit = (items, sha: string) => items.filter((item) => item.head_sha === sha);
 
   return {
-    "GET /pulls": (_, { state: wanted }) => {
+    "GET ": () => [200, { archived: false, ...state.settings }],
+    "GET /pulls": (_, { state: wanted = "open" }) => {
       refresh();
       return [200, state.pulls.filter((pull) => pull.state === wanted).map(show)];
     },
@@ -179,6 +205,15 @@ export function githubRoutes(
     ],
     "GET /actions/jobs/{job_id}": (id) => [200, { id: Number(id), run_id: 7 }],
     "GET /actions/jobs/{job_id}/logs": (id) => [302, `/logs/${id}`],
+    "GET /actions/runs": (_, { head_sha }) => [
+      200,
+      onCommit(state.workflowRuns, head_sha),
+      "workflow_runs",
+    ],
+    "GET /actions/runs/{run_id}": (id) => [
+      200,
+      state.workflowRuns.find((run) => run.id === Number(id)),
+    ],
     "POST /actions/runs/{run_id}/rerun-failed-jobs": (id) => {
       state.reruns.push(Number(id));
       return [201, {}];
@@ -189,6 +224,13 @@ export function githubRoutes(
       return [200, { name, protected: enabled, protection }];
     },
     "GET /branches/{branch}/protection": () => (state.protection ? [200, classic()] : NOT_FOUND),
-    "GET /rules/branches/{branch}": () => [200, state.rulesets],
+    "GET /rules/branches/{branch}": (name) => [
+      200,
+      name.startsWith("sluice/") ? state.ownRulesets : state.rulesets,
+    ],
+    "GET /rulesets/{ruleset_id}": (id) => [
+      200,
+      { current_user_can_bypass: state.bypassedRulesets.includes(Number(id)) ? "always" : "never" },
+    ],
   };
 }

@@ -21,7 +21,10 @@ const REVIEW_STATES = {
  * A stand-in for GitHub over a real bare repository. Every request and every reply is held to
  * GitHub's OpenAPI description, and any that breaks it fails the test.
  */
-export async function startGitHub(sandbox: Sandbox, options: RepositoryOptions = {}) {
+export async function startGitHub(
+  sandbox: Sandbox,
+  { edition = "api.github.com", ...options }: RepositoryOptions & { edition?: string } = {},
+) {
   const repo = createRepository(sandbox, options);
   const state = createGitHubState();
   const routes = githubRoutes(state, repo, sandbox);
@@ -59,6 +62,21 @@ export async function startGitHub(sandbox: Sandbox, options: RepositoryOptions =
     if (request.headers.authorization !== `token ${TOKEN}`)
       return void send(401, { message: "Bad credentials" });
 
+    // These refusals come before any route, and the description leaves them out.
+    const version = String(request.headers["x-github-api-version"] ?? state.versions[0]);
+    if (request.headers["x-github-api-version"] && !state.versions.includes(version)) {
+      const errors = `The version you specified in the "X-GitHub-API-Version" request header, "${version}", is not a supported version.`;
+      return void send(400, { message: "Bad Request", errors });
+    }
+    if (state.scopes === null && /\/check-(runs|suites)$/.test(asked)) {
+      const needed = { "x-accepted-github-permissions": "checks=read" };
+      return void send(
+        403,
+        { message: "Resource not accessible by personal access token" },
+        needed,
+      );
+    }
+
     const patternOf = (route: string) => new RegExp(`^${route.replace(/\{\w+\}/, "([^/]+)")}$`);
     const route = Object.keys(routes).find((one) => patternOf(one).test(asked));
     if (route === undefined) {
@@ -66,7 +84,7 @@ export async function startGitHub(sandbox: Sandbox, options: RepositoryOptions =
       return void send(404, { message: "Not Found" });
     }
     const [method, path] = route.split(" ");
-    const described = describeRoute(method, `/repos/{owner}/{repo}${path}`);
+    const described = describeRoute(edition, method, `/repos/{owner}/{repo}${path}`);
     problems.push(...described.checkRequest(address.searchParams, body));
 
     const parameter = decodeURIComponent(patternOf(route).exec(asked)?.[1] ?? "");
@@ -84,6 +102,8 @@ export async function startGitHub(sandbox: Sandbox, options: RepositoryOptions =
       wrapper ? { total_count: whole.length, [wrapper]: page } : page,
     );
     problems.push(...reply.problems);
+    if (version === "2026-03-10")
+      for (const item of [reply.body].flat()) delete item?.merge_commit_sha;
 
     const etag = `"${createHash("sha1")
       .update(JSON.stringify([reply.body, link]))
@@ -91,7 +111,11 @@ export async function startGitHub(sandbox: Sandbox, options: RepositoryOptions =
     if (request.headers["if-none-match"] === etag) return void response.writeHead(304).end();
     github.counted += 1;
     if (status === 302) return void response.writeHead(302, { location: logs.url + whole }).end();
-    send(status, reply.body, { etag, ...link });
+    send(status, reply.body, {
+      etag,
+      ...link,
+      ...(state.scopes && { "x-oauth-scopes": state.scopes.join(", ") }),
+    });
   });
 
   function discuss(number: number, kind: string, who: string, fields: object) {

@@ -67,26 +67,28 @@ async function examineProjects(): Promise<Chapter[]> {
   const { examineRepository } = await import("../../host/index.ts");
   const { projects } = await call("list_projects", {});
   return Promise.all(
-    projects.map(async ({ name, repo, base, checkout, forge, check, holds, protection }) => {
-      const isElsewhere = repo.startsWith("/") && !existsSync(repo);
-      const findings =
-        base && !isElsewhere
-          ? await examineRepository({ home: homePath(), repo, base, checkout, forge })
-          : [];
-      findings.push(fine("protection", protection));
-      if (check === null && forge === null) {
-        const detail = "There is no check, so each merge asks you first.";
-        findings.push({
-          subject: "check",
-          state: "warning",
-          detail,
-          fix: "sluice init --check COMMAND",
-        });
-      }
-      for (const { reason } of holds)
-        findings.push({ subject: "hold", state: "warning", detail: reason, fix: null });
-      return { title: `Project ${name}`, findings };
-    }),
+    projects.map(
+      async ({ name, repo, base, checkout, forge, method, check, holds, protection }) => {
+        const isElsewhere = repo.startsWith("/") && !existsSync(repo);
+        const findings =
+          base && !isElsewhere
+            ? await examineRepository({ home: homePath(), repo, base, checkout, forge, method })
+            : [];
+        findings.push(fine("protection", protection));
+        if (check === null && forge === null) {
+          const detail = "There is no check, so each merge asks you first.";
+          findings.push({
+            subject: "check",
+            state: "warning",
+            detail,
+            fix: "sluice init --check COMMAND",
+          });
+        }
+        for (const { reason } of holds)
+          findings.push({ subject: "hold", state: "warning", detail: reason, fix: null });
+        return { title: `Project ${name}`, findings };
+      },
+    ),
   );
 }
 

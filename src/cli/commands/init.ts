@@ -76,7 +76,7 @@ async function tryCommands({
 }
 
 /** Refuses what would stop every task, and gives what is only worth knowing. */
-async function examineGit({ repo, base, checkout, forge }: Plan): Promise<string[]> {
+async function examineGit({ repo, base, checkout, forge, method }: Plan): Promise<string[]> {
   const { examineRepository } = await import("../../host/index.ts");
   const findings = await examineRepository({
     home: homePath(),
@@ -84,12 +84,16 @@ async function examineGit({ repo, base, checkout, forge }: Plan): Promise<string
     base,
     checkout,
     forge,
+    method,
     rehearses: true,
   });
-  const problem = findings.find(({ state }) => state === "problem");
-  if (problem) {
+  const problems = findings.filter(({ state }) => state === "problem");
+  if (problems.length > 0) {
     throw new UserError(
-      lines(cleanText(problem.detail), "Nothing was saved. To save it as it is, use --no-trial."),
+      lines(
+        ...problems.map(({ detail, fix }) => cleanText(fix ? `${detail} ${fix}` : detail)),
+        "Nothing was saved. To save it as it is, use --no-trial.",
+      ),
     );
   }
   return findings.flatMap(({ state, detail, fix }) =>
@@ -135,6 +139,11 @@ const PARAMETERS = {
   local: flag("land in this checkout, and push nothing"),
   forge: option(oneOf("github", "gitea", "none"), "kind", "where pull requests are opened"),
   token_env: option(text, "name", "the host's variable that holds the forge's token"),
+  method: option(
+    oneOf("squash", "merge", "rebase"),
+    "method",
+    "how a task merges (default: squash)",
+  ),
   setup: option(text, "command", 'prepares a fresh checkout; "" for none'),
   check: option(text, "command", 'must pass before a merge; "" for none'),
   copy: list(text, "glob", "ignored files to copy into each checkout"),
@@ -159,6 +168,7 @@ async function choosePolicy(
     base: found.base,
     checkout: found.checkout,
     forge: kind && kind !== "none" ? { ...earlier?.forge, kind, token_env } : null,
+    method: options.method ?? earlier?.method,
     setup: chooseCommand(options.setup, (earlier ?? found).setup),
     check: chooseCommand(options.check, (earlier ?? found).check),
     copy: options.copy ?? earlier?.copy ?? [],

@@ -1,11 +1,13 @@
 import type { Forge, Repository } from "../../contract/jobs/index.ts";
-import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { SECOND_MS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
 import { HostError } from "../host-error.ts";
 import { findProgram } from "../processes/find-program.ts";
 import { run } from "../processes/run.ts";
+import { webHostOf } from "./ssh-host.ts";
 
-const GH_TOKEN_KEPT_MS = 5 * MINUTE_MS;
+/** Short, so that a retry after `gh auth refresh` has the new token. */
+const GH_TOKEN_KEPT_MS = 5 * SECOND_MS;
 const WEB_ADDRESS = /^(https?:\/\/)(?:[^/@]*@)?(.+)\/([^/]+\/[^/]+?)(?:\.git)?\/?$/;
 const SSH_ADDRESS = /^(?:ssh:\/\/)?(?:[^@/]+@)?([^:/]+)(?::\d+)?[:/]([^/]+\/[^/]+?)(?:\.git)?\/?$/;
 
@@ -22,7 +24,8 @@ const ghTokens = new Map<string, { readonly token: string; readonly at: number }
 export async function forgeAccess(address: string, forge: Forge): Promise<ForgeAccess> {
   const web = WEB_ADDRESS.exec(address);
   const ssh = SSH_ADDRESS.exec(address);
-  const url = forge.url ?? (web ? `${web[1]}${web[2]}` : ssh && `https://${ssh[1]}`);
+  const url =
+    forge.url ?? (web ? `${web[1]}${web[2]}` : ssh?.[1] && `https://${await webHostOf(ssh[1])}`);
   const [owner, repo] = (forge.repo ?? web?.[3] ?? ssh?.[2] ?? "").split("/");
   if (!url || !URL.canParse(url) || !owner || !repo) {
     throw new HostError(

@@ -4,7 +4,7 @@ import { throttling } from "@octokit/plugin-throttling";
 import type * as z from "zod";
 import { SECOND_MS } from "../../contract/limits.ts";
 import { HostError } from "../host-error.ts";
-import { describeTrouble, type Reply, replyOf } from "./trouble.ts";
+import { complaintIn, describeTrouble, type Reply, replyOf } from "./trouble.ts";
 
 const MOST_PAGES = 100;
 const CACHED_REPLIES = 2_000;
@@ -20,6 +20,8 @@ export interface ApiOptions {
   readonly paging: "link" | "count";
   /** Space out writes, as GitHub asks. */
   readonly isPaced: boolean;
+  /** GitHub's API version, without which a newer one would be chosen some day. */
+  readonly version?: string;
   readonly timeoutMs?: number;
 }
 
@@ -114,9 +116,21 @@ export function createApi(options: ApiOptions) {
     }
   }
 
+  /** Every page. A list that cannot be read to its end is an error, never a shorter list. */
+  function list<Item>(route: string, schema: z.ZodType<Item>, parameters: Parameters = {}) {
+    return guarded(route, async (full) => {
+      const read: Item[][] = [];
+      for await (const page of pages(route, full, parameters)) {
+        if (read.push(parse(route, schema.array(), page)) > MOST_PAGES) throw nonsense(route);
+      }
+      return read.flat();
+    });
+  }
+
   return {
     attempt,
     parse,
+    list,
     async call<Value>(route: string, schema: z.ZodType<Value>, parameters: Parameters = {}) {
       return parse(route, schema, (await attempt(route, parameters)).data);
     },
@@ -130,28 +144,44 @@ export function createApi(options: ApiOptions) {
       const { status, data } = await attempt(route, parameters, absent);
       return absent.includes(status) ? undefined : parse(route, schema, data);
     },
-    /** Every page. A list that cannot be read to its end is an error, never a shorter list. */
-    list<Item>(route: string, schema: z.ZodType<Item>, parameters: Parameters = {}) {
-      return guarded(route, async (full) => {
-        const read: Item[][] = [];
-        for await (const page of pages(route, full, parameters)) {
-          if (read.push(parse(route, schema.array(), page)) > MOST_PAGES) throw nonsense(route);
-        }
-        return read.flat();
-      });
+    /** Empty where the token, the plan or the forge's version does not have this list. */
+    async listIfAllowed<Item>(route: string, schema: z.ZodType<Item>, parameters: Parameters = {}) {
+      const { status } = await attempt(route, { ...parameters, per_page: 100 }, [403, 404]);
+      return status === 200 ? list(route, schema, parameters) : [];
     },
   };
 }
 
-function connect({ baseUrl, token, isPaced }: ApiOptions): Octokit {
+function connect({ baseUrl, token, isPaced, version }: ApiOptions): Octokit {
   // A limit is not waited out here: it goes to the workspace, which shows it as a hold.
   const giveUp = () => false;
   const silent = () => undefined;
-  return new (Octokit.plugin(throttling))({
+  const octokit = new (Octokit.plugin(throttling))({
     baseUrl,
     auth: token,
     userAgent: "sluice",
     log: { debug: silent, info: silent, warn: silent, error: silent },
     throttle: { enabled: isPaced, onRateLimit: giveUp, onSecondaryRateLimit: giveUp },
+  });
+  if (version !== undefined) pinVersion(octokit, version);
+  return octokit;
+}
+
+/** A server that is too old or too new for the version says so, and is then asked without it. */
+function pinVersion(octokit: Octokit, version: string): void {
+  let isKnown = true;
+  octokit.hook.wrap("request", async (request, endpoint) => {
+    if (!isKnown) return request(endpoint);
+    endpoint.headers["x-github-api-version"] = version;
+    try {
+      return await request(endpoint);
+    } catch (error) {
+      const reply = replyOf(error);
+      if (!reply || ![400, 410].includes(reply.status) || !/version/i.test(complaintIn(reply)))
+        throw error;
+      isKnown = false;
+      delete endpoint.headers["x-github-api-version"];
+      return request(endpoint);
+    }
   });
 }

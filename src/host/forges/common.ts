@@ -25,7 +25,7 @@ const STATUS_STATES: Record<string, ForgeCheck["state"]> = {
 export function commonForge(
   api: Api,
   source: DiscussionSource,
-): Omit<Forge, "rules" | "merge" | "rerun"> {
+): Omit<Forge, "rules" | "examineToken" | "examineRules" | "merge" | "rerun"> {
   const discussions = new Map<number, { version: string; since: number; settled?: Discussion }>();
   const listOpen = () => api.list("GET /pulls", RawPull, { state: "open" });
   const findRaw = (pull: number) => api.find("GET /pulls/{pull}", RawPull, { pull });

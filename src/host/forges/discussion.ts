@@ -8,7 +8,7 @@ const COMMENT_CHARS = 4_000;
 const CHANGES_REQUESTED = ["CHANGES_REQUESTED", "REQUEST_CHANGES"];
 const DECISIVE = ["APPROVED", "DISMISSED", ...CHANGES_REQUESTED];
 
-export type Discussion = Pick<PullState, "comments" | "changes_requested_by">;
+export type Discussion = Pick<PullState, "comments" | "changes_requested_by" | "approvals">;
 
 /** Where the forges differ. */
 export interface DiscussionSource {
@@ -59,6 +59,9 @@ export async function readDiscussion(
     changes_requested_by: [...lastWords]
       .filter(([login, review]) => trusted.has(login) && asksForChanges(review))
       .map(([login]) => login),
+    approvals: reviews.filter(
+      ({ state, user }) => state === "APPROVED" && trusted.has(user?.login ?? ""),
+    ).length,
     comments: remarks
       .filter(({ author, text }) => trusted.has(author) && text.trim() !== "")
       .sort((a, b) => a.at - b.at)

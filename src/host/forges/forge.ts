@@ -5,9 +5,10 @@ import type {
   Pull,
   PullState,
 } from "../../contract/jobs/index.ts";
+import type { Finding } from "../finding.ts";
 
 /** A pull request without its conversation, which costs more to read. */
-export type PullSummary = Omit<PullState, "comments" | "changes_requested_by">;
+export type PullSummary = Omit<PullState, "comments" | "changes_requested_by" | "approvals">;
 
 export interface Issue {
   readonly number: number;
@@ -28,12 +29,26 @@ export type MergeAnswer =
   /** `not_ready`: the forge is still working out whether it can. `refused`: a rule forbids it. */
   | { readonly state: "not_ready" | "refused"; readonly reason: string };
 
+export type RerunAnswer = "started" | "too_early" | "refused";
+
+/** How this machine would merge. */
+export interface MergePlan {
+  readonly base: string;
+  readonly method: MergeMethod;
+  /** Its git signs commits. */
+  readonly signs: boolean;
+}
+
 /**
  * What a forge adds to plain git. Every method throws a `HostError` when the forge is down, limits
  * the rate or answers nonsense, so that such an answer is never taken for a verdict.
  */
 export interface Forge {
   rules(base: string): Promise<BranchRules>;
+  /** What the token lacks, each with its fix. */
+  examineToken(base: string): Promise<Finding[]>;
+  /** The settings and rules that would stop a merge, each with its fix. */
+  examineRules(plan: MergePlan): Promise<Finding[]>;
   /** The open pull request from a branch of this repository. */
   findPull(branch: string): Promise<Pull | undefined>;
   openPull(pull: { branch: string; base: string; title: string; body: string }): Promise<Pull>;
@@ -45,8 +60,8 @@ export interface Forge {
   checks(sha: string): Promise<ForgeCheck[]>;
   setVerdict(sha: string, state: "pending" | "success" | "failure", summary: string): Promise<void>;
   merge(request: MergeRequest): Promise<MergeAnswer>;
-  /** Whether any of these runs could be started again. */
-  rerun(runs: readonly string[]): Promise<boolean>;
+  /** `started` if any of these runs was started again. */
+  rerun(runs: readonly string[]): Promise<RerunAnswer>;
   issues(label: string): Promise<Issue[]>;
   closeIssue(issue: number): Promise<void>;
 }

@@ -4,6 +4,7 @@ import { LIMITS, MINUTE_MS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
 import { shorten } from "../text.ts";
 import type { Api } from "./api.ts";
+import { listLaterRuns, type WorkflowRun } from "./github-workflows.ts";
 import { excerptOf, LOGS_PER_COMMIT, rememberLogs } from "./job-log.ts";
 
 const CONCLUSIONS: Record<string, ForgeCheck["state"]> = {
@@ -25,6 +26,7 @@ const CheckRun = z.object({
   conclusion: z.string().nullable(),
   html_url: z.string().nullable(),
   app: App,
+  check_suite: z.object({ id: z.number() }).nullable(),
   output: z.object({ title: z.string().nullable(), summary: z.string().nullable() }),
 });
 type CheckRun = z.infer<typeof CheckRun>;
@@ -35,49 +37,58 @@ const CheckSuite = z.object({
   latest_check_runs_count: z.number(),
   app: App,
 });
+type CheckSuite = z.infer<typeof CheckSuite>;
 
-export function createCheckRuns(api: Api) {
+export function createCheckRuns(api: Api): (sha: string) => Promise<ForgeCheck[]> {
   const remembered = rememberLogs();
 
   async function logOf({ id, app }: CheckRun): Promise<string | undefined> {
     return app?.slug === "github-actions" ? remembered(id, () => downloadLog(api, id)) : undefined;
   }
 
-  return {
-    async list(sha: string): Promise<ForgeCheck[]> {
-      const checks: ForgeCheck[] = [];
-      let logsLeft = LOGS_PER_COMMIT;
-      for (const run of await api.list("GET /commits/{sha}/check-runs", CheckRun, { sha })) {
-        const state = stateOf(run);
-        const log = state === "failed" && logsLeft-- > 0 ? await logOf(run) : undefined;
-        checks.push({
-          name: run.name.slice(0, 300),
-          state,
-          run: `${run.app?.slug === "github-actions" ? "job" : "check"}:${run.id}`,
-          url: run.html_url?.slice(0, 1_000) ?? null,
-          log: state === "failed" ? (log ?? summaryOf(run)) : null,
-        });
-      }
-      return [...checks, ...(await listStillbornSuites(api, sha))];
-    },
+  return async function list(sha) {
+    const runs = await api.list("GET /commits/{sha}/check-runs", CheckRun, { sha });
+    const suites = await api.list("GET /commits/{sha}/check-suites", CheckSuite, { sha });
+    const mayRepeat = suites.filter(({ app }) => app?.slug === "github-actions").length > 1;
+    const later = mayRepeat ? await listLaterRuns(api, sha) : new Map<number, WorkflowRun[]>();
 
-    /** Only GitHub Actions can be asked, and only for all the failed jobs of a workflow run. */
-    async rerun(runs: readonly string[]): Promise<boolean> {
-      const workflowRuns = new Set<number>();
-      for (const job of runs.flatMap((run) => /^job:(\d+)$/.exec(run)?.[1] ?? [])) {
-        const found = await api.find("GET /actions/jobs/{job}", z.object({ run_id: z.number() }), {
-          job,
-        });
-        if (found) workflowRuns.add(found.run_id);
-      }
-      let wasRerun = false;
-      for (const id of workflowRuns) {
-        const reply = await api.attempt("POST /actions/runs/{id}/rerun-failed-jobs", { id }, [403]);
-        wasRerun ||= reply.status === 201;
-      }
-      return wasRerun;
-    },
+    const checks: ForgeCheck[] = [];
+    let logsLeft = LOGS_PER_COMMIT;
+    for (const run of runs) {
+      const state = standingOf(run, runs, later.get(run.check_suite?.id ?? -1) ?? []);
+      if (state === "superseded") continue;
+      const log = state === "failed" && logsLeft-- > 0 ? await logOf(run) : undefined;
+      checks.push({
+        name: run.name.slice(0, 300),
+        state,
+        run: `${run.app?.slug === "github-actions" ? "job" : "check"}:${run.id}`,
+        url: run.html_url?.slice(0, 1_000) ?? null,
+        log: state === "failed" ? (log ?? summaryOf(run)) : null,
+      });
+    }
+    const isCurrent = ({ id }: CheckSuite) =>
+      (later.get(id) ?? []).every(({ conclusion }) => conclusion === "skipped");
+    return [...checks, ...suites.filter(isCurrent).flatMap(asStillborn)];
   };
+}
+
+/** GitHub keeps every run of a workflow on a commit, each in a suite of its own. */
+function standingOf(
+  run: CheckRun,
+  all: readonly CheckRun[],
+  later: readonly WorkflowRun[],
+): ForgeCheck["state"] | "superseded" {
+  const repeats = all.filter(
+    ({ name, check_suite }) =>
+      name === run.name && later.some(({ check_suite_id }) => check_suite_id === check_suite?.id),
+  );
+  // A job that was skipped the second time, as on a new label, has disproved nothing.
+  if (repeats.some(({ conclusion }) => conclusion !== "skipped")) return "superseded";
+  if (repeats.length > 0) return stateOf(run);
+  if (later.some(({ status }) => status !== "completed")) return "running";
+  // A job that was cancelled before its matrix was expanded has a name that never comes again.
+  const wasReplaced = later.some(({ conclusion }) => conclusion === "success");
+  return run.conclusion === "cancelled" && wasReplaced ? "superseded" : stateOf(run);
 }
 
 function stateOf({ status, conclusion }: CheckRun): ForgeCheck["state"] {
@@ -90,14 +101,11 @@ function summaryOf({ output }: CheckRun): string | null {
 }
 
 /** A workflow that could not start, or awaits approval, has a suite but no run. */
-async function listStillbornSuites(api: Api, sha: string): Promise<ForgeCheck[]> {
-  const suites = await api.list("GET /commits/{sha}/check-suites", CheckSuite, { sha });
-  return suites.flatMap(({ id, conclusion, latest_check_runs_count, app }): ForgeCheck[] => {
-    const state = CONCLUSIONS[conclusion ?? ""];
-    if (latest_check_runs_count > 0 || (state !== "failed" && state !== "needs_person")) return [];
-    const log = state === "failed" ? `A workflow could not start: ${conclusion}.` : null;
-    return [{ name: `${app?.slug ?? "check"} suite`, state, run: `suite:${id}`, url: null, log }];
-  });
+function asStillborn({ id, conclusion, latest_check_runs_count, app }: CheckSuite): ForgeCheck[] {
+  const state = CONCLUSIONS[conclusion ?? ""];
+  if (latest_check_runs_count > 0 || (state !== "failed" && state !== "needs_person")) return [];
+  const log = state === "failed" ? `A workflow could not start: ${conclusion}.` : null;
+  return [{ name: `${app?.slug ?? "check"} suite`, state, run: `suite:${id}`, url: null, log }];
 }
 
 /** The log lies at a short-lived address on another host, which must never get the token. */

@@ -11,33 +11,57 @@ const Branch = z.object({
     .optional(),
 });
 
+const Switch = z.object({ enabled: z.boolean().optional() }).optional();
+
 const Protection = z.object({
   required_status_checks: StatusChecks.optional(),
   required_pull_request_reviews: z
-    .object({ required_approving_review_count: z.number().optional() })
+    .object({
+      required_approving_review_count: z.number().optional(),
+      require_code_owner_reviews: z.boolean().optional(),
+      require_last_push_approval: z.boolean().optional(),
+    })
     .optional(),
-  enforce_admins: z.object({ enabled: z.boolean() }).optional(),
+  enforce_admins: Switch,
+  required_signatures: Switch,
+  required_linear_history: Switch,
+  required_conversation_resolution: Switch,
+  lock_branch: Switch,
   restrictions: z.object({}).optional(),
 });
+export type Protection = z.infer<typeof Protection>;
 
 const Rule = z.object({
   type: z.string(),
+  ruleset_id: z.number().optional(),
   parameters: z
     .object({
       required_status_checks: z.array(z.object({ context: z.string() })).optional(),
       strict_required_status_checks_policy: z.boolean().optional(),
       required_approving_review_count: z.number().optional(),
+      required_review_thread_resolution: z.boolean().optional(),
+      require_code_owner_review: z.boolean().optional(),
+      require_last_push_approval: z.boolean().optional(),
+      required_reviewers: z.array(z.unknown()).optional(),
+      allowed_merge_methods: z.array(z.string()).optional(),
     })
     .optional(),
 });
+export type Rule = z.infer<typeof Rule>;
 
-/** Classic protection and rulesets are separate, and a branch obeys both. */
-export async function readRules(api: Api, base: string): Promise<BranchRules> {
+/** Only an administrator may read classic protection. */
+export async function readClassic(api: Api, base: string) {
   const branch = await api.call("GET /branches/{base}", Branch, { base });
   const hasClassic = branch.protected && branch.protection?.enabled !== false;
   const classic = hasClassic
     ? await api.find("GET /branches/{base}/protection", Protection, { base }, [403, 404])
     : undefined;
+  return { branch, hasClassic, classic };
+}
+
+/** Classic protection and rulesets are separate, and a branch obeys both. */
+export async function readRules(api: Api, base: string): Promise<BranchRules> {
+  const { branch, hasClassic, classic } = await readClassic(api, base);
   const rules = await listRules(api, base);
 
   const settings = rules.map((rule) => rule.parameters ?? {});
@@ -63,8 +87,6 @@ export async function readRules(api: Api, base: string): Promise<BranchRules> {
 }
 
 /** A free private repository, or an older Enterprise Server, has no rulesets. */
-async function listRules(api: Api, base: string) {
-  const route = "GET /rules/branches/{base}";
-  const { status } = await api.attempt(route, { base, per_page: 100 }, [403, 404]);
-  return status === 200 ? api.list(route, Rule, { base }) : [];
+export function listRules(api: Api, branch: string): Promise<Rule[]> {
+  return api.listIfAllowed("GET /rules/branches/{branch}", Rule, { branch });
 }

@@ -7,9 +7,15 @@ import { type Api, createApi } from "./api.ts";
 import { commonForge } from "./common.ts";
 import type { Forge, MergeAnswer, MergeRequest } from "./forge.ts";
 import { createCheckRuns } from "./github-checks.ts";
+import { examineRules } from "./github-obstacles.ts";
 import { readRules } from "./github-rules.ts";
+import { examineToken } from "./github-token.ts";
+import { rerunJobs } from "./github-workflows.ts";
 import { RawComment } from "./shapes.ts";
 import { complaintIn } from "./trouble.ts";
+
+/** The next version drops a pull request's `merge_commit_sha`. */
+const API_VERSION = "2022-11-28";
 
 const Merged = z.object({ merged: z.literal(true), sha: Sha });
 const Permission = z.object({ permission: z.string() });
@@ -18,8 +24,15 @@ const Permission = z.object({ permission: z.string() });
 export function createGitHub(access: ForgeAccess): Forge {
   const baseUrl = apiUrlOf(access.url);
   const isPaced = !isLoopback(new URL(baseUrl));
-  const api = createApi({ ...access, name: "GitHub", baseUrl, paging: "link", isPaced });
-  const checkRuns = createCheckRuns(api);
+  const api = createApi({
+    ...access,
+    name: "GitHub",
+    baseUrl,
+    paging: "link",
+    isPaced,
+    version: API_VERSION,
+  });
+  const listCheckRuns = createCheckRuns(api);
   const common = commonForge(api, {
     lineComments: (pull) => api.list("GET /pulls/{pull}/comments", RawComment, { pull }),
     // An author's association says how they relate to the repository, not what they may do.
@@ -31,8 +44,10 @@ export function createGitHub(access: ForgeAccess): Forge {
   });
   return {
     ...common,
-    checks: async (sha) => [...(await checkRuns.list(sha)), ...(await common.checks(sha))],
-    rerun: (runs) => checkRuns.rerun(runs),
+    checks: async (sha) => [...(await listCheckRuns(sha)), ...(await common.checks(sha))],
+    rerun: (runs) => rerunJobs(api, runs),
+    examineToken: (base) => examineToken(api, base),
+    examineRules: (plan) => examineRules(api, plan),
     rules: (base) => readRules(api, base),
     merge: (request) => merge(api, request),
   };
@@ -53,11 +68,16 @@ async function merge(
   const route = "PUT /pulls/{pull}/merge";
   const { title: commit_title, body: commit_message } = splitMessage(message);
   const fields = { pull, sha: head, merge_method: method, commit_title, commit_message };
-  const reply = await api.attempt(route, fields, [405, 409, 422]);
+  const reply = await api.attempt(route, fields, [403, 404, 405, 409, 422]);
   if (reply.status === 200)
     return { state: "merged", sha: api.parse(route, Merged, reply.data).sha };
   if (reply.status === 409) return { state: "head_moved" };
+  // The pull request was just read, so this is GitHub's way to deny write access.
+  if (reply.status === 404)
+    return { state: "refused", reason: "The token is not allowed to merge." };
   const reason = complaintIn(reply);
-  const isPassing = /not mergeable|branch was modified|in progress|try .*again/i.test(reason);
+  const isPassing = /not mergeable|branch was modified|already in progress|try .*again/i.test(
+    reason,
+  );
   return { state: isPassing ? "not_ready" : "refused", reason };
 }

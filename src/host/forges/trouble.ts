@@ -1,5 +1,6 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import { HostError, messageOf } from "../host-error.ts";
+import { USE_CLASSIC_TOKEN } from "./cures.ts";
 
 export interface Reply {
   readonly status: number;
@@ -41,11 +42,7 @@ export function describeTrouble(
   if (reply.status === 401)
     return new HostError(`${name} rejects the token. Give the host a new one.`);
   if (reply.status === 403) {
-    const needed =
-      reply.headers["x-accepted-github-permissions"] ?? reply.headers["x-accepted-oauth-scopes"];
-    const fix = needed
-      ? `Give it the permission ${needed}.`
-      : "Give it write access to the repository.";
+    const fix = howToPermit(route, reply);
     return new HostError(`${name} does not let the token ${route}. ${fix} ${said}`.trim());
   }
   if (reply.status === 404) {
@@ -55,6 +52,19 @@ export function describeTrouble(
   }
   const kind = reply.status >= 500 ? "is failing" : "refused";
   return new HostError(`${name} ${kind}: HTTP ${reply.status} for ${route}. ${said}`.trim());
+}
+
+function howToPermit(route: string, reply: Reply): string {
+  const { headers } = reply;
+  const said = complaintIn(reply);
+  if (headers["x-github-sso"]) return "Authorize it for the organization's single sign-on.";
+  if (/\/check-(runs|suites)$/.test(route) && /personal access token/i.test(said))
+    return USE_CLASSIC_TOKEN;
+  const needed =
+    headers["x-accepted-github-permissions"] ||
+    headers["x-accepted-oauth-scopes"] ||
+    /required=\[(.+?)\]/.exec(said)?.[1];
+  return needed ? `Give it the permission ${needed}.` : "Give it write access to the repository.";
 }
 
 function rateLimitWaitMs(reply: Reply): number | undefined {

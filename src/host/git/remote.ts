@@ -5,6 +5,7 @@ import picomatch from "picomatch";
 import type { Repository } from "../../contract/jobs/index.ts";
 import { redact } from "../../contract/redact.ts";
 import { replaceFile } from "../files.ts";
+import { ADD_WORKFLOW_SCOPE, lacksWorkflowScope } from "../forges/cures.ts";
 import { HostError, isDiskFull } from "../host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
 import type { Ran } from "../processes/run.ts";
@@ -121,6 +122,8 @@ export function readPush(repository: Repository, ran: Ran): PushOutcome {
   const causes = rejections.filter((rejection) => !rejection.includes("atomic"));
   const reason = redact([...said, ...new Set(causes)].join(" ")).slice(0, 2_000);
   if (reason.includes("stale info")) return { state: "stale", reason };
+  if (lacksWorkflowScope(reason))
+    return { state: "refused", reason: `${reason}\n${ADD_WORKFLOW_SCOPE}` };
   const isContention =
     isDiskFull(reason) ||
     /cannot lock ref|failed to lock|remote failure|unpacker error|\.lock'/.test(reason);

@@ -37,8 +37,10 @@ async function perform(forge: Forge, request: ForgeRequest): Promise<Answer> {
         await forge.editPull(request.pull, { state: "closed" });
       }
       return {};
-    case "rerun":
-      return { was_rerun: await forge.rerun(request.runs) };
+    case "rerun": {
+      const answer = await forge.rerun(request.runs);
+      return { was_rerun: answer === "started", is_too_early: answer === "too_early" };
+    }
     case "read_pull":
       return { pull: (await forge.pulls([request.pull]))[0] ?? null };
     case "list_issues":

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type LandResult, objectionOn, type SpecOf } from "../../contract/jobs/index.ts";
+import { cureFor } from "../forges/cures.ts";
 import type { Forge } from "../forges/forge.ts";
 import { commit, treeOf } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
@@ -13,7 +14,11 @@ const NOT_READY_PAUSE_MS = 250;
 
 type Spec = SpecOf<"land">;
 type Passenger = Spec["passengers"][number];
-type Halt = { readonly state: "void" | "blocked"; readonly reason: string };
+type Halt = {
+  readonly state: "void" | "blocked";
+  readonly reason: string;
+  readonly refused?: LandResult["refused"];
+};
 
 interface Landing {
   readonly context: JobContext;
@@ -69,7 +74,7 @@ async function tryMerging(
   expectedBase: string,
 ): Promise<string | Halt> {
   const { context, forge, spec } = landing;
-  const { head } = passenger;
+  const { task, head } = passenger;
   const message = await maskSecrets(passenger.message);
   const pull = passenger.pull ?? 0;
   const method = spec.method === "fast_forward" ? "merge" : spec.method;
@@ -83,13 +88,15 @@ async function tryMerging(
     if (answer.state === "merged") return answer.sha;
     if (answer.state === "head_moved") return { state: "void", reason: `#${pull} has a new head.` };
     if (answer.state === "refused") {
+      const cure = cureFor(answer.reason);
+      const reason = `The forge will not merge #${pull}: ${answer.reason}${cure ? `\n${cure}` : ""}`;
       // A rule that wants branches up to date refuses all but the first of a train.
-      const state = expectedBase === spec.base_sha ? "blocked" : "void";
-      return { state, reason: `The forge will not merge #${pull}: ${answer.reason}` };
+      if (!cure && expectedBase !== spec.base_sha) return { state: "void", reason };
+      return { state: "blocked", reason, refused: { task, is_final: cure !== null } };
     }
     if (tries === NOT_READY_TRIES) {
       const reason = `The forge still does not consider #${pull} mergeable, though git merges it cleanly: ${answer.reason}`;
-      return { state: "blocked", reason };
+      return { state: "blocked", reason, refused: { task, is_final: false } };
     }
     await sleep(NOT_READY_PAUSE_MS * Math.ceil(tries / 8), null, { signal: context.signal });
   }

@@ -1,5 +1,6 @@
 import { Pull, type ResultOf, type SpecOf } from "../../contract/jobs/index.ts";
 import { splitMessage } from "../../contract/message.ts";
+import { lacksWorkflowScope } from "../forges/cures.ts";
 import type { Forge } from "../forges/forge.ts";
 import { openForge } from "../forges/index.ts";
 import { readScreening } from "../git/copied-files.ts";
@@ -78,8 +79,11 @@ async function push(
     throw new HostError(`The branch ${branch} could not be pushed: ${outcome.reason}`);
   if (outcome.state === "stale") return { state: "outdated" };
 
+  // An agent could get round a missing scope only by undoing its work.
   const is_for_content =
-    outcome.state === "refused" && (await takesOtherCommits(mirror, branch, fork, held));
+    outcome.state === "refused" &&
+    !lacksWorkflowScope(outcome.reason) &&
+    (await takesOtherCommits(mirror, branch, fork, held));
   updateTaskRecord(mirror.context.paths, task, { is_refused: is_for_content });
   return outcome.state === "refused"
     ? { state: "refused", reason: outcome.reason, is_for_content }
