@@ -93,7 +93,14 @@ describe.for(FORGES)("pull requests on $name", ({ start, isSkipped }) => {
     await ask({ action: "close_pull", pull });
 
     expect(await remote.pulls()).toEqual([
-      { number: pull, state: "closed", merged: false, base: "next", body: "New." },
+      {
+        number: pull,
+        state: "closed",
+        merged: false,
+        base: "next",
+        title: "A change",
+        body: "New.",
+      },
     ]);
     expect((await ask({ action: "read_pull", pull })).pull).toMatchObject({
       state: "closed",
