@@ -100,6 +100,21 @@ describe("money is counted as it is spent", () => {
     expect(await costOf(task)).toBeCloseTo(stoppedAt + 0.0025, 4);
   });
 
+  test("a stopped ACP turn is never shown as free", async () => {
+    const { model, sluice } = await setUp();
+    model.script(PROMPT, { shell: "touch a" }, { shell: "touch waiting; sleep 600" });
+    const task = await sluice.start("acp");
+    await until(() => existsSync(join(sluice.worktree(task), "waiting")));
+    await sluice.call("pause_task", {
+      task: task.id,
+      for: "until_resumed",
+      reason: "Lunch",
+      now: true,
+    });
+    await sluice.waitFor(task, ({ is_running }) => !is_running);
+    expect((await sluice.cli(["show", task.id])).stdout).toMatch(/\$0\.01|unknown/);
+  });
+
   test("a night's bound stops Codex by an estimate", async () => {
     const prices = { "our-model": { input: 100, output: 0 } };
     const { model, sluice } = await setUp({ prices });
@@ -150,6 +165,14 @@ describe("the default mode allows ordinary work", () => {
 
     await sluice.merged(await sluice.start("codex"));
     expect(repo.read("installed")).toBe("tiny");
+  });
+
+  test("but not what the user's own rules ask about", async () => {
+    const { sandbox, model, sluice, repo } = await setUp();
+    sandbox.write("user/.claude/settings.json", '{"permissions": {"ask": ["Bash(touch risky)"]}}');
+    model.script(PROMPT, { shell: "touch risky" }, { shell: "touch safe" }, DONE);
+    await sluice.merged(await sluice.start("claude"));
+    expect(repo.files()).toEqual(["README.md", "safe"]);
   });
 
   test("Claude Code writes any file of its worktree, and none outside", async () => {

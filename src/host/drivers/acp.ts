@@ -22,6 +22,8 @@ import {
 
 const AUTH_REQUIRED = -32000;
 const LOOK_EVERY_MS = 250;
+/** A hook that outlives each answer would otherwise cause prompts for ever. */
+const MAX_FOLLOW_UPS = 2;
 const READING = ["read", "search", "think"];
 const SLUICE_TOOL = new RegExp(`^(mcp_+)?${MCP_NAME}[_./:]|\\(${MCP_NAME} MCP Server\\)$`);
 
@@ -48,7 +50,16 @@ export async function driveAcp(turn: Turn): Promise<Ending> {
       const session = await openSession(turn, connection);
       if ("outcome" in session) return session;
       hasBegun = true;
-      return converse(turn, connection, session, updates);
+      const conversing = converse(turn, connection, session, updates);
+      agent.interrupt = async () => {
+        // An agent says what it used when it answers. Until then, the cost is unknown.
+        turn.report.usage = { ...turn.report.usage, unpriced_turns: 1 };
+        const cancelled = connection.notify(acp.methods.agent.session.cancel, {
+          sessionId: session.id,
+        });
+        await Promise.allSettled([cancelled, conversing]);
+      };
+      return conversing;
     });
 
   try {
@@ -121,12 +132,14 @@ async function converse(
   const own = listProcesses();
   const isBusy = () => listProcesses().some((pid) => !own.includes(pid));
 
-  for (let text = joinParts(order.brief, inputOf(order)); ; ) {
+  for (let text = joinParts(order.brief, inputOf(order)), followUps = 0; ; followUps += 1) {
     const { stopReason, usage } = await connection.request(acp.methods.agent.session.prompt, {
       sessionId: session.id,
       prompt: [{ type: "text", text }],
     });
     updates.flush();
+    if (stopReason === "cancelled" && !usage?.inputTokens)
+      return { outcome: "failed", error: "The agent stopped early: cancelled." };
     const tokens = {
       input_tokens: (usage?.inputTokens ?? 0) + (usage?.cachedWriteTokens ?? 0),
       output_tokens: usage?.outputTokens ?? 0,
@@ -138,7 +151,8 @@ async function converse(
     if (stopReason !== "end_turn")
       return { outcome: "failed", error: `The agent stopped early: ${stopReason}.` };
 
-    if (text === STILL_RUNNING || (await waitWhile(isBusy, SECOND_MS))) return COMPLETED;
+    const isFinal = text === STILL_RUNNING || followUps === MAX_FOLLOW_UPS;
+    if (isFinal || (await waitWhile(isBusy, SECOND_MS))) return COMPLETED;
     text = (await waitWhile(isBusy, BACKGROUND_PATIENCE_MS)) ? BACKGROUND_ENDED : STILL_RUNNING;
   }
 }

@@ -2,6 +2,8 @@ import { addUsage, NO_USAGE, Usage } from "../../contract/cost.ts";
 import type { ClaudeEvent } from "./claude-events.ts";
 import type { Turn } from "./driver.ts";
 
+const NO_FIGURE = "Claude Code did not say what the turn has cost. Update it, and Sluice too.";
+
 /**
  * Counts what a launch of Claude Code uses. Its messages show tokens before they are final, and no
  * cost, so the session's running cost is asked for as it goes. Each `result` then makes both exact.
@@ -33,6 +35,7 @@ export function createClaudeMeter(turn: Turn) {
     /** The answer to `get_session_cost`, whose figure is rounded. */
     takeSummary(text: string): void {
       const [, figure, decimals = ""] = /cost:\s+\$(\d+\.(\d+))/i.exec(text) ?? [];
+      if (figure === undefined && turn.order.budget_usd !== null) turn.lacksPrice(NO_FIGURE);
       if (figure === undefined) return;
       baseline ??= Number(figure);
       if (Number(figure) - total > 0.6 * 10 ** -decimals.length) total = Number(figure);
@@ -55,6 +58,7 @@ export function createClaudeMeter(turn: Turn) {
         unsettled.clear();
         baseline = total - settled.cost_usd;
       }
+      if (baseline === undefined && total > 0) turn.lacksPrice(NO_FIGURE);
       publish();
     },
   };

@@ -39,7 +39,7 @@ function permissionOptions({ permission_mode, view }: Order): string[] {
   }
   return [
     "--permission-mode=acceptEdits",
-    `--allowedTools=Bash,Read,WebSearch,WebFetch,${SLUICE_TOOLS}`,
+    `--allowedTools=Bash,Read,Glob,Grep,WebSearch,WebFetch,Agent,Skill,${SLUICE_TOOLS}`,
     ...unfit,
   ];
 }

@@ -16,10 +16,10 @@ export async function decide(turn: Turn, tool: string, input: unknown): Promise<
   return { isAllowed: false, reason: `The permission mode "${mode}" does not allow this.` };
 }
 
-/** Reading, the web and subagents are ordinary work. Writing is, in the worktree or a temporary folder. */
+/** Any other tool comes here because a rule of the user's wants a person asked, and nobody is there. */
 function isOrdinary(order: Order, tool: string, input: unknown): boolean {
   if (tool.startsWith("mcp__")) return order.user_mcp_servers;
-  if (!WRITING_TOOLS.includes(tool)) return true;
+  if (!WRITING_TOOLS.includes(tool)) return false;
   const { file_path, notebook_path }: { file_path?: unknown; notebook_path?: unknown } =
     Object(input);
   const path = file_path ?? notebook_path;

@@ -74,7 +74,7 @@ export function isKnown(method: string, { item }: CodexParams): boolean {
 
 export function usageOf({ inputTokens, cachedInputTokens, outputTokens }: Tokens): Usage {
   return {
-    input_tokens: inputTokens - cachedInputTokens,
+    input_tokens: Math.max(0, inputTokens - cachedInputTokens),
     cached_tokens: cachedInputTokens,
     output_tokens: outputTokens,
     cost_usd: 0,

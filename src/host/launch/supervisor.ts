@@ -72,10 +72,14 @@ export function exitWith(outcome: Exit["outcome"], error: string | null, ref: st
 
 function describeLoss(folder: string): Exit {
   const files = launchFiles(folder);
-  const { session_ref = null, usage = NO_USAGE } = readRecord<Progress>(files.progress) ?? {};
+  const {
+    session_ref = null,
+    usage = NO_USAGE,
+    meter = NO_USAGE,
+  } = readRecord<Progress>(files.progress) ?? {};
   const crash = readText(files.log)?.trim();
   const exit = crash
     ? exitWith("failed", `Its supervisor crashed: ${crash.slice(0, 2_000)}`, session_ref)
     : exitWith("interrupted", "Its supervisor was killed, or the machine restarted.", session_ref);
-  return { ...exit, usage };
+  return { ...exit, usage, meter };
 }

@@ -10,7 +10,8 @@ const UNBOUNDED_GAP_MS = 5 * SECOND_MS;
 
 /** What a running launch has used so far, if anything. */
 export function readUsage(folder: string): Usage | undefined {
-  const usage = readRecord<Progress>(launchFiles(folder).progress)?.usage;
+  // An engine's odd figure must not get the whole sync refused.
+  const usage = Usage.safeParse(readRecord<Progress>(launchFiles(folder).progress)?.usage).data;
   return usage && usage.input_tokens + usage.cost_usd > 0 ? usage : undefined;
 }
 

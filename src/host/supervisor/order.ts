@@ -45,6 +45,7 @@ export interface Progress {
   readonly session_ref: string | null;
   /** The host reports this as the turn goes on. */
   readonly usage?: Usage;
+  readonly meter?: Usage;
 }
 
 export type Control = Pick<Assignment, "stop" | "messages" | "budget_usd">;

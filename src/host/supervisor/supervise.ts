@@ -43,7 +43,12 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
   let leader: ProcessIdentity | undefined;
   let sessionRef = order.session_ref;
   const saveProgress = () =>
-    writeRecord(files.progress, { agent: leader, session_ref: sessionRef, usage: report.usage });
+    writeRecord(files.progress, {
+      agent: leader,
+      session_ref: sessionRef,
+      usage: report.usage,
+      meter: report.meter,
+    });
 
   let halt: (ending: Ending) => void = () => undefined;
   const halted = new Promise<Ending>((resolve) => (halt = resolve));
@@ -60,7 +65,7 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
   }
   function obey(): void {
     if (control.budget_usd !== undefined) budget.set(control.budget_usd);
-    budget.check(steps.size > 0);
+    if (order.engine !== "command") budget.check(steps.size > 0);
     if (control.stop === "now") halt(STOPPED);
     if (control.stop === "after_step") setTimeout(stopBetweenSteps, ANNOUNCEMENT_MS);
     if (!deliver || control.stop) return;

@@ -52,7 +52,11 @@ export function describeSetback({ setback }: Conversation): string {
 export function endLaunch(tx: Tx, before: Conversation, result: LaunchResult): Conversation {
   const { outcome, error, reply, usage } = result;
   const id = assertFound(before.launch, "a live launch");
-  recordUsage(tx, { launch: id, usage });
+  recordUsage(tx, {
+    launch: id,
+    machine: assertFound(launches.get(tx, id), "a launch").machine,
+    usage,
+  });
   const launch = launches.update(tx, { id }, { outcome, error, reply, ended_at: tx.now });
 
   const isConsumed = outcome === "completed" || (outcome === "stopped" && before.is_stopped);

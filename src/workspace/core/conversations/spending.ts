@@ -1,5 +1,5 @@
 import { addUsage, Usage } from "../../../contract/cost.ts";
-import { assertFound, hook, survey, type Tx } from "../../kernel/index.ts";
+import { hook, survey, type Tx } from "../../kernel/index.ts";
 import { listLiveLaunchJobs, orderJob } from "../machines/index.ts";
 import { type Conversation, conversations, getConversation, launches } from "./store.ts";
 
@@ -20,9 +20,10 @@ export function budgetLeft(tx: Tx, conversation: Conversation): number | null {
 /** A host reports a launch's total again and again, so only the difference is counted. */
 export function recordUsage(
   tx: Tx,
-  { launch: id, usage: total }: { launch: string; usage: Usage },
+  { launch: id, machine, usage: total }: { launch: string; machine: string; usage: Usage },
 ): void {
-  const launch = assertFound(launches.get(tx, id), "a launch");
+  const launch = launches.get(tx, id);
+  if (launch?.machine !== machine) return;
   const usage = addUsage(total, launch.usage, -1);
   // A launch that ends with no word from its host keeps what it had reported.
   const isBlank = total.input_tokens + total.cost_usd === 0 && !total.unpriced_turns;

@@ -29,8 +29,8 @@ import { getMachine, type Machine, machines, offerSlots } from "./store.ts";
 /** The conversations on a machine whose leftover processes may live on. */
 export const lingeringSessions = survey<Machine, string>();
 
-/** All that a running launch has used so far. */
-export const usageReported = hook<{ launch: string; usage: Usage }>();
+/** All that a launch has used so far. */
+export const usageReported = hook<{ launch: string; machine: string; usage: Usage }>();
 
 export const workSetAside = hook<SetAside & { machine: string }>();
 
@@ -47,17 +47,21 @@ export const handleSync = handler(syncMachine, {
     }
 
     recordPresence(tx, machine, request);
-    // What was set aside is worth knowing, even from a job that is no longer wanted.
+    // What was spent or set aside is worth knowing, even from a job that is no longer wanted.
+    for (const {
+      id,
+      result,
+      usage = result?.kind === "launch" ? result.usage : undefined,
+    } of request.jobs) {
+      if (usage) usageReported.run(tx, { launch: id, machine: machine.id, usage });
+    }
     for (const work of request.jobs.flatMap(({ set_aside = [] }) => set_aside)) {
       workSetAside.run(tx, { ...work, machine: machine.id });
     }
     const held = new Map(request.jobs.map((job) => [job.id, job]));
     for (const job of listAssignedJobs(tx, machine.id)) {
       const report = held.get(job.id);
-      if (report?.attempt !== job.attempt) continue;
-      if (report.usage && job.kind === "launch")
-        usageReported.run(tx, { launch: job.id, usage: report.usage });
-      acceptReport(tx, job, report);
+      if (report?.attempt === job.attempt) acceptReport(tx, job, report);
     }
 
     return (after) => {

@@ -36,7 +36,8 @@ function forget(tx: Tx, machine: string, model: string): Unpriced[] {
 
 export function notePricing(tx: Tx, { launch: { machine, model }, result }: LaunchEnding): void {
   const { unpriced: reason, usage } = result;
-  if (!reason) return void (usage.cost_usd > 0 && forget(tx, machine, model));
+  if (!reason && usage.cost_usd > 0) forget(tx, machine, model);
+  if (!reason) return;
   const { pricing } = getMachine(tx, machine).report ?? {};
   stored.set(
     tx,
