@@ -4,12 +4,12 @@ import type { ServerResponse } from "node:http";
 /** One reply of the scripted model, whichever engine asks. */
 export type Step =
   | { say: string }
-  | { shell: string }
+  | { shell: string; tokens?: typeof TOKENS_PER_REPLY }
   /** Creates a file with the engine's own editing tool. */
   | { write: string; content: string }
   | { mcp: string; input: object }
   /** Any tool, by the engine's own name for it. */
-  | { tool: string; input: object }
+  | { tool: string; namespace?: string; input: object }
   | { limitedUntil: number }
   | { status: number };
 
@@ -31,7 +31,7 @@ function refuse(response: ServerResponse, status: number, error: object, headers
 
 /** `POST /v1/messages`, as Claude Code calls it. */
 export function answerClaude(response: ServerResponse, step: Step, { model, isFree }): void {
-  const tokens = isFree ? { input: 0, output: 0 } : TOKENS_PER_REPLY;
+  const tokens = isFree ? { input: 0, output: 0 } : (step.tokens ?? TOKENS_PER_REPLY);
   if ("status" in step) {
     const type = step.status === 401 ? "authentication_error" : "api_error";
     return refuse(response, step.status, { type });
@@ -134,7 +134,7 @@ function codexCall(step: Call) {
   });
   if ("shell" in step) return call("exec_command", { cmd: step.shell, login: false });
   if ("mcp" in step) return { ...call(step.mcp, step.input), namespace: "mcp__sluice" };
-  if ("tool" in step) return call(step.tool, step.input);
+  if ("tool" in step) return { ...call(step.tool, step.input), namespace: step.namespace };
   const lines = step.content.replace(/\n$/, "").replace(/^/gm, "+");
   const input = `*** Begin Patch\n*** Add File: ${step.write}\n${lines}\n*** End Patch\n`;
   return { type: "custom_tool_call", name: "apply_patch", input };

@@ -1,3 +1,4 @@
+import { Usage } from "../../../contract/cost.ts";
 import { SetAside } from "../../../contract/jobs/index.ts";
 import { syncMachine } from "../../../contract/operations/machines.ts";
 import {
@@ -28,6 +29,9 @@ import { getMachine, type Machine, machines, offerSlots } from "./store.ts";
 /** The conversations on a machine whose leftover processes may live on. */
 export const lingeringSessions = survey<Machine, string>();
 
+/** All that a launch has used so far. */
+export const usageReported = hook<{ launch: string; machine: string; usage: Usage }>();
+
 export const workSetAside = hook<SetAside & { machine: string }>();
 
 export function callingMachine(tx: Tx): Target<Machine> {
@@ -43,7 +47,14 @@ export const handleSync = handler(syncMachine, {
     }
 
     recordPresence(tx, machine, request);
-    // What was set aside is worth knowing, even from a job that is no longer wanted.
+    // What was spent or set aside is worth knowing, even from a job that is no longer wanted.
+    for (const {
+      id,
+      result,
+      usage = result?.kind === "launch" ? result.usage : undefined,
+    } of request.jobs) {
+      if (usage) usageReported.run(tx, { launch: id, machine: machine.id, usage });
+    }
     for (const work of request.jobs.flatMap(({ set_aside = [] }) => set_aside)) {
       workSetAside.run(tx, { ...work, machine: machine.id });
     }
@@ -87,7 +98,7 @@ function recordPresence(tx: Tx, machine: Machine, request: SyncRequest): void {
 
 /** The part of a report that is not just capacity. */
 function abilities(report: MachineReport | null): string {
-  return JSON.stringify([report?.profiles, report?.labels, report?.os]);
+  return JSON.stringify([report?.profiles, report?.labels, report?.os, report?.pricing]);
 }
 
 function acceptReport(tx: Tx, job: Job, { result, error, token_hash }: HeldJob): void {
