@@ -1,8 +1,10 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { HOUR_MS } from "../../src/contract/limits.ts";
+import { hostPaths } from "../../src/host/paths.ts";
+import { launchFiles } from "../../src/host/supervisor/order.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { startModel } from "../support/model.ts";
 import { createRepository } from "../support/repository.ts";
@@ -76,29 +78,60 @@ describe("a turn ends when the agent's work has ended", () => {
 });
 
 describe("money is counted as it is spent", () => {
-  test("an endless turn stops near a $2 budget, keeps its work, and is counted once", async () => {
-    const { model, sluice, repo, costOf } = await setUp();
-    await sluice.call("update_settings", { task_budget_usd: 2 });
-    const dear = { shell: "echo x >> work", tokens: { input: 0, output: 25_000 } };
-    const each = 0.25;
-    let isEndless = true;
-    model.script(PROMPT, ...Array(40).fill(() => (isEndless ? dear : DONE)));
-    const task = await sluice.start("claude");
+  test.each(["claude", "acp"])(
+    "%s: an endless turn stops near a $2 budget, keeps its work, and is counted once",
+    async (engine) => {
+      const { model, sluice, repo, costOf } = await setUp();
+      await sluice.call("update_settings", { task_budget_usd: 2 });
+      const dear = { shell: "echo x >> work", tokens: { input: 0, output: 25_000 } };
+      const each = 0.25;
+      let isEndless = true;
+      model.script(PROMPT, ...Array(40).fill(() => (isEndless ? dear : DONE)));
+      const task = await sluice.start(engine);
 
-    const ask = await sluice.ask(task);
-    const calls = model.requests.length;
-    const stoppedAt = await costOf(task);
-    expect(ask.kind).toBe("budget");
-    expect(calls).toBeLessThanOrEqual(2 / each + 3);
-    expect(stoppedAt).toBeGreaterThanOrEqual(2);
-    expect(stoppedAt).toBeLessThanOrEqual(calls * each);
+      const ask = await sluice.ask(task);
+      const calls = model.requests.length;
+      const stoppedAt = await costOf(task);
+      expect(ask.kind).toBe("budget");
+      expect(calls).toBeLessThanOrEqual(2 / each + 3);
+      expect(stoppedAt).toBeGreaterThanOrEqual(2);
+      expect(stoppedAt).toBeLessThanOrEqual(calls * each);
 
-    isEndless = false;
-    await sluice.call("answer_ask", { ask: ask.id, answer: "approve" });
-    await sluice.merged(task);
-    expect(repo.read("work").split("\n").length).toBeGreaterThanOrEqual(7);
-    expect(await costOf(task)).toBeCloseTo(stoppedAt + 0.0025, 4);
-  });
+      isEndless = false;
+      await sluice.call("answer_ask", { ask: ask.id, answer: "approve" });
+      await sluice.merged(task);
+      expect(repo.read("work").split("\n").length).toBeGreaterThanOrEqual(7);
+      expect(await costOf(task)).toBeCloseTo(stoppedAt + 0.0025, 4);
+    },
+  );
+
+  test.each(["claude", "codex/our-model"])(
+    "%s: a turn whose supervisor is killed keeps its cost",
+    async (engine) => {
+      const { model, sluice, costOf } = await setUp({
+        prices: { "our-model": { input: 250, output: 0 } },
+      });
+      const tokens = { input: 1, output: 25_000 };
+      let release;
+      const released = new Promise((resolve) => (release = resolve));
+      model.script(PROMPT, { shell: "touch a", tokens }, () => released.then(() => DONE), DONE);
+      const task = await sluice.start(engine);
+      await sluice.waitFor(task, ({ usage }) => usage.cost_usd > 0.2);
+
+      const { launches } = hostPaths(sluice.home);
+      const { claim } = launchFiles(join(launches, readdirSync(launches)[0]));
+      process.kill(JSON.parse(readFileSync(claim, "utf8")).pid, "SIGKILL");
+      await until(async () => (await sluice.details(task)).launches.length === 2);
+      release();
+      await sluice.merged(task);
+      const [, killed] = (await sluice.details(task)).launches;
+      expect([killed.outcome, killed.usage.cost_usd]).toEqual([
+        "interrupted",
+        expect.closeTo(0.25, 2),
+      ]);
+      expect(await costOf(task)).toBeCloseTo(0.25 + (engine === "claude" ? 0.0025 : 0.25), 2);
+    },
+  );
 
   test("a stopped ACP turn is never shown as free", async () => {
     const { model, sluice } = await setUp();

@@ -131,6 +131,23 @@ describe("a push that the remote refuses", () => {
     await sluice.merged(task);
     expect(heard(task, 2)).toBeUndefined();
   });
+
+  test("of one task's candidate is one ask, and other tasks merge meanwhile", async () => {
+    const { repo, run, sluice } = await startScripted();
+    const refuseFileA = `while read old new ref; do case $ref in */land/*)
+      ! git cat-file -e $new:a 2>/dev/null || { echo Not that file; exit 1; };; esac; done`;
+    hook(sluice, repo, "pre-receive", refuseFileA);
+    const refused = await run(["touch a"]);
+    expect(await sluice.held(refused, /Not that file/)).toContain("sluice/land/*");
+    await sluice.merged(await run(["touch b"]));
+
+    const { asks } = await sluice.call("list_asks", {});
+    expect(asks).toMatchObject([{ detail: expect.stringContaining("Not that file") }]);
+    hook(sluice, repo, "pre-receive", "true");
+    await sluice.call("answer_ask", { ask: asks[0].id, answer: "approve" });
+    await sluice.merged(refused);
+    expect(repo.files()).toEqual(["README.md", "a", "b"]);
+  });
 });
 
 describe("`init`", () => {

@@ -42,6 +42,8 @@ export const BuildResult = z.object({
   base_tree: Sha,
   /** The base no longer holds `last_seen`. */
   is_rewritten: z.boolean(),
+  /** Why the remote would not take the candidate's branch. Nothing was published then. */
+  refusal: Problem.optional(),
   /** The candidate after each task that is in it; the last is the candidate. May be empty. */
   steps: z.array(z.object({ task: Id, sha: Sha, tree: Sha })).max(LIMITS.train_tasks),
   left_out: z

@@ -58,6 +58,8 @@ export async function driveAcp(turn: Turn): Promise<Ending> {
           sessionId: session.id,
         });
         await Promise.allSettled([cancelled, conversing]);
+        if (turn.report.usage.unpriced_turns && turn.order.budget_usd !== null)
+          turn.lacksPrice("The agent does not say what a turn has cost when it is stopped.");
       };
       return conversing;
     });

@@ -38,6 +38,8 @@ export async function driveTerminal(turn: Turn): Promise<Ending> {
   const question = order.engine === "command" ? "" : ", and may first ask you to trust the folder";
   const text = `It runs in a terminal${question}: sluice attach ${shellQuote(order.name)}`;
   turn.emit({ kind: "notice", text });
+  // An interactive program shows its cost only on its own screen.
+  if (order.engine !== "command") report.usage = { ...report.usage, unpriced_turns: 1 };
 
   // No message is typed in: the screen may show a question that its Enter would answer.
   await agent.exited;

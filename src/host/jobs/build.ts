@@ -1,6 +1,7 @@
 import { type BuildResult, landingBranch, type SpecOf } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { trailersOf, withTrailers } from "../../contract/message.ts";
+import { lacksWorkflowScope } from "../forges/cures.ts";
 import { listChanges } from "../git/diff.ts";
 import { findCaseCollisions } from "../git/flaws.ts";
 import { findFork } from "../git/fork.ts";
@@ -37,7 +38,15 @@ export async function build(context: JobContext, spec: Spec): Promise<BuildResul
   const outcome = await mirror.push([{ branch, from: null, to: candidate }]);
   if (outcome.state === "pushed") return built;
   if (outcome.state === "stale") return build(context, spec);
+  if (outcome.state === "refused") return { ...built, refusal: explainRefusal(outcome.reason) };
   throw new HostError(`The candidate could not be pushed as ${branch}: ${outcome.reason}`);
+}
+
+function explainRefusal(reason: string): string {
+  const cure = lacksWorkflowScope(reason)
+    ? ""
+    : `\nLet this machine create and delete branches named ${landingBranch("*")}, or meet the rule that is named above.`;
+  return `The remote refuses the branch on which a merge is tested: ${reason}${cure}`;
 }
 
 async function assemble(mirror: Mirror, spec: Spec, base_sha: string): Promise<BuildResult> {

@@ -2,6 +2,9 @@ import type { Ending, Report } from "../drivers/driver.ts";
 
 /** An engine's final figure may correct a rounded one by this much. */
 const ROUNDING_USD = 0.01;
+/** What a step is assumed to cost while its agent has not said: dear, so that it is asked in time. */
+const UNREPORTED_STEP_USD = 0.5;
+const FEWEST_STEPS = 2;
 
 /**
  * Stops a turn that has spent its budget. One whose last model call went past it may be about to
@@ -14,6 +17,7 @@ export function watchBudget(
 ) {
   let budget = initial;
   let spentWhenPassed: number | undefined;
+  let unreported = { after_usd: 0, steps: 0 };
 
   function check(isAtWork: boolean): void {
     const { usage, unpriced } = report;
@@ -25,5 +29,19 @@ export function watchBudget(
     if (isAtWork || usage.cost_usd > spentWhenPassed + ROUNDING_USD)
       halt({ outcome: "stopped", error: null });
   }
-  return { check, set: (next: number | null): void => void (budget = next) };
+
+  /** For an agent that gives its cost only when its turn ends. Stopping it makes it say. */
+  function countStep(): void {
+    const { cost_usd } = report.usage;
+    const steps = unreported.after_usd === cost_usd ? unreported.steps + 1 : 1;
+    unreported = { after_usd: cost_usd, steps };
+    if (
+      budget !== null &&
+      steps >= FEWEST_STEPS &&
+      cost_usd + steps * UNREPORTED_STEP_USD >= budget
+    )
+      halt({ outcome: "stopped", error: null });
+  }
+
+  return { check, countStep, set: (next: number | null): void => void (budget = next) };
 }

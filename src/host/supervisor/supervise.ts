@@ -91,6 +91,7 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
     emit(entry) {
       spool.add(entry);
       if (entry.kind === "tool" || entry.kind === "tool_result") budget.check(true);
+      if (entry.kind === "tool_result" && order.engine === "acp") budget.countStep();
       if (entry.kind === "tool" && entry.call) steps.add(entry.call);
       if (entry.kind === "tool_result" && steps.delete(entry.call ?? "")) stopBetweenSteps();
     },

@@ -14,7 +14,8 @@ import {
   type Task,
 } from "../tasks/index.ts";
 import { mustBeUpToDate } from "./boarding.ts";
-import { type Landing, landings, moveLanding, ownerOf } from "./store.ts";
+import { stepAside } from "./refusals.ts";
+import { type Landing, landings, moveLanding, ownerOf, updateLine } from "./store.ts";
 
 export function tasksAboard(tx: Tx, landing: Landing): Task[] {
   return landing.passengers.map(({ task }) => getTask(tx, task));
@@ -104,6 +105,14 @@ export function build(tx: Tx, landing: Landing): Landing | undefined {
     return undefined;
   }
 
+  if (result.refusal !== undefined)
+    return blameRefusal(
+      tx,
+      landing,
+      steps.map(({ task }) => task),
+      result.refusal,
+    );
+
   const facts = findRevision(tx, first)?.facts;
   if (
     facts &&
@@ -120,6 +129,14 @@ export function build(tx: Tx, landing: Landing): Landing | undefined {
     passengers: aboard,
     build: { base_sha, base_tree, steps },
   });
+}
+
+/** The remote may object to one task's files, so a train is halved until that task is alone. */
+function blameRefusal(tx: Tx, landing: Landing, aboard: string[], reason: string): undefined {
+  const [only] = aboard.length === 1 ? aboard : [];
+  updateLine(tx, landing, { suspects: only === undefined ? aboard : [] });
+  voidLanding(tx, landing, reason);
+  if (only !== undefined) stepAside(tx, getTask(tx, only), reason);
 }
 
 /** One that conflicts only with a task ahead of it stays ready, and meets that on the base next. */

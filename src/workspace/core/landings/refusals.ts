@@ -9,7 +9,7 @@ import { findRevision, findTask, moveTask, type Task, tasks } from "../tasks/ind
 const REFUSED_RETRY_MS = HOUR_MS;
 
 function findRefusal(tx: Tx, task: Task): Evidence["refusal"] {
-  const revision = task.pull === null ? undefined : findRevision(tx, task);
+  const revision = findRevision(tx, task);
   return revision && readEvidence(tx, { task: task.id, sha: revision.judged_as }).refusal;
 }
 
@@ -24,7 +24,7 @@ function approvalsOf(tx: Tx, task: Task): number {
   return findPull(tx, task)?.approvals ?? 0;
 }
 
-/** Takes a task that the forge will not merge out of the line, so that others can land. */
+/** Takes a task that the remote will not merge out of the line, so that others can land. */
 export function stepAside(tx: Tx, task: Task, reason: string): void {
   const earlier = findRefusal(tx, task);
   writeRefusal(tx, task, {
@@ -45,7 +45,7 @@ export function refusalHold(tx: Tx, task: Task): Hold | undefined {
 
 export function reconcileRefusal(tx: Tx, id: string): void {
   const task = findTask(tx, id);
-  if (!task?.pull) return;
+  if (!task?.published) return;
   const retryAt = task.state === "gating" ? (findRefusal(tx, task)?.retry_at ?? 0) : 0;
   if (retryAt > tx.now) schedule(tx, "task", id, retryAt);
   // The ask goes once its task has merged, ended or changed.
@@ -53,14 +53,14 @@ export function reconcileRefusal(tx: Tx, id: string): void {
 }
 
 export function listRefusals(tx: Tx): Trouble[] {
-  const submitted = tasks.list(tx, "WHERE state IN ('gating', 'landing') AND pull IS NOT NULL");
+  const submitted = tasks.list(tx, "WHERE state IN ('gating', 'landing') ");
   return submitted.flatMap((task) => {
     const refusal = findRefusal(tx, task);
     if (!refusal || refusal.is_dismissed) return [];
     return {
       project: task.project,
       since: refusal.since,
-      title: `The forge refuses to merge ${task.name}`,
+      title: `The ${task.pull ? "forge" : "remote"} refuses to merge ${task.name}`,
       reason: refusal.reason,
       retry: () => writeRefusal(tx, task, undefined),
       dismiss: () => writeRefusal(tx, task, { ...refusal, is_dismissed: true }),

@@ -57,8 +57,8 @@ function findUnpriced(tx: Tx, model: string | null): Unpriced | undefined {
   });
 }
 
-function explain({ model, reason }: Unpriced): string {
-  return `A cost bound cannot be kept on ${model}. ${reason} Or choose another model, or lift the bound.`;
+function explain(tx: Tx, { machine, model, reason }: Unpriced): string {
+  return `A cost bound cannot be kept on ${model} on ${getMachine(tx, machine).name}. ${reason} Or choose another model, or lift the bound.`;
 }
 
 function findObstacle(tx: Tx, conversation: Conversation): Unpriced | undefined {
@@ -68,7 +68,7 @@ function findObstacle(tx: Tx, conversation: Conversation): Unpriced | undefined 
 
 export function unpricedHold(tx: Tx, conversation: Conversation): Hold | undefined {
   const unpriced = findObstacle(tx, conversation);
-  return unpriced && { kind: "unpriced", reason: explain(unpriced) };
+  return unpriced && { kind: "unpriced", reason: explain(tx, unpriced) };
 }
 
 export function listUnpricedWork(tx: Tx): Trouble[] {
@@ -85,7 +85,7 @@ export function listUnpricedWork(tx: Tx): Trouble[] {
       return {
         project: conversation.project,
         since: unpriced.since,
-        reason: explain(unpriced),
+        reason: explain(tx, unpriced),
         retry,
       };
     });
@@ -98,7 +98,7 @@ export function reviewUnpriced(tx: Tx): void {
 
 function refuseIfUnpriced(tx: Tx, model: string | null): void {
   const unpriced = findUnpriced(tx, model);
-  if (unpriced) throw new Refusal("wrong_state", explain(unpriced));
+  if (unpriced) throw new Refusal("wrong_state", explain(tx, unpriced));
 }
 
 /** For a new bound: neither a project's usual model nor an open task's may be one that it would miss. */
@@ -117,5 +117,5 @@ export function refuseUnpricedWork(tx: Tx): void {
 export function refuseUnpricedTask(tx: Tx, { task: { session } }: { task: Task }): undefined {
   const unpriced =
     session !== null && stored.get(tx).length > 0 && findObstacle(tx, getConversation(tx, session));
-  if (unpriced) throw new Refusal("wrong_state", explain(unpriced));
+  if (unpriced) throw new Refusal("wrong_state", explain(tx, unpriced));
 }
