@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { NO_USAGE } from "../contract/cost.ts";
 import { SECOND_MS } from "../contract/limits.ts";
+import { afterAwake } from "./awake-time.ts";
 import { type HostProfile, isRunnable } from "./config.ts";
 import { connectRpc } from "./drivers/rpc.ts";
 import { type Environment, profileEnvironment, untrustedEnvironment } from "./environment.ts";
@@ -139,7 +140,8 @@ async function askForDefaultModel(
   { command = "codex" }: HostProfile,
   env: Environment,
 ): Promise<string | undefined> {
-  const child = spawn("sh", ["-c", `exec ${command} app-server`], { env, timeout: PROBE_MS });
+  const child = spawn("sh", ["-c", `exec ${command} app-server`], { env });
+  const deadline = afterAwake(PROBE_MS, () => child.kill());
   child.stdin.on("error", ignoreClosedPipe);
   child.stdout.setEncoding("utf8");
   const rpc = connectRpc(
@@ -156,7 +158,9 @@ async function askForDefaultModel(
     );
     return data.find(({ isDefault }) => isDefault)?.model;
   }
-  const exited = exitOf(child).then(() => undefined);
+  const exited = exitOf(child)
+    .then(() => undefined)
+    .finally(() => deadline.cancel());
   const model = await Promise.race([ask().catch(() => undefined), exited]);
   child.stdin.end();
   await exited;

@@ -177,6 +177,22 @@ describe("a handoff", () => {
       expect([back.prompt.match(/Use tabs/g).length, stateOf(world)]).toEqual([1, "failed"]);
     }));
 
+  test.each([
+    ["alone", "advance"],
+    ["with the server", "downtime"],
+  ])("outlasts a machine that sleeps %s", (_, pass) =>
+    inWorld({ agents: { source } }, (world) => {
+      const { task } = handOver(world, { model: "good" });
+      world.runUntil(() => stateOf(world) === "generating");
+      world.laptop.sleep();
+      world[pass](60 * MINUTE_MS);
+      world.laptop.wake();
+
+      task.reaches("merged");
+      expect([stateOf(world), world.events("launch_failed")]).toEqual(["completed", []]);
+    }),
+  );
+
   test("to a profile that the machine lacks is refused", () =>
     inWorld({ agents: { source } }, (world) => {
       expect(() => handOver(world, { model: "nope" })).toThrow(/no agent profile "nope"/);

@@ -1,4 +1,5 @@
 import { SECOND_MS } from "../../contract/limits.ts";
+import { type AwakeTimer, afterAwake } from "../awake-time.ts";
 import { BACKGROUND_PATIENCE_MS, STILL_RUNNING } from "./background.ts";
 import type { ClaudeEvent } from "./claude-events.ts";
 import { COMPLETED, type Ending } from "./driver.ts";
@@ -23,7 +24,7 @@ export function awaitEnding({
   let hasResult = false;
   let background: string[] = [];
   let wasTold = false;
-  let timer: NodeJS.Timeout | undefined;
+  let timer: AwakeTimer | undefined;
 
   function tell(): void {
     wasTold = true;
@@ -39,12 +40,12 @@ export function awaitEnding({
       hasResult = event.type === "result";
     else return;
 
-    clearTimeout(timer);
+    timer?.cancel();
     // A message that came too late for one result starts work on another.
     if (!hasResult || (state ?? "idle") !== "idle" || hasUnread()) return;
     if (background.some((type) => /agent|workflow|teammate/.test(type))) return;
-    if (background.length > 0 && !wasTold) timer = setTimeout(tell, BACKGROUND_PATIENCE_MS);
-    else if (isTaskNews) timer = setTimeout(finish, WAKING_MS);
+    if (background.length > 0 && !wasTold) timer = afterAwake(BACKGROUND_PATIENCE_MS, tell);
+    else if (isTaskNews) timer = afterAwake(WAKING_MS, finish);
     else finish();
   }
   return { ended, take };

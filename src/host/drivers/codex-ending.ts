@@ -1,3 +1,4 @@
+import { type AwakeTimer, afterAwake } from "../awake-time.ts";
 import { BACKGROUND_ENDED, BACKGROUND_PATIENCE_MS, STILL_RUNNING } from "./background.ts";
 import type { CodexParams } from "./codex-events.ts";
 import { COMPLETED, type Ending } from "./driver.ts";
@@ -14,10 +15,10 @@ export function awaitEnding(goOn: (text: string) => void) {
   let isWaiting = false;
   let awaitsSubagents = false;
   let wasTold = false;
-  let timer: NodeJS.Timeout | undefined;
+  let timer: AwakeTimer | undefined;
 
   function resume(text: string): void {
-    clearTimeout(timer);
+    timer?.cancel();
     [isWaiting, timer] = [false, undefined];
     wasTold ||= text === STILL_RUNNING;
     goOn(text);
@@ -36,7 +37,7 @@ export function awaitEnding(goOn: (text: string) => void) {
     }
     if (!isWaiting || subagents.size > 0) return;
     if (awaitsSubagents || commands.size === 0) resume(BACKGROUND_ENDED);
-    else timer ??= setTimeout(resume, BACKGROUND_PATIENCE_MS, STILL_RUNNING);
+    else timer ??= afterAwake(BACKGROUND_PATIENCE_MS, () => resume(STILL_RUNNING));
   }
   return { ended, take, fail: (ending: Ending): void => finish(ending) };
 }

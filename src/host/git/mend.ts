@@ -9,9 +9,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, relative } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Repository } from "../../contract/jobs/index.ts";
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { waitAwake } from "../awake-time.ts";
 import { listFolder, readText } from "../files.ts";
 import { isDiskFull, messageOf, SetupError } from "../host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
@@ -75,7 +75,7 @@ async function removeStaleLocks(folder: string): Promise<boolean> {
   const locks = files.filter((path) => path.endsWith(".lock"));
   if (locks.length === 0) return false;
   const seenAt = Date.now();
-  await sleep(LOCK_HELD_MS);
+  await waitAwake(LOCK_HELD_MS);
   for (const lock of locks)
     if ((statOf(lock)?.ctimeMs ?? Infinity) <= seenAt) rmSync(lock, { force: true });
   return true;

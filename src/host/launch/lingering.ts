@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { type AwakeTimer, afterAwake } from "../awake-time.ts";
 import { listRecords, writeRecord } from "../files.ts";
 import type { HostPaths } from "../paths.ts";
 import { endTree, type ProcessTree } from "../processes/tree.ts";
@@ -13,16 +14,38 @@ export interface Lingering {
   readonly until_at: number;
 }
 
+interface Limit {
+  readonly timer: AwakeTimer;
+  isReached: boolean;
+}
+
+/** `until_at` is for the next host. The one that runs counts only the time that it is awake. */
+const limits = new Map<string, Limit>();
+
+function limitOf({ key, until_at }: Lingering): Limit {
+  const leftMs = until_at - Date.now();
+  const limit: Limit = limits.get(key) ?? {
+    timer: afterAwake(Math.max(0, leftMs), () => (limit.isReached = true), { ref: false }),
+    isReached: leftMs <= 0,
+  };
+  limits.set(key, limit);
+  return limit;
+}
+
 export function letLinger(paths: HostPaths, lingering: Lingering): void {
   writeRecord(join(paths.lingering, `${lingering.key}.json`), lingering);
+  limitOf(lingering);
 }
 
 /** Ends what lingers for one link, but for these conversations and within their time. */
 export async function endLingering(paths: HostPaths, machine: string, spared: readonly string[]) {
   for (const lingering of listRecords<Lingering>(paths.lingering)) {
-    const isSpared = spared.includes(lingering.session) && Date.now() < lingering.until_at;
+    const { timer, isReached } = limitOf(lingering);
+    const isSpared = spared.includes(lingering.session) && !isReached;
     if (lingering.machine !== machine || isSpared) continue;
     await endTree(lingering.tree);
     rmSync(join(paths.lingering, `${lingering.key}.json`), { force: true });
+    timer.cancel();
+    limits.delete(lingering.key);
   }
 }

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Readable } from "node:stream";
+import { type AwakeTimer, afterAwake } from "../awake-time.ts";
 import { HostError, hasCode } from "../host-error.ts";
 import { identifyChild, type ProcessIdentity, signalProcess } from "./identity.ts";
 
@@ -11,6 +12,7 @@ const STDOUT_CHARS = 32_000_000;
 
 export interface RunOptions {
   readonly env: NodeJS.ProcessEnv;
+  /** Time in which the machine sleeps does not count. */
   readonly timeoutMs: number;
   readonly cwd?: string;
   readonly input?: string;
@@ -43,17 +45,17 @@ export async function run(argv: readonly string[], options: RunOptions): Promise
   const child = spawn(program, args, { env, cwd, detached: true, stdio: [stdin, "pipe", "pipe"] });
   const ran = { stdout: "", stderr: "", timedOut: false, truncated: false };
 
-  let killer: NodeJS.Timeout | undefined;
+  let killer: AwakeTimer | undefined;
   const end = () => {
     const { pid } = child;
     if (pid === undefined || killer) return;
     signalProcess(-pid, "SIGTERM");
-    killer = setTimeout(() => signalProcess(-pid, "SIGKILL"), KILL_AFTER_MS);
+    killer = afterAwake(KILL_AFTER_MS, () => signalProcess(-pid, "SIGKILL"));
   };
-  const deadline = setTimeout(() => {
+  const deadline = afterAwake(options.timeoutMs, () => {
     ran.timedOut = true;
     end();
-  }, options.timeoutMs);
+  });
   signal?.addEventListener("abort", end);
 
   const keepStdout = (text: string) => {
@@ -87,8 +89,8 @@ export async function run(argv: readonly string[], options: RunOptions): Promise
     if (cwd !== undefined && !existsSync(cwd)) throw new HostError(`The folder ${cwd} is gone.`);
     throw new HostError(`${program} was not found. Install it, or put it on the host's PATH.`);
   } finally {
-    clearTimeout(deadline);
-    clearTimeout(killer);
+    deadline.cancel();
+    killer?.cancel();
     signal?.removeEventListener("abort", end);
   }
 }

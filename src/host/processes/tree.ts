@@ -48,13 +48,13 @@ export function findTree(tree: ProcessTree): number[] {
 
 /** Asks every process to end, and then makes it. */
 export async function endTree(tree: ProcessTree): Promise<void> {
-  const began = performance.now();
+  // Only the pauses count, so a sleep cannot use up the time before anything was killed.
+  let waitedMs = 0;
   const seen = new Map<number, ProcessIdentity | undefined>();
   for (let pauseMs = 5; ; pauseMs = Math.min(pauseMs * 2, 200)) {
     // A child known only through its parent must stay known once that parent has ended.
     const known = [...seen].filter(([pid, was]) => was && identify(pid)?.started === was.started);
     const pids = new Set([...findTree(tree), ...known.map(([pid]) => pid)]);
-    const waitedMs = performance.now() - began;
     if (pids.size === 0 || waitedMs > GIVE_UP_MS) return;
 
     const fresh = [...pids].filter((pid) => !seen.has(pid));
@@ -62,6 +62,7 @@ export async function endTree(tree: ProcessTree): Promise<void> {
     if (waitedMs > GRACE_MS) for (const pid of pids) signalProcess(pid, "SIGKILL");
     else for (const pid of fresh) signalProcess(pid, "SIGTERM");
     await sleep(pauseMs);
+    waitedMs += pauseMs;
   }
 }
 

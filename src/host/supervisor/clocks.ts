@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { afterAwake } from "../awake-time.ts";
 import type { Ending } from "../drivers/driver.ts";
 import { describeDuration } from "../text.ts";
 import type { Order } from "./order.ts";
@@ -10,29 +11,30 @@ export function startClocks(order: Order, end: (ending: Ending) => void) {
   const stall = (what: string) =>
     end({ outcome: "stalled", error: `${what} for ${describeDuration(stall_ms)}.` });
 
-  setTimeout(() => {
+  afterAwake(timeout_ms, () => {
     const error = `It reached its time limit of ${describeDuration(timeout_ms)}.`;
     end({ outcome: "timed_out", error });
-  }, timeout_ms);
+  });
 
   // At a terminal the agent may be waiting for a person, who can take their time.
   const isExcused = () => waits > 0 || order.view === "terminal";
-  const silence = setTimeout(() => {
+  const silence = afterAwake(stall_ms, () => {
     if (!isExcused()) stall("The agent showed no sign of life");
-  }, stall_ms);
+  });
 
   if (progress_file !== null) {
     const changedAt = () => statSync(progress_file, { throwIfNoEntry: false })?.mtimeMs;
     let seen = changedAt();
-    setInterval(() => {
+    const look = afterAwake(stall_ms, () => {
       const now = changedAt();
       if (now === seen && !isExcused()) stall("Its progress file did not change");
       seen = now;
-    }, stall_ms);
+      look.restart();
+    });
   }
 
   return {
-    heard: (): void => void silence.refresh(),
+    heard: (): void => silence.restart(),
     /** Waiting for the owner is no stall. */
     async excuse<Value>(waiting: Promise<Value>): Promise<Value> {
       waits += 1;
@@ -40,7 +42,7 @@ export function startClocks(order: Order, end: (ending: Ending) => void) {
         return await waiting;
       } finally {
         waits -= 1;
-        silence.refresh();
+        silence.restart();
       }
     },
   };

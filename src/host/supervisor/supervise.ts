@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { NO_USAGE } from "../../contract/cost.ts";
 import { LIMITS, SECOND_MS } from "../../contract/limits.ts";
+import { afterAwake, waitAwake } from "../awake-time.ts";
 import type { Agent, Driver, Ending, Report, Turn } from "../drivers/driver.ts";
 import { readRecord, writeRecord } from "../files.ts";
 import { hasCode, messageOf } from "../host-error.ts";
@@ -67,7 +67,7 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
     if (control.budget_usd !== undefined) budget.set(control.budget_usd);
     if (order.engine !== "command") budget.check(steps.size > 0);
     if (control.stop === "now") halt(STOPPED);
-    if (control.stop === "after_step") setTimeout(stopBetweenSteps, ANNOUNCEMENT_MS);
+    if (control.stop === "after_step") afterAwake(ANNOUNCEMENT_MS, stopBetweenSteps);
     if (!deliver || control.stop) return;
     for (const message of control.messages ?? []) {
       if (!sent.has(message.id)) deliver(message);
@@ -123,7 +123,7 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
   deliver = undefined;
 
   if (agent?.interrupt && ending.outcome !== "completed")
-    await Promise.race([agent.interrupt(), agent.exited, sleep(INTERRUPT_GRACE_MS)]);
+    await Promise.race([agent.interrupt(), agent.exited, waitAwake(INTERRUPT_GRACE_MS)]);
   if (agent && ending.outcome === "completed") await letExit(agent);
   else await endTree({ marks: [order.mark], leaders: leader ? [leader] : [] });
   agent?.flush?.();
@@ -140,7 +140,7 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
 /** What it started is left for the host, which knows whether a wakeup is pending. */
 async function letExit({ child, exited }: Agent): Promise<void> {
   child.stdin.end();
-  await Promise.race([exited, sleep(EXIT_GRACE_MS)]);
+  await Promise.race([exited, waitAwake(EXIT_GRACE_MS)]);
   child.kill("SIGKILL");
 }
 

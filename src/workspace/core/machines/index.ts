@@ -10,12 +10,18 @@ import { reconcileProject, touchProjects } from "./verification.ts";
 
 export { describeMachine, machineRevoked } from "./handlers.ts";
 export * from "./jobs.ts";
-export { launchResult, takeJobBack } from "./lease.ts";
+export { isSilent, launchResult, takeJobBack } from "./lease.ts";
 export * from "./placement.ts";
 export { baseChanged, projectLeaving } from "./project-handlers.ts";
 export { askHost } from "./questions.ts";
 export * from "./store.ts";
-export { callingMachine, lingeringSessions, usageReported, workSetAside } from "./sync.ts";
+export {
+  callingMachine,
+  lingeringSessions,
+  machineWoke,
+  usageReported,
+  workSetAside,
+} from "./sync.ts";
 export { needsOf, projectHolds, projectNotices } from "./verification.ts";
 
 export const machinesModule = defineModule({

@@ -3,7 +3,7 @@ import { type LaunchOutcome, type LaunchResult } from "../../../contract/jobs/in
 import { LEASE_MS, SECOND_MS, SYNC_WITH_DOORBELL_MS } from "../../../contract/limits.ts";
 import { postpone, record, schedule, type Tx } from "../../kernel/index.ts";
 import { finishJob, type Job, listAssignedJobs, requeueJob } from "./jobs.ts";
-import { getMachine, machines } from "./store.ts";
+import { getMachine, type Machine, machines } from "./store.ts";
 
 const TIMER_LATE_MS = 30 * SECOND_MS;
 const WAKE_GRACE_MS = SYNC_WITH_DOORBELL_MS + 30 * SECOND_MS;
@@ -11,6 +11,11 @@ const WAKE_GRACE_MS = SYNC_WITH_DOORBELL_MS + 30 * SECOND_MS;
 /** The timer moves only when it would fire before the next sync, so a machine at rest is cheap. */
 export function renewLease(tx: Tx, machine: string): void {
   postpone(tx, { kind: "lease", id: machine }, tx.now + LEASE_MS, tx.now + WAKE_GRACE_MS);
+}
+
+/** It has missed a sync. That is so at once after a sleep that the server shared. */
+export function isSilent(tx: Tx, { state, last_seen_at }: Machine): boolean {
+  return state !== "revoked" && tx.now - (last_seen_at ?? 0) > WAKE_GRACE_MS;
 }
 
 export function reconcileLease(tx: Tx, id: string, dueAt: number): void {

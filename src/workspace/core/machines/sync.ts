@@ -22,7 +22,7 @@ import {
   type Tx,
 } from "../../kernel/index.ts";
 import { finishJob, type Job, jobs, listAssignedJobs, retryJob } from "./jobs.ts";
-import { launchResult, renewLease } from "./lease.ts";
+import { isSilent, launchResult, renewLease } from "./lease.ts";
 import { isAnswering } from "./placement.ts";
 import { getMachine, type Machine, machines, offerSlots } from "./store.ts";
 
@@ -33,6 +33,9 @@ export const lingeringSessions = survey<Machine, string>();
 export const usageReported = hook<{ launch: string; machine: string; usage: Usage }>();
 
 export const workSetAside = hook<SetAside & { machine: string }>();
+
+/** A machine is heard again after a silence. */
+export const machineWoke = hook<{ machine: string }>();
 
 export function callingMachine(tx: Tx): Target<Machine> {
   return { value: getMachine(tx, assertFound(callerOf(tx).machine, "a machine's token")) };
@@ -80,6 +83,7 @@ export const handleSync = handler(syncMachine, {
 
 function recordPresence(tx: Tx, machine: Machine, request: SyncRequest): void {
   const { sequence, load, machine: report } = request;
+  if (isSilent(tx, machine)) machineWoke.run(tx, { machine: machine.id });
   machines.update(tx, machine, { sequence, load, last_seen_at: tx.now });
   renewLease(tx, machine.id);
 

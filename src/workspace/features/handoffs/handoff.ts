@@ -16,6 +16,7 @@ import {
   takePending,
   updateConversation,
 } from "../../core/conversations/index.ts";
+import { getMachine, isSilent } from "../../core/machines/index.ts";
 import { addSuccessor, getTask, type Task, updateTask } from "../../core/tasks/index.ts";
 import { fence, paragraphs, record, schedule, type Tx } from "../../kernel/index.ts";
 
@@ -37,10 +38,17 @@ export const handoffs = table<Handoff, "seq">("handoffs", {
 const CARRY_ON = { author: SLUICE, text: "Carry on with the task." };
 const STEP_MS = 5 * MINUTE_MS;
 
+const PENDING = "WHERE state IN ('stopping', 'generating', 'starting')";
+
 export function findPending(tx: Tx, task: string | null): Handoff | undefined {
-  return handoffs
-    .list(tx, "WHERE state IN ('stopping', 'generating', 'starting')")
-    .find((each) => each.task === task);
+  return handoffs.list(tx, PENDING).find((each) => each.task === task);
+}
+
+/** A step that its machine slept through gets its time again. */
+export function restartSteps(tx: Tx, { machine }: { machine: string }): void {
+  for (const handoff of handoffs.list(tx, PENDING)) {
+    if (getTask(tx, handoff.task).machine === machine) enter(tx, handoff, handoff.state);
+  }
 }
 
 function enter(
@@ -133,6 +141,7 @@ export function reconcileHandoff(tx: Tx, id: string): void {
 
   // A successor that is running needs no deadline: its launch has its own.
   if (handoff.target !== null && getConversation(tx, handoff.target).launch !== null) return;
+  if (task.machine !== null && isSilent(tx, getMachine(tx, task.machine))) return;
   const deadline = handoff.changed_at + STEP_MS;
   if (tx.now < deadline) schedule(tx, "task", id, deadline);
   else restore(tx, handoff, "failed", `It was still ${handoff.state} after 5 minutes.`);

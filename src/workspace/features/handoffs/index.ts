@@ -13,7 +13,7 @@ import {
   updateConversation,
 } from "../../core/conversations/index.ts";
 import { landHolds } from "../../core/gates/index.ts";
-import { findProfile, getMachine } from "../../core/machines/index.ts";
+import { findProfile, getMachine, machineWoke } from "../../core/machines/index.ts";
 import { modelFor, splitModel } from "../../core/projects/index.ts";
 import {
   invalid,
@@ -48,6 +48,7 @@ import {
   handoffs,
   ownAccess,
   reconcileHandoff,
+  restartSteps,
   restore,
 } from "./handoff.ts";
 
@@ -226,6 +227,7 @@ export const handoffsModule = defineModule({
     launchEnded.add(afterLaunch),
     launchEnded.add((tx, { conversation }) => touchWorker(tx, conversation)),
     taskEnded.add(callOff),
+    machineWoke.add(restartSteps),
     briefSections.add(finalReviewerBrief),
     // The new agent has taken over once it says or does anything.
     itemsAppended.add((tx, { conversation, items }) => {
