@@ -1,9 +1,11 @@
 import { execFile } from "node:child_process";
 import {
+  existsSync,
   lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   renameSync,
   rmSync,
   writeFileSync,
@@ -74,6 +76,11 @@ export async function removeFolder(folder: string): Promise<void> {
     await run("chmod", ["-R", "u+rwx", folder]);
     await remove();
   }
+}
+
+/** The one spelling of a path: without links, and in the case that the disk has. */
+export function realPathOf(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : path;
 }
 
 export function isInside(folder: string, path: string): boolean {

@@ -10,5 +10,6 @@ export { type HostOptions, type RunningHost, startHost } from "./host.ts";
 export { HostError } from "./host-error.ts";
 export { linkMachine, listLinks, removeLink, type StoredLink, saveLink } from "./links.ts";
 export { acquireLock } from "./lock.ts";
+export { nodeCommand } from "./node-program.ts";
 export { tryOnBase } from "./standalone.ts";
 export { terminalOf } from "./terminal.ts";

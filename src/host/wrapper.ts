@@ -2,7 +2,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Engine, HostConfig } from "./config.ts";
-import { isInside } from "./files.ts";
+import { isInside, realPathOf } from "./files.ts";
+import { currentNode } from "./node-program.ts";
 import type { HostPaths } from "./paths.ts";
 import { findProgram, searchPath } from "./processes/find-program.ts";
 
@@ -69,13 +70,14 @@ function bubblewrap(context: WrapperContext, enclosure: Enclosure): string[] {
 
 function toolFolders({ config, sluiceProgram }: WrapperContext, engine?: Engine): string[] {
   const agent = engine && findProgram(engine);
-  const programs = realPaths([sluiceProgram, process.execPath, ...(agent ? [agent] : [])]);
+  const node = realPathOf(currentNode());
+  const programs = realPaths([sluiceProgram, node, ...(agent ? [agent] : [])]);
   return [
     ...realPaths(["/etc/resolv.conf"]),
     ...searchPath(),
     ...programs.map(installationOf),
     // npm and its like live beside the `bin` that holds node.
-    resolve(process.execPath, "../../lib"),
+    resolve(node, "../../lib"),
     ...config.expose.map((path) => resolve(homedir(), path.replace(/^~\/?/, ""))),
   ];
 }

@@ -149,8 +149,12 @@ describe("a service", () => {
     expect(launchdPlist(service)).toContain("<key>AbandonProcessGroup</key><true/>");
   });
 
+  test("is not throttled by launchd", () => {
+    expect(launchdPlist(service)).toContain("<key>ProcessType</key><string>Interactive</string>");
+  });
+
   test.runIf(process.platform === "linux")(
-    "is installed and removed through systemctl",
+    "on Linux, is installed and removed through systemctl",
     async () => {
       const sandbox = createSandbox();
       sandbox.write("bin/systemctl", `#!/bin/sh\necho "$@" >> '${sandbox.root}/calls'`, 0o755);

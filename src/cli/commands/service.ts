@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { nodeCommand } from "../../host/index.ts";
 import { command, flag, list, oneOf, option, remaining, text } from "../command.ts";
 import { UserError } from "../errors.ts";
 import { distPath, homePath } from "../paths.ts";
@@ -34,7 +35,7 @@ const install = command({
     const system = INIT_SYSTEMS[print ?? NATIVE_INIT_SYSTEM]();
     const content = system.describe({
       command: [
-        process.execPath,
+        ...nodeCommand(),
         distPath("sluice.js"),
         ...(host ? ["host"] : ["up", "--no-sign-in"]),
         ...extra,

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { shellWord } from "../../client/format.ts";
 import { SAMPLE_PROFILE } from "../../contract/sample.ts";
+import { nodeCommand } from "../../host/index.ts";
 import { UserError } from "../errors.ts";
 import { isRecord, readJsonFile, writeJsonFile } from "../json-file.ts";
 import { distPath, homePath } from "../paths.ts";
@@ -33,7 +34,7 @@ export function writeSampleFiles(): string {
       throw new UserError(`Git could not make the sample's first commit in ${repository}.`);
     }
   }
-  const command = [process.execPath, homePath("sample/agent.mjs")].map(shellWord).join(" ");
+  const command = [...nodeCommand(), homePath("sample/agent.mjs")].map(shellWord).join(" ");
   setProfile({ engine: "command", command });
   return repository;
 }

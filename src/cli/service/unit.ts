@@ -36,7 +36,10 @@ function xml(tag: string, text: string): string {
   return `<${tag}>${escaped}</${tag}>`;
 }
 
-/** `AbandonProcessGroup` leaves running agents alive through a restart, to be reattached. */
+/**
+ * `AbandonProcessGroup` leaves running agents alive through a restart, to be reattached. With any
+ * other `ProcessType`, launchd throttles the processor and the disk for every build.
+ */
 export function launchdPlist({ command, environment, logFile }: Service): string {
   const variables = Object.entries(environment).map(
     ([name, value]) => xml("key", name) + xml("string", value),
@@ -57,6 +60,7 @@ export function launchdPlist({ command, environment, logFile }: Service): string
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><true/>
   <key>AbandonProcessGroup</key><true/>
+  <key>ProcessType</key><string>Interactive</string>
   <key>StandardOutPath</key>${xml("string", logFile)}
   <key>StandardErrorPath</key>${xml("string", logFile)}
 </dict>

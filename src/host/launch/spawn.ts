@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { LaunchSpec } from "../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
 import type { JobContext } from "../jobs/context.ts";
+import { currentNode } from "../node-program.ts";
 import { ignoreClosedPipe } from "../processes/run.ts";
 
 const SPARE_KEPT_MS = 10 * MINUTE_MS;
@@ -51,7 +52,7 @@ function kindFor({ view, permission_mode }: LaunchSpec, engine: string): Kind {
 }
 
 function start({ sluiceProgram }: JobContext, { driver, certificates }: Kind): ChildProcess {
-  const child = spawn(process.execPath, [join(dirname(sluiceProgram), "supervisor.cjs"), driver], {
+  const child = spawn(currentNode(), [join(dirname(sluiceProgram), "supervisor.cjs"), driver], {
     cwd: "/",
     env: { PATH: process.env.PATH, NODE_EXTRA_CA_CERTS: certificates },
     detached: true,
