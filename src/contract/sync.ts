@@ -97,5 +97,7 @@ export const SyncReply = z.object({
   jobs: z.array(Assignment),
   /** Conversations with a pending wakeup: the processes that their launches left may live on. */
   lingering: z.array(Id),
+  /** How much longer a night runs. The host keeps its machine awake meanwhile. */
+  night_left_ms: z.number().default(0),
 });
 export type SyncReply = z.infer<typeof SyncReply>;

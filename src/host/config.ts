@@ -37,6 +37,7 @@ const ConfigFile = z.strictObject({
   slots: z.int().min(0).max(LIMITS.jobs_per_sync).default(defaultSlots),
   max_load: z.number().positive().default(1.5),
   min_free_disk_mb: z.number().min(0).default(1_000),
+  keep_awake: z.boolean().default(true),
   labels: z.array(Name).max(LIMITS.list_entries).default([]),
   repositories: z.array(z.string().min(1)).optional(),
   wrapper: z

@@ -3,6 +3,7 @@ import { listFolder, readRecord, removeFolder, replaceFile } from "./files.ts";
 import { listTaskRecords } from "./git/task-record.ts";
 import { jobMark } from "./jobs/context.ts";
 import { entryKey, readJournal } from "./journal.ts";
+import { nodeCommand } from "./node-program.ts";
 import type { HostPaths } from "./paths.ts";
 import { createPorts, type Ports } from "./ports.ts";
 import { endTree } from "./processes/tree.ts";
@@ -10,7 +11,7 @@ import { shellQuote } from "./text.ts";
 
 /** Puts this very Sluice on every launch's PATH, however it was installed. */
 export function installProgram(paths: HostPaths, sluiceProgram: string): void {
-  const command = [process.execPath, sluiceProgram].map(shellQuote).join(" ");
+  const command = [...nodeCommand(), sluiceProgram].map(shellQuote).join(" ");
   replaceFile(join(paths.bin, "sluice"), `#!/bin/sh\nexec ${command} "$@"\n`, 0o755);
 }
 
@@ -25,7 +26,7 @@ export function loadPorts(paths: HostPaths): Ports {
 
 /** Ends the checks, setups and git commands of a host that stopped. Its agents go on. */
 export function endJobProcesses(paths: HostPaths): Promise<void> {
-  return endTree({ marks: [jobMark(paths)], leaders: [] });
+  return endTree({ marks: [jobMark(paths)], leaders: [], folders: listAbandonedFolders(paths) });
 }
 
 /** Folders of jobs that no longer exist. This is true only while no host is at work. */

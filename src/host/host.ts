@@ -13,11 +13,13 @@ import {
 } from "./home.ts";
 import { HostError, messageOf } from "./host-error.ts";
 import { readJournal, removeEntry } from "./journal.ts";
+import { createKeepAwake, isWork } from "./keep-awake.ts";
 import { endLingering } from "./launch/lingering.ts";
 import { type Link, openLink } from "./link.ts";
 import { listLinks, type StoredLink } from "./links.ts";
 import { acquireLock } from "./lock.ts";
 import { accountOf, describeMachine, loadPerCore } from "./machine.ts";
+import { currentNode } from "./node-program.ts";
 import { reportJobs } from "./outcome.ts";
 import { hostPaths } from "./paths.ts";
 import { createRunner, isAbandoned, type Job } from "./runner.ts";
@@ -30,6 +32,7 @@ const HOLD_NOTHING: SyncReply = {
   sequence: 0,
   jobs: [],
   lingering: [],
+  night_left_ms: 0,
 };
 
 export interface HostOptions {
@@ -64,6 +67,8 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
   const links = new Map<string, Link>();
   const reported = new Map<string, string>();
   const limitedUntil = new Map<string, number>();
+  const nightEnds = new Map<string, number>();
+  const keepAwake = createKeepAwake(log);
 
   let lastComplaint = "";
   function complain(error: unknown): void {
@@ -125,8 +130,20 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
     limitedUntil.set(accountOf(profile), Math.max(0, ...resets) + AFTER_RESET_MS);
   }
 
+  function stayAwakeIfNeeded(): void {
+    if (!config.keep_awake) return keepAwake.release();
+    keepAwake.follow({
+      isWorking: runner.all().some(({ spec, state }) => state === "running" && isWork(spec)),
+      nightEndsAt: Math.max(0, ...nightEnds.values()),
+    });
+  }
+
   function obey(link: Link, reply: SyncReply): void {
+    // A job that starts now must find Node on its PATH, even just after an upgrade.
+    currentNode();
     runner.obey(link, reply);
+    nightEnds.set(link.stored.machine, Date.now() + reply.night_left_ms);
+    tolerate(stayAwakeIfNeeded);
     const busy = liveLaunches().map(({ spec }) => spec.session);
     afterwards(endLingering(paths, link.stored.machine, [...reply.lingering, ...busy]));
   }
@@ -175,6 +192,7 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
     tolerate(followConfig);
     tolerate(announceChanges);
     runner.startWhatFits();
+    tolerate(stayAwakeIfNeeded);
   }
 
   followLinks();
@@ -193,6 +211,7 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
     async stop() {
       closing.abort();
       clearInterval(ticker);
+      keepAwake.release();
       for (const unwatch of unwatchers) unwatch();
       for (const link of links.values()) link.close();
       await endJobProcesses(paths);

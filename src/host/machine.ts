@@ -3,6 +3,7 @@ import { availableParallelism, freemem, loadavg, totalmem } from "node:os";
 import type { MachineReport } from "../contract/sync.ts";
 import { type HostConfig, type HostProfile, isRunnable } from "./config.ts";
 import type { HostPaths } from "./paths.ts";
+import { platform } from "./platform/index.ts";
 import { digestOf } from "./text.ts";
 
 const LEAST_FREE_MEMORY = 0.1;
@@ -48,8 +49,7 @@ export function describeMachine(
 
 function findOverload({ max_load }: HostConfig): string | null {
   if (loadPerCore() > max_load) return `Its load is above ${max_load} per core (max_load).`;
-  // Only Linux counts memory that caches would give back as free.
-  const isShort = process.platform === "linux" && freemem() / totalmem() < LEAST_FREE_MEMORY;
+  const isShort = platform.knowsFreeMemory && freemem() / totalmem() < LEAST_FREE_MEMORY;
   return isShort ? "Less than a tenth of its memory is free." : null;
 }
 

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { platform } from "./platform/index.ts";
 import { findProgram } from "./processes/find-program.ts";
 
 /** Where each tool keeps what it downloads, under the home. None holds settings or programs on the PATH. */
@@ -29,7 +30,7 @@ const CACHES: Record<string, readonly string[]> = {
 export function preparePackageCaches(home: string): string[] {
   const folders = Object.entries(CACHES)
     .flatMap(([tool, paths]) => (findProgram(tool) === undefined ? [] : paths))
-    .filter((path) => process.platform === "darwin" || !path.startsWith("Library/"))
+    .filter((path) => platform.hasLibraryFolder || !path.startsWith("Library/"))
     .map((path) => join(home, path));
   for (const folder of folders) mkdirSync(folder, { recursive: true });
   return folders;

@@ -34,6 +34,8 @@ export function createSandbox() {
     return join(root, ...parts);
   };
   symlinkSync(NODE, join(folder("bin"), "node"));
+  for (const name of ["caffeinate", "systemd-inhibit"])
+    writeFileSync(join(root, "bin", name), keepAwakeStandIn(root), { mode: 0o755 });
   const env: Record<string, string> = {
     HOME: folder("user"),
     PATH: [folder("bin"), ...impersonalPath(folder)].join(delimiter),
@@ -110,6 +112,14 @@ export function until<Value>(look: () => Value | Promise<Value>, timeout = 60_00
 /** A shell fragment that holds an agent or a check until the test creates the file. */
 export function waitForFile(path: string): string {
   return `until [ -e '${path}' ]; do sleep 0.05; done`;
+}
+
+/** No test touches the real machine's sleep. The file `awake` is there while the command runs. */
+function keepAwakeStandIn(root: string): string {
+  return `#!/bin/sh
+while [ "\${1#-}" != "$1" ]; do shift; done
+: > '${root}/awake'; "$@"; rm -f '${root}/awake'
+`;
 }
 
 function impersonalPath(folder: (...parts: string[]) => string): string[] {

@@ -88,7 +88,11 @@ async function runSteps(
       ? await requireUnchanged(checkout, spec.commit.sha, before, verdict, masked)
       : verdict;
   } finally {
-    await endTree({ marks: [jobMark(context.paths, context.key)], leaders });
+    await endTree({
+      marks: [jobMark(context.paths, context.key)],
+      leaders,
+      folders: [checkout.folder],
+    });
     context.ports.release(context.key);
   }
 }

@@ -115,7 +115,7 @@ async function conclude(context: JobContext, launch: Launch, exit: Exit): Promis
   const isLost = exit.session_ref === null && exit.outcome !== "unresumable";
   const ended = excuseFullDisk(context, isLost ? { ...exit, session_ref } : exit);
   saveMeter(context.paths, session, ended);
-  await settleLeftovers(context, launch, exit);
+  await settleLeftovers(context, launch, exit, entered);
   context.ports.release(context.key);
 
   const profile = context.config.profiles.find(({ name }) => name === launch.spec.profile);
@@ -135,11 +135,17 @@ async function conclude(context: JobContext, launch: Launch, exit: Exit): Promis
 }
 
 /** Nothing outlives a launch, unless its conversation has a wakeup pending. */
-async function settleLeftovers({ paths, key }: JobContext, launch: Launch, exit: Exit) {
+async function settleLeftovers(
+  { paths, key }: JobContext,
+  launch: Launch,
+  exit: Exit,
+  entered: Entered | undefined,
+) {
   const agent = readRecord<Progress>(launchFiles(launchFolder(paths, key)).progress)?.agent;
   const tree = {
     marks: [agentMark(paths, key), jobMark(paths, key)],
     leaders: agent ? [agent] : [],
+    folders: agent && entered ? [entered.cwd] : [],
   };
   if (findTree(tree).length === 0) return;
 

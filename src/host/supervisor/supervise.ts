@@ -125,7 +125,8 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
   if (agent?.interrupt && ending.outcome !== "completed")
     await Promise.race([agent.interrupt(), agent.exited, waitAwake(INTERRUPT_GRACE_MS)]);
   if (agent && ending.outcome === "completed") await letExit(agent);
-  else await endTree({ marks: [order.mark], leaders: leader ? [leader] : [] });
+  else
+    await endTree({ marks: [order.mark], leaders: leader ? [leader] : [], folders: [order.cwd] });
   agent?.flush?.();
   spool.close();
   return {

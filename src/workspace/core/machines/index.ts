@@ -19,6 +19,7 @@ export {
   callingMachine,
   lingeringSessions,
   machineWoke,
+  nightLeftMs,
   usageReported,
   workSetAside,
 } from "./sync.ts";

@@ -29,6 +29,9 @@ import { getMachine, type Machine, machines, offerSlots } from "./store.ts";
 /** The conversations on a machine whose leftover processes may live on. */
 export const lingeringSessions = survey<Machine, string>();
 
+/** How much longer a night needs the machine awake. */
+export const nightLeftMs = survey<Machine, number>();
+
 /** All that a launch has used so far. */
 export const usageReported = hook<{ launch: string; machine: string; usage: Usage }>();
 
@@ -44,7 +47,7 @@ export function callingMachine(tx: Tx): Target<Machine> {
 export const handleSync = handler(syncMachine, {
   target: callingMachine,
   run(tx, machine, request) {
-    const reply = { jobs: [], lingering: [] };
+    const reply = { jobs: [], lingering: [], night_left_ms: 0 };
     if (request.sequence <= machine.sequence) {
       return { ...reply, is_stale: true, sequence: machine.sequence };
     }
@@ -76,6 +79,7 @@ export const handleSync = handler(syncMachine, {
         sequence: request.sequence,
         jobs: listAssignedJobs(after, machine.id).map((job) => assignment(job, held.get(job.id))),
         lingering: lingeringSessions.of(after, machine),
+        night_left_ms: Math.max(0, ...nightLeftMs.of(after, machine)),
       };
     };
   },

@@ -2,6 +2,7 @@ import { getWorkspace } from "../../../contract/operations/workspace.ts";
 import { askAnswered, asks, troubles } from "../../core/asks/index.ts";
 import { budgetsLeft, launchEnded, launchHolds, spent } from "../../core/conversations/index.ts";
 import { mergeAllowance } from "../../core/landings/index.ts";
+import { nightLeftMs } from "../../core/machines/index.ts";
 import { armers, countTasks, starting, taskEnded, taskRequested } from "../../core/tasks/index.ts";
 import {
   dayOf,
@@ -41,6 +42,7 @@ import {
   nightHandlers,
   nightHolds,
   reconcileNight,
+  timeLeft,
 } from "./night.ts";
 import { halt, haltHolds, leadHolds, pauseHandlers, refuseWhileHalted } from "./pause.ts";
 import {
@@ -83,6 +85,7 @@ export const controlsModule = defineModule({
     starting.add(refuseDuringMaintenance),
     armers.add(nightArms),
     mergeAllowance.add(mergesLeft),
+    nightLeftMs.add(timeLeft),
     spent.add(countCost),
     budgetsLeft.add(listBudgetsLeft),
     launchEnded.add(notePricing),

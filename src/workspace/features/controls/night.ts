@@ -2,6 +2,7 @@ import { addCost, Cost, describeCost, dollars, NO_USAGE } from "../../../contrac
 import * as operations from "../../../contract/operations/controls.ts";
 import type { Night } from "../../../contract/views/settings.ts";
 import { awaitsApproval } from "../../core/gates/index.ts";
+import { machines } from "../../core/machines/index.ts";
 import {
   invalid,
   listStartedTasks,
@@ -76,12 +77,23 @@ export function addToNight(tx: Tx, merges: number, cost: Cost = NO_USAGE): void 
   tx.touch("night");
 }
 
+export function timeLeft(tx: Tx): number | undefined {
+  const current = night.get(tx);
+  return current?.stopped_by === null ? current.until_at - tx.now : undefined;
+}
+
+/** Hosts keep their machines awake for as long as a night runs. */
+function tellHosts(tx: Tx): void {
+  for (const { id } of machines.list(tx, "WHERE state = 'reachable'")) tx.effects.rings.add(id);
+}
+
 export function reconcileNight(tx: Tx): void {
   const current = night.get(tx);
   if (!current || current.stopped_by !== null) return;
   const stopped_by = reachedBound(tx, current);
   if (stopped_by === null) return schedule(tx, "night", "", current.until_at);
   night.set(tx, { ...current, stopped_by });
+  tellHosts(tx);
   record(tx, "bound_reached", `${stopped_by} Starts and merges have stopped.`);
   tx.touch("everything");
 }
@@ -134,6 +146,7 @@ const start = handler(operations.startNight, {
       left_waiting.map(({ id }) => id),
     );
     night.set(tx, started);
+    tellHosts(tx);
     if (max_cost_usd !== null) refuseUnpricedWork(tx);
 
     const but =
@@ -150,6 +163,7 @@ const end = handler(operations.endNight, {
   run(tx) {
     const ended = night.get(tx);
     night.set(tx, null);
+    tellHosts(tx);
     if (ended)
       logDecision(
         tx,

@@ -1,0 +1,32 @@
+export interface FoundProcess {
+  /** The id of this boot, a space, and the time of the start. */
+  readonly started: string;
+  /** A process that has exited is still found until its parent has waited for it. */
+  readonly hasExited: boolean;
+}
+
+export interface ListedProcess {
+  readonly pid: number;
+  readonly parent: number;
+  /** The pid of its session's leader, or where the system does not tell, of its group's. */
+  readonly session: number;
+  readonly environment: string;
+}
+
+/** All that a host does differently on Linux and on macOS. */
+export interface Platform {
+  findProcess(pid: number): FoundProcess | undefined;
+  /** Those that have not exited. */
+  listProcesses(): ListedProcess[];
+  /**
+   * Orphans whose environment the system hides, and that work in one of these folders. With
+   * `since`, the `started` of another process, only those that are no older.
+   */
+  findHiddenOrphans(folders: readonly string[], since?: string): number[];
+  /** Keeps the machine awake for as long as the command that follows these words runs. */
+  readonly keepAwake: readonly [string, ...string[]];
+  /** Whether Node's `freemem` includes what caches would give back. */
+  readonly knowsFreeMemory: boolean;
+  /** Whether tools keep their caches under `~/Library`. */
+  readonly hasLibraryFolder: boolean;
+}
