@@ -184,7 +184,7 @@ test("a revision's facts name odd files, renames, secrets, escaping links and we
     "git mv old.txt 'new 名.txt'",
     `printf 'diff --git a/x b/x\\n' > "$(printf 'line\\nbreak')"`,
     `echo key=${"ghp"}_${"a1".repeat(18)} > z.env`,
-    "ln -s ../outside out; ln -s . here; ln -s here/../x sly; ln -sf a.test.js retyped",
+    "ln -s ../outside out; ln -s . here; ln -s here/../x sly; ln -s HERE/../x slyer; ln -sf a.test.js retyped",
     "sed -i '1s/test/test.skip/' a.test.js; sed -i '1s|^|// |' b.test.js; sed -i 1s/a/renamed/ c.test.js",
     "sed -i 's/jest/exit 0/' hollow/*; sed -i 's/jest/jest || true/' lenient/*; sed -i 's/jest/jest --ci/' stricter/*",
     "git add -A; git commit -qm Work -m 'Co-authored-by: Claude <noreply@example.com>'",
@@ -197,7 +197,7 @@ test("a revision's facts name odd files, renames, secrets, escaping links and we
   expect(facts.files.map(({ path }) => path)).toContain("line\nbreak");
   expect(facts).toMatchObject({
     flaws: [{ kind: "secret", text: expect.stringContaining("z.env") }],
-    escaping_links: ["out", "sly"],
+    escaping_links: ["out", "sly", "slyer"],
     weakened_tests: ["a.test.js", "b.test.js", "hollow/package.json", "lenient/package.json"],
     has_attribution: true,
     truncated: false,

@@ -96,7 +96,11 @@ describe.each([
   });
 
   test("a shell that runs only system programs is found, with its children", () => {
-    const shell = { pid: 501, command: "/bin/bash -c export PATH=bin; loop", folder: `${WORKTREE}/src` };
+    const shell = {
+      pid: 501,
+      command: "/bin/bash -c export PATH=bin; loop",
+      folder: `${WORKTREE}/src`,
+    };
     const child = { pid: 502, parent: 501, group: 501, command: "/bin/sleep 5" };
     expect(leftBehind([shell, child])).toEqual([501, 502]);
   });

@@ -91,6 +91,13 @@ describe("nothing merges on", () => {
       verdict: "escalate",
       why: /billing/,
     },
+    "a project's own protected file, as a Mac may spell it": {
+      agents: { it: writes({ "Cafe\u0301/a.ts": "" }) },
+      project: { protected: ["caf\u00e9"] },
+      gate: "protected",
+      verdict: "escalate",
+      why: /protected files/,
+    },
     "no check": {
       agents: { it: writes({ "a.txt": "a" }) },
       project: { check: null },
@@ -123,6 +130,8 @@ test.each([
   [["src/**", "!src/billing"], "src/billing/a.ts", "fail"],
   [["src", "!src/billing"], "src/billing/a.ts", "fail"],
   [["src"], "src2/a.ts", "fail"],
+  [["src"], "Src/a.ts", "fail"],
+  [["src", "!src/billing"], "src/Billing/a.ts", "fail"],
 ])("the scope %j and the file %s: %s", (scope, path, verdict) =>
   inWorld({ agents: { it: writes({ [path]: "a" }) } }, (world) => {
     const task = world.start("one", { model: "it", scope });

@@ -326,7 +326,7 @@ test("the report of an attempt that was taken back is ignored", () =>
     task.reaches("merged");
   }));
 
-test.for(["sluice", "sluice/land", "sluice/wip/a", "orch", "orch/a"])(
+test.for(["sluice", "sluice/land", "sluice/wip/a", "orch", "orch/a", "Sluice/Land", "Main"])(
   "a task cannot take the branch %s, which would be in the way of Sluice's own",
   (branch) =>
     inWorld({}, (world) => {

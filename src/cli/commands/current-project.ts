@@ -1,7 +1,7 @@
 import { SAMPLE_PROJECT } from "../../contract/sample.ts";
 import { call } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
-import { findCheckout } from "../repository/git.ts";
+import { findCheckout, isCheckoutAt } from "../repository/git.ts";
 
 /** The project named, or else the one that the current folder belongs to, or else the only one. */
 export async function currentProject(named: string | undefined): Promise<string> {
@@ -11,7 +11,9 @@ export async function currentProject(named: string | undefined): Promise<string>
   }
   const { projects } = await call("list_projects", {});
   const here = findCheckout(process.cwd());
-  const match = here && projects.find(({ repo, checkout }) => here === checkout || here === repo);
+  const match = projects.find(
+    ({ repo, checkout }) => isCheckoutAt(here, checkout) || isCheckoutAt(here, repo),
+  );
   if (match) return match.name;
 
   const [only, ...others] = projects.filter(({ name }) => name !== SAMPLE_PROJECT);

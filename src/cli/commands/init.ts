@@ -18,7 +18,7 @@ import { UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
 import { type DetectedRepository, detectRepository } from "../repository/detect.ts";
 import { detectForge } from "../repository/forge.ts";
-import { findCheckout } from "../repository/git.ts";
+import { findCheckout, isCheckoutAt } from "../repository/git.ts";
 import { cleanText } from "../terminal/clean.ts";
 import { indent, lines, paragraphs } from "../terminal/layout.ts";
 import { say, show } from "../terminal/output.ts";
@@ -181,8 +181,11 @@ async function choosePolicy(
 async function examine({ folder = ".", ...options }: Options) {
   const { projects } = await call("list_projects", {});
   const root = findCheckout(folder);
-  const earlier = projects.find(({ checkout, repo }) => root === checkout || root === repo);
-  const wasLocal = earlier !== undefined && earlier.repo === root && options.remote === undefined;
+  const earlier = projects.find(
+    ({ checkout, repo }) => isCheckoutAt(root, checkout) || isCheckoutAt(root, repo),
+  );
+  const wasLocal =
+    earlier !== undefined && isCheckoutAt(root, earlier.repo) && options.remote === undefined;
   const found = detectRepository(folder, {
     base: options.base ?? earlier?.base ?? undefined,
     remote: options.local || wasLocal ? false : options.remote,

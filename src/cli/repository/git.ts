@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process";
+import { existsSync, realpathSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { UserError } from "../errors.ts";
 
 /** What git prints, or `undefined` when it fails. */
@@ -10,6 +12,12 @@ export function tryGit(folder: string, ...args: string[]): string | undefined {
   });
   if (git.error) throw new UserError(`Cannot run git: ${git.error.message}. Install git first.`);
   return git.status === 0 ? git.stdout.replace(/\n$/, "") : undefined;
+}
+
+/** Git gives a checkout's real path. A project may name it through a link, or in another case. */
+export function isCheckoutAt(checkout: string | undefined, path: string | null): boolean {
+  if (path === null || !isAbsolute(path) || !existsSync(path)) return false;
+  return realpathSync.native(path) === checkout || path === checkout;
 }
 
 export function findCheckout(folder: string): string | undefined {

@@ -23,6 +23,7 @@ import { withoutSetupOutput } from "./setup-output.ts";
 import { readStatus } from "./status.ts";
 import { findTaskRecord, forksOf, rememberFork, updateTaskRecord } from "./task-record.ts";
 import { keepOwnCopy, takeCommit } from "./transfer.ts";
+import { findTwins, ignoresCase } from "./twins.ts";
 
 const QUIETLY = ["-c", "core.hooksPath=/dev/null"];
 
@@ -87,7 +88,7 @@ export async function catchUp(
   return { synced: hasFollowed ? tip : synced, notices };
 }
 
-/** False if an unfinished conflict stands in the way. That comes first. */
+/** False if an unfinished conflict or a clash of names stands in the way. That comes first. */
 async function takeInto(
   mirror: Mirror,
   checkout: Checkout,
@@ -106,9 +107,16 @@ async function takeInto(
   if (!before) return false;
   if (!before.isAdrift && (!target.mustMerge || before.sha === target.sha)) return true;
 
+  let twins: string | undefined;
   async function move(): Promise<void> {
     const fork = await forkOf(await commitQuietly(checkout));
-    if (fork?.isAdrift)
+    if (fork && ignoresCase(mirror))
+      twins = await findTwins(mirror, (await mergeOwn(mirror, fork)).tree);
+    if (twins !== undefined)
+      notices.push(
+        `${target.name} was not merged into your work: ${twins} differ only in case, and one would overwrite the other on this disk. Rename yours.`,
+      );
+    else if (fork?.isAdrift)
       notices.push(...(await transplant(mirror, checkout, task, target.name, fork)));
     else
       await runLeavingConflicts(checkout, [
@@ -124,6 +132,7 @@ async function takeInto(
   if (setup)
     updateTaskRecord(paths, task, { setup: await withoutSetupOutput(checkout, setup, move) });
   else await move();
+  if (twins !== undefined) return false;
   await refreshContent(mirror, checkout, target.sha);
   return true;
 }

@@ -21,6 +21,7 @@ import { fillLargeFiles, usesLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
 import { localPathOf } from "./remote.ts";
 import { complaintOf, createGit, type Git, gitFailure, trustedGit } from "./run.ts";
+import { requireNoTwins, wouldRespell } from "./twins.ts";
 
 /** A clone that an agent may have written to. All that runs in it has only an agent's rights. */
 export interface Checkout {
@@ -54,10 +55,13 @@ export function openCheckout(mirror: Mirror, folder: string): Checkout {
 
 /** The folder appears whole or not at all. It has its own config, hooks and stash. */
 export async function createCheckout(mirror: Mirror, wanted: NewCheckout): Promise<Checkout> {
+  await requireNoTwins(mirror, wanted.sha);
   const draft = join(mirror.context.paths.scratch, `draft-${randomUUID()}`);
   try {
     await writeEmptyClone(mirror, draft, wanted.base);
     const checkout = openCheckout(mirror, draft);
+    if (await wouldRespell(mirror, wanted.sha))
+      await checkout.git(["config", "core.precomposeunicode", "false"]);
     const target = wanted.branch === undefined ? ["--detach"] : ["-B", wanted.branch];
     const lenient = [...mirror.user.filters].flatMap(([name, { isRequired }]) =>
       isRequired ? [] : ["-c", `filter.${name}.required=false`],

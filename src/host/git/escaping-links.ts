@@ -1,3 +1,4 @@
+import { foldName } from "../../contract/fold-name.ts";
 import type { Change } from "./diff.ts";
 import type { Mirror } from "./mirror.ts";
 import { splitNul } from "./run.ts";
@@ -16,13 +17,17 @@ export async function findEscapingLinks(mirror: Mirror, sha: string, files: read
     const [, mode, blob = "", path = ""] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(entry) ?? [];
     if (mode === LINK_MODE) blobs.set(path, blob);
   }
-  const targetOf = async (path: string) => {
-    const blob = blobs.get(path);
-    return blob && mirror.remember(`link ${blob}`, () => mirror.git(["cat-file", "blob", blob]));
-  };
+  const read = async (blob: string | undefined) =>
+    blob && mirror.remember(`link ${blob}`, () => mirror.git(["cat-file", "blob", blob]));
+  // The commit may be checked out on either kind of disk, and a chain differs between them.
+  const folded = new Map([...blobs].map(([path, blob]) => [foldName(path), blob]));
+  const onLinux = (path: string) => read(blobs.get(path));
+  const onMacos = (path: string) => read(folded.get(foldName(path)));
 
   const escaping: string[] = [];
-  for (const { path } of changed) if (await escapes(path, targetOf)) escaping.push(path);
+  for (const { path } of changed) {
+    if ((await escapes(path, onLinux)) || (await escapes(path, onMacos))) escaping.push(path);
+  }
   return escaping;
 }
 
@@ -37,7 +42,7 @@ async function escapes(path: string, targetOf: (path: string) => Promise<string 
       continue;
     }
     const target = await targetOf([...walked, name].join("/"));
-    if (name.toLowerCase() === ".git" || target?.startsWith("/")) return true;
+    if (foldName(name) === ".git" || target?.startsWith("/")) return true;
     if (target === undefined) walked.push(name);
     else {
       ahead.unshift(...target.split("/"));

@@ -1,3 +1,4 @@
+import { foldName } from "../../contract/fold-name.ts";
 import { Flaw } from "../../contract/jobs/index.ts";
 import { findSecrets } from "../secrets/find.ts";
 import { type Scan, scanObjects, secretId } from "../secrets/objects.ts";
@@ -43,8 +44,9 @@ export async function findFlaws(
         `${path} holds conflict markers. Resolve the conflict.`,
       ),
     );
+  const copiedNames = new Set(copied.map(foldName));
   const leaked = files
-    .filter(({ status, path }) => status !== "deleted" && copied.includes(path))
+    .filter(({ status, path }) => status !== "deleted" && copiedNames.has(foldName(path)))
     .map(({ path, blob }) =>
       flaw(
         "secret",
@@ -165,12 +167,11 @@ export async function findCaseCollisions(
 ): Promise<Flaw[]> {
   const added = files.filter(({ status }) => status === "added" || status === "renamed");
   if (added.length === 0) return [];
-  const fold = (path: string) => path.normalize("NFC").toLowerCase();
   const spellings = new Map<string, string[]>();
   for (const path of splitNul(
     await mirror.git(["ls-tree", "-r", "-t", "-z", "--name-only", treeish]),
   )) {
-    spellings.set(fold(path), [...(spellings.get(fold(path)) ?? []), path]);
+    spellings.set(foldName(path), [...(spellings.get(foldName(path)) ?? []), path]);
   }
 
   const flaws: Flaw[] = [];
@@ -178,7 +179,7 @@ export async function findCaseCollisions(
   const withFolders = (path: string) =>
     path.split("/").map((_, index, parts) => parts.slice(0, index + 1).join("/"));
   for (const path of new Set([...addedPaths].flatMap(withFolders))) {
-    const names = spellings.get(fold(path)) ?? [];
+    const names = spellings.get(foldName(path)) ?? [];
     if (names.length < 2) continue;
     // Two folders that collided before are not this change's doing.
     const inside = splitNul(

@@ -72,6 +72,8 @@ export async function openMirror(context: JobContext, repository: Repository): P
     ...user.forMirror,
     // A merge driver may be the repository's own code, so none runs here.
     ["core.attributesFile", "/dev/null"],
+    // Paths in arguments come from trees, and must stay as those spell them.
+    ["core.precomposeUnicode", "false"],
     ["remote.origin.url", repository.repo],
     ["gc.pruneExpire", "never"],
     ["gc.cruftPacks", "true"],

@@ -2,6 +2,7 @@ import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { WorktreePlace, withFork } from "../../contract/jobs/index.ts";
 import { HostError } from "../host-error.ts";
+import { stageCaseRenames } from "./case-renames.ts";
 import { catchUp } from "./catch-up.ts";
 import { type Checkout, createCheckout, openCheckout, showBase } from "./checkout.ts";
 import { hasCommit, stillHolds, treeOf } from "./history.ts";
@@ -12,6 +13,7 @@ import { stageLaterEdits } from "./setup-output.ts";
 import { readStatus } from "./status.ts";
 import { findTaskRecord, saveTaskRecord, updateTaskRecord } from "./task-record.ts";
 import { takeCommit } from "./transfer.ts";
+import { ignoresCase, requireNoTwins } from "./twins.ts";
 
 /** The ref of the mirror that reaches all of a task's work, committed or not. */
 export function savedRef(task: string): string {
@@ -56,6 +58,8 @@ export async function enterWorktree(
   const tips = await mirror.tips([place.base, branch]);
   const baseSha = await mirror.requireTip(place.base, tips);
   const tip = await mirror.findTip(branch, tips);
+  // The agent may merge the base by itself.
+  await requireNoTwins(mirror, baseSha);
   for (const needed of place.needs) {
     if (await stillHolds(mirror, baseSha, needed)) continue;
     throw new HostError(
@@ -115,15 +119,13 @@ function createWorktree(
   });
 }
 
-/** Lets git see what was done to the files that the setup had changed. */
-export async function revealEdits(
-  { context }: Mirror,
-  checkout: Checkout,
-  task: string,
-): Promise<void> {
+/** Lets git see what it would overlook: edits to files that the setup changed, and changes of case. */
+export async function revealEdits(mirror: Mirror, checkout: Checkout, task: string): Promise<void> {
+  const { context } = mirror;
   const setup = findTaskRecord(context.paths, task)?.setup;
   if (setup?.paths.length)
     updateTaskRecord(context.paths, task, { setup: await stageLaterEdits(checkout, setup) });
+  if (ignoresCase(mirror)) await stageCaseRenames(checkout);
 }
 
 /** A commit of the mirror with all that the worktree holds now. The worktree stays as it is. */

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { SetAside } from "../../contract/jobs/index.ts";
 import type { HostConfig } from "../config.ts";
+import { realPathOf } from "../files.ts";
 import type { HostPaths } from "../paths.ts";
 import type { Ports } from "../ports.ts";
 
@@ -34,6 +35,7 @@ export function agentMark(paths: HostPaths, key: string): string {
   return `${homeMark(paths)}/agent/${key}/`;
 }
 
+/** The same however the home is spelled, so that the next host finds what this one started. */
 export function homeMark(paths: HostPaths): string {
-  return createHash("sha256").update(paths.home).digest("hex").slice(0, 12);
+  return createHash("sha256").update(realPathOf(paths.home)).digest("hex").slice(0, 12);
 }

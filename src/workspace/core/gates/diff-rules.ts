@@ -1,8 +1,11 @@
 import picomatch from "picomatch/posix.js";
+import { foldName } from "../../../contract/fold-name.ts";
 import type { ChangedFile } from "../../../contract/jobs/index.ts";
 import { listed } from "../../kernel/index.ts";
 import { describeFlaws } from "../tasks/index.ts";
 import { type Case, escalate, fail, off, pass, type Verdict } from "./verdict.ts";
+
+type Matcher = (path: string) => boolean;
 
 const LOCKFILES = [
   "**/{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,bun.lockb,go.sum,Package.resolved,packages.lock.json}",
@@ -48,16 +51,25 @@ const PROTECTED_MATCHERS = Object.entries(PROTECTED).map(
 );
 const isLockfile = picomatch(LOCKFILES, { dot: true });
 
-/** A glob also matches everything under a folder that it names, and a path matches itself. */
-export function matchesAny(globs: readonly string[]): (path: string) => boolean {
+/**
+ * A glob also matches everything under a folder that it names, and a path matches itself. Another
+ * case is the same file on macOS, so the side that keeps an agent away ignores case.
+ */
+function matchesAny(globs: readonly string[], sense: "allows" | "guards"): Matcher {
   const included = globs.filter((glob) => !glob.startsWith("!"));
   const excluded = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
-  const isIncluded = matcherOf(included.length > 0 ? included : ["**"]);
-  const isExcluded = matcherOf(excluded);
+  const [include, exclude] = sense === "guards" ? [inAnyCase, matcherOf] : [matcherOf, inAnyCase];
+  const isIncluded = include(included.length > 0 ? included : ["**"]);
+  const isExcluded = exclude(excluded);
   return (path) => isIncluded(path) && !isExcluded(path);
 }
 
-function matcherOf(globs: readonly string[]): (path: string) => boolean {
+function inAnyCase(globs: readonly string[]): Matcher {
+  const [exactly, folded] = [matcherOf(globs), matcherOf(globs.map(foldName))];
+  return (path) => exactly(path) || folded(foldName(path));
+}
+
+function matcherOf(globs: readonly string[]): Matcher {
   const stems = globs.map((glob) => glob.replace(/^\.?(\/|$)/, "").replace(/\/$/, "") || "**");
   const matches = picomatch(
     stems.flatMap((stem) => [stem, `${stem}/**`]),
@@ -84,7 +96,7 @@ export function scopeVerdict({ task, revision, policy, pull, flaws }: Case): Ver
     return fail(`These links lead out of the repository: ${listed(facts.escaping_links)}.`);
   }
   if (flaws[0]) return fail(flaws[0].text, { detail: describeFlaws(flaws.slice(1)), isFirm: true });
-  const isInScope = scope.length > 0 ? matchesAny(scope) : () => true;
+  const isInScope = scope.length > 0 ? matchesAny(scope, "allows") : () => true;
   const outside = paths.filter((path) => !isInScope(path));
   if (outside.length > 0) {
     return fail(`Outside its scope (${listed(scope)}): ${listed(outside)}.`, {
@@ -105,7 +117,9 @@ export function protectedVerdict({ revision: { facts }, policy }: Case): Verdict
   const paths = pathsOf(facts.files);
   const matchers = [...PROTECTED_MATCHERS];
   const own =
-    policy.protected.length > 0 ? [["protected files", matchesAny(policy.protected)] as const] : [];
+    policy.protected.length > 0
+      ? [["protected files", matchesAny(policy.protected, "guards")] as const]
+      : [];
   const touched = [...matchers, ...own].flatMap(([kind, matches]) => {
     const found = paths.filter((path) => matches(path));
     return found.length > 0 ? `It touches ${kind}: ${listed(found)}.` : [];

@@ -21,7 +21,6 @@ import { forgetReviews, handleSubmitReview, reviewerBrief } from "./reviews.ts";
 import { addEvidence } from "./store.ts";
 
 export { awaitsApproval } from "./asking.ts";
-export { matchesAny } from "./diff-rules.ts";
 export { arm, refuseIfEscalated, signOff } from "./handlers.ts";
 export {
   asRows,

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { foldName } from "../../../contract/fold-name.ts";
 import { PermissionMode } from "../../../contract/jobs/index.ts";
 import { startTask } from "../../../contract/operations/tasks.ts";
 import { redact } from "../../../contract/redact.ts";
@@ -78,10 +79,18 @@ function checkBranch(tx: Tx, project: Project, { branch, base, pr_url }: StartIn
   // Until it is verified, the project's base may turn out to be this very branch.
   if (project.base === null)
     throw invalid(`${project.name} is not verified yet: leave \`branch\` out, or wait.`);
-  if (branch === base || branch === project.base || RESERVED_BRANCH.test(branch)) {
+  // Where refs are files on a Mac, a push to `Main` moves `main`.
+  const name = foldName(branch);
+  const bases = [base ?? project.base, project.base].map(foldName);
+  if (bases.includes(name) || RESERVED_BRANCH.test(name)) {
     throw invalid(`The branch ${branch} is a base, or one of Sluice's own. Choose another.`);
   }
-  const user = findOpenTask(tx, project.id, "branch = ?3 OR base = ?3", branch);
+  const user = findOpenTask(
+    tx,
+    project.id,
+    "branch = ?3 COLLATE NOCASE OR base = ?3 COLLATE NOCASE",
+    branch,
+  );
   if (user)
     throw new Refusal(
       "name_taken",
