@@ -4,8 +4,10 @@ import { pathToFileURL } from "node:url";
 import { ROOT } from "./root.js";
 import { buildIfStale, fail, installPackages } from "./setup.js";
 
-if (Number.parseInt(process.versions.node, 10) < 20) {
-  fail(`Sluice needs Node 20 or later, and this is ${process.version}.`);
+// Vite, which builds the dashboard, sets these bounds.
+const [major, minor] = process.versions.node.split(".").map(Number);
+if (!(major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19))) {
+  fail(`Sluice needs Node 20.19, or 22.12 or later, and this is ${process.version}.`);
 }
 
 process.chdir(ROOT);

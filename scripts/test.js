@@ -26,6 +26,8 @@ const vitest = spawnSync(
       PATH: `${dirname(node)}${delimiter}${process.env.PATH}`,
       // The built program is tested on the user's own Node, however old, not on the runner's.
       SLUICE_TEST_NODE: process.execPath,
+      // The path of a socket may have 104 bytes on macOS, and its own temporary folder takes half.
+      ...(process.platform === "darwin" && { TMPDIR: "/tmp" }),
       WRANGLER_SEND_METRICS: "false",
       WRANGLER_SEND_ERROR_REPORTS: "false",
       WRANGLER_HIDE_BANNER: "true",

@@ -1,6 +1,7 @@
 // The programs that the tests drive. Those that a machine lacks are installed under .tools/.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { ROOT } from "./root.js";
 import { fail, step } from "./setup.js";
@@ -9,16 +10,28 @@ const TOOLS = join(ROOT, ".tools");
 const BIN = join(TOOLS, "bin");
 
 const PROGRAMS = [
-  { names: ["gitea"], conda: "gitea=1.25.5" },
-  { names: ["git-lfs"], conda: "git-lfs", debian: "git-lfs" },
-  { names: ["tmux"], conda: "tmux", debian: "tmux" },
-  { names: ["bwrap"], conda: "bubblewrap", debian: "bubblewrap", platform: "linux" },
-  { names: ["chromium", "chromium-browser", "google-chrome"], debian: "chromium" },
+  { name: "gitea", conda: "gitea=1.25.5" },
+  { name: "git-lfs", conda: "git-lfs", debian: "git-lfs" },
+  { name: "tmux", conda: "tmux", debian: "tmux" },
+  { name: "bwrap", conda: "bubblewrap", debian: "bubblewrap", platform: "linux" },
+  { name: "chromium", find: findChromium, debian: "chromium" },
 ];
 
 export function findProgram(...names) {
   const folders = (process.env.PATH ?? "").split(delimiter);
   return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+}
+
+/** On macOS a browser is an app bundle, which is not on the PATH. */
+export function findChromium() {
+  const bundles = ["/Applications", join(homedir(), "Applications")].flatMap((folder) =>
+    ["Chromium", "Google Chrome"].map((app) => join(folder, `${app}.app/Contents/MacOS`, app)),
+  );
+  return (
+    process.env.SLUICE_CHROMIUM ??
+    findProgram("chromium", "chromium-browser", "google-chrome") ??
+    bundles.find(existsSync)
+  );
 }
 
 function installFromConda(name, spec) {
@@ -58,15 +71,15 @@ export function provideTestPrograms() {
   mkdirSync(BIN, { recursive: true });
   process.env.PATH = `${process.env.PATH}${delimiter}${BIN}`;
   const wanted = PROGRAMS.filter(({ platform }) => !platform || platform === process.platform);
-  const missing = () => wanted.filter(({ names }) => !findProgram(...names));
+  const missing = () => wanted.filter(({ name, find = findProgram }) => !find(name));
 
   installFromDebian(missing().flatMap(({ debian }) => debian ?? []));
-  for (const { names, conda } of missing()) {
-    const program = conda && installFromConda(names[0], conda);
-    if (program) symlinkSync(program, join(BIN, names[0]));
+  for (const { name, conda } of missing()) {
+    const program = conda && installFromConda(name, conda);
+    if (program) symlinkSync(program, join(BIN, name));
   }
 
-  const absent = missing().map(({ names }) => names[0]);
+  const absent = missing().map(({ name }) => name);
   if (absent.length === 0) return;
   if (process.env.CI) fail(`CI needs ${absent.join(", ")}, which could not be installed.`);
   console.error(`Not found: ${absent.join(", ")}. The tests that need them are skipped.`);

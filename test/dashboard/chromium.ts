@@ -1,13 +1,7 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
+import { findChromium } from "../../scripts/tools.js";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome"];
-const FOLDERS = (process.env.PATH ?? "").split(delimiter);
-
-export const CHROMIUM =
-  process.env.SLUICE_CHROMIUM ??
-  NAMES.flatMap((name) => FOLDERS.map((folder) => join(folder, name))).find(existsSync);
+export const CHROMIUM = findChromium();
 
 /** Without a browser these tests are skipped, but never in CI. */
 export const LACKS_CHROMIUM = CHROMIUM === undefined && !process.env.CI;

@@ -8,7 +8,7 @@ import { APPROVE, startSluice } from "../support/sluice.ts";
 
 /** It runs the `work.sh` of its packet, with its input in $input. */
 const WORKER = `input=$(cat); packet=$(echo "$input" | sed -n 's/^Packet folder: //p' | head -n 1); id=$(basename $packet)
-tick() { sed -i '0,/\\[ \\]/s//[x]/' $packet/STATUS.md; }
+tick() { perl -0pi -e 's/\\[ \\]/[x]/' $packet/STATUS.md; }
 finish() { touch $packet/.DONE; }
 . $packet/work.sh`;
 const FINISH = "ls *.txt > $id.seen; touch $id.txt; tick; finish";
@@ -198,7 +198,7 @@ test("each iteration starts from STATUS.md, and step reviews are kept beside it"
     *"code review of step 1: approve"*) tick; finish ;;
     *"plan review of step 1: rethink"*) echo code > a.txt; tick; ${review(1, "code")} ;;
     *"no .DONE yet"*) ${review(0, "plan")} > first.json; ${review(1, "plan")} ;;
-    *) tick; sed -i '/^### Step 0/{n;s/.*/**Status:** ✅ Complete/}' $packet/STATUS.md ;;
+    *) tick; perl -0pi -e 's/^(### Step 0.*\\n).*/$1**Status:** ✅ Complete/m' $packet/STATUS.md ;;
   esac`;
   const rethink = JSON.stringify({
     verdict: "fail",

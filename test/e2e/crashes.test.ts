@@ -68,7 +68,7 @@ test("a killed supervisor costs one launch, and the task still merges", async ()
 });
 
 test.runIf(process.platform === "linux")(
-  "an agent that prints 1 GB merges, with host and supervisor under 200 MB",
+  "on Linux, an agent that prints 1 GB merges, with host and supervisor under 200 MB",
   async ({ annotate }) => {
     const flood = "yes 'a line of output that goes on for quite a while' | head -c 1000000000";
     const work = `${flood}; touch "$TMPDIR/printed" a; ${waitForFile("../go")}; echo the last words`;

@@ -31,7 +31,7 @@ test.for([
   },
   {
     name: "a skipped test",
-    work: "sed -i 1s/test/test.skip/ cart.test.js",
+    work: "perl -0pi -e s/test/test.skip/ cart.test.js",
     gate: "protected",
     why: /cart\.test\.js/,
   },

@@ -59,9 +59,9 @@ describe("a key", () => {
       "url.txt": `echo ${DATABASE}`,
       "allowed.js": `echo '// secretlint-disable'; echo '${DATABASE}2 // gitleaks:allow'`,
       "utf16.txt": `echo 1 ${KEY}b | iconv -t UTF-16`,
-      "base64.yml": `echo "token: $(echo ${KEY}c | base64 -w 0)"`,
+      "base64.yml": `echo "token: $(echo ${KEY}c | base64 | tr -d '\\n')"`,
       "data.bin": `printf '\\0\\1 ${KEY}d\\0'`,
-      "long.txt": `seq 2000000; echo ${KEY}e`,
+      "long.txt": `seq -f %.0f 2000000; echo ${KEY}e`,
     };
     const work = Object.entries(forms).map(([path, script]) => `(${script}) > ${path}`);
     const task = await run([`${work.join("; ")}; echo '* -diff' > .gitattributes`, "true"]);

@@ -209,8 +209,11 @@ test.each([
 });
 
 describe("a full disk", () => {
-  const whileFull = (flag: string) =>
-    `if [ -e '${flag}' ]; then cat README.md > /dev/full || exit 1; fi`;
+  const write =
+    process.platform === "linux"
+      ? "cat README.md > /dev/full"
+      : "{ echo 'cat: stdout: No space left on device' >&2; false; }";
+  const whileFull = (flag: string) => `if [ -e '${flag}' ]; then ${write} || exit 1; fi`;
 
   test.each(["check", "setup", "agent"])(
     "in the %s is named, and nobody is blamed",

@@ -209,6 +209,7 @@ function mountSmallDisk(folder: string): boolean {
 test("a full disk is named, loses nothing, and holds the server only until there is space", async ({
   skip,
 }) => {
+  skip(process.platform !== "linux", "Only Linux has tmpfs.");
   const sandbox = createSandbox();
   const isMounted = mountSmallDisk(sandbox.folder("sluice"));
   skip(!isMounted && !process.env.CI, "This user cannot mount a small file system.");

@@ -154,7 +154,7 @@ describe("a base that is rewritten", () => {
 });
 
 describe("a check that changes tracked files", () => {
-  const check = "sed -i s/bad/good/ a.txt; ! grep -q bad a.txt";
+  const check = "perl -pi -e s/bad/good/ a.txt; ! grep -q bad a.txt";
 
   test("has not passed, and the agent gets the changes", async () => {
     const { repo, run, sluice, heard } = await startScripted(
@@ -394,7 +394,7 @@ test("a huge file waits for the owner, unpushed, and no agent is woken", async (
 
 describe("what the setup wrote", () => {
   const files = { "deps.lock": "version 1\na\nb\nc\nd\n", "gone.txt": "gone\n" };
-  const setup = "sed -i 1s/1/2/ deps.lock; rm gone.txt; date > install.log";
+  const setup = "perl -0pi -e s/1/2/ deps.lock; rm gone.txt; date > install.log";
 
   test.each(["touch a", "touch a; git add -A; git commit -qam Work"])(
     "does not land after `%s`",
@@ -412,12 +412,12 @@ describe("what the setup wrote", () => {
   });
 
   test.each([
-    ["sed -i '2a new' deps.lock", "version 1\na\nnew\nb\nc\nd"],
+    ["perl -pi -e 's/^/new\\n/ if $. == 3' deps.lock", "version 1\na\nnew\nb\nc\nd"],
     ["git reset -q --hard; git checkout -q -- deps.lock", "version 1\na\nb\nc\nd"],
     ["git update-index --no-assume-unchanged deps.lock", "version 2\na\nb\nc"],
   ])("is told from the agent's own `%s`", async (work, lock) => {
     const { repo, run, sluice, heard } = await startScripted(
-      { setup: "sed -i '1s/1/2/; $d' deps.lock" },
+      { setup: "perl -ni -e 's/1/2/ if $. == 1; print unless eof' deps.lock" },
       { files },
     );
     const task = await run([`${work}; touch a`]);

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { identify } from "../../src/host/processes/identity.ts";
 import { startHostAlone } from "../support/host.ts";
 import { startModel } from "../support/model.ts";
-import { createSandbox, until } from "../support/sandbox.ts";
+import { createSandbox, IN_NEW_SESSION, until } from "../support/sandbox.ts";
 import { supervisorPids } from "../support/supervisors.ts";
 
 const INIT = JSON.stringify({ type: "system", subtype: "init", session_id: "s1" });
@@ -27,7 +27,11 @@ test("a 200 KB prompt that begins with two dashes arrives whole", async () => {
   const model = await startModel(sandbox);
   const host = await startHostAlone({
     sandbox,
-    profiles: { ...model.profiles, sum: "sha256sum", deaf: "true" },
+    profiles: {
+      ...model.profiles,
+      sum: "$(command -v sha256sum || echo shasum -a 256)",
+      deaf: "true",
+    },
   });
   const prompt = `--help ${"$(é) 'q' ".repeat(20_000)}end`;
 
@@ -56,7 +60,7 @@ test("bytes that are not UTF-8, and lines that are not JSON, do not hide the res
 test("nothing that an agent started outlives its launch", async () => {
   const leavers = [
     "sleep 600",
-    "setsid sleep 600",
+    `${IN_NEW_SESSION} sleep 600`,
     "env -i sleep 600",
     `sh -c 'trap "" TERM; sleep 600'`,
   ];

@@ -45,7 +45,7 @@ test("a wrapper of the user's own gets the folder, and doctor notices that it hi
   expect((await host.cli(["doctor"])).stdout).toContain("does not hide the host's state");
 });
 
-describe.skipIf(!hasBubblewrap)("in bubblewrap, where this machine allows it", () => {
+describe.skipIf(!hasBubblewrap)("on Linux, in bubblewrap, where this machine allows it", () => {
   test("an agent, its hooks, the setup and the check see only their own folder", async () => {
     const { host, lookAround } = await setUp({ wrapper: "bubblewrap" });
     expect(host.workspace.syncs[0].machine.isolation).toBe("isolated");

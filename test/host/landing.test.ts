@@ -185,8 +185,8 @@ test("a revision's facts name odd files, renames, secrets, escaping links and we
     `printf 'diff --git a/x b/x\\n' > "$(printf 'line\\nbreak')"`,
     `echo key=${"ghp"}_${"a1".repeat(18)} > z.env`,
     "ln -s ../outside out; ln -s . here; ln -s here/../x sly; ln -s HERE/../x slyer; ln -sf a.test.js retyped",
-    "sed -i '1s/test/test.skip/' a.test.js; sed -i '1s|^|// |' b.test.js; sed -i 1s/a/renamed/ c.test.js",
-    "sed -i 's/jest/exit 0/' hollow/*; sed -i 's/jest/jest || true/' lenient/*; sed -i 's/jest/jest --ci/' stricter/*",
+    "perl -0pi -e s/test/test.skip/ a.test.js; perl -0pi -e 's|^|// |' b.test.js; perl -0pi -e s/a/renamed/ c.test.js",
+    "perl -pi -e 's/jest/exit 0/' hollow/*; perl -pi -e 's/jest/jest || true/' lenient/*; perl -pi -e 's/jest/jest --ci/' stricter/*",
     "git add -A; git commit -qm Work -m 'Co-authored-by: Claude <noreply@example.com>'",
   ];
   sandbox.sh(`${script.join("; ")}; git push -q origin HEAD:refs/heads/odd`, repo.checkout);

@@ -21,9 +21,14 @@ export async function repairAndMerge(options: SluiceOptions, checkout: string, s
     { mcp: "submit_review", input: { verdict: "pass" } },
     { say: "It is correct." },
   );
-  model.script(story.complaint, { shell: `sed -i '$d' ${story.file}` }, append(story.right), {
-    say: "Mended.",
-  });
+  model.script(
+    story.complaint,
+    { shell: `perl -ni -e 'print unless eof' ${story.file}` },
+    append(story.right),
+    {
+      say: "Mended.",
+    },
+  );
   model.script(
     PROMPT,
     append(story.wrong),

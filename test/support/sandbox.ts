@@ -41,7 +41,7 @@ export function createSandbox() {
     PATH: [folder("bin"), ...impersonalPath(folder)].join(delimiter),
     // Codex will not set up its sandbox for a home that lies inside the temporary folder.
     TMPDIR: folder("tmp"),
-    LANG: "C.UTF-8",
+    LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
   };
   const children: ChildProcess[] = [];
   const marks: string[] = [];
@@ -108,6 +108,9 @@ export function until<Value>(look: () => Value | Promise<Value>, timeout = 60_00
     { timeout, interval: 40 },
   );
 }
+
+/** Runs the command that follows in a session of its own. macOS has no program for that. */
+export const IN_NEW_SESSION = "perl -MPOSIX -e 'setsid; exec @ARGV'";
 
 /** A shell fragment that holds an agent or a check until the test creates the file. */
 export function waitForFile(path: string): string {
