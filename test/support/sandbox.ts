@@ -34,12 +34,14 @@ export function createSandbox() {
     return join(root, ...parts);
   };
   symlinkSync(NODE, join(folder("bin"), "node"));
+  for (const name of ["caffeinate", "systemd-inhibit"])
+    writeFileSync(join(root, "bin", name), keepAwakeStandIn(root), { mode: 0o755 });
   const env: Record<string, string> = {
     HOME: folder("user"),
     PATH: [folder("bin"), ...impersonalPath(folder)].join(delimiter),
     // Codex will not set up its sandbox for a home that lies inside the temporary folder.
     TMPDIR: folder("tmp"),
-    LANG: "C.UTF-8",
+    LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
   };
   const children: ChildProcess[] = [];
   const marks: string[] = [];
@@ -107,9 +109,20 @@ export function until<Value>(look: () => Value | Promise<Value>, timeout = 60_00
   );
 }
 
+/** Runs the command that follows in a session of its own. macOS has no program for that. */
+export const IN_NEW_SESSION = "perl -MPOSIX -e 'setsid; exec @ARGV'";
+
 /** A shell fragment that holds an agent or a check until the test creates the file. */
 export function waitForFile(path: string): string {
   return `until [ -e '${path}' ]; do sleep 0.05; done`;
+}
+
+/** No test touches the real machine's sleep. The file `awake` is there while the command runs. */
+function keepAwakeStandIn(root: string): string {
+  return `#!/bin/sh
+while [ "\${1#-}" != "$1" ]; do shift; done
+: > '${root}/awake'; "$@"; rm -f '${root}/awake'
+`;
 }
 
 function impersonalPath(folder: (...parts: string[]) => string): string[] {

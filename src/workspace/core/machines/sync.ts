@@ -22,17 +22,23 @@ import {
   type Tx,
 } from "../../kernel/index.ts";
 import { finishJob, type Job, jobs, listAssignedJobs, retryJob } from "./jobs.ts";
-import { launchResult, renewLease } from "./lease.ts";
+import { isSilent, launchResult, renewLease } from "./lease.ts";
 import { isAnswering } from "./placement.ts";
 import { getMachine, type Machine, machines, offerSlots } from "./store.ts";
 
 /** The conversations on a machine whose leftover processes may live on. */
 export const lingeringSessions = survey<Machine, string>();
 
+/** How much longer a night needs the machine awake. */
+export const nightLeftMs = survey<Machine, number>();
+
 /** All that a launch has used so far. */
 export const usageReported = hook<{ launch: string; machine: string; usage: Usage }>();
 
 export const workSetAside = hook<SetAside & { machine: string }>();
+
+/** A machine is heard again after a silence. */
+export const machineWoke = hook<{ machine: string }>();
 
 export function callingMachine(tx: Tx): Target<Machine> {
   return { value: getMachine(tx, assertFound(callerOf(tx).machine, "a machine's token")) };
@@ -41,7 +47,7 @@ export function callingMachine(tx: Tx): Target<Machine> {
 export const handleSync = handler(syncMachine, {
   target: callingMachine,
   run(tx, machine, request) {
-    const reply = { jobs: [], lingering: [] };
+    const reply = { jobs: [], lingering: [], night_left_ms: 0 };
     if (request.sequence <= machine.sequence) {
       return { ...reply, is_stale: true, sequence: machine.sequence };
     }
@@ -73,6 +79,7 @@ export const handleSync = handler(syncMachine, {
         sequence: request.sequence,
         jobs: listAssignedJobs(after, machine.id).map((job) => assignment(job, held.get(job.id))),
         lingering: lingeringSessions.of(after, machine),
+        night_left_ms: Math.max(0, ...nightLeftMs.of(after, machine)),
       };
     };
   },
@@ -80,6 +87,7 @@ export const handleSync = handler(syncMachine, {
 
 function recordPresence(tx: Tx, machine: Machine, request: SyncRequest): void {
   const { sequence, load, machine: report } = request;
+  if (isSilent(tx, machine)) machineWoke.run(tx, { machine: machine.id });
   machines.update(tx, machine, { sequence, load, last_seen_at: tx.now });
   renewLease(tx, machine.id);
 
