@@ -14,6 +14,7 @@ import alerts from "./workspace/0010_alerts.sql";
 import statistics from "./workspace/0011_statistics.sql";
 import forks from "./workspace/0012_forks.sql";
 import estimates from "./workspace/0013_estimates.sql";
+import pipeline from "./workspace/0014_pipeline.sql";
 
 // A released migration is never edited or removed: add another.
 export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
@@ -30,6 +31,7 @@ export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
   { name: "0011_statistics", sql: statistics },
   { name: "0012_forks", sql: forks },
   { name: "0013_estimates", sql: estimates },
+  { name: "0014_pipeline", sql: pipeline },
 ];
 
 export const TRANSCRIPT_MIGRATIONS: readonly Migration[] = [{ name: "0001_chunks", sql: chunks }];

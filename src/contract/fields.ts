@@ -74,12 +74,5 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
-export const Hold = z.object({ kind: z.string(), reason: z.string() });
-export type Hold = z.infer<typeof Hold>;
-
 export const Nothing = z.strictObject({});
 export const Done = z.object({ ok: z.literal(true) });
-
-/** The answer needs a host. Call again with the same input until this is absent. */
-export const Pending = z.object({ pending: z.literal(true), holds: z.array(Hold) });
-export type Pending = z.infer<typeof Pending>;

@@ -3,7 +3,8 @@ import type { Operation } from "./operation.ts";
 import * as declared from "./operations/index.ts";
 
 export type * from "./events.ts";
-export type { Hold, Model, Pending, Priority } from "./fields.ts";
+export type { Model, Priority } from "./fields.ts";
+export type { Hold, Pending } from "./holds.ts";
 export type { Role } from "./roles.ts";
 export type { TranscriptItem } from "./transcript.ts";
 export type * from "./views/asks.ts";

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { Role } from "./roles.ts";
+import type { Right, Role } from "./roles.ts";
 
 /** The one declaration from which HTTP, OpenAPI, MCP, the client and `sluice call` all come. */
 export interface Operation<
@@ -11,6 +11,14 @@ export interface Operation<
   /** Written for a model choosing a tool: what it does, and when to use it. */
   readonly summary: string;
   readonly roles: readonly Role[];
+  /** Which of those roles have each further right in this operation. */
+  readonly rights?: Readonly<Partial<Record<Right, readonly Role[]>>>;
+  /** A lead, other than the Tech lead, may call it only on a project of its area. */
+  readonly isBoundToArea?: true;
+  /** It is for leads that keep a memo, which a lone Tech lead does not. */
+  readonly needsMemo?: true;
+  /** Who must wait to make this write while the workspace is paused. Default: leads. */
+  readonly pausedFor?: "nobody" | "leads" | "agents" | "everyone";
   /** A `destructive` write ends or removes something. */
   readonly effect: "read" | "write" | "destructive";
   /** The result holds a secret, so it is never stored for a replay. */

@@ -44,3 +44,18 @@ export const OBSERVERS = [...PERSON_ROLES, ...LEAD_ROLES] as const;
 
 /** Those who may ask for a merge. */
 export const MERGERS = ["owner", "tech_lead"] as const;
+
+/** What an operation may let some of its callers do, and not others. */
+export const Right = z.enum([
+  /** Change what the owner has set, or what waits for the owner. */
+  "overrule",
+  /** Act at once, where others must have the owner's word. */
+  "act_unasked",
+  /** Start a task without saying whether it needs a plan step, and why. */
+  "skip_plan_reason",
+  /** Ask the owner to merge a commit. */
+  "ask_to_merge",
+  /** Ask more than once in a turn. */
+  "ask_again",
+]);
+export type Right = z.infer<typeof Right>;

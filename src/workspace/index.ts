@@ -1,5 +1,4 @@
 import type { Sql } from "../storage/sql.ts";
-import { endGrant } from "./core/administration/index.ts";
 import { findTechLead } from "./core/conversations/index.ts";
 import {
   claimDeliveries,
@@ -10,7 +9,6 @@ import {
 import { prepareRestore, type Restored, restore } from "./features/backups/index.ts";
 import { type PeerReceipt, receivePeerMessage } from "./features/peers/index.ts";
 import { ringWebhook } from "./features/webhooks/index.ts";
-import { createDispatch, type Dispatch } from "./kernel/dispatch.ts";
 import {
   authenticate,
   findNextTimer,
@@ -20,11 +18,14 @@ import {
   type Tx,
 } from "./kernel/index.ts";
 import { createRuntime, type Runtime } from "./kernel/runtime.ts";
-import { MODULES } from "./wiring.ts";
+import { createDispatch, type Dispatch } from "./operations/dispatch.ts";
+import { endGrant } from "./operations/tokens.ts";
+import { SUBJECTS } from "./pipeline/subjects.ts";
+import { WIRING } from "./pipeline/wiring.ts";
 
 export type { Errand, ErrandReply, Ports, Token } from "./kernel/index.ts";
-export type { Delivery, PeerReceipt, Restored };
 export type { Signals } from "./kernel/runtime.ts";
+export type { Delivery, PeerReceipt, Restored };
 
 /** All that a workspace decides, with no I/O of its own. Its tables must have been migrated. */
 export interface WorkspaceCore extends Runtime {
@@ -48,7 +49,7 @@ export interface WorkspaceCore extends Runtime {
 }
 
 export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
-  const runtime = createRuntime(sql, ports, MODULES);
+  const runtime = createRuntime(sql, ports, SUBJECTS, WIRING);
   const alone = <Result>(body: (tx: Tx) => Result): Result => runtime.transact(null, body);
   alone((tx) => tx.touch("startup"));
   return {
@@ -64,13 +65,13 @@ export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
     restore: (source, load) => alone((tx) => restore(tx, source, load)),
     listTranscripts: () =>
       sql.all("SELECT id, last_item FROM conversations WHERE machine IS NOT NULL"),
-    dispatch: createDispatch(runtime, ports, MODULES),
+    dispatch: createDispatch(runtime, ports),
     identify: (token) => alone((tx) => authenticate(tx, token)),
     endGrant: (tokenId) => alone((tx) => endGrant(tx, tokenId)),
     nextDueAt: () => findNextTimer({ sql })?.due_at ?? null,
     mintOwnerToken: () =>
       alone((tx) => {
-        tx.touch("everything");
+        tx.touch("created");
         return mintToken(tx, { name: "owner", role: "owner" }).secret;
       }),
   };

@@ -41,6 +41,8 @@ export const askOwner = operation({
   summary:
     "Ask the owner what only they can decide, then end your turn: the answer starts your next one. Put related questions in one ask.",
   roles: [...LEAD_ROLES, ...WRITABLE_ROLES, "planner"],
+  pausedFor: "nobody",
+  rights: { ask_to_merge: ["tech_lead"], ask_again: LEAD_ROLES },
   effect: "write",
   input: z.strictObject({
     title: line(200),

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { Done, line, Pending, ProjectRef, Reference } from "../fields.ts";
+import { Done, line, ProjectRef, Reference } from "../fields.ts";
+import { Pending } from "../holds.ts";
 import { Branch } from "../ids.ts";
 import { PacketProgress } from "../jobs/index.ts";
 import { operation } from "../operation.ts";
@@ -51,6 +52,7 @@ export const orchResume = operation({
   name: "orch_resume",
   summary: "Continue a paused batch and rerun its failed packets. A stopped one needs `force`.",
   roles: MERGERS,
+  rights: { act_unasked: ["owner"] },
   effect: "write",
   input: z.strictObject({ project, force: z.boolean().optional() }),
   output: OneBatch,
@@ -60,6 +62,7 @@ export const orchAbort = operation({
   name: "orch_abort",
   summary: "Stop a batch, after a grace period unless `hard`. Worktrees and branches stay.",
   roles: MERGERS,
+  rights: { act_unasked: ["owner"] },
   effect: "destructive",
   input: z.strictObject({ project, hard: z.boolean().optional() }),
   output: OneBatch,

@@ -96,6 +96,7 @@ export const setAutoLoop = operation({
   name: "set_auto_loop",
   summary: "Switch auto-loop on or off. An agent does this only when the owner asks.",
   roles: EDITORS,
+  rights: { act_unasked: ["owner", "member"] },
   effect: "write",
   input: z.strictObject({ task, enabled: z.boolean() }),
   output: z.object({ auto_loop: AutoLoop }),

@@ -28,6 +28,7 @@ export const signOff = operation({
   summary:
     "Merge a task's current commit once its gates pass. The result says what it waits on, or what failed. To cover later commits too, use `arm`.",
   roles: ARMERS,
+  pausedFor: "everyone",
   effect: "write",
   input: z.strictObject({ task: TaskOrPull, sha: SeenCommit }),
   output: OneTask.extend({

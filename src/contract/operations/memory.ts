@@ -106,6 +106,7 @@ export const saveMemory = operation({
   summary:
     "Keep a short, durable fact for later work. To replace an entry, give its current revision. Free of budget.",
   roles: ["owner", "member", ...CLIENT_ROLES, "worker", "chat", "lead", "tech_lead"],
+  pausedFor: "nobody",
   effect: "write",
   input: z.strictObject({
     scope_id,

@@ -57,6 +57,7 @@ export const approvePlan = operation({
   summary:
     "Start the work of a plan that waits. `message` changes its scope. To reject it, `drop`.",
   roles: OPERATORS,
+  isBoundToArea: true,
   effect: "write",
   input: z.strictObject({ task: TaskRef, message: Message.optional() }),
   output: z.object({ task: Task }),
@@ -66,6 +67,7 @@ export const planPieces = operation({
   name: "plan_pieces",
   summary: "List a plan's pieces, or join or remove some that have not started, by number.",
   roles: OPERATORS,
+  isBoundToArea: true,
   effect: "write",
   input: z.strictObject({
     task: TaskRef,

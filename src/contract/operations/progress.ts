@@ -37,6 +37,7 @@ export const createProgressBar = operation({
   summary:
     "Show the owner a bar for a long activity. Give current and total only if you know them.",
   roles: REPORTERS,
+  pausedFor: "nobody",
   effect: "write",
   input: z.strictObject({
     session,
@@ -53,6 +54,7 @@ export const updateProgressBar = operation({
   name: "update_progress_bar",
   summary: "Move a bar, at most once a second. Values are absolute; null clears one.",
   roles: REPORTERS,
+  pausedFor: "nobody",
   effect: "write",
   input: z.strictObject({ session, progress_id, sequence, step, current: Amount, total: Amount }),
   output: OneBar,
@@ -62,6 +64,7 @@ export const finishProgressBar = operation({
   name: "finish_progress_bar",
   summary: "End a bar. It completes no checklist item.",
   roles: REPORTERS,
+  pausedFor: "nobody",
   effect: "write",
   input: z.strictObject({
     session,
@@ -105,6 +108,7 @@ export const dismissProgressBar = operation({
   name: "dismiss_progress_bar",
   summary: "Hide a bar for good. It cancels nothing.",
   roles: ["owner", "member"],
+  pausedFor: "nobody",
   effect: "write",
   input: z.strictObject({ session: SessionRef, progress_id }),
   output: OneBar,

@@ -77,6 +77,7 @@ export const projectTier = operation({
   summary:
     "Read the projects' tiers, or set one when the owner says so. `fast` skips CI and review.",
   roles: MERGERS,
+  rights: { act_unasked: ["owner"] },
   effect: "write",
   input: z.strictObject({ project: ProjectRef.optional(), tier: Tier.optional() }),
   output: z.object({

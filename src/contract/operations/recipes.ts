@@ -59,6 +59,7 @@ export const runRecipe = operation({
   name: "run_recipe",
   summary: "Start a task or chat from a recipe. `note` is for this run only.",
   roles: OPERATORS,
+  isBoundToArea: true,
   effect: "write",
   input: z.strictObject({ name: Name, note: Message.optional() }),
   output: z.object({ run: Run }),

@@ -1,15 +1,6 @@
 import * as z from "zod";
-import {
-  Done,
-  line,
-  listOf,
-  Name,
-  Pending,
-  ProjectRef,
-  Reference,
-  rawText,
-  SeenCommit,
-} from "../fields.ts";
+import { Done, line, listOf, Name, ProjectRef, Reference, rawText, SeenCommit } from "../fields.ts";
+import { Pending } from "../holds.ts";
 import { operation } from "../operation.ts";
 import { MERGERS, OBSERVERS, OPERATORS } from "../roles.ts";
 import { Task } from "../views/tasks.ts";
@@ -45,6 +36,7 @@ export const addCard = operation({
   name: "add_card",
   summary: "Add a card to a project's backlog. A card with a parent is stacked on it.",
   roles: OPERATORS,
+  isBoundToArea: true,
   effect: "write",
   input: z.strictObject({
     project: ProjectRef,
@@ -59,6 +51,7 @@ export const updateCard = operation({
   name: "update_card",
   summary: "Edit a card that has not started.",
   roles: OPERATORS,
+  isBoundToArea: true,
   effect: "write",
   input: z.strictObject({
     card: Reference,
@@ -73,6 +66,7 @@ export const removeCard = operation({
   name: "remove_card",
   summary: "Take a card that is not running off the board.",
   roles: OPERATORS,
+  isBoundToArea: true,
   effect: "destructive",
   input: z.strictObject({ card: Reference }),
   output: Done,
@@ -91,6 +85,7 @@ export const importCards = operation({
   name: "import_cards",
   summary: "Add the forge's open issues with a label as cards. None is ever imported twice.",
   roles: OPERATORS,
+  isBoundToArea: true,
   effect: "write",
   input: z.strictObject({ project: ProjectRef, label: line(200) }),
   output: z.union([z.object({ cards: z.array(Card) }), Pending]),
@@ -100,6 +95,7 @@ export const stack = operation({
   name: "stack",
   summary: "Make each open card of a board a task; a child builds on its parent's branch.",
   roles: OPERATORS,
+  isBoundToArea: true,
   effect: "write",
   input: z.strictObject({
     target: ProjectRef,
@@ -121,6 +117,7 @@ export const land = operation({
   name: "land",
   summary: "Merge a stack whose items all pass, from the bottom, judging each again on its turn.",
   roles: MERGERS,
+  pausedFor: "everyone",
   effect: "write",
   input: z.strictObject({
     id: Reference,

@@ -7,7 +7,6 @@ import {
   Message,
   Model,
   Name,
-  Pending,
   Priority,
   ProjectRef,
   Prompt,
@@ -17,6 +16,7 @@ import {
   TaskRef,
   text,
 } from "../fields.ts";
+import { Pending } from "../holds.ts";
 import { Branch } from "../ids.ts";
 import { PermissionMode } from "../jobs/index.ts";
 import { operation } from "../operation.ts";
@@ -38,6 +38,9 @@ export const startTask = operation({
   summary:
     "Queue a piece of work. An agent does it in its own worktree, and it merges only when its gates pass. The agent sees only the prompt, so make it complete.",
   roles: [...OPERATORS, ...CLIENT_ROLES, ...WRITABLE_ROLES],
+  isBoundToArea: true,
+  pausedFor: "agents",
+  rights: { skip_plan_reason: ["owner", "member", ...CLIENT_ROLES, ...WRITABLE_ROLES] },
   effect: "write",
   input: z.strictObject({
     project: ProjectRef,
@@ -121,6 +124,8 @@ export const drop = operation({
   summary:
     "Give a task up. Its agent stops, its pull request closes, and its work is kept under a ref.",
   roles: [...OPERATORS, ...CLIENT_ROLES],
+  isBoundToArea: true,
+  rights: { overrule: ["owner"] },
   effect: "destructive",
   input: z.strictObject({ task: TaskRef, reason: text(2_000) }),
   output: OneTask,
@@ -130,6 +135,7 @@ export const setPriority = operation({
   name: "set_priority",
   summary: "Move a task up or down the queue. Work already running is not interrupted.",
   roles: OPERATORS,
+  isBoundToArea: true,
   effect: "write",
   input: z.strictObject({ task: TaskRef, priority: Priority }),
   output: OneTask,
@@ -148,6 +154,7 @@ export const startNow = operation({
   name: "start_now",
   summary: "Start a queued task past the running limit, machine load and `after`. It is logged.",
   roles: MERGERS,
+  pausedFor: "everyone",
   effect: "write",
   input: z.strictObject({ task: TaskRef, reason: text(300) }),
   output: OneTask.extend({ outcome: z.enum(["started", "held", "failed"]) }),
@@ -157,6 +164,7 @@ export const setTaskModel = operation({
   name: "set_task_model",
   summary: "Carry a task on with another model, between turns, in the same worktree.",
   roles: OPERATORS,
+  isBoundToArea: true,
   effect: "write",
   input: z.strictObject({ task: TaskRef, model: Model, message: Message.optional() }),
   output: OneTask,
@@ -166,6 +174,8 @@ export const pauseTask = operation({
   name: "pause_task",
   summary: "Pause a task after its current step, and free its slot. Messages wait for it.",
   roles: OPERATORS,
+  isBoundToArea: true,
+  rights: { overrule: ["owner"] },
   effect: "write",
   input: z.strictObject({
     task: TaskRef,
@@ -180,6 +190,8 @@ export const resumeTask = operation({
   name: "resume_task",
   summary: "Resume a paused task now, past the running limit.",
   roles: OPERATORS,
+  isBoundToArea: true,
+  rights: { overrule: ["owner"] },
   effect: "write",
   input: z.strictObject({ task: TaskRef }),
   output: OneTask,
@@ -189,6 +201,7 @@ export const move = operation({
   name: "move",
   summary: "Move a task, with its uncommitted work, to another machine. `here` is its first one.",
   roles: MERGERS,
+  pausedFor: "everyone",
   effect: "write",
   input: z.strictObject({ task: TaskRef, machine: line(200) }),
   output: OneTask,

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { Cost } from "../cost.ts";
 import { Event, EventType } from "../events.ts";
-import { Done, Hold, Name, Nothing, pageSize, TaskRef, text } from "../fields.ts";
+import { Done, Name, Nothing, pageSize, TaskRef, text } from "../fields.ts";
+import { Hold } from "../holds.ts";
 import { operation } from "../operation.ts";
 import { LEAD_ROLES, OBSERVERS, OPERATORS, PERSON_ROLES, Role } from "../roles.ts";
 import { Night, Settings } from "../views/settings.ts";
@@ -78,6 +79,7 @@ export const note = operation({
   name: "note",
   summary: "Add a line to the decision log: what you decided, and why.",
   roles: OPERATORS,
+  pausedFor: "nobody",
   effect: "write",
   input: z.strictObject({ text: text(2_000) }),
   output: Done,

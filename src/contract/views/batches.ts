@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Hold } from "../fields.ts";
+import { Hold } from "../holds.ts";
 import { Packet, PacketProgress } from "../jobs/packets.ts";
 
 export const BatchPlan = z.object({

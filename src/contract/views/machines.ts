@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Hold } from "../fields.ts";
+import { Hold } from "../holds.ts";
 import { Grant } from "../sync.ts";
 
 export const Machine = z.object({

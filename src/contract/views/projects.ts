@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { Glob, Hold, line, listOf, Model, Name, text } from "../fields.ts";
+import { Glob, line, listOf, Model, Name, text } from "../fields.ts";
+import { Hold } from "../holds.ts";
 import { BranchRules, Forge, MergeMethod } from "../jobs/index.ts";
 import { LIMITS } from "../limits.ts";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Usage } from "../cost.ts";
-import { Hold } from "../fields.ts";
+import { Hold } from "../holds.ts";
 import { ConversationRole } from "../jobs/index.ts";
 
 export const Session = z.object({

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Usage } from "../cost.ts";
-import { Hold, line, Model, Priority, text } from "../fields.ts";
+import { line, Model, Priority, text } from "../fields.ts";
+import { Hold } from "../holds.ts";
 import { ChangedFile, LaunchOutcome, Pull } from "../jobs/index.ts";
 import { LIMITS } from "../limits.ts";
 

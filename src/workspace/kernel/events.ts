@@ -3,7 +3,7 @@ import { redact } from "../../contract/redact.ts";
 import { table } from "../../storage/table.ts";
 import { hook } from "./extension.ts";
 import { clip } from "./text.ts";
-import { actorOf, type Tx } from "./tx.ts";
+import { actorOf, callingLead, type Tx } from "./tx.ts";
 
 export const events = table<Event, "id">("events", { key: ["id"] });
 
@@ -48,11 +48,7 @@ export interface Note {
 export const notes = table<Note, "id">("notes", { key: ["id"] });
 
 /** The decision log is append-only, and outlives the events. */
-export function logDecision(tx: Tx, text: string, lead: string | null = leadOf(tx)): void {
+export function logDecision(tx: Tx, text: string, lead: string | null = callingLead(tx)): void {
   notes.append(tx, { at: tx.now, author: actorOf(tx), lead, text: redact(text) });
   record(tx, "note", text);
-}
-
-function leadOf({ caller }: Tx): string | null {
-  return caller?.role === "lead" || caller?.role === "tech_lead" ? caller.name : null;
 }

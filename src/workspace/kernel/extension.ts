@@ -1,46 +1,35 @@
+// Code calls downward directly. These are the few ways up, and `pipeline/wiring.ts` fills them all.
+import type { Hold } from "../../contract/holds.ts";
 import type { Tx } from "./tx.ts";
 
-export interface Extension {
-  readonly point: object;
-  readonly value: unknown;
+export type Extension = readonly [point: object, parts: readonly unknown[]];
+
+type Part<About, Result> = (tx: Tx, about: About) => Result;
+
+interface Point<About, Result> {
+  madeOf(...parts: Part<About, Result>[]): Extension;
+  run(tx: Tx, about: About): Result[];
 }
 
-/** A list that a lower module reads and higher modules add to, in the order of `wiring.ts`. */
-export interface ExtensionPoint<Value> {
-  add(value: Value): Extension;
-  in(tx: Tx): readonly Value[];
-}
-
-export function extensionPoint<Value>(): ExtensionPoint<Value> {
-  const point: ExtensionPoint<Value> = {
-    add: (value) => ({ point, value }),
-    in: (tx) => (tx.extensions.get(point) ?? []) as readonly Value[],
+function point<About, Result>(): Point<About, Result> {
+  const key = {};
+  return {
+    madeOf: (...parts) => [key, parts],
+    run: (tx, about) =>
+      (tx.extensions.get(key) as Part<About, Result>[]).map((part) => part(tx, about)),
   };
-  return point;
 }
 
 /** Something that happened, which higher modules must see in the same transaction. */
-export interface Hook<Facts> extends ExtensionPoint<(tx: Tx, facts: Facts) => void> {
-  run(tx: Tx, facts: Facts): void;
+export function hook<Facts>(): Point<Facts, unknown> {
+  return point();
 }
 
-export function hook<Facts>(): Hook<Facts> {
-  const point = extensionPoint<(tx: Tx, facts: Facts) => void>();
+/** The reasons that something cannot proceed. The function that holds it also explains it. */
+export function holdsOn<About>() {
+  const { madeOf, run } = point<About, Hold | readonly Hold[] | undefined>();
   return {
-    ...point,
-    run(tx, facts) {
-      for (const listener of point.in(tx)) listener(tx, facts);
-    },
+    madeOf,
+    of: (tx: Tx, about: About): Hold[] => run(tx, about).flatMap((held) => held ?? []),
   };
-}
-
-/** A question that every module may answer with nothing, one value or several. */
-export interface Survey<About, Value>
-  extends ExtensionPoint<(tx: Tx, about: About) => Value | readonly Value[] | undefined> {
-  of(tx: Tx, about: About): Value[];
-}
-
-export function survey<About, Value>(): Survey<About, Value> {
-  const point = extensionPoint<(tx: Tx, about: About) => Value | readonly Value[] | undefined>();
-  return { ...point, of: (tx, about) => point.in(tx).flatMap((ask) => ask(tx, about) ?? []) };
 }

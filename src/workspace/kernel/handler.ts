@@ -1,9 +1,8 @@
-import type * as z from "zod";
+import * as z from "zod";
 import type { Operation } from "../../contract/operation.ts";
 import { Refusal, type RefusalCode } from "../../contract/refusal.ts";
 import type { Errand, ErrandKind, ErrandOf, ErrandReply, Errands } from "./errands.ts";
-import type { Extension } from "./extension.ts";
-import type { Tx } from "./tx.ts";
+import type { Caller, Tx } from "./tx.ts";
 
 /** What a call acts on, and whose it is. The dispatcher authorises the caller against it. */
 export interface Target<Value> {
@@ -61,18 +60,6 @@ export function errandHandler<
   return { operation, ...body } as Handler<Name>;
 }
 
-export interface Module<Name extends string = string> {
-  readonly handlers: readonly Handler<Name>[];
-  readonly extensions: readonly Extension[];
-}
-
-export function defineModule<const Handlers extends readonly Handler[]>(module: {
-  handlers: Handlers;
-  extensions: readonly Extension[];
-}): Module<Handlers[number]["operation"]["name"]> {
-  return module;
-}
-
 export const OK = { ok: true } as const;
 
 /** A refusal that leaves a trace: `aftermath` runs in a transaction of its own, after the rollback. */
@@ -83,4 +70,15 @@ export class NotedRefusal extends Refusal {
     super(code, message);
     this.aftermath = aftermath;
   }
+}
+
+export interface Attempt {
+  readonly caller: Caller;
+  readonly operation: Operation;
+  /** Null when the target does not exist, so that a guard can fail closed. */
+  readonly target: Target<unknown> | null;
+}
+
+export function invalid(message: string): Refusal {
+  return new Refusal("invalid_input", message, { stage: "validation" });
 }

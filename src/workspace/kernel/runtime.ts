@@ -1,26 +1,20 @@
 import type { Sql } from "../../storage/sql.ts";
-import type { Module } from "./handler.ts";
-import { backOff, findNextTimer, reconcile, removeTimer, schedule } from "./timers.ts";
-import {
-  type Caller,
-  type Effects,
-  emptyEffects,
-  type Ports,
-  type Subject,
-  type Tx,
-} from "./tx.ts";
+import type { Extension } from "./extension.ts";
+import type { Subject, SubjectKind } from "./subjects.ts";
+import { backOff, findNextTimer, findTimer, removeTimer, type Steps, schedule } from "./timers.ts";
+import { type Caller, type Effects, emptyEffects, type Ports, type Tx } from "./tx.ts";
 
 /** Reconciles in one turn of the object. The rest is left to the alarm, so calls can get in. */
 const DRAIN_BUDGET = 400;
 
 /** These hand out capacity, so they run once everything else has said what it needs. */
-const LAST_KINDS = ["slots", "queue"];
+const LAST_KINDS: readonly SubjectKind[] = ["slots", "queue"];
 
 export type Signals = Pick<Effects, "rings" | "topics" | "revoked">;
 
 export interface Runtime {
   transact<Result>(caller: Caller | null, body: (tx: Tx) => Result): Result;
-  /** Reconciles what was touched or is due, one transaction each. */
+  /** Reconciles what was touched or is due. */
   drain(): void;
   /** The hints to send for what has committed since the last call. */
   takeSignals(): Signals;
@@ -30,12 +24,13 @@ export interface Runtime {
  * Touches wait in memory, not in the timers table. That is safe because an object's synchronous
  * turn is stored as a whole, and `drain` stores whatever it did not reach before the turn ends.
  */
-export function createRuntime(sql: Sql, ports: Ports, modules: readonly Module[]): Runtime {
-  const extensions = new Map<object, unknown[]>();
-  for (const { point, value } of modules.flatMap((module) => module.extensions)) {
-    extensions.set(point, [...(extensions.get(point) ?? []), value]);
-  }
-
+export function createRuntime(
+  sql: Sql,
+  ports: Ports,
+  subjects: Readonly<Record<SubjectKind, Steps>>,
+  wiring: readonly Extension[],
+): Runtime {
+  const extensions = new Map(wiring);
   const touched = new Map<string, Subject>();
   let signals: Signals = emptyEffects();
 
@@ -72,17 +67,35 @@ export function createRuntime(sql: Sql, ports: Ports, modules: readonly Module[]
     return best?.[1];
   }
 
+  /** Steps share a transaction, which is cheaper. If one throws, each is run again in its own. */
   function attempt(subject: Subject, dueAt: number | null): void {
     try {
       transact(null, (tx) => {
         if (dueAt !== null) removeTimer(tx, subject);
-        reconcile(tx, subject, dueAt ?? tx.now);
+        for (const run of Object.values(subjects[subject.kind]))
+          run(tx, subject.id, dueAt ?? tx.now);
         tx.effects.topics.add("workspace");
       });
-    } catch (error) {
-      ports.reportBug(error, `reconciling ${subject.kind} ${subject.id}`);
-      transact(null, (tx) => backOff(tx, subject, error));
+    } catch {
+      attemptApart(subject, dueAt);
     }
+  }
+
+  function attemptApart(subject: Subject, dueAt: number | null): void {
+    const failures = (findTimer({ sql }, subject)?.failures ?? 0) + 1;
+    if (dueAt !== null) transact(null, (tx) => removeTimer(tx, subject));
+    const faults = Object.entries(subjects[subject.kind]).flatMap(([name, run]) => {
+      try {
+        transact(null, (tx) => run(tx, subject.id, dueAt ?? tx.now));
+        return [];
+      } catch (error) {
+        ports.reportBug(error, `the step ${name} of ${subject.kind} ${subject.id}`);
+        return `its step ${name} threw ${String(error)}`;
+      }
+    });
+    signals.topics.add("workspace");
+    if (faults.length > 0)
+      transact(null, (tx) => backOff(tx, subject, failures, faults.join("; ")));
   }
 
   function step(): boolean {

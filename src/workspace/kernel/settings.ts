@@ -1,5 +1,4 @@
 import type { Settings } from "../../contract/views/settings.ts";
-import { hook } from "./extension.ts";
 import { cell } from "./state.ts";
 import type { Tx } from "./tx.ts";
 
@@ -27,10 +26,7 @@ export function readSettings(tx: Tx): Settings {
   return { ...DEFAULT_SETTINGS, ...chosen.get(tx) };
 }
 
-/** It may refuse. */
-export const settingsChanged = hook<Partial<Settings>>();
-
 export function changeSettings(tx: Tx, changes: Partial<Settings>): void {
   chosen.set(tx, { ...chosen.get(tx), ...changes });
-  settingsChanged.run(tx, changes);
+  tx.touch("settings_changed");
 }

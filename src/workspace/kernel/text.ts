@@ -42,14 +42,14 @@ export function paragraphs(...parts: readonly (string | false | null | undefined
   return parts.filter(Boolean).join("\n\n");
 }
 
-/** Marks text as data for a model. Nothing inside can close the fence or open another. */
-export function fence(source: string, text: string): string {
+/** Marks text as data for a model. Nothing inside can close the tag or open another. */
+export function untrusted(source: string, text: string): string {
   const label = oneLine(source, 120).replace(/["<>]/g, "'");
   const inert = text.replace(/<(?=[\s\p{Cf}/]{0,64}untrusted)/giu, "&lt;");
   return `<untrusted source="${label}">\n${inert}\n</untrusted>`;
 }
 
-/** A fenced list in a brief, which says how much it left out and where to find that. */
+/** A list in a brief, which says how much it left out and where to find that. */
 export function boundedSection(
   title: string,
   lines: readonly string[],
@@ -58,5 +58,5 @@ export function boundedSection(
 ): string {
   if (total === 0) return `### ${title}\nNone.`;
   const rest = total > lines.length ? `\n${total - lines.length} more: ${more}.` : "";
-  return `### ${title}\n${fence(title.toLowerCase(), lines.map((line) => `- ${line}`).join("\n"))}${rest}`;
+  return `### ${title}\n${untrusted(title.toLowerCase(), lines.map((line) => `- ${line}`).join("\n"))}${rest}`;
 }

@@ -1,8 +1,10 @@
-import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { backoffMs } from "../../contract/backoff.ts";
+import type { Hold } from "../../contract/holds.ts";
+import { MINUTE_MS } from "../../contract/limits.ts";
 import { table } from "../../storage/table.ts";
-import { type Extension, extensionPoint } from "./extension.ts";
-import type { Hold } from "./holds.ts";
-import type { Subject, Tx } from "./tx.ts";
+import type { Subject, SubjectKind } from "./subjects.ts";
+import { clip } from "./text.ts";
+import type { Tx } from "./tx.ts";
 
 export interface Timer extends Subject {
   readonly due_at: number;
@@ -12,26 +14,8 @@ export interface Timer extends Subject {
 
 const timers = table<Timer, "kind" | "id">("timers", { key: ["kind", "id"], isCached: true });
 
-/**
- * Reads current rows and does what is missing, so running it twice changes nothing. It may run
- * before its time, so it schedules its next deadline every time.
- */
-export type Reconciler = (tx: Tx, id: string, dueAt: number) => void;
-
-const reconcilers = extensionPoint<{ kind: string; run: Reconciler }>();
-
-export function reconciles(kind: string, run: Reconciler): Extension {
-  return reconcilers.add({ kind, run });
-}
-
-export function reconcile(tx: Tx, { kind, id }: Subject, dueAt: number): void {
-  for (const reconciler of reconcilers.in(tx)) {
-    if (reconciler.kind === kind) reconciler.run(tx, id, dueAt);
-  }
-}
-
 /** Reconciles a subject no later than `at`. An earlier timer for it stays as it is. */
-export function schedule(tx: Tx, kind: string, id: string, at: number): void {
+export function schedule(tx: Tx, kind: SubjectKind, id: string, at: number): void {
   timers.run(
     tx,
     `INSERT INTO timers (kind, id, due_at) VALUES (?, ?, ?)
@@ -65,20 +49,44 @@ export function removeTimer(tx: Tx, subject: Subject): void {
 
 const VISIBLE_AFTER_FAILURES = 5;
 
-/** A reconciler that throws backs off alone. */
-export function backOff(tx: Tx, { kind, id }: Subject, error: unknown): void {
-  const failures = (timers.get(tx, kind, id)?.failures ?? 0) + 1;
-  const due_at = tx.now + Math.min(SECOND_MS * 2 ** (failures - 1), 10 * MINUTE_MS);
-  timers.put(tx, { kind, id, due_at, failures, error: String(error).slice(0, 500) });
+/** Tries a failing subject again, but no later than its sound steps asked for. */
+export function backOff(tx: Tx, { kind, id }: Subject, failures: number, error: string): void {
+  const retryAt = tx.now + backoffMs(failures, { longestMs: 10 * MINUTE_MS });
+  const due_at = Math.min(retryAt, timers.get(tx, kind, id)?.due_at ?? retryAt);
+  timers.put(tx, { kind, id, due_at, failures, error: clip(error, 500) });
 }
 
-/** Reconcilers that keep failing: all of them, or those of one subject. */
+export function findTimer(tx: Pick<Tx, "sql">, { kind, id }: Subject): Timer | undefined {
+  return timers.get(tx, kind, id);
+}
+
+/** Steps that keep failing: all of them, or those of one subject. */
 export function faultHolds(tx: Tx, id?: string): Hold[] {
   const failing = timers.list(tx, `WHERE failures >= ${VISIBLE_AFTER_FAILURES} LIMIT 20`);
   return failing
     .filter((timer) => id === undefined || timer.id === id)
-    .map((timer) => ({
-      kind: "fault",
-      reason: `Sluice keeps failing on ${timer.kind} ${timer.id} and will try again: ${timer.error}`,
-    }));
+    .map(
+      (timer): Hold => ({
+        kind: "fault",
+        reason: `Sluice keeps failing on ${timer.kind} ${timer.id} and will try again: ${timer.error}`,
+      }),
+    );
+}
+
+/**
+ * The steps that reconcile a subject, by name and in order. Each reads current rows and does what
+ * is missing, so running it twice changes nothing. It may run before its time, so it schedules its
+ * next deadline every time.
+ */
+export type Steps = Readonly<Record<string, (tx: Tx, id: string, dueAt: number) => unknown>>;
+
+/** Makes steps that each get the subject's row afresh, and run only in some of its states. */
+export function stagesOf<Row extends { readonly state: string }>(
+  find: (tx: Tx, id: string) => Row | undefined,
+) {
+  return (states: readonly Row["state"][], run: (tx: Tx, row: Row) => unknown) =>
+    (tx: Tx, id: string): void => {
+      const row = find(tx, id);
+      if (row && states.includes(row.state)) run(tx, row);
+    };
 }

@@ -1,6 +1,7 @@
 import { MINUTE_MS } from "../../contract/limits.ts";
+import type { Operation } from "../../contract/operation.ts";
 import { unauthorized } from "../../contract/refusal.ts";
-import type { Role } from "../../contract/roles.ts";
+import { Right, type Role } from "../../contract/roles.ts";
 import { formatToken } from "../../contract/token.ts";
 import { table } from "../../storage/table.ts";
 import type { Caller, Claims, Tx } from "./tx.ts";
@@ -59,8 +60,13 @@ export function authenticate(tx: Tx, secret: string): Token {
   return token;
 }
 
-export function callerFor(token: Token, origin: string): Caller {
-  return { ...token.claims, token: token.hash, role: token.role, name: token.name, origin };
+export function callerFor(
+  { claims, hash, role, name }: Token,
+  origin: string,
+  { rights = {} }: Pick<Operation, "rights">,
+): Caller {
+  const own = Right.options.filter((right) => rights[right]?.includes(role));
+  return { ...claims, token: hash, role, name, origin, rights: own };
 }
 
 export function noteUse(tx: Tx, token: Token): void {

@@ -1,6 +1,7 @@
-import type { Role } from "../../contract/roles.ts";
+import { isAmong, LEAD_ROLES, PERSON_ROLES, Right, type Role } from "../../contract/roles.ts";
 import type { Grant } from "../../contract/sync.ts";
 import type { Sql } from "../../storage/sql.ts";
+import type { Subject, SubjectKind } from "./subjects.ts";
 
 /** The outside world, injected so that one seed reproduces a run. */
 export interface Ports {
@@ -35,14 +36,10 @@ export interface Caller extends Claims {
   readonly token: string;
   readonly role: Role;
   readonly name: string;
+  /** What the operation that it calls lets its role do, beyond the call itself. */
+  readonly rights: readonly Right[];
   /** The address by which it reached the deployment. */
   readonly origin: string;
-}
-
-/** What a timer is about: a kind of reconciler, and the id that it is given. */
-export interface Subject {
-  readonly kind: string;
-  readonly id: string;
 }
 
 /** What follows a commit. A transaction that rolls back leaves none of it. */
@@ -66,7 +63,7 @@ export interface Tx {
   readonly extensions: ReadonlyMap<object, readonly unknown[]>;
   readonly effects: Effects;
   /** Asks for a subject to be reconciled once this transaction commits. */
-  touch(kind: string, id?: string): void;
+  touch(kind: SubjectKind, id?: string): void;
   newId(): string;
 }
 
@@ -93,4 +90,17 @@ export function callerOf(tx: Tx): Caller {
 export function assertFound<Value>(value: Value | null | undefined, what: string): Value {
   if (value === null || value === undefined) throw new Error(`Expected ${what}.`);
   return value;
+}
+
+export function hasRight(tx: Tx, right: Right): boolean {
+  return callerOf(tx).rights.includes(right);
+}
+
+export function isPerson({ role }: Caller): boolean {
+  return isAmong(PERSON_ROLES, role);
+}
+
+/** The kind of the lead that is calling, if one is. */
+export function callingLead({ caller }: Pick<Tx, "caller">): string | null {
+  return caller && isAmong(LEAD_ROLES, caller.role) ? caller.name : null;
 }

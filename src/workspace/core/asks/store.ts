@@ -1,17 +1,28 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { redact } from "../../../contract/redact.ts";
-import type { Answer, AskKind } from "../../../contract/views/asks.ts";
+import type { Answer, AskKind as ShownAskKind } from "../../../contract/views/asks.ts";
 import type { GateName } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
-import {
-  actorOf,
-  clip,
-  type Hold,
-  hook,
-  oneLine,
-  readSettings,
-  record,
-  type Tx,
-} from "../../kernel/index.ts";
+import { actorOf, clip, oneLine, readSettings, record, type Tx } from "../../kernel/index.ts";
+import type { LaunchEnding } from "../conversations/index.ts";
+
+/** Kinds that have their own answer, and that callers see as a broader one. */
+const SHOWN_AS = {
+  uncommitted: "blocked",
+  rewound_need: "dependency",
+  orphan: "dependency",
+  mismatch: "landing",
+  stalled_loop: "retries",
+  tier: "decision",
+  batch_action: "decision",
+} as const;
+
+/** `pipeline/answers.ts` says what the answer to each kind does. */
+export type AskKind = ShownAskKind | keyof typeof SHOWN_AS;
+
+export function shownKind({ kind }: Ask): ShownAskKind {
+  return kind in SHOWN_AS ? SHOWN_AS[kind as keyof typeof SHOWN_AS] : (kind as ShownAskKind);
+}
 
 export interface Ask {
   readonly id: string;
@@ -38,9 +49,6 @@ export interface Ask {
 
 export const asks = table<Ask, "id">("asks", { key: ["id"], json: ["waives"], isCached: true });
 
-/** The module that raised an ask acts on its answer. */
-export const askAnswered = hook<Ask>();
-
 export type Question = Pick<Ask, "key" | "kind" | "title" | "detail"> &
   Partial<Pick<Ask, "task" | "session" | "sha" | "link" | "waives" | "subject">>;
 
@@ -54,6 +62,10 @@ export function listOpenAsks(tx: Tx, limit: number): Ask[] {
 
 export function listTaskAsks(tx: Tx, task: string): Ask[] {
   return asks.list(tx, "WHERE task = ? AND state = 'open'", task);
+}
+
+export function findTaskAsk(tx: Tx, task: string, ...kinds: AskKind[]): Ask | undefined {
+  return listTaskAsks(tx, task).find(({ kind }) => kinds.includes(kind));
 }
 
 export function listSessionAsks(tx: Tx, session: string): Ask[] {
@@ -108,14 +120,14 @@ export function withdrawTaskAsks(tx: Tx, task: string, kinds?: readonly AskKind[
     if (kinds?.includes(ask.kind) ?? true) withdrawAsk(tx, ask);
 }
 
-export function settleAsk(tx: Tx, ask: Ask, answer: Answer, text: string | null): Ask {
+export function recordAnswer(tx: Tx, ask: Ask, answer: Answer, text: string | null): Ask {
   const answered_by = tx.caller ? actorOf(tx) : "no-approvals mode";
   const answered = asks.update(tx, ask, { state: "answered", answer, text, answered_by });
 
   const verb = { approve: "Approved", decline: "Declined", reply: "Replied to" }[answer];
   const how = tx.caller ? "" : " automatically, in no-approvals mode";
   record(tx, "ask_answered", `${verb}${how}: ${ask.title}`, ask);
-  askAnswered.run(tx, answered);
+
   if (ask.task !== null) tx.touch("task", ask.task);
   return answered;
 }
@@ -127,4 +139,11 @@ export function askHold(ask: Ask): Hold {
 /** Its successor gets the answers that a conversation was waiting for. */
 export function transferAsks(tx: Tx, from: string, to: string): void {
   for (const ask of listSessionAsks(tx, from)) asks.update(tx, ask, { session: to });
+}
+
+/** A permission is for one tool call, so it means nothing once the launch is over. */
+export function withdrawPermissionAsks(tx: Tx, { conversation }: LaunchEnding): void {
+  if (conversation.permission_mode !== "interactive") return;
+  for (const ask of listSessionAsks(tx, conversation.id))
+    if (ask.kind === "permission") withdrawAsk(tx, ask);
 }

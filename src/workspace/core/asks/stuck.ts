@@ -1,4 +1,4 @@
-import { clip, isStuck, paragraphs, survey, type Tx } from "../../kernel/index.ts";
+import { clip, isStuck, paragraphs, type Tx } from "../../kernel/index.ts";
 import { conversations, updateConversation } from "../conversations/index.ts";
 import { listStuckJobs, retryJobNow } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
@@ -15,8 +15,6 @@ export interface Trouble {
   /** For one that can last for days, and would keep a declined ask from being raised for others. */
   dismiss?(): void;
 }
-
-export const troubles = survey<null, Trouble>();
 
 export function listStuckWork(tx: Tx): Trouble[] {
   const ofJobs = listStuckJobs(tx).map((job) => ({
@@ -46,8 +44,7 @@ export function isAskingAboutTrouble(tx: Tx, project: string): boolean {
 }
 
 /** One ask for each project, however many tasks an outage holds. It goes when the trouble does. */
-export function reconcileStuck(tx: Tx): void {
-  const all = troubles.of(tx, null);
+export function reconcileStuck(tx: Tx, all: readonly Trouble[]): void {
   const open = asks.list(tx, "WHERE state = 'open' AND kind = 'stuck'");
   const projects = new Set([
     ...all.map(({ project }) => project),
@@ -77,9 +74,8 @@ export function reconcileStuck(tx: Tx): void {
   }
 }
 
-export function answerStuckAsk(tx: Tx, ask: Ask): void {
-  if (ask.kind !== "stuck") return;
-  for (const trouble of troubles.of(tx, null)) {
+export function answerStuckAsk(tx: Tx, ask: Ask, all: readonly Trouble[]): void {
+  for (const trouble of all) {
     if (trouble.project !== ask.subject) continue;
     if (ask.answer === "decline") trouble.dismiss?.();
     else trouble.retry();

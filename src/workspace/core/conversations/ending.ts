@@ -1,15 +1,7 @@
+import { backoffMs } from "../../../contract/backoff.ts";
 import type { LaunchOutcome, LaunchResult } from "../../../contract/jobs/index.ts";
 import { SECOND_MS } from "../../../contract/limits.ts";
-import {
-  assertFound,
-  backoffOf,
-  hook,
-  isStuck,
-  lengthen,
-  oneLine,
-  record,
-  type Tx,
-} from "../../kernel/index.ts";
+import { assertFound, isStuck, lengthen, oneLine, record, type Tx } from "../../kernel/index.ts";
 import { findJob, orderJob } from "../machines/index.ts";
 import { splitModel } from "../projects/index.ts";
 import { listMessagesAfter, messages } from "./inbox.ts";
@@ -30,8 +22,6 @@ export interface LaunchEnding {
   readonly result: LaunchResult;
 }
 
-export const launchEnded = hook<LaunchEnding>();
-
 /** These spend one of a conversation's tries. Limits, logins and pauses are nobody's fault. */
 const FAILURES: readonly LaunchOutcome[] = ["failed", "not_started", "timed_out", "stalled"];
 
@@ -49,7 +39,7 @@ export function describeSetback({ setback }: Conversation): string {
   return oneLine(setback?.error ? `${outcome}: ${setback.error}` : outcome, 1_000);
 }
 
-export function endLaunch(tx: Tx, before: Conversation, result: LaunchResult): Conversation {
+export function endLaunch(tx: Tx, before: Conversation, result: LaunchResult): LaunchEnding {
   const { outcome, error, reply, usage } = result;
   const id = assertFound(before.launch, "a live launch");
   recordUsage(tx, {
@@ -67,7 +57,7 @@ export function endLaunch(tx: Tx, before: Conversation, result: LaunchResult): C
 
   const deferrals = outcome === "deferred" ? lengthen(tx, before.setback?.deferrals) : undefined;
   const pauseMs = deferrals
-    ? backoffOf(deferrals)
+    ? backoffMs(deferrals.count)
     : Number(hasFailed) * RETRY_STEP_MS * failures ** 2;
   if (isStuck(before.setback?.deferrals)) tx.touch("stuck");
   const conversation = conversations.update(tx, before, {
@@ -86,8 +76,7 @@ export function endLaunch(tx: Tx, before: Conversation, result: LaunchResult): C
     const text = `A turn of ${before.name} ended badly (${describeSetback(conversation)}).`;
     record(tx, "launch_failed", text, { task: before.task, session: before.id });
   }
-  launchEnded.run(tx, { conversation, launch, result });
-  return getConversation(tx, before.id);
+  return { conversation, launch, result };
 }
 
 function countInterruptions({ interruptions }: Conversation, outcome: LaunchOutcome): number {

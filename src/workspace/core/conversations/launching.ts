@@ -1,22 +1,19 @@
 import { NO_USAGE } from "../../../contract/cost.ts";
-import type { LaunchSpec, Place } from "../../../contract/jobs/index.ts";
+import type { LaunchSpec, Place, WorktreePlace } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { isAmong, RESTRICTED_ROLES } from "../../../contract/roles.ts";
-import {
-  assertFound,
-  hook,
-  paragraphs,
-  type Subject,
-  survey,
-  type Tx,
-} from "../../kernel/index.ts";
+import { assertFound, type Subject, type Tx } from "../../kernel/index.ts";
+import { budgetLeft } from "../bounds/index.ts";
 import {
   chooseProfile,
   createJob,
+  findProfile,
   getMachine,
+  type Job,
   type LaunchNeeds,
   type Machine,
   needsOf,
+  orderJob,
 } from "../machines/index.ts";
 import {
   getProject,
@@ -27,19 +24,19 @@ import {
   runsOnOf,
   splitModel,
 } from "../projects/index.ts";
-import { briefSections, buildContext, takePrompt } from "./prompt.ts";
-import { budgetLeft } from "./spending.ts";
+import { taskOf } from "../tasks/index.ts";
+import { listMessagesAfter, renderMessage } from "./inbox.ts";
+import { buildContext, takePrompt } from "./prompt.ts";
 import { type Conversation, conversations, type Launch, launches } from "./store.ts";
 
-/** What a task adds to the launches in its worktree. */
-export interface WorktreeTerms {
-  readonly needs: Pick<LaunchNeeds, "pinned" | "runs_on" | "start">;
-  readonly stall_ms?: number;
-  place(machine: string): Place;
+/** What the modules above add to a launch. */
+export interface LaunchTerms {
+  readonly worktree: WorktreePlace | undefined;
+  /** Its standing instructions, which are rebuilt for every launch. */
+  readonly brief: string;
+  /** What an agent with no memory of this conversation needs besides its assignment. */
+  background(): string;
 }
-
-export const worktreeTerms = survey<Conversation, WorktreeTerms>();
-export const launchStarted = hook<{ conversation: Conversation; launch: Launch }>();
 
 const DEFAULT_TIMES = { launch_timeout_minutes: 240, stall_minutes: 30 };
 
@@ -73,9 +70,15 @@ export function launchNeeds(tx: Tx, conversation: Conversation): LaunchNeeds {
     case "folder":
       return { ...needs, pinned: general.pinned ?? folderMachine(tx, conversation) };
     case "worktree": {
-      const terms = assertFound(worktreeTerms.of(tx, conversation)[0], "a task's worktree").needs;
-      const runs_on = terms.pinned ? null : (terms.runs_on ?? (project && runsOnOf(project)));
-      return { ...needs, ...terms, runs_on, pinned: terms.pinned ?? general.pinned };
+      const task = taskOf(tx, conversation);
+      const isUrgent = task.priority === "urgent" || task.haste === "forced";
+      const isStarting = task.state === "queued" || task.machines.length === 0;
+      return {
+        ...needs,
+        pinned: task.machine ?? general.pinned,
+        runs_on: task.machine ? null : (task.request.runs_on ?? (project && runsOnOf(project))),
+        start: isUrgent && isStarting ? "urgent" : null,
+      };
     }
   }
 }
@@ -105,7 +108,8 @@ export function startLaunch(
   before: Conversation,
   machine: Machine,
   needs: LaunchNeeds,
-): void {
+  terms: LaunchTerms,
+): { conversation: Conversation; launch: Launch } {
   const profile = assertFound(chooseProfile(tx, machine, needs.profile), "the placed profile");
   const wanted = modelOf(tx, before);
   const isAsWanted = splitModel(wanted).profile === profile.name;
@@ -113,7 +117,7 @@ export function startLaunch(
   const session_ref = before.machine === machine.id && isAsWanted ? before.session_ref : null;
   const project = projectOf(tx, before);
   const times = project ? policyOf(project) : DEFAULT_TIMES;
-  const terms = before.place.kind === "worktree" ? worktreeTerms.of(tx, before)[0] : undefined;
+  const progress = terms.worktree && taskOf(tx, before).request.progress;
   const { prompt, through } = takePrompt(tx, before);
   const { id: session, name, access, role } = before;
 
@@ -122,20 +126,21 @@ export function startLaunch(
     session,
     role,
     name,
-    place: terms?.place(machine.id) ?? placeOf(before, project),
+    place: terms.worktree ?? placeOf(before, project),
     profile: profile.name,
     model: splitModel(chosen).model,
     reasoning_effort: before.reasoning_effort,
     permission_mode: isAmong(RESTRICTED_ROLES, access) ? "plan" : before.permission_mode,
     view: access === "handoff" ? "chat" : before.view,
     session_ref,
-    brief: paragraphs(...briefSections.of(tx, before)),
-    context: session_ref === null ? buildContext(tx, before, profile.engine) : "",
+    brief: terms.brief,
+    context:
+      session_ref === null ? buildContext(tx, before, profile.engine, terms.background()) : "",
     prompt,
     is_urgent: needs.start === "urgent",
     budget_usd: budgetLeft(tx, before),
     timeout_ms: times.launch_timeout_minutes * MINUTE_MS,
-    stall_ms: terms?.stall_ms ?? times.stall_minutes * MINUTE_MS,
+    stall_ms: progress?.stall_ms ?? times.stall_minutes * MINUTE_MS,
   };
 
   const id = tx.newId();
@@ -171,5 +176,20 @@ export function startLaunch(
     active_at: tx.now,
     ...(before.waits_for !== null && { waits_for: null }),
   });
-  launchStarted.run(tx, { conversation, launch });
+  return { conversation, launch };
+}
+
+/** What people and agents say reaches a running turn, where its engine allows. Events wait. */
+export function steer(tx: Tx, conversation: Conversation, job: Job): void {
+  const live = assertFound(launches.get(tx, job.id), "a live launch");
+  if (conversation.last_message <= live.through || job.orders.stop || live.access === "handoff")
+    return;
+  if (!findProfile(getMachine(tx, live.machine), splitModel(live.model).profile)?.steers) return;
+
+  const waiting = listMessagesAfter(tx, conversation.id, live.through).slice(0, 20);
+  const last = waiting.findLastIndex(({ author }) => ["person", "agent"].includes(author.kind));
+  const messages = waiting
+    .slice(0, last + 1)
+    .map((message) => ({ id: message.item, text: renderMessage(conversation, message) }));
+  if (messages.length > 0) orderJob(tx, job, { messages });
 }

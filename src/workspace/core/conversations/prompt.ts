@@ -1,14 +1,8 @@
 import type { LaunchOutcome } from "../../../contract/jobs/index.ts";
 import { isAmong, RESTRICTED_ROLES } from "../../../contract/roles.ts";
-import { clip, fence, paragraphs, survey, type Tx } from "../../kernel/index.ts";
+import { clip, paragraphs, type Tx, untrusted } from "../../kernel/index.ts";
 import { findMessage, listMessagesAfter, type Message, messages, renderMessage } from "./inbox.ts";
 import { type Conversation, listLaunches } from "./store.ts";
-
-/** The parts of a launch's standing instructions. They are rebuilt for every launch. */
-export const briefSections = survey<Conversation, string>();
-
-/** What an agent with no memory of this conversation needs besides its assignment. */
-export const contextSections = survey<Conversation, string>();
 
 /** Further pending messages wait for the next turn. */
 const PROMPT_CHARS = 120_000;
@@ -60,11 +54,16 @@ function coalesceEvents(taken: readonly Message[]): Message[] {
 }
 
 /** A plain command is judged by what it does now, so it is not told what was said before. */
-export function buildContext(tx: Tx, conversation: Conversation, engine: string): string {
+export function buildContext(
+  tx: Tx,
+  conversation: Conversation,
+  engine: string,
+  background: string,
+): string {
   const hasAssignment = conversation.task !== null && conversation.delivered > 0;
   return paragraphs(
     hasAssignment && findMessage(tx, conversation.id, 1)?.text,
-    ...contextSections.of(tx, conversation),
+    background,
     engine !== "command" && recentHistory(tx, conversation),
   );
 }
@@ -83,7 +82,7 @@ function recentHistory(tx: Tx, conversation: Conversation): string | null {
   const entries = [...said, ...replied].sort((a, b) => a.at - b.at).slice(-HISTORY_ENTRIES);
   if (entries.length === 0) return null;
   const lines = entries.map(({ line }) => clip(line, HISTORY_ENTRY_CHARS));
-  return `You are taking over this conversation. Its latest turns were:\n${fence("history", lines.join("\n\n"))}`;
+  return `You are taking over this conversation. Its latest turns were:\n${untrusted("history", lines.join("\n\n"))}`;
 }
 
 const READ_ONLY =

@@ -1,21 +1,10 @@
 import { addUsage, Usage } from "../../../contract/cost.ts";
-import { hook, survey, type Tx } from "../../kernel/index.ts";
+import { type Tx } from "../../kernel/index.ts";
+import { budgetLeft, countCost } from "../bounds/index.ts";
 import { listLiveLaunchJobs, orderJob } from "../machines/index.ts";
-import { type Conversation, conversations, getConversation, launches } from "./store.ts";
+import { conversations, getConversation, launches } from "./store.ts";
 
 const CENT = 0.01;
-
-/** A conversation has used this much more. A launch's last figures may take a rounding back. */
-export const spent = hook<{ conversation: Conversation; usage: Usage }>();
-
-/** What a conversation may still spend, under each bound that applies to it. */
-export const budgetsLeft = survey<Conversation, number>();
-
-/** Null when no bound applies. */
-export function budgetLeft(tx: Tx, conversation: Conversation): number | null {
-  const amounts = budgetsLeft.of(tx, conversation);
-  return amounts.length === 0 ? null : Math.max(0, Math.min(...amounts));
-}
 
 /** A host reports a launch's total again and again, so only the difference is counted. */
 export function recordUsage(
@@ -32,7 +21,7 @@ export function recordUsage(
   const before = getConversation(tx, launch.conversation);
   const conversation = conversations.update(tx, before, { usage: addUsage(before.usage, usage) });
   tx.effects.topics.add("workspace");
-  spent.run(tx, { conversation, usage });
+  countCost(tx, conversation.task, usage);
 }
 
 /** Launches share their bounds, so each is told when others have used up what it was given. */

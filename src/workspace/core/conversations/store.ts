@@ -10,7 +10,7 @@ import type { LaunchRole } from "../../../contract/roles.ts";
 import { table } from "../../../storage/table.ts";
 import { assertFound, type Streak, type Tx } from "../../kernel/index.ts";
 
-/** Where its launches run. A task's module describes the worktree when a launch starts. */
+/** Where its launches run.  */
 export type Whereabouts =
   | { readonly kind: "worktree" }
   | Omit<Extract<Place, { kind: "checkout" }>, "repository">
@@ -27,7 +27,7 @@ export interface Conversation {
   readonly place: Whereabouts;
   /** `dormant` while its task is in the queue. */
   readonly state: "dormant" | "open" | "closed";
-  /** It has messages and cannot launch. Freed slots wake the first kind; `everything` wakes both. */
+  /** It has messages and cannot launch. A freed slot wakes the first kind, and a lifted hold the second. */
   readonly waits_for: "slot" | "hold" | null;
 
   /** `profile/model`. Null until chosen: its first launch then fixes it. */

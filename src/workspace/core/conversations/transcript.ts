@@ -1,18 +1,7 @@
-import { DAY_MS, LIMITS, SECOND_MS } from "../../../contract/limits.ts";
-import { appendTranscript } from "../../../contract/operations/machines.ts";
+import { LIMITS, SECOND_MS } from "../../../contract/limits.ts";
 import { redact } from "../../../contract/redact.ts";
-import { Refusal } from "../../../contract/refusal.ts";
 import type { TranscriptEntry, TranscriptItem } from "../../../contract/transcript.ts";
-import {
-  callerOf,
-  clip,
-  type ErrandOf,
-  errandHandler,
-  hook,
-  oneLine,
-  readSettings,
-  type Tx,
-} from "../../kernel/index.ts";
+import { clip, type ErrandOf, oneLine, type Tx } from "../../kernel/index.ts";
 import { messages } from "./inbox.ts";
 import {
   type Conversation,
@@ -23,45 +12,17 @@ import {
   listLaunches,
 } from "./store.ts";
 
-/** New entries of a transcript, each seen once. */
-export const itemsAppended = hook<{
-  conversation: Conversation;
-  items: readonly TranscriptItem[];
-}>();
-
 const IN_FLIGHT_MS = 10 * SECOND_MS;
-const UPLOAD_GAP_MS = { watched: 250, unwatched: 5 * SECOND_MS };
-
-export const handleAppendTranscript = errandHandler(appendTranscript, {
-  target(tx, input) {
-    const launch = launches.get(tx, input.launch);
-    if (launch && launch.machine === callerOf(tx).machine) return { value: launch };
-    throw new Refusal("not_found", "This machine was given no launch with that id.");
-  },
-  errand: (tx, launch, { offset, entries }) => ({
-    kind: "write_transcript" as const,
-    session: launch.conversation,
-    items: numberEntries(tx, launch, offset, entries),
-    keep_ms: readSettings(tx).transcript_retention_days * DAY_MS,
-  }),
-  run(tx, launch) {
-    tx.effects.topics.add(`transcript:${launch.conversation}`);
-    return {
-      next_upload_ms: tx.ports.hasViewers() ? UPLOAD_GAP_MS.watched : UPLOAD_GAP_MS.unwatched,
-    };
-  },
-});
-
 /**
  * A host uploads in order, so only its latest upload can have been numbered and then lost. That
  * one gets the same numbers again; anything before it is stored already.
  */
-function numberEntries(
+export function numberEntries(
   tx: Tx,
   launch: Launch,
   offset: number,
   entries: TranscriptEntry[],
-): TranscriptItem[] {
+): { resent: TranscriptItem[]; fresh: TranscriptItem[] } {
   const { upload } = launch;
   const item = (entry: TranscriptEntry, id: number): TranscriptItem => ({
     ...entry,
@@ -77,11 +38,12 @@ function numberEntries(
     return isInLatest ? item(entry, upload.last_item + offset + index - upload.last_offset) : [];
   });
   const unseen = entries.slice(Math.max(0, upload.entries - offset));
-  if (unseen.length === 0 || upload.chars > LIMITS.transcript_launch_bytes) return resent;
+  if (unseen.length === 0 || upload.chars > LIMITS.transcript_launch_bytes)
+    return { resent, fresh: [] };
 
   const before = getConversation(tx, launch.conversation);
   const items = unseen.map((entry, index) => item(entry, before.last_item + 1 + index));
-  const conversation = conversations.update(tx, before, {
+  conversations.update(tx, before, {
     last_item: before.last_item + items.length,
   });
   launches.update(tx, launch, {
@@ -92,8 +54,7 @@ function numberEntries(
       last_item: before.last_item + 1,
     },
   });
-  itemsAppended.run(tx, { conversation, items });
-  return [...resent, ...items];
+  return { resent, fresh: items };
 }
 
 export interface ItemRange {

@@ -2,8 +2,8 @@ import type { Session } from "../../../contract/views/sessions.ts";
 import { distinctHolds, holdsOn, type Tx } from "../../kernel/index.ts";
 import { getMachine } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
+import { conversationHolds } from "./holds.ts";
 import { countPending } from "./inbox.ts";
-import { conversationHolds } from "./reconcile.ts";
 import { type Conversation, getConversation, hasPending } from "./store.ts";
 
 /** What an idle conversation is waiting for, such as an answer or a wakeup. */

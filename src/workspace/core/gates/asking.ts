@@ -3,6 +3,7 @@ import { clip, paragraphs, plural, record, short, type Tx } from "../../kernel/i
 import {
   type Ask,
   findAsk,
+  findTaskAsk,
   listTaskAsks,
   type Question,
   raiseAsk,
@@ -10,23 +11,12 @@ import {
   withdrawAsk,
 } from "../asks/index.ts";
 import { findTechLead } from "../conversations/index.ts";
-import {
-  findRevision,
-  flawQuestion,
-  getTask,
-  isOpen,
-  isSubmitted,
-  replyOrDrop,
-  type Task,
-} from "../tasks/index.ts";
+import { isSubmitted, type Task } from "../tasks/index.ts";
+import { findRevision, flawQuestion } from "../work/index.ts";
 import { caseOf, gatesWith, isPermitted, whyOff } from "./judge.ts";
-import { describeTrigger, type Guard, liftEscalation } from "./loop-guard.ts";
-import { addApproval, addEvidence, changeOf, readEvidence } from "./store.ts";
+import { describeTrigger, type Guard } from "./loop-guard.ts";
+import { addEvidence, changeOf, readEvidence } from "./store.ts";
 import type { Case, Verdicts } from "./verdict.ts";
-
-function findOpen(tx: Tx, { task }: Case, kind: "gate" | "merge"): Ask | undefined {
-  return listTaskAsks(tx, task.id).find((ask) => ask.kind === kind);
-}
 
 /** A reply starts a new turn, after which the same commit may need the same question. */
 function keyOf({ task, revision }: Case, about: string): string {
@@ -54,7 +44,7 @@ function follow(tx: Tx, judged: Case, open: Ask | undefined, question: Question)
 
 export function askAboutEscalatedGates(tx: Tx, judged: Case, verdicts: Verdicts): void {
   const { task, revision } = judged;
-  const open = findOpen(tx, judged, "gate");
+  const open = findTaskAsk(tx, judged.task.id, "gate");
   const waives = gatesWith(verdicts, "escalate");
   if (waives.length === 0) return withdrawAsk(tx, open);
   if (!open && gatesWith(verdicts, "wait", "fail").some((gate) => gate !== "stack")) return;
@@ -99,7 +89,7 @@ function advice(judged: Case, { ci, review }: Verdicts): string {
 
 export function askAboutLoop(tx: Tx, judged: Case, verdicts: Verdicts, guard: Guard): void {
   const { task, revision } = judged;
-  const open = findOpen(tx, judged, "gate");
+  const open = findTaskAsk(tx, judged.task.id, "gate");
   if (!open && verdicts.ci.verdict === "wait" && task.kind === "work") return;
 
   // The ask gets one review of its commit, as advice.
@@ -132,7 +122,7 @@ export function askAboutLoop(tx: Tx, judged: Case, verdicts: Verdicts, guard: Gu
 export function askToMerge(tx: Tx, judged: Case): void {
   const { task, revision } = judged;
   if (task.kind !== "work") return;
-  const open = findOpen(tx, judged, "merge");
+  const open = findTaskAsk(tx, judged.task.id, "merge");
   const change = changeOf(revision);
   if (!readEvidence(tx, change).was_offered) addEvidence(tx, change, { was_offered: true });
   if (!open && findTechLead(tx)) {
@@ -157,28 +147,11 @@ export function awaitsApproval(tx: Tx, task: Task): boolean {
   const judged = isSubmitted(task) ? caseOf(tx, task) : undefined;
   if (!judged || isPermitted(tx, judged)) return false;
   const { was_offered } = readEvidence(tx, changeOf(judged.revision));
-  return was_offered === true || findOpen(tx, judged, "merge") !== undefined;
+  return was_offered === true || findTaskAsk(tx, judged.task.id, "merge") !== undefined;
 }
 
 export function withdrawMergeAsk(tx: Tx, judged: Case): void {
-  withdrawAsk(tx, findOpen(tx, judged, "merge"));
-}
-
-/** An approval is stored for the commit that the ask named, so it can never reach a later one. */
-export function answerGateAsk(tx: Tx, ask: Ask): void {
-  if (ask.task === null || ask.sha === null) return;
-  const task = getTask(tx, ask.task);
-  const isOurs = ask.kind === "gate" || ask.kind === "merge";
-  const isFromLead = ask.session !== null;
-  if (!isOpen(task) || !(isOurs || isFromLead)) return;
-
-  if (ask.answer === "approve") {
-    const revision = findRevision(tx, task, ask.sha);
-    if (revision) addApproval(tx, revision, ask.answered_by ?? "owner", ask.waives);
-  } else if (isOurs) {
-    liftEscalation(tx, task);
-    replyOrDrop(tx, task, ask);
-  }
+  withdrawAsk(tx, findTaskAsk(tx, judged.task.id, "merge"));
 }
 
 /** Where no agent will be told of a commit's flaws, the owner is. */

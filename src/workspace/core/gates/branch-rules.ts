@@ -1,7 +1,8 @@
 import { objectionOn } from "../../../contract/jobs/index.ts";
 import { listed, type Tx } from "../../kernel/index.ts";
 import { listTaskAsks } from "../asks/index.ts";
-import { findStackParent, isOpen } from "../tasks/index.ts";
+import { isOpen } from "../tasks/index.ts";
+import { findStackParent } from "../work/index.ts";
 import { type Case, fail, off, pass, underWay, type Verdict, wait } from "./verdict.ts";
 
 export function mergeableVerdict({ task, revision }: Case): Verdict {
@@ -20,7 +21,7 @@ export function mergeableVerdict({ task, revision }: Case): Verdict {
 
 export function blockedVerdict(tx: Tx, { task, pull }: Case): Verdict {
   const question = listTaskAsks(tx, task.id).find(
-    ({ kind }) => !["gate", "merge", "landing"].includes(kind),
+    ({ kind }) => kind !== "gate" && kind !== "merge",
   );
   if (question) return wait(`The owner has not answered: ${question.title}`);
   if (task.pull === null) return pass("Nothing is pending.");

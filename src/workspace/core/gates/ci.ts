@@ -3,18 +3,23 @@ import type { Tx } from "../../kernel/index.ts";
 import { needsOf, runJob } from "../machines/index.ts";
 import {
   CHANGES_FILES,
+  type Check,
   checkBase,
+  checkFor,
   type Failure,
-  findResult,
+  findBaseRun,
+  findHeadRun,
   judgeOnForge,
+  listHeadRuns,
   markRed,
-  type Recipe,
   readBase,
-  recipeFor,
   runCheck,
+  supersedeRuns,
 } from "../remote/index.ts";
-import { baseOf, repositoryFor, requestRefresh, subjectOf } from "../tasks/index.ts";
-import { addEvidence, readEvidence } from "./store.ts";
+import { baseOf, subjectOf } from "../tasks/index.ts";
+import { repositoryFor, requestRefresh } from "../work/index.ts";
+import { noteRetry, readRetries } from "./retries.ts";
+import { readEvidence } from "./store.ts";
 import { type Case, escalate, fail, pass, underWay, type Verdict, wait } from "./verdict.ts";
 
 /** A rerun that the forge accepted and never showed must not hold the task for ever. */
@@ -31,31 +36,24 @@ function failed(failure: Failure, more: Partial<Verdict> = {}): Verdict {
   });
 }
 
-function failureOfHead(tx: Tx, { revision }: Case, recipe: Recipe): Failure | undefined {
-  const { check } = readEvidence(tx, revision);
-  return check?.recipe === recipe.id ? check : undefined;
-}
-
 /** A base that never passed is no excuse: making it pass may be the very task. */
 function mayBeInherited(tx: Tx, { task }: Case, failure: Failure): boolean {
-  if (failure.signature === CHANGES_FILES) return !task.options.is_repair;
+  if (failure.signature === CHANGES_FILES) return !task.request.is_repair;
   const base = readBase(tx, task.project, baseOf(task));
   return (
-    (base.was_green || base.red !== null) && failure.signature !== null && !task.options.is_repair
+    (base.was_green || base.red !== null) && failure.signature !== null && !task.request.is_repair
   );
 }
 
-function checkVerdict(tx: Tx, judged: Case, recipe: Recipe): Verdict {
+function checkVerdict(tx: Tx, judged: Case, check: Check): Verdict {
   const { facts } = judged.revision;
-  const failure = failureOfHead(tx, judged, recipe);
-  if (!failure) {
-    return findResult(tx, recipe, facts.tree)
-      ? pass("The check passed.")
-      : underWay("The check is running.");
-  }
+  const run = findHeadRun(tx, check.id, judged.revision);
+  if (!run) return underWay("The check is running.");
+  const { failure } = run;
+  if (!failure) return pass("The check passed.");
   if (!mayBeInherited(tx, judged, failure)) return failed(failure);
 
-  const ofBase = findResult(tx, recipe, facts.merge_base);
+  const ofBase = findBaseRun(tx, check.id, facts.merge_base);
   if (!ofBase)
     return underWay("The check failed, and its base is being checked for the same failure.");
   const isInherited = ofBase.failure?.signature === failure.signature;
@@ -79,7 +77,7 @@ function onForge(tx: Tx, judged: Case): Verdict | undefined {
     case "escalate":
       return escalate(verdict.reason);
     case "fail": {
-      const { rerun } = readEvidence(tx, revision);
+      const { rerun } = readRetries(tx, revision);
       if (
         rerun?.state === "early" &&
         policy.rerun_flaky &&
@@ -107,8 +105,8 @@ function onForge(tx: Tx, judged: Case): Verdict | undefined {
 
 function isInheritedOnForge(tx: Tx, { task, revision }: Case, failure: Failure): boolean {
   const { red } = readBase(tx, task.project, baseOf(task));
-  if (red === null || task.options.is_repair) return false;
-  if (red.source === "check") return readEvidence(tx, revision).is_inherited === true;
+  if (red === null || task.request.is_repair) return false;
+  if (red.source === "check") return readRetries(tx, revision).is_inherited;
   return red.reason === failure.reason && red.signature === failure.signature;
 }
 
@@ -118,8 +116,8 @@ export function ciVerdict(tx: Tx, judged: Case): Verdict {
   const { candidate } = readEvidence(tx, judged.revision);
   if (candidate) return failed(candidate, { needsBase: true });
 
-  const recipe = recipeFor(tx, judged.task);
-  const parts = [recipe && checkVerdict(tx, judged, recipe), onForge(tx, judged)].filter(
+  const check = checkFor(tx, judged.task);
+  const parts = [check && checkVerdict(tx, judged, check), onForge(tx, judged)].filter(
     (part) => part !== undefined,
   );
   const [worst] = parts.sort((a, b) => SEVERITY.indexOf(a.verdict) - SEVERITY.indexOf(b.verdict));
@@ -132,56 +130,54 @@ export function ciVerdict(tx: Tx, judged: Case): Verdict {
 
 /** Starts whatever the verdict still lacks, and takes in what has finished. */
 export function gatherCi(tx: Tx, judged: Case): void {
-  const recipe = recipeFor(tx, judged.task);
-  if (recipe) gatherCheck(tx, judged, recipe);
+  const check = checkFor(tx, judged.task);
+  if (check) gatherCheck(tx, judged, check);
   if (judged.task.pull !== null) gatherOnForge(tx, judged);
 }
 
-function gatherCheck(tx: Tx, judged: Case, recipe: Recipe): void {
+function gatherCheck(tx: Tx, judged: Case, check: Check): void {
   const { task, revision } = judged;
-  let failure = failureOfHead(tx, judged, recipe);
-  if (!failure) {
-    const commit = { sha: revision.sha, branch: task.branch };
-    const outcome = runCheck(tx, recipe, {
+  const run =
+    findHeadRun(tx, check.id, revision) ??
+    runCheck(tx, check, {
+      purpose: "head",
       owner: subjectOf(task),
-      commit,
+      commit: { sha: revision.sha, branch: task.branch },
       base: { sha: revision.facts.merge_base, branch: baseOf(task) },
       tree: revision.facts.tree,
-      isUrgent: false,
     });
-    if (!outcome?.failure) return;
-    failure = outcome.failure;
-    addEvidence(tx, revision, { check: { ...failure, recipe: recipe.id } });
-  }
-  if (mayBeInherited(tx, judged, failure)) traceToBase(tx, judged, recipe, failure);
+  if (run?.failure && mayBeInherited(tx, judged, run.failure))
+    traceToBase(tx, judged, check, run.failure);
 }
 
 /** A failure that the base shares is nobody's fault. The task waits, then moves to the mended base. */
-function traceToBase(tx: Tx, judged: Case, recipe: Recipe, failure: Failure): void {
+function traceToBase(tx: Tx, judged: Case, check: Check, failure: Failure): void {
   const { task, revision } = judged;
   const { merge_base, base_sha } = revision.facts;
-  const ofBase = checkBase(tx, recipe, { sha: merge_base, branch: baseOf(task) }, null);
+  const ofBase = checkBase(tx, check, { sha: merge_base, branch: baseOf(task) }, null);
   if (!ofBase) return;
 
   const base = readBase(tx, task.project, baseOf(task));
-  const hasWaited = readEvidence(tx, revision).is_inherited;
+  const hasWaited = readRetries(tx, revision).is_inherited;
   if (ofBase.failure?.signature !== failure.signature) {
     // The base passed on a second try, so this commit gets one too.
-    if (hasWaited) addEvidence(tx, revision, { check: undefined, is_inherited: false });
-    if (hasWaited) tx.touch("task", task.id);
+    if (!hasWaited) return;
+    supersedeRuns(tx, listHeadRuns(tx, revision));
+    noteRetry(tx, revision, { is_inherited: false });
+    tx.touch("task", task.id);
   } else if (base.red === null && (hasWaited || base_sha !== merge_base)) {
     moveToMendedBase(tx, judged);
   } else {
     if (base.red === null)
       markRed(tx, base, { ...ofBase.failure, sha: merge_base, source: "check" });
-    addEvidence(tx, revision, { is_inherited: true });
+    noteRetry(tx, revision, { is_inherited: true });
   }
 }
 
 function moveToMendedBase(tx: Tx, { task, revision }: Case): void {
   // It was tried and met conflicts, which only a new commit can settle.
   if (revision.conflicts !== null) return;
-  addEvidence(tx, revision, { is_inherited: false, is_inherited_on_forge: false });
+  noteRetry(tx, revision, { is_inherited: false, is_inherited_on_forge: false });
   requestRefresh(tx, task);
 }
 
@@ -190,9 +186,9 @@ function gatherOnForge(tx: Tx, judged: Case): void {
   const verdict = judgeOnForge(tx, project, revision.sha, revision.created_at);
   if (verdict.kind !== "fail") return;
 
-  const { is_inherited_on_forge } = readEvidence(tx, revision);
+  const { is_inherited_on_forge } = readRetries(tx, revision);
   if (isInheritedOnForge(tx, judged, verdict.failure))
-    return addEvidence(tx, revision, { is_inherited_on_forge: true });
+    return noteRetry(tx, revision, { is_inherited_on_forge: true });
   const isMended = readBase(tx, task.project, baseOf(task)).red === null;
   if (is_inherited_on_forge && isMended && task.kind === "work")
     return moveToMendedBase(tx, judged);
@@ -200,7 +196,7 @@ function gatherOnForge(tx: Tx, judged: Case): void {
 }
 
 function rerunOnce(tx: Tx, { task, revision, project }: Case, failing: readonly string[]): void {
-  const { rerun } = readEvidence(tx, revision);
+  const { rerun } = readRetries(tx, revision);
   if (rerun?.state === "done" || rerun?.state === "refused") return;
   const { at = tx.now, retry_at = 0 } = rerun ?? {};
   if (tx.now < retry_at || tx.now >= at + RUN_ENDS_WITHIN_MS) return;
@@ -218,8 +214,8 @@ function rerunOnce(tx: Tx, { task, revision, project }: Case, failing: readonly 
       request: { action: "rerun" as const, sha: revision.sha, runs: [...runs] },
     }),
   });
-  if (!result) return addEvidence(tx, revision, { rerun: rerun ?? { runs, at, state: "asked" } });
-  addEvidence(tx, revision, {
+  if (!result) return noteRetry(tx, revision, { rerun: rerun ?? { runs, at, state: "asked" } });
+  noteRetry(tx, revision, {
     rerun: result.is_too_early
       ? { runs, at, state: "early", retry_at: tx.now + MINUTE_MS }
       : { runs, at: tx.now, state: result.was_rerun ? "done" : "refused" },

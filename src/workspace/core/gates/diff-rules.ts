@@ -2,7 +2,7 @@ import picomatch from "picomatch/posix.js";
 import { foldName } from "../../../contract/fold-name.ts";
 import type { ChangedFile } from "../../../contract/jobs/index.ts";
 import { listed } from "../../kernel/index.ts";
-import { describeFlaws } from "../tasks/index.ts";
+import { describeFlaws } from "../work/index.ts";
 import { type Case, escalate, fail, off, pass, type Verdict } from "./verdict.ts";
 
 type Matcher = (path: string) => boolean;
@@ -85,7 +85,7 @@ function pathsOf(files: readonly ChangedFile[]): string[] {
 
 export function scopeVerdict({ task, revision, policy, pull, flaws }: Case): Verdict {
   const { facts } = revision;
-  const { scope = [] } = task.options;
+  const { scope = [] } = task.request;
   const paths = pathsOf(facts.files);
 
   if (policy.forbid_attribution && (facts.has_attribution || pull?.has_attribution)) {

@@ -1,18 +1,16 @@
-import { Hold } from "../../../contract/fields.ts";
+import type { Hold } from "../../../contract/holds.ts";
 import { Grant } from "../../../contract/sync.ts";
 import { assertFound, listed, paragraphs, short, type Tx } from "../../kernel/index.ts";
 import { type Ask, findAsk, raiseAsk } from "../asks/index.ts";
 import { cancelJob, getMachine, isAnswering, runJob } from "../machines/index.ts";
+import { subjectOf, type Task, taskOf } from "../tasks/index.ts";
 import {
   findRevision,
-  getTask,
   replyOrDrop,
   repositoryFor,
   requestCollection,
-  subjectOf,
-  type Task,
   worktreeNeeds,
-} from "../tasks/index.ts";
+} from "../work/index.ts";
 import { caseOf, isPermitted } from "./judge.ts";
 import { addEvidence, changeOf, readEvidence } from "./store.ts";
 import type { Case } from "./verdict.ts";
@@ -83,8 +81,8 @@ export function lookForEdits(tx: Tx, judged: Case): void {
 }
 
 export function answerEditsAsk(tx: Tx, ask: Ask): void {
-  if (ask.kind !== "edits" || ask.task === null || ask.answer === "decline") return;
-  const task = getTask(tx, ask.task);
+  if (ask.answer === "decline") return;
+  const task = taskOf(tx, ask);
   const revision = findRevision(tx, task);
   // The edits may be gone by now, and the same commit is then looked at afresh.
   if (revision) addEvidence(tx, changeOf(revision), { look: undefined });

@@ -1,17 +1,9 @@
-import { fence, oneLine, paragraphs, record, short, type Tx } from "../../kernel/index.ts";
+import { oneLine, paragraphs, record, short, type Tx, untrusted } from "../../kernel/index.ts";
 import { post } from "../conversations/index.ts";
 import { needsOf, runJob } from "../machines/index.ts";
 import { findPull } from "../remote/index.ts";
-import {
-  findStackParent,
-  forgetRevision,
-  isOpen,
-  moveTask,
-  publicText,
-  repositoryFor,
-  subjectOf,
-  type Task,
-} from "../tasks/index.ts";
+import { isOpen, moveTask, subjectOf, type Task } from "../tasks/index.ts";
+import { findStackParent, forgetRevision, publicText, repositoryFor } from "../work/index.ts";
 import { asRows, gatesWith } from "./judge.ts";
 import { GATE_REVIEWS } from "./review.ts";
 import { forgetReviews } from "./reviews.ts";
@@ -22,7 +14,7 @@ import type { Case, Verdicts } from "./verdict.ts";
 export function deliverComments(tx: Tx, task: Task): void {
   if (task.session === null || !isOpen(task) || task.is_committing) return;
   for (const { id, author, text } of findPull(tx, task)?.comments ?? []) {
-    const message = `A collaborator wrote on your pull request. Act on it if it is right.\n${fence(`comment by ${author}`, text)}`;
+    const message = `A collaborator wrote on your pull request. Act on it if it is right.\n${untrusted(`comment by ${author}`, text)}`;
     if (!post(tx, task.session, { text: message, key: `comment:${id}`, isProgress: true }))
       continue;
     record(tx, "task_woken", `${task.name} was woken by a comment from ${oneLine(author, 80)}.`, {
@@ -72,7 +64,7 @@ export function reportToForge(tx: Tx, { task, project, revision }: Case, verdict
   // An edit can start a check, such as one on the title. Describing that wait would start it again.
   const isNews = described === undefined || (state !== described && state !== "pending");
   const body =
-    task.options.keeps_branch || !isNews
+    task.request.keeps_branch || !isNews
       ? null
       : paragraphs(publicText(tx, task).body, gates, `Sluice task \`${task.id}\``);
 

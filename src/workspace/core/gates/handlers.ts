@@ -1,30 +1,26 @@
-import * as operations from "../../../contract/operations/gates.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { actorOf, handler, record, type Target, type Tx } from "../../kernel/index.ts";
 import { listTaskAsks } from "../asks/index.ts";
 import type { Project } from "../projects/index.ts";
+import { getTask, isOpen, type Task, tasks, updateTask } from "../tasks/index.ts";
 import {
   addTask,
   describeTask,
-  getTask,
-  isOpen,
   parsePullReference,
   refuseIfCommitting,
   refuseIfEnded,
   refuseIfMovedOn,
   requireTask,
-  type Task,
   targetOf,
   taskReply,
-  tasks,
   taskTarget,
-  updateTask,
-} from "../tasks/index.ts";
+} from "../work/index.ts";
 import { caseOf, whyOff } from "./judge.ts";
 import { describeTrigger, findEscalation, listGuards } from "./loop-guard.ts";
 import { codeReviews, findReviews, reviewPrefix, verdictOfReviews } from "./review.ts";
-import { forgetReviews } from "./reviews.ts";
-import { addApproval, addEvidence, readApprovals, writeApprovals } from "./store.ts";
+import { forgetReviews, handleSubmitReview } from "./reviews.ts";
+import { addApproval, addEvidence, earlySignOffs, readApprovals, writeApprovals } from "./store.ts";
 
 /** A task, or a pull request that Sluice has not met yet. */
 type Judgeable = Task | { readonly unmet: Project; readonly number: number };
@@ -49,7 +45,7 @@ function judgeableTarget(tx: Tx, reference: string): Target<Judgeable> {
 }
 
 /** Someone else's pull request becomes a task with no agent, so that the same gates judge it. */
-function taskOf(tx: Tx, judgeable: Judgeable): Task {
+function taskToJudge(tx: Tx, judgeable: Judgeable): Task {
   if (!("unmet" in judgeable)) return judgeable;
   const { unmet: project, number } = judgeable;
   const name = `pr:${number}`;
@@ -60,7 +56,7 @@ function taskOf(tx: Tx, judgeable: Judgeable): Task {
     prompt: name,
     kind: "external",
     intake,
-    options: { keeps_branch: true },
+    request: { keeps_branch: true },
   });
 }
 
@@ -92,14 +88,17 @@ export function signOff(tx: Tx, task: Task, seen: string | undefined): void {
   if (ask)
     throw new Refusal("ask_open", `The owner must first answer the ask ${ask.id}: ${ask.title}`);
   if (judged) return addApproval(tx, judged.revision, actorOf(tx), []);
-  const promised = { signed_off_by: actorOf(tx), signed_off_sha: task.published ?? seen };
-  updateTask(tx, task, { options: { ...task.options, ...promised } });
+  earlySignOffs.put(tx, {
+    task: task.id,
+    signed_by: actorOf(tx),
+    sha: task.published ?? seen ?? null,
+  });
 }
 
 const handleSignOff = handler(operations.signOff, {
   target: (tx, input) => judgeableTarget(tx, input.task),
   run(tx, judgeable, { sha }) {
-    const signed = taskOf(tx, judgeable);
+    const signed = taskToJudge(tx, judgeable);
     const { id } = signed;
     if (signed.state === "merged") refuseIfMovedOn(signed, sha);
     else signOff(tx, signed, sha);
@@ -133,7 +132,7 @@ const handleSignOff = handler(operations.signOff, {
 const review = handler(operations.review, {
   target: (tx, input) => judgeableTarget(tx, input.target),
   run(tx, judgeable, { fresh }) {
-    const task = taskOf(tx, judgeable);
+    const task = taskToJudge(tx, judgeable);
     refuseWithoutHead(task);
     const judged = caseOf(tx, task);
     const about = { task: task.id, sha: judged?.revision.sha ?? null };
@@ -192,12 +191,8 @@ const disarm = handler(operations.disarm, {
   target: taskTarget,
   run(tx, task) {
     refuseIfCommitting(task);
-    const { signed_off_by: _, ...options } = task.options;
-    updateTask(tx, task, {
-      armed_by: null,
-      armed_at: null,
-      options: { ...options, is_disarmed: true },
-    });
+    earlySignOffs.delete(tx, { task: task.id });
+    updateTask(tx, task, { armed_by: null, armed_at: null, is_disarmed: true });
     const revision = caseOf(tx, task)?.revision;
     if (revision)
       writeApprovals(
@@ -211,4 +206,4 @@ const disarm = handler(operations.disarm, {
   },
 });
 
-export const handlers = [handleSignOff, review, handleArm, disarm];
+export const gateHandlers = [handleSignOff, handleSubmitReview, review, handleArm, disarm];

@@ -1,19 +1,13 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { GateName, type GateVerdict } from "../../../contract/views/tasks.ts";
-import { type Extension, type Hold, holdsOn, type Tx, workspaceHolds } from "../../kernel/index.ts";
+import { holdsOn, type Tx } from "../../kernel/index.ts";
+import { workspaceHolds } from "../bounds/index.ts";
 import { getConversation, isIdle } from "../conversations/index.ts";
 import { projectHolds } from "../machines/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
 import { findPull } from "../remote/index.ts";
-import {
-  armedBy,
-  findRevision,
-  isDescribed,
-  queueHolds,
-  submitHolds,
-  type Task,
-  taskNotices,
-  unclearedFlaws,
-} from "../tasks/index.ts";
+import type { Task } from "../tasks/index.ts";
+import { armedBy, findRevision, isDescribed, unclearedFlaws } from "../work/index.ts";
 import { baseVerdict, blockedVerdict, mergeableVerdict, stackVerdict } from "./branch-rules.ts";
 import { ciVerdict } from "./ci.ts";
 import { protectedVerdict, scopeVerdict } from "./diff-rules.ts";
@@ -24,12 +18,6 @@ import { type Case, isClear, off, pass, type Verdict, type Verdicts } from "./ve
 
 /** Why a task whose gates pass may not land yet. Whoever lifts one touches the task. */
 export const landHolds = holdsOn<Task>();
-
-/** Keeps a task from starting, being submitted and landing, and shows why. */
-export function holdAtEveryStage(holdOf: (tx: Tx, task: string) => Hold | undefined): Extension[] {
-  const stages = [queueHolds, submitHolds, landHolds, taskNotices];
-  return stages.map((stage) => stage.add((tx, { id }) => holdOf(tx, id)));
-}
 
 export function caseOf(tx: Tx, task: Task): Case | undefined {
   const revision = findRevision(tx, task);
@@ -47,7 +35,7 @@ export function caseOf(tx: Tx, task: Task): Case | undefined {
 }
 
 export function whyOff({ task, policy }: Case, gate: GateName): string | undefined {
-  if (task.options.gates_off?.includes(gate)) return "It applies when the batch is integrated.";
+  if (task.request.gates_off?.includes(gate)) return "It applies when the batch is integrated.";
   if (policy.tier === "fast" && (gate === "ci" || gate === "review"))
     return "The project is on the fast tier.";
   return gate === "review" && !policy.review ? "The project has review switched off." : undefined;
@@ -55,7 +43,7 @@ export function whyOff({ task, policy }: Case, gate: GateName): string | undefin
 
 function scopeAndCard(tx: Tx, judged: Case): Verdict {
   const rules = scopeVerdict(judged);
-  const card = cardReview(judged);
+  const card = cardReview(tx, judged);
   if (!card || rules.verdict !== "pass") return rules;
   return verdictOfReviews(findReviews(tx, judged, [card]), "The card check");
 }
@@ -130,7 +118,7 @@ export function isPermitted(tx: Tx, { task, revision }: Case): boolean {
 export function holdsOnLanding(tx: Tx, task: Task): Hold[] {
   // Until a project is verified, nobody knows which checks its forge runs and requires.
   const unverified = projectHolds(tx, getProject(tx, task.project));
-  return [...workspaceHolds.of(tx, "land"), ...unverified, ...landHolds.of(tx, task)];
+  return [...workspaceHolds(tx, "land"), ...unverified, ...landHolds.of(tx, task)];
 }
 
 /** Everything that a merge rests on, read afresh. A landing asks again right before it commits. */

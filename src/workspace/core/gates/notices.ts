@@ -1,26 +1,14 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { GateName } from "../../../contract/views/tasks.ts";
-import type { Hold, Tx } from "../../kernel/index.ts";
+import type { Tx } from "../../kernel/index.ts";
 import { listTaskAsks } from "../asks/index.ts";
-import { conversationHolds, findTechLead, listTaskConversations } from "../conversations/index.ts";
+import { findTechLead } from "../conversations/index.ts";
 import { jobHolds } from "../machines/index.ts";
 import { baseCheckOwner, watchHolds } from "../remote/index.ts";
 import type { Task } from "../tasks/index.ts";
 import { caseOf, holdsOnLanding, isPermitted, judge } from "./judge.ts";
 import { describeTrigger, findEscalation } from "./loop-guard.ts";
 import { isClear } from "./verdict.ts";
-
-/** A task waits on its reviewers and its planner as much as on its worker. */
-export function helperHolds(tx: Tx, task: Task): Hold[] {
-  const others = listTaskConversations(tx, task.id).filter(
-    ({ id, state }) => id !== task.session && state === "open",
-  );
-  return others.flatMap((conversation) =>
-    conversationHolds(tx, conversation).map(({ kind, reason }) => ({
-      kind,
-      reason: `Its ${conversation.role} cannot go on. ${reason}`,
-    })),
-  );
-}
 
 export function gateHolds(tx: Tx, task: Task): Hold[] {
   if (task.state !== "gating" || task.refresh !== null) return [];
@@ -30,7 +18,7 @@ export function gateHolds(tx: Tx, task: Task): Hold[] {
   const verdicts = judge(tx, judged);
   const holds: Hold[] = GateName.options
     .filter((gate) => !isClear(verdicts[gate]) && !verdicts[gate].isUnderWay)
-    .map((gate) => ({ kind: "gate", reason: `${gate}: ${verdicts[gate].reason}` }));
+    .map((gate): Hold => ({ kind: "gate", reason: `${gate}: ${verdicts[gate].reason}` }));
   holds.push(...jobHolds(tx, baseCheckOwner(task, judged.revision.facts.merge_base)));
   if (task.pull !== null) holds.push(...watchHolds(tx, task.project));
 

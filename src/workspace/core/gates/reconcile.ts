@@ -1,27 +1,24 @@
 import type { GateName } from "../../../contract/views/tasks.ts";
 import {
-  fence,
   logDecision,
   paragraphs,
   record,
   schedule,
   short,
   type Tx,
+  untrusted,
 } from "../../kernel/index.ts";
 import { post } from "../conversations/index.ts";
 import { cancelJob } from "../machines/index.ts";
 import {
-  findTask,
   getTask,
-  isDescribed,
   isSubmitted,
   moveTask,
-  recordVerdicts,
-  requestRefresh,
   subjectOf,
   type Task,
   updateTask,
 } from "../tasks/index.ts";
+import { isDescribed, recordVerdicts, requestRefresh } from "../work/index.ts";
 import {
   askAboutEscalatedGates,
   askAboutFlaws,
@@ -51,19 +48,25 @@ import {
 } from "./loop-guard.ts";
 import { cardReview, codeReviews, GATE_REVIEWS } from "./review.ts";
 import { forgetReviews, runReview } from "./reviews.ts";
-import { addApproval, addEvidence, readApprovals, readEvidence, writeApprovals } from "./store.ts";
+import {
+  addApproval,
+  addEvidence,
+  earlySignOffs,
+  readApprovals,
+  readEvidence,
+  writeApprovals,
+} from "./store.ts";
 import { type Case, isClear, type Verdicts } from "./verdict.ts";
 
 /** Judges a submitted task's head, and acts on the verdicts. */
-export function reconcileGates(tx: Tx, id: string): void {
-  const task = findTask(tx, id);
-  if (!task || task.published === null) return;
+export function reconcileGates(tx: Tx, task: Task): void {
+  if (task.published === null) return;
 
   if (!isSubmitted(task)) callOff(tx, task);
   else if (!task.is_committing && task.refresh === null && task.next_base === null)
     advance(tx, task);
   // After the verdicts, so that a failure and a comment that arrive together reach one turn.
-  if (task.pull !== null) deliverComments(tx, getTask(tx, id));
+  if (task.pull !== null) deliverComments(tx, getTask(tx, task.id));
 }
 
 /** The head is about to change, so what is still being learned about it is wasted. */
@@ -77,11 +80,11 @@ function advance(tx: Tx, task: Task): void {
   const judged = caseOf(tx, task);
   if (!judged || !isDescribed(judged.revision) || followRetarget(tx, judged)) return;
 
-  const { signed_off_by, signed_off_sha = "", ...options } = task.options;
-  if (signed_off_by !== undefined) {
-    if (judged.revision.sha.startsWith(signed_off_sha))
-      addApproval(tx, judged.revision, signed_off_by, []);
-    updateTask(tx, task, { options });
+  const early = earlySignOffs.get(tx, task.id);
+  if (early) {
+    if (judged.revision.sha.startsWith(early.sha ?? ""))
+      addApproval(tx, judged.revision, early.signed_by, []);
+    earlySignOffs.delete(tx, early);
   }
   gatherEvidence(tx, judged);
   const verdicts = judge(tx, judged);
@@ -114,7 +117,8 @@ function gatherEvidence(tx: Tx, judged: Case): void {
 
   const isGreen = !hasFailed && !isEscalated && !["wait", "fail"].includes(verdictOf("ci").verdict);
   const isWanted = isGreen || readEvidence(tx, revision).wants_review;
-  const card = isGreen && verdictOf("scope").verdict === "wait" ? cardReview(judged) : undefined;
+  const card =
+    isGreen && verdictOf("scope").verdict === "wait" ? cardReview(tx, judged) : undefined;
   const code = isWanted && verdictOf("review").verdict === "wait" ? codeReviews(tx, judged) : null;
   const requests = [...(code ?? []), ...(card ? [card] : [])];
   for (const request of requests) runReview(tx, task, request);
@@ -171,7 +175,9 @@ function sendBack(tx: Tx, { task, revision }: Case, verdicts: Verdicts, worker: 
   const receive_base = failed.some((gate) => verdicts[gate].needsBase);
   const text = paragraphs(
     `Your commit ${short(revision.sha)} failed ${failed.length > 1 ? "the gates" : "the gate"} ${failed.join(" and ")}.`,
-    ...failed.map((gate) => fence(gate, paragraphs(verdicts[gate].reason, verdicts[gate].detail))),
+    ...failed.map((gate) =>
+      untrusted(gate, paragraphs(verdicts[gate].reason, verdicts[gate].detail)),
+    ),
     receive_base &&
       `${task.base} has moved on, and is now merged into your worktree. Resolve any conflict first.`,
     "Mend the cause and commit. If the gate is wrong, change nothing and say why: the owner will read it.",

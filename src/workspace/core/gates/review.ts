@@ -1,7 +1,21 @@
 import type { ChangedFile } from "../../../contract/jobs/index.ts";
-import { clip, fence, oneLine, paragraphs, plural, short, type Tx } from "../../kernel/index.ts";
+import {
+  clip,
+  oneLine,
+  paragraphs,
+  plural,
+  short,
+  type Tx,
+  untrusted,
+} from "../../kernel/index.ts";
 import { reviewSignature } from "../remote/index.ts";
-import { promptOf, type Revision, scopeChangesOf } from "../tasks/index.ts";
+import {
+  descriptionOf,
+  listAmendments,
+  promptOf,
+  type Revision,
+  scopeChangesOf,
+} from "../work/index.ts";
 import {
   findingsAsText,
   findReview,
@@ -38,6 +52,7 @@ function splitIntoParts(files: readonly ChangedFile[]): ChangedFile[][] | null {
 }
 
 function request(
+  tx: Tx,
   { task, revision }: Case,
   name: string,
   role: "review" | "scope",
@@ -46,7 +61,7 @@ function request(
   const { sha, facts } = revision;
   const where = `The folder is a checkout of ${short(sha)}. Its diff against ${task.base} is in .git/sluice/change.diff, and \`git diff ${short(facts.merge_base)} HEAD\` shows the same.`;
   return {
-    name: `${reviewPrefix(revision)}${task.options.scope_changes?.length ?? 0} ${name}`,
+    name: `${reviewPrefix(revision)}${listAmendments(tx, task).length} ${name}`,
     role,
     commit: { sha, branch: task.branch },
     judged_from: facts.merge_base,
@@ -60,33 +75,30 @@ export function codeReviews(tx: Tx, judged: Case): ReviewRequest[] | null {
   const parts = splitIntoParts(revision.facts.files);
   const brief = () =>
     paragraphs(
-      clip(
-        task.kind === "work" ? promptOf(tx, task) : (task.options.description ?? task.name),
-        60_000,
-      ),
-      scopeChangesOf(task),
+      clip(task.kind === "work" ? promptOf(tx, task) : (descriptionOf(task) ?? task.name), 60_000),
+      scopeChangesOf(tx, task),
     );
 
   return (
     parts?.map((files, index) =>
-      request(judged, `part ${index + 1}/${parts.length}`, "review", () =>
+      request(tx, judged, `part ${index + 1}/${parts.length}`, "review", () =>
         paragraphs(
-          `Review this change against what was asked for:\n${fence("task", brief())}`,
+          `Review this change against what was asked for:\n${untrusted("task", brief())}`,
           parts.length > 1 &&
-            `The change is large. You review part ${index + 1} of ${parts.length}, which is these files:\n${fence("files", clip(files.map(({ path }) => path).join("\n"), 30_000))}`,
+            `The change is large. You review part ${index + 1} of ${parts.length}, which is these files:\n${untrusted("files", clip(files.map(({ path }) => path).join("\n"), 30_000))}`,
         ),
       ),
     ) ?? null
   );
 }
 
-export function cardReview(judged: Case): ReviewRequest | undefined {
-  const { card } = judged.task.options;
+export function cardReview(tx: Tx, judged: Case): ReviewRequest | undefined {
+  const { card } = judged.task.request;
   if (card === undefined || judged.policy.tier === "fast") return undefined;
-  return request(judged, "card", "scope", () =>
+  return request(tx, judged, "card", "scope", () =>
     paragraphs(
-      `Judge only whether this change fits its card, not how good it is. Block it if it does work that the card does not call for.\n${fence("card", card)}`,
-      scopeChangesOf(judged.task),
+      `Judge only whether this change fits its card, not how good it is. Block it if it does work that the card does not call for.\n${untrusted("card", card)}`,
+      scopeChangesOf(tx, judged.task),
     ),
   );
 }

@@ -20,7 +20,8 @@ import {
   type Whereabouts,
 } from "../conversations/index.ts";
 import { modelFor } from "../projects/index.ts";
-import { baseOf, ownSessionTarget, type Task } from "../tasks/index.ts";
+import { baseOf, type Task } from "../tasks/index.ts";
+import { ownSessionTarget } from "../work/index.ts";
 
 /** One question put to a fresh, read-only reviewer. */
 export interface Review {
@@ -70,7 +71,7 @@ function startReviewer(
     project: task.project,
     task: task.id,
     place,
-    model: modelFor(task.options.model, role),
+    model: modelFor(task.model, role),
     model_role: role,
     machine: task.machine,
   });

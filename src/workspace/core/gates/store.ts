@@ -3,7 +3,7 @@ import type { GateName } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
 import type { Tx } from "../../kernel/index.ts";
 import type { Failure } from "../remote/index.ts";
-import type { Revision } from "../tasks/index.ts";
+import type { Revision } from "../work/index.ts";
 
 export interface Approval {
   readonly by: string;
@@ -15,39 +15,16 @@ export interface Approval {
 
 /** What has been learned about one commit of a task. */
 export interface Evidence {
-  /** The project's check failed on this commit. Passes are kept by tree. */
-  readonly check?: Failure & { readonly recipe: string };
   /** It failed once merged with a newer base. */
   readonly candidate?: Failure;
-  /** Its failure of the check, or on the forge, was found to be the base's. */
-  readonly is_inherited?: boolean;
-  readonly is_inherited_on_forge?: boolean;
-  /** The forge's runs that were run again, or are about to be. */
-  readonly rerun?: {
-    readonly runs: readonly string[];
-    readonly at: number;
-    readonly state: "asked" | "early" | "done" | "refused";
-    /** While it is `early`: the rest of the run goes on, and the forge is asked again then. */
-    readonly retry_at?: number;
-  };
   /** Someone asked for its review, whatever the other gates say. */
   readonly wants_review?: boolean;
   readonly owes_report?: boolean;
   /** The Tech lead was told that it passed. */
   readonly is_announced?: boolean;
-  /** These four are bound to the commit that a revision is judged as. */
+  /** These three are bound to the commit that a revision is judged as. */
   readonly approvals?: readonly Approval[];
   readonly was_offered?: boolean;
-  /** The forge would not merge it. */
-  readonly refusal?: {
-    readonly reason: string;
-    readonly since: number;
-    readonly retry_at: number;
-    /** How many approvals its pull request had then. */
-    readonly approvals: number;
-    /** The owner declined the ask about it. */
-    readonly is_dismissed?: boolean;
-  };
   /** What a host found in the worktree after the latest approval. */
   readonly look?: { readonly after: string; readonly edits: ResultOf<"look">["edits"] };
   /** What was last published about it as the forge's status, and in the description. */
@@ -100,3 +77,9 @@ export function addApproval(
     { by, at: tx.now, waived, permits: true },
   ]);
 }
+
+/** A sign-off that came before a host had described the head, which then gets the approval. */
+export const earlySignOffs = table<{ task: string; signed_by: string; sha: string | null }, "task">(
+  "early_sign_offs",
+  { key: ["task"], isCached: true },
+);

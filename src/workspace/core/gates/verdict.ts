@@ -2,7 +2,8 @@ import { Flaw, type PullState } from "../../../contract/jobs/index.ts";
 import type { ProjectPolicy } from "../../../contract/views/projects.ts";
 import type { GateName, GateVerdict } from "../../../contract/views/tasks.ts";
 import type { Project } from "../projects/index.ts";
-import type { Revision, Task } from "../tasks/index.ts";
+import type { Task } from "../tasks/index.ts";
+import type { Revision } from "../work/index.ts";
 
 /** What the gates judge: one commit of one task. */
 export interface Case {

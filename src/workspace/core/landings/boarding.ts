@@ -5,26 +5,28 @@ import { redact } from "../../../contract/redact.ts";
 import {
   assertFound,
   clip,
+  isStuck,
   listed,
   paragraphs,
   record,
-  survey,
+  schedule,
   type Tx,
 } from "../../kernel/index.ts";
+import { mergesLeft } from "../bounds/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
-import { readBase, recipeFor } from "../remote/index.ts";
+import { checkFor, readBase } from "../remote/index.ts";
+import { getTask, type Task, tasks } from "../tasks/index.ts";
+import { findRevision, isDescribed, publicText } from "../work/index.ts";
+import { planLine } from "./plan.ts";
 import {
-  findRevision,
-  getTask,
-  isDescribed,
-  publicText,
-  type Task,
-  tasks,
-} from "../tasks/index.ts";
-import { type Landing, type Line, landings, updateLine } from "./store.ts";
-
-/** The most tasks that may still merge, where something bounds that. */
-export const mergeAllowance = survey<null, number>();
+  findOpenLanding,
+  type Line,
+  landings,
+  lineId,
+  ownerOf,
+  streakOf,
+  updateLine,
+} from "./store.ts";
 
 /** The forge can only vouch for a pull request's own head, so that must contain the base. */
 export function mustBeUpToDate(tx: Tx, project: Project, task: Task): boolean {
@@ -32,12 +34,12 @@ export function mustBeUpToDate(tx: Tx, project: Project, task: Task): boolean {
   if (project.facts?.rules?.requires_up_to_date) return true;
   const { tier, ci_on_landing_branch } = policyOf(project);
   const hasCi = project.facts?.has_forge_ci === true && tier !== "fast";
-  return hasCi && !ci_on_landing_branch && !recipeFor(tx, task);
+  return hasCi && !ci_on_landing_branch && !checkFor(tx, task);
 }
 
 /** A head that passes with the red commit in it is what mends the base. */
 export function mendsBase(tx: Tx, task: Task, redSha: string): boolean {
-  return task.options.is_repair === true || findRevision(tx, task)?.facts.merge_base === redSha;
+  return task.request.is_repair === true || findRevision(tx, task)?.facts.merge_base === redSha;
 }
 
 export function listReady(tx: Tx, { project, base }: Line): Task[] {
@@ -45,29 +47,32 @@ export function listReady(tx: Tx, { project, base }: Line): Task[] {
   return tasks.list(tx, clause, project, base, 4 * LIMITS.train_tasks);
 }
 
-/** Tasks share a candidate only if they would be merged and tested in the same way. */
-function trainKind(task: Task): string {
-  return JSON.stringify([task.options.method, task.options.check, task.pull === null]);
-}
+/** Wakes the line's open landing, or else opens the next. */
+export function advanceLine(tx: Tx, line: Line): void {
+  // It is in trouble only while a task waits on it.
+  if (line.blocked && isStuck(streakOf(line.blocked))) tx.touch("stuck");
+  const open = findOpenLanding(tx, line);
+  if (open) return tx.touch("landing", ownerOf(open).id);
 
-function chooseTrain(tx: Tx, line: Line, project: Project): Task[] {
+  const project = getProject(tx, line.project);
   const { red } = readBase(tx, line.project, line.base);
   const ready = listReady(tx, line)
-    .filter((task) => isDescribed(findRevision(tx, task)))
-    .filter((task) => !red || mendsBase(tx, task, red.sha));
-  const suspects = line.suspects
-    .map((id) => getTask(tx, id))
-    .filter((task) => ready.some(({ id }) => id === task.id));
-  if (suspects.length !== line.suspects.length)
-    updateLine(tx, line, { suspects: suspects.map(({ id }) => id) });
-
-  const pool = suspects.length > 0 ? suspects.slice(0, Math.ceil(suspects.length / 2)) : ready;
-  const [first] = pool;
-  if (!first) return [];
-  const isAlone =
-    red !== null || first.options.method !== undefined || mustBeUpToDate(tx, project, first);
-  const size = Math.min(isAlone ? 1 : LIMITS.train_tasks, ...mergeAllowance.of(tx, null));
-  return pool.filter((task) => trainKind(task) === trainKind(first)).slice(0, Math.max(0, size));
+    .filter((task) => isDescribed(findRevision(tx, task)) && (!red || mendsBase(tx, task, red.sha)))
+    .map((task) => ({
+      id: task.id,
+      trainKind: JSON.stringify([task.request.method, task.request.check, task.pull === null]),
+      mustGoAlone:
+        red !== null || task.request.method !== undefined || mustBeUpToDate(tx, project, task),
+    }));
+  const { train, suspects, retryAt } = planLine({ line, ready, allowance: mergesLeft(tx) }, tx.now);
+  updateLine(tx, line, { suspects });
+  if (retryAt !== undefined) schedule(tx, "line", lineId(line), retryAt);
+  board(
+    tx,
+    line,
+    project,
+    train.map((id) => getTask(tx, id)),
+  );
 }
 
 function passengerOf(tx: Tx, task: Task, landing: string): Passenger {
@@ -86,12 +91,9 @@ function passengerOf(tx: Tx, task: Task, landing: string): Passenger {
   return { task: task.id, head, pull: task.pull?.number ?? null, message: redact(message) };
 }
 
-/** Opens a landing for the tasks that are ready, or for half of those that failed together. */
-export function board(tx: Tx, line: Line): Landing | undefined {
-  const project = getProject(tx, line.project);
-  const train = chooseTrain(tx, line, project);
+export function board(tx: Tx, line: Line, project: Project, train: readonly Task[]): void {
   const [first] = train;
-  if (!first) return undefined;
+  if (!first) return;
 
   const id = tx.newId();
   const about = { task: train.length === 1 ? first.id : null };
@@ -102,12 +104,12 @@ export function board(tx: Tx, line: Line): Landing | undefined {
       `Landing ${listed(train.map(({ name }) => name))} on ${line.base}.`,
       about,
     );
-  return landings.append(tx, {
+  const landing = landings.append(tx, {
     id,
     project: line.project,
     base: line.base,
     state: "building",
-    method: first.options.method ?? policyOf(project).method,
+    method: first.request.method ?? policyOf(project).method,
     passengers: train.map((task) => passengerOf(tx, task, id)),
     build: null,
     checks: [],
@@ -118,4 +120,5 @@ export function board(tx: Tx, line: Line): Landing | undefined {
     created_at: tx.now,
     changed_at: tx.now,
   });
+  tx.touch("landing", ownerOf(landing).id);
 }

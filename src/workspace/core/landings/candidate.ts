@@ -2,20 +2,18 @@ import { type BuildResult, landingBranch } from "../../../contract/jobs/index.ts
 import { assertFound, listed, record, type Tx } from "../../kernel/index.ts";
 import { cancelJobs, type Needs, needsOf, runJob } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
-import { baseRewritten, readBase } from "../remote/index.ts";
+import { readBase, requestAudit } from "../remote/index.ts";
+import { getTask, moveTask, type Task } from "../tasks/index.ts";
 import {
   endRedundant,
   findRevision,
-  getTask,
-  moveTask,
   recordBaseMove,
   repositoryFor,
   requestRefresh,
-  type Task,
-} from "../tasks/index.ts";
+} from "../work/index.ts";
 import { mustBeUpToDate } from "./boarding.ts";
 import { stepAside } from "./refusals.ts";
-import { type Landing, landings, moveLanding, ownerOf, updateLine } from "./store.ts";
+import { type Landing, landings, lineId, moveLanding, ownerOf, updateLine } from "./store.ts";
 
 export function tasksAboard(tx: Tx, landing: Landing): Task[] {
   return landing.passengers.map(({ task }) => getTask(tx, task));
@@ -48,21 +46,29 @@ export function voidLanding(
   if (!isQuiet)
     record(tx, "landing_void", text, { task: train.length === 1 ? train[0]?.id : null });
   for (const task of train) tx.touch("task", task.id);
-  tx.touch("line", ownerOf(landing).id);
-  tx.touch("discard", String(landing.seq));
+  tx.touch("line", lineId(landing));
+
   tx.touch("remote", landing.project);
 }
 
-/** Removes a void landing's branch from the remote, once. */
-export function reconcileDiscard(tx: Tx, seq: string): void {
-  const landing = landings.find(
-    tx,
-    "WHERE seq = ? AND state = 'void' AND NOT is_discarded",
-    Number(seq),
-  );
-  if (!landing) return;
+/** Runs a stage only if every passenger is still as it boarded. Otherwise the landing is void. */
+export function whileReady(stage: (tx: Tx, landing: Landing) => unknown) {
+  return (tx: Tx, landing: Landing): unknown => {
+    const gone = tasksAboard(tx, landing).filter(
+      (task, index) =>
+        task.state !== "landing" ||
+        task.base !== landing.base ||
+        task.published !== landing.passengers[index]?.head.sha,
+    );
+    if (gone.length === 0) return stage(tx, landing);
+    return voidLanding(tx, landing, `${listed(gone.map(({ name }) => name))} is no longer ready.`);
+  };
+}
+
+export function discard(tx: Tx, landing: Landing): void {
+  if (landing.is_discarded) return;
   const result = runJob(tx, {
-    owner: { kind: "discard", id: seq },
+    owner: ownerOf(landing),
     kind: "discard",
     key: landing.id,
     needs: mergeNeeds(tx, landing),
@@ -71,7 +77,7 @@ export function reconcileDiscard(tx: Tx, seq: string): void {
   if (result) landings.update(tx, landing, { is_discarded: true });
 }
 
-export function build(tx: Tx, landing: Landing): Landing | undefined {
+export function build(tx: Tx, landing: Landing): void {
   const { id, base, method, passengers } = landing;
   const first = firstAboard(tx, landing);
   const result = runJob(tx, {
@@ -92,18 +98,15 @@ export function build(tx: Tx, landing: Landing): Landing | undefined {
       }),
     }),
   });
-  if (!result) return undefined;
+  if (!result) return;
 
-  if (result.is_rewritten) baseRewritten.run(tx, landing.project);
+  if (result.is_rewritten) requestAudit(tx, landing.project);
   const isAboard = (task: string) => passengers.some((each) => each.task === task);
   for (const left of result.left_out)
     if (isAboard(left.task)) putOff(tx, getTask(tx, left.task), left, result.base_sha);
   const { base_sha, base_tree } = result;
   const steps = result.steps.filter(({ task }) => isAboard(task));
-  if (steps.length === 0) {
-    voidLanding(tx, landing, `Nothing in it merges into ${base}.`);
-    return undefined;
-  }
+  if (steps.length === 0) return voidLanding(tx, landing, `Nothing in it merges into ${base}.`);
 
   if (result.refusal !== undefined)
     return blameRefusal(
@@ -121,18 +124,18 @@ export function build(tx: Tx, landing: Landing): Landing | undefined {
   ) {
     voidLanding(tx, landing, `Its branch must first be brought up to date with ${base}.`);
     requestRefresh(tx, first, "merge");
-    return undefined;
+    return;
   }
   const aboard = passengers.filter(({ task }) => steps.some((step) => step.task === task));
   tx.touch("remote", landing.project);
-  return moveLanding(tx, landing, "testing", {
+  moveLanding(tx, landing, "testing", {
     passengers: aboard,
     build: { base_sha, base_tree, steps },
   });
 }
 
 /** The remote may object to one task's files, so a train is halved until that task is alone. */
-function blameRefusal(tx: Tx, landing: Landing, aboard: string[], reason: string): undefined {
+function blameRefusal(tx: Tx, landing: Landing, aboard: string[], reason: string): void {
   const [only] = aboard.length === 1 ? aboard : [];
   updateLine(tx, landing, { suspects: only === undefined ? aboard : [] });
   voidLanding(tx, landing, reason);

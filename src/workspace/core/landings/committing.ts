@@ -1,21 +1,23 @@
+import { backoffMs } from "../../../contract/backoff.ts";
 import type { LandResult } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
 import { assertFound, isStuck, lengthen, listed, schedule, type Tx } from "../../kernel/index.ts";
 import { type Ask, findAsk, raiseAsk, withdrawAsk } from "../asks/index.ts";
+import { addToNight, mergesLeft } from "../bounds/index.ts";
 import { isClearToLand } from "../gates/index.ts";
 import { jobHolds, runJob } from "../machines/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
 import {
-  findResult,
+  checkFor,
+  findPass,
   lookAgain,
   markLanded,
+  noteLandedAs,
   noteSeen,
   readBase,
-  recipeFor,
-  recordResult,
 } from "../remote/index.ts";
-import { endTask, repositoryFor, updateTask } from "../tasks/index.ts";
-import { mergeAllowance } from "./boarding.ts";
+import { updateTask } from "../tasks/index.ts";
+import { endTask, noteOutcome, repositoryFor } from "../work/index.ts";
 import { candidateOf, firstAboard, mergeNeeds, tasksAboard, voidLanding } from "./candidate.ts";
 import { writeReceipt } from "./receipt.ts";
 import { stepAside } from "./refusals.ts";
@@ -29,24 +31,25 @@ import {
   streakOf,
   updateLine,
 } from "./store.ts";
+import { test } from "./testing.ts";
 
 /** How long a merge may go unanswered before the owner is told. */
 const DOUBT_MS = 15 * MINUTE_MS;
-const BLOCKED_RETRY_MS = { first: 2 * SECOND_MS, most: 5 * MINUTE_MS };
 const REREAD_RULES =
   "See what the pull request waits for on the forge. If the branch's rules have changed, `sluice init` reads them again.";
 
 /** The point of no return: the gates and holds are read again in the transaction that commits. */
-export function commit(tx: Tx, landing: Landing, checks: string[]): Landing | undefined {
+export function testAndCommit(tx: Tx, landing: Landing): void {
+  const checks = test(tx, landing);
+  if (!checks) return;
   const train = tasksAboard(tx, landing);
   const held = train.filter((task) => !isClearToLand(tx, task));
-  if (held.length > 0 || train.length > Math.min(...mergeAllowance.of(tx, null))) {
+  if (held.length > 0 || train.length > mergesLeft(tx)) {
     const who = held.length > 0 ? listed(held.map(({ name }) => name)) : "The whole train";
-    voidLanding(tx, landing, `${who} may no longer land.`);
-    return undefined;
+    return voidLanding(tx, landing, `${who} may no longer land.`);
   }
   for (const task of train) updateTask(tx, task, { is_committing: true });
-  return moveLanding(tx, landing, "committing", { checks });
+  moveLanding(tx, landing, "committing", { checks });
 }
 
 function doubtKey(landing: Landing): string {
@@ -83,7 +86,7 @@ export function swap(tx: Tx, landing: Landing): void {
   if (result) return settle(tx, landing, result);
 
   const doubtAt = landing.changed_at + DOUBT_MS;
-  if (tx.now < doubtAt) return schedule(tx, "line", lineId(landing), doubtAt);
+  if (tx.now < doubtAt) return schedule(tx, "landing", ownerOf(landing).id, doubtAt);
   const causes = jobHolds(tx, ownerOf(landing)).map(({ reason }) => reason);
   raiseAsk(tx, {
     key: doubtKey(landing),
@@ -107,10 +110,9 @@ function settle(tx: Tx, landing: Landing, result: LandResult): void {
       if (task.session !== null) tx.touch("conversation", task.session);
       continue;
     }
-    endTask(tx, task, "merged", null, {
-      merged_sha,
-      receipt: writeReceipt(tx, landing, task, merged_sha, before),
-    });
+    const receipt = writeReceipt(tx, landing, task, merged_sha, before);
+    noteOutcome(tx, endTask(tx, task, "merged", null, { merged_sha }), { receipt });
+    addToNight(tx, 1);
     before = merged_sha;
   }
 
@@ -133,11 +135,9 @@ function settle(tx: Tx, landing: Landing, result: LandResult): void {
   // Even a plain refusal backs off when it repeats, or a head that moved unseen would spin the line.
   const { count: tries, since } = streak;
   const isFirstRace = result.state === "void" && tries <= 2;
-  const waitMs = isFirstRace
-    ? 0
-    : Math.min(BLOCKED_RETRY_MS.first * 1.5 ** (tries - 1), BLOCKED_RETRY_MS.most);
+  const waitMs = isFirstRace ? 0 : backoffMs(tries, { firstMs: 2 * SECOND_MS });
   updateLine(tx, landing, {
-    blocked: { reason, tries, since, retry_at: tx.now + Math.round(waitMs) },
+    blocked: { reason, tries, since, retry_at: tx.now + waitMs },
   });
 }
 
@@ -145,9 +145,8 @@ function land(tx: Tx, landing: Landing, tip: string): void {
   moveLanding(tx, landing, "landed");
   updateLine(tx, landing, { blocked: null });
   // The check may have been changed since it ran, and the new one has passed nothing.
-  const recipe = recipeFor(tx, firstAboard(tx, landing));
-  const outcome = recipe && findResult(tx, recipe, candidateOf(landing).tree);
-  if (recipe && outcome) recordResult(tx, recipe, tip, outcome);
+  const check = checkFor(tx, firstAboard(tx, landing));
+  if (check) noteLandedAs(tx, findPass(tx, check.id, candidateOf(landing).tree), tip);
   markLanded(tx, readBase(tx, landing.project, landing.base));
   for (const { task } of landing.passengers) tx.touch("task", task);
   tx.touch("line", lineId(landing));
@@ -156,7 +155,7 @@ function land(tx: Tx, landing: Landing, tip: string): void {
 function halt(tx: Tx, landing: Landing, reason: string): void {
   const ask = raiseAsk(tx, {
     key: `mismatch:${landing.id}`,
-    kind: "landing",
+    kind: "mismatch",
     subject: String(landing.seq),
     title: `${landing.base} now holds a tree that was not tested`,
     detail: `${reason}\nSomething else reached ${landing.base} during the merge. Nothing more lands on it until you have looked, and answered.`,
@@ -164,11 +163,18 @@ function halt(tx: Tx, landing: Landing, reason: string): void {
   updateLine(tx, landing, { halted_by: ask.id });
 }
 
-export function answerLandingAsk(tx: Tx, ask: Ask): void {
-  const landing = ask.kind === "landing" ? landings.get(tx, Number(ask.subject)) : undefined;
-  if (!landing) return;
-  if (readLine(tx, lineId(landing)).halted_by === ask.id)
-    updateLine(tx, landing, { halted_by: null, blocked: null });
-  else if (ask.answer === "approve") landings.update(tx, landing, { is_cancelled: true });
+function landingOf(tx: Tx, { subject }: Ask): Landing {
+  return assertFound(landings.get(tx, Number(subject)), "the landing that was asked about");
+}
+
+export function answerDoubtAsk(tx: Tx, ask: Ask): void {
+  if (ask.answer !== "approve") return;
+  const landing = landings.update(tx, landingOf(tx, ask), { is_cancelled: true });
+  tx.touch("landing", ownerOf(landing).id);
+}
+
+export function answerMismatchAsk(tx: Tx, ask: Ask): void {
+  const landing = landingOf(tx, ask);
+  updateLine(tx, landing, { halted_by: null, blocked: null });
   tx.touch("line", lineId(landing));
 }

@@ -2,7 +2,8 @@ import type { Receipt } from "../../../contract/views/tasks.ts";
 import { assertFound, type Tx } from "../../kernel/index.ts";
 import { listLaunches, listTaskConversations } from "../conversations/index.ts";
 import { readApprovals, reviewPrefix, reviews } from "../gates/index.ts";
-import { armedBy, findRevision, type Task } from "../tasks/index.ts";
+import type { Task } from "../tasks/index.ts";
+import { armedBy, findRevision } from "../work/index.ts";
 import { candidateOf } from "./candidate.ts";
 import type { Landing } from "./store.ts";
 

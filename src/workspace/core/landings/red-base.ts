@@ -1,25 +1,19 @@
 import { MINUTE_MS } from "../../../contract/limits.ts";
-import { fence, paragraphs, schedule, short, type Tx } from "../../kernel/index.ts";
+import { paragraphs, schedule, short, type Tx, untrusted } from "../../kernel/index.ts";
 import { type Ask, asks, raiseAsk, withdrawAsk } from "../asks/index.ts";
 import { SLUICE } from "../conversations/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
 import {
   checkBase,
+  checkFor,
   clearRed,
-  forgetFailures,
+  findBaseRun,
   type RedBase,
   readBase,
-  recipeFor,
+  supersedeRuns,
 } from "../remote/index.ts";
-import {
-  addTask,
-  baseOf,
-  findTask,
-  lineOf,
-  listProjectTasks,
-  type Task,
-  tasks,
-} from "../tasks/index.ts";
+import { baseOf, lineOf, listProjectTasks, type Task, tasks } from "../tasks/index.ts";
+import { addTask } from "../work/index.ts";
 import { mendsBase } from "./boarding.ts";
 import { type Line, lineId, readLine, updateLine } from "./store.ts";
 
@@ -41,10 +35,10 @@ function startRepair(tx: Tx, line: Line, red: RedBase, advice: string | null): v
     haste: "now",
     author: SLUICE,
     armedBy: "the repair of a red base",
-    options: { is_repair: true },
+    request: { is_repair: true },
     prompt: paragraphs(
       `${line.base} itself fails its checks at ${short(red.sha)}, and nothing can merge until it passes. Find the cause and mend it, with the smallest change that is right.`,
-      fence("ci", paragraphs(red.reason, red.log)),
+      untrusted("ci", paragraphs(red.reason, red.log)),
       advice && `The owner adds: ${advice}`,
     ),
   });
@@ -89,30 +83,28 @@ export function tendBase(tx: Tx, line: Line): void {
 }
 
 function recheck(tx: Tx, line: Line, red: RedBase, task: Task): void {
-  const recipe = recipeFor(tx, task);
+  const check = checkFor(tx, task);
   const base = readBase(tx, line.project, line.base);
-  if (!recipe) return clearRed(tx, base);
+  if (!check) return clearRed(tx, base);
 
   const dueAt = Math.max(red.since, line.rechecked_at) + RECHECK_MS;
   if (tx.now >= dueAt) {
-    forgetFailures(tx, red.sha, recipe);
+    supersedeRuns(tx, [findBaseRun(tx, check.id, red.sha)]);
     updateLine(tx, line, { rechecked_at: tx.now });
   }
   schedule(tx, "line", lineId(line), tx.now >= dueAt ? tx.now + RECHECK_MS : dueAt);
-  const outcome = checkBase(tx, recipe, { sha: red.sha, branch: line.base }, null);
+  const outcome = checkBase(tx, check, { sha: red.sha, branch: line.base }, null);
   if (outcome?.failure === null) clearRed(tx, base);
 }
 
 export function answerRedBaseAsk(tx: Tx, ask: Ask): void {
-  if (ask.kind !== "base_red" || ask.subject === null || ask.answer === "decline") return;
+  if (ask.subject === null || ask.answer === "decline") return;
   const line = readLine(tx, ask.subject);
   const { red } = readBase(tx, line.project, line.base);
   if (red) startRepair(tx, line, red, ask.text);
 }
 
 /** A red base is checked again only while a task waits on it, so each new one must say so. */
-export function touchRedLine(tx: Tx, id: string): void {
-  const task = findTask(tx, id);
-  if (task?.state === "gating" && readBase(tx, task.project, baseOf(task)).red)
-    tx.touch("line", lineOf(task));
+export function touchRedLine(tx: Tx, task: Task): void {
+  if (readBase(tx, task.project, baseOf(task)).red) tx.touch("line", lineOf(task));
 }

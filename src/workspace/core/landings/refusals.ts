@@ -1,21 +1,42 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { HOUR_MS } from "../../../contract/limits.ts";
-import { type Hold, schedule, type Tx } from "../../kernel/index.ts";
+import { table } from "../../../storage/table.ts";
+import { assertFound, schedule, type Tx } from "../../kernel/index.ts";
 import { isAskingAboutTrouble, type Trouble } from "../asks/index.ts";
-import { addEvidence, type Evidence, readEvidence } from "../gates/index.ts";
 import { findPull } from "../remote/index.ts";
-import { findRevision, findTask, moveTask, type Task, tasks } from "../tasks/index.ts";
+import { moveTask, type Task, tasks } from "../tasks/index.ts";
+import { findRevision } from "../work/index.ts";
 
 /** A try takes the line's time, but a cure may come with nobody there to answer. */
 const REFUSED_RETRY_MS = HOUR_MS;
 
-function findRefusal(tx: Tx, task: Task): Evidence["refusal"] {
-  const revision = findRevision(tx, task);
-  return revision && readEvidence(tx, { task: task.id, sha: revision.judged_as }).refusal;
+/** The remote would not merge a task's change. */
+interface Rejection {
+  readonly task: string;
+  readonly judged_as: string;
+  readonly reason: string;
+  readonly since: number;
+  readonly retry_at: number;
+  /** How many approvals its pull request had then. */
+  readonly approvals: number;
+  /** The owner declined the ask about it. */
+  readonly is_dismissed: boolean;
 }
 
-function writeRefusal(tx: Tx, task: Task, refusal: Evidence["refusal"]): void {
-  const revision = findRevision(tx, task);
-  if (revision) addEvidence(tx, { task: task.id, sha: revision.judged_as }, { refusal });
+const rejections = table<Rejection, "task">("rejections", {
+  key: ["task"],
+  flags: ["is_dismissed"],
+  isCached: true,
+});
+
+function findRefusal(tx: Tx, task: Task): Rejection | undefined {
+  const found = rejections.get(tx, task.id);
+  return found && found.judged_as === findRevision(tx, task)?.judged_as ? found : undefined;
+}
+
+function writeRefusal(tx: Tx, task: Task, rejection: Rejection | undefined): void {
+  if (rejection) rejections.put(tx, rejection);
+  else rejections.delete(tx, { task: task.id });
   tx.touch("task", task.id);
   tx.touch("stuck");
 }
@@ -28,7 +49,9 @@ function approvalsOf(tx: Tx, task: Task): number {
 export function stepAside(tx: Tx, task: Task, reason: string): void {
   const earlier = findRefusal(tx, task);
   writeRefusal(tx, task, {
-    ...(earlier?.reason === reason ? earlier : { reason, since: tx.now }),
+    ...(earlier?.reason === reason ? earlier : { reason, since: tx.now, is_dismissed: false }),
+    task: task.id,
+    judged_as: assertFound(findRevision(tx, task), "a passenger's revision").judged_as,
     retry_at: tx.now + REFUSED_RETRY_MS,
     approvals: approvalsOf(tx, task),
   });
@@ -43,11 +66,10 @@ export function refusalHold(tx: Tx, task: Task): Hold | undefined {
   return { kind: "landing", reason: refusal.reason };
 }
 
-export function reconcileRefusal(tx: Tx, id: string): void {
-  const task = findTask(tx, id);
-  if (!task?.published) return;
+export function reconcileRefusal(tx: Tx, task: Task): void {
+  if (task.published === null) return;
   const retryAt = task.state === "gating" ? (findRefusal(tx, task)?.retry_at ?? 0) : 0;
-  if (retryAt > tx.now) schedule(tx, "task", id, retryAt);
+  if (retryAt > tx.now) schedule(tx, "task", task.id, retryAt);
   // The ask goes once its task has merged, ended or changed.
   if (retryAt > 0 || isAskingAboutTrouble(tx, task.project)) tx.touch("stuck");
 }

@@ -3,6 +3,7 @@ import type { Landing as LandingView } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
 import { isStuck, type Streak, type Subject, type Tx } from "../../kernel/index.ts";
 import type { Failure } from "../remote/index.ts";
+import { lineOf, tasks } from "../tasks/index.ts";
 
 /** One try at moving a base to a tested candidate. A unique index allows one open for each base. */
 export interface Landing {
@@ -32,6 +33,7 @@ export const landings = table<Landing, "seq">("landings", {
   key: ["seq"],
   json: ["passengers", "build", "checks", "failure"],
   flags: ["is_cancelled", "is_discarded"],
+  isCached: true,
 });
 
 export const IS_OPEN = "state IN ('building', 'testing', 'committing')";
@@ -77,8 +79,8 @@ export function updateLine(
   if (JSON.stringify(changed) !== JSON.stringify(line)) lines.put(tx, changed);
 }
 
-export function ownerOf(line: Pick<Line, "project" | "base">): Subject {
-  return { kind: "line", id: lineId(line) };
+export function ownerOf({ seq }: Landing): Subject {
+  return { kind: "landing", id: String(seq) };
 }
 
 export function findOpenLanding(tx: Tx, { project, base }: Line): Landing | undefined {
@@ -100,4 +102,13 @@ export function streakOf({ tries, since }: NonNullable<Line["blocked"]>): Streak
 
 export function listBlockedLines(tx: Tx): Line[] {
   return lines.list(tx, "WHERE blocked IS NOT NULL");
+}
+
+export function touchOpenLandings(tx: Tx): void {
+  for (const landing of landings.list(tx, `WHERE ${IS_OPEN}`)) tx.touch("line", lineId(landing));
+}
+
+export function touchLines(tx: Tx): void {
+  touchOpenLandings(tx);
+  for (const task of tasks.list(tx, "WHERE state = 'landing'")) tx.touch("line", lineOf(task));
 }

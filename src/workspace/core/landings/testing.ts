@@ -3,15 +3,17 @@ import { addEvidence } from "../gates/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
 import {
   checkBase,
+  checkFor,
   type Failure,
   type ForgeVerdict,
+  findPass,
   judgeOnForge,
   markRed,
   readBase,
-  recipeFor,
   runCheck,
 } from "../remote/index.ts";
-import { findRevision, moveTask } from "../tasks/index.ts";
+import { moveTask } from "../tasks/index.ts";
+import { findRevision } from "../work/index.ts";
 import { mendsBase } from "./boarding.ts";
 import { candidateOf, firstAboard, voidLanding } from "./candidate.ts";
 import { IS_OPEN, type Landing, landings, ownerOf, updateLine } from "./store.ts";
@@ -32,7 +34,8 @@ export function forgeOnCandidate(tx: Tx, landing: Landing): ForgeVerdict | undef
   return judgeOnForge(tx, project, candidateOf(landing).sha, landing.changed_at);
 }
 
-export function candidatesToWatch(tx: Tx, project: Project): string[] {
+export function candidatesToWatch(tx: Tx, id: string): string[] {
+  const project = getProject(tx, id);
   const open = landings.list(tx, `WHERE project = ? AND ${IS_OPEN}`, project.id);
   return open
     .filter((each) => each.state === "testing" && needsForge(tx, project, each))
@@ -44,29 +47,33 @@ export function test(tx: Tx, landing: Landing): string[] | undefined {
   if (landing.failure) return assignBlame(tx, landing, landing.failure);
 
   const isFast = policyOf(getProject(tx, landing.project)).tier === "fast";
-  const recipe = isFast ? undefined : recipeFor(tx, firstAboard(tx, landing));
+  const check = isFast ? undefined : checkFor(tx, firstAboard(tx, landing));
   const { sha, tree, branch } = candidateOf(landing);
   const outcome =
-    recipe &&
-    runCheck(tx, recipe, {
-      owner: ownerOf(landing),
-      commit: { sha, branch },
-      base: { sha: assertFound(landing.build, "a built candidate").base_sha, branch: landing.base },
-      tree,
-      isUrgent: true,
-    });
+    check &&
+    (findPass(tx, check.id, tree) ??
+      runCheck(tx, check, {
+        purpose: "candidate",
+        owner: ownerOf(landing),
+        commit: { sha, branch },
+        base: {
+          sha: assertFound(landing.build, "a built candidate").base_sha,
+          branch: landing.base,
+        },
+        tree,
+      }));
   const forge = forgeOnCandidate(tx, landing);
 
   const failure = outcome?.failure ?? (forge?.kind === "fail" ? forge.failure : null);
   if (failure) return assignBlame(tx, landings.update(tx, landing, { failure }), failure);
   if (forge?.kind === "wait" && forge.recheckAt)
-    schedule(tx, "line", ownerOf(landing).id, forge.recheckAt);
+    schedule(tx, "landing", ownerOf(landing).id, forge.recheckAt);
   const isForgeContent =
-    !forge || forge.kind === "pass" || (forge.kind === "none" && recipe !== undefined);
-  if ((recipe && !outcome) || !isForgeContent) return undefined;
+    !forge || forge.kind === "pass" || (forge.kind === "none" && check !== undefined);
+  if ((check && !outcome) || !isForgeContent) return undefined;
 
   return [
-    ...(recipe ? [`\`${recipe.command}\` passed on the tree ${short(tree)}.`] : []),
+    ...(check ? [`\`${check.command}\` passed on the tree ${short(tree)}.`] : []),
     ...(forge?.kind === "pass" ? [forge.reason] : []),
   ];
 }
@@ -75,10 +82,9 @@ export function test(tx: Tx, landing: Landing): string[] | undefined {
 function assignBlame(tx: Tx, landing: Landing, failure: Failure): undefined {
   const first = firstAboard(tx, landing);
   const { base_sha, base_tree } = assertFound(landing.build, "a built candidate");
-  const recipe = recipeFor(tx, first);
-  const ofBase =
-    recipe && checkBase(tx, recipe, { sha: base_sha, branch: landing.base }, base_tree);
-  if (recipe && !ofBase) return undefined;
+  const check = checkFor(tx, first);
+  const ofBase = check && checkBase(tx, check, { sha: base_sha, branch: landing.base }, base_tree);
+  if (check && !ofBase) return undefined;
 
   const base = readBase(tx, landing.project, landing.base);
   const isAlone = landing.passengers.length === 1;

@@ -1,13 +1,12 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { LIMITS, MINUTE_MS } from "../../../contract/limits.ts";
-import * as operations from "../../../contract/operations/machines.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { Grant, PROTOCOL } from "../../../contract/sync.ts";
 import type { Machine as MachineView } from "../../../contract/views/machines.ts";
 import {
   callerOf,
-  type Hold,
   handler,
-  hook,
   mintToken,
   record,
   revokeToken,
@@ -16,14 +15,13 @@ import {
   wholeWorkspace,
 } from "../../kernel/index.ts";
 import { findProject, requireProject } from "../projects/index.ts";
+import { accounts, limitAccount, noteLogin, profileHold } from "./accounts.ts";
 import { jobs, listAssignedJobs, removeJob } from "./jobs.ts";
 import { takeJobBack } from "./lease.ts";
-import { isAnswering, profileHolds, unreachableHold } from "./placement.ts";
+import { findProfile, isAnswering, unreachableHold } from "./placement.ts";
 import { findMachine, listLinkedMachines, type Machine, machines, machineTarget } from "./store.ts";
 
 const LINK_CODE_MS = 15 * MINUTE_MS;
-
-export const machineRevoked = hook<Machine>();
 
 export function describeMachine(tx: Tx, machine: Machine): MachineView {
   const { id, name, state, is_local, is_draining, load, last_seen_at, report } = machine;
@@ -53,7 +51,7 @@ export function describeMachine(tx: Tx, machine: Machine): MachineView {
       name: profile.name,
       engine: profile.engine,
       account: profile.account,
-      holds: profileHolds.of(tx, { machine, profile }),
+      holds: [profileHold(tx, machine, profile) ?? []].flat(),
     })),
   };
 }
@@ -118,7 +116,7 @@ const linkMachine = handler(operations.linkMachine, {
     const { name } = machine;
     const { secret } = mintToken(tx, { name, role: "machine", claims: { machine: machine.id } });
     record(tx, "machine_changed", `The machine ${name} was linked.`);
-    tx.touch("everything");
+    tx.touch("machines_changed");
     return { machine: describeMachine(tx, machine), token: secret };
   },
 });
@@ -137,32 +135,61 @@ const updateMachine = handler(operations.updateMachine, {
       if (!isStillGranted) takeJobBack(tx, job, `${machine.name} lost its grant.`);
     }
     record(tx, "machine_changed", `The machine ${machine.name} was changed.`);
-    tx.touch("everything");
+    tx.touch("machines_changed");
     return { machine: describeMachine(tx, updated) };
   },
 });
 
-const revokeMachine = handler(operations.revokeMachine, {
+export function unlinkMachine(tx: Tx, machine: Machine): Machine {
+  for (const token of tokens.list(tx, "WHERE role = 'machine'")) {
+    if (token.claims.machine === machine.id) revokeToken(tx, token.hash);
+  }
+  for (const job of listAssignedJobs(tx, machine.id)) {
+    takeJobBack(tx, job, `${machine.name} was unlinked.`);
+  }
+  // Their owners ask again, now without this machine.
+  for (const job of jobs.list(tx, "WHERE machine IS NULL AND result IS NULL")) {
+    if (job.needs.pinned !== machine.id) continue;
+    removeJob(tx, job);
+    tx.touch(job.owner_kind, job.owner_id);
+  }
+  const revoked = machines.update(tx, machine, { state: "revoked" });
+
+  record(tx, "machine_changed", `The machine ${machine.name} was unlinked.`);
+  tx.touch("machines_changed");
+  return revoked;
+}
+
+const listAccounts = handler(operations.listAccounts, {
+  target: wholeWorkspace,
+  run: (tx) => ({
+    accounts: accounts.list(tx, "ORDER BY account").map((each) => ({
+      ...each,
+      limited_until: (each.limited_until ?? 0) > tx.now ? each.limited_until : null,
+    })),
+  }),
+});
+
+const resumeProfile = handler(operations.resumeProfile, {
   target: machineTarget,
-  run(tx, machine) {
-    for (const token of tokens.list(tx, "WHERE role = 'machine'")) {
-      if (token.claims.machine === machine.id) revokeToken(tx, token.hash);
-    }
-    for (const job of listAssignedJobs(tx, machine.id)) {
-      takeJobBack(tx, job, `${machine.name} was unlinked.`);
-    }
-    // Their owners ask again, now without this machine.
-    for (const job of jobs.list(tx, "WHERE machine IS NULL AND result IS NULL")) {
-      if (job.needs.pinned !== machine.id) continue;
-      removeJob(tx, job);
-      tx.touch(job.owner_kind, job.owner_id);
-    }
-    const revoked = machines.update(tx, machine, { state: "revoked" });
-    machineRevoked.run(tx, revoked);
-    record(tx, "machine_changed", `The machine ${machine.name} was unlinked.`);
-    tx.touch("everything");
-    return { machine: describeMachine(tx, revoked) };
+  run(tx, machine, input) {
+    const profile = findProfile(machine, input.profile);
+    if (!profile)
+      throw new Refusal(
+        "not_found",
+        `${machine.name} has no profile ${input.profile}. \`list_machines\` shows its profiles.`,
+      );
+    noteLogin(tx, machine, profile);
+    limitAccount(tx, profile.account, null);
+    return { machine: describeMachine(tx, machine) };
   },
 });
 
-export const handlers = [createLinkCode, linkMachine, listMachines, updateMachine, revokeMachine];
+export const machineHandlers = [
+  createLinkCode,
+  linkMachine,
+  listMachines,
+  updateMachine,
+  listAccounts,
+  resumeProfile,
+];

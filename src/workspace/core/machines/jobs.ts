@@ -1,3 +1,5 @@
+import { backoffMs } from "../../../contract/backoff.ts";
+import type { Hold } from "../../../contract/holds.ts";
 import type {
   JobKind,
   JobResult,
@@ -10,14 +12,13 @@ import type { Assignment } from "../../../contract/sync.ts";
 import { table } from "../../../storage/table.ts";
 import {
   assertFound,
-  backoffOf,
   clockTime,
-  type Hold,
   isStuck,
   lengthen,
   revokeToken,
   type Streak,
   type Subject,
+  type SubjectKind,
   schedule,
   type TokenTerms,
   type Tx,
@@ -33,7 +34,7 @@ import { addFreeSlots, getMachine } from "./store.ts";
 
 /** Work for a host. An owner has at most one job of each name, and is touched by its result. */
 export interface Job {
-  readonly owner_kind: string;
+  readonly owner_kind: SubjectKind;
   readonly owner_id: string;
   readonly name: string;
   /** What the job is about. Asking for the same name with another key replaces it. */
@@ -52,6 +53,8 @@ export interface Job {
   readonly token_terms: TokenTerms | null;
   readonly token_hash: string | null;
   readonly orders: Pick<Assignment, "stop" | "messages" | "budget_usd">;
+  /** Where it got its result. */
+  readonly ran_on: string | null;
   /** When it was asked for, or got its result. */
   readonly changed_at: number;
 }
@@ -118,6 +121,7 @@ export function createJob(
     result: null,
     error: null,
     token_hash: null,
+    ran_on: null,
     changed_at: tx.now,
   });
   if (job.machine === null) return;
@@ -160,7 +164,14 @@ function release(tx: Tx, job: Job): void {
 
 export function finishJob(tx: Tx, job: Job, result: JobResult): void {
   release(tx, job);
-  jobs.update(tx, job, { result, machine: null, token_hash: null, spec: "", changed_at: tx.now });
+  jobs.update(tx, job, {
+    result,
+    machine: null,
+    ran_on: job.machine,
+    token_hash: null,
+    spec: "",
+    changed_at: tx.now,
+  });
   tx.touch(job.owner_kind, job.owner_id);
 }
 
@@ -183,7 +194,7 @@ export function requeueJob(tx: Tx, job: Job, error: Job["error"] = job.error): v
 /** An infrastructure error is never a verdict: the job is offered again, and in time the owner is asked. */
 export function retryJob(tx: Tx, job: Job, message: string, retryAfterMs: number = 0): void {
   const streak = lengthen(tx, job.error);
-  const retry_at = tx.now + Math.max(backoffOf(streak), Math.min(retryAfterMs, HOUR_MS));
+  const retry_at = tx.now + Math.max(backoffMs(streak.count), Math.min(retryAfterMs, HOUR_MS));
   requeueJob(tx, job, {
     ...streak,
     message,

@@ -39,7 +39,7 @@ export function reconcileLease(tx: Tx, id: string, dueAt: number): void {
     // A pinned job's work may exist only on that disk, so it waits for the machine.
     if (job.needs.pinned === null) takeJobBack(tx, job, `${machine.name} stopped answering.`);
   }
-  tx.touch("everything");
+  tx.touch("machines_changed");
 }
 
 /** A launch is never run twice: it ends, and its conversation starts another. */

@@ -1,12 +1,7 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { type Grant, PROTOCOL, type Profile } from "../../../contract/sync.ts";
-import {
-  clockTime,
-  distinctHolds,
-  type Hold,
-  holdsOn,
-  survey,
-  type Tx,
-} from "../../kernel/index.ts";
+import { clockTime, distinctHolds, type Tx } from "../../kernel/index.ts";
+import { profileHold } from "./accounts.ts";
 import { getMachine, type Machine, machines } from "./store.ts";
 
 /** What a job asks of the machine that runs it. */
@@ -29,12 +24,6 @@ export interface LaunchNeeds extends Needs {
   readonly start: "new" | "urgent" | null;
 }
 
-/** Why an agent profile cannot be launched on a machine just now. */
-export const profileHolds = holdsOn<{ machine: Machine; profile: Profile }>();
-
-/** Why an agent account is likely to run out before its window resets. */
-export const usageWarnings = survey<null, string>();
-
 export const NO_MACHINE = "No machine is linked. Run `sluice up`, or `sluice link`.";
 
 /** How many machines are weighed for a reason, or before a full search. */
@@ -56,10 +45,8 @@ export function chooseProfile(tx: Tx, machine: Machine, name: string | null): Pr
   const profile = findProfile(machine, name);
   const fallback = profile?.fallback ? findProfile(machine, profile.fallback) : undefined;
   if (!profile || !fallback) return profile;
-  const isLimited = profileHolds.of(tx, { machine, profile }).some(({ kind }) => kind === "quota");
-  return isLimited && profileHolds.of(tx, { machine, profile: fallback }).length === 0
-    ? fallback
-    : profile;
+  const isLimited = profileHold(tx, machine, profile)?.kind === "quota";
+  return isLimited && !profileHold(tx, machine, fallback) ? fallback : profile;
 }
 
 function matches(machine: Machine, runsOn: string): boolean {
@@ -115,7 +102,7 @@ function launchObjection(tx: Tx, machine: Machine, needs: LaunchNeeds): Hold | u
     const reason = `The machine ${name} has no ${wanted}. Install it, or add it to host.json.`;
     return { kind: "engine", reason };
   }
-  const [held] = profileHolds.of(tx, { machine, profile });
+  const held = profileHold(tx, machine, profile);
   if (held) return held;
 
   if (machine.is_draining && (needs.start !== null || needs.pinned === null)) {

@@ -1,7 +1,7 @@
-import type { Pending } from "../../../contract/fields.ts";
+import type { Pending } from "../../../contract/holds.ts";
 import type { JobKind, ResultOf } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
-import { schedule, type Tx } from "../../kernel/index.ts";
+import { type Subject, schedule, type Tx } from "../../kernel/index.ts";
 import { findJob, type JobRequest, jobHolds, jobs, removeJob, runJob } from "./jobs.ts";
 
 const ANSWER_WITHIN_MS = 5 * MINUTE_MS;
@@ -13,7 +13,7 @@ export function askHost<Kind extends JobKind>(
   tx: Tx,
   request: Omit<JobRequest<Kind>, "owner" | "name">,
 ): ResultOf<Kind> | Pending {
-  const owner = {
+  const owner: Subject = {
     kind: "question",
     id: tx.ports.sha256(`${request.kind} ${request.key}`).slice(0, 32),
   };

@@ -1,5 +1,6 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { Grant } from "../../../contract/sync.ts";
-import { type Hold, holdsOn, record, type Tx } from "../../kernel/index.ts";
+import { record, type Subject, type Tx } from "../../kernel/index.ts";
 import {
   findProject,
   isPath,
@@ -11,9 +12,6 @@ import {
 import { cancelJobs, jobHolds, runJob } from "./jobs.ts";
 import { type Needs, NO_MACHINE } from "./placement.ts";
 import { findHomeMachine } from "./store.ts";
-
-/** What higher modules know to be wrong with a project. These are shown, and hold nothing. */
-export const projectNotices = holdsOn<Project>();
 
 /** The needs of a job in a project. A repository given as a path exists on one machine only. */
 export function needsOf(
@@ -27,7 +25,7 @@ export function needsOf(
 
 export function reconcileProject(tx: Tx, id: string): void {
   let project = findProject(tx, id);
-  const owner = { kind: "project", id };
+  const owner: Subject = { kind: "project", id };
   if (!project || project.is_removed) return cancelJobs(tx, owner);
   if (project.facts) return;
 
@@ -49,7 +47,7 @@ export function reconcileProject(tx: Tx, id: string): void {
 
   updateProject(tx, project, { facts, base: facts.base });
   record(tx, "project_changed", `${project.name} is verified. Its base is ${facts.base}.`);
-  tx.touch("everything");
+  tx.touch("project_changed");
 }
 
 export function touchProjects(tx: Tx): void {

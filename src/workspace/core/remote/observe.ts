@@ -4,24 +4,13 @@ import {
   type WatchResult,
   withFork,
 } from "../../../contract/jobs/index.ts";
-import { hook, record, short, type Tx } from "../../kernel/index.ts";
+import { record, short, type Tx } from "../../kernel/index.ts";
 import { type Project, policyOf, updateProject } from "../projects/index.ts";
-import {
-  endRedundant,
-  endTask,
-  findRevision,
-  followPush,
-  getTask,
-  isOpen,
-  isSubmitted,
-  moveTask,
-  recordBaseMove,
-  type Task,
-  updateTask,
-} from "../tasks/index.ts";
+import { getTask, isOpen, isSubmitted, moveTask, type Task, updateTask } from "../tasks/index.ts";
+import { endRedundant, endTask, findRevision, followPush, recordBaseMove } from "../work/index.ts";
+import { noteFoundMerged, requestAudit } from "./audits.ts";
 import { forgeFailure } from "./forge-ci.ts";
 import {
-  baseRewritten,
   clearRed,
   commitChecks,
   findCommitChecks,
@@ -32,9 +21,6 @@ import {
 } from "./store.ts";
 
 type Asked = SpecOf<"watch">["tasks"];
-
-/** The forge's checks on some commits of a project have changed. */
-export const checksChanged = hook<Project>();
 
 /** Takes in what a host saw at the remote. Anything about a head that has since moved is ignored. */
 export function observe(tx: Tx, project: Project, asked: Asked, seen: WatchResult): void {
@@ -52,8 +38,8 @@ export function observe(tx: Tx, project: Project, asked: Asked, seen: WatchResul
     const forks = isPushedTo ? withFork(task.forks, baseSha) : task.forks;
     observeTask(tx, updateTask(tx, task, { forks }), sighting, baseSha);
   }
-  if (seen.bases.some(({ is_rewritten }) => is_rewritten)) baseRewritten.run(tx, project.id);
-  if (seen.commits.length > 0) checksChanged.run(tx, project);
+  if (seen.bases.some(({ is_rewritten }) => is_rewritten)) requestAudit(tx, project.id);
+  if (seen.commits.length > 0) tx.touch("checks_changed");
 }
 
 function observeCommit(
@@ -149,13 +135,6 @@ function trimmed(pull: PullState): PullState {
     ...pull,
     comments: pull.comments.map((comment) => ({ ...comment, text: comment.text.slice(0, 8_000) })),
   };
-}
-
-/** Sluice landed it, and the workspace has since been restored to a time before that. */
-export function noteFoundMerged(tx: Tx, task: Task, sha: string): void {
-  endTask(tx, task, "merged", "It was found on its base, where Sluice had landed it.", {
-    merged_sha: sha,
-  });
 }
 
 function noteOutsideMerge(tx: Tx, task: Task, sha: string): void {

@@ -1,6 +1,7 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { Commit, type ForgeCheck, type PullState } from "../../../contract/jobs/index.ts";
 import { table } from "../../../storage/table.ts";
-import { hook, record, short, type Tx } from "../../kernel/index.ts";
+import { record, short, type Tx } from "../../kernel/index.ts";
 import { listProjectTasks, type Task } from "../tasks/index.ts";
 
 /** A task's pull request, as the forge showed it for one head and base. */
@@ -122,5 +123,9 @@ export function noteSeen(tx: Tx, project: string, { branch, sha }: Commit): void
   tx.touch("remote", project);
 }
 
-/** A host found that a base of the project has lost a commit that was on it. */
-export const baseRewritten = hook<string>();
+export function redBaseHolds(tx: Tx, project: string): Hold[] {
+  return listRedBases(tx, project).map(({ branch, red }) => ({
+    kind: "base_red",
+    reason: `${branch} is red. ${red?.reason}`,
+  }));
+}

@@ -1,12 +1,20 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { type SpecOf, VERDICT_STATUS } from "../../../contract/jobs/index.ts";
 import { SECOND_MS } from "../../../contract/limits.ts";
 import { table } from "../../../storage/table.ts";
-import { type Hold, type Subject, schedule, survey, type Tx } from "../../kernel/index.ts";
+import { type Subject, schedule, type Tx } from "../../kernel/index.ts";
 import { cancelJobs, findJob, jobHolds, needsOf, runJob, takeResult } from "../machines/index.ts";
-import { getProject, type Project, policyOf, repositoryOf } from "../projects/index.ts";
-import { baseOf, findRevision, listProjectTasks } from "../tasks/index.ts";
+import {
+  getProject,
+  listProjects,
+  type Project,
+  policyOf,
+  repositoryOf,
+} from "../projects/index.ts";
+import { baseOf, listProjectTasks } from "../tasks/index.ts";
+import { findRevision } from "../work/index.ts";
 import { type ForgeVerdict, forgeVerdict } from "./forge-ci.ts";
-import { checksChanged, observe } from "./observe.ts";
+import { observe } from "./observe.ts";
 import { findCommitChecks, listRedBases, readBase, touchSubmitted } from "./store.ts";
 
 type Interest = Pick<SpecOf<"watch">, "bases" | "tasks" | "commits">;
@@ -21,9 +29,6 @@ interface Watch {
 }
 
 const watches = table<Watch, "project">("watches", { key: ["project"], json: ["interest"] });
-
-/** Commits, besides the tasks' heads, whose checks on the forge matter. */
-export const watchedCommits = survey<Project, string>();
 
 const WATCHED_TASKS = 200;
 
@@ -46,7 +51,7 @@ export function lookAgain(tx: Tx, project: string): void {
   tx.touch("remote", project);
 }
 
-function interestOf(tx: Tx, project: Project): Interest {
+function interestOf(tx: Tx, project: Project, candidates: readonly string[]): Interest {
   const open = (["gating", "landing", "working"] as const)
     .flatMap((state) => listProjectTasks(tx, project.id, state, WATCHED_TASKS))
     .sort((a, b) => a.seq - b.seq);
@@ -72,9 +77,7 @@ function interestOf(tx: Tx, project: Project): Interest {
     bases: [...new Set([...tasks.map(({ base }) => base), ...(open.length > 0 ? red : [])])]
       .sort()
       .map((branch) => ({ branch, last_seen: readBase(tx, project.id, branch).last_seen })),
-    commits: project.policy.forge
-      ? [...new Set([...heads, ...watchedCommits.of(tx, project)])]
-      : [],
+    commits: project.policy.forge ? [...new Set([...heads, ...candidates])] : [],
   };
 }
 
@@ -85,7 +88,7 @@ function collect(tx: Tx, project: Project, watch: Watch): Watch {
   const error = result ? null : (job?.error?.message ?? watch.error);
   if (error !== watch.error) {
     touchSubmitted(tx, project.id);
-    checksChanged.run(tx, project);
+    tx.touch("checks_changed");
   }
   if (result) observe(tx, project, watch.interest.tasks, result);
   return { ...watch, error, known: error === null ? (result?.digest ?? watch.known) : null };
@@ -101,11 +104,12 @@ function isWorthFinishing({ interest, known, error }: Watch, wanted: Interest): 
   return interest.tasks.every((task) => questions.has(JSON.stringify(task)));
 }
 
-export function reconcileWatch(tx: Tx, id: string): void {
+/** `candidates` are the commits, besides the tasks' heads, whose checks on the forge matter. */
+export function reconcileWatch(tx: Tx, id: string, candidates: readonly string[]): void {
   const stored = watches.get(tx, id);
   const last = stored && collect(tx, getProject(tx, id), stored);
   const project = getProject(tx, id);
-  const wanted = interestOf(tx, project);
+  const wanted = interestOf(tx, project, candidates);
   const interest = last && isWorthFinishing(last, wanted) ? last.interest : wanted;
 
   if (interest.bases.length === 0 && interest.commits.length === 0) {
@@ -169,4 +173,8 @@ export function judgeOnForge(
     settleMs: policyOf(project).settle_seconds * SECOND_MS,
   };
   return forgeVerdict(facts, tx.now);
+}
+
+export function touchWatches(tx: Tx): void {
+  for (const project of listProjects(tx)) tx.touch("watch", project.id);
 }

@@ -5,15 +5,9 @@ import type {
   Pull,
   ResultOf,
   SpecOf,
-  WorktreePlace,
   WorktreeState,
 } from "../../../contract/jobs/index.ts";
-import {
-  type GateName,
-  OPEN_STATES,
-  type Receipt,
-  type TaskState,
-} from "../../../contract/views/tasks.ts";
+import { type GateName, OPEN_STATES, type TaskState } from "../../../contract/views/tasks.ts";
 import type { SqlValue } from "../../../storage/sql.ts";
 import { table } from "../../../storage/table.ts";
 import {
@@ -24,17 +18,17 @@ import {
   type Tx,
 } from "../../kernel/index.ts";
 
-/** What was asked for when the task was added. */
-export interface TaskOptions {
+/** What was asked for when the task was added. It never changes. */
+export interface TaskRequest {
   /** Its name was given to it, and may be published. One that was made from a prompt may not. */
   readonly has_public_name?: boolean;
   readonly description?: string;
   readonly scope?: readonly string[];
-  readonly scope_changes?: readonly string[];
-  readonly model?: Model;
   /** A machine's name or label, or `mac`. */
   readonly runs_on?: string;
   readonly skip_setup?: boolean;
+  /** What its `series` is. */
+  readonly part_of?: "batch" | "stack";
   /** The card that its diff must fit. */
   readonly card?: string;
   /** These replace the project's, for a task that lands somewhere other than its base. */
@@ -45,23 +39,9 @@ export interface TaskOptions {
   readonly has_no_pull?: boolean;
   /** Its branch was there before it, and is not Sluice's to delete. */
   readonly keeps_branch?: boolean;
-  readonly packet?: WorktreePlace["packet"];
   readonly progress?: { file: string; stall_ms: number };
   /** It is meant to mend a red base, so the base's failure is its own. */
   readonly is_repair?: boolean;
-  /** A milestone that a person completes, such as a deploy. */
-  readonly is_manual?: boolean;
-  /** It was signed off before a host had described its head, which then gets the approval. */
-  readonly signed_off_by?: string;
-  readonly signed_off_sha?: string;
-  /** It was disarmed by hand, so a night does not arm it. */
-  readonly is_disarmed?: boolean;
-  /** What the owner has allowed beyond the budget of every task. */
-  readonly extra_budget_usd?: number;
-  /** It ended `done` because its base had all of its change, so what needs it may start. */
-  readonly is_redundant?: boolean;
-  /** For a stacked task: the last head of its parent that it was moved to. */
-  readonly restacked_for?: string;
 }
 
 /** What a host must fetch or make before the task can leave the queue. */
@@ -99,16 +79,18 @@ export interface Task {
   /** An `external` pull request has no agent; a `milestone` has no work. */
   readonly kind: "work" | "external" | "milestone";
   readonly state: TaskState;
-  readonly options: TaskOptions;
-  readonly group_id: string | null;
+  readonly request: TaskRequest;
+  readonly model: Model | null;
+  /** The batch or stack that it was added with. */
+  readonly series: string | null;
   /** The role of whoever started it. */
   readonly started_by: string;
 
   readonly priority: Priority;
   /** Its order within its state: queue order while queued, else newest first. */
   readonly place: number;
-  /** Queued tasks that the same things hold share a lane. Null when it has holds of its own. */
-  readonly lane: string | null;
+  /** Queued tasks that the same things hold share a bucket. Null when it has holds of its own. */
+  readonly bucket: string | null;
   /** It starts past the running limit; when `forced`, past load and `after` too. */
   readonly haste: "now" | "forced" | null;
   /** It counts toward the running limit. */
@@ -144,17 +126,18 @@ export interface Task {
   readonly refresh: Pick<SpecOf<"refresh">, "method"> | null;
   readonly pull: Pull | null;
   readonly pull_number: number | null;
+  /** The title of a pull request that was there before it. */
+  readonly pull_title: string | null;
 
   readonly armed_by: string | null;
   readonly armed_at: number | null;
+  /** It was disarmed by hand, so a night does not arm it. */
+  readonly is_disarmed: boolean;
   /** Its landing may be moving the base this instant, so nothing may change it. */
   readonly is_committing: boolean;
   readonly merged_sha: string | null;
-  readonly receipt: Receipt | null;
+
   readonly end_reason: string | null;
-  /** The steps of tidying up that are done, once it has ended, and what they left. */
-  readonly tidied: readonly string[];
-  readonly leftover: string | null;
 
   readonly heading: string | null;
   readonly is_archived: boolean;
@@ -168,7 +151,8 @@ export interface Task {
 export const tasks = table<Task, "id">("tasks", {
   key: ["id"],
   json: [
-    "options",
+    "request",
+    "model",
     "intake",
     "machines",
     "turn",
@@ -178,11 +162,10 @@ export const tasks = table<Task, "id">("tasks", {
     "publishing",
     "refresh",
     "pull",
-    "receipt",
-    "tidied",
+
     "usage",
   ],
-  flags: ["has_slot", "receive_base", "is_committing", "is_archived"],
+  flags: ["has_slot", "receive_base", "is_disarmed", "is_committing", "is_archived"],
   isCached: true,
 });
 
@@ -194,7 +177,16 @@ export function getTask(tx: Tx, id: string): Task {
   return assertFound(findTask(tx, id), `task ${id}`);
 }
 
-export function updateTask(tx: Tx, task: Task, changes: Partial<Task>): Task {
+export type TaskChanges = Partial<
+  Omit<Task, "seq" | "id" | "project" | "request" | "series" | "state">
+>;
+
+export function insertTask(tx: Tx, task: Task): Task {
+  addToCounter(tx, "tasks:queued", 1);
+  return tasks.insert(tx, task);
+}
+
+export function updateTask(tx: Tx, task: Task, changes: TaskChanges): Task {
   return tasks.update(tx, task, changes);
 }
 
@@ -214,7 +206,7 @@ export function placeOf(task: Pick<Task, "seq" | "state" | "priority" | "started
 }
 
 /** The only way to change a task's state, so that its order and the totals follow. */
-export function moveTask(tx: Tx, task: Task, state: TaskState, changes: Partial<Task> = {}): Task {
+export function moveTask(tx: Tx, task: Task, state: TaskState, changes: TaskChanges = {}): Task {
   const before = getTask(tx, task.id);
   if (before.state === state) return updateTask(tx, task, changes);
 
@@ -223,8 +215,8 @@ export function moveTask(tx: Tx, task: Task, state: TaskState, changes: Partial<
   tx.touch("task", task.id);
   const moved = { ...before, ...changes, state };
   if (before.state === "landing" || state === "landing") tx.touch("line", lineOf(before));
-  const lane = before.lane === null ? undefined : null;
-  return updateTask(tx, task, { ...changes, state, lane, place: placeOf(moved) });
+  const bucket = before.bucket === null ? undefined : null;
+  return tasks.update(tx, task, { ...changes, state, bucket, place: placeOf(moved) });
 }
 
 export function isOpen(task: Task): boolean {
@@ -291,4 +283,8 @@ export function countTasks(tx: Tx): Record<TaskState, number> {
     dropped: count("dropped"),
     failed: count("failed"),
   };
+}
+
+export function taskOf(tx: Tx, { task }: { task: string | null }): Task {
+  return getTask(tx, assertFound(task, "a task"));
 }

@@ -1,30 +1,20 @@
 import type { Event, EventType } from "../../../contract/events.ts";
 import { LIMITS } from "../../../contract/limits.ts";
-import * as operations from "../../../contract/operations/alerts.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import {
   callerOf,
-  defineModule,
-  eventRecorded,
   handler,
   OK,
   readSettings,
-  reconciles,
   record,
   type Target,
   type Tx,
   wholeWorkspace,
 } from "../../kernel/index.ts";
-import {
-  alerts,
-  type Channel,
-  type ChannelView,
-  channels,
-  enqueue,
-  wakeForRetries,
-} from "./outbox.ts";
+import { alerts, type Channel, type ChannelView, channels, enqueue } from "./outbox.ts";
 
-export { claimDeliveries, type Delivery, listDueChannels, settleDelivery } from "./outbox.ts";
+export * from "./outbox.ts";
 
 interface Occasion {
   readonly topic: ChannelView["topics"][number];
@@ -45,7 +35,7 @@ const OCCASIONS: Partial<Record<EventType, Occasion>> = {
   digest: { topic: "digest", title: "Your Sluice digest", path: "/" },
 };
 
-function alertOf(tx: Tx, { type, task, text }: Event): void {
+export function alertOf(tx: Tx, { type, task, text }: Event): void {
   const occasion = OCCASIONS[type];
   if (!occasion) return;
   const path = task !== null && occasion.topic !== "logged_out" ? `/tasks/${task}` : occasion.path;
@@ -143,7 +133,4 @@ const remove = handler(operations.removeAlertChannel, {
   },
 });
 
-export const alertsModule = defineModule({
-  handlers: [set, list, test, remove],
-  extensions: [eventRecorded.add(alertOf), reconciles("alerts", wakeForRetries)],
-});
+export const alertHandlers = [set, list, test, remove];

@@ -8,7 +8,8 @@ import {
   resetMachine,
 } from "../../core/machines/index.ts";
 import { listProjects } from "../../core/projects/index.ts";
-import { abandonWorktree, listStartedTasks, tasks } from "../../core/tasks/index.ts";
+import { listStartedTasks, tasks } from "../../core/tasks/index.ts";
+import { abandonWorktree } from "../../core/work/index.ts";
 import {
   logDecision,
   readSettings,
@@ -53,7 +54,7 @@ export function restore(tx: Tx, source: string, load: () => void): Restored {
   for (const { id } of conversations.list(tx, "WHERE launch IS NOT NULL"))
     tx.touch("conversation", id);
   logDecision(tx, `This workspace was restored from a backup of ${source}.`);
-  for (const kind of ["restored", "startup", "everything"]) tx.touch(kind);
+  tx.touch("restored");
   return { tasks: tasks.count(tx, ""), sessions: conversations.count(tx, "") };
 }
 

@@ -1,8 +1,8 @@
-import * as operations from "../../../contract/operations/batches.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { askHost, cancelJobs } from "../../core/machines/index.ts";
 import type { Project } from "../../core/projects/index.ts";
-import { taskReply } from "../../core/tasks/index.ts";
+import { taskReply } from "../../core/work/index.ts";
 import { actorOf, assertFound, handler, type Tx } from "../../kernel/index.ts";
 import { inWrongState, refuseLater, requireBatch, targetOf } from "./calls.ts";
 import {

@@ -1,5 +1,6 @@
 import { getConversation, stopLaunch, updateConversation } from "../../core/conversations/index.ts";
-import { reviveTask, updateTask } from "../../core/tasks/index.ts";
+import { liftEscalation } from "../../core/gates/index.ts";
+import { reviveTask } from "../../core/work/index.ts";
 import { record, schedule, type Tx } from "../../kernel/index.ts";
 import { having, listStandings, type Standing } from "./standing.ts";
 import { type Batch, runs, updateBatch } from "./store.ts";
@@ -43,12 +44,14 @@ export function resume(tx: Tx, batch: Batch, { force }: { force: boolean }): voi
       crashes: 0,
       review: null,
     });
-    const revived = reviveTask(
-      tx,
-      task,
-      "The batch was resumed, and its branch is merged into your worktree. Go on from STATUS.md.",
-    );
-    updateTask(tx, revived, { armed_by: batch.operator, armed_at: tx.now, receive_base: true });
+    const text =
+      "The batch was resumed, and its branch is merged into your worktree. Go on from STATUS.md.";
+    const revived = reviveTask(tx, task, text, {
+      armed_by: batch.operator,
+      armed_at: tx.now,
+      receive_base: true,
+    });
+    liftEscalation(tx, revived);
     if (task.session !== null) updateConversation(tx, task.session, { session_ref: null });
   }
   for (const { task } of having(standings, "running")) {

@@ -1,7 +1,9 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { scopesOverlap } from "../../../packets/scope.ts";
 import type { Conversation } from "../../core/conversations/index.ts";
-import { blockedLine, getTask, type Task } from "../../core/tasks/index.ts";
-import type { Hold, Tx } from "../../kernel/index.ts";
+import { getTask, type Task, tasks } from "../../core/tasks/index.ts";
+import { blockedLine } from "../../core/work/index.ts";
+import type { Tx } from "../../kernel/index.ts";
 import { configOf, findRun, getBatch, listRunsInLanes } from "./store.ts";
 
 /** Why this packet, in particular, may not start. */
@@ -55,4 +57,13 @@ export function unfinishedHold(tx: Tx, task: Task): Hold | undefined {
       reason: `Waiting for the ${run.review.type} review of step ${run.review.step}.`,
     };
   return run.is_done ? undefined : { kind: "packet", reason: "Its packet has no .DONE yet." };
+}
+
+export function lanesHold(tx: Tx, task: Task): Hold | undefined {
+  const run = findRun(tx, task);
+  const lanes = run && configOf(getBatch(tx, run.batch)).max_lanes;
+  const isFull = lanes && tasks.count(tx, "WHERE has_slot AND series = ?", task.series) >= lanes;
+  return isFull
+    ? { kind: "lanes", reason: `All ${lanes} lanes of its batch are busy.` }
+    : undefined;
 }

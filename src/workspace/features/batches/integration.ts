@@ -3,7 +3,8 @@ import { type Ask, findAsk, raiseAsk, withdrawAsk } from "../../core/asks/index.
 import { SLUICE } from "../../core/conversations/index.ts";
 import { type JobRequest, needsOf, runJob } from "../../core/machines/index.ts";
 import { getProject, type Project, repositoryOf } from "../../core/projects/index.ts";
-import { addTask, getTask, isOpen, type Task } from "../../core/tasks/index.ts";
+import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
+import { addTask } from "../../core/work/index.ts";
 import { assertFound, listed, paragraphs, plural, record, type Tx } from "../../kernel/index.ts";
 import { having, listStandings } from "./standing.ts";
 import { type Batch, batches, configOf, getBatch, ownerOf, updateBatch } from "./store.ts";
@@ -81,7 +82,7 @@ export function integrate(tx: Tx, batch: Batch, base: string, mode: Mode, armedB
     intake: { kind: "branch" },
     isWritten: true,
     armedBy,
-    options: { method: METHODS[mode], has_no_pull: mode !== "pr" },
+    request: { method: METHODS[mode], has_no_pull: mode !== "pr" },
   });
   batches.update(tx, batch, { integration: task.id, wants_integration: false });
   withdrawAsk(tx, findAsk(tx, askKey(batch)));
@@ -121,7 +122,7 @@ export function offerIntegration(tx: Tx, batch: Batch, successes: number): void 
 }
 
 export function answerIntegrationAsk(tx: Tx, ask: Ask): void {
-  if (ask.kind !== "integration" || ask.subject === null || ask.answer !== "approve") return;
+  if (ask.subject === null || ask.answer !== "approve") return;
   updateBatch(tx, getBatch(tx, ask.subject), { wants_integration: true });
 }
 

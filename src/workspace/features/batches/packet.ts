@@ -1,7 +1,7 @@
 import type { LaunchOutcome } from "../../../contract/jobs/index.ts";
 import { SECOND_MS } from "../../../contract/limits.ts";
 import { scopesOverlap } from "../../../packets/scope.ts";
-import { listTaskAsks } from "../../core/asks/index.ts";
+import { findTaskAsk } from "../../core/asks/index.ts";
 import {
   describeSetback,
   getConversation,
@@ -10,15 +10,8 @@ import {
   post,
   updateConversation,
 } from "../../core/conversations/index.ts";
-import {
-  endTask,
-  findTask,
-  getTask,
-  isOpen,
-  pendingHolds,
-  requeue,
-  type Task,
-} from "../../core/tasks/index.ts";
+import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
+import { endTask, pendingHolds, requeue } from "../../core/work/index.ts";
 import { assertFound, clip, plural, record, type Tx } from "../../kernel/index.ts";
 import { halt } from "./halting.ts";
 import { isForTheCore } from "./holds.ts";
@@ -55,18 +48,15 @@ export function notePacketTurn(tx: Tx, { conversation, result }: LaunchEnding): 
 }
 
 /** Runs after the core and the gates have had their say about the task. */
-export function reconcilePacket(tx: Tx, id: string): void {
-  const task = findTask(tx, id);
-  const found = task && findRun(tx, task);
-  if (!task || !found) return;
+export function reconcilePacket(tx: Tx, task: Task): void {
+  const found = findRun(tx, task);
+  if (!found) return;
   const run = followLane(tx, task, found);
   if (run.lane === null) return;
 
   const batch = getBatch(tx, run.batch);
   const worker = getConversation(tx, assertFound(task.session, "a packet's worker"));
-  const refusal = listTaskAsks(tx, task.id).find(
-    ({ kind }) => kind === "unchanged" || kind === "gate",
-  );
+  const refusal = findTaskAsk(tx, task.id, "unchanged", "gate");
   if (refusal) {
     const state = configOf(batch).on_merge_failure === "abort" ? "stopped" : "paused";
     const [cause = ""] = refusal.detail.split("\n\n");

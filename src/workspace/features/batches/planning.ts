@@ -6,7 +6,8 @@ import { rankPackets } from "../../../packets/schedule.ts";
 import { SLUICE } from "../../core/conversations/index.ts";
 import { type JobRequest, needsOf, runJob } from "../../core/machines/index.ts";
 import { getProject, type Project, policyOf, repositoryOf } from "../../core/projects/index.ts";
-import { addEdge, addGroup, addTask, type TaskOptions } from "../../core/tasks/index.ts";
+import type { TaskRequest } from "../../core/tasks/index.ts";
+import { addEdge, addTask } from "../../core/work/index.ts";
 import { assertFound, clip, plural, record, type Tx } from "../../kernel/index.ts";
 import { assignmentOf } from "./brief.ts";
 import { type Batch, batches, configOf, ownerOf, runs, updateBatch } from "./store.ts";
@@ -91,7 +92,7 @@ function takePlan(
 
 function addPackets(tx: Tx, batch: Batch, project: Project, packets: readonly Packet[]): void {
   const config = configOf(batch);
-  addGroup(tx, { id: batch.id, kind: "batch", max_running: config.max_lanes });
+
   const waveOf = new Map(
     wavesOf(packets).flatMap((wave, index) => wave.map(({ id }) => [id, index + 1] as const)),
   );
@@ -105,9 +106,9 @@ function addPackets(tx: Tx, batch: Batch, project: Project, packets: readonly Pa
       prompt: assignmentOf(packet),
       author: SLUICE,
       base: batch.branch,
-      group: batch.id,
+      series: batch.id,
       armedBy: batch.operator,
-      options: optionsOf(project, config, packet),
+      request: requestOf(project, config, packet),
     });
     taskOf.set(packet.id, task);
     for (const id of packet.needs) {
@@ -130,18 +131,20 @@ function addPackets(tx: Tx, batch: Batch, project: Project, packets: readonly Pa
       idle_iterations: 0,
       most_ticked: 0,
       crashes: 0,
+      reviews: [],
+      baseline: null,
       review: null,
     });
   }
 }
 
-function optionsOf(project: Project, config: BatchConfig, { folder }: Packet): TaskOptions {
+function requestOf(project: Project, config: BatchConfig, { folder }: Packet): TaskRequest {
   const commands = [config.merge.verify ?? policyOf(project).check ?? []].flat();
   const command =
     commands.length > 1 ? commands.map((one) => `(${one}\n)`).join(" && ") : commands[0];
   const deferred: GateName[] = ["review", "scope", "protected"];
   return {
-    packet: { folder, reviews: [], baseline: null },
+    part_of: "batch",
     progress: { file: `${folder}/STATUS.md`, stall_ms: config.stall_timeout * MINUTE_MS },
     check: command ? { command, timeout_ms: config.merge.timeout_minutes * MINUTE_MS } : undefined,
     gates_off: command ? deferred : [...deferred, "ci"],

@@ -1,6 +1,7 @@
 import type { PacketStatus } from "../../../contract/views/batches.ts";
 import { getConversation } from "../../core/conversations/index.ts";
-import { listGroupTasks, type Task } from "../../core/tasks/index.ts";
+import type { Task } from "../../core/tasks/index.ts";
+import { listSeries } from "../../core/work/index.ts";
 import { assertFound, type Tx } from "../../kernel/index.ts";
 import { type Batch, listRuns, type Run } from "./store.ts";
 
@@ -14,7 +15,7 @@ const UNMET: readonly PacketStatus[] = ["failed", "stalled", "skipped", "blocked
 
 /** Where every packet stands, by wave. It is derived from the tasks, and never stored. */
 export function listStandings(tx: Tx, batch: Batch): Standing[] {
-  const tasks = new Map(listGroupTasks(tx, batch.id).map((task) => [task.id, task]));
+  const tasks = new Map(listSeries(tx, batch.id).map((task) => [task.id, task]));
   const statuses = new Map<string, PacketStatus>();
   return listRuns(tx, batch).map((run) => {
     const task = assertFound(tasks.get(run.task), "a packet's task");

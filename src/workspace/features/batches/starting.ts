@@ -1,4 +1,4 @@
-import * as operations from "../../../contract/operations/batches.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { planBatch } from "../../../packets/schedule.ts";
 import {
@@ -8,7 +8,8 @@ import {
   projectHolds,
 } from "../../core/machines/index.ts";
 import { type Project, resolveModel, splitModel } from "../../core/projects/index.ts";
-import { endTask, isOpen, starting } from "../../core/tasks/index.ts";
+import { isOpen } from "../../core/tasks/index.ts";
+import { admitStart, endTask } from "../../core/work/index.ts";
 import { actorOf, handler, listed, plural, type Tx } from "../../kernel/index.ts";
 import { refuseLater, reply, targetOf } from "./calls.ts";
 import { describeProblem, readRequest } from "./planning.ts";
@@ -86,7 +87,7 @@ const start = handler(operations.orchStart, {
     const earlier = findNewestBatch(tx, project.id);
     if (earlier) supersede(tx, earlier);
     refuseUnknownModels(tx, project);
-    starting.of(tx, { name: `a batch in ${project.name}` });
+    admitStart(tx, `a batch in ${project.name}`);
 
     const [id, operator] = [tx.newId(), actorOf(tx)];
     const slug =

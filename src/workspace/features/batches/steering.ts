@@ -1,4 +1,4 @@
-import * as operations from "../../../contract/operations/batches.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { cancelJobs } from "../../core/machines/index.ts";
 import { handler, record } from "../../kernel/index.ts";
 import { adviseBetweenBatches } from "./advice.ts";

@@ -3,8 +3,17 @@ import { reportPacket, reviewStep } from "../../../contract/operations/batches.t
 import { Refusal } from "../../../contract/refusal.ts";
 import { post } from "../../core/conversations/index.ts";
 import { findingsAsText, type Review, runReview } from "../../core/gates/index.ts";
-import { ownTaskTarget, type Task, updateTask } from "../../core/tasks/index.ts";
-import { assertFound, clip, fence, handler, OK, paragraphs, type Tx } from "../../kernel/index.ts";
+import { type Task } from "../../core/tasks/index.ts";
+import { ownTaskTarget } from "../../core/work/index.ts";
+import {
+  assertFound,
+  clip,
+  handler,
+  OK,
+  paragraphs,
+  type Tx,
+  untrusted,
+} from "../../kernel/index.ts";
 import { isReviewed } from "./brief.ts";
 import { findRun, type Run, runs } from "./store.ts";
 
@@ -27,10 +36,6 @@ function requireRun(tx: Tx, task: Task): Run {
   );
 }
 
-function termsOf(task: Task) {
-  return assertFound(task.options.packet, "a packet's terms");
-}
-
 export const handleReviewStep = handler(reviewStep, {
   target: (tx) => ownTaskTarget(tx, {}),
   run(tx, task, { step, type, baseline = null }) {
@@ -48,12 +53,10 @@ export const handleReviewStep = handler(reviewStep, {
         "`baseline` must be a commit id, as `git rev-parse` prints it.",
       );
     }
-    const terms = termsOf(task);
-    if (!isReviewed(run.packet, step, type) || terms.reviews.length >= MOST_REVIEWS) {
+    if (!isReviewed(run.packet, step, type) || run.reviews.length >= MOST_REVIEWS) {
       return { verdict: "unavailable" as const, next: NEXT.unavailable };
     }
-    runs.update(tx, run, { review: { step, type, name: `step:${tx.newId()}` } });
-    updateTask(tx, task, { options: { ...task.options, packet: { ...terms, baseline } } });
+    runs.update(tx, run, { baseline, review: { step, type, name: `step:${tx.newId()}` } });
     return {
       verdict: "pending" as const,
       next: "End your turn now. The verdict starts your next.",
@@ -87,14 +90,14 @@ export function advanceStepReview(
 
   const verdict = verdictOf(review);
   const findings = clip(findingsAsText(review.findings), FINDINGS_CHARS);
-  const terms = termsOf(task);
-  const reviews = [...terms.reviews, { step, type, verdict, findings }];
-  updateTask(tx, task, { options: { ...task.options, packet: { ...terms, reviews } } });
-  runs.update(tx, run, { review: null });
+  runs.update(tx, run, {
+    review: null,
+    reviews: [...run.reviews, { step, type, verdict, findings }],
+  });
   post(tx, assertFound(task.session, "a packet's worker"), {
     text: paragraphs(
       `The ${type} review of step ${step}: ${verdict}. ${NEXT[verdict]}`,
-      findings && fence("review", findings),
+      findings && untrusted("review", findings),
     ),
     isProgress: verdict === "approve",
   });

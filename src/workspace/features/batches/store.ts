@@ -3,6 +3,7 @@ import type {
   Packet,
   PacketProgress,
   StepReview,
+  WorktreePlace,
 } from "../../../contract/jobs/index.ts";
 import { table } from "../../../storage/table.ts";
 import type { Task } from "../../core/tasks/index.ts";
@@ -67,13 +68,16 @@ export interface Run {
   readonly idle_iterations: number;
   readonly most_ticked: number;
   readonly crashes: number;
+  /** The verdicts on its steps so far, and the commit at which the step under review began. */
+  readonly reviews: readonly StepReview[];
+  readonly baseline: string | null;
   /** The review that its worker asked for, until the verdict. */
   readonly review: (Pick<StepReview, "step" | "type"> & { name: string }) | null;
 }
 
 export const runs = table<Run, "task">("packets", {
   key: ["task"],
-  json: ["packet", "progress", "review"],
+  json: ["packet", "progress", "reviews", "review"],
   flags: ["is_done", "has_stalled"],
 });
 
@@ -103,7 +107,7 @@ export function ownerOf(batch: Batch): Subject {
 }
 
 export function findRun(tx: Tx, task: Task): Run | undefined {
-  return task.options.packet && runs.find(tx, "WHERE task = ?", task.id);
+  return task.request.part_of === "batch" ? runs.get(tx, task.id) : undefined;
 }
 
 export function listRuns(tx: Tx, batch: Batch): Run[] {
@@ -112,4 +116,9 @@ export function listRuns(tx: Tx, batch: Batch): Run[] {
 
 export function listRunsInLanes(tx: Tx, batch: string): Run[] {
   return runs.list(tx, "WHERE batch = ? AND lane IS NOT NULL", batch);
+}
+
+export function packetTerms(tx: Tx, task: Task): WorktreePlace["packet"] {
+  const run = findRun(tx, task);
+  return run && { folder: run.packet.folder, reviews: [...run.reviews], baseline: run.baseline };
 }

@@ -1,6 +1,6 @@
 import { Refusal } from "../../../contract/refusal.ts";
 import { findAsk, raiseAsk } from "../../core/asks/index.ts";
-import { callerOf, logDecision, type Tx } from "../../kernel/index.ts";
+import { callerOf, hasRight, logDecision, type Tx } from "../../kernel/index.ts";
 import type { Batch } from "./store.ts";
 
 export interface Intervention {
@@ -19,8 +19,8 @@ export function intervene(
   { action, isDestructive }: Intervention,
   act: () => void,
 ): Refusal | undefined {
-  const { role, session } = callerOf(tx);
-  if (role !== "tech_lead") {
+  const { session } = callerOf(tx);
+  if (hasRight(tx, "act_unasked")) {
     act();
     return undefined;
   }
@@ -32,7 +32,7 @@ export function intervene(
     const key = `batch:${batch.id}:${action}:${batch.ended_at}`;
     const question = {
       key,
-      kind: "decision",
+      kind: "batch_action",
       session,
       title: `May the Tech lead ${what}?`,
       detail: batch.summary ?? "It is running.",

@@ -1,12 +1,13 @@
+import type { Hold } from "../../../contract/holds.ts";
 import type {
-  Batch as BatchView,
   BatchPhase,
+  Batch as BatchView,
   PacketStatus,
 } from "../../../contract/views/batches.ts";
 import { jobHolds, projectHolds } from "../../core/machines/index.ts";
 import type { Project } from "../../core/projects/index.ts";
-import { describeTask } from "../../core/tasks/index.ts";
-import { distinctHolds, type Hold, type Tx } from "../../kernel/index.ts";
+import { describeTask } from "../../core/work/index.ts";
+import { distinctHolds, type Tx } from "../../kernel/index.ts";
 import { adviseOn } from "./advice.ts";
 import { having, listStandings, type Standing } from "./standing.ts";
 import { type Batch, ownerOf } from "./store.ts";

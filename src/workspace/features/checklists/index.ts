@@ -1,34 +1,19 @@
-import * as operations from "../../../contract/operations/checklists.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { askAnswered, listTaskAsks, withdrawAsk } from "../../core/asks/index.ts";
+import { withdrawTaskAsks } from "../../core/asks/index.ts";
 import {
-  briefSections,
   type Conversation,
-  contextSections,
   getConversation,
   listMessagesAfter,
 } from "../../core/conversations/index.ts";
-import {
-  invalid,
-  ownTaskTarget,
-  refuseIfCommitting,
-  type StartInput,
-  submitHolds,
-  type Task,
-  taskRequested,
-} from "../../core/tasks/index.ts";
-import { callerOf, defineModule, handler, reconciles, type Tx } from "../../kernel/index.ts";
+import type { Task } from "../../core/tasks/index.ts";
+import { ownTaskTarget, refuseIfCommitting, type StartInput } from "../../core/work/index.ts";
+import { handler, hasRight, invalid, type Tx } from "../../kernel/index.ts";
 import { addItem, describeItem, itemHandlers } from "./items.ts";
-import {
-  answerLoopAsk,
-  beginGrooming,
-  checklistAsText,
-  loopHold,
-  loopRules,
-  reconcileLoop,
-  setPhase,
-} from "./loop.ts";
+import { beginGrooming, checklistAsText, setPhase } from "./loop.ts";
 import { changeLoop, findLoop, isLooping, type Loop, listItems, nextOpenItem } from "./store.ts";
+
+export * from "./loop.ts";
 
 function describeLoop(loop: Loop) {
   const { is_ready, session_mode, iterations, stopped_by } = loop;
@@ -41,7 +26,7 @@ function workerOf(tx: Tx, task: Task): Conversation {
   return getConversation(tx, task.session);
 }
 
-function takeUpRequest(tx: Tx, { task, input }: { task: Task; input: StartInput }): undefined {
+export function requestChecklist(tx: Tx, task: Task, input: StartInput): void {
   for (const title of input.items ?? []) addItem(tx, task, { title });
   for (const title of input.acceptance_criteria ?? [])
     addItem(tx, task, { title, is_acceptance_criterion: true });
@@ -74,7 +59,7 @@ const markReady = handler(operations.markAutoLoopReady, {
 
 /** The server cannot read the owner's wish, but it knows whether the owner spoke in this turn. */
 function refuseUnlessAsked(tx: Tx, worker: Conversation, enabled: boolean): void {
-  if (callerOf(tx).role !== "worker") return;
+  if (hasRight(tx, "act_unasked")) return;
   const heard = listMessagesAfter(tx, worker.id, worker.delivered);
   if (heard.some(({ author, item }) => author.kind === "person" && (enabled || item > 1))) return;
   throw new Refusal(
@@ -95,8 +80,7 @@ const setAutoLoop = handler(operations.setAutoLoop, {
       if (!loop.is_ready) throw wrong("grooming has not ended with `mark_auto_loop_ready`.");
       if (!nextOpenItem(listItems(tx, task.id))) throw wrong("the checklist has no open item.");
     }
-    for (const ask of listTaskAsks(tx, task.id))
-      if (ask.key.startsWith("loop:")) withdrawAsk(tx, ask);
+    withdrawTaskAsks(tx, task.id, ["stalled_loop"]);
     if (enabled && isLooping(loop)) return { auto_loop: describeLoop(loop) };
     return {
       auto_loop: describeLoop(
@@ -108,20 +92,10 @@ const setAutoLoop = handler(operations.setAutoLoop, {
   },
 });
 
-function checklistContext(tx: Tx, { role, task, access }: Conversation): string | undefined {
+export function checklistContext(tx: Tx, { role, task, access }: Conversation): string | undefined {
   const all =
     task !== null && (role === "worker" || access === "final_reviewer") ? listItems(tx, task) : [];
   return all.length > 0 ? `The task's checklist:\n${checklistAsText(all)}` : undefined;
 }
 
-export const checklistsModule = defineModule({
-  handlers: [list, ...itemHandlers, markReady, setAutoLoop],
-  extensions: [
-    taskRequested.add(takeUpRequest),
-    reconciles("task", reconcileLoop),
-    submitHolds.add(loopHold),
-    briefSections.add(loopRules),
-    contextSections.add(checklistContext),
-    askAnswered.add(answerLoopAsk),
-  ],
-});
+export const checklistHandlers = [list, ...itemHandlers, markReady, setAutoLoop];

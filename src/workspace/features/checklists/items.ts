@@ -1,10 +1,11 @@
 import { LIMITS } from "../../../contract/limits.ts";
-import * as operations from "../../../contract/operations/checklists.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { updateConversation } from "../../core/conversations/index.ts";
-import { invalid, ownTaskTarget, refuseIfEnded, type Task } from "../../core/tasks/index.ts";
-import { handler, listed, onlyMatch, type Tx } from "../../kernel/index.ts";
+import type { Task } from "../../core/tasks/index.ts";
+import { ownTaskTarget, refuseIfEnded } from "../../core/work/index.ts";
+import { handler, invalid, listed, onlyMatch, type Tx } from "../../kernel/index.ts";
 import { changeLoop, findLoop, type Item, isLooping, items, listItems } from "./store.ts";
 
 const RANK = { pending: 0, in_progress: 1, done: 2 };

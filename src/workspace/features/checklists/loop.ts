@@ -1,4 +1,5 @@
-import { type Ask, listTaskAsks, raiseAsk } from "../../core/asks/index.ts";
+import type { Hold } from "../../../contract/holds.ts";
+import { type Ask, findTaskAsk, raiseAsk } from "../../core/asks/index.ts";
 import {
   awaitedBy,
   type Conversation,
@@ -10,16 +11,9 @@ import {
   updateConversation,
 } from "../../core/conversations/index.ts";
 import { getProject, policyOf } from "../../core/projects/index.ts";
-import {
-  addSuccessor,
-  blockedLine,
-  getTask,
-  isSubmitted,
-  replyOrDrop,
-  submitHolds,
-  type Task,
-} from "../../core/tasks/index.ts";
-import { fence, type Hold, oneLine, paragraphs, record, type Tx } from "../../kernel/index.ts";
+import { getTask, type Task } from "../../core/tasks/index.ts";
+import { addSuccessor, blockedLine, submitHolds } from "../../core/work/index.ts";
+import { oneLine, paragraphs, record, type Tx, untrusted } from "../../kernel/index.ts";
 import {
   changeLoop,
   findLoop,
@@ -38,7 +32,7 @@ export function checklistAsText(all: readonly Item[]): string {
     ({ id, status, title, is_acceptance_criterion }) =>
       `- [${marks[status]}] ${oneLine(title, 200)} (${id}${is_acceptance_criterion ? ", a criterion" : ""})`,
   );
-  return fence("checklist", lines.join("\n"));
+  return untrusted("checklist", lines.join("\n"));
 }
 
 export function beginGrooming(
@@ -99,7 +93,7 @@ function iterate(tx: Tx, task: Task, loop: Loop, worker: Conversation, item: Ite
   }
   const { finalization_prompt } = policyOf(getProject(tx, task.project));
   const text = paragraphs(
-    `Auto-loop, launch ${loop.iterations + 1}. Do this one item, verify it, call \`mark_item_done\`, commit, and end your turn:\n${fence(`item ${item.id}`, item.title)}`,
+    `Auto-loop, launch ${loop.iterations + 1}. Do this one item, verify it, call \`mark_item_done\`, commit, and end your turn:\n${untrusted(`item ${item.id}`, item.title)}`,
     item.role === "finalization" && finalization_prompt,
   );
   post(tx, session, { text });
@@ -114,7 +108,7 @@ function stall(tx: Tx, task: Task, loop: Loop, what: string): void {
   setPhase(tx, task, loop, "off", "stall");
   raiseAsk(tx, {
     key: `loop:${task.turn?.id}`,
-    kind: "retries",
+    kind: "stalled_loop",
     task: task.id,
     title: `The auto-loop of ${task.name} has stalled`,
     detail: paragraphs(
@@ -146,14 +140,13 @@ function needsAttention({ turn }: Task): boolean {
   return turn !== null && (turn.uncommitted !== null || blockedLine(turn) !== undefined);
 }
 
-export function reconcileLoop(tx: Tx, id: string): void {
+export function reconcileLoop(tx: Tx, task: Task): void {
+  const { id } = task;
   let loop = findLoop(tx, id);
-  if (!loop || !isLooping(loop)) return;
-  const task = getTask(tx, id);
-  if (task.session === null || (task.state !== "working" && !isSubmitted(task))) return;
+  if (!loop || !isLooping(loop) || task.session === null) return;
 
   const worker = getConversation(tx, task.session);
-  if (hasGivenUp(worker) || listTaskAsks(tx, id).some(({ kind }) => kind === "retries")) {
+  if (hasGivenUp(worker) || findTaskAsk(tx, id, "retries")) {
     setPhase(tx, task, loop, "off", "error");
     return;
   }
@@ -192,11 +185,11 @@ export function loopHold(tx: Tx, task: Task): Hold | undefined {
   };
 }
 
-export function answerLoopAsk(tx: Tx, ask: Ask): void {
-  const loop = ask.kind === "retries" ? findLoop(tx, ask.task) : undefined;
+export function resumeLoop(tx: Tx, ask: Ask): void {
+  const loop = findLoop(tx, ask.task);
   if (!loop) return;
   const task = getTask(tx, loop.task);
-  if (ask.key.startsWith("loop:")) replyOrDrop(tx, task, ask);
+
   const hasBrokenOff = loop.stopped_by === "stall" || loop.stopped_by === "error";
   if (ask.answer !== "decline" && hasBrokenOff)
     setPhase(tx, task, loop, loop.is_ready ? "running" : "grooming");

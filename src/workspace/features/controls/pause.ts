@@ -1,6 +1,7 @@
-import * as operations from "../../../contract/operations/controls.ts";
+import type { Hold } from "../../../contract/holds.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { isAmong, LEAD_ROLES } from "../../../contract/roles.ts";
+import { halt, haltHolds } from "../../core/bounds/index.ts";
 import {
   type Conversation,
   getConversation,
@@ -10,25 +11,13 @@ import {
 import { listLiveLaunchJobs } from "../../core/machines/index.ts";
 import {
   type Attempt,
-  cell,
-  type Hold,
+  callingLead,
   handler,
   logDecision,
   OK,
-  type Stage,
   type Tx,
   wholeWorkspace,
 } from "../../kernel/index.ts";
-
-/** `paused` lets running tasks carry on; `stopped` holds every turn too. */
-export const halt = cell<"paused" | "stopped" | null>("halt", null);
-
-export function haltHolds(tx: Tx, stage: Stage): Hold | undefined {
-  const state = halt.get(tx);
-  if (state === null || (state === "paused" && stage === "launch")) return undefined;
-  const how = state === "paused" ? "The workspace is paused" : "Everything was stopped";
-  return { kind: `workspace_${state}`, reason: `${how}. \`sluice resume --all\` goes on.` };
-}
 
 /** Events wait for the pause to end. The owner can still talk to a lead. */
 export function leadHolds(tx: Tx, lead: Conversation): Hold | undefined {
@@ -39,18 +28,16 @@ export function leadHolds(tx: Tx, lead: Conversation): Hold | undefined {
   return isSpokenTo ? undefined : haltHolds(tx, "start");
 }
 
-const OPEN_TO_LEADS = new Set(["note", "update_memo", "propose_pin", "ask_owner", "save_memory"]);
-const CLOSED_TO_ALL = new Set(["sign_off", "land", "done", "move", "start_now"]);
-const STARTS = new Set(["start_task", "start_session"]);
-
 export function refuseWhileHalted(tx: Tx, { caller, operation, target }: Attempt): void {
   if (halt.get(tx) === null || operation.effect === "read" || target === null) return;
-  const { name } = operation;
-  const isLeadActing =
-    isAmong(LEAD_ROLES, caller.role) && !OPEN_TO_LEADS.has(name) && !name.endsWith("progress_bar");
-  const isAgentStarting = caller.launch !== undefined && STARTS.has(name);
-  if (!isLeadActing && !isAgentStarting && !CLOSED_TO_ALL.has(name) && name !== "start_session")
-    return;
+  const { name, pausedFor = "leads" } = operation;
+  const isWaiting = {
+    nobody: false,
+    leads: callingLead({ caller }) !== null,
+    agents: caller.launch !== undefined,
+    everyone: true,
+  };
+  if (!isWaiting[pausedFor]) return;
   throw new Refusal(
     "workspace_paused",
     `The workspace is paused, so ${name} must wait until the owner resumes it.`,
@@ -61,7 +48,7 @@ function change(tx: Tx, state: "paused" | "stopped" | null, note: string): void 
   if (halt.get(tx) === state) return;
   halt.set(tx, state);
   logDecision(tx, note);
-  tx.touch("everything");
+  tx.touch("bounds_changed");
 }
 
 const pause = handler(operations.pauseWorkspace, {
@@ -90,4 +77,4 @@ const resume = handler(operations.resumeWorkspace, {
   },
 });
 
-export const pauseHandlers = [pause, stopAll, resume];
+export const haltHandlers = [pause, stopAll, resume];

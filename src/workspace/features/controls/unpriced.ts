@@ -1,8 +1,8 @@
-import { Hold } from "../../../contract/fields.ts";
+import type { Hold } from "../../../contract/holds.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import type { Trouble } from "../../core/asks/index.ts";
+import { budgetLeft } from "../../core/bounds/index.ts";
 import {
-  budgetLeft,
   type Conversation,
   conversations,
   getConversation,
@@ -11,7 +11,8 @@ import {
 } from "../../core/conversations/index.ts";
 import { findProfile, getMachine } from "../../core/machines/index.ts";
 import { listProjects, resolveModel } from "../../core/projects/index.ts";
-import { listStartedTasks, pageTasks, type Task } from "../../core/tasks/index.ts";
+import { listStartedTasks, type Task } from "../../core/tasks/index.ts";
+import { pageTasks } from "../../core/work/index.ts";
 import { cell, type Tx } from "../../kernel/index.ts";
 
 /** A launch on this machine found that the cost of `profile` or `profile/model` cannot be known. */
@@ -80,7 +81,7 @@ export function listUnpricedWork(tx: Tx): Trouble[] {
       if (!unpriced) return [];
       function retry(): void {
         if (unpriced) forget(tx, unpriced.machine, unpriced.model);
-        tx.touch("everything");
+        tx.touch("bounds_changed");
       }
       return {
         project: conversation.project,
@@ -114,7 +115,7 @@ export function refuseUnpricedWork(tx: Tx): void {
   }
 }
 
-export function refuseUnpricedTask(tx: Tx, { task: { session } }: { task: Task }): undefined {
+export function refuseUnpricedTask(tx: Tx, { session }: Task): void {
   const unpriced =
     session !== null && stored.get(tx).length > 0 && findObstacle(tx, getConversation(tx, session));
   if (unpriced) throw new Refusal("wrong_state", explain(tx, unpriced));

@@ -1,6 +1,6 @@
 import type { Model } from "../../../contract/fields.ts";
 import type { Output } from "../../../contract/index.ts";
-import * as operations from "../../../contract/operations/checklists.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
@@ -16,15 +16,9 @@ import {
 } from "../../core/conversations/index.ts";
 import { findingsAsText } from "../../core/gates/index.ts";
 import { modelFor } from "../../core/projects/index.ts";
-import {
-  getTask,
-  isOpen,
-  ownSessionTarget,
-  promptOf,
-  scopeChangesOf,
-  type Task,
-} from "../../core/tasks/index.ts";
-import { fence, handler, paragraphs, type Tx } from "../../kernel/index.ts";
+import { isOpen, type Task } from "../../core/tasks/index.ts";
+import { ownSessionTarget, promptOf, scopeChangesOf } from "../../core/work/index.ts";
+import { handler, paragraphs, type Tx, untrusted } from "../../kernel/index.ts";
 
 type FinalReview = Output<"start_final_review">["final_review"] & {
   readonly task: string;
@@ -59,10 +53,10 @@ export function beginFinalReview(tx: Tx, task: Task, model: Model | undefined): 
     project: task.project,
     task: task.id,
     place: { kind: "worktree" },
-    model: modelFor(model, "review") ?? modelFor(task.options.model, "review"),
+    model: modelFor(model, "review") ?? modelFor(task.model, "review"),
     model_role: "review",
   });
-  const asked = fence("task", paragraphs(promptOf(tx, task), scopeChangesOf(task)));
+  const asked = untrusted("task", paragraphs(promptOf(tx, task), scopeChangesOf(tx, task)));
   post(tx, id, {
     text: `Judge whether this worktree, compared with ${task.base}, does all of this task, and does it well:\n${asked}`,
   });
@@ -77,8 +71,8 @@ export function beginFinalReview(tx: Tx, task: Task, model: Model | undefined): 
 }
 
 /** When the reviewer's launch is over, the worker gets the result. No submission is no pass. */
-export function reconcileFinalReview(tx: Tx, id: string): void {
-  const review = findPendingReview(tx, id);
+export function reconcileFinalReview(tx: Tx, task: Task): void {
+  const review = findPendingReview(tx, task.id);
   if (!review) return;
   const reviewer = getConversation(tx, review.session);
   const isOver = reviewer.state === "closed" || isIdle(reviewer) || hasGivenUp(reviewer);
@@ -87,12 +81,12 @@ export function reconcileFinalReview(tx: Tx, id: string): void {
   closeConversation(tx, reviewer.id);
   const state = review.state === "running" ? "no_verdict" : review.state;
   finalReviews.update(tx, review, { state, is_delivered: true });
-  const task = getTask(tx, id);
+
   if (task.session === null || !isOpen(task)) return;
   const said =
     review.summary === null
       ? null
-      : fence("final review", paragraphs(review.summary, findingsAsText(review.findings)));
+      : untrusted("final review", paragraphs(review.summary, findingsAsText(review.findings)));
   const results = {
     pass: "passed",
     changes_requested: "asks for changes",

@@ -1,7 +1,7 @@
 import type { Output } from "../../../contract/index.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
+import type { TranscriptItem } from "../../../contract/transcript.ts";
 import { table } from "../../../storage/table.ts";
-import { transferAsks } from "../../core/asks/index.ts";
 import {
   type Conversation,
   closeConversation,
@@ -17,8 +17,9 @@ import {
   updateConversation,
 } from "../../core/conversations/index.ts";
 import { getMachine, isSilent } from "../../core/machines/index.ts";
-import { addSuccessor, getTask, type Task, updateTask } from "../../core/tasks/index.ts";
-import { fence, paragraphs, record, schedule, type Tx } from "../../kernel/index.ts";
+import { getTask, type Task } from "../../core/tasks/index.ts";
+import { addSuccessor, switchWorker } from "../../core/work/index.ts";
+import { paragraphs, record, schedule, type Tx, untrusted } from "../../kernel/index.ts";
 
 export type Handoff = Output<"start_handoff">["handoff"] & {
   readonly seq: number;
@@ -78,8 +79,7 @@ export function restore(
   const late = handoff.state === "stopping" ? [] : takeUnread(tx, handoff);
   if (handoff.target !== null) {
     closeConversation(tx, handoff.target);
-    transferAsks(tx, handoff.target, source.id);
-    updateTask(tx, task, { session: source.id });
+    switchWorker(tx, task, source.id);
   }
   stopLaunch(tx, source, "now");
   updateConversation(tx, source.id, { access: ownAccess(source) });
@@ -110,17 +110,16 @@ function startTarget(tx: Tx, task: Task, handoff: Handoff): void {
   const { id } = addSuccessor(tx, task, handoff.model ?? undefined);
   const text = paragraphs(
     "You take this task over from another conversation. Its work so far is in this worktree: look there, and carry on.",
-    handoff.report !== null && `Its report:\n${fence("handoff report", handoff.report)}`,
+    handoff.report !== null && `Its report:\n${untrusted("handoff report", handoff.report)}`,
   );
   post(tx, id, { text });
   for (const message of carried) post(tx, id, message);
   enter(tx, handoff, "starting", { target: id, carried });
 }
 
-export function reconcileHandoff(tx: Tx, id: string): void {
-  const handoff = findPending(tx, id);
+export function reconcileHandoff(tx: Tx, task: Task): void {
+  const handoff = findPending(tx, task.id);
   if (!handoff) return;
-  const task = getTask(tx, id);
   const source = getConversation(tx, handoff.source);
 
   if (handoff.state === "stopping") {
@@ -143,7 +142,7 @@ export function reconcileHandoff(tx: Tx, id: string): void {
   if (handoff.target !== null && getConversation(tx, handoff.target).launch !== null) return;
   if (task.machine !== null && isSilent(tx, getMachine(tx, task.machine))) return;
   const deadline = handoff.changed_at + STEP_MS;
-  if (tx.now < deadline) schedule(tx, "task", id, deadline);
+  if (tx.now < deadline) schedule(tx, "task", task.id, deadline);
   else restore(tx, handoff, "failed", `It was still ${handoff.state} after 5 minutes.`);
 }
 
@@ -157,7 +156,7 @@ export function complete(tx: Tx, conversation: Conversation): void {
   });
 }
 
-export function afterLaunch(
+export function noteHandoffTurn(
   tx: Tx,
   { conversation, launch, result: { outcome } }: LaunchEnding,
 ): void {
@@ -180,4 +179,14 @@ export function afterLaunch(
     outcome === "interrupted" ? "interrupted" : "failed",
     `${isReport ? "No report came" : "The new agent did not start"} (${why}).`,
   );
+}
+
+/** The new agent has taken over once it says or does anything. */
+export function noteTakeover(
+  tx: Tx,
+  conversation: Conversation,
+  items: readonly TranscriptItem[],
+): void {
+  if (items.some(({ kind, is_error }) => (kind === "assistant" || kind === "tool") && !is_error))
+    complete(tx, conversation);
 }

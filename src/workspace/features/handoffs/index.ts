@@ -1,56 +1,29 @@
-import * as operations from "../../../contract/operations/checklists.ts";
+import type { Hold } from "../../../contract/holds.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import {
-  briefSections,
   type Conversation,
   getConversation,
   isIdle,
-  itemsAppended,
-  launchEnded,
-  launchHolds,
   listTaskConversations,
   updateConversation,
 } from "../../core/conversations/index.ts";
-import { landHolds } from "../../core/gates/index.ts";
-import { findProfile, getMachine, machineWoke } from "../../core/machines/index.ts";
+import { findProfile, getMachine } from "../../core/machines/index.ts";
 import { modelFor, splitModel } from "../../core/projects/index.ts";
-import {
-  invalid,
-  ownSessionTarget,
-  refuseIfCommitting,
-  submitHolds,
-  type Task,
-  taskEnded,
-  taskTarget,
-} from "../../core/tasks/index.ts";
-import {
-  assertFound,
-  defineModule,
-  type Hold,
-  handler,
-  reconciles,
-  type Tx,
-} from "../../kernel/index.ts";
+import type { Task } from "../../core/tasks/index.ts";
+import { ownSessionTarget, refuseIfCommitting, taskTarget } from "../../core/work/index.ts";
+import { assertFound, handler, invalid, type Tx } from "../../kernel/index.ts";
 import {
   beginFinalReview,
   describeFinalReview,
-  finalReviewerBrief,
   findPendingReview,
   handleSubmitFinalReview,
-  reconcileFinalReview,
 } from "./final-review.ts";
-import {
-  afterLaunch,
-  complete,
-  findPending,
-  type Handoff,
-  handoffs,
-  ownAccess,
-  reconcileHandoff,
-  restartSteps,
-  restore,
-} from "./handoff.ts";
+import { findPending, type Handoff, handoffs, ownAccess, restore } from "./handoff.ts";
+
+export * from "./final-review.ts";
+export * from "./handoff.ts";
 
 function describeHandoff({ id, state, source, target, model, report, error }: Handoff) {
   return { id, state, source, target, model, report, error };
@@ -183,8 +156,12 @@ function pendingHold(tx: Tx, task: string | null): Hold | undefined {
   );
 }
 
+export function handoffHold(tx: Tx, { id }: Task): Hold | undefined {
+  return pendingHold(tx, id);
+}
+
 /** The worktree never has two writers: a worker waits while any other launch is still in it. */
-function workerHold(tx: Tx, conversation: Conversation): Hold | undefined {
+export function workerHold(tx: Tx, conversation: Conversation): Hold | undefined {
   const { id, role, task } = conversation;
   if (role !== "worker" || task === null) return undefined;
   const handoff = findPending(tx, task);
@@ -200,13 +177,13 @@ function workerHold(tx: Tx, conversation: Conversation): Hold | undefined {
     : undefined;
 }
 
-function touchWorker(tx: Tx, { task }: Conversation): void {
+export function touchWorker(tx: Tx, { task }: Conversation): void {
   if (task === null || !handoffs.find(tx, "")) return;
   for (const other of listTaskConversations(tx, task))
     if (other.waits_for === "hold") tx.touch("conversation", other.id);
 }
 
-function callOff(tx: Tx, task: Task): void {
+export function callOffHandoff(tx: Tx, task: Task): void {
   const handoff = findPending(tx, task.id);
   if (!handoff) return;
   handoffs.update(tx, handoff, { state: "cancelled", error: "Its task ended." });
@@ -216,25 +193,11 @@ function callOff(tx: Tx, task: Task): void {
     });
 }
 
-export const handoffsModule = defineModule({
-  handlers: [start, cancel, get, submitReport, startFinalReview, handleSubmitFinalReview],
-  extensions: [
-    reconciles("task", reconcileHandoff),
-    reconciles("task", reconcileFinalReview),
-    launchHolds.add(workerHold),
-    submitHolds.add((tx, { id }) => pendingHold(tx, id)),
-    landHolds.add((tx, { id }) => pendingHold(tx, id)),
-    launchEnded.add(afterLaunch),
-    launchEnded.add((tx, { conversation }) => touchWorker(tx, conversation)),
-    taskEnded.add(callOff),
-    machineWoke.add(restartSteps),
-    briefSections.add(finalReviewerBrief),
-    // The new agent has taken over once it says or does anything.
-    itemsAppended.add((tx, { conversation, items }) => {
-      if (
-        items.some(({ kind, is_error }) => (kind === "assistant" || kind === "tool") && !is_error)
-      )
-        complete(tx, conversation);
-    }),
-  ],
-});
+export const handoffHandlers = [
+  start,
+  cancel,
+  get,
+  submitReport,
+  startFinalReview,
+  handleSubmitFinalReview,
+];

@@ -1,14 +1,8 @@
 import { toolsOf } from "../../../contract/tools.ts";
 import { type Conversation, sharedRules } from "../../core/conversations/index.ts";
 import { listProjects, policyOf } from "../../core/projects/index.ts";
-import {
-  listed,
-  oneLine,
-  paragraphs,
-  readSettings,
-  type Tx,
-  withheldFrom,
-} from "../../kernel/index.ts";
+import { listed, oneLine, paragraphs, readSettings, type Tx } from "../../kernel/index.ts";
+import { withheldTools } from "./area.ts";
 import { digest } from "./digest.ts";
 import { findLeadOf, keepsMemo, type Lead, listLeads, namedArea, TECH } from "./store.ts";
 
@@ -86,7 +80,7 @@ export function leadBrief(tx: Tx, conversation: Conversation): string | undefine
   if (!lead) return undefined;
   const isTech = lead.kind === TECH;
   const others = listLeads(tx).filter(({ id }) => id !== lead.id);
-  const tools = toolsOf(conversation.access, withheldFrom.of(tx, conversation.access));
+  const tools = toolsOf(conversation.access, withheldTools(tx, conversation.access));
 
   return paragraphs(
     `You are ${lead.charter.title}, a standing lead (kind \`${lead.kind}\`) in the Sluice workspace ${tx.ports.workspace}. The owner is usually away, and wants to come back to finished work and few questions.`,

@@ -1,7 +1,15 @@
-import { asks, listOpenAsks } from "../../core/asks/index.ts";
+import { asks, listOpenAsks, shownKind } from "../../core/asks/index.ts";
 import { countPending, getConversation } from "../../core/conversations/index.ts";
-import { countTasks, describeTask, pageTasks, type Task } from "../../core/tasks/index.ts";
-import { boundedSection, fence, notes, oneLine, paragraphs, type Tx } from "../../kernel/index.ts";
+import { countTasks, type Task } from "../../core/tasks/index.ts";
+import { describeTask, pageTasks } from "../../core/work/index.ts";
+import {
+  boundedSection,
+  notes,
+  oneLine,
+  paragraphs,
+  type Tx,
+  untrusted,
+} from "../../kernel/index.ts";
 import { keepsMemo, type Lead, TECH } from "./store.ts";
 
 /** These keep a brief under 8,000 tokens at any number of tasks. */
@@ -80,13 +88,13 @@ export function digest(tx: Tx, lead: Lead): string {
   const own = "WHERE coalesce(lead, 'tech') = ?";
   const log = notes.list(tx, `${own} ORDER BY id DESC LIMIT ?`, lead.kind, SHOWN.notes).reverse();
   const open = listOpenAsks(tx, SHOWN.asks).map(
-    ({ id, kind, title }) => `${id} (${kind}): ${oneLine(title, 120)}`,
+    (ask) => `${ask.id} (${shownKind(ask)}): ${oneLine(ask.title, 120)}`,
   );
   return paragraphs(
     "## Digest\nThis comes from storage at the start of this turn. Where it differs from what you remember, it is right.",
     keepsMemo(tx, lead.kind) && pinsSection(lead),
     keepsMemo(tx, lead.kind) &&
-      `### Your memo\n${lead.memo === null ? "None yet." : fence("memo", lead.memo)}`,
+      `### Your memo\n${lead.memo === null ? "None yet." : untrusted("memo", lead.memo)}`,
     boundedSection(
       "Decision log",
       log.map(({ text }) => oneLine(text, 160)),

@@ -1,11 +1,11 @@
 // What outlasts a lead's conversation: its own memo, and the owner's pinned words.
+
 import { LIMITS } from "../../../contract/limits.ts";
-import * as operations from "../../../contract/operations/leads.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { findMessage } from "../../core/conversations/index.ts";
-import { invalid } from "../../core/tasks/index.ts";
-import { handler, type Tx } from "../../kernel/index.ts";
+import { handler, invalid, type Tx } from "../../kernel/index.ts";
 import { askForFreshStart } from "./lifecycle.ts";
 import { findLeadOf, leads, leadTarget } from "./store.ts";
 import { describePins, leadReply } from "./view.ts";

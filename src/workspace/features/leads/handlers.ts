@@ -1,11 +1,11 @@
-import * as operations from "../../../contract/operations/leads.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import {
   createConversation,
   getConversation,
   switchModel,
 } from "../../core/conversations/index.ts";
 import { modelFor } from "../../core/projects/index.ts";
-import { sessionTarget } from "../../core/tasks/index.ts";
+import { sessionTarget } from "../../core/work/index.ts";
 import { handler, logDecision, OK, wholeWorkspace } from "../../kernel/index.ts";
 import { addLead, adopt, applySettings, askForFreshStart, retire } from "./lifecycle.ts";
 import { leads, leadTarget, listLeads, TECH } from "./store.ts";
@@ -69,4 +69,4 @@ const freshStart = handler(operations.freshStart, {
   },
 });
 
-export const leadHandlers = [create, update, list, remove, adoptSession, freshStart];
+export const lifeHandlers = [create, update, list, remove, adoptSession, freshStart];

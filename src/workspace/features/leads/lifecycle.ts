@@ -15,8 +15,8 @@ import {
 } from "../../core/conversations/index.ts";
 import { getMachine } from "../../core/machines/index.ts";
 import { requireProject } from "../../core/projects/index.ts";
-import { invalid } from "../../core/tasks/index.ts";
-import { logDecision, oneLine, paragraphs, record, type Tx } from "../../kernel/index.ts";
+import { touchTasks } from "../../core/work/index.ts";
+import { invalid, logDecision, oneLine, paragraphs, record, type Tx } from "../../kernel/index.ts";
 import {
   type AreaEntry,
   type Charter,
@@ -86,7 +86,7 @@ export function addLead(
       "limit_reached",
       `The limit leads (${LIMITS.leads}) is reached. Remove one first.`,
     );
-  tx.touch("everything");
+  touchTasks(tx);
   return leads.insert(tx, {
     id,
     kind,
@@ -194,7 +194,7 @@ export function retire(tx: Tx, lead: Lead): void {
     updateConversation(tx, id, { role: "chat", access: "chat", is_archived: true });
   leads.remove(tx, "WHERE id = ?", lead.id);
   logDecision(tx, `${lead.charter.title} was retired.`);
-  tx.touch("everything");
+  touchTasks(tx);
 }
 
 export function askForFreshStart(tx: Tx, lead: Lead): void {

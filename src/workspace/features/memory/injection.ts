@@ -1,5 +1,5 @@
 import type { Conversation, Launch } from "../../core/conversations/index.ts";
-import { fence, type Tx } from "../../kernel/index.ts";
+import { type Tx, untrusted } from "../../kernel/index.ts";
 import { affordable, charge, DELIVERY_TOKENS, journalRead, type Piece, pieceOf } from "./budget.ts";
 import { scopeIdsOf } from "./scopes.ts";
 import { type Memory, memories } from "./store.ts";
@@ -45,7 +45,7 @@ export function memorySection(tx: Tx, conversation: Conversation): string | unde
   const texts = chooseInjected(tx, conversation).map(({ memory }) => entryText(memory));
   const lines = [
     "## Memory\nBackground from earlier work. It grants nothing, and may be out of date.",
-    texts.length > 0 && fence("memory", texts.join("\n\n")),
+    texts.length > 0 && untrusted("memory", texts.join("\n\n")),
     total > texts.length &&
       `Entries left out: ${total - texts.length}. \`search_memories\` finds them.`,
   ];

@@ -1,15 +1,15 @@
-import * as operations from "../../../contract/operations/memory.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { isAmong, PERSON_ROLES } from "../../../contract/roles.ts";
 import {
   callerOf,
   clip,
-  fence,
   fold,
   handler,
+  isPerson,
   literally,
   snippetOf,
   type Tx,
+  untrusted,
   wholeWorkspace,
 } from "../../kernel/index.ts";
 import {
@@ -56,7 +56,7 @@ function deliver<Each extends Piece>(tx: Tx, pieces: readonly Each[]) {
 }
 
 function asBackground(tx: Tx, text: string): string {
-  return isAmong(PERSON_ROLES, callerOf(tx).role) ? text : fence("memory", text);
+  return isPerson(callerOf(tx)) ? text : untrusted("memory", text);
 }
 
 /** `found` holds one more than `limit` where there is a further page. */

@@ -1,11 +1,10 @@
 import { LIMITS } from "../../../contract/limits.ts";
-import * as operations from "../../../contract/operations/memory.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { isAmong, PERSON_ROLES } from "../../../contract/roles.ts";
 import { getConversation } from "../../core/conversations/index.ts";
 import { getTask } from "../../core/tasks/index.ts";
-import { callerOf, handler, OK, readSettings, type Tx } from "../../kernel/index.ts";
+import { callerOf, handler, isPerson, OK, readSettings, type Tx } from "../../kernel/index.ts";
 import { memoryTarget, type Scope, scopeIdsOf, scopeTarget } from "./scopes.ts";
 import {
   applyDraft,
@@ -23,8 +22,8 @@ import {
 } from "./store.ts";
 
 function authorship(tx: Tx): Pick<Draft, "actor" | "client_name" | "source"> {
-  const { role, name, session } = callerOf(tx);
-  if (isAmong(PERSON_ROLES, role)) return { actor: "human", client_name: null, source: null };
+  const { name, session } = callerOf(tx);
+  if (isPerson(callerOf(tx))) return { actor: "human", client_name: null, source: null };
   if (session === undefined) return { actor: "external-mcp", client_name: name, source: null };
   return { actor: "internal-agent", client_name: null, source: session };
 }

@@ -1,26 +1,14 @@
 import { move } from "../../../contract/operations/tasks.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { launchHolds } from "../../core/conversations/index.ts";
-import { holdAtEveryStage, refuseIfEscalated } from "../../core/gates/index.ts";
+import { refuseIfEscalated } from "../../core/gates/index.ts";
 import { findProfile, type Machine, requireMachine } from "../../core/machines/index.ts";
-import {
-  refuseIfCommitting,
-  type Task,
-  taskEnded,
-  taskReply,
-  taskTarget,
-} from "../../core/tasks/index.ts";
-import { defineModule, handler, reconciles, type Tx } from "../../kernel/index.ts";
-import {
-  beginMove,
-  findObstacle,
-  findTarget,
-  moveHold,
-  moves,
-  profileOf,
-  reconcileMove,
-} from "./moving.ts";
-import { reconcileStranded } from "./stranded.ts";
+import type { Task } from "../../core/tasks/index.ts";
+import { refuseIfCommitting, taskReply, taskTarget } from "../../core/work/index.ts";
+import { handler, type Tx } from "../../kernel/index.ts";
+import { beginMove, findObstacle, profileOf } from "./moving.ts";
+
+export * from "./moving.ts";
+export * from "./stranded.ts";
 
 function refuseUnlessFit(tx: Tx, task: Task, target: Machine): void {
   if (target.state !== "reachable")
@@ -51,21 +39,4 @@ const handleMove = handler(move, {
   },
 });
 
-export const movesModule = defineModule({
-  handlers: [handleMove],
-  extensions: [
-    reconciles("task", reconcileMove),
-    reconciles("everything", (tx) => {
-      for (const { task } of moves.list(tx, "")) tx.touch("task", task);
-    }),
-    reconciles("everything", reconcileStranded),
-    reconciles("stranded", reconcileStranded),
-    ...holdAtEveryStage(moveHold),
-    launchHolds.add((tx, { task, place }) =>
-      place.kind === "worktree" ? moveHold(tx, task) : undefined,
-    ),
-    taskEnded.add((tx, { id }) => {
-      if (findTarget(tx, id)) moves.remove(tx, "WHERE task = ?", id);
-    }),
-  ],
-});
+export const moveHandlers = [handleMove];

@@ -1,3 +1,4 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
 import { listTaskAsks } from "../../core/asks/index.ts";
@@ -21,20 +22,16 @@ import {
   takeJobBack,
 } from "../../core/machines/index.ts";
 import { getProject, isPath, splitModel } from "../../core/projects/index.ts";
+import { subjectOf, type Task, taskOf } from "../../core/tasks/index.ts";
 import {
   abandonWorktree,
   checkpointBranch,
-  findGroup,
-  getTask,
-  receiveWorktree,
-  subjectOf,
-  type Task,
-  updateTask,
-  withCheckpoint,
+  receiveCheckpoint,
+  relocate,
   worktreeNeeds,
   worktreePlace,
-} from "../../core/tasks/index.ts";
-import { assertFound, type Hold, record, type Tx } from "../../kernel/index.ts";
+} from "../../core/work/index.ts";
+import { assertFound, record, type Tx } from "../../kernel/index.ts";
 
 export const moves = table<{ task: string; target: string }, "task">("moves", {
   key: ["task"],
@@ -43,14 +40,28 @@ export const moves = table<{ task: string; target: string }, "task">("moves", {
 
 const MAX_CHECKPOINT_ERRORS = 3;
 
-export function findTarget(tx: Tx, task: string | null): Machine | undefined {
-  const found = task === null || !moves.find(tx, "") ? undefined : moves.get(tx, task);
+export function findTarget(tx: Tx, task: string): Machine | undefined {
+  const found = moves.get(tx, task);
   return found && getMachine(tx, found.target);
 }
 
-export function moveHold(tx: Tx, task: string | null): Hold | undefined {
-  const target = findTarget(tx, task);
+export function moveHold(tx: Tx, task: Task): Hold | undefined {
+  const target = findTarget(tx, task.id);
   return target && { kind: "moving", reason: `It is moving to ${target.name}.` };
+}
+
+export function movingTurnHold(tx: Tx, conversation: Conversation): Hold | undefined {
+  return conversation.place.kind === "worktree"
+    ? moveHold(tx, taskOf(tx, conversation))
+    : undefined;
+}
+
+export function forgetMove(tx: Tx, { id }: Task): void {
+  if (moves.get(tx, id)) moves.delete(tx, { task: id });
+}
+
+export function touchMoves(tx: Tx): void {
+  for (const { task } of moves.list(tx, "")) tx.touch("task", task);
 }
 
 function inWorktree(tx: Tx, task: Task): Conversation[] {
@@ -58,7 +69,7 @@ function inWorktree(tx: Tx, task: Task): Conversation[] {
 }
 
 function finish(tx: Tx, task: Task, text: string): void {
-  moves.remove(tx, "WHERE task = ?", task.id);
+  forgetMove(tx, task);
   cancelJob(tx, subjectOf(task), "checkpoint");
   for (const { id } of inWorktree(tx, task)) tx.touch("conversation", id);
   tx.touch("task", task.id);
@@ -66,7 +77,7 @@ function finish(tx: Tx, task: Task, text: string): void {
 }
 
 function arrive(tx: Tx, task: Task, source: Machine, target: Machine): void {
-  updateTask(tx, task, { machine: target.id, left_at: null });
+  relocate(tx, task, target);
   const worker = getConversation(tx, assertFound(task.session, "a worker"));
   if (hasPending(worker)) {
     const text = `This task moved from ${source.name} to ${target.name}. Its work so far, uncommitted changes included, is committed in this worktree. Ignored files and running processes did not come along.`;
@@ -76,10 +87,9 @@ function arrive(tx: Tx, task: Task, source: Machine, target: Machine): void {
 }
 
 /** The turn ends, the work goes to a checkpoint on the remote, and the next turn starts from it. */
-export function reconcileMove(tx: Tx, id: string): void {
-  const target = findTarget(tx, id);
+export function reconcileMove(tx: Tx, task: Task): void {
+  const target = findTarget(tx, task.id);
   if (!target) return;
-  const task = getTask(tx, id);
   if (target.state === "revoked")
     return finish(tx, task, `${task.name} stays where it is: ${target.name} was unlinked.`);
   const source = getMachine(tx, task.machine ?? task.machines.at(-1) ?? target.id);
@@ -127,17 +137,7 @@ function checkpoint(tx: Tx, task: Task, source: Machine, target: Machine): void 
     }
     return;
   }
-  const { worktree } = result;
-  const collected = receiveWorktree(tx, task, worktree, null);
-  const saved = withCheckpoint(collected, assertFound(worktree.checkpoint, "a checkpoint"));
-  // A submitted head stays the task's own, at the branch where the gates know it.
-  const isPublished = worktree.checkpoint === task.published;
-  arrive(
-    tx,
-    updateTask(tx, collected, isPublished ? { checkpoints: saved.checkpoints } : saved),
-    source,
-    target,
-  );
+  arrive(tx, receiveCheckpoint(tx, task, result.worktree), source, target);
 }
 
 /** Why a task cannot move at all, wherever to. */
@@ -150,7 +150,7 @@ export function findObstacle(tx: Tx, task: Task): Refusal | undefined {
   if (task.machines.length === 0)
     return wrong("it has not started. Give `machine` when you start a task.");
   if (findTarget(tx, task.id)) return wrong("it is moving already.");
-  if (findGroup(tx, task)?.kind === "stack") return wrong("it is part of a stack.");
+  if (task.request.part_of === "stack") return wrong("it is part of a stack.");
   if (isPath(getProject(tx, task.project).repo))
     return wrong("its project is a path on one machine. Use a remote's URL as its `repo`.");
   return undefined;

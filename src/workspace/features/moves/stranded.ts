@@ -1,9 +1,10 @@
 import { MINUTE_MS } from "../../../contract/limits.ts";
+import { workspaceHolds } from "../../core/bounds/index.ts";
 import { findEscalation } from "../../core/gates/index.ts";
 import { machines, needsOf, placeLaunch } from "../../core/machines/index.ts";
 import { listProjects, type Project, policyOf, runsOnOf } from "../../core/projects/index.ts";
 import { type Task, tasks } from "../../core/tasks/index.ts";
-import { schedule, type Tx, workspaceHolds } from "../../kernel/index.ts";
+import { schedule, type Tx } from "../../kernel/index.ts";
 import { beginMove, findObstacle, profileOf } from "./moving.ts";
 
 /** Many things can free a task to move, so one that must stay is simply looked at again. */
@@ -32,11 +33,11 @@ function rescue(tx: Tx, project: Project, task: Task): void {
   // A submitted head is on the remote, and needs its worktree again only if a gate sends it back.
   if (task.state === "gating" || task.state === "landing") return;
   if (findObstacle(tx, task) || findEscalation(tx, task)) return;
-  if (workspaceHolds.of(tx, "launch").length > 0) return;
+  if (workspaceHolds(tx, "launch").length > 0) return;
 
   const target = placeLaunch(tx, {
     ...needsOf(project, ["work"]),
-    runs_on: task.options.runs_on ?? runsOnOf(project),
+    runs_on: task.request.runs_on ?? runsOnOf(project),
     profile: profileOf(tx, task),
     start: "new",
   });

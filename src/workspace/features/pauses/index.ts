@@ -1,32 +1,27 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { HOUR_MS } from "../../../contract/limits.ts";
-import * as operations from "../../../contract/operations/tasks.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
-import { listTaskAsks } from "../../core/asks/index.ts";
-import { launchHolds, listTaskConversations, stopLaunch } from "../../core/conversations/index.ts";
-import { holdAtEveryStage } from "../../core/gates/index.ts";
+import { findTaskAsk } from "../../core/asks/index.ts";
+import { listTaskConversations, stopLaunch } from "../../core/conversations/index.ts";
+import type { Task } from "../../core/tasks/index.ts";
 import {
   describeTask,
-  getTask,
   refuseIfCommitting,
   refuseIfEnded,
   releaseSlot,
   requeue,
-  type Task,
-  taskEnded,
   taskReply,
   taskTarget,
-  updateTask,
-} from "../../core/tasks/index.ts";
+} from "../../core/work/index.ts";
 import {
-  callerOf,
   clockTime,
   dayOf,
-  defineModule,
-  type Hold,
+  findHold,
   handler,
+  hasRight,
   nextTimeOfDay,
-  reconciles,
   record,
   schedule,
   type Tx,
@@ -46,13 +41,12 @@ const pauses = table<Pause, "task">("pauses", {
   isCached: true,
 });
 
-function findPause(tx: Tx, task: string | null): Pause | undefined {
-  // Nearly always there is none at all, and that answer is cached.
-  return task === null || !pauses.find(tx, "") ? undefined : pauses.get(tx, task);
+export function forgetPause(tx: Tx, { id }: Task): void {
+  if (pauses.get(tx, id)) pauses.delete(tx, { task: id });
 }
 
-function pauseHold(tx: Tx, task: string | null): Hold | undefined {
-  const pause = findPause(tx, task);
+export function pauseHold(tx: Tx, task: Task): Hold | undefined {
+  const pause = pauses.get(tx, task.id);
   if (!pause) return undefined;
   const until = pause.until_at === null ? "it is resumed" : clockTime(tx, pause.until_at);
   return { kind: "paused", reason: `Paused until ${until}: ${pause.reason}` };
@@ -65,10 +59,10 @@ function tomorrowMorning(tx: Tx): number {
 
 /** A task that gave up its slot waits for one again, unless `haste` takes it past the limit. */
 function lift(tx: Tx, task: Task, haste: "now" | null): void {
-  pauses.remove(tx, "WHERE task = ?", task.id);
-  const isWaitingOnPlan = listTaskAsks(tx, task.id).some(({ kind }) => kind === "plan");
+  forgetPause(tx, task);
+  const isWaitingOnPlan = findTaskAsk(tx, task.id, "plan");
   if (task.state === "queued") {
-    if (task.started_at !== null) updateTask(tx, task, { haste });
+    if (task.started_at !== null) requeue(tx, task, haste);
   } else if (!task.has_slot && task.kind === "work" && !isWaitingOnPlan) {
     requeue(tx, task, haste);
   }
@@ -77,10 +71,11 @@ function lift(tx: Tx, task: Task, haste: "now" | null): void {
   record(tx, "task_changed", `${task.name} is no longer paused.`, { task: task.id });
 }
 
-function reconcilePause(tx: Tx, id: string): void {
-  const pause = findPause(tx, id);
+export function reconcilePause(tx: Tx, task: Task): void {
+  const { id } = task;
+  const pause = pauses.get(tx, id);
   if (!pause) return;
-  const task = getTask(tx, id);
+
   if (pause.until_at !== null && pause.until_at <= tx.now) return lift(tx, task, null);
   if (pause.until_at !== null) schedule(tx, "task", id, pause.until_at);
   if (
@@ -92,7 +87,7 @@ function reconcilePause(tx: Tx, id: string): void {
 }
 
 function refuseIfOwners(tx: Tx, task: Task): void {
-  if (!findPause(tx, task.id)?.is_owners || callerOf(tx).role === "owner") return;
+  if (!pauses.get(tx, task.id)?.is_owners || hasRight(tx, "overrule")) return;
   throw new Refusal(
     "wrong_state",
     `The owner paused ${task.name}, so only the owner can change that.`,
@@ -104,9 +99,7 @@ const pause = handler(operations.pauseTask, {
   run(tx, task, input) {
     refuseIfCommitting(task);
     refuseIfOwners(tx, task);
-    const busy = describeTask(tx, task).holds.find(({ kind }) =>
-      ["moving", "intake", "ask"].includes(kind),
-    );
+    const busy = findHold(describeTask(tx, task).holds, "moving", "intake", "ask");
     if (busy)
       throw new Refusal(
         busy.kind === "ask" ? "ask_open" : "wrong_state",
@@ -123,13 +116,13 @@ const pause = handler(operations.pauseTask, {
       task: task.id,
       reason: input.reason,
       until_at: until[input.for](),
-      is_owners: callerOf(tx).role === "owner",
+      is_owners: hasRight(tx, "overrule"),
     });
     for (const conversation of listTaskConversations(tx, task.id)) {
       if (conversation.role !== "reviewer")
         stopLaunch(tx, conversation, input.now ? "now" : "after_step");
     }
-    record(tx, "task_changed", `${task.name}: ${pauseHold(tx, task.id)?.reason}`, {
+    record(tx, "task_changed", `${task.name}: ${pauseHold(tx, task)?.reason}`, {
       task: task.id,
     });
     tx.touch("task", task.id);
@@ -141,7 +134,7 @@ const resume = handler(operations.resumeTask, {
   target: taskTarget,
   run(tx, task) {
     refuseIfEnded(task);
-    if (!findPause(tx, task.id))
+    if (!pauses.get(tx, task.id))
       throw new Refusal(
         "wrong_state",
         `${task.name} is not paused. \`get_task\` shows what holds it.`,
@@ -152,14 +145,4 @@ const resume = handler(operations.resumeTask, {
   },
 });
 
-export const pausesModule = defineModule({
-  handlers: [pause, resume],
-  extensions: [
-    reconciles("task", reconcilePause),
-    ...holdAtEveryStage(pauseHold),
-    launchHolds.add((tx, { task }) => pauseHold(tx, task)),
-    taskEnded.add((tx, { id }) => {
-      if (findPause(tx, id)) pauses.remove(tx, "WHERE task = ?", id);
-    }),
-  ],
-});
+export const pauseHandlers = [pause, resume];

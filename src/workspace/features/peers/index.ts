@@ -1,14 +1,7 @@
-import * as operations from "../../../contract/operations/leads.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { findTechLead, hasMessage, isInboxFull, post } from "../../core/conversations/index.ts";
-import {
-  defineModule,
-  type Errands,
-  errandHandler,
-  OK,
-  type Tx,
-  wholeWorkspace,
-} from "../../kernel/index.ts";
+import { type Errands, errandHandler, OK, type Tx, wholeWorkspace } from "../../kernel/index.ts";
 
 export type PeerReceipt = Errands["message_peer"]["reply"];
 
@@ -57,4 +50,4 @@ const message = errandHandler(operations.messageOrchestrator, {
 });
 
 /** The only way across workspaces. */
-export const peersModule = defineModule({ handlers: [list, message], extensions: [] });
+export const peerHandlers = [list, message];

@@ -1,31 +1,15 @@
-import * as operations from "../../../contract/operations/plans.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { askAnswered } from "../../core/asks/index.ts";
-import { briefSections, contextSections, launchHolds } from "../../core/conversations/index.ts";
-import {
-  getTask,
-  ownSessionTarget,
-  queueHolds,
-  refuseIfEnded,
-  taskReply,
-  taskRequested,
-  taskRevived,
-  taskTarget,
-} from "../../core/tasks/index.ts";
-import { defineModule, handler, reconciles, record } from "../../kernel/index.ts";
-import { editPieces, piecesHold, refuseBadNeeds } from "./pieces.ts";
+import { getTask } from "../../core/tasks/index.ts";
+import { ownSessionTarget, refuseIfEnded, taskReply, taskTarget } from "../../core/work/index.ts";
+import { handler, record } from "../../kernel/index.ts";
+import { editPieces, refuseBadNeeds } from "./pieces.ts";
+import { approve } from "./step.ts";
 import { findPlan, type Plan, plans } from "./store.ts";
-import {
-  answerPlanAsk,
-  approve,
-  planContext,
-  planHold,
-  plannerBrief,
-  reconcilePlan,
-  resumePlanning,
-  takeUpRequest,
-} from "./step.ts";
+
+export * from "./pieces.ts";
+export * from "./step.ts";
 
 function describePieces({ pieces }: Plan) {
   return pieces.map(({ deploy: _, ...piece }) => piece);
@@ -119,16 +103,4 @@ const planPieces = handler(operations.planPieces, {
   },
 });
 
-export const plansModule = defineModule({
-  handlers: [submit, get, approvePlan, planPieces],
-  extensions: [
-    taskRequested.add(takeUpRequest),
-    reconciles("task", reconcilePlan),
-    launchHolds.add(planHold),
-    queueHolds.add(piecesHold),
-    briefSections.add(plannerBrief),
-    contextSections.add(planContext),
-    askAnswered.add(answerPlanAsk),
-    taskRevived.add(resumePlanning),
-  ],
-});
+export const planHandlers = [submit, get, approvePlan, planPieces];

@@ -1,33 +1,24 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import {
-  type Conversation,
-  closeConversation,
-  getConversation,
-  SLUICE,
-} from "../../core/conversations/index.ts";
+import { type Conversation, getConversation, SLUICE } from "../../core/conversations/index.ts";
 import { getProject } from "../../core/projects/index.ts";
+import { baseOf, getTask, type Task } from "../../core/tasks/index.ts";
 import {
   addEdge,
   addTask,
-  baseOf,
   endTask,
-  getTask,
-  invalid,
   listEdges,
   promptOf,
-  requeue,
   scopeChangesOf,
-  type Task,
-  updateTask,
-} from "../../core/tasks/index.ts";
+} from "../../core/work/index.ts";
 import {
   assertFound,
   clip,
-  fence,
-  type Hold,
+  invalid,
   paragraphs,
   plural,
   type Tx,
+  untrusted,
 } from "../../kernel/index.ts";
 import { findPlan, type Piece, type Plan, plans } from "./store.ts";
 
@@ -107,16 +98,6 @@ export function editPieces(
   return edited;
 }
 
-/** The planned task does no work of its own: it becomes a milestone that its pieces complete. */
-export function splitIntoPieces(tx: Tx, task: Task): void {
-  const milestone = updateTask(tx, task, {
-    kind: "milestone",
-    options: { ...task.options, is_manual: true },
-  });
-  requeue(tx, milestone, null);
-  if (task.session !== null) closeConversation(tx, task.session);
-}
-
 /** A piece has the rights of the task that it came from. Grooming only borrows the `plan` mode. */
 function termsOf({ access, permission_mode, reasoning_effort }: Conversation) {
   const isGrooming = access === "worker" && permission_mode === "plan";
@@ -127,8 +108,12 @@ function termsOf({ access, permission_mode, reasoning_effort }: Conversation) {
 }
 
 function addPiece(tx: Tx, parent: Task, plan: Plan, piece: Piece): string {
-  const { model, scope, runs_on, is_disarmed } = parent.options;
-  const whole = paragraphs(clip(promptOf(tx, parent), 60_000), scopeChangesOf(parent), plan.plan);
+  const { scope, runs_on } = parent.request;
+  const whole = paragraphs(
+    clip(promptOf(tx, parent), 60_000),
+    scopeChangesOf(tx, parent),
+    plan.plan,
+  );
   return addTask(tx, {
     project: getProject(tx, parent.project),
     name: piece.name,
@@ -139,10 +124,12 @@ function addPiece(tx: Tx, parent: Task, plan: Plan, piece: Piece): string {
     startedBy: parent.started_by,
     author: SLUICE,
     ...termsOf(getConversation(tx, assertFound(parent.session, "a worker"))),
-    options: { model, scope, runs_on, is_disarmed },
+    model: parent.model,
+    isDisarmed: parent.is_disarmed,
+    request: { scope, runs_on },
     prompt: paragraphs(
       piece.prompt,
-      `This is one piece of a larger plan. Do only this piece. For background:\n${fence("plan", whole)}`,
+      `This is one piece of a larger plan. Do only this piece. For background:\n${untrusted("plan", whole)}`,
     ),
   }).id;
 }
@@ -154,7 +141,6 @@ function addDeploy(tx: Tx, parent: Task, piece: Piece): string {
     name,
     prompt: name,
     kind: "milestone",
-    options: { is_manual: true },
   }).id;
 }
 

@@ -1,8 +1,8 @@
-import { isAmong, LEAD_ROLES } from "../../../contract/roles.ts";
+import type { Hold } from "../../../contract/holds.ts";
 import {
   type Ask,
+  findTaskAsk,
   listSessionAsks,
-  listTaskAsks,
   raiseAsk,
   withdrawTaskAsks,
 } from "../../core/asks/index.ts";
@@ -20,43 +20,37 @@ import {
   sharedRules,
 } from "../../core/conversations/index.ts";
 import { getProject, modelFor, policyOf, resolveModel } from "../../core/projects/index.ts";
-import { amendScope } from "../../core/sessions/index.ts";
+import { baseOf, getTask, type Task } from "../../core/tasks/index.ts";
 import {
-  baseOf,
+  amendScope,
+  becomeMilestone,
   endTask,
-  getTask,
-  invalid,
-  isOpen,
   promptOf,
   releaseSlot,
   replyOrDrop,
   requeue,
   type StartInput,
-  type Task,
-} from "../../core/tasks/index.ts";
+} from "../../core/work/index.ts";
 import {
-  callerOf,
   clip,
-  fence,
-  type Hold,
+  hasRight,
+  invalid,
   logDecision,
   paragraphs,
   type Tx,
+  untrusted,
 } from "../../kernel/index.ts";
-import { advancePieces, splitIntoPieces } from "./pieces.ts";
+import { advancePieces } from "./pieces.ts";
 import { findPlan, type Plan, plans } from "./store.ts";
 
 const MAX_REMINDERS = 2;
 
-export function takeUpRequest(
-  tx: Tx,
-  { task, input }: { task: Task; input: StartInput },
-): string | undefined {
+export function requestPlan(tx: Tx, task: Task, input: StartInput): string | undefined {
   const { plan, plan_only, plan_reason } = input;
   const project = getProject(tx, task.project);
   if (plan_only && plan === false)
     throw invalid("`plan_only` always plans: leave `plan` out, or make it true.");
-  if (isAmong(LEAD_ROLES, callerOf(tx).role) && policyOf(project).tier !== "fast") {
+  if (!hasRight(tx, "skip_plan_reason") && policyOf(project).tier !== "fast") {
     if ((plan ?? plan_only) === undefined || plan_reason === undefined) {
       throw invalid(
         "A lead must say whether the task needs a plan step: give `plan` (true or false) and `plan_reason`.",
@@ -94,7 +88,7 @@ function startPlanner(tx: Tx, task: Task, plan: Plan): void {
     project: task.project,
     task: task.id,
     place: { kind: "checkout", base: baseOf(task), commit: null },
-    model: modelFor(task.options.model, "plan"),
+    model: modelFor(task.model, "plan"),
     model_role: "plan",
     machine: task.machine,
   });
@@ -102,10 +96,9 @@ function startPlanner(tx: Tx, task: Task, plan: Plan): void {
   plans.update(tx, plan, { session: id, reminders: 0 });
 }
 
-export function reconcilePlan(tx: Tx, id: string): void {
-  const plan = findPlan(tx, id);
-  const task = plan && getTask(tx, id);
-  if (!plan || !task || !isOpen(task)) return;
+export function reconcilePlan(tx: Tx, task: Task): void {
+  const plan = findPlan(tx, task.id);
+  if (!plan) return;
   if (task.kind === "milestone") return advancePieces(tx, task, plan);
   if (task.state !== "working" || plan.state === "approved") return;
   if (plan.state === "waiting") return awaitApproval(tx, task, plan);
@@ -128,7 +121,7 @@ export function reconcilePlan(tx: Tx, id: string): void {
 
 function awaitApproval(tx: Tx, task: Task, plan: Plan): void {
   releaseSlot(tx, task);
-  if (listTaskAsks(tx, task.id).some(({ kind }) => kind === "plan")) return;
+  if (findTaskAsk(tx, task.id, "plan")) return;
   raiseAsk(tx, {
     key: `plan:${tx.newId()}`,
     kind: "plan",
@@ -147,13 +140,13 @@ export function approve(tx: Tx, task: Task, plan: Plan, message: string | null):
   withdrawTaskAsks(tx, task.id, ["plan"]);
   if (message !== null) amendScope(tx, task, message);
   tx.touch("task", task.id);
-  if (plan.pieces.length > 0) return splitIntoPieces(tx, getTask(tx, task.id));
+  if (plan.pieces.length > 0) return becomeMilestone(tx, getTask(tx, task.id));
   if (task.session !== null) tx.touch("conversation", task.session);
   if (!task.has_slot && task.state === "working") requeue(tx, task, null);
 }
 
 export function answerPlanAsk(tx: Tx, ask: Ask): void {
-  const plan = ask.kind === "plan" ? findPlan(tx, ask.task) : undefined;
+  const plan = findPlan(tx, ask.task);
   if (!plan?.session) return;
   const task = getTask(tx, plan.task);
   if (ask.answer === "approve") return approve(tx, task, plan, ask.text);
@@ -182,7 +175,7 @@ export function plannerBrief(_tx: Tx, conversation: Conversation): string | unde
 export function planContext(tx: Tx, { role, task }: Conversation): string | undefined {
   const text = role === "worker" ? findPlan(tx, task)?.plan : undefined;
   return text
-    ? `A planner wrote this plan for your task. Follow it, unless the code proves it wrong:\n${fence("plan", text)}`
+    ? `A planner wrote this plan for your task. Follow it, unless the code proves it wrong:\n${untrusted("plan", text)}`
     : undefined;
 }
 

@@ -1,11 +1,6 @@
-import * as operations from "../../../contract/operations/progress.ts";
-import {
-  findConversation,
-  type LaunchEnding,
-  launchEnded,
-} from "../../core/conversations/index.ts";
-import { sessionHalted } from "../../core/sessions/index.ts";
-import { defineModule, handler, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import * as operations from "../../../contract/operations/index.ts";
+import { findConversation, type LaunchEnding } from "../../core/conversations/index.ts";
+import { handler, type Tx, wholeWorkspace } from "../../kernel/index.ts";
 import { barTarget, conversationTarget, reportingHandlers } from "./reporting.ts";
 import { bars, changeBar, describeBar } from "./store.ts";
 
@@ -50,19 +45,15 @@ const dismiss = handler(operations.dismissProgressBar, {
   }),
 });
 
-function interruptBars(tx: Tx, { conversation, launch }: LaunchEnding): void {
+export function interruptBars(tx: Tx, { conversation, launch }: LaunchEnding): void {
   const clause = "WHERE session = ? AND launch = ? AND status = 'running'";
   for (const bar of bars.list(tx, clause, conversation.id, launch.id)) {
     changeBar(tx, bar, { status: "interrupted", updated_at: tx.now });
   }
 }
 
-export const progressModule = defineModule({
-  handlers: [...reportingHandlers, list, listVisible, dismiss],
-  extensions: [
-    launchEnded.add(interruptBars),
-    sessionHalted.add((tx, { conversation, reason }) => {
-      if (reason === "deleted") bars.remove(tx, "WHERE session = ?", conversation.id);
-    }),
-  ],
-});
+export const progressHandlers = [...reportingHandlers, list, listVisible, dismiss];
+
+export function removeBars(tx: Tx, session: string): void {
+  bars.remove(tx, "WHERE session = ?", session);
+}

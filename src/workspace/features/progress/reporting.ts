@@ -1,8 +1,8 @@
 import { LIMITS, SECOND_MS } from "../../../contract/limits.ts";
-import * as operations from "../../../contract/operations/progress.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import type { Conversation } from "../../core/conversations/index.ts";
-import { ownSessionTarget } from "../../core/tasks/index.ts";
+import { ownSessionTarget } from "../../core/work/index.ts";
 import { callerOf, handler, type Target, type Tx } from "../../kernel/index.ts";
 import { announce, type Bar, bars, changeBar, describeBar, UNTIL_DISMISSED } from "./store.ts";
 

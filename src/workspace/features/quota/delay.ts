@@ -1,5 +1,5 @@
 import type { UsageWindow } from "../../../contract/jobs/index.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
 
 export interface Delay {
   readonly source: "rate_limit_info" | "usage_api" | "fallback_ladder";
@@ -42,25 +42,4 @@ export function quotaDelay(
     if (resets_at !== null) return { source, resets_at, target_at: resets_at + MARGIN_MS };
   }
   return ladderDelay(retries, now);
-}
-
-const DURATIONS_MS: Record<string, number> = { five_hour: 5 * HOUR_MS, seven_day: 7 * DAY_MS };
-const NEAR_CAP = 0.9;
-const STALE_MS = 30 * MINUTE_MS;
-
-/** Whether a window, at the pace it has been used so far, is spent before it resets. */
-export function isRunningOut(
-  { name, used, resets_at, duration_ms }: UsageWindow,
-  sampledAt: number,
-  now: number,
-): boolean {
-  if (resets_at !== null && resets_at <= now) return false;
-  if (used >= NEAR_CAP && now - sampledAt > STALE_MS)
-    return resets_at !== null || now - sampledAt < DAY_MS;
-
-  const durationMs = duration_ms ?? DURATIONS_MS[name];
-  if (resets_at === null || durationMs === undefined) return false;
-  // Early in a window one launch would look like a trend, so a fifth of it is taken to have passed.
-  const elapsed = Math.max(0.2, 1 - (resets_at - now) / durationMs);
-  return used / elapsed > 1;
 }

@@ -1,46 +1,27 @@
+import type { Hold } from "../../../contract/holds.ts";
 import { table } from "../../../storage/table.ts";
-import { type Ask, askAnswered, asks, raiseAsk, withdrawAsk } from "../../core/asks/index.ts";
+import { type Ask, asks, raiseAsk, withdrawAsk } from "../../core/asks/index.ts";
 import {
   type Conversation,
   findConversation,
   type LaunchEnding,
-  launchEnded,
-  launchHolds,
-  messagePosted,
+  type Posted,
   post,
 } from "../../core/conversations/index.ts";
 import {
   chooseProfile,
   findProfile,
   getMachine,
-  profileHolds,
-  usageWarnings,
-} from "../../core/machines/index.ts";
-import { splitModel } from "../../core/projects/index.ts";
-import { sessionHalted } from "../../core/sessions/index.ts";
-import { getTask, replyOrDrop, taskEnded } from "../../core/tasks/index.ts";
-import {
-  clockTime,
-  defineModule,
-  type Hold,
-  readSettings,
-  reconciles,
-  record,
-  schedule,
-  type Tx,
-} from "../../kernel/index.ts";
-import {
-  accountHandlers,
-  accountHolds,
   limitAccount,
   noteLogin,
   noteLogout,
   readAccount,
   recordWindows,
-  wakeWhenFree,
-  wakeWhenMachineIsFree,
-  warnOfUsage,
-} from "./accounts.ts";
+} from "../../core/machines/index.ts";
+import { splitModel } from "../../core/projects/index.ts";
+import { getTask } from "../../core/tasks/index.ts";
+import { replyOrDrop } from "../../core/work/index.ts";
+import { clockTime, readSettings, record, schedule, type Tx } from "../../kernel/index.ts";
 import { type Delay, ladderDelay, quotaDelay } from "./delay.ts";
 
 /** A conversation's wait after a usage limit or a provider's error. */
@@ -66,7 +47,7 @@ function describeCause({ cause }: Pick<Backoff, "cause">): string {
   return cause === "limited" ? "met a usage limit" : "met an error at its provider";
 }
 
-function afterLaunch(tx: Tx, { conversation, launch, result }: LaunchEnding): void {
+export function noteLimits(tx: Tx, { conversation, launch, result }: LaunchEnding): void {
   const machine = getMachine(tx, launch.machine);
   const profile = findProfile(machine, splitModel(launch.model).profile);
   const account = profile?.account ?? launch.model;
@@ -133,7 +114,7 @@ function backOff(tx: Tx, { id, name, task }: Conversation, backoff: Backoff & De
   );
 }
 
-function backoffHolds(tx: Tx, { id }: Conversation): Hold | undefined {
+export function backoffHolds(tx: Tx, { id }: Conversation): Hold | undefined {
   const backoff = findBackoff(tx, id);
   if (!backoff || (backoff.target_at !== null && backoff.target_at <= tx.now)) return undefined;
   const next =
@@ -143,12 +124,12 @@ function backoffHolds(tx: Tx, { id }: Conversation): Hold | undefined {
   return { kind: "quota", reason: `Its agent ${describeCause(backoff)}. ${next}` };
 }
 
-function keepTimer(tx: Tx, id: string): void {
+export function scheduleBackoff(tx: Tx, id: string): void {
   const target = findBackoff(tx, id)?.target_at;
   if (target && target > tx.now) schedule(tx, "conversation", id, target);
 }
 
-function cancel(
+export function cancelBackoff(
   tx: Tx,
   id: string | null,
   reason: "user" | "archive" | "deleted" | "completed",
@@ -169,32 +150,11 @@ function cancel(
   tx.touch("conversation", conversation.id);
 }
 
-function answerRetriesAsk(tx: Tx, ask: Ask): void {
-  if (!ask.key.startsWith("retries:")) return;
+export function answerRetriesAsk(tx: Tx, ask: Ask): void {
   if (ask.task !== null) replyOrDrop(tx, getTask(tx, ask.task), ask);
-  if (ask.answer !== "decline") cancel(tx, ask.subject, "user");
+  if (ask.answer !== "decline") cancelBackoff(tx, ask.subject, "user");
 }
 
-const HALT_REASONS = { stopped: "user", archived: "archive", deleted: "deleted" } as const;
-
-/** Usage limits, provider errors and logged-out agents: nobody's fault, so each is a wait. */
-export const quotaModule = defineModule({
-  handlers: accountHandlers,
-  extensions: [
-    launchEnded.add(afterLaunch),
-    launchHolds.add(backoffHolds),
-    profileHolds.add(accountHolds),
-    usageWarnings.add(warnOfUsage),
-    askAnswered.add(answerRetriesAsk),
-    reconciles("conversation", keepTimer),
-    reconciles("everything", wakeWhenFree),
-    reconciles("machine", wakeWhenMachineIsFree),
-    taskEnded.add((tx, task) => cancel(tx, task.session, "completed")),
-    sessionHalted.add((tx, { conversation, reason }) =>
-      cancel(tx, conversation.id, HALT_REASONS[reason]),
-    ),
-    messagePosted.add((tx, { conversation, message }) => {
-      if (message.author.kind === "person") cancel(tx, conversation.id, "user");
-    }),
-  ],
-});
+export function cancelBackoffIfSpokenTo(tx: Tx, { conversation, message }: Posted): void {
+  if (message.author.kind === "person") cancelBackoff(tx, conversation.id, "user");
+}

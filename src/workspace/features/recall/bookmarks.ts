@@ -1,6 +1,6 @@
 import type { Output } from "../../../contract/index.ts";
 import { DAY_MS, LIMITS } from "../../../contract/limits.ts";
-import * as operations from "../../../contract/operations/recall.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
@@ -11,7 +11,8 @@ import {
   mergeItems,
   readErrand,
 } from "../../core/conversations/index.ts";
-import { findTask, sessionTarget } from "../../core/tasks/index.ts";
+import { findTask } from "../../core/tasks/index.ts";
+import { sessionTarget } from "../../core/work/index.ts";
 import {
   errandHandler,
   fold,

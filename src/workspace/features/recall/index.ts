@@ -1,16 +1,11 @@
 import type { TranscriptItem } from "../../../contract/transcript.ts";
-import { itemsAppended, launches, messagePosted } from "../../core/conversations/index.ts";
-import { sessionHalted } from "../../core/sessions/index.ts";
-import { defineModule, reconciles, type Tx } from "../../kernel/index.ts";
+import { launches, type Posted } from "../../core/conversations/index.ts";
+import type { Tx } from "../../kernel/index.ts";
 import { bookmarkHandlers } from "./bookmarks.ts";
 import { handleSearch } from "./search.ts";
-import {
-  catchUpIndex,
-  forgetConversation,
-  forgetExpired,
-  keepUtterance,
-  rebuildIndex,
-} from "./utterances.ts";
+import { keepUtterance } from "./utterances.ts";
+
+export * from "./utterances.ts";
 
 const SEARCHED_OUTPUT_CHARS = 1_000_000;
 
@@ -20,29 +15,13 @@ function isReply(tx: Tx, { kind, launch }: TranscriptItem): boolean {
   return (launches.get(tx, launch)?.upload.chars ?? 0) <= SEARCHED_OUTPUT_CHARS;
 }
 
-export const recallModule = defineModule({
-  handlers: [handleSearch, ...bookmarkHandlers],
-  extensions: [
-    messagePosted.add((tx, { message: { conversation, item, at, text } }) => {
-      keepUtterance(tx, { session: conversation, item, kind: "user", at, text });
-    }),
-    itemsAppended.add((tx, { conversation, items }) => {
-      for (const { id, text } of items.filter((item) => isReply(tx, item))) {
-        keepUtterance(tx, {
-          session: conversation.id,
-          item: id,
-          kind: "assistant",
-          at: tx.now,
-          text,
-        });
-      }
-    }),
-    sessionHalted.add((tx, { conversation, reason }) => {
-      if (reason === "deleted") forgetConversation(tx, conversation.id);
-    }),
-    reconciles("search_index", catchUpIndex),
-    reconciles("search_expiry", forgetExpired),
-    reconciles("housekeeping", forgetExpired),
-    reconciles("restored", rebuildIndex),
-  ],
-});
+export const recallHandlers = [handleSearch, ...bookmarkHandlers];
+
+export function keepMessage(tx: Tx, { message: { conversation, item, at, text } }: Posted): void {
+  keepUtterance(tx, { session: conversation, item, kind: "user", at, text });
+}
+
+export function keepReplies(tx: Tx, session: string, items: readonly TranscriptItem[]): void {
+  for (const { id, text } of items.filter((item) => isReply(tx, item)))
+    keepUtterance(tx, { session, item: id, kind: "assistant", at: tx.now, text });
+}

@@ -1,12 +1,12 @@
 import type { Output } from "../../../contract/index.ts";
 import { searchConversations } from "../../../contract/operations/recall.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { isAmong, PERSON_ROLES } from "../../../contract/roles.ts";
 import type { SqlValue } from "../../../storage/sql.ts";
 import {
   callerOf,
   fold,
   handler,
+  isPerson,
   literally,
   snippetOf,
   type Tx,
@@ -112,7 +112,7 @@ function search(tx: Tx, query: string, filter: Filter, limit: number): Hit[] {
 export const handleSearch = handler(searchConversations, {
   target: wholeWorkspace,
   run(tx, _, { query, scope, include_archived, limit }) {
-    const { role, task, session } = callerOf(tx);
+    const { task, session } = callerOf(tx);
     const own = task ?? session ?? null;
     if (scope === "own" && own === null) {
       throw new Refusal(
@@ -122,6 +122,6 @@ export const handleSearch = handler(searchConversations, {
     }
     if (query.trim() === "") return { hits: [] };
     const filter = { owner: scope === "all" ? null : own, includeArchived: include_archived };
-    return { hits: search(tx, query, filter, limit ?? (isAmong(PERSON_ROLES, role) ? 50 : 30)) };
+    return { hits: search(tx, query, filter, limit ?? (isPerson(callerOf(tx)) ? 50 : 30)) };
   },
 });

@@ -1,35 +1,22 @@
-import * as operations from "../../../contract/operations/recipes.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import {
-  authorOf,
-  briefSections,
-  type Conversation,
-  launchEnded,
-} from "../../core/conversations/index.ts";
+import { authorOf, type Conversation } from "../../core/conversations/index.ts";
 import { getProject, projectTarget, requireProject } from "../../core/projects/index.ts";
 import {
   boundedSection,
   clip,
-  defineModule,
   handler,
   OK,
   oneLine,
-  reconciles,
   type Target,
   type Tx,
   wholeWorkspace,
 } from "../../kernel/index.ts";
-import {
-  keepReport,
-  listRuns,
-  type Recipe,
-  type Run,
-  recipes,
-  reconcileRun,
-  requireRecipe,
-  startRun,
-} from "./runs.ts";
-import { reconcileSchedule, scheduleHandlers, schedules, touchOverdue } from "./schedules.ts";
+import { listRuns, type Recipe, type Run, recipes, requireRecipe, startRun } from "./runs.ts";
+import { scheduleHandlers, schedules } from "./schedules.ts";
+
+export * from "./runs.ts";
+export * from "./schedules.ts";
 
 const IN_DIGEST = 10;
 
@@ -118,7 +105,7 @@ const remove = handler(operations.recipeDelete, {
   },
 });
 
-function recipesInDigest(tx: Tx, { role }: Conversation): string | undefined {
+export function recipesInDigest(tx: Tx, { role }: Conversation): string | undefined {
   if (role !== "lead") return undefined;
   const all = recipes.list(tx, "ORDER BY name");
   const lines = all.slice(0, IN_DIGEST).map((recipe) => {
@@ -128,14 +115,4 @@ function recipesInDigest(tx: Tx, { role }: Conversation): string | undefined {
   return boundedSection("Recipes", lines, all.length, "use `recipes`");
 }
 
-export const recipesModule = defineModule({
-  handlers: [list, run, save, update, remove, ...scheduleHandlers],
-  extensions: [
-    launchEnded.add(keepReport),
-    briefSections.add(recipesInDigest),
-    reconciles("task", (tx, id) => reconcileRun(tx, "task", id)),
-    reconciles("conversation", (tx, id) => reconcileRun(tx, "conversation", id)),
-    reconciles("schedule", reconcileSchedule),
-    reconciles("everything", touchOverdue),
-  ],
-});
+export const recipeHandlers = [list, run, save, update, remove, ...scheduleHandlers];

@@ -1,7 +1,7 @@
 import type { Model } from "../../../contract/fields.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { table } from "../../../storage/table.ts";
-import { listTaskAsks } from "../../core/asks/index.ts";
+import { findTaskAsk } from "../../core/asks/index.ts";
 import {
   type Author,
   awaitedBy,
@@ -13,20 +13,21 @@ import {
   post,
 } from "../../core/conversations/index.ts";
 import { getProject } from "../../core/projects/index.ts";
-import { closeChat, startChat } from "../../core/sessions/index.ts";
-import { addTask, endTask, getTask, isOpen, starting } from "../../core/tasks/index.ts";
+import { getTask, isOpen } from "../../core/tasks/index.ts";
+import { addTask, admitStart, closeChat, endTask, startChat } from "../../core/work/index.ts";
 import {
   assertFound,
+  callingLead,
   clip,
   clipStart,
   clockTime,
-  fence,
   oneLine,
   onlyMatch,
   paragraphs,
   record,
   schedule,
   type Tx,
+  untrusted,
 } from "../../kernel/index.ts";
 
 export interface Recipe {
@@ -86,14 +87,13 @@ export function startRun(tx: Tx, recipe: Recipe, author: Author, note?: string):
   const prompt = paragraphs(
     recipe.brief,
     note && `For this run only: ${note}`,
-    previous && `The previous run reported:\n${fence("previous run", previous)}`,
+    previous && `The previous run reported:\n${untrusted("previous run", previous)}`,
     "End with the facts that the next run should know.",
   );
   const name = `${clip(recipe.name, 60)} ${clockTime(tx, tx.now, { withDay: true })}`;
   const model = recipe.model ?? undefined;
   const common = { name, prompt, author, view: recipe.view };
-  const role = tx.caller?.role;
-  const starter = role === "lead" || role === "tech_lead" ? (tx.caller?.name ?? null) : null;
+  const starter = callingLead(tx);
   const run = {
     recipe: recipe.id,
     starter,
@@ -106,8 +106,8 @@ export function startRun(tx: Tx, recipe: Recipe, author: Author, note?: string):
     const { id } = startChat(tx, project, { ...common, model });
     return runs.insert(tx, { ...run, id, session: id, task: null });
   }
-  const [startedBy] = starting.of(tx, { name });
-  const task = addTask(tx, { ...common, project, startedBy, options: { model } });
+  const startedBy = admitStart(tx, name);
+  const task = addTask(tx, { ...common, project, startedBy, model });
   return runs.insert(tx, {
     ...run,
     id: task.id,
@@ -162,7 +162,7 @@ export function reconcileRun(tx: Tx, kind: "task" | "conversation", id: string):
 
 function followTask(tx: Tx, recipe: Recipe, run: Run, overtime: string | null): void {
   let task = getTask(tx, run.id);
-  const hasOnlyReported = listTaskAsks(tx, task.id).some(({ kind }) => kind === "no_change");
+  const hasOnlyReported = findTaskAsk(tx, task.id, "no_change");
   if (recipe.auto_done && hasOnlyReported)
     task = endTask(tx, task, "done", "It reported, with nothing to merge.");
   if (overtime !== null && (task.state === "working" || task.state === "queued"))

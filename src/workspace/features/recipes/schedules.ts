@@ -1,7 +1,8 @@
 import { Cron } from "croner";
-import * as operations from "../../../contract/operations/recipes.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
+import { workspaceHolds } from "../../core/bounds/index.ts";
 import {
   findLeadSession,
   hasPending,
@@ -9,16 +10,15 @@ import {
   post,
 } from "../../core/conversations/index.ts";
 import { getProject } from "../../core/projects/index.ts";
-import { invalid } from "../../core/tasks/index.ts";
 import {
   handler,
+  invalid,
   OK,
   readSettings,
   record,
   schedule,
   type Tx,
   wholeWorkspace,
-  workspaceHolds,
 } from "../../kernel/index.ts";
 import { isStillGoing, listRuns, recipes, requireRecipe, startRun } from "./runs.ts";
 
@@ -72,7 +72,7 @@ export function reconcileSchedule(tx: Tx, name: string): void {
   const due = schedules.get(tx, name);
   if (!due || due.next_at === null) return;
   if (due.next_at > tx.now) return schedule(tx, "schedule", name, due.next_at);
-  if (workspaceHolds.of(tx, "start").length > 0) return;
+  if (workspaceHolds(tx, "start").length > 0) return;
 
   const skipped = fire(tx, due);
   if (skipped) record(tx, "session_changed", `The schedule ${name} was skipped: ${skipped}.`);

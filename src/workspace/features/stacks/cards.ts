@@ -1,5 +1,5 @@
-import * as operations from "../../../contract/operations/stacks.ts";
 import { LIMITS } from "../../../contract/limits.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
 import { askHost, needsOf, runJob } from "../../core/machines/index.ts";
@@ -9,11 +9,12 @@ import {
   projectTarget,
   repositoryOf,
 } from "../../core/projects/index.ts";
-import { getTask, invalid, isOpen, type Task } from "../../core/tasks/index.ts";
+import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
 import {
   HAS_ID_PREFIX,
   handler,
   idPrefix,
+  invalid,
   OK,
   oneLine,
   onlyMatch,

@@ -1,39 +1,33 @@
-import * as operations from "../../../contract/operations/stacks.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { askAnswered } from "../../core/asks/index.ts";
 import { caseOf, gatesWith, judge, signOff } from "../../core/gates/index.ts";
 import { getProject, type Project, projectTarget } from "../../core/projects/index.ts";
 import {
-  addEdge,
-  addGroup,
-  addTask,
-  describeTask,
-  findGroup,
-  findStackParent,
-  findTask,
   getTask,
   isOpen,
   isSubmitted,
-  listGroupTasks,
-  starting,
   type Task,
-  taskEnded,
-  taskRevived,
-  tidyHolds,
+  type TaskRequest,
 } from "../../core/tasks/index.ts";
 import {
-  defineModule,
-  fence,
+  addEdge,
+  addTask,
+  admitStart,
+  describeTask,
+  findStackParent,
+  listSeries,
+} from "../../core/work/index.ts";
+import {
   HAS_ID_PREFIX,
   handler,
   idPrefix,
   listed,
   onlyMatch,
   paragraphs,
-  reconciles,
   short,
   type Target,
   type Tx,
+  untrusted,
 } from "../../kernel/index.ts";
 import {
   type Card,
@@ -44,7 +38,9 @@ import {
   stacks,
   stateOf,
 } from "./cards.ts";
-import { answerOrphanAsk, childrenHold, restack, withdrawOrphanAsks } from "./restack.ts";
+import { restack } from "./restack.ts";
+
+export * from "./restack.ts";
 
 interface Item {
   readonly card: Card;
@@ -111,7 +107,7 @@ function promptFor({ title, body, issue }: Card): string {
   // Anyone may have written an issue, so its text describes the work and commands nothing else.
   return issue === null
     ? text
-    : `Make the change that issue #${issue} describes:\n${fence(`issue #${issue}`, text)}`;
+    : `Make the change that issue #${issue} describes:\n${untrusted(`issue #${issue}`, text)}`;
 }
 
 const stack = handler(operations.stack, {
@@ -132,12 +128,13 @@ const stack = handler(operations.stack, {
       );
     if (plan_only) return describeStack(tx, project, null, open);
 
-    starting.of(tx, { name: `a stack of ${open.length} cards` });
-    const { id } = addGroup(tx, { id: tx.newId(), kind: "stack", max_running: null });
+    admitStart(tx, `a stack of ${open.length} cards`);
+    const id = tx.newId();
     stacks.insert(tx, { id, project: project.id, is_landing: false, created_at: tx.now });
     const taskOfCard = new Map<string | null, string>();
     for (const { card } of asTree(open)) {
-      const options = {
+      const request: TaskRequest = {
+        part_of: "stack",
         card: paragraphs(card.title, card.body),
         description: card.issue === null ? undefined : `For #${card.issue}.`,
       };
@@ -145,8 +142,8 @@ const stack = handler(operations.stack, {
         project,
         name: card.title,
         prompt: promptFor(card),
-        group: id,
-        options,
+        series: id,
+        request,
       });
       const parent = taskOfCard.get(card.parent);
       if (parent !== undefined)
@@ -176,7 +173,7 @@ function obstacleTo(tx: Tx, task: Task): string | undefined {
 const land = handler(operations.land, {
   target: stackTarget,
   run(tx, { id, project }, { shas }) {
-    const open = listGroupTasks(tx, id).filter(isOpen);
+    const open = listSeries(tx, id).filter(isOpen);
     if (open.length === 0) throw new Refusal("wrong_state", "Every item of this stack has ended.");
     const obstacles = open.flatMap((task) => obstacleTo(tx, task) ?? []);
     if (obstacles.length > 0)
@@ -194,25 +191,15 @@ const land = handler(operations.land, {
   },
 });
 
-function reconcileItem(tx: Tx, id: string): void {
-  const task = findTask(tx, id);
-  if (!task || findGroup(tx, task)?.kind !== "stack") return;
+export function reconcileItem(tx: Tx, task: Task): void {
+  if (task.request.part_of !== "stack") return;
   if (task.state === "merged") closeIssueOf(tx, task);
   else restack(tx, task);
 }
 
-function releaseParent(tx: Tx, task: Task): void {
+export function releaseParent(tx: Tx, task: Task): void {
   const parent = findStackParent(tx, task);
   if (parent) tx.touch("task", parent.id);
 }
 
-export const stacksModule = defineModule({
-  handlers: [...cardHandlers, stack, status, land],
-  extensions: [
-    reconciles("task", reconcileItem),
-    tidyHolds.add(childrenHold),
-    taskEnded.add(releaseParent),
-    taskRevived.add(withdrawOrphanAsks),
-    askAnswered.add(answerOrphanAsk),
-  ],
-});
+export const stackHandlers = [...cardHandlers, stack, status, land];

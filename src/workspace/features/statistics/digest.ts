@@ -1,7 +1,10 @@
 import { describeCost } from "../../../contract/cost.ts";
+import { HoldKind } from "../../../contract/holds.ts";
 import type { Output } from "../../../contract/index.ts";
 import { listOpenAsks } from "../../core/asks/index.ts";
-import { describeTask, listStartedTasks, pageTasks } from "../../core/tasks/index.ts";
+import { spentSince } from "../../core/bounds/index.ts";
+import { listStartedTasks } from "../../core/tasks/index.ts";
+import { describeTask, pageTasks } from "../../core/work/index.ts";
 import {
   cell,
   listed,
@@ -12,14 +15,22 @@ import {
   schedule,
   type Tx,
 } from "../../kernel/index.ts";
-import { countEnded, listEnded, spentSince } from "./store.ts";
+import { countEnded, listEnded } from "./store.ts";
 
 const LISTED = 50;
 
 /** Waits that end by themselves in the ordinary course of work. A task with any other is stuck. */
-const FOR_A_TURN = ["queue", "slot", "limit", "lanes", "load", "wave", "file_scope"];
-const FOR_OTHER_WORK = ["needs", "stack", "milestone", "wakeup"];
-const FOR_A_STEP = ["intake", "gate", "rebase", "merging", "moving", "handoff", "final_review"];
+const FOR_A_TURN: HoldKind[] = ["queue", "slot", "limit", "lanes", "load", "wave", "file_scope"];
+const FOR_OTHER_WORK: HoldKind[] = ["needs", "stack", "milestone", "wakeup"];
+const FOR_A_STEP: HoldKind[] = [
+  "intake",
+  "gate",
+  "rebase",
+  "merging",
+  "moving",
+  "handoff",
+  "final_review",
+];
 const ORDINARY_HOLDS = [...FOR_A_TURN, ...FOR_OTHER_WORK, ...FOR_A_STEP];
 
 export function digestSince(tx: Tx, since: number): Output<"get_digest"> {

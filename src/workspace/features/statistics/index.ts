@@ -1,20 +1,12 @@
 import { DAY_MS } from "../../../contract/limits.ts";
-import * as operations from "../../../contract/operations/workspace.ts";
-import { spent } from "../../core/conversations/index.ts";
-import {
-  dayOf,
-  defineModule,
-  eventRecorded,
-  handler,
-  readCounter,
-  readDayCost,
-  reconciles,
-  type Tx,
-  wholeWorkspace,
-} from "../../kernel/index.ts";
-import { digestSince, reconcileDigest } from "./digest.ts";
+import * as operations from "../../../contract/operations/index.ts";
+import { readDayCost } from "../../core/bounds/index.ts";
+import { dayOf, handler, readCounter, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import { digestSince } from "./digest.ts";
 import { metricsText } from "./metrics.ts";
-import { countEvent, countSpending, forgetOldDetail } from "./store.ts";
+
+export * from "./digest.ts";
+export * from "./store.ts";
 
 /** Counted back on the calendar, since a day on the owner's clock may have 23 hours or 25. */
 function latestDays(tx: Tx, count: number): string[] {
@@ -46,13 +38,4 @@ const getMetrics = handler(operations.getMetrics, {
   run: (tx) => ({ text: metricsText(tx) }),
 });
 
-export const statisticsModule = defineModule({
-  handlers: [getDigest, getStatistics, getMetrics],
-  extensions: [
-    eventRecorded.add(countEvent),
-    spent.add(countSpending),
-    reconciles("digest", reconcileDigest),
-    reconciles("everything", reconcileDigest),
-    reconciles("housekeeping", forgetOldDetail),
-  ],
-});
+export const statisticsHandlers = [getDigest, getStatistics, getMetrics];

@@ -1,7 +1,7 @@
-import { addCost, Cost, NO_USAGE, Usage } from "../../../contract/cost.ts";
 import type { Event } from "../../../contract/events.ts";
-import { DAY_MS, MINUTE_MS } from "../../../contract/limits.ts";
+import { DAY_MS } from "../../../contract/limits.ts";
 import { table } from "../../../storage/table.ts";
+import { forgetSpending } from "../../core/bounds/index.ts";
 import { getTask, type Task } from "../../core/tasks/index.ts";
 import { addToCounter, dayOf, type Tx } from "../../kernel/index.ts";
 
@@ -30,28 +30,6 @@ export function countEvent(tx: Tx, { type, task, at }: Event): void {
   }
 }
 
-export function countSpending(tx: Tx, { usage }: { usage: Usage }): void {
-  const { cost_usd, estimated_usd = 0, unpriced_turns = 0 } = usage;
-  if (cost_usd === 0 && unpriced_turns === 0) return;
-  tx.sql.run(
-    `INSERT INTO spending VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE
-     SET cost_usd = cost_usd + ?2, estimated_usd = estimated_usd + ?3, unpriced_turns = unpriced_turns + ?4`,
-    Math.floor(tx.now / MINUTE_MS),
-    cost_usd,
-    estimated_usd,
-    unpriced_turns,
-  );
-}
-
-export function spentSince(tx: Tx, since: number): Cost {
-  const query = `SELECT total(cost_usd) AS cost_usd, total(estimated_usd) AS estimated_usd, total(unpriced_turns) AS unpriced_turns
-    FROM spending WHERE minute >= ?`;
-  return addCost(
-    NO_USAGE,
-    tx.sql.first<Required<Cost>>(query, Math.floor(since / MINUTE_MS)) ?? NO_USAGE,
-  );
-}
-
 export function countEnded(tx: Tx, outcome: Ending["outcome"], since: number): number {
   return endings.count(tx, "WHERE outcome = ? AND at >= ?", outcome, since);
 }
@@ -77,7 +55,7 @@ export function listEnded(
 export function forgetOldDetail(tx: Tx): void {
   const keptFrom = tx.now - KEPT_MS;
   endings.remove(tx, "WHERE outcome IN ('merged', 'failed') AND at < ?", keptFrom);
-  tx.sql.run("DELETE FROM spending WHERE minute < ?", keptFrom / MINUTE_MS);
+  forgetSpending(tx, keptFrom);
 }
 
 /** The sum of a daily counter over every day. */

@@ -1,30 +1,19 @@
 import type { EventType } from "../../../contract/events.ts";
+import type { Hold } from "../../../contract/holds.ts";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
-import * as operations from "../../../contract/operations/wakeups.ts";
+import * as operations from "../../../contract/operations/index.ts";
 import { table } from "../../../storage/table.ts";
+import { currentLease } from "../../core/bounds/index.ts";
 import {
-  awaitedBy,
   type Conversation,
   findConversation,
   holdsBeforePlacement,
-  messagePosted,
+  type Posted,
   post,
 } from "../../core/conversations/index.ts";
-import { getMachine, lingeringSessions } from "../../core/machines/index.ts";
-import { sessionHalted } from "../../core/sessions/index.ts";
-import { ownSessionTarget } from "../../core/tasks/index.ts";
-import {
-  clockTime,
-  defineModule,
-  type Hold,
-  handler,
-  maintenanceBegan,
-  oneLine,
-  reconciles,
-  record,
-  schedule,
-  type Tx,
-} from "../../kernel/index.ts";
+import { getMachine, type Machine } from "../../core/machines/index.ts";
+import { ownSessionTarget } from "../../core/work/index.ts";
+import { clockTime, handler, oneLine, record, schedule, type Tx } from "../../kernel/index.ts";
 
 interface Wakeup {
   readonly conversation: string;
@@ -59,7 +48,7 @@ function remove(tx: Tx, conversation: Conversation, type: EventType, what: strin
   return true;
 }
 
-function cancel(tx: Tx, conversation: Conversation, reason: string): boolean {
+export function callOffWakeup(tx: Tx, conversation: Conversation, reason: string): boolean {
   return remove(tx, conversation, "wakeup_cancelled", `was cancelled (${reason})`);
 }
 
@@ -75,7 +64,7 @@ function canLaunch(tx: Tx, conversation: Conversation): boolean {
 }
 
 /** The row is the claim: posting the prompt and removing it is one transaction, so it fires once. */
-function reconcileWakeup(tx: Tx, id: string): void {
+export function reconcileWakeup(tx: Tx, id: string): void {
   const wakeup = findWakeup(tx, id);
   const conversation = wakeup && findConversation(tx, id);
   if (!wakeup || !conversation) return;
@@ -97,13 +86,14 @@ function reconcileWakeup(tx: Tx, id: string): void {
   }
 }
 
-function touchClaimed(tx: Tx): void {
+export function touchClaimed(tx: Tx): void {
   for (const { conversation } of wakeups.list(tx, "WHERE retry_at IS NOT NULL"))
     tx.touch("conversation", conversation);
 }
 
 /** However long an update takes, it loses no wakeup. */
-function claimAll(tx: Tx): void {
+export function claimForMaintenance(tx: Tx): void {
+  if (!currentLease(tx)) return;
   for (const wakeup of wakeups.list(
     tx,
     "WHERE retry_at IS NULL AND target_at >= ?",
@@ -113,7 +103,7 @@ function claimAll(tx: Tx): void {
   }
 }
 
-function wakeupHold(tx: Tx, { id }: Conversation): Hold | undefined {
+export function wakeupHold(tx: Tx, { id }: Conversation): Hold | undefined {
   const wakeup = findWakeup(tx, id);
   const why = wakeup?.reason ? `: ${oneLine(wakeup.reason, 300)}` : ".";
   return (
@@ -143,25 +133,22 @@ const scheduleWakeup = handler(operations.scheduleWakeup, {
   },
 });
 
-const cancelWakeup = handler(operations.cancelWakeup, {
+const cancelByHand = handler(operations.cancelWakeup, {
   target: ownSessionTarget,
-  run: (tx, conversation) => ({ cancelled: cancel(tx, conversation, "manual") }),
+  run: (tx, conversation) => ({ cancelled: callOffWakeup(tx, conversation, "manual") }),
 });
 
-export const wakeupsModule = defineModule({
-  handlers: [scheduleWakeup, cancelWakeup],
-  extensions: [
-    reconciles("conversation", reconcileWakeup),
-    reconciles("everything", touchClaimed),
-    awaitedBy.add(wakeupHold),
-    maintenanceBegan.add(claimAll),
-    lingeringSessions.add((tx, { id }) =>
-      wakeups.list(tx, "WHERE machine = ?", id).map(({ conversation }) => conversation),
-    ),
-    sessionHalted.add((tx, { conversation, reason }) => void cancel(tx, conversation, reason)),
-    messagePosted.add((tx, { conversation, message: { author } }) => {
-      if (author.kind === "person" || author.kind === "agent")
-        cancel(tx, conversation, "user-message");
-    }),
-  ],
-});
+export const wakeupHandlers = [scheduleWakeup, cancelByHand];
+
+/** The conversations on a machine whose leftover processes may live on. */
+export function listLingering(tx: Tx, { id }: Machine): string[] {
+  return wakeups.list(tx, "WHERE machine = ?", id).map(({ conversation }) => conversation);
+}
+
+export function cancelWakeupIfSpokenTo(
+  tx: Tx,
+  { conversation, message: { author } }: Posted,
+): void {
+  if (author.kind === "person" || author.kind === "agent")
+    callOffWakeup(tx, conversation, "user-message");
+}

@@ -1,7 +1,7 @@
 import { createWebhook } from "../../../contract/operations/projects.ts";
 import { projectTarget } from "../../core/projects/index.ts";
 import { lookAgain } from "../../core/remote/index.ts";
-import { cell, defineModule, handler, type Tx } from "../../kernel/index.ts";
+import { cell, handler, type Tx } from "../../kernel/index.ts";
 
 /** By project. The secret is derived from its salt, so the secret itself is never stored. */
 const salts = cell<Record<string, string>>("webhook_salts", {});
@@ -34,4 +34,4 @@ const create = handler(createWebhook, {
   },
 });
 
-export const webhooksModule = defineModule({ handlers: [create], extensions: [] });
+export const webhookHandlers = [create];

@@ -1,0 +1,42 @@
+import { table } from "../../../storage/table.ts";
+import type { Tx } from "../../kernel/index.ts";
+import type { Revision } from "../work/index.ts";
+
+/** Why a failure of one commit may get another try. */
+interface Retries {
+  readonly task: string;
+  readonly sha: string;
+  /** Its failure of the check, or on the forge, was found to be the base's. */
+  readonly is_inherited: boolean;
+  readonly is_inherited_on_forge: boolean;
+  /** The forge's runs that were run again, or are about to be. */
+  readonly rerun: {
+    readonly runs: readonly string[];
+    readonly at: number;
+    readonly state: "asked" | "early" | "done" | "refused";
+    /** While it is `early`: the rest of the run goes on, and the forge is asked again then. */
+    readonly retry_at?: number;
+  } | null;
+}
+
+const retries = table<Retries, "task" | "sha">("ci_retries", {
+  key: ["task", "sha"],
+  json: ["rerun"],
+  flags: ["is_inherited", "is_inherited_on_forge"],
+});
+
+export function readRetries(tx: Tx, { task, sha }: Revision): Retries {
+  return (
+    retries.get(tx, task, sha) ?? {
+      task,
+      sha,
+      is_inherited: false,
+      is_inherited_on_forge: false,
+      rerun: null,
+    }
+  );
+}
+
+export function noteRetry(tx: Tx, revision: Revision, more: Partial<Retries>): void {
+  retries.put(tx, { ...readRetries(tx, revision), ...more });
+}

@@ -1,0 +1,33 @@
+import { listed, paragraphs, type Tx } from "../../kernel/index.ts";
+import { type Conversation, sharedRules } from "../conversations/index.ts";
+import { getProject, policyOf } from "../projects/index.ts";
+import { getTask } from "../tasks/index.ts";
+import { scopeChangesOf } from "./amendments.ts";
+
+export function workerBrief(tx: Tx, conversation: Conversation): string | undefined {
+  if (conversation.role !== "worker" || conversation.task === null) return undefined;
+  const task = getTask(tx, conversation.task);
+  const project = getProject(tx, task.project);
+  const check = task.request.check?.command ?? policyOf(project).check;
+  const { scope = [] } = task.request;
+
+  const duties = [
+    `This folder is your own clone, on the branch ${task.branch}, which will merge into ${task.base}.`,
+    "Commit as you go. Sluice commits what you leave, and does all pushing and merging: never do either.",
+    "When your turn ends, gates judge your commit, and any failure comes back as your next message.",
+    check !== null && `The gates run \`${check}\`. Run it yourself first.`,
+    scope.length > 0 && `Change only files that match: ${listed(scope, 50)}.`,
+    "Never weaken, skip or delete a test, or edit CI, to get a pass.",
+    "If you cannot go on, end with a line that starts `BLOCKED:` and says why.",
+  ];
+  return paragraphs(
+    `You are the worker on the task ${JSON.stringify(task.name)} in the project ${project.name}, run by Sluice. Nobody is watching as you work.`,
+    conversation.access === "worker" &&
+      duties.flatMap((duty) => (duty ? `- ${duty}` : [])).join("\n"),
+    sharedRules(conversation),
+  );
+}
+
+export function workerContext(tx: Tx, { role, task }: Conversation): string | undefined {
+  return role === "worker" && task !== null ? scopeChangesOf(tx, getTask(tx, task)) : undefined;
+}

@@ -1,0 +1,33 @@
+import type { Receipt } from "../../../contract/views/tasks.ts";
+import { table } from "../../../storage/table.ts";
+import type { Tx } from "../../kernel/index.ts";
+import { isOpen, type Task } from "../tasks/index.ts";
+
+/** What became of a task. It has a row only once it has ended. */
+export interface TaskOutcome {
+  readonly task: string;
+  readonly receipt: Receipt | null;
+  /** It ended `done` because its base had all of its change, so what needs it may start. */
+  readonly is_redundant: boolean;
+  /** The steps of tidying up that are done, and what they left. */
+  readonly tidied: readonly string[];
+  readonly leftover: string | null;
+}
+
+export const outcomes = table<TaskOutcome, "task">("task_outcomes", {
+  key: ["task"],
+  json: ["receipt", "tidied"],
+  flags: ["is_redundant"],
+  isCached: true,
+});
+
+export function outcomeOf(tx: Tx, task: Task): TaskOutcome {
+  const stored = isOpen(task) ? undefined : outcomes.get(tx, task.id);
+  return (
+    stored ?? { task: task.id, receipt: null, is_redundant: false, tidied: [], leftover: null }
+  );
+}
+
+export function noteOutcome(tx: Tx, task: Task, more: Partial<TaskOutcome>): void {
+  outcomes.put(tx, { ...outcomeOf(tx, task), ...more });
+}

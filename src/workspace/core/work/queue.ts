@@ -1,0 +1,214 @@
+import type { Hold } from "../../../contract/holds.ts";
+import { LIMITS } from "../../../contract/limits.ts";
+import { holdsOn, logDecision, readSettings, record, type Tx } from "../../kernel/index.ts";
+import { workspaceHolds } from "../bounds/index.ts";
+import {
+  closeConversation,
+  getConversation,
+  hasPending,
+  launchNeeds,
+  updateConversation,
+} from "../conversations/index.ts";
+import {
+  jobHolds,
+  type LaunchNeeds,
+  launchPlacementHolds,
+  placeLaunch,
+  projectHolds,
+} from "../machines/index.ts";
+import { getProject, modelFor, splitModel } from "../projects/index.ts";
+import {
+  countRunning,
+  getTask,
+  isOpen,
+  listStartedTasks,
+  moveTask,
+  subjectOf,
+  type Task,
+  tasks,
+  updateTask,
+} from "../tasks/index.ts";
+import { brakeHolds } from "./brakes.ts";
+import { askAboutLostNeeds, edgeHolds, findStackParent } from "./graph.ts";
+
+/** Holds on this one task. It leaves its bucket until whoever lifts the hold touches it. */
+export const queueHolds = holdsOn<Task>();
+
+/** Holds on every task of a bucket. Whoever lifts one touches `queue`. */
+export const bucketHolds = holdsOn<Task>();
+
+function ownHolds(tx: Tx, task: Task): Hold[] {
+  const holds = [...edgeHolds(tx, task), ...queueHolds.of(tx, task)];
+  if (task.intake !== null) {
+    holds.push(...jobHolds(tx, subjectOf(task)), {
+      kind: "intake",
+      reason: "A host is fetching its branch.",
+    });
+  }
+  if (task.kind === "milestone" && holds.length === 0) {
+    holds.push({ kind: "milestone", reason: "Waiting for `complete_milestone`." });
+  }
+  return holds;
+}
+
+function sharedHolds(tx: Tx, task: Task): Hold[] {
+  const holds = [
+    ...workspaceHolds(tx, "start"),
+    ...projectHolds(tx, getProject(tx, task.project)),
+    ...brakeHolds(tx, task),
+    ...bucketHolds.of(tx, task),
+  ];
+  const limit = readSettings(tx).max_running_tasks;
+  if (
+    limit !== null &&
+    takesSlot(task) &&
+    task.haste === null &&
+    countRunning(tx, limit) >= limit
+  ) {
+    holds.push({ kind: "limit", reason: `The limit of ${limit} running tasks is reached.` });
+  }
+  return holds;
+}
+
+function takesSlot(task: Task): boolean {
+  return task.kind === "work";
+}
+
+/** Nothing, for a task that starts without a turn of its agent. */
+function startNeeds(tx: Tx, task: Task): LaunchNeeds | undefined {
+  const conversation = task.session === null ? undefined : getConversation(tx, task.session);
+  if (!conversation || !hasPending(conversation)) return undefined;
+  const needs = launchNeeds(tx, conversation);
+  return { ...needs, start: needs.start ?? "new" };
+}
+
+/** Everything that `sharedHolds` and placement can depend on. */
+export function bucketOf(task: Task): string {
+  const { project, request, model, series, haste, machine, kind, priority, started_by } = task;
+  const { profile } = splitModel(modelFor(model, "implement"));
+  const isUrgent = priority === "urgent";
+  const traits = [
+    project,
+    kind,
+    request.runs_on,
+    profile,
+    series,
+    haste,
+    machine,
+    isUrgent,
+    started_by,
+  ];
+  // One that has a head may need no agent, or another profile than it was given.
+  return JSON.stringify(task.head === null && task.started_at === null ? traits : [task.id]);
+}
+
+export function queuedHolds(tx: Tx, task: Task): Hold[] {
+  const own = ownHolds(tx, task);
+  const shared = sharedHolds(tx, task);
+  if (own.length > 0 || shared.length > 0) return [...own, ...shared];
+
+  const needs = startNeeds(tx, task);
+  const placement = needs ? launchPlacementHolds(tx, needs) : [];
+  return placement.length > 0
+    ? placement
+    : [{ kind: "queue", reason: "Waiting its turn in the queue." }];
+}
+
+/** Puts a queued task in its bucket, or takes it out while it has holds of its own. */
+export function reconcileQueued(tx: Tx, task: Task): void {
+  const isHeld = ownHolds(tx, task).length > 0;
+  if (isHeld) askAboutLostNeeds(tx, task);
+  const bucket = isHeld ? null : bucketOf(task);
+  if (bucket !== task.bucket) updateTask(tx, task, { bucket });
+  if (bucket !== null) tx.touch("queue");
+}
+
+/** The first task of each bucket: a thousand tasks that wait for an absent Mac cost one look. */
+function listBucketHeads(tx: Tx): Task[] {
+  const heads: Task[] = [];
+  for (let bucket = ""; ; ) {
+    const id = tasks.pick(tx, "id", "WHERE bucket > ? ORDER BY bucket, place LIMIT 1", bucket);
+    const head = id === undefined ? undefined : getTask(tx, id);
+    if (!head?.bucket) break;
+    heads.push(head);
+    bucket = head.bucket;
+  }
+  const rank = (task: Task) => Number(task.haste === null);
+  return heads.sort((a, b) => rank(a) - rank(b) || a.place - b.place);
+}
+
+/** Admits one task, and comes back once that task has taken its slot. */
+export function reconcileQueue(tx: Tx): void {
+  for (const task of listBucketHeads(tx)) {
+    if (sharedHolds(tx, task).length > 0) continue;
+    const needs = startNeeds(tx, task);
+    const machine = needs && placeLaunch(tx, needs);
+    if (needs && !machine) continue;
+
+    if (ownHolds(tx, task).length > 0) updateTask(tx, task, { bucket: null });
+    else admit(tx, task, machine?.id ?? task.machine);
+    tx.touch("queue");
+    return;
+  }
+}
+
+function admit(tx: Tx, task: Task, machine: string | null): void {
+  const parent = task.started_at === null ? findStackParent(tx, task) : undefined;
+  const stackedOn = parent && isOpen(parent) ? parent.branch : (parent?.base ?? undefined);
+  moveTask(tx, task, "working", {
+    machine,
+    ...(parent?.published && isOpen(parent) && { forks: [parent.published] }),
+    base: stackedOn ?? task.base ?? getProject(tx, task.project).base,
+    has_slot: takesSlot(task),
+    started_at: task.started_at ?? tx.now,
+  });
+  if (task.session !== null) updateConversation(tx, task.session, { state: "open" });
+  record(tx, "task_started", `${task.name} ${task.started_at === null ? "started" : "resumed"}.`, {
+    task: task.id,
+  });
+}
+
+export function releaseSlot(tx: Tx, task: Task): Task {
+  if (!task.has_slot) return task;
+  tx.touch("queue");
+  return updateTask(tx, task, { has_slot: false });
+}
+
+/** A started task that gave its slot back waits for one again, ahead of new tasks. */
+export function requeue(tx: Tx, task: Task, haste: Task["haste"]): Task {
+  if (task.session !== null) updateConversation(tx, task.session, { state: "dormant" });
+  return moveTask(tx, releaseSlot(tx, task), "queued", { haste });
+}
+
+/** Counts no further than the limit, and asks the same question for every task that is past it. */
+export function positionOf(tx: Tx, task: Task): number | null {
+  if (task.state !== "queued") return null;
+  const clause = "WHERE state = 'queued' ORDER BY place LIMIT 1 OFFSET ?";
+  const last = tasks.pick(tx, "place", clause, LIMITS.queue_positions - 1);
+  if (last !== undefined && task.place > last) return null;
+  return tasks.count(tx, "WHERE state = 'queued' AND place <= ?", task.place);
+}
+
+/** Queued tasks are left out, however many there are: the queue looks at their buckets. */
+export function touchTasks(tx: Tx): void {
+  const awaitingHost = tasks.list(tx, "WHERE intake IS NOT NULL AND state = 'queued'");
+  for (const { id } of [...listStartedTasks(tx), ...awaitingHost]) tx.touch("task", id);
+}
+
+/** Logs a start that really goes past the running limit. */
+export function logPastLimit(tx: Tx, name: string, reason: string): boolean {
+  const limit = readSettings(tx).max_running_tasks;
+  const running = limit === null ? 0 : countRunning(tx, -1);
+  if (limit === null || running < limit) return false;
+  logDecision(
+    tx,
+    `Started ${name} past the running limit (${running}/${limit} running): ${reason}`,
+  );
+  return true;
+}
+
+/** It does no work of its own any more, and waits for other tasks to do it. */
+export function becomeMilestone(tx: Tx, task: Task): void {
+  requeue(tx, updateTask(tx, task, { kind: "milestone" }), null);
+  if (task.session !== null) closeConversation(tx, task.session);
+}

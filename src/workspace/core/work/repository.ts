@@ -1,0 +1,24 @@
+import { Repository } from "../../../contract/jobs/index.ts";
+import type { Tx } from "../../kernel/index.ts";
+import { getMachine, type Needs, needsOf } from "../machines/index.ts";
+import { getProject, repositoryOf } from "../projects/index.ts";
+import type { Task } from "../tasks/index.ts";
+
+export function repositoryFor(tx: Tx, task: Task): Repository {
+  const repository = repositoryOf(getProject(tx, task.project));
+  return task.request.has_no_pull
+    ? { ...repository, forge: null, login: repository.forge }
+    : repository;
+}
+
+/** For a job on a branch that any machine can fetch. */
+export function branchNeeds(tx: Tx, task: Task): Needs {
+  return needsOf(getProject(tx, task.project), ["work"], task.machine);
+}
+
+/** For a job on commits that only the task's own machine may have. */
+export function worktreeNeeds(tx: Tx, task: Task): Needs {
+  const needs = branchNeeds(tx, task);
+  const isLinked = task.machine !== null && getMachine(tx, task.machine).state !== "revoked";
+  return isLinked ? { ...needs, pinned: task.machine } : needs;
+}

@@ -1,0 +1,86 @@
+import { Grant } from "../../../contract/sync.ts";
+import { record, short, type Tx } from "../../kernel/index.ts";
+import { listTaskConversations } from "../conversations/index.ts";
+import { getMachine, needsOf, runJob } from "../machines/index.ts";
+import { getProject } from "../projects/index.ts";
+import { getTask, isOpen, subjectOf, type Task } from "../tasks/index.ts";
+import { listDependants } from "./graph.ts";
+import { noteOutcome, outcomeOf } from "./outcomes.ts";
+import { branchNeeds, repositoryFor } from "./repository.ts";
+import { findRevision } from "./revisions.ts";
+
+/** Closes the pull request, and removes worktrees and branches whose work is safe elsewhere. */
+export function tidyUp(tx: Tx, task: Task): void {
+  const isKept = task.state === "failed" && !task.is_archived;
+  if (task.kind !== "work" || task.started_at === null || isKept) return;
+  const steps = ["pull", ...(task.machines.length > 0 ? task.machines : ["remote"])];
+  const { tidied } = outcomeOf(tx, task);
+  const step = steps.find((each) => !tidied.includes(each));
+  if (step === undefined) return;
+
+  const isBusy = listTaskConversations(tx, task.id).some(
+    ({ launch, place }) => launch !== null && place.kind === "worktree",
+  );
+  if (isBusy || isBuiltOn(tx, task)) return;
+  if (!(step === "pull" ? closePull(tx, task) : clean(tx, task, step))) return;
+  noteOutcome(tx, task, { tidied: [...tidied, step] });
+  tidyUp(tx, task);
+}
+
+/** A parent's branch is deleted last, when no child builds on it any more. */
+function isBuiltOn(tx: Tx, parent: Task): boolean {
+  if (parent.request.part_of !== "stack") return false;
+  return listDependants(tx, parent.id)
+    .map(({ task }) => getTask(tx, task))
+    .some((child) => isOpen(child) && child.base === parent.branch);
+}
+
+function closePull(tx: Tx, task: Task): boolean {
+  const { pull } = task;
+  if (pull === null || task.state === "merged" || task.request.keeps_branch) return true;
+  const result = runJob(tx, {
+    owner: subjectOf(task),
+    kind: "forge",
+    key: "close",
+    needs: needsOf(getProject(tx, task.project), ["work", "merge"]),
+    spec: () => ({
+      repository: repositoryFor(tx, task),
+      request: { action: "close_pull" as const, pull: pull.number },
+    }),
+  });
+  return result !== undefined;
+}
+
+function clean(tx: Tx, task: Task, machine: string): boolean {
+  if (machine !== "remote" && getMachine(tx, machine).state === "revoked") return true;
+
+  const isMerged = task.state === "merged";
+  const { published, branch } = task;
+  const own = published !== null && !task.request.keeps_branch ? [{ sha: published, branch }] : [];
+  const needs = branchNeeds(tx, task);
+  const result = runJob(tx, {
+    owner: subjectOf(task),
+    kind: "clean",
+    key: machine,
+    needs: machine === "remote" ? needs : { ...needs, grants: Grant.options, pinned: machine },
+    spec: () => ({
+      repository: repositoryFor(tx, task),
+      task: task.id,
+      merged_head: isMerged ? published : null,
+      // A dropped task's branches are where its work is kept.
+      branches: isMerged ? [...own, ...task.checkpoints] : [],
+    }),
+  });
+  if (!result) return false;
+
+  const { unlanded } = result;
+  // A submitted commit that Sluice then rebased did land, under another id.
+  if (unlanded !== null && machine === task.machine && !findRevision(tx, task, unlanded)) {
+    const leftover = `The commit ${short(unlanded)} came after the merge and has not landed. It is kept on its machine, as refs/sluice/tasks/${task.id}.`;
+    record(tx, "commit_not_landed", `${task.name}: ${leftover}`, { task: task.id });
+    noteOutcome(tx, task, { leftover });
+  } else if (result.kept !== null) {
+    noteOutcome(tx, task, { leftover: `Its worktree is kept: ${result.kept}` });
+  }
+  return true;
+}

@@ -1,0 +1,131 @@
+import type { Hold } from "../../../contract/holds.ts";
+import type { WorktreePlace } from "../../../contract/jobs/index.ts";
+import { assertFound, type Tx } from "../../kernel/index.ts";
+import { transferAsks } from "../asks/index.ts";
+import {
+  type Conversation,
+  createConversation,
+  getConversation,
+  post,
+} from "../conversations/index.ts";
+import { cancelJob, listLinkedMachines, type Machine } from "../machines/index.ts";
+import { getProject, isPath, policyOf, preparationOf } from "../projects/index.ts";
+import { baseOf, isOpen, subjectOf, type Task, taskOf, tasks, updateTask } from "../tasks/index.ts";
+import { listCleared } from "./flaws.ts";
+import { listMergedNeeds } from "./graph.ts";
+import { repositoryFor } from "./repository.ts";
+import { promptOf, titleOf } from "./words.ts";
+
+/** Each machine that a task visits has its own, so a superseded host cannot overwrite its successor. */
+export function checkpointBranch(task: Task): string {
+  return `sluice/wip/${task.id}/${Math.max(1, task.machines.length)}`;
+}
+
+export function withCheckpoint(task: Task, sha: string): Pick<Task, "head" | "checkpoints"> {
+  const head = { sha, branch: checkpointBranch(task) };
+  return {
+    head,
+    checkpoints: [...task.checkpoints.filter(({ branch }) => branch !== head.branch), head],
+  };
+}
+
+/** The task as it is once its worktree is on this machine. */
+export function arrivedOn(task: Task, machine: string): Task {
+  const machines = task.machines.at(-1) === machine ? task.machines : [...task.machines, machine];
+  return { ...task, machine, machines };
+}
+
+export function worktreePlace(tx: Tx, task: Task): WorktreePlace {
+  const project = getProject(tx, task.project);
+  const preparation = preparationOf(project);
+  // A checkpoint is as public as the remote, so none is pushed until another machine could use it.
+  const isShared = !isPath(project.repo) && listLinkedMachines(tx, 2).length > 1;
+  return {
+    kind: "worktree",
+    repository: repositoryFor(tx, task),
+    preparation: task.request.skip_setup ? { ...preparation, setup: null } : preparation,
+    task: task.id,
+    branch: task.branch,
+    base: baseOf(task),
+    head: task.head,
+    left_at: task.left_at,
+    synced: task.synced,
+    forks: [...task.forks],
+    needs:
+      task.head === null
+        ? listMergedNeeds(tx, task).flatMap(({ merged_sha }) => merged_sha ?? [])
+        : [],
+    cleared: listCleared(tx, task.project),
+    receive_base: task.receive_base,
+    checkpoint: isShared && policyOf(project).checkpoints ? checkpointBranch(task) : null,
+    title: titleOf(task),
+    progress_file: task.request.progress?.file ?? null,
+  };
+}
+
+export function worktreeHolds(tx: Tx, conversation: Conversation): Hold | undefined {
+  if (conversation.place.kind !== "worktree") return undefined;
+  const task = taskOf(tx, conversation);
+  if (task.is_committing) return { kind: "merging", reason: "A merge is in progress." };
+  if (task.next_base !== null)
+    return { kind: "rebase", reason: `It is moving to the base ${task.next_base}.` };
+  if (task.refresh) return { kind: "rebase", reason: "Its branch is being brought up to date." };
+  return undefined;
+}
+
+/** The task goes on without its machine, from the newest commit that the remote holds. */
+export function abandonWorktree(tx: Tx, task: Task, why: string): Task {
+  const published = task.published === null ? null : { sha: task.published, branch: task.branch };
+  const isShared = task.head?.sha === task.published || task.head?.branch !== task.branch;
+  const head = isShared ? task.head : (task.checkpoints.at(-1) ?? published);
+  const isLost = head?.sha !== task.head?.sha;
+  if (isLost && task.session !== null && isOpen(task)) {
+    const text = `${why}, and your latest commits are only there. Look at what this worktree holds, and do the rest again.`;
+    post(tx, task.session, { text });
+  }
+  cancelJob(tx, subjectOf(task), "publish");
+  return updateTask(tx, task, {
+    machine: null,
+    left_at: null,
+    head,
+    ...(isLost && { turn: null, publishing: null, synced: null }),
+  });
+}
+
+export function leaveMachine(tx: Tx, machine: Machine): void {
+  for (const task of tasks.list(tx, "WHERE machine = ? AND state != 'merged'", machine.id)) {
+    abandonWorktree(tx, task, `The machine ${machine.name} was unlinked`);
+  }
+}
+
+/** Gives a task a new conversation in the same worktree, which starts with the task's prompt. */
+export function addSuccessor(tx: Tx, task: Task, model?: string | null): Conversation {
+  const before = getConversation(tx, assertFound(task.session, "a worker"));
+  const { name, role, project, place, permission_mode, reasoning_effort, view, machine } = before;
+  const successor = createConversation(tx, {
+    name,
+    role,
+    project,
+    place,
+    permission_mode,
+    reasoning_effort,
+    view,
+    machine,
+    task: task.id,
+    access: permission_mode === "plan" ? "planner" : "worker",
+    model: model === undefined ? before.model : model,
+  });
+  switchWorker(tx, task, successor.id);
+  post(tx, successor.id, { text: promptOf(tx, task) });
+  return successor;
+}
+
+export function relocate(tx: Tx, task: Task, machine: Machine): void {
+  updateTask(tx, task, { machine: machine.id, left_at: null });
+}
+
+/** Makes another of its conversations the one that works on it, with the answers that are due. */
+export function switchWorker(tx: Tx, task: Task, session: string): void {
+  transferAsks(tx, assertFound(task.session, "a worker"), session);
+  updateTask(tx, task, { session });
+}

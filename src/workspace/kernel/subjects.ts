@@ -1,0 +1,56 @@
+/**
+ * What can be touched, scheduled or own a job. `pipeline/subjects.ts` says what reconciling each
+ * one does.
+ */
+export type SubjectKind = RowKind | SoleKind | WakeUp;
+
+/** The subject's id says which one. */
+type RowKind =
+  | "task"
+  | "line"
+  | "landing"
+  | "conversation"
+  | "project"
+  | "remote"
+  | "watch"
+  | "base_check"
+  | "audit"
+  | "machine"
+  | "lease"
+  | "question"
+  | "batch"
+  | "schedule";
+
+/** A workspace has one of each. */
+type SoleKind =
+  | "queue"
+  | "slots"
+  | "jobs"
+  | "budgets"
+  | "approvals"
+  | "stuck"
+  | "night"
+  | "maintenance"
+  | "stranded"
+  | "digest"
+  | "alerts"
+  | "housekeeping"
+  | "search_index"
+  | "search_expiry";
+
+/** Something changed that many subjects may be waiting for. */
+export type WakeUp =
+  | "created"
+  | "startup"
+  | "restored"
+  | "machines_changed"
+  | "accounts_changed"
+  | "project_changed"
+  | "checks_changed"
+  | "settings_changed"
+  | "bounds_changed";
+
+export interface Subject {
+  readonly kind: SubjectKind;
+  readonly id: string;
+}

@@ -1,0 +1,85 @@
+import * as operations from "../../contract/operations/index.ts";
+import { requireTask } from "../core/work/index.ts";
+import { refuseUnpricedWork } from "../features/controls/index.ts";
+import { withheldTools } from "../features/leads/index.ts";
+import {
+  callerOf,
+  changeSettings,
+  events,
+  handler,
+  logDecision,
+  notes,
+  OK,
+  readSettings,
+  record,
+  wholeWorkspace,
+} from "../kernel/index.ts";
+
+const whoami = handler(operations.whoami, {
+  target: wholeWorkspace,
+  run(tx) {
+    const { role, name, session = null } = callerOf(tx);
+    return {
+      workspace: tx.ports.workspace,
+      role,
+      name,
+      session,
+      withheld: withheldTools(tx, role),
+    };
+  },
+});
+
+const updateSettings = handler(operations.updateSettings, {
+  target: wholeWorkspace,
+  run(tx, _, changes) {
+    changeSettings(tx, changes);
+    if (typeof (changes.day_budget_usd ?? changes.task_budget_usd) === "number")
+      refuseUnpricedWork(tx);
+    const changed = Object.entries(changes).map(
+      ([name, value]) => `${name} = ${JSON.stringify(value)}`,
+    );
+    if (changed.length > 0)
+      record(tx, "settings_changed", `Settings changed: ${changed.join(", ")}.`);
+
+    return { settings: readSettings(tx) };
+  },
+});
+
+const listEvents = handler(operations.listEvents, {
+  target: wholeWorkspace,
+  run(tx, _, { after, type, limit, ...input }) {
+    const filters = { task: input.task && requireTask(tx, input.task).id, type };
+    const given = Object.entries(filters).flatMap(([column, value]) =>
+      value ? [{ column, value }] : [],
+    );
+    const where = given.map(({ column }) => `AND ${column} = ?`).join(" ");
+    const clause = `WHERE id > ? ${where} ORDER BY id ${after === undefined ? "DESC" : ""} LIMIT ?`;
+    const found = events.list(tx, clause, after ?? 0, ...given.map(({ value }) => value), limit);
+    if (after === undefined) found.reverse();
+
+    const newest = events.find(tx, "ORDER BY id DESC")?.id ?? 0;
+    const oldest = events.find(tx, "ORDER BY id")?.id ?? 1;
+    const isFull = after !== undefined && found.length === limit;
+    const resync = after !== undefined && (after + 1 < oldest || after > newest);
+    return { events: found, cursor: isFull ? (found.at(-1)?.id ?? newest) : newest, resync };
+  },
+});
+
+const note = handler(operations.note, {
+  target: wholeWorkspace,
+  run(tx, _, { text }) {
+    logDecision(tx, text);
+    return OK;
+  },
+});
+
+const listNotes = handler(operations.listNotes, {
+  target: wholeWorkspace,
+  run(tx, _, { lead = null, before = Number.MAX_SAFE_INTEGER, limit }) {
+    const clause =
+      "WHERE id < ?1 AND (?2 IS NULL OR coalesce(lead, 'tech') = ?2) ORDER BY id DESC LIMIT ?3";
+    return { notes: notes.list(tx, clause, before, lead, limit) };
+  },
+});
+
+export const administrationHandlers = [whoami, updateSettings, listEvents, note, listNotes];

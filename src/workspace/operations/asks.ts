@@ -1,0 +1,172 @@
+import { LIMITS } from "../../contract/limits.ts";
+import * as operations from "../../contract/operations/index.ts";
+import { Refusal } from "../../contract/refusal.ts";
+import type { Ask as AskView } from "../../contract/views/asks.ts";
+import {
+  type Ask,
+  asks,
+  findAsk,
+  listOpenAsks,
+  listSessionAsks,
+  raiseAsk,
+  shownKind,
+} from "../core/asks/index.ts";
+import type { Conversation } from "../core/conversations/index.ts";
+import { getTask } from "../core/tasks/index.ts";
+import {
+  ownSessionTarget,
+  refuseIfCommitting,
+  refuseIfEnded,
+  requireTask,
+} from "../core/work/index.ts";
+import {
+  callerOf,
+  HAS_ID_PREFIX,
+  handler,
+  hasRight,
+  idPrefix,
+  onlyMatch,
+  short,
+  type Tx,
+  wholeWorkspace,
+} from "../kernel/index.ts";
+import { settleAsk } from "../pipeline/answers.ts";
+
+function describeAsk(tx: Tx, ask: Ask): AskView {
+  const { key: _key, waives: _waives, subject: _subject, ...shown } = ask;
+  return { ...shown, kind: shownKind(ask), task_name: ask.task && getTask(tx, ask.task).name };
+}
+
+const list = handler(operations.listAsks, {
+  target: wholeWorkspace,
+  run: (tx) => ({
+    asks: listOpenAsks(tx, LIMITS.open_asks_listed).map((ask) => describeAsk(tx, ask)),
+  }),
+});
+
+const answer = handler(operations.answerAsk, {
+  target(tx, input) {
+    const value = onlyMatch(
+      input.ask,
+      asks.list(tx, `WHERE ${HAS_ID_PREFIX} LIMIT 11`, idPrefix(input.ask)),
+      {
+        noun: "ask",
+        code: "ask_not_found",
+        advice: "`list_asks` shows the open ones.",
+        describe: ({ id, title }) => `${title} (${id})`,
+      },
+    );
+    return { value, task: value.task };
+  },
+  run(tx, ask, input) {
+    if (ask.state !== "open") {
+      const fate =
+        ask.state === "answered" ? `was answered with ${ask.answer}` : "no longer applies";
+      throw new Refusal("ask_closed", `That ask ${fate}. \`list_asks\` shows the open ones.`);
+    }
+    if (input.answer === "reply" && input.text === undefined)
+      throw new Refusal("invalid_input", "A `reply` needs `text`.");
+    if (input.sha !== undefined && ask.sha !== null && !ask.sha.startsWith(input.sha)) {
+      throw new Refusal(
+        "stale_revision",
+        `The ask is now about ${short(ask.sha)}, a newer commit. Look at that one first.`,
+      );
+    }
+    const task = ask.task === null ? undefined : getTask(tx, ask.task);
+    if (task?.is_committing) refuseIfCommitting(task);
+    return { ask: describeAsk(tx, settleAsk(tx, ask, input.answer, input.text ?? null)) };
+  },
+});
+
+function commitToMerge(
+  tx: Tx,
+  reference: string | undefined,
+  sha: string | undefined,
+): { task: string; sha: string } | undefined {
+  if (reference === undefined && sha === undefined) return undefined;
+  if (!hasRight(tx, "ask_to_merge")) {
+    throw new Refusal(
+      "forbidden",
+      "Only the Tech lead may ask for a merge. Leave `task` and `sha` out, or `send` to the Tech lead.",
+    );
+  }
+  if (reference === undefined || sha === undefined)
+    throw new Refusal("invalid_input", "Give both `task` and `sha`, or neither.");
+  const task = requireTask(tx, reference);
+  refuseIfEnded(task);
+  if (!task.published?.startsWith(sha)) {
+    throw new Refusal(
+      "stale_revision",
+      `${sha} is not the head of ${task.name}. Read it again with \`get_task\`.`,
+    );
+  }
+  return { task: task.id, sha: task.published };
+}
+
+function refuseTooMany(tx: Tx, asker: Conversation, key: string): void {
+  const { launch } = callerOf(tx);
+  const open = listSessionAsks(tx, asker.id).filter(
+    (ask) => ask.key !== key && ask.kind !== "permission",
+  );
+  if (!hasRight(tx, "ask_again") && open.some(({ subject }) => subject === launch)) {
+    throw new Refusal(
+      "ask_open",
+      "You have asked once in this turn. End it: the answer starts your next one.",
+    );
+  }
+  if (open.length >= LIMITS.open_asks_per_agent) {
+    throw new Refusal(
+      "limit_reached",
+      `You have reached the limit open_asks_per_agent (${LIMITS.open_asks_per_agent}). Wait for answers.`,
+    );
+  }
+}
+
+const askOwner = handler(operations.askOwner, {
+  target: (tx) => ownSessionTarget(tx, {}),
+  run(tx, asker, { title, detail, kind, link, ...input }) {
+    const merge = commitToMerge(tx, input.task, input.sha);
+    const subject = callerOf(tx).launch;
+    const key = `asked:${subject}:${tx.ports.sha256(JSON.stringify([title, detail, merge])).slice(0, 16)}`;
+    refuseTooMany(tx, asker, key);
+    const ask = raiseAsk(tx, {
+      key,
+      kind,
+      link,
+      subject,
+      title,
+      detail,
+      session: asker.id,
+      task: asker.task,
+      ...merge,
+    });
+
+    return { ask: ask.id, next: "Do not wait for it. The answer starts a new turn." };
+  },
+});
+
+const requestPermission = handler(operations.requestPermission, {
+  target: (tx) => ownSessionTarget(tx, {}),
+  run(tx, asker, { request, tool, detail }) {
+    const key = `permission:${callerOf(tx).launch}:${request}`;
+    if (!findAsk(tx, key) && listSessionAsks(tx, asker.id).length >= LIMITS.open_asks_per_agent) {
+      return { decision: "deny" as const, text: "Too many requests are waiting for the owner." };
+    }
+    const title = `${asker.name} wants to use ${tool}`;
+    const ask = raiseAsk(tx, {
+      key,
+      kind: "permission",
+      title,
+      detail,
+      session: asker.id,
+      task: asker.task,
+    });
+    if (ask.state === "open") return { decision: "pending" as const, text: null };
+    return {
+      decision: ask.answer === "approve" ? ("allow" as const) : ("deny" as const),
+      text: ask.text,
+    };
+  },
+});
+
+export const askingHandlers = [list, answer, askOwner, requestPermission];

@@ -1,0 +1,73 @@
+import type { OperationName } from "../../contract/index.ts";
+import { gateHandlers } from "../core/gates/index.ts";
+import { landingHandlers } from "../core/landings/index.ts";
+import { machineHandlers } from "../core/machines/index.ts";
+import { alertHandlers } from "../features/alerts/index.ts";
+import { batchHandlers } from "../features/batches/index.ts";
+import { checklistHandlers } from "../features/checklists/index.ts";
+import { controlHandlers } from "../features/controls/index.ts";
+import { handoffHandlers } from "../features/handoffs/index.ts";
+import { leadHandlers } from "../features/leads/index.ts";
+import { memoryHandlers } from "../features/memory/index.ts";
+import { moveHandlers } from "../features/moves/index.ts";
+import { pauseHandlers } from "../features/pauses/index.ts";
+import { peerHandlers } from "../features/peers/index.ts";
+import { planHandlers } from "../features/plans/index.ts";
+import { progressHandlers } from "../features/progress/index.ts";
+import { recallHandlers } from "../features/recall/index.ts";
+import { recipeHandlers } from "../features/recipes/index.ts";
+import { stackHandlers } from "../features/stacks/index.ts";
+import { statisticsHandlers } from "../features/statistics/index.ts";
+import { wakeupHandlers } from "../features/wakeups/index.ts";
+import { webhookHandlers } from "../features/webhooks/index.ts";
+import { administrationHandlers } from "./administration.ts";
+import { askingHandlers } from "./asks.ts";
+import { lifecycleHandlers } from "./lifecycle.ts";
+import { hostHandlers } from "./machines.ts";
+import { projectHandlers } from "./projects.ts";
+import { handleStartTask } from "./start-task.ts";
+import { talkingHandlers } from "./talking.ts";
+import { handleTaskDetails } from "./task-details.ts";
+import { taskHandlers } from "./tasks.ts";
+import { tokenHandlers } from "./tokens.ts";
+
+export const HANDLERS = [
+  ...administrationHandlers,
+  ...tokenHandlers,
+  ...projectHandlers,
+  ...machineHandlers,
+  ...hostHandlers,
+  handleStartTask,
+  handleTaskDetails,
+  ...taskHandlers,
+  ...talkingHandlers,
+  ...lifecycleHandlers,
+  ...askingHandlers,
+  ...gateHandlers,
+  ...landingHandlers,
+  ...controlHandlers,
+  ...peerHandlers,
+  ...wakeupHandlers,
+  ...pauseHandlers,
+  ...moveHandlers,
+  ...planHandlers,
+  ...stackHandlers,
+  ...leadHandlers,
+  ...recipeHandlers,
+  ...batchHandlers,
+  ...checklistHandlers,
+  ...handoffHandlers,
+  ...progressHandlers,
+  ...memoryHandlers,
+  ...recallHandlers,
+  ...statisticsHandlers,
+  ...alertHandlers,
+  ...webhookHandlers,
+];
+
+type Nothing<Names extends never> = Names;
+
+/** Fails to compile, naming the operation, if one is declared and nothing handles it. */
+export type Unhandled = Nothing<
+  Exclude<OperationName, (typeof HANDLERS)[number]["operation"]["name"]>
+>;

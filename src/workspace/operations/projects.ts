@@ -1,0 +1,166 @@
+import { LIMITS } from "../../contract/limits.ts";
+import * as operations from "../../contract/operations/index.ts";
+import { Refusal } from "../../contract/refusal.ts";
+import type { Project as ProjectView } from "../../contract/views/projects.ts";
+import {
+  cancelJobs,
+  findHomeMachine,
+  getMachine,
+  listLinkedMachines,
+  type Machine,
+  projectHolds,
+  requireMachine,
+} from "../core/machines/index.ts";
+import {
+  getProject,
+  insertProject,
+  isPath,
+  listProjects,
+  type Project,
+  policyOf,
+  projectTarget,
+  updateProject,
+} from "../core/projects/index.ts";
+import { redBaseHolds, watchHolds } from "../core/remote/index.ts";
+import { hasOpenTasks } from "../core/tasks/index.ts";
+import { followProjectBase } from "../core/work/index.ts";
+import { handler, OK, record, type Tx, wholeWorkspace } from "../kernel/index.ts";
+
+function describeProject(tx: Tx, project: Project): ProjectView {
+  return {
+    id: project.id,
+    name: project.name,
+    repo: project.repo,
+    machine: project.machine && getMachine(tx, project.machine).name,
+    base: project.base,
+    is_verified: project.facts !== null,
+    protection: protectionOf(project, listLinkedMachines(tx)),
+    rules: project.facts?.rules ?? null,
+    holds: [
+      ...projectHolds(tx, project),
+      ...watchHolds(tx, project.id),
+      ...redBaseHolds(tx, project.id),
+    ],
+    ...policyOf(project),
+  };
+}
+
+/** The weakest machine that may run this project's code sets the level. */
+function protectionOf(project: Project, linked: readonly Machine[]): ProjectView["protection"] {
+  const serving = linked.filter((machine) => machine.projects?.includes(project.id) !== false);
+  const runners = serving.filter((machine) => machine.grants.some((grant) => grant !== "merge"));
+  const isIsolated = runners.every((machine) => machine.report?.isolation === "isolated");
+  if (runners.length === 0 || !isIsolated) return "cooperative";
+
+  const mergesApart = runners.every((machine) => !machine.grants.includes("merge"));
+  return mergesApart && project.facts?.rules?.restricts_pushes ? "enforced" : "isolated";
+}
+
+function projectReply(id: string): (tx: Tx) => { project: ProjectView } {
+  return (tx) => ({ project: describeProject(tx, getProject(tx, id)) });
+}
+
+function machineOfPaths(tx: Tx, repo: string, named: string | undefined): string | null {
+  const machine = named === undefined ? findHomeMachine(tx) : requireMachine(tx, named);
+  if (!machine && isPath(repo) && listLinkedMachines(tx, 1).length > 0) {
+    const message = "`repo` is a path, and several machines are linked. Name its `machine`.";
+    throw new Refusal("invalid_input", message);
+  }
+  return machine?.id ?? null;
+}
+
+/** A password in a URL would reach the database, logs and git's arguments, so it is never kept. */
+function withoutPassword(repo: string, forge: ProjectView["forge"] | undefined): string {
+  const bare = repo.replace(/^(\w+:\/\/)[^/@]*:[^/]*@/, "$1");
+  if (bare === repo || forge?.token_env !== undefined) return bare;
+  const message =
+    "`repo` must not hold a password. Give the host a credential helper, or name its token in `forge.token_env`.";
+  throw new Refusal("invalid_input", message);
+}
+
+const add = handler(operations.addProject, {
+  target: wholeWorkspace,
+  run(tx, _, { name, repo, machine, base, ...policy }) {
+    const projects = listProjects(tx);
+    if (projects.some((project) => project.name === name)) {
+      const message = `A project named ${name} exists. Choose another name, or use \`update_project\`.`;
+      throw new Refusal("name_taken", message);
+    }
+    if (projects.length >= LIMITS.projects) {
+      const message = `The limit projects (${LIMITS.projects}) is reached. Remove one first.`;
+      throw new Refusal("limit_reached", message);
+    }
+    const { id } = insertProject(tx, {
+      name,
+      repo: withoutPassword(repo, policy.forge),
+      policy,
+      base: base ?? null,
+      machine: machineOfPaths(tx, repo, machine),
+    });
+    record(tx, "project_changed", `The project ${name} was added.`);
+    tx.touch("project", id);
+    return projectReply(id);
+  },
+});
+
+const update = handler(operations.updateProject, {
+  target: projectTarget,
+  run(tx, project, { project: _, repo, base, machine: named, ...changes }) {
+    const isKept = named === undefined && project.machine !== null;
+    const machine = isKept ? project.machine : machineOfPaths(tx, repo ?? project.repo, named);
+    const isRehomed = named !== undefined && machine !== project.machine;
+    if (isRehomed && project.facts && isPath(project.repo)) refuseWithOpenTasks(tx, project);
+
+    const policy = { ...project.policy, ...changes };
+    const mustVerify =
+      isRehomed || [repo, base, changes.forge].some((value) => value !== undefined);
+    // A look that began before this call may have missed what the owner has just mended.
+    if (mustVerify) cancelJobs(tx, { kind: "project", id: project.id });
+    const facts = mustVerify ? null : undefined;
+    updateProject(tx, project, {
+      repo: repo && withoutPassword(repo, policy.forge),
+      base,
+      machine,
+      policy,
+      facts,
+    });
+
+    if (base !== undefined && project.base !== null && base !== project.base) {
+      followProjectBase(tx, { project: project.id, from: project.base, to: base });
+    }
+    const names = Object.entries({ ...changes, repo, base, machine: named }).flatMap(
+      ([name, value]) => (value === undefined ? [] : name),
+    );
+    record(tx, "project_changed", `Changed in ${project.name}: ${names.join(", ") || "nothing"}.`);
+    tx.touch("project_changed");
+    return projectReply(project.id);
+  },
+});
+
+const get = handler(operations.getProject, {
+  target: projectTarget,
+  run: (tx, project) => ({ project: describeProject(tx, project) }),
+});
+
+const list = handler(operations.listProjects, {
+  target: wholeWorkspace,
+  run: (tx) => ({ projects: listProjects(tx).map((project) => describeProject(tx, project)) }),
+});
+
+const remove = handler(operations.removeProject, {
+  target: projectTarget,
+  run(tx, project) {
+    refuseWithOpenTasks(tx, project);
+    updateProject(tx, project, { is_removed: true });
+    record(tx, "project_changed", `The project ${project.name} was removed.`);
+    tx.touch("project", project.id);
+    return OK;
+  },
+});
+
+export const projectHandlers = [add, update, get, list, remove];
+
+function refuseWithOpenTasks(tx: Tx, project: Project): void {
+  if (!hasOpenTasks(tx, project.id)) return;
+  throw new Refusal("wrong_state", `${project.name} has open tasks. Let them end, or drop them.`);
+}

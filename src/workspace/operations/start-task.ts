@@ -1,0 +1,144 @@
+import { foldName } from "../../contract/fold-name.ts";
+import { startTask } from "../../contract/operations/tasks.ts";
+import { redact } from "../../contract/redact.ts";
+import { Refusal } from "../../contract/refusal.ts";
+import { type Project, projectTarget } from "../core/projects/index.ts";
+import {
+  findOpenTask,
+  getTask,
+  type Intake,
+  isOpen,
+  type Task,
+  tasks,
+} from "../core/tasks/index.ts";
+import {
+  addEdge,
+  addTask,
+  admitStart,
+  checkRights,
+  logPastLimit,
+  nameFromPrompt,
+  parsePullReference,
+  requireTask,
+  type StartInput,
+  taskReply,
+} from "../core/work/index.ts";
+import { requestChecklist } from "../features/checklists/index.ts";
+import { refuseUnpricedTask } from "../features/controls/index.ts";
+import { requestPlan } from "../features/plans/index.ts";
+import { callerOf, handler, invalid, type Tx } from "../kernel/index.ts";
+
+/** Git cannot hold both `sluice` and `sluice/…`, so a branch of that name would stop every task. */
+const RESERVED_BRANCH = /^(sluice$|(sluice\/land|sluice\/wip|orch)(\/|$))/;
+
+/** A worker cannot get round its own scope by starting a task that has none. */
+function scopeFor(tx: Tx, { scope }: StartInput): readonly string[] | undefined {
+  const { task } = callerOf(tx);
+  const own = task === undefined ? [] : (getTask(tx, task).request.scope ?? []);
+  if (own.length === 0) return scope;
+  if (
+    scope === undefined ||
+    (scope.length === own.length && own.every((glob) => scope.includes(glob)))
+  )
+    return own;
+  const message = "A task that you start has your own `scope`. Leave it out, or use `ask_owner`.";
+  throw new Refusal("forbidden", message, { stage: "validation" });
+}
+
+function checkBranch(tx: Tx, project: Project, { branch, base, pr_url }: StartInput): void {
+  if (pr_url !== undefined && (branch ?? base) !== undefined) {
+    throw invalid("A pull request has its own branch and base: leave `branch` and `base` out.");
+  }
+  if (branch === undefined) return;
+  if (redact(branch) !== branch)
+    throw invalid("`branch` holds what looks like a secret. Choose another name.");
+  // Until it is verified, the project's base may turn out to be this very branch.
+  if (project.base === null)
+    throw invalid(`${project.name} is not verified yet: leave \`branch\` out, or wait.`);
+  // Where refs are files on a Mac, a push to `Main` moves `main`.
+  const name = foldName(branch);
+  const bases = [base ?? project.base, project.base].map(foldName);
+  if (bases.includes(name) || RESERVED_BRANCH.test(name)) {
+    throw invalid(`The branch ${branch} is a base, or one of Sluice's own. Choose another.`);
+  }
+  const user = findOpenTask(
+    tx,
+    project.id,
+    "branch = ?3 COLLATE NOCASE OR base = ?3 COLLATE NOCASE",
+    branch,
+  );
+  if (user)
+    throw new Refusal(
+      "name_taken",
+      `The task ${user.name} uses the branch ${branch}. Choose another.`,
+      { stage: "validation" },
+    );
+}
+
+function intakeOf(tx: Tx, project: Project, input: StartInput): Intake | undefined {
+  if (input.branch !== undefined) return { kind: "new_branch" };
+  if (input.pr_url === undefined) {
+    return input.base === undefined || input.base === project.base ? undefined : { kind: "base" };
+  }
+  const pull = parsePullReference(tx, input.pr_url, project);
+  if (!pull) throw invalid("`pr_url` must be a pull request's URL, or #N.");
+  const owner = tasks
+    .list(tx, "WHERE pull_number = ? AND project = ?", pull.number, project.id)
+    .find(isOpen);
+  if (owner)
+    throw new Refusal(
+      "name_taken",
+      `#${pull.number} belongs to the task ${owner.name}. Send that a message.`,
+    );
+  return { kind: "pull", number: pull.number };
+}
+
+function addAfter(tx: Tx, task: Task, after: string): void {
+  if (after === "any") {
+    for (const { id } of tasks.list(tx, "WHERE has_slot LIMIT 200")) {
+      addEdge(tx, { task: task.id, needs: id, until: "any_ended" });
+    }
+    return;
+  }
+  const earlier = requireTask(tx, after);
+  if (!isOpen(earlier))
+    throw invalid(
+      `\`after\` must name a queued or running task, and ${earlier.name} is ${earlier.state}.`,
+    );
+  addEdge(tx, { task: task.id, needs: earlier.id, until: "ended" });
+}
+
+export const handleStartTask = handler(startTask, {
+  target: projectTarget,
+  run(tx, project, input) {
+    const { prompt, now, now_reason, description, skip_setup } = input;
+    const scope = scopeFor(tx, input);
+    if (now && now_reason === undefined) throw invalid("`now` needs a `now_reason`.");
+    if (now && input.after !== undefined)
+      throw invalid("`now` cannot wait for `after`: give one of them.");
+    checkRights(tx, input.permission_mode);
+    checkBranch(tx, project, input);
+    const needs = (input.needs ?? []).map((reference) => requireTask(tx, reference));
+    const name = input.name ?? nameFromPrompt(prompt);
+    const startedBy = admitStart(tx, name);
+
+    const intake = intakeOf(tx, project, input);
+    const keeps_branch = intake?.kind === "pull" || undefined;
+    const task = addTask(tx, {
+      ...input,
+      project,
+      intake,
+      startedBy,
+      haste: now ? "now" : null,
+      request: { description, scope, skip_setup, keeps_branch, runs_on: input.machine },
+    });
+    if (input.after !== undefined) addAfter(tx, task, input.after);
+    for (const needed of needs) addEdge(tx, { task: task.id, needs: needed.id, until: "merged" });
+    if (now && now_reason !== undefined) logPastLimit(tx, name, now_reason);
+
+    refuseUnpricedTask(tx, task);
+    const notes = [requestPlan(tx, task, input) ?? []].flat();
+    requestChecklist(tx, task, input);
+    return (after) => ({ ...taskReply(task)(after), notes });
+  },
+});

@@ -1,0 +1,210 @@
+import { ModelRole } from "../../contract/fields.ts";
+import * as operations from "../../contract/operations/index.ts";
+import { redact } from "../../contract/redact.ts";
+import { Refusal } from "../../contract/refusal.ts";
+import { Grant } from "../../contract/sync.ts";
+import { findTaskAsk } from "../core/asks/index.ts";
+import { authorOf, getConversation, post, switchModel } from "../core/conversations/index.ts";
+import { refuseIfEscalated } from "../core/gates/index.ts";
+import { askHost } from "../core/machines/index.ts";
+import { modelFor, requireProject } from "../core/projects/index.ts";
+import { baseOf, placeOf, type Task, type TaskChanges, updateTask } from "../core/tasks/index.ts";
+import {
+  branchNeeds,
+  describeTask,
+  edgeHolds,
+  endTask,
+  listRevisions,
+  logPastLimit,
+  outcomeOf,
+  ownTaskTarget,
+  pageTasks,
+  refuseIfCommitting,
+  refuseIfEnded,
+  replaceNeeds,
+  repositoryFor,
+  requireTask,
+  taskReply,
+  taskTarget,
+} from "../core/work/index.ts";
+import {
+  findHold,
+  handler,
+  hasRight,
+  logDecision,
+  record,
+  type Tx,
+  wholeWorkspace,
+} from "../kernel/index.ts";
+
+function refuseUnlessQueued(task: Task): void {
+  refuseIfEnded(task);
+  if (task.state !== "queued")
+    throw new Refusal("wrong_state", `${task.name} has already started.`);
+}
+
+function change(tx: Tx, task: Task, changes: TaskChanges, what: string): void {
+  updateTask(tx, task, changes);
+  record(tx, "task_changed", `${task.name}: ${what}.`, { task: task.id });
+  tx.touch("task", task.id);
+}
+
+const get = handler(operations.getTask, {
+  target: taskTarget,
+  run: (tx, task) => ({ task: describeTask(tx, task) }),
+});
+
+const list = handler(operations.listTasks, {
+  target: wholeWorkspace,
+  run(tx, _, { include_archived, ...input }) {
+    const project = input.project && requireProject(tx, input.project).id;
+    const { page, next } = pageTasks(tx, { ...input, project, includeArchived: include_archived });
+    return { tasks: page.map((task) => describeTask(tx, task)), next_cursor: next };
+  },
+});
+
+const getDiff = handler(operations.getDiff, {
+  target: taskTarget,
+  run(tx, task, input) {
+    const revision = listRevisions(tx, task, 200).find(({ sha }) =>
+      sha.startsWith(input.sha ?? ""),
+    );
+    if (!revision) throw new Refusal("not_found", `${task.name} has submitted no such commit yet.`);
+
+    const { sha, facts } = revision;
+    const { receipt } = outcomeOf(tx, task);
+    const isLanded = receipt !== null && receipt.head === sha;
+    const result = askHost(tx, {
+      kind: "diff",
+      key: `${task.id} ${sha}`,
+      needs: { ...branchNeeds(tx, task), grants: Grant.options },
+      spec: () => ({
+        repository: repositoryFor(tx, task),
+        from: isLanded ? receipt.before_sha : facts.merge_base,
+        commit: isLanded
+          ? { sha: receipt.merged_sha, branch: baseOf(task) }
+          : { sha, branch: task.branch },
+      }),
+    });
+    return "pending" in result ? result : { sha, diff: result.diff, truncated: result.truncated };
+  },
+});
+
+const drop = handler(operations.drop, {
+  target: taskTarget,
+  run(tx, task, { reason }) {
+    refuseIfCommitting(task);
+    // The owner may still drop an escalated task whose ask has been answered.
+    if (findTaskAsk(tx, task.id, "gate") || !hasRight(tx, "overrule")) refuseIfEscalated(tx, task);
+    return taskReply(endTask(tx, task, "dropped", reason));
+  },
+});
+
+const setPriority = handler(operations.setPriority, {
+  target: taskTarget,
+  run(tx, task, { priority }) {
+    refuseIfEnded(task);
+    if (task.priority !== priority) {
+      change(tx, task, { priority, place: placeOf({ ...task, priority }) }, `priority ${priority}`);
+    }
+    return taskReply(task);
+  },
+});
+
+const setNeeds = handler(operations.setNeeds, {
+  target: taskTarget,
+  run(tx, task, input) {
+    refuseUnlessQueued(task);
+    replaceNeeds(
+      tx,
+      task,
+      input.needs.map((reference) => requireTask(tx, reference)),
+    );
+    change(tx, task, {}, "its needs changed");
+    return taskReply(task);
+  },
+});
+
+const startNow = handler(operations.startNow, {
+  target: taskTarget,
+  run(tx, task, { reason }) {
+    refuseUnlessQueued(task);
+    const skipped = describeTask(tx, task).holds.filter((hold) =>
+      findHold([hold], "load", "slot", "after"),
+    );
+    updateTask(tx, task, { haste: "forced" });
+    tx.touch("task", task.id);
+    if (!logPastLimit(tx, task.name, reason) || skipped.length > 0) {
+      const past = skipped.map((hold) => ` Skipped: ${hold.reason}`).join("");
+      logDecision(tx, `Forced the start of ${task.name}: ${reason}${past}`);
+    }
+    return (after) => {
+      const reply = taskReply(task)(after);
+      const outcomes = { queued: "held", failed: "failed" } as const;
+      const { state } = reply.task;
+      return {
+        ...reply,
+        outcome: state === "queued" || state === "failed" ? outcomes[state] : ("started" as const),
+      };
+    };
+  },
+});
+
+const setTaskModel = handler(operations.setTaskModel, {
+  target: taskTarget,
+  run(tx, task, { model, message }) {
+    refuseIfCommitting(task);
+    if (task.session === null) throw new Refusal("wrong_state", `${task.name} has no agent.`);
+    const worker = getConversation(tx, task.session);
+    if (worker.launch !== null) {
+      throw new Refusal(
+        "mid_turn",
+        `${task.name} is in a turn. Wait for it to end, or \`stop\` it.`,
+      );
+    }
+    const roles = (role: ModelRole) => [
+      role,
+      modelFor(model, role) ?? modelFor(task.model, role) ?? undefined,
+    ];
+    const merged = Object.fromEntries(ModelRole.options.map(roles));
+    change(tx, task, { model: merged }, "its model changed");
+    switchModel(tx, worker, modelFor(model, "implement") ?? worker.model);
+    if (message !== undefined || task.started_at !== null) {
+      post(tx, worker.id, { text: message ?? "Carry on with the task.", author: authorOf(tx) });
+    }
+    return taskReply(task);
+  },
+});
+
+const setStatusLine = handler(operations.setStatusLine, {
+  target: (tx) => ownTaskTarget(tx, {}),
+  run: (tx, task, { text }) => ({
+    status_line: updateTask(tx, task, { status_line: redact(text) || null }).status_line,
+  }),
+});
+
+const completeMilestone = handler(operations.completeMilestone, {
+  target: taskTarget,
+  run(tx, task) {
+    refuseIfEnded(task);
+    if (task.kind !== "milestone")
+      throw new Refusal("wrong_state", `${task.name} is not a milestone. Use \`done\`.`);
+    const [unmet] = edgeHolds(tx, task);
+    if (unmet)
+      throw new Refusal("wrong_state", `${task.name} cannot have happened yet. ${unmet.reason}`);
+    return taskReply(endTask(tx, task, "done", "It was marked complete."));
+  },
+});
+
+export const taskHandlers = [
+  get,
+  list,
+  getDiff,
+  drop,
+  setPriority,
+  setNeeds,
+  startNow,
+  setTaskModel,
+  setStatusLine,
+  completeMilestone,
+];

@@ -1,0 +1,129 @@
+import { DAY_MS, HOUR_MS } from "../../contract/limits.ts";
+import * as operations from "../../contract/operations/index.ts";
+import { Refusal } from "../../contract/refusal.ts";
+import { CLIENT_ROLES, isAmong, PERSON_ROLES } from "../../contract/roles.ts";
+import {
+  assertFound,
+  callerOf,
+  findToken,
+  handler,
+  mintToken,
+  OK,
+  onlyMatch,
+  record,
+  revokeToken,
+  type Token,
+  type Tx,
+  tokens,
+  wholeWorkspace,
+} from "../kernel/index.ts";
+
+const SIGN_IN_LINK_MS = HOUR_MS;
+const BROWSER_MS = 30 * DAY_MS;
+
+function describeToken({ id, name, role, created_at, expires_at, last_used_at }: Token) {
+  return { id, name, role, created_at, expires_at, last_used_at };
+}
+
+function listNamed(tx: Tx): Token[] {
+  const live = tokens
+    .list(tx, "ORDER BY created_at")
+    .filter(({ expires_at }) => expires_at === null || expires_at > tx.now);
+  return live.filter(({ role }) => isAmong([...PERSON_ROLES, ...CLIENT_ROLES], role));
+}
+
+function ownToken(tx: Tx): Token {
+  return assertFound(findToken(tx, callerOf(tx).token), "the caller's token");
+}
+
+const create = handler(operations.createToken, {
+  target: wholeWorkspace,
+  run(tx, _, { name, role, expires_in_days }) {
+    const expires_at =
+      expires_in_days === undefined ? null : Math.round(tx.now + expires_in_days * DAY_MS);
+    const { token, secret } = mintToken(tx, { name, role, expires_at });
+    record(tx, "token_changed", `The ${role} token ${name} was made.`);
+    return { ...describeToken(token), token: secret };
+  },
+});
+
+const list = handler(operations.listTokens, {
+  target: wholeWorkspace,
+  run: (tx) => ({ tokens: listNamed(tx).map(describeToken) }),
+});
+
+const revoke = handler(operations.revokeToken, {
+  target: (tx, input) => ({
+    value: onlyMatch(
+      input.token,
+      listNamed(tx).filter(({ id, name }) => id === input.token || name === input.token),
+      {
+        noun: "token",
+        code: "not_found",
+        advice: "`list_tokens` shows their names and ids.",
+        describe: ({ id, name }) => `${name} (${id})`,
+      },
+    ),
+  }),
+  run(tx, token) {
+    revokeToken(tx, token.hash);
+    if (!listNamed(tx).some(({ role }) => role === "owner")) {
+      throw new Refusal(
+        "wrong_state",
+        "That would leave no owner's token. Make another with `create_token` first.",
+      );
+    }
+    record(tx, "token_changed", `The ${token.role} token ${token.name} was revoked.`);
+    return OK;
+  },
+});
+
+/** An OAuth grant is gone, and nothing else knows the token that it wrapped. */
+export function endGrant(tx: Tx, id: string): void {
+  const token = listNamed(tx).find((each) => each.id === id);
+  if (!token) return;
+  revokeToken(tx, token.hash);
+  record(tx, "token_changed", `The ${token.role} token ${token.name} ended with its grant.`);
+}
+
+const createSignInLink = handler(operations.createSignInLink, {
+  target: wholeWorkspace,
+  run(tx) {
+    const { name, role, hash, parent } = ownToken(tx);
+    const terms = {
+      name,
+      claims: { signs_in_as: role },
+      parent: parent ?? hash,
+      expires_at: tx.now + SIGN_IN_LINK_MS,
+    };
+    const { secret } = mintToken(tx, { ...terms, role: "sign_in" });
+    return { code: secret, path: `/sign-in#${secret}` };
+  },
+});
+
+const signIn = handler(operations.signIn, {
+  target: wholeWorkspace,
+  run(tx) {
+    const code = ownToken(tx);
+    revokeToken(tx, code.hash);
+    // A browser never outlives the token that signed it in.
+    const parentEndsAt = findToken(tx, code.parent ?? "")?.expires_at ?? Number.POSITIVE_INFINITY;
+    const expires_at = Math.min(tx.now + BROWSER_MS, parentEndsAt);
+    const role = assertFound(code.claims.signs_in_as, "the role of a sign-in link");
+    const name = `${code.name.replace(/ \(browser\)$/, "")} (browser)`;
+    return {
+      token: mintToken(tx, { name, role, parent: code.parent, expires_at }).secret,
+      expires_at,
+    };
+  },
+});
+
+const signOut = handler(operations.signOut, {
+  target: wholeWorkspace,
+  run(tx) {
+    revokeToken(tx, callerOf(tx).token);
+    return OK;
+  },
+});
+
+export const tokenHandlers = [create, list, revoke, createSignInLink, signIn, signOut];

@@ -1,0 +1,70 @@
+import { reconcileStuck } from "../core/asks/index.ts";
+import { reconcileNight } from "../core/bounds/index.ts";
+import { reconcileBudgets } from "../core/conversations/index.ts";
+import { candidatesToWatch } from "../core/landings/index.ts";
+import {
+  reconcileLease,
+  reconcileProject,
+  reconcileQuestion,
+  reconcileWaitingJobs,
+  wakeWhenMachineIsFree,
+} from "../core/machines/index.ts";
+import {
+  reconcileAudit,
+  reconcileBaseCheck,
+  reconcileWatch,
+  scheduleWatch,
+} from "../core/remote/index.ts";
+import { recheckBrakes, reconcileQueue } from "../core/work/index.ts";
+import { wakeForRetries } from "../features/alerts/index.ts";
+import { reconcileBatch, touchStartingBatch } from "../features/batches/index.ts";
+import { reconcileMaintenance } from "../features/controls/index.ts";
+import { trimJournal } from "../features/memory/index.ts";
+import { reconcileStranded } from "../features/moves/index.ts";
+import { catchUpIndex, forgetExpired } from "../features/recall/index.ts";
+import { reconcileSchedule } from "../features/recipes/index.ts";
+import { forgetOldDetail, reconcileDigest } from "../features/statistics/index.ts";
+import { claimForMaintenance } from "../features/wakeups/index.ts";
+import { keepHouse, type Steps, type SubjectKind } from "../kernel/index.ts";
+import { approveAutomatically, listTroubles } from "./answers.ts";
+import { LANDING_STAGES, LINE_STEPS } from "./landing.ts";
+import { TASK_STAGES } from "./task.ts";
+import { CONVERSATION_STEPS, fillSlots } from "./turn.ts";
+import { WAKE_UPS } from "./wake-ups.ts";
+
+/** What `tx.touch(kind, id)`, a timer or a job's result sets off. */
+export const SUBJECTS: Readonly<Record<SubjectKind, Steps>> = {
+  task: TASK_STAGES,
+  line: LINE_STEPS,
+  landing: LANDING_STAGES,
+  conversation: CONVERSATION_STEPS,
+
+  queue: { admit: reconcileQueue, brakes: recheckBrakes },
+  slots: { fillSlots },
+  budgets: { reconcileBudgets },
+  approvals: { approveAutomatically },
+  stuck: { ask: (tx) => reconcileStuck(tx, listTroubles(tx)) },
+
+  jobs: { reconcileWaitingJobs },
+  machine: { wakeWhenMachineIsFree },
+  lease: { reconcileLease },
+  question: { reconcileQuestion },
+  stranded: { reconcileStranded },
+
+  project: { verify: reconcileProject, batch: touchStartingBatch },
+  remote: { scheduleWatch },
+  watch: { look: (tx, project) => reconcileWatch(tx, project, candidatesToWatch(tx, project)) },
+  base_check: { reconcileBaseCheck },
+  audit: { reconcileAudit },
+
+  batch: { reconcileBatch },
+  schedule: { reconcileSchedule },
+  night: { reconcileNight },
+  maintenance: { lease: reconcileMaintenance, wakeups: claimForMaintenance },
+  digest: { reconcileDigest },
+  alerts: { wakeForRetries },
+  housekeeping: { keepHouse, trimJournal, forgetExpired, forgetOldDetail },
+  search_index: { catchUpIndex },
+  search_expiry: { forgetExpired },
+  ...WAKE_UPS,
+};

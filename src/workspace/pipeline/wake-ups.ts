@@ -1,0 +1,63 @@
+import { DAY_MS } from "../../contract/limits.ts";
+import { wakeAtMidnight } from "../core/bounds/index.ts";
+import { reconcileBudgets, touchHeldConversations } from "../core/conversations/index.ts";
+import { touchLines, touchOpenLandings } from "../core/landings/index.ts";
+import {
+  offerSlots,
+  reconcileWaitingJobs,
+  touchProjects,
+  wakeWhenFree,
+} from "../core/machines/index.ts";
+import { auditAfterRestore, touchWatches } from "../core/remote/index.ts";
+import { touchTasks } from "../core/work/index.ts";
+import { reconcileMaintenance, reviewUnpriced } from "../features/controls/index.ts";
+import { reconcileStranded, touchMoves } from "../features/moves/index.ts";
+import { rebuildIndex } from "../features/recall/index.ts";
+import { touchOverdue } from "../features/recipes/index.ts";
+import { reconcileDigest } from "../features/statistics/index.ts";
+import { touchClaimed } from "../features/wakeups/index.ts";
+import { type Steps, schedule, type WakeUp } from "../kernel/index.ts";
+import { approveAutomatically } from "./answers.ts";
+
+/** Everything that waits to start a turn. */
+const TURNS: Steps = {
+  offerSlots,
+  touchHeldConversations,
+  touchClaimed,
+  reviewUnpriced,
+  reconcileStranded,
+};
+
+/** Everything that is on its way to a merge. */
+const MERGES: Steps = { touchTasks, touchLines };
+
+const MACHINES: Steps = { reconcileWaitingJobs, touchProjects, ...TURNS, touchTasks, touchMoves };
+const BOUNDS: Steps = { reconcileBudgets, wakeAtMidnight, touchOverdue, ...TURNS, ...MERGES };
+const CHORES: Steps = {
+  reconcileDigest,
+  housekeeping: (tx) => schedule(tx, "housekeeping", "", tx.now + DAY_MS),
+};
+
+/** Who is woken by each change that is wider than one subject. */
+export const WAKE_UPS: Readonly<Record<WakeUp, Steps>> = {
+  created: CHORES,
+  startup: { reconcileMaintenance },
+  machines_changed: MACHINES,
+  accounts_changed: { offerSlots, wakeWhenFree, reconcileStranded },
+  project_changed: { touchProjects, touchWatches, ...TURNS, ...MERGES },
+  checks_changed: { touchOpenLandings },
+  bounds_changed: BOUNDS,
+  settings_changed: { approveAutomatically, reconcileDigest, ...BOUNDS },
+  // A backup holds no jobs, so every owner of one must ask again.
+  restored: {
+    auditAfterRestore,
+    rebuildIndex,
+    reconcileMaintenance,
+    approveAutomatically,
+    wakeWhenFree,
+    touchWatches,
+    ...MACHINES,
+    ...BOUNDS,
+    ...CHORES,
+  },
+};
