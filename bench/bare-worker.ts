@@ -12,8 +12,9 @@ const config :Workerd.Config = (
   services = [
     (name = "data", disk = (path = ${JSON.stringify(data)}, writable = true)),
     (name = "main", worker = (
-      modules = [(name = "worker.js", esModule = embed "worker.js")],
+      modules = [(name = "worker.js", esModule = embed "worker.js"), (name = "imported.js", esModule = embed "imported.js")],
       compatibilityDate = "2026-08-01",
+      compatibilityFlags = ["nodejs_compat", "global_fetch_strictly_public"],
       durableObjectStorage = (localDisk = "data"),
       durableObjectNamespaces = [(className = "Store", uniqueKey = "sluice-Workspace", enableSql = true)],
       bindings = [(name = "STORE", durableObjectNamespace = "Store")],
@@ -23,12 +24,13 @@ const config :Workerd.Config = (
 
 /** Runs a Worker whose object is the class `Store`. Given a server's `data`, it opens its workspaces. */
 export async function withBareWorker<Result>(
-  { source, data = "data" }: { source: string; data?: string },
-  use: (url: string) => Promise<Result>,
+  { source, imported = "", data = "data" }: { source: string; imported?: string; data?: string },
+  use: (url: string, pid: number | undefined) => Promise<Result>,
 ): Promise<Result> {
   const cwd = mkdtempSync(join(tmpdir(), "sluice-bench-"));
   mkdirSync(join(cwd, "data"));
   writeFileSync(join(cwd, "worker.js"), source);
+  writeFileSync(join(cwd, "imported.js"), imported);
   writeFileSync(join(cwd, "config.capnp"), configFor(data));
   const workerd: string = createRequire(import.meta.url)("workerd").default;
   const server = spawn(workerd, ["serve", "config.capnp", "--control-fd=3"], {
@@ -37,7 +39,7 @@ export async function withBareWorker<Result>(
   });
   try {
     const [listening] = await once(server.stdio[3] as Readable, "data");
-    return await use(`http://127.0.0.1:${JSON.parse(String(listening)).port}`);
+    return await use(`http://127.0.0.1:${JSON.parse(String(listening)).port}`, server.pid);
   } finally {
     server.kill("SIGKILL");
     await once(server, "exit");

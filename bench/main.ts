@@ -3,6 +3,7 @@ import { availableParallelism, cpus, loadavg } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { measureCalls } from "./calls.ts";
+import { measureColdRequests } from "./cold.ts";
 import { measureDashboard } from "./dashboard.ts";
 import { measureEveryday } from "./everyday.ts";
 import { type Figure, isMet, medianFigures, scoreOf } from "./figure.ts";
@@ -22,6 +23,7 @@ const PARTS: Record<string, (program: string) => Promise<Figure[]>> = {
   everyday: measureEveryday,
   large: measureLargeChanges,
   calls: measureCalls,
+  cold: measureColdRequests,
   scale: measureScale,
   fleet: measureFleet,
   packets: measurePackets,

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { parse } from "smol-toml";
+import { precompute } from "./precompute.js";
 import { workerdConfig } from "./workerd-config.js";
 
 export const FOR_WORKERD = {
@@ -26,6 +27,7 @@ export async function buildWorker() {
   if (!existsSync(wrangler.main)) return;
   await build({
     ...FOR_WORKERD,
+    plugins: [precompute],
     entryPoints: { index: wrangler.main, assets: "src/cli/local-server/assets.ts" },
   });
   writeFileSync("dist/worker/workerd.capnp", workerdConfig(wrangler));

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { workspaceStub } from "../../durable-objects/environment.ts";
 import { type App, bearerOf, type Call, requireToken } from "./call.ts";
 
-/** Under `/v1/workspaces`. A backup is larger than any operation may be, so it is streamed. */
+/** Under `/v1/workspaces`. A backup is larger than any operation may be, so it goes in parts. */
 export const backupRoutes = new Hono<App>();
 
 function forward(c: Call, workspace: string): Promise<Response> {

@@ -9,9 +9,10 @@ import { directoryRoutes } from "./directory.ts";
 import { guard } from "./guard.ts";
 import { workspaceRoutes } from "./http.ts";
 import { mcpRoutes } from "./mcp.ts";
+import { warmUpMcp } from "./mcp-warm-up.ts";
 import { oauthRoutes } from "./oauth/routes.ts";
-import { openApiDocument } from "./openapi.ts";
 import { servePage } from "./pages.ts";
+import { OPENAPI_JSON } from "./precomputed.ts";
 import { sessionRoutes } from "./session.ts";
 import { sseRoutes } from "./sse.ts";
 import { webhookRoutes } from "./webhooks.ts";
@@ -28,7 +29,9 @@ const app = new Hono<App>();
 
 app.use(guard);
 app.get("/healthz", (c) => c.json({ ok: true, version }));
-app.get("/v1/openapi.json", (c) => c.json(openApiDocument()));
+app.get("/v1/openapi.json", (c) =>
+  c.body(OPENAPI_JSON, 200, { "content-type": "application/json" }),
+);
 app.route("/v1/workspaces", backupRoutes);
 app.route("/v1/workspaces", webhookRoutes);
 app.route("/v1/workspaces", workspaceRoutes);
@@ -54,5 +57,7 @@ app.onError((error, c) => {
   const message = `Sluice failed on this call. The server's log has the cause under the request id ${request_id}.`;
   return refusalResponse({ code: "internal", message });
 });
+
+await warmUpMcp();
 
 export default app;

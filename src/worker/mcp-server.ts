@@ -1,11 +1,17 @@
-import { type CallToolResult, Server, type Tool } from "@modelcontextprotocol/server";
+import {
+  type CallToolResult,
+  InMemoryTransport,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  Server,
+  type Tool,
+} from "@modelcontextprotocol/server";
 import { version } from "../../package.json";
 import type { Reply } from "../contract/envelope.ts";
-import { toJsonSchema } from "../contract/json-schema.ts";
-import type { Operation } from "../contract/operation.ts";
-import { CLIENT_ROLES, isAmong } from "../contract/roles.ts";
+import { CLIENT_ROLES, isAmong, type Role } from "../contract/roles.ts";
 import { toolsOf } from "../contract/tools.ts";
 import { ask, type Caller, invoke } from "./call.ts";
+import { TOOLS } from "./precomputed.ts";
 
 const INSTRUCTIONS =
   "Sluice runs coding agents on queued tasks, and merges a change only when its gates pass. A task that is not moving says why in `holds`.";
@@ -16,29 +22,10 @@ export interface McpCaller extends Caller {
   onReply?(reply: Reply): void;
 }
 
-/** Building a JSON Schema costs far more than a call, so each is built once. */
-const described = new Map<string, Tool>();
-
-function describeTool(operation: Operation, withOutput: boolean): Tool {
-  const { name, summary, effect, input, output } = operation;
-  const key = `${name} ${withOutput}`;
-  const known = described.get(key);
-  if (known) return known;
-
-  const outputSchema = withOutput ? toJsonSchema(output, "output") : undefined;
-  const tool = {
-    name,
-    description: summary,
-    inputSchema: toJsonSchema(input, "input"),
-    ...(outputSchema?.type === "object" && { outputSchema }),
-    annotations: {
-      readOnlyHint: effect === "read",
-      destructiveHint: effect === "destructive",
-      openWorldHint: false,
-    },
-  } as Tool;
-  described.set(key, tool);
-  return tool;
+/** Only an outside client is given the schemas of results, which would fill an agent's context. */
+function listTools(role: Role, withheld: readonly string[]): Tool[] {
+  const tools = toolsOf(role, withheld).flatMap(({ name }) => TOOLS[name] ?? []);
+  return isAmong(CLIENT_ROLES, role) ? tools : tools.map(({ outputSchema: _, ...tool }) => tool);
 }
 
 export function toolResult(reply: Reply): CallToolResult {
@@ -53,26 +40,45 @@ export function toolResult(reply: Reply): CallToolResult {
   };
 }
 
-/** The token decides the tool list, and the workspace checks it again on every call. */
-export function createMcpServer(caller: McpCaller): Server {
-  const { workspace, token } = caller;
+interface ToolBackend {
+  readonly identify: () => Promise<{ role: Role; withheld: readonly string[] }>;
+  readonly call: (operation: string, input: string) => Promise<Reply>;
+}
+
+export function serveTools({ identify, call }: ToolBackend): Server {
   const server = new Server(
     { name: "sluice", version },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
-
   server.setRequestHandler("tools/list", async () => {
-    const { role, withheld } = await ask(caller, token, "whoami", {});
-    return {
-      tools: toolsOf(role, withheld).map((each) => describeTool(each, isAmong(CLIENT_ROLES, role))),
-    };
+    const { role, withheld } = await identify();
+    return { tools: listTools(role, withheld) };
   });
-
-  server.setRequestHandler("tools/call", async ({ params }) => {
-    const input = JSON.stringify(params.arguments ?? {});
-    const reply = await invoke(caller, { workspace, token, operation: params.name, input });
-    caller.onReply?.(reply);
-    return toolResult(reply);
-  });
+  server.setRequestHandler("tools/call", async ({ params }) =>
+    toolResult(await call(params.name, JSON.stringify(params.arguments ?? {}))),
+  );
   return server;
+}
+
+/** The token decides the tool list, and the workspace checks it again on every call. */
+export function createMcpServer(caller: McpCaller): Server {
+  const { workspace, token } = caller;
+  return serveTools({
+    identify: () => ask(caller, token, "whoami", {}),
+    async call(operation, input) {
+      const reply = await invoke(caller, { workspace, token, operation, input });
+      caller.onReply?.(reply);
+      return reply;
+    },
+  });
+}
+
+/** A server keeps nothing between messages, so each gets one of its own. */
+export async function answerOnce(server: Server, request: JSONRPCRequest): Promise<JSONRPCMessage> {
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  const { promise, resolve } = Promise.withResolvers<JSONRPCMessage>();
+  near.onmessage = resolve;
+  await server.connect(far);
+  await near.send(request);
+  return promise;
 }

@@ -1,14 +1,9 @@
-import {
-  InMemoryTransport,
-  isJSONRPCRequest,
-  type JSONRPCMessage,
-  type JSONRPCRequest,
-} from "@modelcontextprotocol/server";
+import { isJSONRPCRequest } from "@modelcontextprotocol/server";
 import { Hono } from "hono";
 import { Refusal } from "../contract/refusal.ts";
 import { type App, ask, type Call, callerOf, readText } from "./call.ts";
 import { parseMessage } from "./mcp.ts";
-import { createMcpServer, type McpCaller } from "./mcp-server.ts";
+import { answerOnce, createMcpServer, type McpCaller } from "./mcp-server.ts";
 import { inviteToSignIn, requireMcpToken } from "./oauth/access.ts";
 
 /** Under `/sse`: MCP's older transport, which answers each POST on a stream that a GET opened. */
@@ -18,16 +13,6 @@ async function authenticate(c: Call, workspace: string): Promise<McpCaller> {
   const caller = { ...callerOf(c), workspace, token: await requireMcpToken(c, workspace) };
   await ask(caller, caller.token, "whoami", {});
   return caller;
-}
-
-/** The server keeps nothing between messages, so each gets one of its own. */
-async function answer(caller: McpCaller, request: JSONRPCRequest): Promise<JSONRPCMessage> {
-  const [near, far] = InMemoryTransport.createLinkedPair();
-  const { promise, resolve } = Promise.withResolvers<JSONRPCMessage>();
-  near.onmessage = resolve;
-  await createMcpServer(caller).connect(far);
-  await near.send(request);
-  return promise;
 }
 
 sseRoutes.use("/:workspace", inviteToSignIn);
@@ -49,6 +34,7 @@ sseRoutes.post("/:workspace", async (c) => {
     throw new Refusal("not_found", "This token has no such stream open. Connect again with a GET.");
   }
   const message = parseMessage(await readText(c.req.raw));
-  if (isJSONRPCRequest(message)) await stream.send(JSON.stringify(await answer(caller, message)));
+  if (isJSONRPCRequest(message))
+    await stream.send(JSON.stringify(await answerOnce(createMcpServer(caller), message)));
   return c.body(null, 202);
 });
