@@ -1,6 +1,7 @@
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { redact } from "../src/contract/redact.ts";
 import type { Ports } from "../src/workspace/index.ts";
 import type { Environment } from "./environment.ts";
 import { hasViewers } from "./sockets.ts";
@@ -38,8 +39,9 @@ export function log(
   console[level](JSON.stringify({ time: new Date().toISOString(), level, ...fields }));
 }
 
+/** For the log, which is kept. An error's message may quote the value that caused it. */
 export function describeError(error: unknown): string {
-  return error instanceof Error ? (error.stack ?? error.message) : String(error);
+  return redact(error instanceof Error ? (error.stack ?? error.message) : String(error));
 }
 
 export function realPorts(env: Environment, workspace: string, ctx: DurableObjectState): Ports {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { CHAPTERS } from "../../src/cli/commands/index.ts";
-import { deployedUrl } from "../../src/cli/deploy/wrangler.ts";
+import { deployedUrls } from "../../src/cli/deploy/wrangler.ts";
 import { guessCommands } from "../../src/cli/repository/commands.ts";
 import { detectRepository } from "../../src/cli/repository/detect.ts";
 import { detectForge } from "../../src/cli/repository/forge.ts";
@@ -167,14 +167,11 @@ describe("a service", () => {
   );
 });
 
-test("a deployment's address is read from wrangler's record", () => {
+test("a deployment's addresses are read from wrangler's record", () => {
   const record = (targets) =>
     `{"type":"wrangler-session"}\n${JSON.stringify({ type: "deploy", targets })}\n`;
-  expect(deployedUrl(record(["https://sluice.me.workers.dev"]))).toBe(
-    "https://sluice.me.workers.dev",
-  );
-  expect(deployedUrl(record(["sluice.example.com (custom domain)"]))).toBe(
-    "https://sluice.example.com",
-  );
-  expect(deployedUrl(record(undefined))).toBeUndefined();
+  expect(
+    deployedUrls(record(["https://sluice.me.workers.dev", "sluice.example.com (custom domain)"])),
+  ).toEqual(["https://sluice.me.workers.dev", "https://sluice.example.com"]);
+  expect(deployedUrls(record(undefined))).toEqual([]);
 });

@@ -35,6 +35,7 @@ export function createMachine(
   sandbox: Sandbox,
   name: string,
   extraEnv: Record<string, string> = {},
+  program = SLUICE,
 ) {
   const home = sandbox.home(name);
   const env = { SLUICE_HOME: home, ...extraEnv };
@@ -42,7 +43,7 @@ export function createMachine(
 
   /** Runs the CLI to its end. */
   async function cli(args: string[], { cwd = sandbox.root, input = "" } = {}) {
-    const child = sandbox.spawn([NODE, SLUICE, ...args], { cwd, env });
+    const child = sandbox.spawn([NODE, program, ...args], { cwd, env });
     child.stdin.end(input);
     const [stdout, stderr, [code]] = await Promise.all([
       text(child.stdout),
@@ -54,7 +55,7 @@ export function createMachine(
 
   /** Starts `sluice up` or `sluice host`, and waits for the line that says it is ready. */
   async function serve(args: string[]) {
-    const child = sandbox.spawn([NODE, SLUICE, ...args, "--json"], { env });
+    const child = sandbox.spawn([NODE, program, ...args, "--json"], { env });
     let output = "";
     child.stderr.on("data", (chunk) => (output += chunk));
     onTestFailed(() => console.error(`sluice ${args[0]} in ${name} said:\n${output}`));

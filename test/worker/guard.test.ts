@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { createHmac } from "node:crypto";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { LIMITS } from "../../src/contract/limits.ts";
 import app from "../../src/worker/index.ts";
 
@@ -105,4 +105,19 @@ test("a webhook needs its project's newest secret, in GitHub's header or Gitea's
   expect(await status({ "x-gitea-signature": signed(secret) }, { action: "closed" })).toBe(401);
   expect(await status({ "x-gitea-signature": signed(old.secret) })).toBe(401);
   expect(await status({})).toBe(401);
+});
+
+test("a 500 names the line of the log that has its cause, and that line holds no token", async () => {
+  const logged = vi.spyOn(console, "error").mockImplementation(() => undefined);
+  onTestFinished(() => logged.mockRestore());
+  const token = `slu_broken_${"0".repeat(40)}`;
+  const call = () => Promise.reject(new Error(`Could not send ${token}`));
+  const WORKSPACES = { getByName: () => ({ call }) };
+  const response = await post("/v1/workspaces/broken/whoami", bearer(token), {}, { WORKSPACES });
+
+  const line = JSON.parse(logged.mock.lastCall[0]);
+  expect(response.status).toBe(500);
+  expect((await response.json()).error.message).toContain(line.request_id);
+  expect(line.error).toContain("Could not send [redacted]");
+  expect(JSON.stringify(line)).not.toContain(token);
 });

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { command, flag, option, text } from "../command.ts";
 import { type Credentials, readKnownWorkspaces, switchTo } from "../connection/credentials.ts";
 import { findSecret, newSecret, saveSecret } from "../connection/secret.ts";
+import { planDomains, saveDomains } from "../deploy/domains.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
 import { fields, lines, paragraphs, section } from "../terminal/layout.ts";
@@ -53,27 +54,31 @@ export const deploy = command({
   summary: "Deploy to your Cloudflare account, or update it. This alone needs Node 22",
   parameters: {
     name: option(text, "name", "the Worker's name (default: sluice)"),
-    domain: option(text, "domain", "serve it on a domain of your account"),
+    domain: option(text, "domain", "also serve it on a domain of your account, from now on"),
+    forget_domain: option(text, "domain", "leave that domain out of this deploy and later ones"),
     dry_run: flag("check the upload, with no account, and change nothing"),
     new_secret: flag("replace the owner's secret, as when it is lost"),
   },
-  async run({ name = "sluice", domain, dry_run, new_secret }) {
+  async run({ name = "sluice", domain, forget_domain, dry_run, new_secret }) {
     const wrangler = await import("../deploy/wrangler.ts");
     wrangler.requireNodeForWrangler();
-    const url = wrangler.upload({ name, domain, isDryRun: dry_run === true });
+    const domains = planDomains(name, { add: domain, forget: forget_domain });
+    const deployed = wrangler.upload({ name, domains, isDryRun: dry_run === true });
     if (dry_run) return show({ dry_run }, () => done("The dry run passed. Nothing was uploaded."));
+    saveDomains(name, domains);
+    const urls = [...new Set([...domains.map((each) => `https://${each}`), ...deployed])];
+    const [url] = urls;
     if (!url) throw new UserError("It is deployed, but has no address. Give it one with --domain.");
 
-    if (new_secret || !wrangler.hasOwnerSecret(name)) {
-      const secret = newSecret();
-      saveSecret(url, secret);
-      wrangler.setOwnerSecret(name, secret);
-    }
-    const secret = findSecret(url);
-    if (secret === undefined || readKnownWorkspaces().some((known) => known.url === url)) {
-      return show({ url }, () => done(`Updated ${bold(url)}.`));
+    const isSecretNew = new_secret || !wrangler.hasOwnerSecret(name);
+    const secret = isSecretNew ? newSecret() : urls.map(findSecret).find(Boolean);
+    // Commands look the secret up by the address that they use, so every address gets it.
+    if (secret !== undefined) for (const each of urls) saveSecret(each, secret);
+    if (secret !== undefined && isSecretNew) wrangler.setOwnerSecret(name, secret);
+    if (secret === undefined || readKnownWorkspaces().some((known) => urls.includes(known.url))) {
+      return show({ url, urls }, () => done(`Updated ${urls.map(bold).join(" and ")}.`));
     }
     switchTo(await signIn(url, secret));
-    return show({ url }, () => nextSteps(url));
+    return show({ url, urls }, () => nextSteps(url));
   },
 });

@@ -34,36 +34,39 @@ function wrangler(name: string, ...args: string[]): [string, ...string[]] {
   }
 }
 
-/** The address in wrangler's record of a deployment: a line of JSON for each thing that it did. */
-export function deployedUrl(record: string): string | undefined {
+/** The addresses in wrangler's record of a deployment: a line of JSON for each thing that it did. */
+export function deployedUrls(record: string): string[] {
   const entries: { type: string; targets?: string[] }[] = record
     .split("\n")
     .filter(Boolean)
     .map((line) => JSON.parse(line));
-  const target = entries.findLast(({ type }) => type === "deploy")?.targets?.[0]?.split(" ")[0];
-  return target && new URL(target.includes("://") ? target : `https://${target}`).origin;
+  const targets = entries.findLast(({ type }) => type === "deploy")?.targets ?? [];
+  return targets.map((target) => {
+    const [address = ""] = target.split(" ");
+    return new URL(address.includes("://") ? address : `https://${address}`).origin;
+  });
 }
 
 export interface Upload {
   readonly name: string;
-  readonly domain: string | undefined;
+  readonly domains: readonly string[];
   readonly isDryRun: boolean;
 }
 
-/** Uploads the Worker and the dashboard. Returns their address, which a dry run does not have. */
-export function upload({ name, domain, isDryRun }: Upload): string | undefined {
+/** Uploads the Worker and the dashboard. Returns their addresses, of which a dry run has none. */
+export function upload({ name, domains, isDryRun }: Upload): string[] {
   const scratch = mkdtempSync(join(tmpdir(), "sluice-deploy-"));
   const record = join(scratch, "record.ndjson");
   const args = [
     "deploy",
     `--var=SLUICE_BUILD:${readBuild().digest}`,
-    ...(domain ? ["--domain", domain] : []),
+    ...domains.map((domain) => `--domain=${domain}`),
     ...(isDryRun ? ["--dry-run"] : []),
   ];
   try {
     const env = { ...process.env, ...QUIET, WRANGLER_OUTPUT_FILE_PATH: record };
     runProgram(wrangler(name, ...args), { env, cwd: scratch });
-    return deployedUrl(readFileSync(record, "utf8"));
+    return deployedUrls(readFileSync(record, "utf8"));
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
