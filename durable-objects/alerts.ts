@@ -1,4 +1,5 @@
-import type { Delivery } from "../src/workspace/index.ts";
+import { SECOND_MS } from "../src/contract/limits.ts";
+import type { Delivery, DeliveryFailure } from "../src/workspace/index.ts";
 import { sign } from "./ports.ts";
 
 const TIMEOUT_MS = 10_000;
@@ -42,8 +43,18 @@ function compose(workspace: string, { channel, alert }: Delivery): Message {
   }
 }
 
+/** `Retry-After` is a count of seconds or a date. Anything else asks for no particular wait. */
+function requestedWaitMs({ headers }: Response): number | undefined {
+  const value = headers.get("retry-after") ?? "";
+  const waitMs = /^\d+$/.test(value) ? Number(value) * SECOND_MS : Date.parse(value) - Date.now();
+  return waitMs > 0 ? waitMs : undefined;
+}
+
 /** Gives why it failed, or null. The reason never holds the address, which is often a secret. */
-export async function sendAlert(workspace: string, delivery: Delivery): Promise<string | null> {
+export async function sendAlert(
+  workspace: string,
+  delivery: Delivery,
+): Promise<DeliveryFailure | null> {
   try {
     const response = await fetch(delivery.channel.url, {
       method: "POST",
@@ -52,9 +63,14 @@ export async function sendAlert(workspace: string, delivery: Delivery): Promise<
       ...compose(workspace, delivery),
     });
     await response.body?.cancel();
-    return response.ok ? null : `It answered HTTP ${response.status}.`;
+    if (response.ok) return null;
+    return {
+      reason: `It answered HTTP ${response.status}.`,
+      isRateLimited: response.status === 429,
+      retryAfterMs: requestedWaitMs(response),
+    };
   } catch (error) {
     const isSlow = error instanceof Error && error.name === "TimeoutError";
-    return isSlow ? "It did not answer in time." : "It could not be reached.";
+    return { reason: isSlow ? "It did not answer in time." : "It could not be reached." };
   }
 }

@@ -9,11 +9,14 @@ export interface StreamOwner {
 }
 
 const HEARTBEAT_MS = 15 * SECOND_MS;
+/** Each beat is a subrequest, of which the free plan allows 1,000 until the next request arrives. */
+const MOST_IDLE_BEATS = 900;
 
 /** One open stream of MCP's older HTTP+SSE transport. It only relays, and stores nothing. */
 export class McpStream extends DurableObject<Environment> {
   #open: (StreamOwner & { writer: WritableStreamDefaultWriter<string> }) | undefined;
   #heartbeat: number | null = null;
+  #idleBeats = 0;
 
   /** The request is for the address to which the client must post its messages. */
   override fetch(request: Request): Response {
@@ -35,6 +38,7 @@ export class McpStream extends DurableObject<Environment> {
   }
 
   send(json: string): void {
+    this.#idleBeats = 0;
     this.#write(`event: message\ndata: ${json}\n\n`);
   }
 
@@ -46,7 +50,9 @@ export class McpStream extends DurableObject<Environment> {
   async #beat({ workspace, token }: StreamOwner): Promise<void> {
     const call = { operation: "whoami", input: "{}", token, requestId: "heartbeat", origin: "" };
     const isBackedUp = (this.#open?.writer.desiredSize ?? 0) < 0;
-    if (isBackedUp || !(await workspaceStub(this.env, workspace).call(call)).ok) this.#close();
+    const isSpent = ++this.#idleBeats > MOST_IDLE_BEATS;
+    if (isBackedUp || isSpent || !(await workspaceStub(this.env, workspace).call(call)).ok)
+      this.#close();
     else this.#write(": alive\n\n");
   }
 

@@ -5,7 +5,7 @@ import { OPERATIONS } from "../src/contract/index.ts";
 import { Refusal, unauthorized } from "../src/contract/refusal.ts";
 
 import { MigrationError, migrate } from "../src/storage/migrate.ts";
-import { dropStages } from "../src/storage/snapshot.ts";
+import { dropStages, dropTables } from "../src/storage/snapshot.ts";
 import { openSql } from "../src/storage/sql.ts";
 import {
   type Delivery,
@@ -14,13 +14,16 @@ import {
   type WorkspaceCore,
 } from "../src/workspace/index.ts";
 import { sendAlert } from "./alerts.ts";
-import { exportWorkspace, importWorkspace } from "./backup.ts";
-import { directoryStub, type Environment, transcriptStub } from "./environment.ts";
+import { beginBackup } from "./backup.ts";
+import { directoryStub, type Environment } from "./environment.ts";
+import { openErasures } from "./erasures.ts";
 import { runErrand } from "./errands.ts";
 import { createGathering } from "./gather.ts";
 import { describeError, isSameSecret, log, realPorts, sign } from "./ports.ts";
+import { beginRestore } from "./restore.ts";
 import { acceptSocket, closeSockets, sendSignals } from "./sockets.ts";
 import { databaseDamaged, storageRefusal } from "./storage-failure.ts";
+import { createTransfers, readPart } from "./transfers.ts";
 
 const RETRY_ALARM_MS = 30_000;
 const READS = new Set<string>(
@@ -31,6 +34,8 @@ const READS = new Set<string>(
 export class Workspace extends DurableObject<Environment> {
   readonly #sql = openSql(this.ctx.storage);
   readonly #gather = createGathering();
+  readonly #erasures = openErasures(this.env, this.ctx.storage.kv);
+  readonly #transfers = createTransfers();
   #core: WorkspaceCore | undefined;
 
   constructor(ctx: DurableObjectState, env: Environment) {
@@ -69,24 +74,41 @@ export class Workspace extends DurableObject<Environment> {
   }
 
   /** One synchronous turn: the work, what it touched, the alarm and the hints are stored as one. */
-  async #turn<Result>(body: (core: WorkspaceCore) => Result): Promise<Result> {
+  async #turn<Result>(
+    body: (core: WorkspaceCore) => Result,
+    { sendsAlerts = true } = {},
+  ): Promise<Result> {
     const armedAt = await this.ctx.storage.getAlarm();
     const core = this.#open();
     try {
       return body(core);
     } finally {
       core.drain();
-      for (const delivery of core.claimAlerts())
+      for (const delivery of sendsAlerts ? core.claimAlerts() : [])
         this.ctx.waitUntil(this.#alert(core.name, delivery));
-      const dueAt = core.nextDueAt();
+      const dueAt = core.hasDueAlerts() || this.#mayErase() ? Date.now() : core.nextDueAt();
       if (dueAt !== null && dueAt !== armedAt) void this.ctx.storage.setAlarm(dueAt);
       sendSignals(this.ctx, core.takeSignals());
     }
   }
 
+  /** The next alert is left to the alarm: a backlog would use up one request's subrequests. */
   async #alert(workspace: string, delivery: Delivery): Promise<void> {
-    const error = await sendAlert(workspace, delivery);
-    await this.#turn((core) => core.settleAlert(delivery, error));
+    const failure = await sendAlert(workspace, delivery);
+    if (!this.isInitialized()) return;
+    await this.#turn((core) => core.settleAlert(delivery, failure), { sendsAlerts: false });
+  }
+
+  /** While a restore runs, the list holds the transcripts that it has written so far. */
+  #mayErase(): boolean {
+    return this.#erasures.isPending() && !this.#transfers.isRestoring();
+  }
+
+  /** One batch for each alarm. With the last, a deleted workspace's own storage goes too. */
+  async #erase(): Promise<void> {
+    if (this.#mayErase()) await this.#erasures.eraseBatch();
+    if (this.#mayErase()) await this.ctx.storage.setAlarm(Date.now());
+    else if (!this.isInitialized()) await this.ctx.storage.deleteAll();
   }
 
   async call(envelope: Envelope): Promise<Reply> {
@@ -106,7 +128,9 @@ export class Workspace extends DurableObject<Environment> {
   /** The platform gives up on an alarm that throws, so this one never does. */
   override async alarm(): Promise<void> {
     try {
-      await this.#turn(() => undefined);
+      if (this.isInitialized()) await this.#turn(() => undefined);
+      if (this.#mayErase() || !this.isInitialized())
+        await this.#transfers.between(() => this.#erase());
     } catch (error) {
       if (error instanceof Refusal) return;
       log("error", { context: "alarm", error: describeError(error) });
@@ -114,25 +138,37 @@ export class Workspace extends DurableObject<Environment> {
     }
   }
 
-  /** For what RPC cannot carry: sockets, and the streams of a backup. */
+  /** For what RPC cannot carry: sockets, and the parts of a backup. */
   override async fetch(request: Request): Promise<Response> {
     try {
-      const shell = { env: this.env, sql: this.#sql, core: this.#open() };
-      const token = shell.core.identify(
-        request.headers.get("authorization")?.slice("Bearer ".length) ?? "",
-      );
-      if (request.headers.has("upgrade")) return acceptSocket(this.ctx, token);
-      if (token.role !== "owner")
-        throw new Refusal("forbidden", "Only the owner may export or import a workspace.");
-      if (request.method === "GET") return exportWorkspace(shell);
-
-      const restored = await importWorkspace(shell, request.body ?? new Blob([]).stream());
-      closeSockets(this.ctx, "The workspace was restored.");
-      return Response.json(await this.#turn(() => restored));
+      const bearer = request.headers.get("authorization")?.slice("Bearer ".length) ?? "";
+      if (request.headers.has("upgrade"))
+        return acceptSocket(this.ctx, this.#open().identify(bearer));
+      return await this.#transfer(request, bearer);
     } catch (error) {
       const refusal = await this.#refusalOf(error);
       return Response.json({ error: refusal }, { status: refusal.status });
     }
+  }
+
+  #requireOwner(bearer: string): void {
+    if (this.#open().identify(bearer).role !== "owner")
+      throw new Refusal("forbidden", "Only the owner may export or import a workspace.");
+  }
+
+  async #transfer(request: Request, bearer: string): Promise<Response> {
+    this.#requireOwner(bearer);
+    const part = await readPart(request);
+    return this.#transfers.step(part, () => {
+      // The workspace may have been deleted, and even made again, while the part arrived.
+      this.#requireOwner(bearer);
+      const shell = { env: this.env, sql: this.#sql, core: this.#open(), erasures: this.#erasures };
+      if (part.kind === "backup") return beginBackup(shell);
+      return beginRestore(shell, () => {
+        closeSockets(this.ctx, "The workspace was restored.");
+        return this.#turn(() => undefined);
+      });
+    });
   }
 
   override webSocketClose(socket: WebSocket): void {
@@ -165,16 +201,24 @@ export class Workspace extends DurableObject<Environment> {
     await this.#turn((core) => core.endGrant(tokenId));
   }
 
-  async destroy(): Promise<void> {
-    if (!this.isInitialized()) return;
-    const core = this.#open();
-    for (const { id } of core.listTranscripts())
-      await transcriptStub(this.env, core.name, id).erase();
-    closeSockets(this.ctx, "The workspace was deleted.");
-    this.#core = undefined;
-    this.#sql.cache.clear();
-    await this.ctx.storage.deleteAlarm();
-    await this.ctx.storage.deleteAll();
+  /** The workspace ends in one transaction, which leaves the alarm a list of transcripts to erase. */
+  destroy(): Promise<void> {
+    return this.#transfers.between(async () => {
+      if (!this.isInitialized()) return;
+      const core = this.#open();
+      this.#transfers.endAll();
+      this.#sql.transaction(() => {
+        this.#erasures.add(
+          core.name,
+          core.listTranscripts().map(({ id }) => id),
+        );
+        dropTables(this.#sql);
+        this.ctx.storage.kv.delete("name");
+      });
+      this.#core = undefined;
+      closeSockets(this.ctx, "The workspace was deleted.");
+      await this.ctx.storage.setAlarm(Date.now());
+    });
   }
 }
 

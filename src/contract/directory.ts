@@ -15,7 +15,7 @@ export const DIRECTORY_OPERATIONS = {
       workspaces: z.array(z.object({ name: z.string(), created_at: z.number() })),
     }),
   },
-  /** Deletes its state and transcripts for good. Repositories are untouched. */
+  /** Deletes it for good: its state at once, and its transcripts soon after. Repositories are untouched. */
   delete_workspace: { input: z.strictObject({ name: Slug }), output: Done },
 };
 

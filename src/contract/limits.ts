@@ -42,8 +42,10 @@ export const LIMITS = {
   memories_per_scope: 1_000,
   memory_proposals: 200,
   alert_channels: 20,
-  waiting_alerts: 100,
+  waiting_alerts: 1_000,
   backup_line_chars: 30_000_000,
+  backup_part_bytes: 4_000_000,
+  transcripts_per_request: 25,
   database_bytes: 8_000_000_000,
 } as const;
 

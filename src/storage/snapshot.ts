@@ -21,6 +21,11 @@ function listTables(sql: Sql): { name: string; is_virtual: number }[] {
   );
 }
 
+export function dropTables(sql: Sql): void {
+  for (const { name } of listTables(sql)) sql.run(`DROP TABLE ${name}`);
+  sql.cache.clear();
+}
+
 /** Every row, in pages. Search indexes are left out: they are rebuilt from their tables. */
 export function* dumpTables(sql: Sql, skipped: readonly string[]): Generator<TablePage> {
   for (const { name: table, is_virtual } of listTables(sql)) {
@@ -50,7 +55,7 @@ export function replaceTables(
   pages: Iterable<TablePage>,
 ): void {
   checkLedger(ledger, migrations);
-  for (const { name } of listTables(sql)) sql.run(`DROP TABLE ${name}`);
+  dropTables(sql);
   migrate(
     sql,
     migrations.filter(({ name }) => ledger.some((entry) => entry.name === name)),

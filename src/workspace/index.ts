@@ -4,6 +4,7 @@ import { findTechLead } from "./core/conversations/index.ts";
 import {
   claimDeliveries,
   type Delivery,
+  type DeliveryFailure,
   listDueChannels,
   settleDelivery,
 } from "./features/alerts/index.ts";
@@ -23,7 +24,7 @@ import { createRuntime, type Runtime } from "./kernel/runtime.ts";
 import { MODULES } from "./wiring.ts";
 
 export type { Errand, ErrandReply, Ports, Token } from "./kernel/index.ts";
-export type { Delivery, PeerReceipt, Restored };
+export type { Delivery, DeliveryFailure, PeerReceipt, Restored };
 export type { Signals } from "./kernel/runtime.ts";
 
 /** All that a workspace decides, with no I/O of its own. Its tables must have been migrated. */
@@ -35,9 +36,10 @@ export interface WorkspaceCore extends Runtime {
   mintOwnerToken(): string;
   endGrant(tokenId: string): void;
   nextDueAt(): number | null;
+  hasDueAlerts(): boolean;
   /** The alerts to send now. Each is offered again unless it is settled. */
   claimAlerts(): Delivery[];
-  settleAlert(delivery: Delivery, error: string | null): void;
+  settleAlert(delivery: Delivery, failure: DeliveryFailure | null): void;
   hasTechLead(): boolean;
   receivePeerMessage(from: string, key: string, text: string): PeerReceipt;
   ringWebhook(project: string, isSignedWith: (secret: string) => boolean): boolean;
@@ -51,12 +53,13 @@ export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
   const runtime = createRuntime(sql, ports, MODULES);
   const alone = <Result>(body: (tx: Tx) => Result): Result => runtime.transact(null, body);
   alone((tx) => tx.touch("startup"));
+  const hasDueAlerts = (): boolean => listDueChannels({ sql }, ports.now()).length > 0;
   return {
     ...runtime,
     name: ports.workspace,
-    claimAlerts: () =>
-      listDueChannels({ sql }, ports.now()).length > 0 ? alone(claimDeliveries) : [],
-    settleAlert: ({ alert }, error) => alone((tx) => settleDelivery(tx, alert, error)),
+    hasDueAlerts,
+    claimAlerts: () => (hasDueAlerts() ? alone(claimDeliveries) : []),
+    settleAlert: ({ alert }, failure) => alone((tx) => settleDelivery(tx, alert, failure)),
     hasTechLead: () => alone((tx) => findTechLead(tx) !== undefined),
     receivePeerMessage: (from, key, text) => alone((tx) => receivePeerMessage(tx, from, key, text)),
     ringWebhook: (project, isSignedWith) => alone((tx) => ringWebhook(tx, project, isSignedWith)),

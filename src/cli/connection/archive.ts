@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import {
   closeSync,
   createReadStream,
@@ -12,6 +13,7 @@ import type { Readable } from "node:stream";
 import { finished, pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { Refusal, Unreachable } from "../../client/index.ts";
+import { LIMITS } from "../../contract/limits.ts";
 import type { RefusalBody } from "../../contract/refusal.ts";
 import { reasonOf, UserError } from "../errors.ts";
 import type { Credentials } from "./credentials.ts";
@@ -41,20 +43,33 @@ async function request(
   throw Refusal.from(body.error);
 }
 
+/** The server answers each part of a transfer with this, but the last. */
+const MORE_PARTS = 202;
+
+async function* download(credentials: Credentials): AsyncGenerator<Uint8Array> {
+  const transfer = randomUUID();
+  for (let part = 0; ; part++) {
+    const response = await request(credentials, `export?transfer=${transfer}&part=${part}`);
+    yield* response.body ?? [];
+    if (response.status !== MORE_PARTS) return;
+  }
+}
+
 /** Writes the file only once the whole export has arrived, and never over another. */
 export async function exportWorkspace(credentials: Credentials, file: string): Promise<void> {
   if (existsSync(file)) throw new UserError(`${file} exists. Choose another name, or remove it.`);
-  const { body } = await request(credentials, "export");
   const draft = `${file}.${process.pid}.partial`;
   try {
     await pipeline(
-      body ?? [],
+      download(credentials),
       createGzip(),
       createWriteStream(draft, { mode: 0o600, flush: true }),
     );
     renameSync(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });
+    if (error instanceof Refusal || error instanceof Unreachable || error instanceof UserError)
+      throw error;
     throw new UserError(`Could not write ${file}: ${reasonOf(error)}.`);
   }
 }
@@ -80,11 +95,30 @@ export async function verifyArchive(file: string): Promise<void> {
   }
 }
 
+async function* partsOf(file: string): AsyncGenerator<Buffer<ArrayBuffer>> {
+  let held: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of contents(file)) {
+    if (bytes + chunk.length > LIMITS.backup_part_bytes) {
+      yield Buffer.concat(held);
+      [held, bytes] = [[], 0];
+    }
+    held.push(chunk);
+    bytes += chunk.length;
+  }
+  yield Buffer.concat(held);
+}
+
+/** Sends the file, and then empty parts, each of which lets the server load some more of it. */
 export async function importWorkspace(credentials: Credentials, file: string): Promise<Imported> {
-  const response = await request(credentials, "import", {
-    method: "POST",
-    body: contents(file),
-    duplex: "half",
-  });
-  return JSON.parse(await response.text());
+  const transfer = randomUUID();
+  const parts = partsOf(file);
+  for (let part = 0; ; part++) {
+    const response = await request(credentials, `import?transfer=${transfer}&part=${part}`, {
+      method: "POST",
+      body: (await parts.next()).value ?? "",
+    });
+    const answer = await response.text();
+    if (response.status !== MORE_PARTS) return JSON.parse(answer);
+  }
 }

@@ -24,7 +24,13 @@ import {
   wakeForRetries,
 } from "./outbox.ts";
 
-export { claimDeliveries, type Delivery, listDueChannels, settleDelivery } from "./outbox.ts";
+export {
+  claimDeliveries,
+  type Delivery,
+  type DeliveryFailure,
+  listDueChannels,
+  settleDelivery,
+} from "./outbox.ts";
 
 interface Occasion {
   readonly topic: ChannelView["topics"][number];

@@ -1,5 +1,5 @@
 import type { Output } from "../../../contract/index.ts";
-import { DAY_MS, LIMITS, MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
+import { DAY_MS, HOUR_MS, LIMITS, MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
 import { redact } from "../../../contract/redact.ts";
 import { table } from "../../../storage/table.ts";
 import { clip, schedule, type Tx } from "../../kernel/index.ts";
@@ -33,6 +33,13 @@ export interface Delivery {
   readonly alert: Alert;
 }
 
+export interface DeliveryFailure {
+  readonly reason: string;
+  readonly isRateLimited?: boolean;
+  /** How long the receiver asked to be left alone. */
+  readonly retryAfterMs?: number;
+}
+
 export const channels = table<Channel, "name">("alert_channels", {
   key: ["name"],
   json: ["topics"],
@@ -42,21 +49,32 @@ export const alerts = table<Alert, "seq">("alerts", { key: ["seq"] });
 
 /** A try that has reported nothing by then was cut short by a restart. */
 const TRY_LEASE_MS = 30 * SECOND_MS;
-const LONGEST_RETRY_MS = 10 * MINUTE_MS;
-const STALE_AFTER_MS = DAY_MS;
+const RETRY = { firstMs: SECOND_MS, longestMs: 10 * MINUTE_MS };
+/** ntfy bans an address that goes on sending after a 429, and its daily quota lasts for hours. */
+const RATE_LIMITED_RETRY = { firstMs: MINUTE_MS, longestMs: HOUR_MS };
+/** So that one absurd `Retry-After` cannot silence a channel for good. */
+const LONGEST_REQUESTED_WAIT_MS = DAY_MS;
+
+/** A full queue gives up its two oldest alerts for one that says so. */
+function makeRoom(tx: Tx, channel: Channel): void {
+  if (alerts.count(tx, "WHERE channel = ?", channel.name) < LIMITS.waiting_alerts) return;
+  const [oldest, next] = alerts.list(tx, "WHERE channel = ? ORDER BY seq LIMIT 2", channel.name);
+  if (!oldest || !next) return;
+  alerts.remove(tx, "WHERE seq = ?", oldest.seq);
+  alerts.update(tx, next, {
+    id: tx.newId(),
+    title: "Sluice could not reach you",
+    text: `More alerts waited than the limit waiting_alerts (${LIMITS.waiting_alerts}), so the oldest were dropped. The dashboard shows all that still needs you.`,
+    path: "/",
+  });
+}
 
 export function enqueue(
   tx: Tx,
   channel: Channel,
   alert: Pick<Alert, "topic" | "title" | "text" | "path">,
 ): void {
-  const newest = "SELECT seq FROM alerts WHERE channel = ?1 ORDER BY seq DESC LIMIT ?2";
-  alerts.remove(
-    tx,
-    `WHERE channel = ?1 AND seq NOT IN (${newest})`,
-    channel.name,
-    LIMITS.waiting_alerts - 1,
-  );
+  makeRoom(tx, channel);
   alerts.append(tx, {
     ...alert,
     text: redact(alert.text),
@@ -82,7 +100,6 @@ export function wakeForRetries(tx: Tx): void {
 /** Each channel gets its alerts one at a time, in order. */
 export function claimDeliveries(tx: Tx): Delivery[] {
   const deliveries = listDueChannels(tx, tx.now).flatMap((channel) => {
-    alerts.remove(tx, "WHERE channel = ? AND at < ?", channel.name, tx.now - STALE_AFTER_MS);
     const alert = alerts.find(tx, "WHERE channel = ? ORDER BY seq", channel.name);
     channels.update(tx, channel, { due_at: alert ? tx.now + TRY_LEASE_MS : null });
     return alert ? { channel, alert } : [];
@@ -91,25 +108,32 @@ export function claimDeliveries(tx: Tx): Delivery[] {
   return deliveries;
 }
 
-export function settleDelivery(tx: Tx, alert: Alert, error: string | null): void {
+function waitMsAfter({ isRateLimited, retryAfterMs }: DeliveryFailure, failures: number): number {
+  const { firstMs, longestMs } =
+    isRateLimited && retryAfterMs === undefined ? RATE_LIMITED_RETRY : RETRY;
+  const backoffMs = Math.min(firstMs * 2 ** failures, longestMs);
+  return Math.max(backoffMs, Math.min(retryAfterMs ?? 0, LONGEST_REQUESTED_WAIT_MS));
+}
+
+/** A failure holds the whole channel: the alerts behind this one wait too. */
+export function settleDelivery(tx: Tx, alert: Alert, failure: DeliveryFailure | null): void {
   const channel = channels.get(tx, alert.channel);
   if (!channel) return;
   tx.effects.topics.add("workspace");
-  if (error === null) {
+  if (failure === null) {
     alerts.remove(tx, "WHERE id = ?", alert.id);
     channels.update(tx, channel, {
-      due_at: tx.now,
+      due_at: alerts.find(tx, "WHERE channel = ?", channel.name) ? tx.now : null,
       failures: 0,
       last_error: null,
       last_sent_at: tx.now,
     });
     return;
   }
-  const due_at = tx.now + Math.min(SECOND_MS * 2 ** channel.failures, LONGEST_RETRY_MS);
   channels.update(tx, channel, {
-    due_at,
+    due_at: tx.now + waitMsAfter(failure, channel.failures),
     failures: channel.failures + 1,
-    last_error: clip(error, 300),
+    last_error: clip(failure.reason, 300),
   });
   wakeForRetries(tx);
 }
