@@ -7,7 +7,7 @@ const HELLO = {
 };
 
 /**
- * The SDK builds its validators on first use, which takes about all the CPU that the free plan gives
+ * The SDK's code is compiled on its first use, which takes about all the CPU that the free plan gives
  * a request. A Worker's start has a far larger allowance, so that first use happens there.
  */
 export async function warmUpMcp(): Promise<void> {

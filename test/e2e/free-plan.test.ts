@@ -185,7 +185,7 @@ test("a part that is too large, or from a command that knows no parts, is refuse
 
 test("a backlog of alerts waits out a 429, and then goes within the free plan's subrequests", async () => {
   const server = await startCountedServer();
-  const { call } = server.owner();
+  const owner = server.owner();
   const backlog = Promise.withResolvers();
   const arrivals = [];
   const { url } = await serveOnLoopback(async (request, response) => {
@@ -198,11 +198,12 @@ test("a backlog of alerts waits out a 429, and then goes within the free plan's 
     const header = isDate ? new Date(retryAt).toUTCString() : "2";
     return response.writeHead(429, { "retry-after": header }).end();
   });
-  await call("set_alert_channel", { name: "hook", kind: "webhook", url, secret: "key" });
-  for (let count = 0; count < 120; count++) await call("test_alert_channel", { name: "hook" });
+  await owner.call("set_alert_channel", { name: "hook", kind: "webhook", url, secret: "key" });
+  for (let count = 0; count < 120; count++)
+    await owner.call("test_alert_channel", { name: "hook" });
   backlog.resolve(null);
 
-  await until(async () => (await call("list_alert_channels", {})).channels[0].waiting === 0);
+  await until(async () => (await owner.call("list_alert_channels", {})).channels[0].waiting === 0);
   expect(arrivals[1].at).toBeGreaterThanOrEqual(arrivals[0].retryAt);
   expect(arrivals[2].at).toBeGreaterThanOrEqual(arrivals[1].retryAt);
   expect(arrivals).toHaveLength(122);

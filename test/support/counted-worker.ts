@@ -40,8 +40,7 @@ function countedEnv(env) {
   return Object.fromEntries(bindings);
 }
 
-function countedObject(className) {
-  const Base = objects[className];
+function countedObject(Base, className: string) {
   class Counted extends Base {
     constructor(ctx, env) {
       super(ctx, countedEnv(env));
@@ -57,11 +56,11 @@ function countedObject(className) {
   return Counted;
 }
 
-export const Workspace = countedObject("Workspace");
-export const Transcript = countedObject("Transcript");
-export const Directory = countedObject("Directory");
-export const OauthStore = countedObject("OauthStore");
-export const McpStream = countedObject("McpStream");
+export const Workspace = countedObject(objects.Workspace, "Workspace");
+export const Transcript = countedObject(objects.Transcript, "Transcript");
+export const Directory = countedObject(objects.Directory, "Directory");
+export const OauthStore = countedObject(objects.OauthStore, "OauthStore");
+export const McpStream = countedObject(objects.McpStream, "McpStream");
 
 export default {
   fetch: (request, env, ctx) =>
