@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { MINUTE_MS, SECOND_MS } from "../../src/contract/limits.ts";
-import { ciSignature, reviewSignature } from "../../src/workspace/core/remote/index.ts";
+import { ciSignature, reviewSignature } from "../../src/workspace/core/remote/signatures.ts";
 import { inWorld, START } from "./world.ts";
 
 const onForge = (project = {}, more = {}) => ({

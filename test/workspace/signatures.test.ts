@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ciSignature } from "../../src/workspace/core/remote/index.ts";
+import { ciSignature } from "../../src/workspace/core/remote/signatures.ts";
 
 test.for([
   ["Node", "✖ cart adds (5.17ms)\nℹ fail 1\n✖ failing tests:\n✖ cart adds (5.17ms)", "cart adds"],

@@ -1,7 +1,6 @@
 import { WorktreeState, withFork } from "../../../contract/jobs/index.ts";
-import { AskKind } from "../../../contract/views/asks.ts";
 import { assertFound, type Tx } from "../../kernel/index.ts";
-import { withdrawTaskAsks } from "../asks/index.ts";
+import { type AskKind, withdrawTaskAsks } from "../asks/index.ts";
 import { getConversation, post, takePending, updateConversation } from "../conversations/index.ts";
 import { runJob } from "../machines/index.ts";
 import {
