@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const HoldKind = z.enum([
   // Its turn has not come.

@@ -30,7 +30,7 @@ const RULES = {
   "nothing starts before what it needs has merged": `
     SELECT task.name FROM edges JOIN tasks task ON task.id = edges.task JOIN tasks needed ON needed.id = needs
     WHERE until = 'merged' AND task.started_at IS NOT NULL AND needed.state != 'merged'
-      AND needed.options ->> 'is_redundant' IS NULL AND 'milestone' NOT IN (needed.kind, task.kind)`,
+      AND needed.id NOT IN (SELECT task FROM task_outcomes WHERE is_redundant) AND 'milestone' NOT IN (needed.kind, task.kind)`,
 };
 
 const EVERY_RULE = `SELECT ${Object.values(RULES)
