@@ -268,7 +268,13 @@ test.skipIf(!findProgram("ssh"))("an SSH alias is resolved as ssh resolves it", 
 });
 
 describe("a workflow that ran twice on a commit", () => {
-  const RUNS = { workflow_id: 1, event: "pull_request", head_branch: "a", head_sha: SHA };
+  const RUNS = {
+    workflow_id: 1,
+    event: "pull_request",
+    head_branch: "a",
+    head_sha: SHA,
+    run_started_at: "2026-01-01T10:00:00Z",
+  };
 
   test.for([
     ["hides the red run", { test: "failure" }, { test: "success" }, {}, "passed"],
@@ -280,6 +286,13 @@ describe("a workflow that ran twice on a commit", () => {
       { "test (mac)": "success" },
       {},
       "passed",
+    ],
+    [
+      "counts the first, if that was run again afterwards",
+      { test: "failure" },
+      { test: "success" },
+      { run_started_at: "2026-01-01T09:00:00Z" },
+      "failed",
     ],
     ["waits for a job yet to come", { test: "cancelled" }, {}, { status: "queued" }, "running"],
     [
@@ -435,6 +448,12 @@ test.for([
     {},
     /^problem.*Exclude/,
   ],
+  [
+    "rules that spare only the first level of sluice/",
+    { deepRulesets: [{ type: "deletion" }] },
+    {},
+    /^problem.*Exclude/,
+  ],
   ["a classic lock", classic({ lock_branch: ON }), {}, /^problem.*locked/],
   ["classic threads", classic({ required_conversation_resolution: ON }), {}, /^warning.*thread/],
   [
@@ -457,6 +476,9 @@ test.for([
   ["Squash merges are not allowed on this repository.", /`method`/],
   ["Something new forbids it.", /sluice doctor/],
   ['Required status check "signed review" is expected.', /^null$/],
+  ['Required status checks "lint" and "review-app" are expected.', /^null$/],
+  ["Required workflow 'Dependency Review' is in progress.", /^null$/],
+  ["Merging is blocked: waiting for a deployment.", /^null$/],
 ])("the cure for: %s", ([refusal, cure]) => {
   expect(String(cureFor(refusal))).toMatch(cure);
 });

@@ -21,6 +21,8 @@ export function createGitHubState() {
     /** The rules of every branch but Sluice's own, and of those. */
     rulesets: [],
     ownRulesets: [],
+    /** Further rules on branches under sluice/land/. */
+    deepRulesets: [],
     bypassedRulesets: [] as number[],
     settings: { private: true, permissions: { admin: true, push: true, pull: true } } as Record<
       string,
@@ -226,7 +228,9 @@ export function githubRoutes(
     "GET /branches/{branch}/protection": () => (state.protection ? [200, classic()] : NOT_FOUND),
     "GET /rules/branches/{branch}": (name) => [
       200,
-      name.startsWith("sluice/") ? state.ownRulesets : state.rulesets,
+      name.startsWith("sluice/")
+        ? [...state.ownRulesets, ...(name.startsWith("sluice/land/") ? state.deepRulesets : [])]
+        : state.rulesets,
     ],
     "GET /rulesets/{ruleset_id}": (id) => [
       200,

@@ -17,7 +17,7 @@ export interface Status {
 export function nightSummary(night: Night): string {
   const merges = night.max_merges === null ? "" : ` of ${night.max_merges}`;
   const cost = night.max_cost_usd === null ? "" : ` of ${dollars(night.max_cost_usd)}`;
-  const spent = `${night.merges}${merges} merges, ${describeCost(night) ?? "no cost reported"}${cost}`;
+  const spent = `${night.merges}${merges} merges, ${describeCost(night) ?? (cost ? dollars(0) : "no cost reported")}${cost}`;
   return `Night: ${spent}. ${night.stopped_by ?? `It ends ${relativeTime(night.until_at)}.`}`;
 }
 

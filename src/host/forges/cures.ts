@@ -30,7 +30,7 @@ const CURES: readonly (readonly [RegExp, string])[] = [
   [/approv|review/i, GET_APPROVAL],
   [/work in progress/i, "Take the WIP prefix off the pull request's title."],
   [/protected file/i, "Merge it by hand, or take those files out of the branch's rule."],
-  [/not (authorized|allowed) to (push|merge)|protected ref|locked/i, ALLOW_MERGING],
+  [/not (authorized|allowed) to (push|merge)|protected ref|\blocked/i, ALLOW_MERGING],
   [
     /not accessible by|required scope/i,
     "Give the token write access to the repository's contents and pull requests.",
@@ -46,8 +46,8 @@ export function lacksWorkflowScope(refusal: string): boolean {
 
 /** What a person must do about a refused merge. Null where trying again may be enough. */
 export function cureFor(refusal: string): string | null {
-  // A check's quoted name can hold any word.
-  const words = refusal.replace(/check "[^"]*"/g, "check");
+  // The quoted name of a check or a workflow can hold any word.
+  const words = refusal.replace(/"[^"]*"|(?<=workflows? )'[^']*'/gi, "");
   const cures = CURES.filter(([pattern]) => pattern.test(words)).map(([, cure]) => cure);
   if (cures.length > 0) return cures.join(" ");
   return PASSES_BY_ITSELF.test(words)

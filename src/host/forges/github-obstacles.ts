@@ -54,13 +54,17 @@ export async function examineRules(api: Api, plan: MergePlan): Promise<Finding[]
   const allowed = MergeMethod.options.filter(
     (method) => isOffered[method] !== false && rules.every((rule) => allows(rule, method)),
   );
+  const own = await Promise.all(OWN_BRANCHES.map((branch) => listBinding(api, branch, [])));
   const findings = [
     ...examineMethod(plan, allowed),
     ...rules.flatMap((rule) => examineRule(rule, plan)),
-    ...examineOwnBranches(await listBinding(api, "sluice/probe", []), plan),
+    ...examineOwnBranches(own.flat(), plan),
   ];
   return [...new Map(findings.map((finding) => [finding.detail, finding])).values()];
 }
+
+/** One for each depth, since a ruleset's `*` stops at a slash. */
+const OWN_BRANCHES = ["sluice/probe", "sluice/land/probe"];
 
 async function listBinding(api: Api, branch: string, alsoBypassed: readonly string[]) {
   const rules = await listRules(api, branch);

@@ -9,6 +9,8 @@ const WorkflowRun = z.object({
   event: z.string(),
   head_branch: z.string().nullable(),
   check_suite_id: z.number().optional(),
+  /** When its latest attempt began. */
+  run_started_at: z.string().optional(),
   status: z.string().nullable(),
   conclusion: z.string().nullable(),
 });
@@ -20,8 +22,10 @@ const Job = z.object({ run_id: z.number() });
 export async function listLaterRuns(api: Api, sha: string): Promise<Map<number, WorkflowRun[]>> {
   const runs = await api.listIfAllowed("GET /actions/runs", WorkflowRun, { head_sha: sha });
   const causeOf = (run: WorkflowRun) => `${run.workflow_id} ${run.event} ${run.head_branch}`;
+  const isLater = (a: WorkflowRun, b: WorkflowRun) =>
+    ((a.run_started_at ?? "").localeCompare(b.run_started_at ?? "") || a.id - b.id) > 0;
   const laterThan = (run: WorkflowRun) =>
-    runs.filter((other) => other.id > run.id && causeOf(other) === causeOf(run));
+    runs.filter((other) => isLater(other, run) && causeOf(other) === causeOf(run));
   return new Map(runs.map((run) => [run.check_suite_id ?? 0, laterThan(run)]));
 }
 
