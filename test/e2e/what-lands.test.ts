@@ -352,13 +352,17 @@ describe("a git accident goes back to its agent", () => {
     expect([repo.tip(), repo.branches()]).toEqual([tip, ["main"]]);
   });
 
-  test.each([
+  test.for([
     ["touch readme.md", "rm readme.md; touch notes.md"],
     ["mkdir Docs; touch Docs/b.md", "rm -r Docs; touch notes.md"],
-  ])("names that differ only in case: %s", async (accident, mend) => {
+  ])("names that differ only in case: %s", async ([accident, mend], { skip }) => {
     const { repo, run, sluice, heard } = await startScripted(
       {},
       { files: { "README.md": "", "docs/a.md": "" } },
+    );
+    skip(
+      repo.sh("git config --default false --get core.ignorecase") === "true",
+      "This disk cannot hold both names.",
     );
     const task = await run([accident, mend]);
     await sluice.merged(task);
