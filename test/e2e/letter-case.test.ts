@@ -121,8 +121,8 @@ test("a checkout that a project names through a link is still that project's", a
 });
 
 test("a host finds its processes when its home is named through a link", () => {
-  const { root, folder, sh } = createSandbox();
-  const mark = homeMark(hostPaths(folder("home")));
-  sh("ln -s home link");
-  expect(homeMark(hostPaths(join(root, "link")))).toBe(mark);
+  const sandbox = createSandbox();
+  const mark = homeMark(hostPaths(sandbox.folder("home")));
+  sandbox.sh("ln -s home link");
+  expect(homeMark(hostPaths(join(sandbox.root, "link")))).toBe(mark);
 });

@@ -71,7 +71,7 @@ describe("the machine is kept awake", () => {
     expect(isAwake(sluice)).toBe(false);
     for (const end of [
       () => sluice.call("end_night", {}),
-      () => sluice.configure({ keep_awake: false }),
+      async () => sluice.configure({ keep_awake: false }),
       () => sluice.host.kill("SIGKILL"),
     ]) {
       sluice.configure({ keep_awake: true });

@@ -23,24 +23,30 @@ interface Sample {
 const filled = (samples: Sample[]) =>
   [{ pid: process.pid, command: "node sluice.js", environment: UNMARKED }, ...samples].map(
     (sample) => ({
-      ...{ parent: 1, group: sample.pid, environment: MARKED, folder: WORKTREE },
-      ...{ state: "S", terminal: "??", second: 30, ...sample },
+      parent: 1,
+      group: sample.pid,
+      environment: MARKED,
+      folder: WORKTREE,
+      state: "S",
+      terminal: "??",
+      second: 30,
+      ...sample,
     }),
   );
 
 /** The files of /proc, as proc(5) lays them out. */
 function onLinux(samples: Sample[], boot = "first") {
-  const { write, folder } = createSandbox();
-  write("proc/sys/kernel/random/boot_id", `${boot}\n`);
+  const sandbox = createSandbox();
+  sandbox.write("proc/sys/kernel/random/boot_id", `${boot}\n`);
   for (const { pid, parent, group, command, environment, state, second } of filled(samples)) {
     const counters = `0 -1 4194560 91 0 0 0 1 2 0 0 20 0 1 0 ${second}00 8192 210`;
-    write(
+    sandbox.write(
       `proc/${pid}/stat`,
       `${pid} (${command}) ${state} ${parent} ${group} ${group} ${counters}`,
     );
-    write(`proc/${pid}/environ`, `${environment.replaceAll(" ", "\0")}\0`);
+    sandbox.write(`proc/${pid}/environ`, `${environment.replaceAll(" ", "\0")}\0`);
   }
-  return createLinux(folder("proc"));
+  return createLinux(sandbox.folder("proc"));
 }
 
 /** The output of ps(1), sysctl(8) and lsof(8). System programs show no environment. */
