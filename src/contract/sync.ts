@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { Usage } from "./cost.ts";
 import { Id, Sha256 } from "./ids.ts";
 import { JobResult, JobSpec, Problem } from "./jobs/index.ts";
 import { SetAside } from "./jobs/repository.ts";
 import { LIMITS } from "./limits.ts";
+import { Usage } from "./usage.ts";
 
 /** A host and its server speak the same protocol, or the host is refused. */
 export const PROTOCOL = 2;

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { Usage } from "../cost.ts";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
+import { Usage } from "../usage.ts";
 import { PacketState, PacketTerms } from "./packets.ts";
 import { Commit, Forks, Log, NamedPaths, Preparation, Problem, Repository } from "./repository.ts";
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { Cost } from "../cost.ts";
 import { Event, EventType } from "../events.ts";
 import { Done, Hold, Name, Nothing, pageSize, TaskRef, text } from "../fields.ts";
 import { operation } from "../operation.ts";
 import { LEAD_ROLES, OBSERVERS, OPERATORS, PERSON_ROLES, Role } from "../roles.ts";
+import { Cost } from "../usage.ts";
 import { Night, Settings } from "../views/settings.ts";
 import { Task, TaskState } from "../views/tasks.ts";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { Usage } from "../cost.ts";
 import { Hold } from "../fields.ts";
 import { ConversationRole } from "../jobs/index.ts";
+import { Usage } from "../usage.ts";
 
 export const Session = z.object({
   id: z.string(),

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { Cost } from "../cost.ts";
 import { Model, TimeZone } from "../fields.ts";
+import { Cost } from "../usage.ts";
 
 const Count = z.number().int().min(1).max(1_000_000);
 const Dollars = z.number().min(0).max(1_000_000);

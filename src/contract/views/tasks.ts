@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { Usage } from "../cost.ts";
 import { Hold, line, Model, Priority, text } from "../fields.ts";
 import { ChangedFile, LaunchOutcome, Pull } from "../jobs/index.ts";
 import { LIMITS } from "../limits.ts";
+import { Usage } from "../usage.ts";
 
 export const OPEN_STATES = ["queued", "working", "gating", "landing"] as const;
 export const OUTCOMES = ["merged", "done", "dropped", "failed"] as const;

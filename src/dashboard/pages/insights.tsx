@@ -1,6 +1,7 @@
 import { Link } from "wouter";
 import type { Output } from "../../client/index.ts";
-import { addCost, Cost, describeCost, NO_USAGE } from "../../contract/cost.ts";
+import { addCost, describeCost, NO_USAGE } from "../../contract/cost.ts";
+import type { Cost } from "../../contract/usage.ts";
 import { Loaded } from "../components/feedback.tsx";
 import { Filter } from "../components/fields.tsx";
 import { Time, type Tone } from "../components/inline.tsx";

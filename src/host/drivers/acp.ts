@@ -1,8 +1,9 @@
 import { PassThrough, Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as acp from "@agentclientprotocol/sdk/unstable";
-import { addUsage, Usage } from "../../contract/cost.ts";
+import { addUsage } from "../../contract/cost.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
+import type { Usage } from "../../contract/usage.ts";
 import { messageOf } from "../host-error.ts";
 import { describeMissingPrice, loadPricer } from "../prices/index.ts";
 import { findTree } from "../processes/tree.ts";

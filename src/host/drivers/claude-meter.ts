@@ -1,4 +1,5 @@
-import { addUsage, NO_USAGE, Usage } from "../../contract/cost.ts";
+import { addUsage, NO_USAGE } from "../../contract/cost.ts";
+import type { Usage } from "../../contract/usage.ts";
 import type { ClaudeEvent } from "./claude-events.ts";
 import type { Turn } from "./driver.ts";
 

@@ -1,6 +1,6 @@
-import { Usage } from "../../contract/cost.ts";
 import type { LaunchOutcome, UsageWindow } from "../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
+import type { Usage } from "../../contract/usage.ts";
 import type { Entry } from "../supervisor/spool.ts";
 import { describeInput } from "./driver.ts";
 

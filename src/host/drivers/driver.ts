@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import { type Usage } from "../../contract/cost.ts";
 import { LaunchOutcome } from "../../contract/jobs/index.ts";
+import type { Usage } from "../../contract/usage.ts";
 import type { Exit, Order } from "../supervisor/order.ts";
 import type { Entry } from "../supervisor/spool.ts";
 import { shorten } from "../text.ts";

@@ -1,6 +1,7 @@
 import { join } from "node:path";
-import { NO_USAGE, type Usage } from "../../contract/cost.ts";
+import { NO_USAGE } from "../../contract/cost.ts";
 import type { LaunchSpec } from "../../contract/jobs/index.ts";
+import type { Usage } from "../../contract/usage.ts";
 import { type HostProfile, isRunnable } from "../config.ts";
 import { portEnvironment, profileEnvironment, untrustedEnvironment } from "../environment.ts";
 import { readRecord, writeRecord } from "../files.ts";

@@ -1,6 +1,6 @@
-import { Usage } from "../../contract/cost.ts";
 import { LaunchSpec } from "../../contract/jobs/index.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
+import { Usage } from "../../contract/usage.ts";
 import { readRecord } from "../files.ts";
 import type { Link } from "../link.ts";
 import { type Control, launchFiles, type Progress } from "../supervisor/order.ts";

@@ -1,4 +1,4 @@
-import { Usage } from "../../contract/cost.ts";
+import type { Usage } from "../../contract/usage.ts";
 import type { HostConfig } from "../config.ts";
 
 /** Prices one model call, for an engine that reports only tokens. Undefined if the model has no price. */

@@ -1,5 +1,5 @@
 import { calcPrice } from "@pydantic/genai-prices";
-import { Usage } from "../../contract/cost.ts";
+import type { Usage } from "../../contract/usage.ts";
 
 /** What one call costs by the table of genai-prices, in which cached tokens count as input too. */
 export function listedCost(model: string, tokens: Usage): number | undefined {

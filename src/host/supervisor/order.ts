@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { type Usage } from "../../contract/cost.ts";
 import type { LaunchResult, LaunchSpec } from "../../contract/jobs/index.ts";
 import type { Assignment } from "../../contract/sync.ts";
+import type { Usage } from "../../contract/usage.ts";
 import type { HostConfig, HostProfile } from "../config.ts";
 import type { Environment } from "../environment.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";

@@ -1,4 +1,4 @@
-import { Cost } from "../../contract/cost.ts";
+import type { Cost } from "../../contract/usage.ts";
 import { addToCounter, readCounter } from "./state.ts";
 import type { Tx } from "./tx.ts";
 

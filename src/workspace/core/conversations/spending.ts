@@ -1,4 +1,5 @@
-import { addUsage, Usage } from "../../../contract/cost.ts";
+import { addUsage } from "../../../contract/cost.ts";
+import type { Usage } from "../../../contract/usage.ts";
 import { hook, survey, type Tx } from "../../kernel/index.ts";
 import { listLiveLaunchJobs, orderJob } from "../machines/index.ts";
 import { type Conversation, conversations, getConversation, launches } from "./store.ts";

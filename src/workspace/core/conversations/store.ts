@@ -1,4 +1,4 @@
-import { NO_USAGE, type Usage } from "../../../contract/cost.ts";
+import { NO_USAGE } from "../../../contract/cost.ts";
 import type { ModelRole } from "../../../contract/fields.ts";
 import {
   type ConversationRole,
@@ -7,6 +7,7 @@ import {
   Place,
 } from "../../../contract/jobs/index.ts";
 import type { LaunchRole } from "../../../contract/roles.ts";
+import type { Usage } from "../../../contract/usage.ts";
 import { table } from "../../../storage/table.ts";
 import { assertFound, type Streak, type Tx } from "../../kernel/index.ts";
 

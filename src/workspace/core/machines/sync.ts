@@ -1,4 +1,3 @@
-import { Usage } from "../../../contract/cost.ts";
 import { SetAside } from "../../../contract/jobs/index.ts";
 import { syncMachine } from "../../../contract/operations/machines.ts";
 import {
@@ -8,6 +7,7 @@ import {
   PROTOCOL,
   type SyncRequest,
 } from "../../../contract/sync.ts";
+import type { Usage } from "../../../contract/usage.ts";
 import {
   admitToken,
   assertFound,

@@ -1,4 +1,5 @@
-import { addUsage, Usage } from "../../../contract/cost.ts";
+import { addUsage } from "../../../contract/cost.ts";
+import type { Usage } from "../../../contract/usage.ts";
 import { clipStart, type Tx } from "../../kernel/index.ts";
 import { withdrawTaskAsks } from "../asks/index.ts";
 import {

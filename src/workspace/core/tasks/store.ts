@@ -1,4 +1,3 @@
-import { type Usage } from "../../../contract/cost.ts";
 import type { Model, Priority } from "../../../contract/fields.ts";
 import type {
   Commit,
@@ -8,6 +7,7 @@ import type {
   WorktreePlace,
   WorktreeState,
 } from "../../../contract/jobs/index.ts";
+import type { Usage } from "../../../contract/usage.ts";
 import {
   type GateName,
   OPEN_STATES,

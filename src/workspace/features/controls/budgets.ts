@@ -1,4 +1,5 @@
-import { dollars, Usage } from "../../../contract/cost.ts";
+import { dollars } from "../../../contract/cost.ts";
+import type { Usage } from "../../../contract/usage.ts";
 import { type Ask, raiseAsk, withdrawTaskAsks } from "../../core/asks/index.ts";
 import {
   budgetLeft,

@@ -1,5 +1,6 @@
-import { addCost, Cost, describeCost, dollars, NO_USAGE } from "../../../contract/cost.ts";
+import { addCost, describeCost, dollars, NO_USAGE } from "../../../contract/cost.ts";
 import * as operations from "../../../contract/operations/controls.ts";
+import type { Cost } from "../../../contract/usage.ts";
 import type { Night } from "../../../contract/views/settings.ts";
 import { awaitsApproval } from "../../core/gates/index.ts";
 import { machines } from "../../core/machines/index.ts";

@@ -1,6 +1,7 @@
-import { addCost, Cost, NO_USAGE, Usage } from "../../../contract/cost.ts";
+import { addCost, NO_USAGE } from "../../../contract/cost.ts";
 import type { Event } from "../../../contract/events.ts";
 import { DAY_MS, MINUTE_MS } from "../../../contract/limits.ts";
+import type { Cost, Usage } from "../../../contract/usage.ts";
 import { table } from "../../../storage/table.ts";
 import { getTask, type Task } from "../../core/tasks/index.ts";
 import { addToCounter, dayOf, type Tx } from "../../kernel/index.ts";
