@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Id, Sha } from "../ids.ts";
 import { WorktreePlace, WorktreeState } from "./launch.ts";
 import { Commit, NamedPaths, Problem, Repository } from "./repository.ts";

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { Usage } from "../cost.ts";
+import { Usage } from "../usage.ts";
 import { Hold } from "../holds.ts";
 import { ConversationRole } from "../jobs/index.ts";
+import { Usage } from "../usage.ts";
 
 export const Session = z.object({
   id: z.string(),

@@ -1,9 +1,10 @@
 import * as z from "zod";
-import { Usage } from "../cost.ts";
+import { Usage } from "../usage.ts";
 import { line, Model, Priority, text } from "../fields.ts";
 import { Hold } from "../holds.ts";
 import { ChangedFile, LaunchOutcome, Pull } from "../jobs/index.ts";
 import { LIMITS } from "../limits.ts";
+import { Usage } from "../usage.ts";
 
 export const OPEN_STATES = ["queued", "working", "gating", "landing"] as const;
 export const OUTCOMES = ["merged", "done", "dropped", "failed"] as const;

@@ -1,5 +1,6 @@
-import { addUsage, dollars, Usage } from "../../../contract/cost.ts";
+import { addUsage, dollars } from "../../../contract/cost.ts";
 import type { Hold } from "../../../contract/holds.ts";
+import type { Usage } from "../../../contract/usage.ts";
 import { table } from "../../../storage/table.ts";
 import {
   dayOf,

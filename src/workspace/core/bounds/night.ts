@@ -1,5 +1,6 @@
-import { addCost, Cost, dollars, NO_USAGE } from "../../../contract/cost.ts";
+import { addCost, dollars, NO_USAGE } from "../../../contract/cost.ts";
 import type { Hold } from "../../../contract/holds.ts";
+import type { Cost } from "../../../contract/usage.ts";
 import type { Night } from "../../../contract/views/settings.ts";
 import { cell, clockTime, plural, record, schedule, type Tx } from "../../kernel/index.ts";
 import { machines } from "../machines/index.ts";

@@ -1,5 +1,6 @@
-import { addCost, Cost, NO_USAGE, Usage } from "../../../contract/cost.ts";
+import { addCost, NO_USAGE } from "../../../contract/cost.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
+import type { Cost, Usage } from "../../../contract/usage.ts";
 import { addToCounter, readCounter, type Tx } from "../../kernel/index.ts";
 
 /** Days are named as `dayOf` names them. */

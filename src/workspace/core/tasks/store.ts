@@ -1,4 +1,3 @@
-import { type Usage } from "../../../contract/cost.ts";
 import type { Model, Priority } from "../../../contract/fields.ts";
 import type {
   Commit,
@@ -7,6 +6,7 @@ import type {
   SpecOf,
   WorktreeState,
 } from "../../../contract/jobs/index.ts";
+import { Usage } from "../../../contract/usage.ts";
 import { type GateName, OPEN_STATES, type TaskState } from "../../../contract/views/tasks.ts";
 import type { SqlValue } from "../../../storage/sql.ts";
 import { table } from "../../../storage/table.ts";
