@@ -96,20 +96,21 @@ export function checkStaleReports(world, request, sync) {
   return reply;
 }
 
-const SUBJECTS = `
-  SELECT 'task' AS kind, id FROM tasks
-  UNION ALL SELECT 'conversation', id FROM conversations
-  UNION ALL SELECT 'batch', id FROM batches
-  UNION ALL SELECT 'landing', CAST(seq AS TEXT) FROM landings
-  UNION ALL SELECT 'project', id FROM projects
-  UNION ALL SELECT DISTINCT 'line', project || ' ' || base FROM tasks WHERE base IS NOT NULL`;
+const SUBJECTS = [
+  "SELECT 'task' AS kind, id FROM tasks",
+  "SELECT 'conversation' AS kind, id FROM conversations",
+  "SELECT 'batch' AS kind, id FROM batches",
+  "SELECT 'project' AS kind, id FROM projects",
+  "SELECT 'landing' AS kind, CAST(seq AS TEXT) AS id FROM landings",
+  "SELECT DISTINCT 'line' AS kind, project || ' ' || base AS id FROM tasks WHERE base IS NOT NULL",
+];
 
 /** If reconciling every subject changes anything, some change forgot to touch one. */
 export function checkNothingIsOwed(world) {
   world.drain();
   if (world.core.nextDueAt() <= world.now) return;
   const subjects = [
-    ...world.peek(SUBJECTS),
+    ...SUBJECTS.flatMap((query) => world.peek(query)),
     ...["queue", "slots", "jobs"].map((kind) => ({ kind, id: "" })),
   ];
   for (const { kind, id } of subjects) {

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { Usage } from "../usage.ts";
 import { Hold } from "../holds.ts";
 import { ConversationRole } from "../jobs/index.ts";
 import { Usage } from "../usage.ts";

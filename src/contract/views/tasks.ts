@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { Usage } from "../usage.ts";
 import { line, Model, Priority, text } from "../fields.ts";
 import { Hold } from "../holds.ts";
 import { ChangedFile, LaunchOutcome, Pull } from "../jobs/index.ts";
