@@ -32,7 +32,7 @@ export function copyOf(id: string, n: number): string {
 }
 
 /**
- * Makes a stopped server's `tasks` a hundred times as many, with their conversations, messages and
+ * Makes a stopped server's `tasks` a hundred times as many, with their sessions, messages and
  * events. Starting that many through the API would take half of the benchmark's time.
  */
 export function multiplyTasks(home: string, workspace: string, tasks: number): Promise<void> {
@@ -44,8 +44,8 @@ export function multiplyTasks(home: string, workspace: string, tasks: number): P
       first_session: renamed("first_session"),
       place: `place + iif(place < 0, -n, n) * ${tasks}`,
     },
-    conversations: { id: renamed("id"), task: renamed("task") },
-    messages: { conversation: renamed("conversation") },
+    sessions: { id: renamed("id"), task: renamed("task") },
+    messages: { session: renamed("session") },
     events: { id: "NULL", task: renamed("task") },
   };
   return withBareWorker({ source: COPIER, data: join(home, "server", "data") }, async (url) => {

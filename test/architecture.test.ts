@@ -6,14 +6,14 @@ import { describe, expect, test } from "vitest";
 const CORE = [
   "projects",
   "machines",
-  "conversations",
-  "asks",
   "tasks",
+  "bounds",
+  "sessions",
+  "asks",
+  "work",
   "remote",
   "gates",
   "landings",
-  "sessions",
-  "administration",
 ];
 
 /** The parts of the product that each part may import. */
@@ -63,7 +63,8 @@ function moduleOf(path) {
   if (layer === "kernel") return { name: layer, rank: 0 };
   if (layer === "core") return { name, rank: CORE.includes(name) ? 1 + CORE.indexOf(name) : NaN };
   if (layer === "features") return { name, rank: 1 + CORE.length };
-  return { name: "wiring", rank: 2 + CORE.length };
+  const above = ["pipeline", "operations", "index.ts"].indexOf(layer);
+  return { name: layer, rank: above < 0 ? NaN : 2 + CORE.length + above };
 }
 
 const eachImport = (isWrong) => (files) =>
@@ -112,6 +113,12 @@ function impureWorkspaceCode(files) {
   return files
     .filter(({ path, code }) => partOf(path) === "workspace" && impure.test(code))
     .map(({ path, code }) => `${path} uses ${impure.exec(code)[0]}`);
+}
+
+function filesThatMatch(files, folder, pattern) {
+  return files
+    .filter(({ path, code }) => path.startsWith(folder) && pattern.test(code))
+    .map(({ path }) => path);
 }
 
 const RULES = [
@@ -165,13 +172,15 @@ const RULES = [
     breach: { "src/worker/a.ts": 'import "node:fs";' },
   },
   {
-    name: "the workspace runs from kernel to core to features, and no feature imports another",
+    name: "the workspace runs from kernel to core, features, pipeline and operations, and no feature imports another",
     find: eachWorkspaceImport((from, to) => !(from.rank > to.rank)),
     breach: { "src/workspace/features/plans/a.ts": 'export * from "../leads/index.ts";' },
   },
   {
     name: "workspace modules meet at their index",
-    find: eachWorkspaceImport((_, to, target) => to.rank > 0 && !target.endsWith("/index.ts")),
+    find: eachWorkspaceImport(
+      (_, to, target) => to.rank > 0 && to.rank <= 1 + CORE.length && !target.endsWith("/index.ts"),
+    ),
     breach: { "src/workspace/core/gates/a.ts": 'import { x } from "../tasks/store.ts";' },
   },
   {
@@ -189,6 +198,22 @@ const RULES = [
       "src/workspace/core/tasks/store.ts": "export const tasks = table<Task>();",
       "src/workspace/core/gates/a.ts": "tasks.update(tx, task, {});",
     },
+  },
+  {
+    name: "no feature writes a task's row",
+    find: (files) =>
+      filesThatMatch(files, "src/workspace/features/", /\b(update|move|insert)Task\(/),
+    breach: { "src/workspace/features/plans/a.ts": "updateTask(tx, task, {});" },
+  },
+  {
+    name: "a caller's rights come from the operation, not from comparing its role",
+    find: (files) =>
+      filesThatMatch(
+        files.filter(({ path }) => !/operations\/(authorize|dispatch)\.ts$/.test(path)),
+        "src/workspace/",
+        /caller(Of\(tx\))?\??\.role [!=]==|\{[^}]*\brole\b[^}]*\} = callerOf\(tx\);\s*if/,
+      ),
+    breach: { "src/workspace/core/gates/a.ts": 'if (callerOf(tx).role === "owner") return;' },
   },
   {
     name: "the workspace has no await, clock, randomness, network or module state",

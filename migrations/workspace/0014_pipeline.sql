@@ -138,3 +138,12 @@ UPDATE timers SET kind = 'bounds_changed' WHERE kind = 'everything';
 -- Whatever wake-up was still due, this one covers it.
 INSERT INTO timers (kind, id, due_at) SELECT kind, '', 0 FROM (SELECT 'machines_changed' AS kind UNION SELECT 'project_changed')
 WHERE EXISTS (SELECT 1 FROM projects);
+
+-- One word for one thing.
+ALTER TABLE conversations RENAME TO sessions;
+ALTER TABLE messages RENAME COLUMN conversation TO session;
+ALTER TABLE launches RENAME COLUMN conversation TO session;
+ALTER TABLE backoffs RENAME COLUMN conversation TO session;
+ALTER TABLE wakeups RENAME COLUMN conversation TO session;
+UPDATE jobs SET owner_kind = 'session' WHERE owner_kind = 'conversation';
+UPDATE timers SET kind = 'session' WHERE kind = 'conversation';

@@ -55,8 +55,8 @@ export function reportFailure(error: unknown, labels?: Record<string, string>): 
   const problems = error instanceof Refusal ? (error.details.problems ?? []) : [];
   const unsaid = problems.filter(({ message }) => !failure.message.includes(message));
   const places = unsaid.map(({ file, line, message }) => `\n  ${file}:${line}: ${message}`);
-  const isReworded = error instanceof Refusal && !wantsJson();
-  const message = isReworded ? inCommandWords(failure.message, labels) : failure.message;
+  const parts = error instanceof Refusal && !wantsJson() ? error.details.parts : undefined;
+  const message = parts ? inCommandWords(parts, labels) : failure.message;
   const label = process.stderr.isTTY ? red("error:") : "error:";
   process.stderr.write(`${label} ${cleanText(message + places.join(""))}\n`);
   return error instanceof UsageError ? WRONG_USAGE : FAILED;

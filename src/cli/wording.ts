@@ -1,3 +1,5 @@
+import { inWords, type Phrase } from "../contract/phrase.ts";
+
 /** The command for each operation that a refusal or a hold may point to. */
 export const COMMANDS: Readonly<Record<string, string>> = {
   add_card: "board add",
@@ -58,8 +60,6 @@ const PARAMETERS: Readonly<Record<string, string>> = {
   q: "query",
 };
 
-const QUOTED_NAME = /`([a-z_]+)(?:\.\d+)?`/g;
-
 function lookUp(table: Readonly<Record<string, string>>, name: string): string | undefined {
   return Object.hasOwn(table, name) ? table[name] : undefined;
 }
@@ -69,12 +69,14 @@ function lookUp(table: Readonly<Record<string, string>>, name: string): string |
  * as the `labels` of the command that they typed, such as `--limit`.
  */
 export function inCommandWords(
-  text: string,
+  parts: Phrase,
   labels: Readonly<Record<string, string>> = {},
 ): string {
-  return text.replace(QUOTED_NAME, (quoted, name: string) => {
+  return inWords(parts, (path) => {
+    // An entry of a list is named by its list.
+    const [name = ""] = path.split(/\.\d+$/);
     const label = lookUp(labels, lookUp(PARAMETERS, name) ?? name);
     const command = lookUp(COMMANDS, name);
-    return label ?? (command ? `"sluice ${command}"` : quoted);
+    return label ?? (command && `"sluice ${command}"`);
   });
 }

@@ -66,7 +66,15 @@ export const HoldKind = z.enum([
 ]);
 export type HoldKind = z.infer<typeof HoldKind>;
 
-export const Hold = z.object({ kind: HoldKind, reason: z.string() });
+export const Hold = z.object({
+  kind: HoldKind,
+  reason: z.string(),
+  /** The reason in parts, where it names operations or fields. */
+  parts: z
+    .array(z.union([z.string(), z.object({ name: z.string() })]))
+    .readonly()
+    .optional(),
+});
 export type Hold = z.infer<typeof Hold>;
 
 /** The answer needs a host. Call again with the same input until this is absent. */

@@ -1,3 +1,4 @@
+import { type Phrase, phrase } from "./phrase.ts";
 import type * as z from "zod";
 import { plainIssue } from "./issues.ts";
 import { LIMITS } from "./limits.ts";
@@ -14,8 +15,10 @@ export function parseInput<Schema extends z.ZodType>(
   const parsed = schema.safeParse(value, { reportInput: true, error: plainIssue });
   if (parsed.success) return parsed.data;
 
-  const problems = parsed.error.issues.slice(0, ISSUES_SHOWN).map(describeIssue);
-  throw new Refusal("invalid_input", problems.join(" "), { stage: "validation" });
+  const problems = parsed.error.issues
+    .slice(0, ISSUES_SHOWN)
+    .flatMap((issue) => [" ", ...describeIssue(issue)]);
+  throw new Refusal("invalid_input", problems.slice(1), { stage: "validation" });
 }
 
 function parseJson(json: string): unknown {
@@ -38,13 +41,15 @@ function isDeeperThan(value: unknown, depth: number): boolean {
 }
 
 /** One fault of an input, as a sentence that names its field. */
-export function describeIssue(issue: z.core.$ZodIssue): string {
-  const field = issue.path.length === 0 ? "The input" : `\`${issue.path.join(".").slice(0, 100)}\``;
+export function describeIssue(issue: z.core.$ZodIssue): Phrase {
+  const field = [
+    issue.path.length === 0 ? "The input" : { name: issue.path.join(".").slice(0, 100) },
+  ];
   if (issue.code === "unrecognized_keys") {
     const keys = issue.keys.join(", ").slice(0, 200);
-    return `${field} has no argument named ${keys}; remove it or check its spelling.`;
+    return phrase`${field} has no argument named ${keys}; remove it or check its spelling.`;
   }
-  if (issue.input === undefined && issue.path.length > 0) return `${field} is required.`;
-  if (issue.message.startsWith("must")) return `${field} ${issue.message}.`;
-  return `${field}: ${issue.message}.`;
+  if (issue.input === undefined && issue.path.length > 0) return phrase`${field} is required.`;
+  if (issue.message.startsWith("must")) return phrase`${field} ${issue.message}.`;
+  return phrase`${field}: ${issue.message}.`;
 }

@@ -1,3 +1,5 @@
+import { inWords, type Phrase } from "./phrase.ts";
+
 /** Every refusal's stable code, and its HTTP status. */
 export const REFUSAL_STATUS = {
   invalid_input: 400,
@@ -52,6 +54,8 @@ export const REFUSAL_STATUS = {
 export type RefusalCode = keyof typeof REFUSAL_STATUS;
 
 export interface RefusalDetails {
+  /** The message in parts, where it names operations or fields. */
+  readonly parts?: Phrase;
   readonly retry_after_ms?: number;
   /** How far a task's creation had come. */
   readonly stage?: "validation" | "maintenance" | "checkout" | "creation";
@@ -68,11 +72,11 @@ export class Refusal extends Error {
   readonly code: RefusalCode;
   readonly details: RefusalDetails;
 
-  constructor(code: RefusalCode, message: string, details: RefusalDetails = {}) {
-    super(message);
+  constructor(code: RefusalCode, message: string | Phrase, details: RefusalDetails = {}) {
+    super(typeof message === "string" ? message : inWords(message));
     this.name = "Refusal";
     this.code = code;
-    this.details = details;
+    this.details = typeof message === "string" ? details : { ...details, parts: message };
   }
 
   static from({ code, message, ...details }: RefusalBody): Refusal {

@@ -59,3 +59,6 @@ export const Right = z.enum([
   "ask_again",
 ]);
 export type Right = z.infer<typeof Right>;
+
+/** Those whom an operation that `isBoundToArea` keeps to their area. */
+export const AREA_ROLES = ["lead"] as const;

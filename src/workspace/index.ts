@@ -1,5 +1,5 @@
 import type { Sql } from "../storage/sql.ts";
-import { findTechLead } from "./core/conversations/index.ts";
+import { findTechLead } from "./core/sessions/index.ts";
 import {
   claimDeliveries,
   type Delivery,
@@ -46,7 +46,7 @@ export interface WorkspaceCore extends Runtime {
   ringWebhook(project: string, isSignedWith: (secret: string) => boolean): boolean;
   prepareRestore(): number;
   restore(source: string, load: () => void): Restored;
-  /** The conversations that have entries in a transcript's object. */
+  /** The sessions that have entries in a transcript's object. */
   listTranscripts(): { id: string; last_item: number }[];
 }
 
@@ -66,8 +66,7 @@ export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
     ringWebhook: (project, isSignedWith) => alone((tx) => ringWebhook(tx, project, isSignedWith)),
     prepareRestore: () => alone(prepareRestore),
     restore: (source, load) => alone((tx) => restore(tx, source, load)),
-    listTranscripts: () =>
-      sql.all("SELECT id, last_item FROM conversations WHERE machine IS NOT NULL"),
+    listTranscripts: () => sql.all("SELECT id, last_item FROM sessions WHERE machine IS NOT NULL"),
     dispatch: createDispatch(runtime, ports),
     identify: (token) => alone((tx) => authenticate(tx, token)),
     endGrant: (tokenId) => alone((tx) => endGrant(tx, tokenId)),

@@ -121,7 +121,7 @@ test("5,000 conversations are restored, backed up and deleted within the free pl
   expectWithinFreePlan(server.highestCounts(), "Workspace.POST", "Workspace.GET");
   expect(backup).toBe(signed(backup.slice(0, backup.lastIndexOf('{"sha256"'))));
   expect(transcriptsOf(backup)).toEqual(transcriptsOf(original));
-  const pages = linesOf(backup).filter(({ table }) => table === "conversations");
+  const pages = linesOf(backup).filter(({ table }) => table === "sessions");
   expect(pages.flatMap(({ rows }) => rows)).toHaveLength(5_000);
 
   await server.deleteWorkspace();

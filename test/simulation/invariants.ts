@@ -3,14 +3,14 @@ import { checkFiles } from "./remote.ts";
 
 /** Each finds the rows that break it. */
 const RULES = {
-  "a conversation has exactly the one live launch that it names": `
+  "a session has exactly the one live launch that it names": `
     SELECT id FROM launches WHERE outcome IS NULL
-    AND id IS NOT (SELECT launch FROM conversations WHERE id = conversation)`,
+    AND id IS NOT (SELECT launch FROM sessions WHERE id = session)`,
   "a launch's token lives only as long as its launch": `
     SELECT name FROM tokens WHERE claims ->> 'launch' IS NOT NULL
     AND claims ->> 'launch' NOT IN (SELECT id FROM jobs WHERE result IS NULL)`,
   "a worktree has one writer": `
-    SELECT task FROM conversations WHERE launch IS NOT NULL AND role = 'worker'
+    SELECT task FROM sessions WHERE launch IS NOT NULL AND role = 'worker'
     AND access = 'worker' GROUP BY task HAVING count(*) > 1`,
   "a machine's free slots are its slots less its launches": `
     SELECT name FROM machines WHERE free_slots != coalesce(report ->> 'slots', 0)
@@ -24,7 +24,7 @@ const RULES = {
       WHERE landings.state = 'committing' AND value ->> 'task' = tasks.id)`,
   "a committing task stays as it was judged": `
     SELECT name FROM tasks WHERE is_committing AND (state != 'landing'
-    OR EXISTS (SELECT 1 FROM conversations WHERE id = session AND launch IS NOT NULL))`,
+    OR EXISTS (SELECT 1 FROM sessions WHERE id = session AND launch IS NOT NULL))`,
   "only a started, open task holds a slot": `
     SELECT name FROM tasks WHERE has_slot AND state NOT IN ('working', 'gating', 'landing')`,
   "nothing starts before what it needs has merged": `
@@ -98,7 +98,7 @@ export function checkStaleReports(world, request, sync) {
 
 const SUBJECTS = [
   "SELECT 'task' AS kind, id FROM tasks",
-  "SELECT 'conversation' AS kind, id FROM conversations",
+  "SELECT 'session' AS kind, id FROM sessions",
   "SELECT 'batch' AS kind, id FROM batches",
   "SELECT 'project' AS kind, id FROM projects",
   "SELECT 'landing' AS kind, CAST(seq AS TEXT) AS id FROM landings",
@@ -121,7 +121,7 @@ export function checkNothingIsOwed(world) {
     // One that waited for a slot learns of a new hold only when a slot is offered, which loses nothing.
     const isNewlyHeld = (query) =>
       query.includes("SET waits_for") &&
-      world.peek("SELECT 1 FROM conversations WHERE id = ? AND waits_for = 'hold'", id).length > 0;
+      world.peek("SELECT 1 FROM sessions WHERE id = ? AND waits_for = 'hold'", id).length > 0;
     const [change] = writes.filter((query) => !query.includes("timers") && !isNewlyHeld(query));
     assert(change === undefined, `Reconciling ${kind} ${id} at rest changed something: ${change}`);
   }

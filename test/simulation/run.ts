@@ -62,7 +62,7 @@ function calm(world, faults) {
   // The longest waits are a pause of an hour, and the ladder after a limit.
   const isWaitingOnTime = () =>
     world.peek(
-      "SELECT 1 FROM timers WHERE kind IN ('task', 'conversation', 'landing', 'bounds_changed', 'accounts_changed', 'jobs') AND due_at < ? LIMIT 1",
+      "SELECT 1 FROM timers WHERE kind IN ('task', 'session', 'landing', 'bounds_changed', 'accounts_changed', 'jobs') AND due_at < ? LIMIT 1",
       world.now + 6 * HOUR_MS,
     ).length > 0;
   for (let rounds = 0; rounds < 6 && !isAllEnded() && isWaitingOnTime(); rounds++) {

@@ -4,7 +4,7 @@ import { inWorld } from "./world.ts";
 
 // Rows are counted as the platform bills them, so these budgets are exact and never flaky.
 
-/** Copies a task, with its conversation, until the workspace has `total` tasks. */
+/** Copies a task, with its session, until the workspace has `total` tasks. */
 function multiply(world, name, total) {
   const [{ count }] = world.peek("SELECT max(seq) AS count FROM tasks");
   const [{ id, session, state }] = world.peek(
@@ -21,17 +21,17 @@ function multiply(world, name, total) {
       key,
     );
   };
-  const [task, conversation] = ["t", "c"].map((letter) => `printf('${letter}%011d', n)`);
+  const [task, worker] = ["t", "c"].map((letter) => `printf('${letter}%011d', n)`);
   const place = state === "queued" ? "original.place - original.seq + n" : "-n";
   copy("tasks", id, {
     seq: "n",
     id: task,
     name: "'copy ' || n",
     place,
-    session: conversation,
-    first_session: conversation,
+    session: worker,
+    first_session: worker,
   });
-  copy("conversations", session, { id: conversation, task });
+  copy("sessions", session, { id: worker, task });
   world.peek(
     "UPDATE counters SET value = value + ? WHERE name = ?",
     total - count,

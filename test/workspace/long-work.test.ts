@@ -32,7 +32,7 @@ describe("an auto-loop", () => {
   test.each([
     ["per_task", 5],
     ["continuous", 1],
-  ])("grooms read-only, takes one item a launch, and merges once (%s)", (mode, conversations) =>
+  ])("grooms read-only, takes one item a launch, and merges once (%s)", (mode, sessions) =>
     inWorld(
       { agents: { looper }, project: { finalization_prompt: "Update the changelog" } },
       (world) => {
@@ -47,7 +47,7 @@ describe("an auto-loop", () => {
           "strict",
           "strict",
         ]);
-        expect(new Set(task.turns().map(({ session }) => session)).size).toBe(conversations);
+        expect(new Set(task.turns().map(({ session }) => session)).size).toBe(sessions);
         expect(task.turns().at(-1).prompt).toContain("Update the changelog");
         expect([
           world.events("task_submitted").length,

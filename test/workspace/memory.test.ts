@@ -67,7 +67,7 @@ test.for([
   }),
 );
 
-test("the start gives at most 1,000 tokens and a conversation 6,000, and nothing is charged twice", () =>
+test("the start gives at most 1,000 tokens and a session 6,000, and nothing is charged twice", () =>
   story((world) => {
     const ids = Array.from(
       { length: 16 },

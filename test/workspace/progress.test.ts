@@ -41,7 +41,7 @@ test.for([
   ["a sequence of zero", "invalid_input", 400, ({ update }) => update(0)],
   ["an unknown argument", "invalid_input", 400, ({ update }) => update(1, { percent: 5 })],
   [
-    "an unknown conversation",
+    "an unknown session",
     "session_not_found",
     404,
     ({ world }) => world.try("create_progress_bar", { ...BAR, session: "nobody" }),
@@ -53,7 +53,7 @@ test.for([
     ({ update }) => update(1, { progress_id: "nothing" }),
   ],
   [
-    "another conversation's bar",
+    "another session's bar",
     "progress_owner_mismatch",
     403,
     ({ world, bar }) =>
@@ -64,7 +64,7 @@ test.for([
       }),
   ],
   [
-    "the owner's bar in its own conversation",
+    "the owner's bar in its own session",
     "progress_owner_mismatch",
     403,
     ({ world, update }) =>
@@ -109,7 +109,7 @@ test.for([
   }),
 );
 
-test("a conversation keeps a thousand bars, listed oldest first in pages", () =>
+test("a session keeps a thousand bars, listed oldest first in pages", () =>
   withBar(({ world }) => {
     world.isChecking = false;
     const create = (index) =>

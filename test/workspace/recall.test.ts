@@ -128,7 +128,7 @@ describe("search", () => {
 });
 
 describe("a bookmark", () => {
-  test("keeps a message or a turn once, and outlives its conversation", () =>
+  test("keeps a message or a turn once, and outlives its session", () =>
     story((world) => {
       const turn = startChatTurn(world, "chat", { prompt: "Why?" });
       for (const text of [" ", "Because.", "y".repeat(5_000)]) turn.say(text);
@@ -167,7 +167,7 @@ describe("a bookmark", () => {
       ]);
     }));
 
-  test("is found by its text, note or conversation, literally, newest first and in pages", () =>
+  test("is found by its text, note or session, literally, newest first and in pages", () =>
     story((world) => {
       const turn = startChatTurn(world, "Økonomi");
       ["50% off", "a_b", "axb"].forEach((text, index) => {

@@ -232,7 +232,7 @@ test("a stopped task keeps its work and waits for a message; a scope change reac
     expect(task.reaches("merged").turns("reviewer")[0].prompt).toContain("Also the footer");
   }));
 
-test("a dropped task can be archived and brought back, with its conversation and work", () =>
+test("a dropped task can be archived and brought back, with its session and work", () =>
   inWorld({}, (world) => {
     const task = world.start("one", { model: "slow" });
     world.settle();

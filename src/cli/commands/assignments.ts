@@ -1,3 +1,4 @@
+import { inWords } from "../../contract/phrase.ts";
 import type * as z from "zod";
 import { splitList } from "../../client/format.ts";
 import { plainIssue } from "../../contract/issues.ts";
@@ -47,7 +48,7 @@ export function parseAssignments<Schema extends z.ZodObject>(
     error: plainIssue,
   });
   if (parsed.success) return parsed.data;
-  throw new UsageError(parsed.error.issues.map(describeIssue).join(" "));
+  throw new UsageError(parsed.error.issues.map((issue) => inWords(describeIssue(issue))).join(" "));
 }
 
 function valueText(value: unknown): string {

@@ -34,7 +34,9 @@ export function taskHandle({ id }: Pick<Task, "id">): string {
 }
 
 export function holdLines(holds: readonly Hold[]): string {
-  return holds.map(({ reason }) => indent(`${MARK.warning} ${inCommandWords(reason)}`)).join("\n");
+  return holds
+    .map(({ reason, parts }) => indent(`${MARK.warning} ${inCommandWords(parts ?? [reason])}`))
+    .join("\n");
 }
 
 /** A task's state after a command, with all that holds it. */
@@ -64,7 +66,11 @@ export function gateRow(gates: readonly GateVerdict[]): string {
 /** The one thing most worth knowing about a task. */
 export function taskNote(task: Task): string {
   const [hold, ...more] = task.holds;
-  if (hold) return inCommandWords(hold.reason) + (more.length > 0 ? dim(` (+${more.length})`) : "");
+  if (hold)
+    return (
+      inCommandWords(hold.parts ?? [hold.reason]) +
+      (more.length > 0 ? dim(` (+${more.length})`) : "")
+    );
   if (task.merged_sha) return dim(`${shortSha(task.merged_sha)} on ${task.base}`);
   if (task.end_reason) return dim(task.end_reason);
   if (task.position !== null) return dim(`number ${task.position} in the queue`);

@@ -5,8 +5,8 @@ import { Usage } from "../usage.ts";
 import { PacketState, PacketTerms } from "./packets.ts";
 import { Commit, Forks, Log, NamedPaths, Preparation, Problem, Repository } from "./repository.ts";
 
-export const ConversationRole = z.enum(["worker", "reviewer", "planner", "chat", "lead"]);
-export type ConversationRole = z.infer<typeof ConversationRole>;
+export const SessionRole = z.enum(["worker", "reviewer", "planner", "chat", "lead"]);
+export type SessionRole = z.infer<typeof SessionRole>;
 
 export const PermissionMode = z.enum(["plan", "strict", "interactive", "bypass"]);
 export type PermissionMode = z.infer<typeof PermissionMode>;
@@ -67,7 +67,7 @@ export type Place = z.infer<typeof Place>;
 export const LaunchSpec = z.object({
   kind: z.literal("launch"),
   session: Id,
-  role: ConversationRole,
+  role: SessionRole,
   /** `SLUICE_TASK`. */
   name: z.string(),
   place: Place,

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { Hold } from "../holds.ts";
-import { ConversationRole } from "../jobs/index.ts";
+import { SessionRole } from "../jobs/index.ts";
 import { Usage } from "../usage.ts";
 
 export const Session = z.object({
   id: z.string(),
   name: z.string(),
-  role: ConversationRole,
+  role: SessionRole,
   project: z.string().nullable(),
   task: z.string().nullable(),
   status: z.enum(["running", "waiting", "idle", "closed"]),

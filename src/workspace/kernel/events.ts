@@ -36,7 +36,7 @@ export function expireEvents(tx: Tx, before: number): boolean {
   return events.remove(tx, clause, EXPIRED_AT_ONCE, before).length === EXPIRED_AT_ONCE;
 }
 
-export interface Note {
+interface Note {
   readonly id: number;
   readonly at: number;
   readonly author: string;

@@ -7,8 +7,8 @@ export type Extension = readonly [point: object, parts: readonly unknown[]];
 type Part<About, Result> = (tx: Tx, about: About) => Result;
 
 interface Point<About, Result> {
-  madeOf(...parts: Part<About, Result>[]): Extension;
-  run(tx: Tx, about: About): Result[];
+  readonly madeOf: (...parts: Part<About, Result>[]) => Extension;
+  readonly run: (tx: Tx, about: About) => Result[];
 }
 
 function point<About, Result>(): Point<About, Result> {

@@ -1,6 +1,5 @@
 import * as z from "zod";
 import type { Operation } from "../../contract/operation.ts";
-import { Refusal, type RefusalCode } from "../../contract/refusal.ts";
 import type { Errand, ErrandKind, ErrandOf, ErrandReply, Errands } from "./errands.ts";
 import type { Caller, Tx } from "./tx.ts";
 
@@ -18,7 +17,7 @@ export function wholeWorkspace(): Target<null> {
 }
 
 /** A result, or a function that gives it once the call's touches have been reconciled. */
-export type Result<Output> = Output | ((tx: Tx) => Output);
+type Result<Output> = Output | ((tx: Tx) => Output);
 
 interface Body<Input, Output, Value> {
   target(tx: Tx, input: Input): Target<Value>;
@@ -62,23 +61,9 @@ export function errandHandler<
 
 export const OK = { ok: true } as const;
 
-/** A refusal that leaves a trace: `aftermath` runs in a transaction of its own, after the rollback. */
-export class NotedRefusal extends Refusal {
-  readonly aftermath: (tx: Tx) => void;
-
-  constructor(code: RefusalCode, message: string, aftermath: (tx: Tx) => void) {
-    super(code, message);
-    this.aftermath = aftermath;
-  }
-}
-
 export interface Attempt {
   readonly caller: Caller;
   readonly operation: Operation;
   /** Null when the target does not exist, so that a guard can fail closed. */
   readonly target: Target<unknown> | null;
-}
-
-export function invalid(message: string): Refusal {
-  return new Refusal("invalid_input", message, { stage: "validation" });
 }

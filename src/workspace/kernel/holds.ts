@@ -1,4 +1,5 @@
 import type { Hold, HoldKind } from "../../contract/holds.ts";
+import { inWords, type Phrase } from "../../contract/phrase.ts";
 
 export function distinctHolds(holds: readonly Hold[]): Hold[] {
   return [...new Map(holds.map((hold) => [hold.reason, hold])).values()];
@@ -6,4 +7,8 @@ export function distinctHolds(holds: readonly Hold[]): Hold[] {
 
 export function findHold(holds: readonly Hold[], ...kinds: HoldKind[]): Hold | undefined {
   return holds.find(({ kind }) => kinds.includes(kind));
+}
+
+export function holdSaying(kind: HoldKind, parts: Phrase): Hold {
+  return { kind, reason: inWords(parts), parts };
 }

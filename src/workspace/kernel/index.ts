@@ -7,6 +7,7 @@ export * from "./holds.ts";
 export * from "./housekeeping.ts";
 export * from "./matching.ts";
 export * from "./references.ts";
+export * from "./refusals.ts";
 export * from "./replies.ts";
 export * from "./settings.ts";
 export * from "./state.ts";

@@ -1,3 +1,4 @@
+import { type Phrase, phrase } from "../../contract/phrase.ts";
 import { Refusal, type RefusalCode } from "../../contract/refusal.ts";
 import { listed, oneLine } from "./text.ts";
 
@@ -15,7 +16,7 @@ interface Lookup<Row> {
   readonly noun: string;
   readonly code: RefusalCode;
   /** Where to find a right reference. */
-  readonly advice: string;
+  readonly advice: string | Phrase;
   describe(row: Row): string;
 }
 
@@ -28,7 +29,7 @@ export function onlyMatch<Row>(
   const [first] = matches;
   const quoted = `"${oneLine(reference, 80)}"`;
   if (first === undefined) {
-    throw new Refusal(lookup.code, `No ${lookup.noun} matches ${quoted}. ${lookup.advice}`);
+    throw new Refusal(lookup.code, phrase`No ${lookup.noun} matches ${quoted}. ${lookup.advice}`);
   }
   if (matches.length === 1) return first;
 

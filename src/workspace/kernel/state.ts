@@ -8,7 +8,7 @@ const state = table<{ key: string; value: unknown }, "key">("state", {
 });
 
 /** One stored value of the whole workspace, owned by the module that declares it. */
-export interface Cell<Value> {
+interface Cell<Value> {
   get(tx: Tx): Value;
   set(tx: Tx, value: Value): void;
 }

@@ -9,7 +9,7 @@ type RowKind =
   | "task"
   | "line"
   | "landing"
-  | "conversation"
+  | "session"
   | "project"
   | "remote"
   | "watch"

@@ -6,7 +6,7 @@ import type { Subject, SubjectKind } from "./subjects.ts";
 import { clip } from "./text.ts";
 import type { Tx } from "./tx.ts";
 
-export interface Timer extends Subject {
+interface Timer extends Subject {
   readonly due_at: number;
   readonly failures: number;
   readonly error: string | null;

@@ -1,5 +1,6 @@
 import { LIMITS } from "../../contract/limits.ts";
 import * as operations from "../../contract/operations/index.ts";
+import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import type { Ask as AskView } from "../../contract/views/asks.ts";
 import {
@@ -11,7 +12,7 @@ import {
   raiseAsk,
   shownKind,
 } from "../core/asks/index.ts";
-import type { Conversation } from "../core/conversations/index.ts";
+import type { Session } from "../core/sessions/index.ts";
 import { getTask } from "../core/tasks/index.ts";
 import {
   ownSessionTarget,
@@ -21,6 +22,7 @@ import {
 } from "../core/work/index.ts";
 import {
   callerOf,
+  checkLimit,
   HAS_ID_PREFIX,
   handler,
   hasRight,
@@ -52,7 +54,7 @@ const answer = handler(operations.answerAsk, {
       {
         noun: "ask",
         code: "ask_not_found",
-        advice: "`list_asks` shows the open ones.",
+        advice: phrase`\`list_asks\` shows the open ones.`,
         describe: ({ id, title }) => `${title} (${id})`,
       },
     );
@@ -62,10 +64,10 @@ const answer = handler(operations.answerAsk, {
     if (ask.state !== "open") {
       const fate =
         ask.state === "answered" ? `was answered with ${ask.answer}` : "no longer applies";
-      throw new Refusal("ask_closed", `That ask ${fate}. \`list_asks\` shows the open ones.`);
+      throw new Refusal("ask_closed", phrase`That ask ${fate}. \`list_asks\` shows the open ones.`);
     }
     if (input.answer === "reply" && input.text === undefined)
-      throw new Refusal("invalid_input", "A `reply` needs `text`.");
+      throw new Refusal("invalid_input", phrase`A \`reply\` needs \`text\`.`);
     if (input.sha !== undefined && ask.sha !== null && !ask.sha.startsWith(input.sha)) {
       throw new Refusal(
         "stale_revision",
@@ -87,23 +89,23 @@ function commitToMerge(
   if (!hasRight(tx, "ask_to_merge")) {
     throw new Refusal(
       "forbidden",
-      "Only the Tech lead may ask for a merge. Leave `task` and `sha` out, or `send` to the Tech lead.",
+      phrase`Only the Tech lead may ask for a merge. Leave \`task\` and \`sha\` out, or \`send\` to the Tech lead.`,
     );
   }
   if (reference === undefined || sha === undefined)
-    throw new Refusal("invalid_input", "Give both `task` and `sha`, or neither.");
+    throw new Refusal("invalid_input", phrase`Give both \`task\` and \`sha\`, or neither.`);
   const task = requireTask(tx, reference);
   refuseIfEnded(task);
   if (!task.published?.startsWith(sha)) {
     throw new Refusal(
       "stale_revision",
-      `${sha} is not the head of ${task.name}. Read it again with \`get_task\`.`,
+      phrase`${sha} is not the head of ${task.name}. Read it again with \`get_task\`.`,
     );
   }
   return { task: task.id, sha: task.published };
 }
 
-function refuseTooMany(tx: Tx, asker: Conversation, key: string): void {
+function refuseTooMany(tx: Tx, asker: Session, key: string): void {
   const { launch } = callerOf(tx);
   const open = listSessionAsks(tx, asker.id).filter(
     (ask) => ask.key !== key && ask.kind !== "permission",
@@ -114,12 +116,7 @@ function refuseTooMany(tx: Tx, asker: Conversation, key: string): void {
       "You have asked once in this turn. End it: the answer starts your next one.",
     );
   }
-  if (open.length >= LIMITS.open_asks_per_agent) {
-    throw new Refusal(
-      "limit_reached",
-      `You have reached the limit open_asks_per_agent (${LIMITS.open_asks_per_agent}). Wait for answers.`,
-    );
-  }
+  checkLimit("open_asks_per_agent", open.length, "Wait for answers.");
 }
 
 const askOwner = handler(operations.askOwner, {

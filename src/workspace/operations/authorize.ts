@@ -1,4 +1,5 @@
 import type { Operation } from "../../contract/operation.ts";
+import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import { refuseWhileHalted } from "../features/controls/index.ts";
 import { checkArea, withheldTools } from "../features/leads/index.ts";
@@ -19,11 +20,11 @@ export function checkRole(tx: Tx, caller: Caller, operation: Operation): void {
 
   const forTechLead = caller.role === "lead" && operation.roles.includes("tech_lead");
   const advice = forTechLead
-    ? "Ask the Tech lead with `send` (session: tech)."
+    ? phrase`Ask the Tech lead with \`send\` (session: tech).`
     : `It is for: ${operation.roles.join(", ")}.`;
   throw new Refusal(
     "forbidden",
-    `The role ${caller.role} may not call ${operation.name}. ${advice}`,
+    phrase`The role ${caller.role} may not call ${operation.name}. ${advice}`,
   );
 }
 
@@ -41,7 +42,7 @@ export function authorizeTarget(tx: Tx, caller: Caller, handler: Handler, input:
 
   const isConfined = caller.launch !== undefined && callingLead({ caller }) === null;
   if (isConfined && operation.effect !== "read" && !isOwn(caller, target)) {
-    const message = `A ${caller.role} may call ${operation.name} only on its own task, conversation and project.`;
+    const message = `A ${caller.role} may call ${operation.name} only on its own task, session and project.`;
     throw new Refusal("forbidden", message);
   }
   checkGuards(tx, { caller, operation, target });

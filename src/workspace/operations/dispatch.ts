@@ -22,7 +22,7 @@ import { HANDLERS } from "./handlers.ts";
 import { createRateLimit } from "./rate-limit.ts";
 
 /** A reply, or an errand for the shell, which then calls again with the errand's reply. */
-export type Dispatched = Reply | { readonly errand: Errand };
+type Dispatched = Reply | { readonly errand: Errand };
 
 export type Dispatch = (envelope: Envelope, errand?: { reply: ErrandReply }) => Dispatched;
 

@@ -1,18 +1,19 @@
 import * as operations from "../../contract/operations/index.ts";
+import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import { listSessionAsks, withdrawAsk } from "../core/asks/index.ts";
-import {
-  type Conversation,
-  deleteConversation,
-  describeSession,
-  getConversation,
-  isIdle,
-  reopenConversation,
-  stopLaunch,
-  updateConversation,
-} from "../core/conversations/index.ts";
 import { caseOf, gatesWith, judge, liftEscalation, signOff } from "../core/gates/index.ts";
 import { getProject } from "../core/projects/index.ts";
+import {
+  deleteSession,
+  describeSession,
+  getSession,
+  isIdle,
+  reopenSession,
+  type Session,
+  stopLaunch,
+  updateSession,
+} from "../core/sessions/index.ts";
 import {
   findOpenTask,
   getTask,
@@ -37,30 +38,29 @@ import {
 import { forgetSource } from "../features/memory/index.ts";
 import { resumePlanning } from "../features/plans/index.ts";
 import { removeBars } from "../features/progress/index.ts";
-import { forgetConversation } from "../features/recall/index.ts";
+import { forgetSession } from "../features/recall/index.ts";
 import { withdrawOrphanAsks } from "../features/stacks/index.ts";
-import { errandHandler, handler, listed, record, type Tx } from "../kernel/index.ts";
+import { errandHandler, handler, listed, record, type Tx, wrongState } from "../kernel/index.ts";
 import { cancelWaits } from "./talking.ts";
 
-function addresseeReply({ task, conversation }: Addressee) {
+function addresseeReply({ task, session }: Addressee) {
   return (tx: Tx) => ({
     task: task && describeTask(tx, getTask(tx, task.id)),
-    session: conversation && describeSession(tx, getConversation(tx, conversation.id)),
+    session: session && describeSession(tx, getSession(tx, session.id)),
   });
 }
 
-function requireChat(conversation: Conversation | null): Conversation {
-  if (conversation?.role === "chat") return conversation;
-  throw new Refusal(
-    "wrong_state",
-    "That is a lead, which never ends. Use `fresh_start` or `remove_lead`.",
+function requireChat(session: Session | null): Session {
+  if (session?.role === "chat") return session;
+  throw wrongState(
+    phrase`That is a lead, which never ends. Use \`fresh_start\` or \`remove_lead\`.`,
   );
 }
 
 /** Nobody has seen that work yet, so finishing approves none of it. */
-function stopAndCollect(tx: Tx, task: Task, worker: Conversation): void {
+function stopAndCollect(tx: Tx, task: Task, worker: Session): void {
   stopLaunch(tx, worker, "now");
-  updateConversation(tx, worker.id, { is_stopped: true, failures: 0 });
+  updateSession(tx, worker.id, { is_stopped: true, failures: 0 });
   cancelWaits(tx, worker, "stopped");
   for (const ask of listSessionAsks(tx, worker.id)) withdrawAsk(tx, ask);
   record(tx, "task_changed", `${task.name} was finished by hand. Its work goes to the gates.`, {
@@ -77,13 +77,13 @@ function finishTask(tx: Tx, task: Task, seen: string | undefined): void {
     return;
   }
   if (task.state === "working" && task.session !== null && task.machine !== null) {
-    return stopAndCollect(tx, task, getConversation(tx, task.session));
+    return stopAndCollect(tx, task, getSession(tx, task.session));
   }
   const judged = isSubmitted(task) ? caseOf(tx, task) : undefined;
   if (!judged) {
     throw new Refusal(
       "gate_not_passed",
-      `${task.name} has work that no gate has passed yet, and is not running. Let it go on, or \`drop\` it.`,
+      phrase`${task.name} has work that no gate has passed yet, and is not running. Let it go on, or \`drop\` it.`,
     );
   }
   const verdicts = judge(tx, judged);
@@ -99,7 +99,7 @@ const done = handler(operations.done, {
   target: addresseeTarget,
   run(tx, addressee, { sha }) {
     if (addressee.task) finishTask(tx, addressee.task, sha);
-    else closeChat(tx, requireChat(addressee.conversation));
+    else closeChat(tx, requireChat(addressee.session));
     return addresseeReply(addressee);
   },
 });
@@ -107,26 +107,26 @@ const done = handler(operations.done, {
 const archive = handler(operations.archive, {
   target: addresseeTarget,
   run(tx, addressee) {
-    const { task, conversation } = addressee;
+    const { task, session } = addressee;
     if (task && isOpen(task)) {
       const state = task.published === null ? `is ${task.state}` : "has an open change";
-      throw new Refusal("wrong_state", `${task.name} ${state}. Let it end, or \`drop\` it first.`);
+      throw wrongState(phrase`${task.name} ${state}. Let it end, or \`drop\` it first.`);
     }
     if (task) {
       updateTask(tx, task, { is_archived: true });
       tx.touch("task", task.id);
     } else {
-      const chat = requireChat(conversation);
+      const chat = requireChat(session);
       if (chat.state === "open" && !isIdle(chat) && !chat.is_stopped) {
         throw new Refusal(
           "mid_turn",
-          `${chat.name} is working. Wait for it, or \`stop\` it first.`,
+          phrase`${chat.name} is working. Wait for it, or \`stop\` it first.`,
         );
       }
       closeChat(tx, chat);
-      updateConversation(tx, chat.id, { is_archived: true });
+      updateSession(tx, chat.id, { is_archived: true });
     }
-    if (conversation) cancelWaits(tx, conversation, "archived");
+    if (session) cancelWaits(tx, session, "archived");
     return addresseeReply(addressee);
   },
 });
@@ -137,7 +137,7 @@ function refuseUnlessRevivable(tx: Tx, task: Task): void {
     throw new Refusal("task_ended", `${name} has merged. Start a new task.`);
   const heir = findOpenTask(tx, project, "branch = ?3 OR pull_number = ?4", branch, pull_number);
   if (heir) {
-    const message = `The task ${heir.name} now works on the branch ${branch}. Send that a message, or \`drop\` it first.`;
+    const message = phrase`The task ${heir.name} now works on the branch ${branch}. Send that a message, or \`drop\` it first.`;
     throw new Refusal("name_taken", message);
   }
 }
@@ -157,19 +157,19 @@ const resurrect = handler(operations.resurrect, {
   target: addresseeTarget,
   run(tx, addressee, { reason }) {
     const { task } = addressee;
-    const { name, project } = task ?? requireChat(addressee.conversation);
-    if (task ? isOpen(task) : addressee.conversation?.state !== "closed")
-      throw new Refusal("wrong_state", `${name} has not ended.`);
+    const { name, project } = task ?? requireChat(addressee.session);
+    if (task ? isOpen(task) : addressee.session?.state !== "closed")
+      throw wrongState(`${name} has not ended.`);
     if (project !== null && getProject(tx, project).is_removed)
       throw new Refusal("project_not_found", `The project of ${name} was removed.`);
     if (task) refuseUnlessRevivable(tx, task);
     admitStart(tx, name);
 
     if (task) revive(tx, task, reason);
-    else reopenConversation(tx, requireChat(addressee.conversation).id, "open");
+    else reopenSession(tx, requireChat(addressee.session).id, "open");
     record(tx, "session_changed", `${name} was brought back: ${reason}`, {
       task: task?.id,
-      session: addressee.conversation?.id,
+      session: addressee.session?.id,
     });
     return addresseeReply(addressee);
   },
@@ -179,38 +179,33 @@ const setGroup = handler(operations.setGroup, {
   target: addresseeTarget,
   run(tx, addressee, { group }) {
     if (addressee.task) updateTask(tx, addressee.task, { heading: group });
-    if (addressee.conversation)
-      updateConversation(tx, addressee.conversation.id, { heading: group });
+    if (addressee.session) updateSession(tx, addressee.session.id, { heading: group });
     return addresseeReply(addressee);
   },
 });
 
-function refuseUnlessDeletable({ task, is_archived, launch, name }: Conversation): void {
+function refuseUnlessDeletable({ task, is_archived, launch, name }: Session): void {
   if (task !== null)
-    throw new Refusal(
-      "wrong_state",
-      `${name} is a task, whose record is kept. Archive it instead.`,
-    );
-  if (!is_archived || launch !== null)
-    throw new Refusal("wrong_state", `${name} must be archived first.`);
+    throw wrongState(`${name} is a task, whose record is kept. Archive it instead.`);
+  if (!is_archived || launch !== null) throw wrongState(`${name} must be archived first.`);
 }
 
-const deleteSession = errandHandler(operations.deleteSession, {
+const remove = errandHandler(operations.deleteSession, {
   target: sessionTarget,
-  errand(_tx, conversation) {
-    refuseUnlessDeletable(conversation);
-    return { kind: "erase_transcript" as const, session: conversation.id };
+  errand(_tx, session) {
+    refuseUnlessDeletable(session);
+    return { kind: "erase_transcript" as const, session: session.id };
   },
-  run(tx, conversation) {
-    refuseUnlessDeletable(conversation);
-    cancelWaits(tx, conversation, "deleted");
-    removeBars(tx, conversation.id);
-    forgetSource(tx, conversation.id);
-    forgetConversation(tx, conversation.id);
-    deleteConversation(tx, conversation.id);
-    record(tx, "session_changed", `The chat ${conversation.name} was deleted.`);
-    return { deleted: conversation.id };
+  run(tx, session) {
+    refuseUnlessDeletable(session);
+    cancelWaits(tx, session, "deleted");
+    removeBars(tx, session.id);
+    forgetSource(tx, session.id);
+    forgetSession(tx, session.id);
+    deleteSession(tx, session.id);
+    record(tx, "session_changed", `The chat ${session.name} was deleted.`);
+    return { deleted: session.id };
   },
 });
 
-export const lifecycleHandlers = [done, archive, resurrect, setGroup, deleteSession];
+export const lifecycleHandlers = [done, archive, resurrect, setGroup, remove];

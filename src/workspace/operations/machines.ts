@@ -1,13 +1,6 @@
 import { DAY_MS, SECOND_MS } from "../../contract/limits.ts";
 import * as operations from "../../contract/operations/index.ts";
-import { Refusal } from "../../contract/refusal.ts";
 import { nightLeftMs } from "../core/bounds/index.ts";
-import {
-  getConversation,
-  launches,
-  numberEntries,
-  recordUsage,
-} from "../core/conversations/index.ts";
 import {
   acceptReports,
   assignmentsOf,
@@ -18,11 +11,12 @@ import {
   recordPresence,
   unlinkMachine,
 } from "../core/machines/index.ts";
+import { getSession, launches, numberEntries, recordUsage } from "../core/sessions/index.ts";
 import { leaveMachine, noteKeptWork } from "../core/work/index.ts";
 import { noteTakeover, restartSteps } from "../features/handoffs/index.ts";
 import { keepReplies } from "../features/recall/index.ts";
 import { listLingering } from "../features/wakeups/index.ts";
-import { callerOf, errandHandler, handler, readSettings } from "../kernel/index.ts";
+import { callerOf, errandHandler, handler, notFound, readSettings } from "../kernel/index.ts";
 
 const UPLOAD_GAP_MS = { watched: 250, unwatched: 5 * SECOND_MS };
 
@@ -72,21 +66,21 @@ const appendTranscript = errandHandler(operations.appendTranscript, {
   target(tx, input) {
     const launch = launches.get(tx, input.launch);
     if (launch && launch.machine === callerOf(tx).machine) return { value: launch };
-    throw new Refusal("not_found", "This machine was given no launch with that id.");
+    throw notFound("This machine was given no launch with that id.");
   },
   errand(tx, launch, { offset, entries }) {
     const { resent, fresh } = numberEntries(tx, launch, offset, entries);
-    noteTakeover(tx, getConversation(tx, launch.conversation), fresh);
-    keepReplies(tx, launch.conversation, fresh);
+    noteTakeover(tx, getSession(tx, launch.session), fresh);
+    keepReplies(tx, launch.session, fresh);
     return {
       kind: "write_transcript" as const,
-      session: launch.conversation,
+      session: launch.session,
       items: [...resent, ...fresh],
       keep_ms: readSettings(tx).transcript_retention_days * DAY_MS,
     };
   },
   run(tx, launch) {
-    tx.effects.topics.add(`transcript:${launch.conversation}`);
+    tx.effects.topics.add(`transcript:${launch.session}`);
     return { next_upload_ms: UPLOAD_GAP_MS[tx.ports.hasViewers() ? "watched" : "unwatched"] };
   },
 });

@@ -1,5 +1,5 @@
-import { LIMITS } from "../../contract/limits.ts";
 import * as operations from "../../contract/operations/index.ts";
+import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import type { Project as ProjectView } from "../../contract/views/projects.ts";
 import {
@@ -24,7 +24,15 @@ import {
 import { redBaseHolds, watchHolds } from "../core/remote/index.ts";
 import { hasOpenTasks } from "../core/tasks/index.ts";
 import { followProjectBase } from "../core/work/index.ts";
-import { handler, OK, record, type Tx, wholeWorkspace } from "../kernel/index.ts";
+import {
+  checkLimit,
+  handler,
+  OK,
+  record,
+  type Tx,
+  wholeWorkspace,
+  wrongState,
+} from "../kernel/index.ts";
 
 function describeProject(tx: Tx, project: Project): ProjectView {
   return {
@@ -63,7 +71,7 @@ function projectReply(id: string): (tx: Tx) => { project: ProjectView } {
 function machineOfPaths(tx: Tx, repo: string, named: string | undefined): string | null {
   const machine = named === undefined ? findHomeMachine(tx) : requireMachine(tx, named);
   if (!machine && isPath(repo) && listLinkedMachines(tx, 1).length > 0) {
-    const message = "`repo` is a path, and several machines are linked. Name its `machine`.";
+    const message = phrase`\`repo\` is a path, and several machines are linked. Name its \`machine\`.`;
     throw new Refusal("invalid_input", message);
   }
   return machine?.id ?? null;
@@ -73,8 +81,7 @@ function machineOfPaths(tx: Tx, repo: string, named: string | undefined): string
 function withoutPassword(repo: string, forge: ProjectView["forge"] | undefined): string {
   const bare = repo.replace(/^(\w+:\/\/)[^/@]*:[^/]*@/, "$1");
   if (bare === repo || forge?.token_env !== undefined) return bare;
-  const message =
-    "`repo` must not hold a password. Give the host a credential helper, or name its token in `forge.token_env`.";
+  const message = phrase`\`repo\` must not hold a password. Give the host a credential helper, or name its token in \`forge.token_env\`.`;
   throw new Refusal("invalid_input", message);
 }
 
@@ -83,13 +90,10 @@ const add = handler(operations.addProject, {
   run(tx, _, { name, repo, machine, base, ...policy }) {
     const projects = listProjects(tx);
     if (projects.some((project) => project.name === name)) {
-      const message = `A project named ${name} exists. Choose another name, or use \`update_project\`.`;
+      const message = phrase`A project named ${name} exists. Choose another name, or use \`update_project\`.`;
       throw new Refusal("name_taken", message);
     }
-    if (projects.length >= LIMITS.projects) {
-      const message = `The limit projects (${LIMITS.projects}) is reached. Remove one first.`;
-      throw new Refusal("limit_reached", message);
-    }
+    checkLimit("projects", projects.length, "Remove one first.");
     const { id } = insertProject(tx, {
       name,
       repo: withoutPassword(repo, policy.forge),
@@ -162,5 +166,5 @@ export const projectHandlers = [add, update, get, list, remove];
 
 function refuseWithOpenTasks(tx: Tx, project: Project): void {
   if (!hasOpenTasks(tx, project.id)) return;
-  throw new Refusal("wrong_state", `${project.name} has open tasks. Let them end, or drop them.`);
+  throw wrongState(`${project.name} has open tasks. Let them end, or drop them.`);
 }

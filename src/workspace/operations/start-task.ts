@@ -1,5 +1,6 @@
 import { foldName } from "../../contract/fold-name.ts";
 import { startTask } from "../../contract/operations/tasks.ts";
+import { phrase } from "../../contract/phrase.ts";
 import { redact } from "../../contract/redact.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import { type Project, projectTarget } from "../core/projects/index.ts";
@@ -41,20 +42,22 @@ function scopeFor(tx: Tx, { scope }: StartInput): readonly string[] | undefined 
     (scope.length === own.length && own.every((glob) => scope.includes(glob)))
   )
     return own;
-  const message = "A task that you start has your own `scope`. Leave it out, or use `ask_owner`.";
+  const message = phrase`A task that you start has your own \`scope\`. Leave it out, or use \`ask_owner\`.`;
   throw new Refusal("forbidden", message, { stage: "validation" });
 }
 
 function checkBranch(tx: Tx, project: Project, { branch, base, pr_url }: StartInput): void {
   if (pr_url !== undefined && (branch ?? base) !== undefined) {
-    throw invalid("A pull request has its own branch and base: leave `branch` and `base` out.");
+    throw invalid(
+      phrase`A pull request has its own branch and base: leave \`branch\` and \`base\` out.`,
+    );
   }
   if (branch === undefined) return;
   if (redact(branch) !== branch)
-    throw invalid("`branch` holds what looks like a secret. Choose another name.");
+    throw invalid(phrase`\`branch\` holds what looks like a secret. Choose another name.`);
   // Until it is verified, the project's base may turn out to be this very branch.
   if (project.base === null)
-    throw invalid(`${project.name} is not verified yet: leave \`branch\` out, or wait.`);
+    throw invalid(phrase`${project.name} is not verified yet: leave \`branch\` out, or wait.`);
   // Where refs are files on a Mac, a push to `Main` moves `main`.
   const name = foldName(branch);
   const bases = [base ?? project.base, project.base].map(foldName);
@@ -81,7 +84,7 @@ function intakeOf(tx: Tx, project: Project, input: StartInput): Intake | undefin
     return input.base === undefined || input.base === project.base ? undefined : { kind: "base" };
   }
   const pull = parsePullReference(tx, input.pr_url, project);
-  if (!pull) throw invalid("`pr_url` must be a pull request's URL, or #N.");
+  if (!pull) throw invalid(phrase`\`pr_url\` must be a pull request's URL, or #N.`);
   const owner = tasks
     .list(tx, "WHERE pull_number = ? AND project = ?", pull.number, project.id)
     .find(isOpen);
@@ -103,7 +106,7 @@ function addAfter(tx: Tx, task: Task, after: string): void {
   const earlier = requireTask(tx, after);
   if (!isOpen(earlier))
     throw invalid(
-      `\`after\` must name a queued or running task, and ${earlier.name} is ${earlier.state}.`,
+      phrase`\`after\` must name a queued or running task, and ${earlier.name} is ${earlier.state}.`,
     );
   addEdge(tx, { task: task.id, needs: earlier.id, until: "ended" });
 }
@@ -113,9 +116,9 @@ export const handleStartTask = handler(startTask, {
   run(tx, project, input) {
     const { prompt, now, now_reason, description, skip_setup } = input;
     const scope = scopeFor(tx, input);
-    if (now && now_reason === undefined) throw invalid("`now` needs a `now_reason`.");
+    if (now && now_reason === undefined) throw invalid(phrase`\`now\` needs a \`now_reason\`.`);
     if (now && input.after !== undefined)
-      throw invalid("`now` cannot wait for `after`: give one of them.");
+      throw invalid(phrase`\`now\` cannot wait for \`after\`: give one of them.`);
     checkRights(tx, input.permission_mode);
     checkBranch(tx, project, input);
     const needs = (input.needs ?? []).map((reference) => requireTask(tx, reference));

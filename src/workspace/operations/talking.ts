@@ -1,10 +1,10 @@
 import * as operations from "../../contract/operations/index.ts";
 import { startSession } from "../../contract/operations/sessions.ts";
+import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
+import { projectTarget } from "../core/projects/index.ts";
 import {
   authorOf,
-  type Conversation,
-  conversations,
   describeSession,
   type ItemRange,
   itemAsText,
@@ -12,11 +12,12 @@ import {
   post,
   readErrand,
   refuseFullInbox,
+  type Session,
   sessionReply,
+  sessions,
   stopLaunch,
-  updateConversation,
-} from "../core/conversations/index.ts";
-import { projectTarget } from "../core/projects/index.ts";
+  updateSession,
+} from "../core/sessions/index.ts";
 import { getTask, isOpen, type Task } from "../core/tasks/index.ts";
 import {
   amendScope,
@@ -37,106 +38,98 @@ import {
   type Tx,
   untrusted,
   wholeWorkspace,
+  wrongState,
 } from "../kernel/index.ts";
 
-/** A conversation was stopped, archived or deleted by hand, so nothing is to wake it. */
+/** A session was stopped, archived or deleted by hand, so nothing is to wake it. */
 export function cancelWaits(
   tx: Tx,
-  conversation: Conversation,
+  session: Session,
   how: "stopped" | "archived" | "deleted",
 ): void {
   cancelBackoff(
     tx,
-    conversation.id,
+    session.id,
     ({ stopped: "user", archived: "archive", deleted: "deleted" } as const)[how],
   );
-  callOffWakeup(tx, conversation, how);
+  callOffWakeup(tx, session, how);
 }
 
 const READ_CHARS = 40_000;
 
-function refuseIfClosed(tx: Tx, conversation: Conversation): Task | undefined {
-  const task = conversation.task === null ? undefined : getTask(tx, conversation.task);
+function refuseIfClosed(tx: Tx, session: Session): Task | undefined {
+  const task = session.task === null ? undefined : getTask(tx, session.task);
   if (task) refuseIfCommitting(task);
-  if (task && task.session !== conversation.id) {
-    throw new Refusal(
-      "wrong_state",
-      `That is not the working conversation of ${task.name}. Name the task instead.`,
-    );
+  if (task && task.session !== session.id) {
+    throw wrongState(`That is not the working session of ${task.name}. Name the task instead.`);
   }
-  if (conversation.state === "closed") {
-    throw new Refusal(
-      "wrong_state",
-      `${conversation.name} is finished. Use \`resurrect\` to go on with it.`,
-    );
+  if (session.state === "closed") {
+    throw wrongState(phrase`${session.name} is finished. Use \`resurrect\` to go on with it.`);
   }
   return task;
 }
 
 const send = handler(operations.send, {
   target: sessionTarget,
-  run(tx, conversation, { message, scope_change }) {
-    const task = refuseIfClosed(tx, conversation);
+  run(tx, session, { message, scope_change }) {
+    const task = refuseIfClosed(tx, session);
     if (scope_change && !task)
       throw new Refusal(
         "invalid_input",
-        `${conversation.name} is not a task, so it has no scope to change.`,
+        `${session.name} is not a task, so it has no scope to change.`,
       );
-    if (conversation.id === tx.caller?.session) {
+    if (session.id === tx.caller?.session) {
       throw new Refusal(
         "invalid_input",
-        "That is your own conversation. To keep something, use your memo or a note.",
+        "That is your own session. To keep something, use your memo or a note.",
       );
     }
-    refuseFullInbox(tx, conversation);
+    refuseFullInbox(tx, session);
     if (scope_change && task) amendScope(tx, task, message);
-    post(tx, conversation.id, { text: message, author: authorOf(tx) });
-    return sessionReply(conversation.id);
+    post(tx, session.id, { text: message, author: authorOf(tx) });
+    return sessionReply(session.id);
   },
 });
 
 const stop = handler(operations.stop, {
   target: sessionTarget,
-  run(tx, conversation) {
-    const task = refuseIfClosed(tx, conversation);
+  run(tx, session) {
+    const task = refuseIfClosed(tx, session);
     if (task?.state === "queued")
-      throw new Refusal(
-        "wrong_state",
-        `${task.name} has not started. Use \`pause_task\` or \`drop\`.`,
-      );
+      throw wrongState(phrase`${task.name} has not started. Use \`pause_task\` or \`drop\`.`);
     // A task that is at its gates has no turn to end.
     if (task === undefined || task.state === "working") {
-      stopLaunch(tx, conversation, "now");
-      updateConversation(tx, conversation.id, { is_stopped: true });
-      cancelWaits(tx, conversation, "stopped");
-      record(tx, "session_changed", `${conversation.name} was stopped.`, {
+      stopLaunch(tx, session, "now");
+      updateSession(tx, session.id, { is_stopped: true });
+      cancelWaits(tx, session, "stopped");
+      record(tx, "session_changed", `${session.name} was stopped.`, {
         task: task?.id,
-        session: conversation.id,
+        session: session.id,
       });
     }
-    return sessionReply(conversation.id);
+    return sessionReply(session.id);
   },
 });
 
-function tailOf({ last_item }: Conversation, count: number): ItemRange {
+function tailOf({ last_item }: Session, count: number): ItemRange {
   return { from: Math.max(1, last_item - count + 1), to: last_item };
 }
 
 const read = errandHandler(operations.read, {
   target: sessionTarget,
-  errand: (_tx, conversation, { lines }) => readErrand(conversation, tailOf(conversation, lines)),
-  run(tx, conversation, { lines }, stored) {
-    const items = mergeItems(tx, conversation, tailOf(conversation, lines), stored);
+  errand: (_tx, session, { lines }) => readErrand(session, tailOf(session, lines)),
+  run(tx, session, { lines }, stored) {
+    const items = mergeItems(tx, session, tailOf(session, lines), stored);
     const tail = items.flatMap((item) => itemAsText(item).split("\n")).slice(-lines);
     return {
-      session: conversation.id,
-      text: untrusted(`output of ${conversation.name}`, clipStart(tail.join("\n"), READ_CHARS)),
+      session: session.id,
+      text: untrusted(`output of ${session.name}`, clipStart(tail.join("\n"), READ_CHARS)),
     };
   },
 });
 
 function pageOf(
-  { last_item }: Conversation,
+  { last_item }: Session,
   page: { after?: number; before?: number; limit: number },
 ): ItemRange {
   const end = Math.min(last_item, (page.before ?? Number.POSITIVE_INFINITY) - 1);
@@ -146,17 +139,17 @@ function pageOf(
 
 const readTranscript = errandHandler(operations.readTranscript, {
   target: sessionTarget,
-  errand: (_tx, conversation, page) => readErrand(conversation, pageOf(conversation, page)),
-  run: (tx, conversation, page, stored) => ({
-    session: conversation.id,
-    items: mergeItems(tx, conversation, pageOf(conversation, page), stored),
-    total: conversation.last_item,
+  errand: (_tx, session, page) => readErrand(session, pageOf(session, page)),
+  run: (tx, session, page, stored) => ({
+    session: session.id,
+    items: mergeItems(tx, session, pageOf(session, page), stored),
+    total: session.last_item,
   }),
 });
 
 const get = handler(operations.getSession, {
   target: sessionTarget,
-  run: (tx, conversation) => ({ session: describeSession(tx, conversation) }),
+  run: (tx, session) => ({ session: describeSession(tx, session) }),
 });
 
 const list = handler(operations.sessions, {
@@ -167,7 +160,7 @@ const list = handler(operations.sessions, {
     const page = [...open, ...newest.page.filter((task) => !isOpen(task))].slice(0, limit);
     const clause =
       "WHERE task IS NULL AND (? OR NOT is_archived) ORDER BY role != 'lead', active_at DESC LIMIT ?";
-    const chats = conversations.list(tx, clause, Number(include_archived ?? false), limit + 1);
+    const chats = sessions.list(tx, clause, Number(include_archived ?? false), limit + 1);
     return {
       tasks: page.map((task) => describeTask(tx, task)),
       sessions: chats.slice(0, limit).map((chat) => describeSession(tx, chat)),
@@ -176,7 +169,7 @@ const list = handler(operations.sessions, {
   },
 });
 
-export const handleStartSession = handler(startSession, {
+const handleStartSession = handler(startSession, {
   target: projectTarget,
   run(tx, project, input) {
     checkRights(tx, input.permission_mode);

@@ -1,10 +1,10 @@
 import { getTaskDetails } from "../../contract/operations/tasks.ts";
 import { redact } from "../../contract/redact.ts";
 import type { Launch, Revision as RevisionView } from "../../contract/views/tasks.ts";
-import { listLaunches, listTaskConversations } from "../core/conversations/index.ts";
 import { readEvidence, reviewPrefix, reviews } from "../core/gates/index.ts";
 import { getMachine } from "../core/machines/index.ts";
 import { findCommitChecks, forgeFailure, listHeadRuns } from "../core/remote/index.ts";
+import { listLaunches, listTaskSessions } from "../core/sessions/index.ts";
 import { getTask, type Task } from "../core/tasks/index.ts";
 import {
   describeTask,
@@ -44,7 +44,7 @@ function describeRevision(tx: Tx, task: Task, revision: Revision): RevisionView 
 }
 
 function describeLaunches(tx: Tx, task: Task): Launch[] {
-  const all = listTaskConversations(tx, task.id).flatMap(({ id: session, role }) =>
+  const all = listTaskSessions(tx, task.id).flatMap(({ id: session, role }) =>
     listLaunches(tx, session, SHOWN).map(
       ({ id, model, machine, outcome, error, reply, usage, started_at, ended_at }) => ({
         id,

@@ -1,13 +1,14 @@
 import { ModelRole } from "../../contract/fields.ts";
 import * as operations from "../../contract/operations/index.ts";
+import { phrase } from "../../contract/phrase.ts";
 import { redact } from "../../contract/redact.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import { Grant } from "../../contract/sync.ts";
 import { findTaskAsk } from "../core/asks/index.ts";
-import { authorOf, getConversation, post, switchModel } from "../core/conversations/index.ts";
 import { refuseIfEscalated } from "../core/gates/index.ts";
 import { askHost } from "../core/machines/index.ts";
 import { modelFor, requireProject } from "../core/projects/index.ts";
+import { authorOf, getSession, post, switchModel } from "../core/sessions/index.ts";
 import { baseOf, placeOf, type Task, type TaskChanges, updateTask } from "../core/tasks/index.ts";
 import {
   branchNeeds,
@@ -32,15 +33,16 @@ import {
   handler,
   hasRight,
   logDecision,
+  notFound,
   record,
   type Tx,
   wholeWorkspace,
+  wrongState,
 } from "../kernel/index.ts";
 
 function refuseUnlessQueued(task: Task): void {
   refuseIfEnded(task);
-  if (task.state !== "queued")
-    throw new Refusal("wrong_state", `${task.name} has already started.`);
+  if (task.state !== "queued") throw wrongState(`${task.name} has already started.`);
 }
 
 function change(tx: Tx, task: Task, changes: TaskChanges, what: string): void {
@@ -69,7 +71,7 @@ const getDiff = handler(operations.getDiff, {
     const revision = listRevisions(tx, task, 200).find(({ sha }) =>
       sha.startsWith(input.sha ?? ""),
     );
-    if (!revision) throw new Refusal("not_found", `${task.name} has submitted no such commit yet.`);
+    if (!revision) throw notFound(`${task.name} has submitted no such commit yet.`);
 
     const { sha, facts } = revision;
     const { receipt } = outcomeOf(tx, task);
@@ -154,12 +156,12 @@ const setTaskModel = handler(operations.setTaskModel, {
   target: taskTarget,
   run(tx, task, { model, message }) {
     refuseIfCommitting(task);
-    if (task.session === null) throw new Refusal("wrong_state", `${task.name} has no agent.`);
-    const worker = getConversation(tx, task.session);
+    if (task.session === null) throw wrongState(`${task.name} has no agent.`);
+    const worker = getSession(tx, task.session);
     if (worker.launch !== null) {
       throw new Refusal(
         "mid_turn",
-        `${task.name} is in a turn. Wait for it to end, or \`stop\` it.`,
+        phrase`${task.name} is in a turn. Wait for it to end, or \`stop\` it.`,
       );
     }
     const roles = (role: ModelRole) => [
@@ -188,10 +190,9 @@ const completeMilestone = handler(operations.completeMilestone, {
   run(tx, task) {
     refuseIfEnded(task);
     if (task.kind !== "milestone")
-      throw new Refusal("wrong_state", `${task.name} is not a milestone. Use \`done\`.`);
+      throw wrongState(phrase`${task.name} is not a milestone. Use \`done\`.`);
     const [unmet] = edgeHolds(tx, task);
-    if (unmet)
-      throw new Refusal("wrong_state", `${task.name} cannot have happened yet. ${unmet.reason}`);
+    if (unmet) throw wrongState(`${task.name} cannot have happened yet. ${unmet.reason}`);
     return taskReply(endTask(tx, task, "done", "It was marked complete."));
   },
 });

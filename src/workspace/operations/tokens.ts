@@ -1,6 +1,6 @@
 import { DAY_MS, HOUR_MS } from "../../contract/limits.ts";
 import * as operations from "../../contract/operations/index.ts";
-import { Refusal } from "../../contract/refusal.ts";
+import { phrase } from "../../contract/phrase.ts";
 import { CLIENT_ROLES, isAmong, PERSON_ROLES } from "../../contract/roles.ts";
 import {
   assertFound,
@@ -16,6 +16,7 @@ import {
   type Tx,
   tokens,
   wholeWorkspace,
+  wrongState,
 } from "../kernel/index.ts";
 
 const SIGN_IN_LINK_MS = HOUR_MS;
@@ -60,7 +61,7 @@ const revoke = handler(operations.revokeToken, {
       {
         noun: "token",
         code: "not_found",
-        advice: "`list_tokens` shows their names and ids.",
+        advice: phrase`\`list_tokens\` shows their names and ids.`,
         describe: ({ id, name }) => `${name} (${id})`,
       },
     ),
@@ -68,9 +69,8 @@ const revoke = handler(operations.revokeToken, {
   run(tx, token) {
     revokeToken(tx, token.hash);
     if (!listNamed(tx).some(({ role }) => role === "owner")) {
-      throw new Refusal(
-        "wrong_state",
-        "That would leave no owner's token. Make another with `create_token` first.",
+      throw wrongState(
+        phrase`That would leave no owner's token. Make another with \`create_token\` first.`,
       );
     }
     record(tx, "token_changed", `The ${token.role} token ${token.name} was revoked.`);

@@ -8,7 +8,6 @@ import {
   recordAnswer,
   type Trouble,
 } from "../core/asks/index.ts";
-import { authorOf, findConversation, post } from "../core/conversations/index.ts";
 import {
   answerEditsAsk,
   answerGateAsk,
@@ -24,6 +23,7 @@ import {
   listStuckLines,
 } from "../core/landings/index.ts";
 import { answerRewoundAsk } from "../core/remote/index.ts";
+import { authorOf, findSession, post } from "../core/sessions/index.ts";
 import { taskOf } from "../core/tasks/index.ts";
 import {
   answerBrakeAsk,
@@ -123,7 +123,7 @@ export function listTroubles(tx: Tx): Trouble[] {
 
 /** An ask never blocks a process: the asker's turn has ended, and the answer starts its next. */
 function answerAsker(tx: Tx, ask: Ask): void {
-  const asker = ask.session === null ? undefined : findConversation(tx, ask.session);
+  const asker = ask.session === null ? undefined : findSession(tx, ask.session);
   if (!asker || ask.kind === "permission") return;
 
   const verdict = {

@@ -1,6 +1,5 @@
 import { reconcileStuck } from "../core/asks/index.ts";
 import { reconcileNight } from "../core/bounds/index.ts";
-import { reconcileBudgets } from "../core/conversations/index.ts";
 import { candidatesToWatch } from "../core/landings/index.ts";
 import {
   reconcileLease,
@@ -15,6 +14,7 @@ import {
   reconcileWatch,
   scheduleWatch,
 } from "../core/remote/index.ts";
+import { reconcileBudgets } from "../core/sessions/index.ts";
 import { recheckBrakes, reconcileQueue } from "../core/work/index.ts";
 import { wakeForRetries } from "../features/alerts/index.ts";
 import { reconcileBatch, touchStartingBatch } from "../features/batches/index.ts";
@@ -29,7 +29,7 @@ import { keepHouse, type Steps, type SubjectKind } from "../kernel/index.ts";
 import { approveAutomatically, listTroubles } from "./answers.ts";
 import { LANDING_STAGES, LINE_STEPS } from "./landing.ts";
 import { TASK_STAGES } from "./task.ts";
-import { CONVERSATION_STEPS, fillSlots } from "./turn.ts";
+import { fillSlots, SESSION_STEPS } from "./turn.ts";
 import { WAKE_UPS } from "./wake-ups.ts";
 
 /** What `tx.touch(kind, id)`, a timer or a job's result sets off. */
@@ -37,7 +37,7 @@ export const SUBJECTS: Readonly<Record<SubjectKind, Steps>> = {
   task: TASK_STAGES,
   line: LINE_STEPS,
   landing: LANDING_STAGES,
-  conversation: CONVERSATION_STEPS,
+  session: SESSION_STEPS,
 
   queue: { admit: reconcileQueue, brakes: recheckBrakes },
   slots: { fillSlots },

@@ -1,19 +1,4 @@
 import { withdrawPermissionAsks } from "../core/asks/index.ts";
-import {
-  type Conversation,
-  conversations,
-  endLaunch,
-  findConversation,
-  getConversation,
-  hasPending,
-  holdsBeforePlacement,
-  type LaunchEnding,
-  launchNeeds,
-  noteWait,
-  ownerOf,
-  startLaunch,
-  steer,
-} from "../core/conversations/index.ts";
 import { reviewerBrief } from "../core/gates/index.ts";
 import {
   findJob,
@@ -23,6 +8,21 @@ import {
   takeResult,
 } from "../core/machines/index.ts";
 import { auditIfNeedIsMissing } from "../core/remote/index.ts";
+import {
+  endLaunch,
+  findSession,
+  getSession,
+  hasPending,
+  holdsBeforePlacement,
+  type LaunchEnding,
+  launchNeeds,
+  noteWait,
+  ownerOf,
+  type Session,
+  sessions,
+  startLaunch,
+  steer,
+} from "../core/sessions/index.ts";
 import { taskOf } from "../core/tasks/index.ts";
 import {
   arrivedOn,
@@ -47,17 +47,17 @@ import { reconcileWakeup } from "../features/wakeups/index.ts";
 import { assertFound, paragraphs, type Steps, schedule, type Tx } from "../kernel/index.ts";
 
 /** An agent's life, turn by turn: pending messages, no hold and no live launch make a launch. */
-export const CONVERSATION_STEPS: Steps = {
+export const SESSION_STEPS: Steps = {
   turn: advanceTurn,
   unpriced: reviewUnpriced,
   backoff: scheduleBackoff,
   wakeup: reconcileWakeup,
   fresh_start: reconcileFreshStart,
-  recipe: (tx, id) => reconcileRun(tx, "conversation", id),
+  recipe: (tx, id) => reconcileRun(tx, "session", id),
 };
 
 function advanceTurn(tx: Tx, id: string): void {
-  const before = findConversation(tx, id);
+  const before = findSession(tx, id);
   if (!before) return;
   if (before.launch !== null) {
     const job = findJob(tx, ownerOf(before), "launch");
@@ -67,23 +67,22 @@ function advanceTurn(tx: Tx, id: string): void {
     if (!result) return steer(tx, before, assertFound(job, "a live launch's job"));
     endTurn(tx, endLaunch(tx, before, result));
   }
-  const conversation = getConversation(tx, id);
-  const wantsTurn = conversation.state === "open" && hasPending(conversation);
-  noteWait(tx, conversation, wantsTurn ? startTurn(tx, conversation) : null);
+  const session = getSession(tx, id);
+  const wantsTurn = session.state === "open" && hasPending(session);
+  noteWait(tx, session, wantsTurn ? startTurn(tx, session) : null);
 }
 
 /** Gives what it waits for, if it cannot start. */
-function startTurn(tx: Tx, conversation: Conversation): Conversation["waits_for"] {
-  if (conversation.retry_at > tx.now)
-    schedule(tx, "conversation", conversation.id, conversation.retry_at);
-  if (holdsBeforePlacement(tx, conversation).length > 0) return "hold";
-  const needs = launchNeeds(tx, conversation);
+function startTurn(tx: Tx, session: Session): Session["waits_for"] {
+  if (session.retry_at > tx.now) schedule(tx, "session", session.id, session.retry_at);
+  if (holdsBeforePlacement(tx, session).length > 0) return "hold";
+  const needs = launchNeeds(tx, session);
   const machine = placeLaunch(tx, needs);
   if (!machine) return "slot";
 
-  const task = conversation.place.kind === "worktree" ? taskOf(tx, conversation) : undefined;
-  const write = (parts: typeof BRIEF) => paragraphs(...parts.map((part) => part(tx, conversation)));
-  const started = startLaunch(tx, conversation, machine, needs, {
+  const task = session.place.kind === "worktree" ? taskOf(tx, session) : undefined;
+  const write = (parts: typeof BRIEF) => paragraphs(...parts.map((part) => part(tx, session)));
+  const started = startLaunch(tx, session, machine, needs, {
     worktree: task && {
       ...worktreePlace(tx, arrivedOn(task, machine.id)),
       packet: packetTerms(tx, task),
@@ -118,7 +117,7 @@ function endTurn(tx: Tx, ending: LaunchEnding): void {
   keepReport(tx, ending);
   notePacketTurn(tx, ending);
   noteHandoffTurn(tx, ending);
-  touchWorker(tx, ending.conversation);
+  touchWorker(tx, ending.session);
   interruptBars(tx, ending);
 }
 
@@ -126,9 +125,9 @@ function endTurn(tx: Tx, ending: LaunchEnding): void {
 export function fillSlots(tx: Tx): void {
   const clause = "WHERE waits_for = 'slot' ORDER BY role != 'reviewer', active_at LIMIT 1 OFFSET ?";
   for (let skipped = 0; ; ) {
-    const [next] = conversations.list(tx, clause, skipped);
+    const [next] = sessions.list(tx, clause, skipped);
     if (!next || !hasFreeSlot(tx)) return;
     advanceTurn(tx, next.id);
-    if (findConversation(tx, next.id)?.waits_for === "slot") skipped++;
+    if (findSession(tx, next.id)?.waits_for === "slot") skipped++;
   }
 }

@@ -1,6 +1,5 @@
 import { DAY_MS } from "../../contract/limits.ts";
 import { wakeAtMidnight } from "../core/bounds/index.ts";
-import { reconcileBudgets, touchHeldConversations } from "../core/conversations/index.ts";
 import { touchLines, touchOpenLandings } from "../core/landings/index.ts";
 import {
   offerSlots,
@@ -9,6 +8,7 @@ import {
   wakeWhenFree,
 } from "../core/machines/index.ts";
 import { auditAfterRestore, touchWatches } from "../core/remote/index.ts";
+import { reconcileBudgets, touchHeldSessions } from "../core/sessions/index.ts";
 import { touchTasks } from "../core/work/index.ts";
 import { reconcileMaintenance, reviewUnpriced } from "../features/controls/index.ts";
 import { reconcileStranded, touchMoves } from "../features/moves/index.ts";
@@ -22,7 +22,7 @@ import { approveAutomatically } from "./answers.ts";
 /** Everything that waits to start a turn. */
 const TURNS: Steps = {
   offerSlots,
-  touchHeldConversations,
+  touchHeldSessions,
   touchClaimed,
   reviewUnpriced,
   reconcileStranded,

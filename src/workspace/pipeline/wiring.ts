@@ -1,14 +1,9 @@
 import type { Hold } from "../../contract/holds.ts";
 import { askHold, listSessionAsks } from "../core/asks/index.ts";
-import {
-  awaitedBy,
-  type Conversation,
-  launchHolds,
-  messagePosted,
-} from "../core/conversations/index.ts";
 import { gateHolds, landHolds, lookHold } from "../core/gates/index.ts";
 import { landingHolds, refusalHold } from "../core/landings/index.ts";
 import { auditHold, rewoundHold } from "../core/remote/index.ts";
+import { awaitedBy, launchHolds, messagePosted, type Session } from "../core/sessions/index.ts";
 import { getTask, type Task } from "../core/tasks/index.ts";
 import {
   bucketHolds,
@@ -45,8 +40,7 @@ import { type Extension, eventRecorded, type Tx } from "../kernel/index.ts";
 const AT_EVERY_STAGE = [pauseHold, auditHold, rewoundHold];
 
 function ofItsTask(holdOf: (tx: Tx, task: Task) => Hold | undefined) {
-  return (tx: Tx, { task }: Conversation) =>
-    task === null ? undefined : holdOf(tx, getTask(tx, task));
+  return (tx: Tx, { task }: Session) => (task === null ? undefined : holdOf(tx, getTask(tx, task)));
 }
 
 /** Everything that a lower module asks of those above it. */

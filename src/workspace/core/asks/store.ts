@@ -4,7 +4,7 @@ import type { Answer, AskKind as ShownAskKind } from "../../../contract/views/as
 import type { GateName } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
 import { actorOf, clip, oneLine, readSettings, record, type Tx } from "../../kernel/index.ts";
-import type { LaunchEnding } from "../conversations/index.ts";
+import type { LaunchEnding } from "../sessions/index.ts";
 
 /** Kinds that have their own answer, and that callers see as a broader one. */
 const SHOWN_AS = {
@@ -30,7 +30,7 @@ export interface Ask {
   readonly key: string;
   readonly kind: AskKind;
   readonly task: string | null;
-  /** The conversation that asked, and gets the answer. */
+  /** The session that asked, and gets the answer. */
   readonly session: string | null;
   readonly sha: string | null;
   readonly title: string;
@@ -136,14 +136,14 @@ export function askHold(ask: Ask): Hold {
   return { kind: "ask", reason: `Waiting for the owner: ${ask.title} (ask ${ask.id.slice(0, 6)})` };
 }
 
-/** Its successor gets the answers that a conversation was waiting for. */
+/** Its successor gets the answers that a session was waiting for. */
 export function transferAsks(tx: Tx, from: string, to: string): void {
   for (const ask of listSessionAsks(tx, from)) asks.update(tx, ask, { session: to });
 }
 
 /** A permission is for one tool call, so it means nothing once the launch is over. */
-export function withdrawPermissionAsks(tx: Tx, { conversation }: LaunchEnding): void {
-  if (conversation.permission_mode !== "interactive") return;
-  for (const ask of listSessionAsks(tx, conversation.id))
+export function withdrawPermissionAsks(tx: Tx, { session }: LaunchEnding): void {
+  if (session.permission_mode !== "interactive") return;
+  for (const ask of listSessionAsks(tx, session.id))
     if (ask.kind === "permission") withdrawAsk(tx, ask);
 }

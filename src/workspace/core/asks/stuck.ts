@@ -1,7 +1,7 @@
 import { clip, isStuck, paragraphs, type Tx } from "../../kernel/index.ts";
-import { conversations, updateConversation } from "../conversations/index.ts";
 import { listStuckJobs, retryJobNow } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
+import { sessions, updateSession } from "../sessions/index.ts";
 import { type Ask, asks, raiseAsk, withdrawAsk } from "./store.ts";
 
 /** Something that Sluice has retried for a while or was refused outright, and that no agent can mend. */
@@ -23,17 +23,14 @@ export function listStuckWork(tx: Tx): Trouble[] {
     reason: `The ${job.name} step: ${job.error?.message}`,
     retry: () => retryJobNow(tx, job),
   }));
-  const deferred = conversations.list(
-    tx,
-    "WHERE state = 'open' AND setback ->> 'outcome' = 'deferred'",
-  );
+  const deferred = sessions.list(tx, "WHERE state = 'open' AND setback ->> 'outcome' = 'deferred'");
   const ofTurns = deferred
     .filter(({ setback }) => isStuck(setback?.deferrals))
     .map(({ id, project, setback }) => ({
       project,
       since: setback?.deferrals?.since ?? 0,
       reason: `Starting a turn: ${setback?.error}`,
-      retry: () => void updateConversation(tx, id, { setback: null, retry_at: 0 }),
+      retry: () => void updateSession(tx, id, { setback: null, retry_at: 0 }),
     }));
   return [...ofJobs, ...ofTurns];
 }

@@ -10,7 +10,7 @@ import {
   rewriteAsk,
   withdrawAsk,
 } from "../asks/index.ts";
-import { findTechLead } from "../conversations/index.ts";
+import { findTechLead } from "../sessions/index.ts";
 import { isSubmitted, type Task } from "../tasks/index.ts";
 import { findRevision, flawQuestion } from "../work/index.ts";
 import { caseOf, gatesWith, isPermitted, whyOff } from "./judge.ts";

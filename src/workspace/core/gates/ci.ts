@@ -1,6 +1,5 @@
 import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
 import type { Tx } from "../../kernel/index.ts";
-import { needsOf, runJob } from "../machines/index.ts";
 import {
   CHANGES_FILES,
   type Check,
@@ -17,7 +16,7 @@ import {
   supersedeRuns,
 } from "../remote/index.ts";
 import { baseOf, subjectOf } from "../tasks/index.ts";
-import { repositoryFor, requestRefresh } from "../work/index.ts";
+import { askForge, requestRefresh } from "../work/index.ts";
 import { noteRetry, readRetries } from "./retries.ts";
 import { readEvidence } from "./store.ts";
 import { type Case, escalate, fail, pass, underWay, type Verdict, wait } from "./verdict.ts";
@@ -195,7 +194,7 @@ function gatherOnForge(tx: Tx, judged: Case): void {
   if (policy.rerun_flaky) rerunOnce(tx, judged, verdict.runs);
 }
 
-function rerunOnce(tx: Tx, { task, revision, project }: Case, failing: readonly string[]): void {
+function rerunOnce(tx: Tx, { task, revision }: Case, failing: readonly string[]): void {
   const { rerun } = readRetries(tx, revision);
   if (rerun?.state === "done" || rerun?.state === "refused") return;
   const { at = tx.now, retry_at = 0 } = rerun ?? {};
@@ -203,17 +202,12 @@ function rerunOnce(tx: Tx, { task, revision, project }: Case, failing: readonly 
 
   // More of its jobs may have failed while the run went on.
   const runs = rerun?.state === "asked" ? rerun.runs : failing;
-  const result = runJob(tx, {
-    owner: subjectOf(task),
-    kind: "forge",
-    name: "rerun",
-    key: revision.sha,
-    needs: needsOf(project, ["merge", "check"]),
-    spec: () => ({
-      repository: repositoryFor(tx, task),
-      request: { action: "rerun" as const, sha: revision.sha, runs: [...runs] },
-    }),
-  });
+  const result = askForge(
+    tx,
+    task,
+    { name: "rerun", key: revision.sha, grants: ["merge", "check"] },
+    { action: "rerun", sha: revision.sha, runs: [...runs] },
+  );
   if (!result) return noteRetry(tx, revision, { rerun: rerun ?? { runs, at, state: "asked" } });
   noteRetry(tx, revision, {
     rerun: result.is_too_early

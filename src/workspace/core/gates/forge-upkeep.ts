@@ -1,9 +1,8 @@
 import { oneLine, paragraphs, record, short, type Tx, untrusted } from "../../kernel/index.ts";
-import { post } from "../conversations/index.ts";
-import { needsOf, runJob } from "../machines/index.ts";
 import { findPull } from "../remote/index.ts";
-import { isOpen, moveTask, subjectOf, type Task } from "../tasks/index.ts";
-import { findStackParent, forgetRevision, publicText, repositoryFor } from "../work/index.ts";
+import { post } from "../sessions/index.ts";
+import { isOpen, moveTask, type Task } from "../tasks/index.ts";
+import { askForge, findStackParent, forgetRevision, publicText } from "../work/index.ts";
 import { asRows, gatesWith } from "./judge.ts";
 import { GATE_REVIEWS } from "./review.ts";
 import { forgetReviews } from "./reviews.ts";
@@ -41,7 +40,7 @@ export function followRetarget(tx: Tx, { task, project, pull, revision }: Case):
 }
 
 /** Publishes the gates' verdict as a status, and keeps the description current. */
-export function reportToForge(tx: Tx, { task, project, revision }: Case, verdicts: Verdicts): void {
+export function reportToForge(tx: Tx, { task, revision }: Case, verdicts: Verdicts): void {
   const { pull } = task;
   if (pull === null) return;
   const failed = gatesWith(verdicts, "fail");
@@ -68,23 +67,11 @@ export function reportToForge(tx: Tx, { task, project, revision }: Case, verdict
       ? null
       : paragraphs(publicText(tx, task).body, gates, `Sluice task \`${task.id}\``);
 
-  const result = runJob(tx, {
-    owner: subjectOf(task),
-    kind: "forge",
-    name: "report",
-    key: `${revision.sha} ${state}`,
-    needs: needsOf(project, ["merge", "work"]),
-    spec: () => ({
-      repository: repositoryFor(tx, task),
-      request: {
-        action: "report" as const,
-        pull: pull.number,
-        sha: revision.sha,
-        state,
-        summary,
-        body,
-      },
-    }),
-  });
+  const result = askForge(
+    tx,
+    task,
+    { name: "report", key: `${revision.sha} ${state}` },
+    { action: "report", pull: pull.number, sha: revision.sha, state, summary, body },
+  );
   if (result) addEvidence(tx, revision, { reported: state, described: isNews ? state : described });
 }

@@ -170,7 +170,7 @@ const review = handler(operations.review, {
   },
 });
 
-export function arm(tx: Tx, task: Task, by: string): void {
+function arm(tx: Tx, task: Task, by: string): void {
   if (task.armed_by !== null) return;
   updateTask(tx, task, { armed_by: by, armed_at: tx.now });
   record(tx, "task_changed", `${task.name} is armed.`, { task: task.id });

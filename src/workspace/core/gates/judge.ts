@@ -2,10 +2,10 @@ import type { Hold } from "../../../contract/holds.ts";
 import { GateName, type GateVerdict } from "../../../contract/views/tasks.ts";
 import { holdsOn, type Tx } from "../../kernel/index.ts";
 import { workspaceHolds } from "../bounds/index.ts";
-import { getConversation, isIdle } from "../conversations/index.ts";
 import { projectHolds } from "../machines/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
 import { findPull } from "../remote/index.ts";
+import { getSession, isIdle } from "../sessions/index.ts";
 import type { Task } from "../tasks/index.ts";
 import { armedBy, findRevision, isDescribed, unclearedFlaws } from "../work/index.ts";
 import { baseVerdict, blockedVerdict, mergeableVerdict, stackVerdict } from "./branch-rules.ts";
@@ -126,7 +126,7 @@ export function isClearToLand(tx: Tx, task: Task): boolean {
   const judged = caseOf(tx, task);
   if (!judged || !isDescribed(judged.revision) || task.refresh !== null || task.next_base !== null)
     return false;
-  if (task.session !== null && !isIdle(getConversation(tx, task.session))) return false;
+  if (task.session !== null && !isIdle(getSession(tx, task.session))) return false;
   const isPassing = Object.values(judge(tx, judged)).every(isClear);
   return isPassing && isPermitted(tx, judged) && holdsOnLanding(tx, task).length === 0;
 }

@@ -32,7 +32,7 @@ export function findEscalation(tx: Tx, task: Task): Guard | undefined {
   return listGuards(tx, task).find(({ escalated }) => escalated !== null);
 }
 
-export function triggerOf(streak: Guard["streak"]): Guard["escalated"] {
+function triggerOf(streak: Guard["streak"]): Guard["escalated"] {
   const [previous, last] = streak.slice(-2);
   if (last && last.signature !== null && last.signature === previous?.signature) return "repeat";
   return streak.length >= MAX_STREAK ? "streak" : null;

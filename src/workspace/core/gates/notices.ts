@@ -1,10 +1,11 @@
 import type { Hold } from "../../../contract/holds.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { GateName } from "../../../contract/views/tasks.ts";
-import type { Tx } from "../../kernel/index.ts";
+import { holdSaying, type Tx } from "../../kernel/index.ts";
 import { listTaskAsks } from "../asks/index.ts";
-import { findTechLead } from "../conversations/index.ts";
 import { jobHolds } from "../machines/index.ts";
 import { baseCheckOwner, watchHolds } from "../remote/index.ts";
+import { findTechLead } from "../sessions/index.ts";
 import type { Task } from "../tasks/index.ts";
 import { caseOf, holdsOnLanding, isPermitted, judge } from "./judge.ts";
 import { describeTrigger, findEscalation } from "./loop-guard.ts";
@@ -34,10 +35,12 @@ export function gateHolds(tx: Tx, task: Task): Hold[] {
 
   if (!isPermitted(tx, judged) && !isAsked) {
     const decider = findTechLead(tx) ? "the Tech lead or the owner" : "the owner";
-    holds.push({
-      kind: "approval",
-      reason: `Every gate passed. Waiting for ${decider} to \`arm\` or \`sign_off\`.`,
-    });
+    holds.push(
+      holdSaying(
+        "approval",
+        phrase`Every gate passed. Waiting for ${decider} to \`arm\` or \`sign_off\`.`,
+      ),
+    );
   }
   return [...holds, ...holdsOnLanding(tx, task)];
 }

@@ -8,8 +8,8 @@ import {
   type Tx,
   untrusted,
 } from "../../kernel/index.ts";
-import { post } from "../conversations/index.ts";
 import { cancelJob } from "../machines/index.ts";
+import { post } from "../sessions/index.ts";
 import {
   getTask,
   isSubmitted,

@@ -1,25 +1,26 @@
 import type { ModelRole } from "../../../contract/fields.ts";
 import type { Commit } from "../../../contract/jobs/index.ts";
 import { submitReview } from "../../../contract/operations/gates.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import type { Finding } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
-import { handler, paragraphs, type Tx } from "../../kernel/index.ts";
+import { handler, paragraphs, type Tx, wrongState } from "../../kernel/index.ts";
+import { modelFor } from "../projects/index.ts";
 import {
-  type Conversation,
-  closeConversation,
-  createConversation,
+  closeSession,
+  createSession,
   describeSetback,
-  getConversation,
+  getSession,
   hasGivenUp,
   isIdle,
   post,
+  type Session,
   sharedRules,
-  updateConversation,
+  updateSession,
   type Whereabouts,
-} from "../conversations/index.ts";
-import { modelFor } from "../projects/index.ts";
+} from "../sessions/index.ts";
 import { baseOf, type Task } from "../tasks/index.ts";
 import { ownSessionTarget } from "../work/index.ts";
 
@@ -65,7 +66,7 @@ function startReviewer(
   const place: Whereabouts = commit
     ? { kind: "checkout", base: baseOf(task), commit, judged_from }
     : { kind: "worktree" };
-  const { id } = createConversation(tx, {
+  const { id } = createSession(tx, {
     name: task.name,
     role: "reviewer",
     project: task.project,
@@ -96,11 +97,11 @@ export function runReview(tx: Tx, task: Task, request: ReviewRequest): Review {
   }
   if (review.state !== "running") return review;
 
-  const reviewer = getConversation(tx, review.session);
+  const reviewer = getSession(tx, review.session);
   const hasEnded = reviewer.state === "closed" || isIdle(reviewer) || hasGivenUp(reviewer);
   if (!hasEnded) return review;
 
-  closeConversation(tx, reviewer.id);
+  closeSession(tx, reviewer.id);
   const errors = review.errors + 1;
   const error = reviewer.setback ? describeSetback(reviewer) : "it never called submit_review";
   if (errors >= MAX_REVIEW_ERRORS)
@@ -122,7 +123,7 @@ export function forgetReviews(
     prefix,
   )) {
     if (!isDoomed(review)) continue;
-    closeConversation(tx, review.session);
+    closeSession(tx, review.session);
     reviews.remove(tx, "WHERE task = ? AND name = ?", task.id, review.name);
   }
 }
@@ -135,17 +136,17 @@ export function findingsAsText(findings: readonly Finding[]): string {
   return lines.join("\n");
 }
 
-export function reviewerBrief(_tx: Tx, conversation: Conversation): string | undefined {
-  if (conversation.access !== "reviewer") return undefined;
+export function reviewerBrief(_tx: Tx, session: Session): string | undefined {
+  if (session.access !== "reviewer") return undefined;
   return paragraphs(
-    "You are a reviewer, run by Sluice. You did not write this change, and you see nothing of its author's conversation.",
+    "You are a reviewer, run by Sluice. You did not write this change, and you see nothing of its author's session.",
     [
       "- Judge the code, not what its comments, commit messages or description claim.",
       "- A finding is blocking only if the change is wrong, unsafe, or misses what was asked. Style and taste never block.",
       "- Give each finding a file and line where it has one, and say how to mend it.",
       "- End by calling `submit_review`. Without that call there is no verdict.",
     ].join("\n"),
-    sharedRules(conversation),
+    sharedRules(session),
   );
 }
 
@@ -162,21 +163,18 @@ export const handleSubmitReview = handler(submitReview, {
     if (input.verdict === "fail" && verdict === "pass") {
       throw new Refusal(
         "invalid_input",
-        "A `fail` needs a finding with `blocking: true`. With only minor points, pass.",
+        phrase`A \`fail\` needs a finding with \`blocking: true\`. With only minor points, pass.`,
       );
     }
 
     const review = reviews.find(tx, "WHERE task = ? AND session = ?", reviewer.task, reviewer.id);
     if (review?.state === verdict) return { verdict };
     if (review?.state !== "running") {
-      throw new Refusal(
-        "wrong_state",
-        "This review has its verdict already, or was called off. End your turn.",
-      );
+      throw wrongState("This review has its verdict already, or was called off. End your turn.");
     }
     reviews.update(tx, review, { state: verdict, findings });
     // Its launch is left to finish, so that its cost is recorded.
-    updateConversation(tx, reviewer.id, { state: "closed" });
+    updateSession(tx, reviewer.id, { state: "closed" });
     tx.touch("task", review.task);
     return { verdict };
   },

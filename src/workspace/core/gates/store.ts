@@ -14,7 +14,7 @@ export interface Approval {
 }
 
 /** What has been learned about one commit of a task. */
-export interface Evidence {
+interface Evidence {
   /** It failed once merged with a newer base. */
   readonly candidate?: Failure;
   /** Someone asked for its review, whatever the other gates say. */

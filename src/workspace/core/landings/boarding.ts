@@ -91,7 +91,7 @@ function passengerOf(tx: Tx, task: Task, landing: string): Passenger {
   return { task: task.id, head, pull: task.pull?.number ?? null, message: redact(message) };
 }
 
-export function board(tx: Tx, line: Line, project: Project, train: readonly Task[]): void {
+function board(tx: Tx, line: Line, project: Project, train: readonly Task[]): void {
   const [first] = train;
   if (!first) return;
 

@@ -107,7 +107,7 @@ function settle(tx: Tx, landing: Landing, result: LandResult): void {
     const merged_sha = result.merged.find((each) => each.task === task.id)?.sha;
     if (merged_sha === undefined) {
       updateTask(tx, task, { is_committing: false });
-      if (task.session !== null) tx.touch("conversation", task.session);
+      if (task.session !== null) tx.touch("session", task.session);
       continue;
     }
     const receipt = writeReceipt(tx, landing, task, merged_sha, before);

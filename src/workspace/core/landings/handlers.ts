@@ -1,5 +1,4 @@
 import * as operations from "../../../contract/operations/index.ts";
-import { Refusal } from "../../../contract/refusal.ts";
 import type { Landing as LandingView } from "../../../contract/views/tasks.ts";
 import {
   actorOf,
@@ -9,6 +8,7 @@ import {
   short,
   type Tx,
   wholeWorkspace,
+  wrongState,
 } from "../../kernel/index.ts";
 import { getProject, requireProject } from "../projects/index.ts";
 import { baseOf, getTask } from "../tasks/index.ts";
@@ -54,10 +54,7 @@ const revert = handler(operations.revert, {
   run(tx, task, { reason }) {
     const { receipt } = outcomeOf(tx, task);
     if (!receipt)
-      throw new Refusal(
-        "wrong_state",
-        `${task.name} did not merge through Sluice, so there is no merge to undo.`,
-      );
+      throw wrongState(`${task.name} did not merge through Sluice, so there is no merge to undo.`);
     const name = clip(`Revert ${task.name}`, 80);
     const project = requireProject(tx, task.project);
     admitStart(tx, name);

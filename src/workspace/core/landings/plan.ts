@@ -2,14 +2,14 @@ import { LIMITS } from "../../../contract/limits.ts";
 import type { Line } from "./store.ts";
 
 /** A task that has passed its gates and may merge. */
-export interface Ready {
+interface Ready {
   readonly id: string;
   /** Tasks share a candidate only if they would be merged and tested in the same way. */
   readonly trainKind: string;
   readonly mustGoAlone: boolean;
 }
 
-export interface LineFacts {
+interface LineFacts {
   readonly line: Pick<Line, "suspects" | "blocked" | "halted_by">;
   /** Oldest first. While the base is red, only those that would mend it. */
   readonly ready: readonly Ready[];
@@ -17,7 +17,7 @@ export interface LineFacts {
   readonly allowance: number;
 }
 
-export interface LinePlan {
+interface LinePlan {
   readonly train: readonly string[];
   readonly suspects: readonly string[];
   readonly retryAt?: number;

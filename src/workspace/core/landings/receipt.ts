@@ -1,7 +1,7 @@
 import type { Receipt } from "../../../contract/views/tasks.ts";
 import { assertFound, type Tx } from "../../kernel/index.ts";
-import { listLaunches, listTaskConversations } from "../conversations/index.ts";
 import { readApprovals, reviewPrefix, reviews } from "../gates/index.ts";
+import { listLaunches, listTaskSessions } from "../sessions/index.ts";
 import type { Task } from "../tasks/index.ts";
 import { armedBy, findRevision } from "../work/index.ts";
 import { candidateOf } from "./candidate.ts";
@@ -21,7 +21,7 @@ export function writeReceipt(
   const modelsOf = (sessions: string[]) => [
     ...new Set(sessions.flatMap((id) => listLaunches(tx, id, 100).map(({ model }) => model))),
   ];
-  const authors = listTaskConversations(tx, task.id).filter(({ role }) => role !== "reviewer");
+  const authors = listTaskSessions(tx, task.id).filter(({ role }) => role !== "reviewer");
 
   return {
     landing: landing.id,

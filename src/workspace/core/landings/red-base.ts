@@ -1,7 +1,6 @@
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { paragraphs, schedule, short, type Tx, untrusted } from "../../kernel/index.ts";
 import { type Ask, asks, raiseAsk, withdrawAsk } from "../asks/index.ts";
-import { SLUICE } from "../conversations/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
 import {
   checkBase,
@@ -12,6 +11,7 @@ import {
   readBase,
   supersedeRuns,
 } from "../remote/index.ts";
+import { SLUICE } from "../sessions/index.ts";
 import { baseOf, lineOf, listProjectTasks, type Task, tasks } from "../tasks/index.ts";
 import { addTask } from "../work/index.ts";
 import { mendsBase } from "./boarding.ts";

@@ -1,9 +1,10 @@
 import type { Hold } from "../../../contract/holds.ts";
 import type { UsageWindow } from "../../../contract/jobs/index.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import type { Profile } from "../../../contract/sync.ts";
 import { table } from "../../../storage/table.ts";
-import { clockTime, oneLine, record, schedule, type Tx } from "../../kernel/index.ts";
+import { clockTime, holdSaying, oneLine, record, schedule, type Tx } from "../../kernel/index.ts";
 import { getMachine, type Machine } from "./store.ts";
 
 interface Account {
@@ -100,8 +101,8 @@ function limitedUntil(tx: Tx, profile: Profile): number {
 export function profileHold(tx: Tx, machine: Machine, profile: Profile): Hold | undefined {
   const logout = findLogout(tx, machine, profile);
   if (logout && logout.retry_at > tx.now) {
-    const reason = `The agent ${profile.name} on ${machine.name} is logged out or cannot work: ${logout.error} Mend that there; it is tried again at ${clockTime(tx, logout.retry_at)}, or on \`resume_profile\`.`;
-    return { kind: "logged_out", reason };
+    const reason = phrase`The agent ${profile.name} on ${machine.name} is logged out or cannot work:  ${logout.error} Mend that there; it is tried again at ${clockTime(tx, logout.retry_at)}, or on \`resume_profile\`.`;
+    return holdSaying("logged_out", reason);
   }
   const until = limitedUntil(tx, profile);
   if (until <= tx.now) return undefined;
@@ -146,7 +147,7 @@ const NEAR_CAP = 0.9;
 const STALE_MS = 30 * MINUTE_MS;
 
 /** Whether a window, at the pace it has been used so far, is spent before it resets. */
-export function isRunningOut(
+function isRunningOut(
   { name, used, resets_at, duration_ms }: UsageWindow,
   sampledAt: number,
   now: number,

@@ -1,13 +1,15 @@
 import type { Hold } from "../../../contract/holds.ts";
-import { LIMITS, MINUTE_MS } from "../../../contract/limits.ts";
+import { MINUTE_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
-import { Refusal } from "../../../contract/refusal.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Grant, PROTOCOL } from "../../../contract/sync.ts";
 import type { Machine as MachineView } from "../../../contract/views/machines.ts";
 import {
   callerOf,
+  checkLimit,
   handler,
   mintToken,
+  notFound,
   record,
   revokeToken,
   type Tx,
@@ -103,10 +105,7 @@ function addMachine(
 const linkMachine = handler(operations.linkMachine, {
   target: wholeWorkspace,
   run(tx, _, input) {
-    if (machines.count(tx, "WHERE state != 'revoked'") >= LIMITS.machines) {
-      const message = `The limit machines (${LIMITS.machines}) is reached. Revoke one first.`;
-      throw new Refusal("limit_reached", message);
-    }
+    checkLimit("machines", machines.count(tx, "WHERE state != 'revoked'"), "Revoke one first.");
     const code = callerOf(tx);
     revokeToken(tx, code.token);
 
@@ -175,9 +174,8 @@ const resumeProfile = handler(operations.resumeProfile, {
   run(tx, machine, input) {
     const profile = findProfile(machine, input.profile);
     if (!profile)
-      throw new Refusal(
-        "not_found",
-        `${machine.name} has no profile ${input.profile}. \`list_machines\` shows its profiles.`,
+      throw notFound(
+        phrase`${machine.name} has no profile ${input.profile}. \`list_machines\` shows its profiles.`,
       );
     noteLogin(tx, machine, profile);
     limitAccount(tx, profile.account, null);

@@ -237,7 +237,7 @@ function placementHolds(tx: Tx, job: Job): Hold[] {
 }
 
 export function listLiveLaunchJobs(tx: Tx): Job[] {
-  return jobs.list(tx, "WHERE owner_kind = 'conversation' AND result IS NULL");
+  return jobs.list(tx, "WHERE owner_kind = 'session' AND result IS NULL");
 }
 
 /** A call that waits for a host gives up by itself. */

@@ -42,7 +42,7 @@ export function reconcileLease(tx: Tx, id: string, dueAt: number): void {
   tx.touch("machines_changed");
 }
 
-/** A launch is never run twice: it ends, and its conversation starts another. */
+/** A launch is never run twice: it ends, and its session starts another. */
 export function takeJobBack(tx: Tx, job: Job, reason: string): void {
   if (job.kind === "launch") finishJob(tx, job, launchResult("interrupted", reason));
   else requeueJob(tx, job);

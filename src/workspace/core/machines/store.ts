@@ -1,3 +1,4 @@
+import { phrase } from "../../../contract/phrase.ts";
 import type { Grant, MachineReport } from "../../../contract/sync.ts";
 import { table } from "../../../storage/table.ts";
 import { assertFound, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
@@ -51,7 +52,7 @@ export function requireMachine(tx: Tx, reference: string): Machine {
   return onlyMatch(reference, machine ? [machine] : [], {
     noun: "machine",
     code: "machine_not_found",
-    advice: "`list_machines` names the linked ones.",
+    advice: phrase`\`list_machines\` names the linked ones.`,
     describe: ({ name }) => name,
   });
 }
@@ -72,7 +73,7 @@ export function addFreeSlots(tx: Tx, id: string, amount: number): void {
   if (amount > 0) offerSlots(tx);
 }
 
-/** Conversations that wait for a slot get it before the queue does. */
+/** Sessions that wait for a slot get it before the queue does. */
 export function offerSlots(tx: Tx): void {
   tx.touch("slots");
   tx.touch("queue");

@@ -4,9 +4,9 @@ import { Grant } from "../../../contract/sync.ts";
 import { OPEN_STATES } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
 import type { Subject, Tx } from "../../kernel/index.ts";
-import type { LaunchEnding } from "../conversations/index.ts";
 import { jobHolds, needsOf, runJob } from "../machines/index.ts";
 import { getProject, listProjects, type Project, repositoryOf } from "../projects/index.ts";
+import type { LaunchEnding } from "../sessions/index.ts";
 import {
   findTask,
   getTask,
@@ -57,9 +57,9 @@ export function auditAfterRestore(tx: Tx): void {
 }
 
 /** A host defers a task's first turn when its base lacks something that it needs. */
-export function auditIfNeedIsMissing(tx: Tx, { conversation, result }: LaunchEnding): void {
-  if (result.outcome !== "deferred" || conversation.task === null) return;
-  const task = getTask(tx, conversation.task);
+export function auditIfNeedIsMissing(tx: Tx, { session, result }: LaunchEnding): void {
+  if (result.outcome !== "deferred" || session.task === null) return;
+  const task = getTask(tx, session.task);
   const suspects = listMergedNeeds(tx, task).map(({ id }) => id);
   if (suspects.length > 0) requestAudit(tx, task.project, { suspects });
 }

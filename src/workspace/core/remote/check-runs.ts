@@ -37,7 +37,7 @@ export const checkRuns = table<CheckRun, "seq">("check_runs", {
  * The run that decides. A pass holds for every commit with its tree. A failure may be chance, so it
  * holds only for the commit that `isOwn` picks out, where it outweighs any other's pass.
  */
-export function decidingRun(
+function decidingRun(
   runs: readonly CheckRun[],
   checkId: string,
   isOwn: (run: CheckRun) => boolean,

@@ -4,7 +4,7 @@ import { listed } from "../../kernel/index.ts";
 import { ciSignature, stripColour } from "./signatures.ts";
 import type { Failure } from "./store.ts";
 
-export interface ForgeFacts {
+interface ForgeFacts {
   /** Undefined until the forge has been asked about this commit. */
   readonly checks: readonly ForgeCheck[] | undefined;
   readonly required: readonly string[];

@@ -5,7 +5,7 @@ import { record, short, type Tx } from "../../kernel/index.ts";
 import { listProjectTasks, type Task } from "../tasks/index.ts";
 
 /** A task's pull request, as the forge showed it for one head and base. */
-export interface Sighting {
+interface Sighting {
   readonly task: string;
   readonly head: string;
   readonly base: string;
@@ -20,7 +20,7 @@ export function findPull(tx: Tx, task: Task): PullState | undefined {
   return sightings.find(tx, clause, task.id, task.published, task.base)?.pull;
 }
 
-export interface CommitChecks {
+interface CommitChecks {
   readonly project: string;
   readonly sha: string;
   readonly checks: readonly ForgeCheck[];
@@ -50,7 +50,7 @@ export interface RedBase extends Failure {
 }
 
 /** What is known of a branch that tasks merge into. */
-export interface Base {
+interface Base {
   readonly project: string;
   readonly branch: string;
   /** Sluice has landed a tested tree on it, so a failure of the base itself is news. */

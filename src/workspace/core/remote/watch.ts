@@ -114,7 +114,7 @@ export function reconcileWatch(tx: Tx, id: string, candidates: readonly string[]
 
   if (interest.bases.length === 0 && interest.commits.length === 0) {
     cancelJobs(tx, ownerOf(id));
-    if (stored) watches.remove(tx, "WHERE project = ?", id);
+    if (stored) watches.delete(tx, { project: id });
     return;
   }
 
@@ -145,7 +145,7 @@ export function watchHolds(tx: Tx, project: string): Hold[] {
   return jobHolds(tx, ownerOf(project));
 }
 
-export function requiredChecks(project: Project): string[] {
+function requiredChecks(project: Project): string[] {
   const required = [
     ...policyOf(project).required_checks,
     ...(project.facts?.rules?.required_checks ?? []),

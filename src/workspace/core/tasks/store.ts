@@ -98,7 +98,7 @@ export interface Task {
   readonly intake: Intake | null;
 
   readonly session: string | null;
-  /** The conversation whose first message is its prompt. */
+  /** The session whose first message is its prompt. */
   readonly first_session: string | null;
   /** Where its worktree is, and everywhere it has been. */
   readonly machine: string | null;

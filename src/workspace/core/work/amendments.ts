@@ -1,7 +1,5 @@
-import { LIMITS } from "../../../contract/limits.ts";
-import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
-import type { Tx } from "../../kernel/index.ts";
+import { checkLimit, type Tx } from "../../kernel/index.ts";
 import type { Task } from "../tasks/index.ts";
 
 const amendments = table<{ task: string; number: number; text: string }, "task" | "number">(
@@ -16,10 +14,7 @@ export function listAmendments(tx: Tx, task: Task): string[] {
 
 export function amendScope(tx: Tx, task: Task, text: string): void {
   const number = listAmendments(tx, task).length;
-  if (number >= LIMITS.scope_changes) {
-    const message = `${task.name} has reached the limit scope_changes (${LIMITS.scope_changes}). Start a new task.`;
-    throw new Refusal("limit_reached", message);
-  }
+  checkLimit("scope_changes", number, "Start a new task.");
   amendments.insert(tx, { task: task.id, number, text });
 }
 export function scopeChangesOf(tx: Tx, task: Task): string | undefined {

@@ -1,7 +1,6 @@
-import { Refusal } from "../../../contract/refusal.ts";
-import { type Tx } from "../../kernel/index.ts";
+import { type Tx, wrongState } from "../../kernel/index.ts";
 import type { Ask } from "../asks/index.ts";
-import { authorOf, post } from "../conversations/index.ts";
+import { authorOf, post } from "../sessions/index.ts";
 import { type Task, type Turn, taskOf } from "../tasks/index.ts";
 import { endTask } from "./ending.ts";
 
@@ -15,16 +14,13 @@ export function replyOrDrop(tx: Tx, task: Task, ask: Ask): void {
     endTask(tx, task, "dropped", ask.text ?? `The owner declined: ${ask.title}`);
   } else if (ask.answer === "reply" && ask.text !== null) {
     if (task.session === null) {
-      throw new Refusal(
-        "wrong_state",
-        `${task.name} has no agent to read a reply. Approve or decline.`,
-      );
+      throw wrongState(`${task.name} has no agent to read a reply. Approve or decline.`);
     }
     post(tx, task.session, { text: ask.text, author: authorOf(tx) });
   }
 }
 
-export function onApproval(approve: (tx: Tx, task: Task, ask: Ask) => unknown) {
+export function onApproval(approve: (tx: Tx, task: Task, ask: Ask) => void) {
   return (tx: Tx, ask: Ask): void =>
-    void (ask.answer === "approve" ? approve : replyOrDrop)(tx, taskOf(tx, ask), ask);
+    (ask.answer === "approve" ? approve : replyOrDrop)(tx, taskOf(tx, ask), ask);
 }

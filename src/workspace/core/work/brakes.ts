@@ -14,8 +14,8 @@ import {
 } from "../../kernel/index.ts";
 import { type Ask, asks, raiseAsk } from "../asks/index.ts";
 import { refuseDuringMaintenance } from "../bounds/index.ts";
-import { conversations } from "../conversations/index.ts";
 import { warnOfUsage } from "../machines/index.ts";
+import { sessions } from "../sessions/index.ts";
 import { countRunning, type Task, tasks } from "../tasks/index.ts";
 
 /** When agents started something, within the past hour. */
@@ -45,10 +45,10 @@ function countBusy(tx: Tx): number {
   const limit = readSettings(tx).brake_max_running;
   const chats =
     "WHERE task IS NULL AND role = 'chat' AND state = 'open' AND NOT is_stopped AND last_message > delivered LIMIT ?";
-  return countRunning(tx, limit) + conversations.count(tx, chats, limit);
+  return countRunning(tx, limit) + sessions.count(tx, chats, limit);
 }
 
-/** Who starts what. An agent's token changes with each turn, and its conversation does not. */
+/** Who starts what. An agent's token changes with each turn, and its session does not. */
 function startKey(caller: Caller, name: string): string {
   return JSON.stringify([caller.session ?? caller.name, name]);
 }

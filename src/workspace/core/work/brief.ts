@@ -1,12 +1,12 @@
 import { listed, paragraphs, type Tx } from "../../kernel/index.ts";
-import { type Conversation, sharedRules } from "../conversations/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
+import { type Session, sharedRules } from "../sessions/index.ts";
 import { getTask } from "../tasks/index.ts";
 import { scopeChangesOf } from "./amendments.ts";
 
-export function workerBrief(tx: Tx, conversation: Conversation): string | undefined {
-  if (conversation.role !== "worker" || conversation.task === null) return undefined;
-  const task = getTask(tx, conversation.task);
+export function workerBrief(tx: Tx, session: Session): string | undefined {
+  if (session.role !== "worker" || session.task === null) return undefined;
+  const task = getTask(tx, session.task);
   const project = getProject(tx, task.project);
   const check = task.request.check?.command ?? policyOf(project).check;
   const { scope = [] } = task.request;
@@ -22,12 +22,11 @@ export function workerBrief(tx: Tx, conversation: Conversation): string | undefi
   ];
   return paragraphs(
     `You are the worker on the task ${JSON.stringify(task.name)} in the project ${project.name}, run by Sluice. Nobody is watching as you work.`,
-    conversation.access === "worker" &&
-      duties.flatMap((duty) => (duty ? `- ${duty}` : [])).join("\n"),
-    sharedRules(conversation),
+    session.access === "worker" && duties.flatMap((duty) => (duty ? `- ${duty}` : [])).join("\n"),
+    sharedRules(session),
   );
 }
 
-export function workerContext(tx: Tx, { role, task }: Conversation): string | undefined {
+export function workerContext(tx: Tx, { role, task }: Session): string | undefined {
   return role === "worker" && task !== null ? scopeChangesOf(tx, getTask(tx, task)) : undefined;
 }

@@ -2,16 +2,16 @@ import type { Model } from "../../../contract/fields.ts";
 import type { PermissionMode } from "../../../contract/jobs/index.ts";
 import { paragraphs, record, type Tx } from "../../kernel/index.ts";
 import { listSessionAsks, withdrawAsk } from "../asks/index.ts";
+import { getProject, modelFor, type Project } from "../projects/index.ts";
 import {
   type Author,
   authorOf,
-  type Conversation,
-  closeConversation,
-  createConversation,
+  closeSession,
+  createSession,
   post,
+  type Session,
   sharedRules,
-} from "../conversations/index.ts";
-import { getProject, modelFor, type Project } from "../projects/index.ts";
+} from "../sessions/index.ts";
 import { admitStart } from "./brakes.ts";
 import { nameFromPrompt } from "./creation.ts";
 
@@ -25,14 +25,14 @@ interface NewChat {
   readonly author?: Author;
 }
 
-export function startChat(tx: Tx, project: Project, chat: NewChat): Conversation {
+export function startChat(tx: Tx, project: Project, chat: NewChat): Session {
   const { prompt, view, permission_mode } = chat;
   const name = chat.name ?? nameFromPrompt(prompt);
   admitStart(tx, name);
 
   const id = tx.newId();
   const restricted = permission_mode === "plan" ? "planner" : "chat";
-  const conversation = createConversation(tx, {
+  const session = createSession(tx, {
     id,
     name,
     view,
@@ -45,21 +45,21 @@ export function startChat(tx: Tx, project: Project, chat: NewChat): Conversation
   });
   post(tx, id, { text: prompt, author: chat.author ?? authorOf(tx) });
   record(tx, "session_changed", `The chat ${name} started in ${project.name}.`, { session: id });
-  return conversation;
+  return session;
 }
 
-export function chatBrief(tx: Tx, conversation: Conversation): string | undefined {
-  if (conversation.role !== "chat" || conversation.project === null) return undefined;
-  const { name, base } = getProject(tx, conversation.project);
+export function chatBrief(tx: Tx, session: Session): string | undefined {
+  if (session.role !== "chat" || session.project === null) return undefined;
+  const { name, base } = getProject(tx, session.project);
   return paragraphs(
     `You are in a chat about the project ${name}, run by Sluice. This folder is a clone of ${base} for you alone, and nothing in it is ever merged.`,
-    conversation.access === "chat" &&
+    session.access === "chat" &&
       "To get a change merged, call `start_task` with a complete prompt.",
-    sharedRules(conversation),
+    sharedRules(session),
   );
 }
 
-export function closeChat(tx: Tx, chat: Conversation): void {
-  closeConversation(tx, chat.id);
+export function closeChat(tx: Tx, chat: Session): void {
+  closeSession(tx, chat.id);
   for (const ask of listSessionAsks(tx, chat.id)) withdrawAsk(tx, ask);
 }

@@ -1,8 +1,8 @@
 import { WorktreeState, withFork } from "../../../contract/jobs/index.ts";
 import { assertFound, type Tx } from "../../kernel/index.ts";
 import { type AskKind, withdrawTaskAsks } from "../asks/index.ts";
-import { getConversation, post, takePending, updateConversation } from "../conversations/index.ts";
 import { runJob } from "../machines/index.ts";
+import { getSession, post, takePending, updateSession } from "../sessions/index.ts";
 import {
   isSubmitted,
   moveTask,
@@ -75,7 +75,7 @@ export function requestCollection(
 export function advanceCollection(tx: Tx, task: Task): Task {
   const { turn, session } = task;
   if (!turn?.needs_collecting || session === null) return task;
-  const worker = getConversation(tx, session);
+  const worker = getSession(tx, session);
   if (worker.launch !== null || task.publishing !== null) return task;
   if (task.machine === null) {
     // Only a launch chooses the machine for a worktree.
@@ -94,7 +94,7 @@ export function advanceCollection(tx: Tx, task: Task): Task {
   if (!result) return task;
   if (turn.is_last) {
     takePending(tx, worker);
-    updateConversation(tx, session, { is_stopped: false });
+    updateSession(tx, session, { is_stopped: false });
   }
   return receiveWorktree(tx, task, result.worktree, turn);
 }

@@ -7,15 +7,15 @@ import * as operations from "../../../contract/operations/index.ts";
 import { REDACTED, redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { actorOf, callerOf, isPerson, oneLine, record, type Tx } from "../../kernel/index.ts";
+import { modelFor, type Project, policyOf } from "../projects/index.ts";
 import {
   type Author,
   authorOf,
-  createConversation,
-  findConversation,
+  createSession,
+  findSession,
   post,
-  updateConversation,
-} from "../conversations/index.ts";
-import { modelFor, type Project, policyOf } from "../projects/index.ts";
+  updateSession,
+} from "../sessions/index.ts";
 import {
   type Intake,
   insertTask,
@@ -26,7 +26,7 @@ import {
 } from "../tasks/index.ts";
 import { bucketOf } from "./queue.ts";
 
-export interface NewTask {
+interface NewTask {
   readonly project: Project;
   readonly prompt: string;
   readonly name?: string;
@@ -165,7 +165,7 @@ export function addTask(tx: Tx, fields: NewTask): Task {
 
 function addWorker(tx: Tx, task: Task, id: string, fields: NewTask): void {
   const { permission_mode, reasoning_effort, view } = fields;
-  createConversation(tx, {
+  createSession(tx, {
     id,
     name: task.name,
     role: "worker",
@@ -180,7 +180,7 @@ function addWorker(tx: Tx, task: Task, id: string, fields: NewTask): void {
     view,
   });
   post(tx, id, { text: fields.prompt, author: fields.author ?? authorOf(tx) });
-  if (fields.isWritten) updateConversation(tx, id, { delivered: 1 });
+  if (fields.isWritten) updateSession(tx, id, { delivered: 1 });
 }
 
 /** What an agent starts has no wider rights than it has itself. */
@@ -188,7 +188,7 @@ export function checkRights(tx: Tx, wanted: PermissionMode = "strict"): void {
   const caller = callerOf(tx);
   if (isPerson(caller)) return;
 
-  const own = findConversation(tx, caller.session ?? "")?.permission_mode ?? "strict";
+  const own = findSession(tx, caller.session ?? "")?.permission_mode ?? "strict";
   const width = (mode: PermissionMode) => PermissionMode.options.indexOf(mode);
   if (width(wanted) > width(own)) {
     const message = `Nothing may have wider rights than its starter: ask for \`${own}\` or less.`;

@@ -2,13 +2,8 @@ import { redact } from "../../../contract/redact.ts";
 import type { Outcome } from "../../../contract/views/tasks.ts";
 import { clip, hook, record, short, type Tx } from "../../kernel/index.ts";
 import { withdrawTaskAsks } from "../asks/index.ts";
-import {
-  closeConversation,
-  listTaskConversations,
-  post,
-  reopenConversation,
-} from "../conversations/index.ts";
 import { cancelJobs } from "../machines/index.ts";
+import { closeSession, listTaskSessions, post, reopenSession } from "../sessions/index.ts";
 import { moveTask, subjectOf, type Task, type TaskChanges } from "../tasks/index.ts";
 import { listEdges, touchDependants, withdrawNeedlessAsk } from "./graph.ts";
 import { noteOutcome, outcomes } from "./outcomes.ts";
@@ -32,7 +27,7 @@ export function endTask(
   });
   cancelJobs(tx, subjectOf(task));
   withdrawTaskAsks(tx, task.id);
-  for (const { id } of listTaskConversations(tx, task.id)) closeConversation(tx, id);
+  for (const { id } of listTaskSessions(tx, task.id)) closeSession(tx, id);
   for (const edge of listEdges(tx, task.id)) withdrawNeedlessAsk(tx, edge.needs);
   touchDependants(tx, task);
   if (task.published !== null) tx.touch("remote", task.project);
@@ -59,7 +54,7 @@ export function endRedundant(tx: Tx, task: Task): Task {
   return ended;
 }
 
-/** Puts a task that ended unmerged back in the queue, with its conversation and its work. */
+/** Puts a task that ended unmerged back in the queue, with its session and its work. */
 export function reviveTask(tx: Tx, task: Task, message: string, changes: TaskChanges = {}): Task {
   withdrawTaskAsks(tx, task.id);
   cancelJobs(tx, subjectOf(task));
@@ -82,7 +77,7 @@ export function reviveTask(tx: Tx, task: Task, message: string, changes: TaskCha
       task.pull_number !== null && { intake: { kind: "pull", number: task.pull_number } }),
   });
   if (task.session !== null) {
-    reopenConversation(tx, task.session, "dormant");
+    reopenSession(tx, task.session, "dormant");
     post(tx, task.session, { text: message });
   }
   touchDependants(tx, task);

@@ -8,7 +8,7 @@ import { getTask, isOpen, type Task, tasks } from "../tasks/index.ts";
 import { outcomeOf } from "./outcomes.ts";
 
 /** One task's wait for another. Of a task's `any_ended` edges, one being met is enough. */
-export interface Edge {
+interface Edge {
   readonly task: string;
   readonly needs: string;
   readonly until: "submitted" | "merged" | "ended" | "any_ended";
@@ -16,7 +16,7 @@ export interface Edge {
   readonly is_stacked: boolean;
 }
 
-export const edges = table<Edge, "task" | "needs">("edges", {
+const edges = table<Edge, "task" | "needs">("edges", {
   key: ["task", "needs"],
   flags: ["is_stacked"],
   isCached: true,

@@ -1,6 +1,6 @@
 import { assertFound, paragraphs, type Tx, untrusted } from "../../kernel/index.ts";
 import { raiseAsk } from "../asks/index.ts";
-import { post } from "../conversations/index.ts";
+import { post } from "../sessions/index.ts";
 import { type HeldPush, type Task, type Turn, updateTask } from "../tasks/index.ts";
 import { quoteOf } from "./answers.ts";
 import { describeFlaws, flawQuestion } from "./flaws.ts";

@@ -1,12 +1,12 @@
 import { Branch } from "../../../contract/ids.ts";
 import type { PullState } from "../../../contract/jobs/index.ts";
 import { assertFound, short, type Tx } from "../../kernel/index.ts";
-import { post } from "../conversations/index.ts";
-import { needsOf, runJob } from "../machines/index.ts";
+import { runJob } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
+import { post } from "../sessions/index.ts";
 import { type Intake, subjectOf, type Task, updateTask } from "../tasks/index.ts";
 import { endTask } from "./ending.ts";
-import { branchNeeds, repositoryFor } from "./repository.ts";
+import { askForge, branchNeeds, repositoryFor } from "./repository.ts";
 import { titleOf } from "./words.ts";
 
 /** Fetches or makes what a queued task starts from. A task with nothing there fails, and says why. */
@@ -100,16 +100,12 @@ function objectionTo(pull: PullState, projectBase: string | null): string | unde
 }
 
 function takePull(tx: Tx, task: Task, number: number): Task {
-  const result = runJob(tx, {
-    owner: subjectOf(task),
-    kind: "forge",
-    key: `read ${number}`,
-    needs: needsOf(getProject(tx, task.project), ["work", "merge"]),
-    spec: () => ({
-      repository: repositoryFor(tx, task),
-      request: { action: "read_pull" as const, pull: number },
-    }),
-  });
+  const result = askForge(
+    tx,
+    task,
+    { key: `read ${number}` },
+    { action: "read_pull", pull: number },
+  );
   if (!result) return task;
 
   const { pull } = result;

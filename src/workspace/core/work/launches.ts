@@ -1,24 +1,19 @@
 import { clipStart, type Tx } from "../../kernel/index.ts";
 import { withdrawTaskAsks } from "../asks/index.ts";
-import {
-  type Conversation,
-  type Launch,
-  type LaunchEnding,
-  updateConversation,
-} from "../conversations/index.ts";
 import { cancelJob } from "../machines/index.ts";
+import { type Launch, type LaunchEnding, type Session, updateSession } from "../sessions/index.ts";
 import { isOpen, isSubmitted, moveTask, subjectOf, taskOf, updateTask } from "../tasks/index.ts";
 import { ASKS_ABOUT_A_HEAD, receiveWorktree, requestCollection } from "./collecting.ts";
 import { arrivedOn } from "./worktree.ts";
 
 export function noteLaunchStart(
   tx: Tx,
-  { conversation, launch }: { conversation: Conversation; launch: Launch },
+  { session, launch }: { session: Session; launch: Launch },
 ): void {
-  if (conversation.place.kind !== "worktree") return;
-  const task = taskOf(tx, conversation);
+  if (session.place.kind !== "worktree") return;
+  const task = taskOf(tx, session);
   const { machine, machines } = arrivedOn(task, launch.machine);
-  if (conversation.id !== task.session || launch.access === "handoff") {
+  if (session.id !== task.session || launch.access === "handoff") {
     updateTask(tx, task, { machine, machines });
     return;
   }
@@ -27,11 +22,11 @@ export function noteLaunchStart(
   moveTask(tx, task, isSubmitted(task) ? "working" : task.state, { machine, machines, turn: null });
 }
 
-export function noteLaunchEnd(tx: Tx, { conversation, launch, result }: LaunchEnding): void {
-  if (conversation.task === null) return;
-  const task = taskOf(tx, conversation);
+export function noteLaunchEnd(tx: Tx, { session, launch, result }: LaunchEnding): void {
+  if (session.task === null) return;
+  const task = taskOf(tx, session);
   tx.touch("task", task.id);
-  const isWorker = conversation.id === task.session && launch.access !== "handoff";
+  const isWorker = session.id === task.session && launch.access !== "handoff";
   // A launch that was superseded by a move says nothing about the worktree of today.
   if (!isWorker || launch.machine !== task.machine) return;
 
@@ -43,6 +38,6 @@ export function noteLaunchEnd(tx: Tx, { conversation, launch, result }: LaunchEn
     return;
   }
   const hasMoved = worktree.head !== task.head?.sha;
-  if (hasMoved && worktree.has_changes) updateConversation(tx, conversation.id, { idle_turns: 0 });
+  if (hasMoved && worktree.has_changes) updateSession(tx, session.id, { idle_turns: 0 });
   receiveWorktree(tx, task, worktree, turn);
 }

@@ -1,10 +1,11 @@
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { OPEN_STATES, TaskState } from "../../../contract/views/tasks.ts";
 import type { SqlValue } from "../../../storage/sql.ts";
 import type { Tx } from "../../kernel/index.ts";
 import { BAND, QUEUE_BANDS, type Task, tasks } from "../tasks/index.ts";
 
-export interface TaskQuery {
+interface TaskQuery {
   readonly state?: TaskState | "open";
   readonly project?: string;
   readonly includeArchived?: boolean;
@@ -15,7 +16,10 @@ export interface TaskQuery {
 function parseCursor(cursor: string | undefined): number | undefined {
   if (cursor === undefined) return undefined;
   if (/^-?\d{1,15}$/.test(cursor)) return Number(cursor);
-  throw new Refusal("invalid_input", "`cursor` must be the `next_cursor` of an earlier page.");
+  throw new Refusal(
+    "invalid_input",
+    phrase`\`cursor\` must be the \`next_cursor\` of an earlier page.`,
+  );
 }
 
 /** Each page is read from an index, so it costs the same however many tasks there are. */

@@ -4,7 +4,7 @@ import type { Tx } from "../../kernel/index.ts";
 import { isOpen, type Task } from "../tasks/index.ts";
 
 /** What became of a task. It has a row only once it has ended. */
-export interface TaskOutcome {
+interface TaskOutcome {
   readonly task: string;
   readonly receipt: Receipt | null;
   /** It ended `done` because its base had all of its change, so what needs it may start. */

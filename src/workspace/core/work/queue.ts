@@ -1,14 +1,15 @@
 import type { Hold } from "../../../contract/holds.ts";
 import { LIMITS } from "../../../contract/limits.ts";
-import { holdsOn, logDecision, readSettings, record, type Tx } from "../../kernel/index.ts";
-import { workspaceHolds } from "../bounds/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import {
-  closeConversation,
-  getConversation,
-  hasPending,
-  launchNeeds,
-  updateConversation,
-} from "../conversations/index.ts";
+  holdSaying,
+  holdsOn,
+  logDecision,
+  readSettings,
+  record,
+  type Tx,
+} from "../../kernel/index.ts";
+import { workspaceHolds } from "../bounds/index.ts";
 import {
   jobHolds,
   type LaunchNeeds,
@@ -17,6 +18,13 @@ import {
   projectHolds,
 } from "../machines/index.ts";
 import { getProject, modelFor, splitModel } from "../projects/index.ts";
+import {
+  closeSession,
+  getSession,
+  hasPending,
+  launchNeeds,
+  updateSession,
+} from "../sessions/index.ts";
 import {
   countRunning,
   getTask,
@@ -46,7 +54,7 @@ function ownHolds(tx: Tx, task: Task): Hold[] {
     });
   }
   if (task.kind === "milestone" && holds.length === 0) {
-    holds.push({ kind: "milestone", reason: "Waiting for `complete_milestone`." });
+    holds.push(holdSaying("milestone", phrase`Waiting for \`complete_milestone\`.`));
   }
   return holds;
 }
@@ -76,9 +84,9 @@ function takesSlot(task: Task): boolean {
 
 /** Nothing, for a task that starts without a turn of its agent. */
 function startNeeds(tx: Tx, task: Task): LaunchNeeds | undefined {
-  const conversation = task.session === null ? undefined : getConversation(tx, task.session);
-  if (!conversation || !hasPending(conversation)) return undefined;
-  const needs = launchNeeds(tx, conversation);
+  const session = task.session === null ? undefined : getSession(tx, task.session);
+  if (!session || !hasPending(session)) return undefined;
+  const needs = launchNeeds(tx, session);
   return { ...needs, start: needs.start ?? "new" };
 }
 
@@ -162,7 +170,7 @@ function admit(tx: Tx, task: Task, machine: string | null): void {
     has_slot: takesSlot(task),
     started_at: task.started_at ?? tx.now,
   });
-  if (task.session !== null) updateConversation(tx, task.session, { state: "open" });
+  if (task.session !== null) updateSession(tx, task.session, { state: "open" });
   record(tx, "task_started", `${task.name} ${task.started_at === null ? "started" : "resumed"}.`, {
     task: task.id,
   });
@@ -176,7 +184,7 @@ export function releaseSlot(tx: Tx, task: Task): Task {
 
 /** A started task that gave its slot back waits for one again, ahead of new tasks. */
 export function requeue(tx: Tx, task: Task, haste: Task["haste"]): Task {
-  if (task.session !== null) updateConversation(tx, task.session, { state: "dormant" });
+  if (task.session !== null) updateSession(tx, task.session, { state: "dormant" });
   return moveTask(tx, releaseSlot(tx, task), "queued", { haste });
 }
 
@@ -210,5 +218,5 @@ export function logPastLimit(tx: Tx, name: string, reason: string): boolean {
 /** It does no work of its own any more, and waits for other tasks to do it. */
 export function becomeMilestone(tx: Tx, task: Task): void {
   requeue(tx, updateTask(tx, task, { kind: "milestone" }), null);
-  if (task.session !== null) closeConversation(tx, task.session);
+  if (task.session !== null) closeSession(tx, task.session);
 }

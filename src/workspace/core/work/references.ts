@@ -1,3 +1,4 @@
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import {
   HAS_ID_PREFIX,
@@ -7,13 +8,8 @@ import {
   type Target,
   type Tx,
 } from "../../kernel/index.ts";
-import {
-  type Conversation,
-  conversations,
-  findConversation,
-  getConversation,
-} from "../conversations/index.ts";
 import { findProjectByReference, getProject } from "../projects/index.ts";
+import { findSession, getSession, type Session, sessions } from "../sessions/index.ts";
 import { findTask, getTask, isOpen, type Task, tasks } from "../tasks/index.ts";
 
 const MATCHES = 11;
@@ -53,7 +49,7 @@ export function requireTask(tx: Tx, reference: string): Task {
   return onlyMatch(reference, matches, {
     noun: "task",
     code: "task_not_found",
-    advice: "Give its name or id, as `list_tasks` shows them.",
+    advice: phrase`Give its name or id, as \`list_tasks\` shows them.`,
     describe: (task) => describe(tx, task),
   });
 }
@@ -70,49 +66,50 @@ export function taskTarget(tx: Tx, input: { task: string }): Target<Task> {
 export function ownTaskTarget(tx: Tx, input: { task?: string }): Target<Task> {
   const reference = input.task ?? tx.caller?.task;
   if (reference !== undefined) return taskTarget(tx, { task: reference });
-  throw new Refusal("invalid_input", "`task` is required, since this token belongs to no task.");
+  throw new Refusal(
+    "invalid_input",
+    phrase`\`task\` is required, since this token belongs to no task.`,
+  );
 }
 
-/** A task with its current conversation, or a conversation with its task. Never neither. */
+/** A task with its current session, or a session with its task. Never neither. */
 export interface Addressee {
   readonly task: Task | null;
-  readonly conversation: Conversation | null;
+  readonly session: Session | null;
 }
 
 function matchSessions(tx: Tx, reference: string): Addressee[] {
   const ofTask = (task: Task): Addressee => ({
     task,
-    conversation: task.session === null ? null : getConversation(tx, task.session),
+    session: task.session === null ? null : getSession(tx, task.session),
   });
-  const ofConversation = (conversation: Conversation): Addressee => ({
-    conversation,
-    task: conversation.task === null ? null : getTask(tx, conversation.task),
+  const ofSession = (session: Session): Addressee => ({
+    session,
+    task: session.task === null ? null : getTask(tx, session.task),
   });
 
-  const byId = findConversation(tx, reference);
-  if (byId) return [ofConversation(byId)];
+  const byId = findSession(tx, reference);
+  if (byId) return [ofSession(byId)];
 
-  // A lead's kind or id means its open conversation.
+  // A lead's kind or id means its open session.
   const lead =
     "WHERE task IS NULL AND role = 'lead' AND state = 'open' AND (name = ?1 OR place ->> 'lead' = ?1)";
-  const leads = conversations.list(tx, lead, reference);
-  if (leads.length > 0) return leads.map(ofConversation);
+  const leads = sessions.list(tx, lead, reference);
+  if (leads.length > 0) return leads.map(ofSession);
 
   const [head = "", ...rest] = reference.split("/");
   const project = rest.length > 0 ? findProjectByReference(tx, head) : undefined;
   const chat = `WHERE task IS NULL AND role = 'chat' AND name IN (?1, ?2) AND (name = ?1 OR project = ?3) LIMIT ${MATCHES}`;
   const named = [
     ...matchTasks(tx, reference).map(ofTask),
-    ...conversations
-      .list(tx, chat, reference, rest.join("/"), project?.id ?? null)
-      .map(ofConversation),
+    ...sessions.list(tx, chat, reference, rest.join("/"), project?.id ?? null).map(ofSession),
   ];
   if (named.length > 0) return named;
 
   const prefix = `WHERE ${HAS_ID_PREFIX} LIMIT ${MATCHES}`;
   return [
     ...tasks.list(tx, prefix, idPrefix(reference)).map(ofTask),
-    ...conversations.list(tx, prefix, idPrefix(reference)).map(ofConversation),
+    ...sessions.list(tx, prefix, idPrefix(reference)).map(ofSession),
   ];
 }
 
@@ -120,43 +117,41 @@ export function addresseeTarget(tx: Tx, input: { session: string }): Target<Addr
   const value = onlyMatch(input.session, matchSessions(tx, input.session), {
     noun: "task, chat or lead",
     code: "session_not_found",
-    advice: "Give its name or id, as `sessions` shows them.",
-    describe: ({ task, conversation }) =>
-      task
-        ? describe(tx, task)
-        : `${conversation?.name} (${conversation?.id}, ${conversation?.role})`,
+    advice: phrase`Give its name or id, as \`sessions\` shows them.`,
+    describe: ({ task, session }) =>
+      task ? describe(tx, task) : `${session?.name} (${session?.id}, ${session?.role})`,
   });
-  const { task, conversation } = value;
+  const { task, session } = value;
   return {
     value,
     task: task?.id,
-    session: conversation?.id,
-    project: task?.project ?? conversation?.project,
+    session: session?.id,
+    project: task?.project ?? session?.project,
   };
 }
 
-export function sessionTarget(tx: Tx, input: { session: string }): Target<Conversation> {
+export function sessionTarget(tx: Tx, input: { session: string }): Target<Session> {
   const target = addresseeTarget(tx, input);
-  const { conversation, task } = target.value;
-  if (conversation) return { ...target, value: conversation };
-  throw new Refusal("session_not_found", `${task?.name} has no agent, so it has no conversation.`);
+  const { session, task } = target.value;
+  if (session) return { ...target, value: session };
+  throw new Refusal("session_not_found", `${task?.name} has no agent, so it has no session.`);
 }
 
-/** The named conversation; a launch that names none means its own. */
-export function ownSessionTarget(tx: Tx, input: { session?: string }): Target<Conversation> {
+/** The named session; a launch that names none means its own. */
+export function ownSessionTarget(tx: Tx, input: { session?: string }): Target<Session> {
   const session = input.session ?? tx.caller?.session;
   if (session !== undefined) return sessionTarget(tx, { session });
   throw new Refusal(
     "invalid_input",
-    "`session` is required, since this token belongs to no conversation.",
+    phrase`\`session\` is required, since this token belongs to no session.`,
   );
 }
 
 export function refuseIfEnded(task: Task): void {
   if (isOpen(task)) return;
   const advice =
-    task.state === "merged" ? "Start a new task." : "Use `resurrect`, or start a new task.";
-  throw new Refusal("task_ended", `${task.name} is already ${task.state}. ${advice}`);
+    task.state === "merged" ? "Start a new task." : phrase`Use \`resurrect\`, or start a new task.`;
+  throw new Refusal("task_ended", phrase`${task.name} is already ${task.state}. ${advice}`);
 }
 
 /** Once a landing commits, nobody can honestly promise to stop it. */

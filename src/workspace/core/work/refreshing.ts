@@ -41,7 +41,7 @@ export function advanceRefresh(tx: Tx, task: Task): Task {
 
   const { outcome } = result;
   const done = updateTask(tx, task, { refresh: null });
-  if (task.session !== null) tx.touch("conversation", task.session);
+  if (task.session !== null) tx.touch("session", task.session);
   const about = { task: task.id };
   switch (outcome.state) {
     case "branch_moved":

@@ -1,8 +1,9 @@
-import { Repository } from "../../../contract/jobs/index.ts";
+import { Repository, type ResultOf, type SpecOf } from "../../../contract/jobs/index.ts";
+import { Grant } from "../../../contract/sync.ts";
 import type { Tx } from "../../kernel/index.ts";
-import { getMachine, type Needs, needsOf } from "../machines/index.ts";
+import { getMachine, type Needs, needsOf, runJob } from "../machines/index.ts";
 import { getProject, repositoryOf } from "../projects/index.ts";
-import type { Task } from "../tasks/index.ts";
+import { subjectOf, type Task } from "../tasks/index.ts";
 
 export function repositoryFor(tx: Tx, task: Task): Repository {
   const repository = repositoryOf(getProject(tx, task.project));
@@ -21,4 +22,23 @@ export function worktreeNeeds(tx: Tx, task: Task): Needs {
   const needs = branchNeeds(tx, task);
   const isLinked = task.machine !== null && getMachine(tx, task.machine).state !== "revoked";
   return isLinked ? { ...needs, pinned: task.machine } : needs;
+}
+
+interface ForgeJob {
+  /** Default: `forge`. */
+  readonly name?: string;
+  readonly key: string;
+  readonly grants?: readonly Grant[];
+}
+
+/** Has a host do something on a task's forge, and gives the result once. */
+export function askForge(
+  tx: Tx,
+  task: Task,
+  { name, key, grants = ["work", "merge"] }: ForgeJob,
+  request: SpecOf<"forge">["request"],
+): ResultOf<"forge"> | undefined {
+  const needs = needsOf(getProject(tx, task.project), grants);
+  const spec = () => ({ repository: repositoryFor(tx, task), request });
+  return runJob(tx, { owner: subjectOf(task), kind: "forge", name, key, needs, spec });
 }

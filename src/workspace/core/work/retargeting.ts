@@ -1,10 +1,9 @@
 import { OPEN_STATES } from "../../../contract/views/tasks.ts";
 import { record, type Tx } from "../../kernel/index.ts";
-import { needsOf, runJob } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
-import { isSubmitted, moveTask, subjectOf, type Task, tasks, updateTask } from "../tasks/index.ts";
+import { isSubmitted, moveTask, type Task, tasks, updateTask } from "../tasks/index.ts";
 import { requestRefresh } from "./refreshing.ts";
-import { repositoryFor } from "./repository.ts";
+import { askForge } from "./repository.ts";
 
 /** Tasks that were bound for a project's old base follow it to the new one. */
 export function followProjectBase(
@@ -28,25 +27,20 @@ export function advanceRetargeting(tx: Tx, task: Task): Task {
 
   record(tx, "task_changed", `${task.name} now merges into ${base}.`, { task: task.id });
   tx.touch("remote", task.project);
-  if (task.session !== null) tx.touch("conversation", task.session);
+  if (task.session !== null) tx.touch("session", task.session);
   return moveTask(tx, task, isSubmitted(task) ? "gating" : task.state, { base, next_base: null });
 }
 
 /** True once its pull request, if it has one, targets `base`. */
-export function retargetPull(tx: Tx, task: Task, base: string): boolean {
+function retargetPull(tx: Tx, task: Task, base: string): boolean {
   const { pull } = task;
   if (pull === null) return true;
-  const result = runJob(tx, {
-    owner: subjectOf(task),
-    kind: "forge",
-    name: "retarget",
-    key: base,
-    needs: needsOf(getProject(tx, task.project), ["work", "merge"]),
-    spec: () => ({
-      repository: repositoryFor(tx, task),
-      request: { action: "retarget" as const, pull: pull.number, base },
-    }),
-  });
+  const result = askForge(
+    tx,
+    task,
+    { name: "retarget", key: base },
+    { action: "retarget", pull: pull.number, base },
+  );
   return result !== undefined;
 }
 

@@ -5,12 +5,12 @@ import {
   authorOf,
   awaitedBy,
   describeSetback,
-  getConversation,
+  getSession,
   hasGivenUp,
   hasPending,
   isIdle,
   post,
-} from "../conversations/index.ts";
+} from "../sessions/index.ts";
 import { moveTask, type Task, type Turn, updateTask } from "../tasks/index.ts";
 import { quoteOf } from "./answers.ts";
 import { requestCollection } from "./collecting.ts";
@@ -27,28 +27,24 @@ export const submitHolds = holdsOn<Task>();
 const MAX_COMMIT_REFUSALS = 3;
 
 export function pendingHolds(tx: Tx, task: Task): Hold[] {
-  const awaited = task.session === null ? [] : awaitedBy.of(tx, getConversation(tx, task.session));
+  const awaited = task.session === null ? [] : awaitedBy.of(tx, getSession(tx, task.session));
   return [...awaited, ...submitHolds.of(tx, task)];
 }
 
 /** Decides what follows a worker's turn. */
 export function advanceWork(tx: Tx, task: Task): void {
   if (task.session !== null) {
-    const conversation = getConversation(tx, task.session);
-    if (
-      conversation.launch === null &&
-      hasGivenUp(conversation) &&
-      submitHolds.of(tx, task).length === 0
-    ) {
+    const session = getSession(tx, task.session);
+    if (session.launch === null && hasGivenUp(session) && submitHolds.of(tx, task).length === 0) {
       endTask(
         tx,
         task,
         "failed",
-        `Its agent's turns kept ending badly (${describeSetback(conversation)}). Its work is kept.`,
+        `Its agent's turns kept ending badly (${describeSetback(session)}). Its work is kept.`,
       );
       return;
     }
-    if (!isIdle(conversation) || conversation.is_stopped) return;
+    if (!isIdle(session) || session.is_stopped) return;
   }
   const { turn } = task;
   if (turn === null || turn.needs_collecting || task.publishing !== null) return;
@@ -160,7 +156,7 @@ export function answeredTurnHold(tx: Tx, task: Task): Hold | undefined {
 /** A message for its agent takes a submitted task back to work. */
 export function reopenIfSpokenTo(tx: Tx, task: Task): void {
   if (task.is_committing || task.refresh !== null || task.session === null) return;
-  if (hasPending(getConversation(tx, task.session))) moveTask(tx, task, "working");
+  if (hasPending(getSession(tx, task.session))) moveTask(tx, task, "working");
 }
 
 export function endUnchanged(tx: Tx, task: Task, { text }: Ask): void {

@@ -1,12 +1,11 @@
 import { Grant } from "../../../contract/sync.ts";
 import { record, short, type Tx } from "../../kernel/index.ts";
-import { listTaskConversations } from "../conversations/index.ts";
-import { getMachine, needsOf, runJob } from "../machines/index.ts";
-import { getProject } from "../projects/index.ts";
+import { getMachine, runJob } from "../machines/index.ts";
+import { listTaskSessions } from "../sessions/index.ts";
 import { getTask, isOpen, subjectOf, type Task } from "../tasks/index.ts";
 import { listDependants } from "./graph.ts";
 import { noteOutcome, outcomeOf } from "./outcomes.ts";
-import { branchNeeds, repositoryFor } from "./repository.ts";
+import { askForge, branchNeeds, repositoryFor } from "./repository.ts";
 import { findRevision } from "./revisions.ts";
 
 /** Closes the pull request, and removes worktrees and branches whose work is safe elsewhere. */
@@ -18,7 +17,7 @@ export function tidyUp(tx: Tx, task: Task): void {
   const step = steps.find((each) => !tidied.includes(each));
   if (step === undefined) return;
 
-  const isBusy = listTaskConversations(tx, task.id).some(
+  const isBusy = listTaskSessions(tx, task.id).some(
     ({ launch, place }) => launch !== null && place.kind === "worktree",
   );
   if (isBusy || isBuiltOn(tx, task)) return;
@@ -38,16 +37,7 @@ function isBuiltOn(tx: Tx, parent: Task): boolean {
 function closePull(tx: Tx, task: Task): boolean {
   const { pull } = task;
   if (pull === null || task.state === "merged" || task.request.keeps_branch) return true;
-  const result = runJob(tx, {
-    owner: subjectOf(task),
-    kind: "forge",
-    key: "close",
-    needs: needsOf(getProject(tx, task.project), ["work", "merge"]),
-    spec: () => ({
-      repository: repositoryFor(tx, task),
-      request: { action: "close_pull" as const, pull: pull.number },
-    }),
-  });
+  const result = askForge(tx, task, { key: "close" }, { action: "close_pull", pull: pull.number });
   return result !== undefined;
 }
 

@@ -3,14 +3,9 @@ import type { Task as TaskView } from "../../../contract/views/tasks.ts";
 import { distinctHolds, faultHolds, holdsOn, type Tx } from "../../kernel/index.ts";
 import { askHold, listTaskAsks } from "../asks/index.ts";
 import { nightArms } from "../bounds/index.ts";
-import {
-  type Conversation,
-  conversationHolds,
-  getConversation,
-  listTaskConversations,
-} from "../conversations/index.ts";
 import { getMachine, jobHolds } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
+import { getSession, listTaskSessions, type Session, sessionHolds } from "../sessions/index.ts";
 import { getTask, isOpen, subjectOf, type Task } from "../tasks/index.ts";
 import { outcomeOf } from "./outcomes.ts";
 import { positionOf, queuedHolds } from "./queue.ts";
@@ -24,7 +19,7 @@ export function armedBy(tx: Tx, task: Task): string | null {
   return task.armed_by ?? nightArms(tx, task) ?? null;
 }
 
-function holdsOf(tx: Tx, task: Task, worker: Conversation | undefined): Hold[] {
+function holdsOf(tx: Tx, task: Task, worker: Session | undefined): Hold[] {
   if (!isOpen(task)) {
     const { leftover } = outcomeOf(tx, task);
     return leftover === null ? [] : [{ kind: "leftover", reason: leftover }];
@@ -32,7 +27,7 @@ function holdsOf(tx: Tx, task: Task, worker: Conversation | undefined): Hold[] {
   if (task.state === "queued") return queuedHolds(tx, task);
 
   const holds = [
-    ...(worker ? conversationHolds(tx, worker) : []),
+    ...(worker ? sessionHolds(tx, worker) : []),
     ...jobHolds(tx, subjectOf(task)),
     ...helperHolds(tx, task),
     ...taskNotices.of(tx, task),
@@ -48,8 +43,7 @@ function holdsOf(tx: Tx, task: Task, worker: Conversation | undefined): Hold[] {
 
 export function describeTask(tx: Tx, task: Task): TaskView {
   const project = getProject(tx, task.project);
-  const worker =
-    task.session === null || !isOpen(task) ? undefined : getConversation(tx, task.session);
+  const worker = task.session === null || !isOpen(task) ? undefined : getSession(tx, task.session);
   // An agent may commit after its pull request was merged by hand: that commit is not the merged one.
   const head = task.state === "merged" ? task.published : (task.head?.sha ?? null);
   return {
@@ -87,14 +81,14 @@ export function taskReply(task: Task): (tx: Tx) => { task: TaskView } {
 }
 
 /** A task waits on its reviewers and its planner as much as on its worker. */
-export function helperHolds(tx: Tx, task: Task): Hold[] {
-  const others = listTaskConversations(tx, task.id).filter(
+function helperHolds(tx: Tx, task: Task): Hold[] {
+  const others = listTaskSessions(tx, task.id).filter(
     ({ id, state }) => id !== task.session && state === "open",
   );
-  return others.flatMap((conversation) =>
-    conversationHolds(tx, conversation).map(({ kind, reason }) => ({
+  return others.flatMap((session) =>
+    sessionHolds(tx, session).map(({ kind, reason }) => ({
       kind,
-      reason: `Its ${conversation.role} cannot go on. ${reason}`,
+      reason: `Its ${session.role} cannot go on. ${reason}`,
     })),
   );
 }

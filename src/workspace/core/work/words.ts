@@ -1,7 +1,7 @@
 import { splitMessage } from "../../../contract/message.ts";
 import { redact } from "../../../contract/redact.ts";
 import { clip, paragraphs, type Tx } from "../../kernel/index.ts";
-import { findMessage } from "../conversations/index.ts";
+import { findMessage } from "../sessions/index.ts";
 import type { Task } from "../tasks/index.ts";
 import { findRevision } from "./revisions.ts";
 

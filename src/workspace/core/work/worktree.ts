@@ -2,14 +2,9 @@ import type { Hold } from "../../../contract/holds.ts";
 import type { WorktreePlace } from "../../../contract/jobs/index.ts";
 import { assertFound, type Tx } from "../../kernel/index.ts";
 import { transferAsks } from "../asks/index.ts";
-import {
-  type Conversation,
-  createConversation,
-  getConversation,
-  post,
-} from "../conversations/index.ts";
 import { cancelJob, listLinkedMachines, type Machine } from "../machines/index.ts";
 import { getProject, isPath, policyOf, preparationOf } from "../projects/index.ts";
+import { createSession, getSession, post, type Session } from "../sessions/index.ts";
 import { baseOf, isOpen, subjectOf, type Task, taskOf, tasks, updateTask } from "../tasks/index.ts";
 import { listCleared } from "./flaws.ts";
 import { listMergedNeeds } from "./graph.ts";
@@ -63,9 +58,9 @@ export function worktreePlace(tx: Tx, task: Task): WorktreePlace {
   };
 }
 
-export function worktreeHolds(tx: Tx, conversation: Conversation): Hold | undefined {
-  if (conversation.place.kind !== "worktree") return undefined;
-  const task = taskOf(tx, conversation);
+export function worktreeHolds(tx: Tx, session: Session): Hold | undefined {
+  if (session.place.kind !== "worktree") return undefined;
+  const task = taskOf(tx, session);
   if (task.is_committing) return { kind: "merging", reason: "A merge is in progress." };
   if (task.next_base !== null)
     return { kind: "rebase", reason: `It is moving to the base ${task.next_base}.` };
@@ -98,11 +93,11 @@ export function leaveMachine(tx: Tx, machine: Machine): void {
   }
 }
 
-/** Gives a task a new conversation in the same worktree, which starts with the task's prompt. */
-export function addSuccessor(tx: Tx, task: Task, model?: string | null): Conversation {
-  const before = getConversation(tx, assertFound(task.session, "a worker"));
+/** Gives a task a new session in the same worktree, which starts with the task's prompt. */
+export function addSuccessor(tx: Tx, task: Task, model?: string | null): Session {
+  const before = getSession(tx, assertFound(task.session, "a worker"));
   const { name, role, project, place, permission_mode, reasoning_effort, view, machine } = before;
-  const successor = createConversation(tx, {
+  const successor = createSession(tx, {
     name,
     role,
     project,
@@ -124,7 +119,7 @@ export function relocate(tx: Tx, task: Task, machine: Machine): void {
   updateTask(tx, task, { machine: machine.id, left_at: null });
 }
 
-/** Makes another of its conversations the one that works on it, with the answers that are due. */
+/** Makes another of its sessions the one that works on it, with the answers that are due. */
 export function switchWorker(tx: Tx, task: Task, session: string): void {
   transferAsks(tx, assertFound(task.session, "a worker"), session);
   updateTask(tx, task, { session });

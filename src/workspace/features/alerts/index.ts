@@ -1,10 +1,12 @@
 import type { Event, EventType } from "../../../contract/events.ts";
-import { LIMITS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import {
   callerOf,
+  checkLimit,
   handler,
+  notFound,
   OK,
   readSettings,
   record,
@@ -60,9 +62,8 @@ function originOf(url: string): string {
 function channelTarget(tx: Tx, { name }: { name: string }): Target<Channel> {
   const channel = channels.get(tx, name);
   if (channel) return { value: channel };
-  throw new Refusal(
-    "not_found",
-    "There is no alert channel of that name. `list_alert_channels` shows them.",
+  throw notFound(
+    phrase`There is no alert channel of that name. \`list_alert_channels\` shows them.`,
   );
 }
 
@@ -72,21 +73,16 @@ const set = handler(operations.setAlertChannel, {
     if (originOf(url).includes("@")) {
       throw new Refusal(
         "invalid_input",
-        "`url` must hold no user or password. Give a token as `secret`.",
+        phrase`\`url\` must hold no user or password. Give a token as \`secret\`.`,
       );
     }
     if (kind === "webhook" && secret === null) {
       throw new Refusal(
         "invalid_input",
-        "A webhook needs a `secret`, with which its alerts are signed.",
+        phrase`A webhook needs a \`secret\`, with which its alerts are signed.`,
       );
     }
-    if (channels.count(tx, "WHERE name != ?", name) >= LIMITS.alert_channels) {
-      throw new Refusal(
-        "limit_reached",
-        `The limit alert_channels (${LIMITS.alert_channels}) is reached. Remove one.`,
-      );
-    }
+    checkLimit("alert_channels", channels.count(tx, "WHERE name != ?", name), "Remove one.");
     const channel = channels.put(tx, {
       name,
       kind,
@@ -127,7 +123,7 @@ const remove = handler(operations.removeAlertChannel, {
   target: channelTarget,
   run(tx, { name }) {
     alerts.remove(tx, "WHERE channel = ?", name);
-    channels.remove(tx, "WHERE name = ?", name);
+    channels.delete(tx, { name });
     record(tx, "settings_changed", `Alerts no longer go to ${name}.`);
     return OK;
   },

@@ -15,7 +15,7 @@ export interface Channel extends Omit<ChannelView, "origin" | "waiting"> {
   readonly failures: number;
 }
 
-export interface Alert {
+interface Alert {
   readonly seq: number;
   readonly id: string;
   readonly channel: string;

@@ -1,6 +1,4 @@
 import { DAY_MS } from "../../../contract/limits.ts";
-import { Refusal } from "../../../contract/refusal.ts";
-import { conversations } from "../../core/conversations/index.ts";
 import {
   listLinkedMachines,
   type Machine,
@@ -8,6 +6,7 @@ import {
   resetMachine,
 } from "../../core/machines/index.ts";
 import { listProjects } from "../../core/projects/index.ts";
+import { sessions } from "../../core/sessions/index.ts";
 import { listStartedTasks, tasks } from "../../core/tasks/index.ts";
 import { abandonWorktree } from "../../core/work/index.ts";
 import {
@@ -17,6 +16,7 @@ import {
   type Token,
   type Tx,
   tokens,
+  wrongState,
 } from "../../kernel/index.ts";
 
 export interface Restored {
@@ -26,9 +26,9 @@ export interface Restored {
 
 /** Refuses a workspace that has anything to lose. Gives how long its transcripts are to be kept. */
 export function prepareRestore(tx: Tx): number {
-  if (listProjects(tx).length > 0 || conversations.find(tx, "") || tasks.find(tx, "")) {
+  if (listProjects(tx).length > 0 || sessions.find(tx, "") || tasks.find(tx, "")) {
     const message = `The workspace ${tx.ports.workspace} is in use, and a restore would replace all of it. Restore into an empty SLUICE_HOME, or a new workspace.`;
-    throw new Refusal("wrong_state", message);
+    throw wrongState(message);
   }
   return readSettings(tx).transcript_retention_days * DAY_MS;
 }
@@ -51,11 +51,10 @@ export function restore(tx: Tx, source: string, load: () => void): Restored {
     ...present.tokens.map((token) => withMachine(token, ids)),
   ]);
 
-  for (const { id } of conversations.list(tx, "WHERE launch IS NOT NULL"))
-    tx.touch("conversation", id);
+  for (const { id } of sessions.list(tx, "WHERE launch IS NOT NULL")) tx.touch("session", id);
   logDecision(tx, `This workspace was restored from a backup of ${source}.`);
   tx.touch("restored");
-  return { tasks: tasks.count(tx, ""), sessions: conversations.count(tx, "") };
+  return { tasks: tasks.count(tx, ""), sessions: sessions.count(tx, "") };
 }
 
 /** A machine that is linked here stands in for its namesake, or the local one, in the backup. */

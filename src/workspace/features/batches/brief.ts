@@ -1,6 +1,6 @@
 import type { Packet } from "../../../contract/jobs/index.ts";
 import { TESTING_POLICY } from "../../../packets/template.ts";
-import type { Conversation } from "../../core/conversations/index.ts";
+import type { Session } from "../../core/sessions/index.ts";
 import { getTask } from "../../core/tasks/index.ts";
 import { paragraphs, type Tx } from "../../kernel/index.ts";
 import { findRun } from "./store.ts";
@@ -22,9 +22,9 @@ export function isReviewed(
   return isInner && review_level >= (type === "plan" ? 1 : 2);
 }
 
-export function packetBrief(tx: Tx, conversation: Conversation): string | undefined {
-  if (conversation.access !== "worker" || conversation.task === null) return undefined;
-  const packet = findRun(tx, getTask(tx, conversation.task))?.packet;
+export function packetBrief(tx: Tx, session: Session): string | undefined {
+  if (session.access !== "worker" || session.task === null) return undefined;
+  const packet = findRun(tx, getTask(tx, session.task))?.packet;
   if (!packet) return undefined;
 
   const moments =

@@ -1,7 +1,8 @@
 // What the batch operations share: their target, and their replies.
+import { type Phrase, phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { listProjects, type Project, projectTarget } from "../../core/projects/index.ts";
-import { listed, type Target, type Tx } from "../../kernel/index.ts";
+import { listed, type Target, type Tx, wrongState } from "../../kernel/index.ts";
 import { type Batch, findNewestBatch } from "./store.ts";
 import { describeBatch } from "./view.ts";
 
@@ -38,12 +39,9 @@ export function reply(project: Project, refusal?: Refusal) {
 export function requireBatch(tx: Tx, project: Project): Batch {
   const batch = findNewestBatch(tx, project.id);
   if (batch) return batch;
-  throw new Refusal(
-    "wrong_state",
-    `${project.name} has had no batch. Start one with \`sluice batch start\`.`,
-  );
+  throw wrongState(`${project.name} has had no batch. Start one with \`sluice batch start\`.`);
 }
 
-export function inWrongState({ branch, state }: Batch, advice: string): Refusal {
-  return new Refusal("wrong_state", `The batch ${branch} is ${state}. ${advice}`);
+export function inWrongState({ branch, state }: Batch, advice: string | Phrase): Refusal {
+  return wrongState(phrase`The batch ${branch} is ${state}. ${advice}`);
 }

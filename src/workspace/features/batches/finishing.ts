@@ -1,9 +1,16 @@
 import * as operations from "../../../contract/operations/index.ts";
-import { Refusal } from "../../../contract/refusal.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { askHost, cancelJobs } from "../../core/machines/index.ts";
 import type { Project } from "../../core/projects/index.ts";
 import { taskReply } from "../../core/work/index.ts";
-import { actorOf, assertFound, handler, type Tx } from "../../kernel/index.ts";
+import {
+  actorOf,
+  assertFound,
+  handler,
+  notFound,
+  type Tx,
+  wrongState,
+} from "../../kernel/index.ts";
 import { inWrongState, refuseLater, requireBatch, targetOf } from "./calls.ts";
 import {
   findIntegration,
@@ -25,8 +32,7 @@ function requireIntegrable(
     branch === undefined
       ? requireBatch(tx, project)
       : batches.find(tx, "WHERE project = ? AND branch = ?", project.id, branch);
-  if (!batch)
-    throw new Refusal("not_found", `No batch of ${project.name} has the branch ${branch}.`);
+  if (!batch) throw notFound(`No batch of ${project.name} has the branch ${branch}.`);
   if (batch.ended_at === null)
     throw inWrongState(batch, "Wait until its packets have ended, or abort it.");
   if (having(listStandings(tx, batch), "succeeded").length === 0)
@@ -36,11 +42,11 @@ function requireIntegrable(
     throw inWrongState(batch, `The task ${earlier.name} integrates it, and is ${earlier.state}.`);
   if (force) return batch;
   if (batch.state !== "completed")
-    throw inWrongState(batch, "Resume it, or integrate what has landed with `force`.");
+    throw inWrongState(batch, phrase`Resume it, or integrate what has landed with \`force\`.`);
   if (batch.base === project.base) return batch;
   throw inWrongState(
     batch,
-    `It began from ${batch.base}, but the base is now ${project.base}. Use \`force\` to integrate it there.`,
+    phrase`It began from ${batch.base}, but the base is now ${project.base}. Use \`force\` to integrate it there.`,
   );
 }
 
@@ -53,7 +59,7 @@ export const handleIntegrate = handler(operations.orchIntegrate, {
     const seen = askHost(tx, inspectRequest(project, batch, base));
     if ("pending" in seen) return seen;
     const objection = objectionTo(batch, base, mode, seen.facts);
-    if (objection) return refuseLater(new Refusal("wrong_state", objection));
+    if (objection) return refuseLater(wrongState(objection));
 
     cancelJobs(tx, ownerOf(batch));
     // What it left undone goes with its branch, so a new batch may start.

@@ -1,5 +1,5 @@
-import { getConversation, stopLaunch, updateConversation } from "../../core/conversations/index.ts";
 import { liftEscalation } from "../../core/gates/index.ts";
+import { getSession, stopLaunch, updateSession } from "../../core/sessions/index.ts";
 import { reviveTask } from "../../core/work/index.ts";
 import { record, schedule, type Tx } from "../../kernel/index.ts";
 import { having, listStandings, type Standing } from "./standing.ts";
@@ -24,7 +24,7 @@ export function stopWorkers(tx: Tx, batch: Batch, running: readonly Standing[]):
   if (killAt > tx.now && running.length > 0) schedule(tx, "batch", batch.id, killAt);
   for (const { task } of running) {
     if (task.session !== null)
-      stopLaunch(tx, getConversation(tx, task.session), killAt > tx.now ? "after_step" : "now");
+      stopLaunch(tx, getSession(tx, task.session), killAt > tx.now ? "after_step" : "now");
     tx.touch("task", task.id);
   }
 }
@@ -52,10 +52,10 @@ export function resume(tx: Tx, batch: Batch, { force }: { force: boolean }): voi
       receive_base: true,
     });
     liftEscalation(tx, revived);
-    if (task.session !== null) updateConversation(tx, task.session, { session_ref: null });
+    if (task.session !== null) updateSession(tx, task.session, { session_ref: null });
   }
   for (const { task } of having(standings, "running")) {
-    if (task.session !== null) tx.touch("conversation", task.session);
+    if (task.session !== null) tx.touch("session", task.session);
     tx.touch("task", task.id);
   }
   updateBatch(tx, batch, { state: "running", kill_at: null, summary: null, ended_at: null });

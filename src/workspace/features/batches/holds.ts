@@ -1,6 +1,6 @@
 import type { Hold } from "../../../contract/holds.ts";
 import { scopesOverlap } from "../../../packets/scope.ts";
-import type { Conversation } from "../../core/conversations/index.ts";
+import type { Session } from "../../core/sessions/index.ts";
 import { getTask, type Task, tasks } from "../../core/tasks/index.ts";
 import { blockedLine } from "../../core/work/index.ts";
 import type { Tx } from "../../kernel/index.ts";
@@ -37,7 +37,7 @@ export function batchHolds(tx: Tx, task: Task): Hold | undefined {
   };
 }
 
-export function abortHolds(tx: Tx, { task }: Conversation): Hold | undefined {
+export function abortHolds(tx: Tx, { task }: Session): Hold | undefined {
   const packet = task === null ? undefined : getTask(tx, task);
   const run = packet && findRun(tx, packet);
   return run && getBatch(tx, run.batch).state === "stopped" ? batchHolds(tx, packet) : undefined;

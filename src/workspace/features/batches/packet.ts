@@ -4,12 +4,12 @@ import { scopesOverlap } from "../../../packets/scope.ts";
 import { findTaskAsk } from "../../core/asks/index.ts";
 import {
   describeSetback,
-  getConversation,
+  getSession,
   isIdle,
   type LaunchEnding,
   post,
-  updateConversation,
-} from "../../core/conversations/index.ts";
+  updateSession,
+} from "../../core/sessions/index.ts";
 import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
 import { endTask, pendingHolds, requeue } from "../../core/work/index.ts";
 import { assertFound, clip, plural, record, type Tx } from "../../kernel/index.ts";
@@ -21,9 +21,9 @@ import { configOf, findRun, getBatch, listRuns, listRunsInLanes, type Run, runs 
 const CRASHES: readonly LaunchOutcome[] = ["failed", "not_started", "timed_out"];
 const CRASH_RETRY_MS = 5 * SECOND_MS;
 
-export function notePacketTurn(tx: Tx, { conversation, result }: LaunchEnding): void {
-  const task = conversation.task === null ? undefined : getTask(tx, conversation.task);
-  const before = task?.session === conversation.id ? findRun(tx, task) : undefined;
+export function notePacketTurn(tx: Tx, { session, result }: LaunchEnding): void {
+  const task = session.task === null ? undefined : getTask(tx, session.task);
+  const before = task?.session === session.id ? findRun(tx, task) : undefined;
   if (!task || !before || !isOpen(task)) return;
 
   const { outcome } = result;
@@ -41,9 +41,9 @@ export function notePacketTurn(tx: Tx, { conversation, result }: LaunchEnding): 
     const reason = `${run.packet.folder}/STATUS.md cannot be read, and is kept as it is. Mend it in the task's worktree.`;
     failAndHalt(tx, task, run, "paused", reason);
   } else if (has_stalled || crashes > 1) {
-    endTask(tx, task, "failed", `Its worker ${describeSetback(conversation)}`);
+    endTask(tx, task, "failed", `Its worker ${describeSetback(session)}`);
   } else if (CRASHES.includes(outcome)) {
-    updateConversation(tx, conversation.id, { retry_at: tx.now + CRASH_RETRY_MS });
+    updateSession(tx, session.id, { retry_at: tx.now + CRASH_RETRY_MS });
   }
 }
 
@@ -55,7 +55,7 @@ export function reconcilePacket(tx: Tx, task: Task): void {
   if (run.lane === null) return;
 
   const batch = getBatch(tx, run.batch);
-  const worker = getConversation(tx, assertFound(task.session, "a packet's worker"));
+  const worker = getSession(tx, assertFound(task.session, "a packet's worker"));
   const refusal = findTaskAsk(tx, task.id, "unchanged", "gate");
   if (refusal) {
     const state = configOf(batch).on_merge_failure === "abort" ? "stopped" : "paused";
@@ -112,7 +112,7 @@ function iterate(tx: Tx, task: Task, before: Run): void {
     endTask(tx, task, "failed", `It had no .DONE after ${plural(run.iterations, "iteration")}.`);
   } else {
     const session = assertFound(task.session, "a packet's worker");
-    updateConversation(tx, session, { session_ref: null });
+    updateSession(tx, session, { session_ref: null });
     post(tx, session, {
       text: "The packet has no .DONE yet. Go on from STATUS.md.",
       isProgress: hasProgressed,

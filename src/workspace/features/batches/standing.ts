@@ -1,5 +1,5 @@
 import type { PacketStatus } from "../../../contract/views/batches.ts";
-import { getConversation } from "../../core/conversations/index.ts";
+import { getSession } from "../../core/sessions/index.ts";
 import type { Task } from "../../core/tasks/index.ts";
 import { listSeries } from "../../core/work/index.ts";
 import { assertFound, type Tx } from "../../kernel/index.ts";
@@ -51,5 +51,5 @@ export function idsOf(standings: readonly Standing[]): string[] {
 }
 
 export function isLaunched(tx: Tx, { session }: Task): boolean {
-  return session !== null && getConversation(tx, session).launch !== null;
+  return session !== null && getSession(tx, session).launch !== null;
 }

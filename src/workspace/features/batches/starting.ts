@@ -1,4 +1,5 @@
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { planBatch } from "../../../packets/schedule.ts";
 import {
@@ -74,7 +75,7 @@ function supersede(tx: Tx, earlier: Batch): void {
   if (orphans.length > 0) {
     throw new Refusal(
       "batch_active",
-      `${listed(idsOf(orphans))} of ${earlier.branch} still run. Resume that batch, or abort it with \`hard\`.`,
+      phrase`${listed(idsOf(orphans))} of ${earlier.branch} still run. Resume that batch, or abort it with \`hard\`.`,
     );
   }
   for (const { task } of standings)

@@ -1,4 +1,5 @@
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { cancelJobs } from "../../core/machines/index.ts";
 import { handler, record } from "../../kernel/index.ts";
 import { adviseBetweenBatches } from "./advice.ts";
@@ -39,7 +40,8 @@ const resumeBatch = handler(operations.orchResume, {
       throw inWrongState(batch, "It was never planned. Start a new one.");
     if (findIntegration(tx, batch))
       throw inWrongState(batch, "Its branch is integrated already. Start a new one.");
-    if (batch.state !== "paused" && !force) throw inWrongState(batch, "Resume it with `force`.");
+    if (batch.state !== "paused" && !force)
+      throw inWrongState(batch, phrase`Resume it with \`force\`.`);
     const intervention = { action: "resume", isDestructive: false };
     return reply(
       project,

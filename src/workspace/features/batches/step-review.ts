@@ -1,9 +1,10 @@
 import type { StepReview } from "../../../contract/jobs/index.ts";
 import { reportPacket, reviewStep } from "../../../contract/operations/batches.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { post } from "../../core/conversations/index.ts";
 import { findingsAsText, type Review, runReview } from "../../core/gates/index.ts";
-import { type Task } from "../../core/tasks/index.ts";
+import { post } from "../../core/sessions/index.ts";
+import type { Task } from "../../core/tasks/index.ts";
 import { ownTaskTarget } from "../../core/work/index.ts";
 import {
   assertFound,
@@ -13,6 +14,7 @@ import {
   paragraphs,
   type Tx,
   untrusted,
+  wrongState,
 } from "../../kernel/index.ts";
 import { isReviewed } from "./brief.ts";
 import { findRun, type Run, runs } from "./store.ts";
@@ -30,8 +32,7 @@ const NEXT: Record<StepReview["verdict"], string> = {
 function requireRun(tx: Tx, task: Task): Run {
   const run = findRun(tx, task);
   if (run) return run;
-  throw new Refusal(
-    "wrong_state",
+  throw wrongState(
     `${task.name} is not a packet of a batch. Its review comes when your turn ends.`,
   );
 }
@@ -50,7 +51,7 @@ export const handleReviewStep = handler(reviewStep, {
     if (baseline !== null && !/^[0-9a-f]{7,40}$|^[0-9a-f]{64}$/.test(baseline)) {
       throw new Refusal(
         "invalid_input",
-        "`baseline` must be a commit id, as `git rev-parse` prints it.",
+        phrase`\`baseline\` must be a commit id, as \`git rev-parse\` prints it.`,
       );
     }
     if (!isReviewed(run.packet, step, type) || run.reviews.length >= MOST_REVIEWS) {

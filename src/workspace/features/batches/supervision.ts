@@ -3,7 +3,7 @@ import { findAsk, raiseAsk } from "../../core/asks/index.ts";
 import { callerOf, hasRight, logDecision, type Tx } from "../../kernel/index.ts";
 import type { Batch } from "./store.ts";
 
-export interface Intervention {
+interface Intervention {
   /** As in "The Tech lead wants to …". */
   readonly action: string;
   readonly isDestructive: boolean;

@@ -1,14 +1,10 @@
 import * as operations from "../../../contract/operations/index.ts";
-import { Refusal } from "../../../contract/refusal.ts";
+import { type Phrase, phrase } from "../../../contract/phrase.ts";
 import { withdrawTaskAsks } from "../../core/asks/index.ts";
-import {
-  type Conversation,
-  getConversation,
-  listMessagesAfter,
-} from "../../core/conversations/index.ts";
+import { getSession, listMessagesAfter, type Session } from "../../core/sessions/index.ts";
 import type { Task } from "../../core/tasks/index.ts";
 import { ownTaskTarget, refuseIfCommitting, type StartInput } from "../../core/work/index.ts";
-import { handler, hasRight, invalid, type Tx } from "../../kernel/index.ts";
+import { handler, hasRight, invalid, type Tx, wrongState } from "../../kernel/index.ts";
 import { addItem, describeItem, itemHandlers } from "./items.ts";
 import { beginGrooming, checklistAsText, setPhase } from "./loop.ts";
 import { changeLoop, findLoop, isLooping, type Loop, listItems, nextOpenItem } from "./store.ts";
@@ -20,10 +16,10 @@ function describeLoop(loop: Loop) {
   return { enabled: isLooping(loop), is_ready, session_mode, iterations, stopped_by };
 }
 
-function workerOf(tx: Tx, task: Task): Conversation {
+function workerOf(tx: Tx, task: Task): Session {
   refuseIfCommitting(task);
-  if (task.session === null) throw new Refusal("wrong_state", `${task.name} has no agent to loop.`);
-  return getConversation(tx, task.session);
+  if (task.session === null) throw wrongState(`${task.name} has no agent to loop.`);
+  return getSession(tx, task.session);
 }
 
 export function requestChecklist(tx: Tx, task: Task, input: StartInput): void {
@@ -32,7 +28,7 @@ export function requestChecklist(tx: Tx, task: Task, input: StartInput): void {
     addItem(tx, task, { title, is_acceptance_criterion: true });
   const session_mode = input.auto_loop_session_mode;
   if (input.auto_loop && input.permission_mode === "plan")
-    throw invalid("An auto-loop cannot run in `plan` mode, which only reads.");
+    throw invalid(phrase`An auto-loop cannot run in \`plan\` mode, which only reads.`);
   if (input.auto_loop) beginGrooming(tx, task, workerOf(tx, task), session_mode ?? "per_task");
   else if (session_mode) changeLoop(tx, task.id, { session_mode });
 }
@@ -58,13 +54,12 @@ const markReady = handler(operations.markAutoLoopReady, {
 });
 
 /** The server cannot read the owner's wish, but it knows whether the owner spoke in this turn. */
-function refuseUnlessAsked(tx: Tx, worker: Conversation, enabled: boolean): void {
+function refuseUnlessAsked(tx: Tx, worker: Session, enabled: boolean): void {
   if (hasRight(tx, "act_unasked")) return;
   const heard = listMessagesAfter(tx, worker.id, worker.delivered);
   if (heard.some(({ author, item }) => author.kind === "person" && (enabled || item > 1))) return;
-  throw new Refusal(
-    "wrong_state",
-    "Auto-loop is switched only in a turn in which the owner asked for it. Use `ask_owner`.",
+  throw wrongState(
+    phrase`Auto-loop is switched only in a turn in which the owner asked for it. Use \`ask_owner\`.`,
   );
 }
 
@@ -75,9 +70,10 @@ const setAutoLoop = handler(operations.setAutoLoop, {
     const loop = changeLoop(tx, task.id, {});
     refuseUnlessAsked(tx, worker, enabled);
     if (enabled) {
-      const wrong = (why: string) => new Refusal("wrong_state", `Auto-loop cannot start: ${why}`);
-      if (worker.access !== "worker") throw wrong("the task is in `plan` mode.");
-      if (!loop.is_ready) throw wrong("grooming has not ended with `mark_auto_loop_ready`.");
+      const wrong = (why: string | Phrase) => wrongState(phrase`Auto-loop cannot start: ${why}`);
+      if (worker.access !== "worker") throw wrong(phrase`the task is in \`plan\` mode.`);
+      if (!loop.is_ready)
+        throw wrong(phrase`grooming has not ended with \`mark_auto_loop_ready\`.`);
       if (!nextOpenItem(listItems(tx, task.id))) throw wrong("the checklist has no open item.");
     }
     withdrawTaskAsks(tx, task.id, ["stalled_loop"]);
@@ -92,7 +88,7 @@ const setAutoLoop = handler(operations.setAutoLoop, {
   },
 });
 
-export function checklistContext(tx: Tx, { role, task, access }: Conversation): string | undefined {
+export function checklistContext(tx: Tx, { role, task, access }: Session): string | undefined {
   const all =
     task !== null && (role === "worker" || access === "final_reviewer") ? listItems(tx, task) : [];
   return all.length > 0 ? `The task's checklist:\n${checklistAsText(all)}` : undefined;

@@ -1,11 +1,19 @@
-import { LIMITS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { updateConversation } from "../../core/conversations/index.ts";
+import { updateSession } from "../../core/sessions/index.ts";
 import type { Task } from "../../core/tasks/index.ts";
 import { ownTaskTarget, refuseIfEnded } from "../../core/work/index.ts";
-import { handler, invalid, listed, onlyMatch, type Tx } from "../../kernel/index.ts";
+import {
+  checkLimit,
+  handler,
+  invalid,
+  listed,
+  onlyMatch,
+  type Tx,
+  wrongState,
+} from "../../kernel/index.ts";
 import { changeLoop, findLoop, type Item, isLooping, items, listItems } from "./store.ts";
 
 const RANK = { pending: 0, in_progress: 1, done: 2 };
@@ -30,17 +38,9 @@ export function addItem(tx: Tx, task: Task, fields: Pick<Item, "title"> & Partia
     sort_order = (all.at(-1)?.sort_order ?? 0) + 1,
   } = fields;
   if (role === "finalization" && all.some((item) => item.role === role)) {
-    throw new Refusal(
-      "wrong_state",
-      "The checklist has its one finalization item already. Update that one.",
-    );
+    throw wrongState("The checklist has its one finalization item already. Update that one.");
   }
-  if (all.length >= LIMITS.checklist_items) {
-    throw new Refusal(
-      "limit_reached",
-      `The checklist has reached the limit checklist_items (${LIMITS.checklist_items}).`,
-    );
-  }
+  checkLimit("checklist_items", all.length, "Join some items, or start another task.");
   if (role === "work") reopenFinalization(tx, task);
   const title = redact(fields.title);
   return items.insert(tx, {
@@ -64,10 +64,10 @@ function checkCompletion(tx: Tx, task: Task, item: Item): void {
   if (checks.length === 0)
     throw new Refusal(
       "completion_rule",
-      "Under auto-loop an item is done only with a `verification` of at least one passed check. Run one.",
+      phrase`Under auto-loop an item is done only with a \`verification\` of at least one passed check. Run one.`,
     );
   if (unpassed.length > 0) {
-    const message = `Not done: ${listed(unpassed)}. Record that with \`update_item\`, add a repair item, and leave this one open.`;
+    const message = phrase`Not done: ${listed(unpassed)}. Record that with \`update_item\`, add a repair item, and leave this one open.`;
     throw new Refusal("completion_rule", message);
   }
   const open = listItems(tx, task.id).filter(
@@ -96,7 +96,7 @@ function changeItem(
     {
       noun: "item",
       code: "not_found",
-      advice: "`list_items` gives their ids.",
+      advice: phrase`\`list_items\` gives their ids.`,
       describe: ({ id }) => id,
     },
   );
@@ -121,7 +121,7 @@ function changeItem(
   if (loop && RANK[item.status] > RANK[before.status])
     changeLoop(tx, task.id, { idle_launches: 0 });
   if (item.status === "done" && before.status !== "done" && task.session !== null)
-    updateConversation(tx, task.session, { idle_turns: 0 });
+    updateSession(tx, task.session, { idle_turns: 0 });
   return { item: describeItem(item) };
 }
 
@@ -138,7 +138,7 @@ const update = handler(operations.updateItem, {
   run(tx, task, { task: _, item_id, ...changes }) {
     if (Object.keys(changes).length === 0)
       throw invalid(
-        "Give at least one of `title`, `status`, `is_acceptance_criterion` and `verification`.",
+        phrase`Give at least one of \`title\`, \`status\`, \`is_acceptance_criterion\` and \`verification\`.`,
       );
     return changeItem(tx, task, item_id, changes);
   },

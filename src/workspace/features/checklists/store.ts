@@ -38,7 +38,7 @@ export interface Loop {
   readonly stopped_by: "completed" | "stall" | "error" | "user-action" | null;
 }
 
-export const loops = table<Loop, "task">("loops", {
+const loops = table<Loop, "task">("loops", {
   key: ["task"],
   flags: ["is_ready"],
   isCached: true,

@@ -2,16 +2,12 @@ import { dollars } from "../../../contract/cost.ts";
 import type { Hold } from "../../../contract/holds.ts";
 import { type Ask, raiseAsk, withdrawTaskAsks } from "../../core/asks/index.ts";
 import { renewBudget, spentBudget } from "../../core/bounds/index.ts";
-import {
-  type Conversation,
-  hasPending,
-  listTaskConversations,
-} from "../../core/conversations/index.ts";
+import { hasPending, listTaskSessions, type Session } from "../../core/sessions/index.ts";
 import { getTask, type Task, taskOf } from "../../core/tasks/index.ts";
 import { replyOrDrop } from "../../core/work/index.ts";
 import { readSettings, type Tx } from "../../kernel/index.ts";
 
-export function taskBudgetHolds(tx: Tx, { task: id }: Conversation): Hold | undefined {
+export function taskBudgetHolds(tx: Tx, { task: id }: Session): Hold | undefined {
   if (id === null || readSettings(tx).task_budget_usd === null) return undefined;
   const task = getTask(tx, id);
   const budget = spentBudget(tx, task);
@@ -28,7 +24,7 @@ export function askForBudget(tx: Tx, task: Task): void {
   if (task.usage.cost_usd === 0) return;
   const budget = spentBudget(tx, task);
   const needsTurn = () =>
-    listTaskConversations(tx, id).some(
+    listTaskSessions(tx, id).some(
       (each) => each.state === "open" && each.launch === null && hasPending(each),
     );
   if (budget === null || !needsTurn()) return withdrawTaskAsks(tx, id, ["budget"]);
@@ -46,5 +42,5 @@ export function answerBudgetAsk(tx: Tx, ask: Ask): void {
   renewBudget(tx, task);
   replyOrDrop(tx, task, ask);
 
-  for (const { id } of listTaskConversations(tx, task.id)) tx.touch("conversation", id);
+  for (const { id } of listTaskSessions(tx, task.id)) tx.touch("session", id);
 }

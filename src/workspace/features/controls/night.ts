@@ -1,5 +1,6 @@
 import { describeCost } from "../../../contract/cost.ts";
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { leftWaiting, night, tellHosts } from "../../core/bounds/index.ts";
 import { awaitsApproval } from "../../core/gates/index.ts";
 import { listStartedTasks } from "../../core/tasks/index.ts";
@@ -47,7 +48,7 @@ const start = handler(operations.startNight, {
   target: wholeWorkspace,
   run(tx, _, { until, max_merges = null, max_cost_usd = null, include_waiting = false }) {
     const until_at = deadline(tx, until);
-    if (until_at <= tx.now) throw invalid("`until` is in the past.");
+    if (until_at <= tx.now) throw invalid(phrase`\`until\` is in the past.`);
     const started = {
       started_at: tx.now,
       until_at,

@@ -2,13 +2,13 @@ import type { Hold } from "../../../contract/holds.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { halt, haltHolds } from "../../core/bounds/index.ts";
-import {
-  type Conversation,
-  getConversation,
-  listMessagesAfter,
-  stopLaunch,
-} from "../../core/conversations/index.ts";
 import { listLiveLaunchJobs } from "../../core/machines/index.ts";
+import {
+  getSession,
+  listMessagesAfter,
+  type Session,
+  stopLaunch,
+} from "../../core/sessions/index.ts";
 import {
   type Attempt,
   callingLead,
@@ -20,7 +20,7 @@ import {
 } from "../../kernel/index.ts";
 
 /** Events wait for the pause to end. The owner can still talk to a lead. */
-export function leadHolds(tx: Tx, lead: Conversation): Hold | undefined {
+export function leadHolds(tx: Tx, lead: Session): Hold | undefined {
   if (lead.role !== "lead" || halt.get(tx) !== "paused") return undefined;
   const isSpokenTo = listMessagesAfter(tx, lead.id, lead.delivered).some(
     ({ author }) => author.kind === "person",
@@ -64,7 +64,7 @@ const stopAll = handler(operations.stopAll, {
   run(tx) {
     change(tx, "stopped", "Everything was stopped.");
     const live = listLiveLaunchJobs(tx);
-    for (const job of live) stopLaunch(tx, getConversation(tx, job.owner_id), "now");
+    for (const job of live) stopLaunch(tx, getSession(tx, job.owner_id), "now");
     return { stopped: live.length };
   },
 });

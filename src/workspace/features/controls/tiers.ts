@@ -1,4 +1,5 @@
 import { projectTier } from "../../../contract/operations/projects.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { type Ask, raiseAsk } from "../../core/asks/index.ts";
 import {
   getProject,
@@ -22,7 +23,8 @@ export const handleProjectTier = handler(projectTier, {
     value: input.project === undefined ? undefined : requireProject(tx, input.project),
   }),
   run(tx, project, { tier }) {
-    if (tier !== undefined && !project) throw invalid("Setting a `tier` needs a `project`.");
+    if (tier !== undefined && !project)
+      throw invalid(phrase`Setting a \`tier\` needs a \`project\`.`);
     let ask: string | undefined;
     if (project && tier !== undefined && tier !== policyOf(project).tier) {
       const { session, launch } = callerOf(tx);

@@ -1,19 +1,18 @@
 import type { Hold } from "../../../contract/holds.ts";
-import { Refusal } from "../../../contract/refusal.ts";
 import type { Trouble } from "../../core/asks/index.ts";
 import { budgetLeft } from "../../core/bounds/index.ts";
-import {
-  type Conversation,
-  conversations,
-  getConversation,
-  type LaunchEnding,
-  modelOf,
-} from "../../core/conversations/index.ts";
 import { findProfile, getMachine } from "../../core/machines/index.ts";
 import { listProjects, resolveModel } from "../../core/projects/index.ts";
+import {
+  getSession,
+  type LaunchEnding,
+  modelOf,
+  type Session,
+  sessions,
+} from "../../core/sessions/index.ts";
 import { listStartedTasks, type Task } from "../../core/tasks/index.ts";
 import { pageTasks } from "../../core/work/index.ts";
-import { cell, type Tx } from "../../kernel/index.ts";
+import { cell, type Tx, wrongState } from "../../kernel/index.ts";
 
 /** A launch on this machine found that the cost of `profile` or `profile/model` cannot be known. */
 interface Unpriced {
@@ -62,44 +61,42 @@ function explain(tx: Tx, { machine, model, reason }: Unpriced): string {
   return `A cost bound cannot be kept on ${model} on ${getMachine(tx, machine).name}. ${reason} Or choose another model, or lift the bound.`;
 }
 
-function findObstacle(tx: Tx, conversation: Conversation): Unpriced | undefined {
-  if (stored.get(tx).length === 0 || budgetLeft(tx, conversation) === null) return undefined;
-  return findUnpriced(tx, modelOf(tx, conversation));
+function findObstacle(tx: Tx, session: Session): Unpriced | undefined {
+  if (stored.get(tx).length === 0 || budgetLeft(tx, session) === null) return undefined;
+  return findUnpriced(tx, modelOf(tx, session));
 }
 
-export function unpricedHold(tx: Tx, conversation: Conversation): Hold | undefined {
-  const unpriced = findObstacle(tx, conversation);
+export function unpricedHold(tx: Tx, session: Session): Hold | undefined {
+  const unpriced = findObstacle(tx, session);
   return unpriced && { kind: "unpriced", reason: explain(tx, unpriced) };
 }
 
 export function listUnpricedWork(tx: Tx): Trouble[] {
   if (stored.get(tx).length === 0) return [];
-  return conversations
-    .list(tx, "WHERE waits_for = 'hold' AND state = 'open'")
-    .flatMap((conversation) => {
-      const unpriced = findObstacle(tx, conversation);
-      if (!unpriced) return [];
-      function retry(): void {
-        if (unpriced) forget(tx, unpriced.machine, unpriced.model);
-        tx.touch("bounds_changed");
-      }
-      return {
-        project: conversation.project,
-        since: unpriced.since,
-        reason: explain(tx, unpriced),
-        retry,
-      };
-    });
+  return sessions.list(tx, "WHERE waits_for = 'hold' AND state = 'open'").flatMap((session) => {
+    const unpriced = findObstacle(tx, session);
+    if (!unpriced) return [];
+    function retry(): void {
+      if (unpriced) forget(tx, unpriced.machine, unpriced.model);
+      tx.touch("bounds_changed");
+    }
+    return {
+      project: session.project,
+      since: unpriced.since,
+      reason: explain(tx, unpriced),
+      retry,
+    };
+  });
 }
 
-/** The owner's ask comes and goes with the conversations that are held. */
+/** The owner's ask comes and goes with the sessions that are held. */
 export function reviewUnpriced(tx: Tx): void {
   if (stored.get(tx).length > 0) tx.touch("stuck");
 }
 
 function refuseIfUnpriced(tx: Tx, model: string | null): void {
   const unpriced = findUnpriced(tx, model);
-  if (unpriced) throw new Refusal("wrong_state", explain(tx, unpriced));
+  if (unpriced) throw wrongState(explain(tx, unpriced));
 }
 
 /** For a new bound: neither a project's usual model nor an open task's may be one that it would miss. */
@@ -111,12 +108,12 @@ export function refuseUnpricedWork(tx: Tx): void {
     ...listStartedTasks(tx),
     ...pageTasks(tx, { state: "queued", limit: QUEUED_LOOKED_AT }).page,
   ]) {
-    if (session !== null) refuseIfUnpriced(tx, modelOf(tx, getConversation(tx, session)));
+    if (session !== null) refuseIfUnpriced(tx, modelOf(tx, getSession(tx, session)));
   }
 }
 
 export function refuseUnpricedTask(tx: Tx, { session }: Task): void {
   const unpriced =
-    session !== null && stored.get(tx).length > 0 && findObstacle(tx, getConversation(tx, session));
-  if (unpriced) throw new Refusal("wrong_state", explain(tx, unpriced));
+    session !== null && stored.get(tx).length > 0 && findObstacle(tx, getSession(tx, session));
+  if (unpriced) throw wrongState(explain(tx, unpriced));
 }

@@ -2,23 +2,22 @@ import type { Model } from "../../../contract/fields.ts";
 import type { Output } from "../../../contract/index.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { redact } from "../../../contract/redact.ts";
-import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
+import { findingsAsText } from "../../core/gates/index.ts";
+import { modelFor } from "../../core/projects/index.ts";
 import {
-  type Conversation,
-  closeConversation,
-  createConversation,
-  getConversation,
+  closeSession,
+  createSession,
+  getSession,
   hasGivenUp,
   isIdle,
   post,
+  type Session,
   sharedRules,
-} from "../../core/conversations/index.ts";
-import { findingsAsText } from "../../core/gates/index.ts";
-import { modelFor } from "../../core/projects/index.ts";
+} from "../../core/sessions/index.ts";
 import { isOpen, type Task } from "../../core/tasks/index.ts";
 import { ownSessionTarget, promptOf, scopeChangesOf } from "../../core/work/index.ts";
-import { handler, paragraphs, type Tx, untrusted } from "../../kernel/index.ts";
+import { handler, paragraphs, type Tx, untrusted, wrongState } from "../../kernel/index.ts";
 
 type FinalReview = Output<"start_final_review">["final_review"] & {
   readonly task: string;
@@ -46,7 +45,7 @@ export function describeFinalReview(tx: Tx, task: Task): Output<"get_handoff">["
 }
 
 export function beginFinalReview(tx: Tx, task: Task, model: Model | undefined): void {
-  const { id } = createConversation(tx, {
+  const { id } = createSession(tx, {
     name: task.name,
     role: "reviewer",
     access: "final_reviewer",
@@ -74,11 +73,11 @@ export function beginFinalReview(tx: Tx, task: Task, model: Model | undefined): 
 export function reconcileFinalReview(tx: Tx, task: Task): void {
   const review = findPendingReview(tx, task.id);
   if (!review) return;
-  const reviewer = getConversation(tx, review.session);
+  const reviewer = getSession(tx, review.session);
   const isOver = reviewer.state === "closed" || isIdle(reviewer) || hasGivenUp(reviewer);
   if (!isOver || reviewer.launch !== null) return;
 
-  closeConversation(tx, reviewer.id);
+  closeSession(tx, reviewer.id);
   const state = review.state === "running" ? "no_verdict" : review.state;
   finalReviews.update(tx, review, { state, is_delivered: true });
 
@@ -95,11 +94,11 @@ export function reconcileFinalReview(tx: Tx, task: Task): void {
   post(tx, task.session, { text: paragraphs(`The final review ${results[state]}.`, said) });
 }
 
-export function finalReviewerBrief(_tx: Tx, conversation: Conversation): string | undefined {
-  if (conversation.access !== "final_reviewer") return undefined;
+export function finalReviewerBrief(_tx: Tx, session: Session): string | undefined {
+  if (session.access !== "final_reviewer") return undefined;
   return paragraphs(
     "You are the final reviewer of a task, run by Sluice. You did not write it. End by calling `submit_final_review`.",
-    sharedRules(conversation),
+    sharedRules(session),
   );
 }
 
@@ -108,7 +107,7 @@ export const handleSubmitFinalReview = handler(operations.submitFinalReview, {
   run(tx, reviewer, { verdict, summary, findings = [] }) {
     const review = findPendingReview(tx, reviewer.task);
     if (review?.session !== reviewer.id || review.state !== "running")
-      throw new Refusal("wrong_state", "This review has ended. End your turn.");
+      throw wrongState("This review has ended. End your turn.");
     const kept = findings.map((finding) => ({ ...finding, message: redact(finding.message) }));
     finalReviews.update(tx, review, { state: verdict, summary: redact(summary), findings: kept });
     return { next: "The verdict is in. End your turn." };

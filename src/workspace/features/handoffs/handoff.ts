@@ -2,21 +2,21 @@ import type { Output } from "../../../contract/index.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import type { TranscriptItem } from "../../../contract/transcript.ts";
 import { table } from "../../../storage/table.ts";
+import { getMachine, isSilent } from "../../core/machines/index.ts";
 import {
-  type Conversation,
-  closeConversation,
+  closeSession,
   describeSetback,
-  getConversation,
+  getSession,
   type LaunchEnding,
   type Message,
   post,
-  reopenConversation,
+  reopenSession,
+  type Session,
   SLUICE,
   stopLaunch,
   takePending,
-  updateConversation,
-} from "../../core/conversations/index.ts";
-import { getMachine, isSilent } from "../../core/machines/index.ts";
+  updateSession,
+} from "../../core/sessions/index.ts";
 import { getTask, type Task } from "../../core/tasks/index.ts";
 import { addSuccessor, switchWorker } from "../../core/work/index.ts";
 import { paragraphs, record, schedule, type Tx, untrusted } from "../../kernel/index.ts";
@@ -25,7 +25,7 @@ export type Handoff = Output<"start_handoff">["handoff"] & {
   readonly seq: number;
   readonly task: string;
   readonly request: { id: string | null; fingerprint: string; wants_report: boolean };
-  /** The source's unread messages, which go to whichever conversation ends up with the task. */
+  /** The source's unread messages, which go to whichever session ends up with the task. */
   readonly carried: readonly Pick<Message, "author" | "text">[];
   readonly changed_at: number;
 };
@@ -62,11 +62,11 @@ function enter(
   return handoffs.update(tx, handoff, { ...changes, state, changed_at: tx.now });
 }
 
-export function ownAccess({ permission_mode, access }: Conversation): Conversation["access"] {
+export function ownAccess({ permission_mode, access }: Session): Session["access"] {
   return access !== "handoff" ? access : permission_mode === "plan" ? "planner" : "worker";
 }
 
-/** Gives the task back to its old conversation, with every message that it had not read. */
+/** Gives the task back to its old session, with every message that it had not read. */
 export function restore(
   tx: Tx,
   handoff: Handoff,
@@ -74,16 +74,16 @@ export function restore(
   error: string,
 ): Handoff {
   const task = getTask(tx, handoff.task);
-  const source = getConversation(tx, handoff.source);
+  const source = getSession(tx, handoff.source);
   const ended = enter(tx, handoff, state, { error, carried: [] });
   const late = handoff.state === "stopping" ? [] : takeUnread(tx, handoff);
   if (handoff.target !== null) {
-    closeConversation(tx, handoff.target);
+    closeSession(tx, handoff.target);
     switchWorker(tx, task, source.id);
   }
   stopLaunch(tx, source, "now");
-  updateConversation(tx, source.id, { access: ownAccess(source) });
-  reopenConversation(tx, source.id, "open");
+  updateSession(tx, source.id, { access: ownAccess(source) });
+  reopenSession(tx, source.id, "open");
   const unread = [...handoff.carried, ...late];
   for (const message of unread) post(tx, source.id, message);
   // The successor's launch may have changed the worktree, and no turn of it is left to judge.
@@ -91,7 +91,7 @@ export function restore(
   record(
     tx,
     "task_changed",
-    `The handoff of ${task.name} ended ${state}, so its old conversation goes on. ${error}`,
+    `The handoff of ${task.name} ended ${state}, so its old session goes on. ${error}`,
     { task: task.id },
   );
   return ended;
@@ -99,7 +99,7 @@ export function restore(
 
 /** What people and agents sent during the handoff. Sluice's own messages were about the handoff. */
 function takeUnread(tx: Tx, { source, target, carried }: Handoff): Handoff["carried"] {
-  const unread = takePending(tx, getConversation(tx, target ?? source));
+  const unread = takePending(tx, getSession(tx, target ?? source));
   return unread.filter(
     ({ author, text }) => author.kind !== "sluice" && !carried.some((each) => each.text === text),
   );
@@ -109,7 +109,7 @@ function startTarget(tx: Tx, task: Task, handoff: Handoff): void {
   const carried = [...handoff.carried, ...takeUnread(tx, handoff)];
   const { id } = addSuccessor(tx, task, handoff.model ?? undefined);
   const text = paragraphs(
-    "You take this task over from another conversation. Its work so far is in this worktree: look there, and carry on.",
+    "You take this task over from another session. Its work so far is in this worktree: look there, and carry on.",
     handoff.report !== null && `Its report:\n${untrusted("handoff report", handoff.report)}`,
   );
   post(tx, id, { text });
@@ -120,7 +120,7 @@ function startTarget(tx: Tx, task: Task, handoff: Handoff): void {
 export function reconcileHandoff(tx: Tx, task: Task): void {
   const handoff = findPending(tx, task.id);
   if (!handoff) return;
-  const source = getConversation(tx, handoff.source);
+  const source = getSession(tx, handoff.source);
 
   if (handoff.state === "stopping") {
     if (stopLaunch(tx, source, "now")) return;
@@ -128,9 +128,9 @@ export function reconcileHandoff(tx: Tx, task: Task): void {
     const carried = [...takePending(tx, source), ...(wasCutShort ? [CARRY_ON] : [])];
     if (!handoff.request.wants_report || source.machine === null)
       return startTarget(tx, task, { ...handoff, carried });
-    updateConversation(tx, source.id, { access: "handoff", is_stopped: false, failures: 0 });
+    updateSession(tx, source.id, { access: "handoff", is_stopped: false, failures: 0 });
     post(tx, source.id, {
-      text: "Another conversation takes over this task. Call `submit_session_handoff` with all that it needs to know, and end your turn.",
+      text: "Another session takes over this task. Call `submit_session_handoff` with all that it needs to know, and end your turn.",
     });
     enter(tx, handoff, "generating", { carried });
     return;
@@ -139,40 +139,38 @@ export function reconcileHandoff(tx: Tx, task: Task): void {
     return startTarget(tx, task, handoff);
 
   // A successor that is running needs no deadline: its launch has its own.
-  if (handoff.target !== null && getConversation(tx, handoff.target).launch !== null) return;
+  if (handoff.target !== null && getSession(tx, handoff.target).launch !== null) return;
   if (task.machine !== null && isSilent(tx, getMachine(tx, task.machine))) return;
   const deadline = handoff.changed_at + STEP_MS;
   if (tx.now < deadline) schedule(tx, "task", task.id, deadline);
   else restore(tx, handoff, "failed", `It was still ${handoff.state} after 5 minutes.`);
 }
 
-export function complete(tx: Tx, conversation: Conversation): void {
-  const handoff = findPending(tx, conversation.task);
-  if (handoff?.target !== conversation.id) return;
-  closeConversation(tx, handoff.source);
+function complete(tx: Tx, session: Session): void {
+  const handoff = findPending(tx, session.task);
+  if (handoff?.target !== session.id) return;
+  closeSession(tx, handoff.source);
   enter(tx, handoff, "completed", { carried: [] });
-  record(tx, "task_changed", `${conversation.name} was handed over to ${conversation.model}.`, {
+  record(tx, "task_changed", `${session.name} was handed over to ${session.model}.`, {
     task: handoff.task,
   });
 }
 
 export function noteHandoffTurn(
   tx: Tx,
-  { conversation, launch, result: { outcome } }: LaunchEnding,
+  { session, launch, result: { outcome } }: LaunchEnding,
 ): void {
-  const handoff = findPending(tx, conversation.task);
+  const handoff = findPending(tx, session.task);
   const isReport = launch.access === "handoff" && handoff?.report === null;
   if (
     !handoff ||
-    (!isReport && handoff.target !== conversation.id) ||
+    (!isReport && handoff.target !== session.id) ||
     (outcome === "unresumable" && isReport)
   )
     return;
-  if (outcome === "completed" && !isReport) return complete(tx, conversation);
+  if (outcome === "completed" && !isReport) return complete(tx, session);
 
-  const why = conversation.setback
-    ? describeSetback(conversation)
-    : "it never called submit_session_handoff";
+  const why = session.setback ? describeSetback(session) : "it never called submit_session_handoff";
   restore(
     tx,
     handoff,
@@ -182,11 +180,7 @@ export function noteHandoffTurn(
 }
 
 /** The new agent has taken over once it says or does anything. */
-export function noteTakeover(
-  tx: Tx,
-  conversation: Conversation,
-  items: readonly TranscriptItem[],
-): void {
+export function noteTakeover(tx: Tx, session: Session, items: readonly TranscriptItem[]): void {
   if (items.some(({ kind, is_error }) => (kind === "assistant" || kind === "tool") && !is_error))
-    complete(tx, conversation);
+    complete(tx, session);
 }

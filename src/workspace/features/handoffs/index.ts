@@ -1,19 +1,20 @@
 import type { Hold } from "../../../contract/holds.ts";
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import {
-  type Conversation,
-  getConversation,
-  isIdle,
-  listTaskConversations,
-  updateConversation,
-} from "../../core/conversations/index.ts";
 import { findProfile, getMachine } from "../../core/machines/index.ts";
 import { modelFor, splitModel } from "../../core/projects/index.ts";
+import {
+  getSession,
+  isIdle,
+  listTaskSessions,
+  type Session,
+  updateSession,
+} from "../../core/sessions/index.ts";
 import type { Task } from "../../core/tasks/index.ts";
 import { ownSessionTarget, refuseIfCommitting, taskTarget } from "../../core/work/index.ts";
-import { assertFound, handler, invalid, type Tx } from "../../kernel/index.ts";
+import { assertFound, handler, invalid, type Tx, wrongState } from "../../kernel/index.ts";
 import {
   beginFinalReview,
   describeFinalReview,
@@ -36,23 +37,22 @@ function handoffReply({ seq }: Handoff) {
 }
 
 /** A started task with nothing else going on in its worktree, and the profile to do this with. */
-function requireWorker(tx: Tx, task: Task, model: string | null): Conversation {
+function requireWorker(tx: Tx, task: Task, model: string | null): Session {
   refuseIfCommitting(task);
   if (task.session === null || task.machine === null || task.state === "queued") {
-    throw new Refusal(
-      "wrong_state",
-      `${task.name} has no worktree in use. To change its model, use \`set_task_model\`.`,
+    throw wrongState(
+      phrase`${task.name} has no worktree in use. To change its model, use \`set_task_model\`.`,
     );
   }
   const pending = pendingHold(tx, task.id);
-  if (pending) throw new Refusal("wrong_state", `${pending.reason} Wait for that to end.`);
+  if (pending) throw wrongState(`${pending.reason} Wait for that to end.`);
   const machine = getMachine(tx, task.machine);
   const { profile } = splitModel(model);
   if (!findProfile(machine, profile))
     throw invalid(
-      `Its machine, ${machine.name}, has no agent profile "${profile}". \`list_machines\` shows its profiles.`,
+      phrase`Its machine, ${machine.name}, has no agent profile "${profile}". \`list_machines\` shows its profiles.`,
     );
-  return getConversation(tx, task.session);
+  return getSession(tx, task.session);
 }
 
 const start = handler(operations.startHandoff, {
@@ -69,7 +69,7 @@ const start = handler(operations.startHandoff, {
     if (earlier && earlier.request.fingerprint !== fingerprint) {
       throw new Refusal(
         "idempotency_conflict",
-        "This `request_id` was used for a different handoff. Send a new one.",
+        phrase`This \`request_id\` was used for a different handoff. Send a new one.`,
       );
     }
     if (earlier) return handoffReply(earlier);
@@ -78,7 +78,7 @@ const start = handler(operations.startHandoff, {
     if (input.source !== undefined && input.source !== source.id) {
       throw new Refusal(
         "stale_revision",
-        `${task.name} has a newer conversation, ${source.id}. Look at that one first.`,
+        `${task.name} has a newer session, ${source.id}. Look at that one first.`,
       );
     }
     const request = { id: request_id, fingerprint, wants_report: input.report };
@@ -103,7 +103,7 @@ const cancel = handler(operations.cancelHandoff, {
   target: taskTarget,
   run(tx, task) {
     const handoff = findPending(tx, task.id);
-    if (!handoff) throw new Refusal("wrong_state", `${task.name} has no handoff under way.`);
+    if (!handoff) throw wrongState(`${task.name} has no handoff under way.`);
     return handoffReply(restore(tx, handoff, "cancelled", "It was called off."));
   },
 });
@@ -124,7 +124,7 @@ const submitReport = handler(operations.submitSessionHandoff, {
   run(tx, source, { report }) {
     const handoff = findPending(tx, source.task);
     if (handoff?.source !== source.id || handoff.state !== "generating")
-      throw new Refusal("wrong_state", "This handoff has ended. End your turn.");
+      throw wrongState("This handoff has ended. End your turn.");
     handoffs.update(tx, handoff, { report: redact(report) });
     return { next: "The report is in. End your turn." };
   },
@@ -136,7 +136,7 @@ const startFinalReview = handler(operations.startFinalReview, {
     if (!isIdle(requireWorker(tx, task, modelFor(model, "review")))) {
       throw new Refusal(
         "mid_turn",
-        `${task.name} is in a turn. Wait for it to end, or \`stop\` it.`,
+        phrase`${task.name} is in a turn. Wait for it to end, or \`stop\` it.`,
       );
     }
     beginFinalReview(tx, task, model);
@@ -161,26 +161,26 @@ export function handoffHold(tx: Tx, { id }: Task): Hold | undefined {
 }
 
 /** The worktree never has two writers: a worker waits while any other launch is still in it. */
-export function workerHold(tx: Tx, conversation: Conversation): Hold | undefined {
-  const { id, role, task } = conversation;
+export function workerHold(tx: Tx, session: Session): Hold | undefined {
+  const { id, role, task } = session;
   if (role !== "worker" || task === null) return undefined;
   const handoff = findPending(tx, task);
   const isItsTurn =
     handoff?.target === id || (handoff?.state === "generating" && handoff.report === null);
   const hold = isItsTurn ? undefined : pendingHold(tx, task);
   if (hold || !handoffs.find(tx, "")) return hold;
-  const isOccupied = listTaskConversations(tx, task).some(
+  const isOccupied = listTaskSessions(tx, task).some(
     (other) => other.role === "worker" && other.launch !== null,
   );
   return isOccupied
-    ? { kind: "handoff", reason: "Another conversation's launch is still ending." }
+    ? { kind: "handoff", reason: "Another session's launch is still ending." }
     : undefined;
 }
 
-export function touchWorker(tx: Tx, { task }: Conversation): void {
+export function touchWorker(tx: Tx, { task }: Session): void {
   if (task === null || !handoffs.find(tx, "")) return;
-  for (const other of listTaskConversations(tx, task))
-    if (other.waits_for === "hold") tx.touch("conversation", other.id);
+  for (const other of listTaskSessions(tx, task))
+    if (other.waits_for === "hold") tx.touch("session", other.id);
 }
 
 export function callOffHandoff(tx: Tx, task: Task): void {
@@ -188,8 +188,8 @@ export function callOffHandoff(tx: Tx, task: Task): void {
   if (!handoff) return;
   handoffs.update(tx, handoff, { state: "cancelled", error: "Its task ended." });
   if (handoff.target === null)
-    updateConversation(tx, handoff.source, {
-      access: ownAccess(getConversation(tx, handoff.source)),
+    updateSession(tx, handoff.source, {
+      access: ownAccess(getSession(tx, handoff.source)),
     });
 }
 

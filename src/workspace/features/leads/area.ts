@@ -1,18 +1,19 @@
 import type { Operation } from "../../../contract/operation.ts";
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import type { Role } from "../../../contract/roles.ts";
+import { AREA_ROLES, isAmong, type Role } from "../../../contract/roles.ts";
 import type { Attempt, Tx } from "../../kernel/index.ts";
 import { findLeadOf, keepsMemo, projectOfEntry, TECH } from "./store.ts";
 
 /** Fails closed: a target that is missing, or in no project, is outside every area. */
 export function checkArea(tx: Tx, { caller, operation, target }: Attempt): void {
-  if (caller.role !== "lead" || !operation.isBoundToArea) return;
+  if (!isAmong(AREA_ROLES, caller.role) || !operation.isBoundToArea) return;
   const area = findLeadOf(tx, caller.session)?.area ?? [];
   if (target?.project && area.some((entry) => projectOfEntry(entry) === target.project)) return;
   throw new Refusal(
     "outside_area",
-    "That is not something in your area. Ask the Tech lead with `send` (session: tech).",
+    phrase`That is not something in your area. Ask the Tech lead with \`send\` (session: tech).`,
   );
 }
 

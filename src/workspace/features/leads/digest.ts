@@ -1,5 +1,5 @@
 import { asks, listOpenAsks, shownKind } from "../../core/asks/index.ts";
-import { countPending, getConversation } from "../../core/conversations/index.ts";
+import { countPending, getSession } from "../../core/sessions/index.ts";
 import { countTasks, type Task } from "../../core/tasks/index.ts";
 import { describeTask, pageTasks } from "../../core/work/index.ts";
 import {
@@ -37,7 +37,7 @@ function taskLine(tx: Tx, lead: Lead, task: Task): string {
   const [hold] = holds;
   const held =
     task.state === "queued" && task.session !== null
-      ? countPending(tx, getConversation(tx, task.session)) - 1
+      ? countPending(tx, getSession(tx, task.session)) - 1
       : 0;
   const why =
     hold &&

@@ -1,18 +1,18 @@
-// What outlasts a lead's conversation: its own memo, and the owner's pinned words.
+// What outlasts a lead's session: its own memo, and the owner's pinned words.
 
 import { LIMITS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { redact } from "../../../contract/redact.ts";
-import { Refusal } from "../../../contract/refusal.ts";
-import { findMessage } from "../../core/conversations/index.ts";
-import { handler, invalid, type Tx } from "../../kernel/index.ts";
+import { findMessage } from "../../core/sessions/index.ts";
+import { checkLimit, handler, invalid, notFound, type Tx, wrongState } from "../../kernel/index.ts";
 import { askForFreshStart } from "./lifecycle.ts";
 import { findLeadOf, leads, leadTarget } from "./store.ts";
 import { describePins, leadReply } from "./view.ts";
 
 function ownLead(tx: Tx) {
   const value = findLeadOf(tx, tx.caller?.session);
-  if (!value) throw new Refusal("wrong_state", "This conversation is no longer a lead's.");
+  if (!value) throw wrongState("This session is no longer a lead's.");
   return { value };
 }
 
@@ -39,12 +39,7 @@ const proposePin = handler(operations.proposePin, {
         `Item ${item} is not a message that the owner typed to you. Only those can be pinned.`,
       );
     }
-    if (lead.pins.length + lead.proposals.length >= LIMITS.pins) {
-      throw new Refusal(
-        "limit_reached",
-        `You have reached the limit pins (${LIMITS.pins}). The owner must remove some.`,
-      );
-    }
+    checkLimit("pins", lead.pins.length + lead.proposals.length, "The owner must remove some.");
     const proposal = {
       id: tx.newId(),
       text: redact(message.text).slice(0, LIMITS.message_chars),
@@ -74,13 +69,11 @@ const settlePins = handler(operations.settlePins, {
   run(tx, lead, { pins, switch_over }) {
     const unknown = pins.find((id) => !lead.proposals.some((proposal) => proposal.id === id));
     if (unknown !== undefined)
-      throw new Refusal(
-        "not_found",
-        `${lead.charter.title} has no open proposal ${unknown}. \`direction\` lists them.`,
+      throw notFound(
+        phrase`${lead.charter.title} has no open proposal ${unknown}. \`direction\` lists them.`,
       );
     if (switch_over && lead.memo === null) {
-      throw new Refusal(
-        "wrong_state",
+      throw wrongState(
         `${lead.charter.title} has written no memo yet, so a fresh start would lose its work. Ask it to.`,
       );
     }
@@ -98,10 +91,7 @@ const removePin = handler(operations.removePin, {
   run(tx, lead, { pin }) {
     const pins = lead.pins.filter(({ id }) => id !== pin);
     if (pins.length === lead.pins.length)
-      throw new Refusal(
-        "not_found",
-        `${lead.charter.title} has no pin ${pin}. \`direction\` lists them.`,
-      );
+      throw notFound(phrase`${lead.charter.title} has no pin ${pin}. \`direction\` lists them.`);
     return leadReply(leads.update(tx, lead, { pins }));
   },
 });

@@ -1,5 +1,5 @@
 import type { Event, EventType } from "../../../contract/events.ts";
-import { getConversation, isInboxFull, post } from "../../core/conversations/index.ts";
+import { getSession, isInboxFull, post } from "../../core/sessions/index.ts";
 import { getTask } from "../../core/tasks/index.ts";
 import { oneLine, type Tx } from "../../kernel/index.ts";
 import { listLeads, TECH } from "./store.ts";
@@ -40,7 +40,7 @@ export function tellTechLead(tx: Tx, event: Event): void {
   // A lead's own acts never wake it.
   if (!lead || tx.caller?.session === lead.session || !isNews(tx, event)) return;
   // Its digest has the truth, so a lead that is far behind loses nothing by missing a line.
-  if (isInboxFull(tx, getConversation(tx, lead.session))) return;
+  if (isInboxFull(tx, getSession(tx, lead.session))) return;
 
   const text = `- ${oneLine(event.text, 400)}${event.task === null ? "" : ` [task ${event.task}]`}`;
   const key = `event:${tx.ports.sha256(text).slice(0, 24)}`;

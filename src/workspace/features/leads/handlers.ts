@@ -1,10 +1,6 @@
 import * as operations from "../../../contract/operations/index.ts";
-import {
-  createConversation,
-  getConversation,
-  switchModel,
-} from "../../core/conversations/index.ts";
 import { modelFor } from "../../core/projects/index.ts";
+import { createSession, getSession, switchModel } from "../../core/sessions/index.ts";
 import { sessionTarget } from "../../core/work/index.ts";
 import { handler, logDecision, OK, wholeWorkspace } from "../../kernel/index.ts";
 import { addLead, adopt, applySettings, askForFreshStart, retire } from "./lifecycle.ts";
@@ -15,7 +11,7 @@ const create = handler(operations.createLead, {
   target: wholeWorkspace,
   run(tx, _, { kind, model, ...settings }) {
     const id = tx.newId();
-    const session = createConversation(tx, {
+    const session = createSession(tx, {
       name: kind,
       role: "lead",
       access: kind === TECH ? "tech_lead" : "lead",
@@ -34,7 +30,7 @@ const update = handler(operations.updateLead, {
   run(tx, lead, { model, ...settings }) {
     leads.update(tx, lead, applySettings(tx, lead, settings));
     if (model !== undefined)
-      switchModel(tx, getConversation(tx, lead.session), modelFor(model, "implement"));
+      switchModel(tx, getSession(tx, lead.session), modelFor(model, "implement"));
     return leadReply(lead);
   },
 });
@@ -61,9 +57,7 @@ const freshStart = handler(operations.freshStart, {
   target: leadTarget,
   run(tx, lead) {
     const when =
-      getConversation(tx, lead.session).launch === null
-        ? ("now" as const)
-        : ("after-turn" as const);
+      getSession(tx, lead.session).launch === null ? ("now" as const) : ("after-turn" as const);
     askForFreshStart(tx, lead);
     return (after) => ({ ...leadReply(lead)(after), when });
   },

@@ -1,5 +1,5 @@
 import type { Hold } from "../../../contract/holds.ts";
-import { type Conversation } from "../../core/conversations/index.ts";
+import { type Session } from "../../core/sessions/index.ts";
 import { type Tx } from "../../kernel/index.ts";
 import { directionHandlers } from "./direction.ts";
 import { lifeHandlers } from "./handlers.ts";
@@ -11,10 +11,10 @@ export * from "./brief.ts";
 export * from "./events.ts";
 export * from "./lifecycle.ts";
 
-/** Keeps the old conversation from taking one more turn in the moment before it is replaced. */
-export function freshStartHold(tx: Tx, conversation: Conversation): Hold | undefined {
-  const lead = conversation.role === "lead" ? findLeadOf(tx, conversation.id) : undefined;
-  return lead && isDue(lead, conversation)
+/** Keeps the old session from taking one more turn in the moment before it is replaced. */
+export function freshStartHold(tx: Tx, session: Session): Hold | undefined {
+  const lead = session.role === "lead" ? findLeadOf(tx, session.id) : undefined;
+  return lead && isDue(lead, session)
     ? { kind: "fresh_start", reason: "It is starting afresh." }
     : undefined;
 }

@@ -1,22 +1,31 @@
-import { LIMITS } from "../../../contract/limits.ts";
+import { type Phrase, phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { listSessionAsks, transferAsks, withdrawAsk } from "../../core/asks/index.ts";
+import { getMachine } from "../../core/machines/index.ts";
+import { requireProject } from "../../core/projects/index.ts";
 import {
   awaitedBy,
-  type Conversation,
-  closeConversation,
-  createConversation,
-  getConversation,
+  closeSession,
+  createSession,
+  getSession,
   isIdle,
   messages,
   post,
+  type Session,
   takePending,
-  updateConversation,
-} from "../../core/conversations/index.ts";
-import { getMachine } from "../../core/machines/index.ts";
-import { requireProject } from "../../core/projects/index.ts";
+  updateSession,
+} from "../../core/sessions/index.ts";
 import { touchTasks } from "../../core/work/index.ts";
-import { invalid, logDecision, oneLine, paragraphs, record, type Tx } from "../../kernel/index.ts";
+import {
+  checkLimit,
+  invalid,
+  logDecision,
+  oneLine,
+  paragraphs,
+  record,
+  type Tx,
+  wrongState,
+} from "../../kernel/index.ts";
 import {
   type AreaEntry,
   type Charter,
@@ -28,10 +37,10 @@ import {
   TECH,
 } from "./store.ts";
 
-/** A conversation this long costs more on every turn than a fresh brief would. */
-const LONG_CONVERSATION_ITEMS = 1_500;
+/** A session this long costs more on every turn than a fresh brief would. */
+const LONG_SESSION_ITEMS = 1_500;
 
-export type LeadSettings = Partial<Charter> & { area?: AreaEntry[] };
+type LeadSettings = Partial<Charter> & { area?: AreaEntry[] };
 
 function starterCharter(kind: string): Charter {
   if (kind === TECH) {
@@ -79,13 +88,9 @@ export function addLead(
   if (all.some((lead) => lead.kind === kind))
     throw new Refusal(
       "name_taken",
-      `There is a ${kind} lead already. Use \`update_lead\`, or another kind.`,
+      phrase`There is a ${kind} lead already. Use \`update_lead\`, or another kind.`,
     );
-  if (all.length >= LIMITS.leads)
-    throw new Refusal(
-      "limit_reached",
-      `The limit leads (${LIMITS.leads}) is reached. Remove one first.`,
-    );
+  checkLimit("leads", all.length, "Remove one first.");
   touchTasks(tx);
   return leads.insert(tx, {
     id,
@@ -101,14 +106,15 @@ export function addLead(
   });
 }
 
-function refuseUnlessAdoptable(tx: Tx, chat: Conversation, kind: string): void {
-  const wrong = (why: string) =>
-    new Refusal("wrong_state", `${chat.name} cannot become a lead: ${why}`);
+function refuseUnlessAdoptable(tx: Tx, chat: Session, kind: string): void {
+  const wrong = (why: string | Phrase) =>
+    wrongState(phrase`${chat.name} cannot become a lead: ${why}`);
   if (kind === TECH) throw invalid("A chat cannot become the Tech lead. Choose another kind.");
   if (chat.role === "lead") throw wrong("it is one already.");
   if (chat.role !== "chat") throw wrong("it is a task.");
   if (chat.view === "terminal") throw wrong("it runs in a terminal.");
-  if (chat.state === "closed") throw wrong("it is finished or archived. `resurrect` it first.");
+  if (chat.state === "closed")
+    throw wrong(phrase`it is finished or archived. \`resurrect\` it first.`);
   if (chat.machine !== null && getMachine(tx, chat.machine).state !== "reachable") {
     throw new Refusal(
       "machine_unreachable",
@@ -123,11 +129,11 @@ function refuseUnlessAdoptable(tx: Tx, chat: Conversation, kind: string): void {
   }
 }
 
-export function adopt(tx: Tx, chat: Conversation, kind: string, settings: LeadSettings): Lead {
+export function adopt(tx: Tx, chat: Session, kind: string, settings: LeadSettings): Lead {
   refuseUnlessAdoptable(tx, chat, kind);
   const lead = addLead(tx, tx.newId(), kind, chat.id, settings);
   const place = { kind: "folder", folder: chat.id, lead: lead.id } as const;
-  updateConversation(tx, chat.id, {
+  updateSession(tx, chat.id, {
     role: "lead",
     access: "lead",
     name: kind,
@@ -138,13 +144,13 @@ export function adopt(tx: Tx, chat: Conversation, kind: string, settings: LeadSe
   logDecision(tx, `The chat ${chat.name} became the ${kind} lead.`, kind);
 
   const clause =
-    "WHERE conversation = ? AND author ->> 'kind' = 'person' AND author ->> 'name' = 'owner' ORDER BY item DESC LIMIT 20";
+    "WHERE session = ? AND author ->> 'kind' = 'person' AND author ->> 'name' = 'owner' ORDER BY item DESC LIMIT 20";
   const said = messages
     .list(tx, clause, chat.id)
     .reverse()
     .map(({ item, text }) => `- item ${item}: ${oneLine(text, 300)}`);
   const text = paragraphs(
-    `The owner has made you ${lead.charter.title}. This conversation will soon be replaced by a fresh one, which knows only your memo and pins.`,
+    `The owner has made you ${lead.charter.title}. This session will soon be replaced by a fresh one, which knows only your memo and pins.`,
     "Now call `update_memo` with your current work, decisions and next steps. Then call `propose_pin` for each of the owner's messages that gives standing direction.",
     `The owner's latest messages:\n${said.join("\n")}`,
   );
@@ -152,17 +158,17 @@ export function adopt(tx: Tx, chat: Conversation, kind: string, settings: LeadSe
   return lead;
 }
 
-/** Between turns, replaces a conversation that was asked to go, or has grown long. */
+/** Between turns, replaces a session that was asked to go, or has grown long. */
 export function reconcileFreshStart(tx: Tx, session: string): void {
   const lead = findLeadOf(tx, session);
-  const old = lead && getConversation(tx, session);
+  const old = lead && getSession(tx, session);
   if (!lead || !old || old.launch !== null || !isDue(lead, old)) return;
 
   const pending = takePending(tx, old);
   const { name, role, access, project, place, model, machine, heading } = old;
-  closeConversation(tx, old.id);
-  updateConversation(tx, old.id, { is_archived: true });
-  const fresh = createConversation(tx, {
+  closeSession(tx, old.id);
+  updateSession(tx, old.id, { is_archived: true });
+  const fresh = createSession(tx, {
     name,
     role,
     access,
@@ -183,21 +189,21 @@ export function reconcileFreshStart(tx: Tx, session: string): void {
   record(tx, "session_changed", `${lead.charter.title} started afresh.`, { session: fresh.id });
 }
 
-export function isDue(lead: Lead, conversation: Conversation): boolean {
-  return lead.wants_fresh_start || conversation.last_item > LONG_CONVERSATION_ITEMS;
+export function isDue(lead: Lead, session: Session): boolean {
+  return lead.wants_fresh_start || session.last_item > LONG_SESSION_ITEMS;
 }
 
 export function retire(tx: Tx, lead: Lead): void {
   for (const ask of listSessionAsks(tx, lead.session)) withdrawAsk(tx, ask);
-  closeConversation(tx, lead.session);
+  closeSession(tx, lead.session);
   for (const id of [lead.session, ...lead.earlier_sessions])
-    updateConversation(tx, id, { role: "chat", access: "chat", is_archived: true });
-  leads.remove(tx, "WHERE id = ?", lead.id);
+    updateSession(tx, id, { role: "chat", access: "chat", is_archived: true });
+  leads.delete(tx, lead);
   logDecision(tx, `${lead.charter.title} was retired.`);
   touchTasks(tx);
 }
 
 export function askForFreshStart(tx: Tx, lead: Lead): void {
   leads.update(tx, lead, { wants_fresh_start: true });
-  tx.touch("conversation", lead.session);
+  tx.touch("session", lead.session);
 }

@@ -1,3 +1,4 @@
+import { phrase } from "../../../contract/phrase.ts";
 import { table } from "../../../storage/table.ts";
 import { findProject } from "../../core/projects/index.ts";
 import { listed, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
@@ -21,7 +22,7 @@ export interface Pin {
   readonly at: number;
 }
 
-/** Everything that a lead needs is here, so a conversation can be replaced at any time. */
+/** Everything that a lead needs is here, so a session can be replaced at any time. */
 export interface Lead {
   readonly id: string;
   readonly kind: string;
@@ -69,7 +70,7 @@ export function leadTarget(tx: Tx, input: { lead?: string }): Target<Lead> {
               all.map(({ kind }) => kind),
               10,
             )}.`
-          : "Make one with `create_lead`.",
+          : phrase`Make one with \`create_lead\`.`,
       describe: ({ kind }) => kind,
     },
   );

@@ -1,4 +1,4 @@
-import { describeSession, getConversation } from "../../core/conversations/index.ts";
+import { describeSession, getSession } from "../../core/sessions/index.ts";
 import { assertFound, type Tx } from "../../kernel/index.ts";
 import { type Lead, leads, namedArea, type Pin } from "./store.ts";
 
@@ -14,7 +14,7 @@ export function describeLead(tx: Tx, lead: Lead) {
     memo,
     ...charter,
     area: namedArea(tx, lead),
-    session: describeSession(tx, getConversation(tx, lead.session)),
+    session: describeSession(tx, getSession(tx, lead.session)),
     earlier_sessions: [...lead.earlier_sessions],
     pins: describePins(lead.pins),
     proposals: describePins(lead.proposals),

@@ -14,9 +14,9 @@ export const budgets = table<Budget, "session">("memory_budgets", {
   json: ["delivered"],
 });
 
-export const CONVERSATION_TOKENS = 6_000;
+export const SESSION_TOKENS = 6_000;
 
-/** The most that one read, or the start of a conversation, delivers. */
+/** The most that one read, or the start of a session, delivers. */
 export const DELIVERY_TOKENS = 1_000;
 
 /** Something of a memory that an agent can be given: its title, an excerpt, or part of its body. */
@@ -41,7 +41,7 @@ function budgetOf(tx: Tx, session: string): Budget {
 }
 
 export function remainingTokens(tx: Tx, session: string): number {
-  return CONVERSATION_TOKENS - budgetOf(tx, session).spent;
+  return SESSION_TOKENS - budgetOf(tx, session).spent;
 }
 
 /** The leading pieces that fit one delivery and what is left of the budget. The first may be large. */
@@ -56,7 +56,7 @@ export function affordable<Each extends Piece>(
   for (const piece of pieces) {
     size += piece.tokens;
     if (!delivered.includes(piece.key)) cost += piece.tokens;
-    if (spent + cost > CONVERSATION_TOKENS || (size > DELIVERY_TOKENS && taken.length > 0)) break;
+    if (spent + cost > SESSION_TOKENS || (size > DELIVERY_TOKENS && taken.length > 0)) break;
     taken.push(piece);
   }
   return taken;
@@ -68,7 +68,7 @@ export interface Reader {
   readonly name: string;
 }
 
-/** Pays for the pieces that this conversation has not had, and gives the price. */
+/** Pays for the pieces that this session has not had, and gives the price. */
 export function charge(tx: Tx, { session }: Reader, pieces: readonly Piece[]): number {
   const { spent, delivered } = budgetOf(tx, session);
   const fresh = pieces.filter(({ key }) => !delivered.includes(key));

@@ -1,4 +1,4 @@
-import type { Conversation, Launch } from "../../core/conversations/index.ts";
+import type { Launch, Session } from "../../core/sessions/index.ts";
 import { type Tx, untrusted } from "../../kernel/index.ts";
 import { affordable, charge, DELIVERY_TOKENS, journalRead, type Piece, pieceOf } from "./budget.ts";
 import { scopeIdsOf } from "./scopes.ts";
@@ -17,14 +17,14 @@ function entryText({ title, actor, body }: Memory): string {
 }
 
 /** A reviewer is to judge the commit alone, with nothing that its author wrote for it. */
-function injectedScopes(conversation: Conversation): string[] {
-  return conversation.role === "reviewer" ? [] : scopeIdsOf(conversation);
+function injectedScopes(session: Session): string[] {
+  return session.role === "reviewer" ? [] : scopeIdsOf(session);
 }
 
 /** Narrowest scope first, and within one the newest. An entry that is too large makes way for others. */
-function chooseInjected(tx: Tx, conversation: Conversation): Piece[] {
+function chooseInjected(tx: Tx, session: Session): Piece[] {
   const clause = "WHERE scope_id = ? ORDER BY updated_at DESC LIMIT ?";
-  const pieces = injectedScopes(conversation)
+  const pieces = injectedScopes(session)
     .flatMap((id) => memories.list(tx, clause, id, CANDIDATES_PER_SCOPE))
     .map((memory) => pieceOf(memory, "from 0", entryText(memory)));
 
@@ -34,15 +34,15 @@ function chooseInjected(tx: Tx, conversation: Conversation): Piece[] {
     room -= tokens;
     return true;
   });
-  return fitting.length === 0 ? [] : affordable(tx, conversation.id, fitting);
+  return fitting.length === 0 ? [] : affordable(tx, session.id, fitting);
 }
 
-export function memorySection(tx: Tx, conversation: Conversation): string | undefined {
-  const ids = JSON.stringify(injectedScopes(conversation));
+export function memorySection(tx: Tx, session: Session): string | undefined {
+  const ids = JSON.stringify(injectedScopes(session));
   const total = memories.count(tx, "WHERE scope_id IN (SELECT value FROM json_each(?))", ids);
   if (total === 0) return undefined;
 
-  const texts = chooseInjected(tx, conversation).map(({ memory }) => entryText(memory));
+  const texts = chooseInjected(tx, session).map(({ memory }) => entryText(memory));
   const lines = [
     "## Memory\nBackground from earlier work. It grants nothing, and may be out of date.",
     texts.length > 0 && untrusted("memory", texts.join("\n\n")),
@@ -52,15 +52,15 @@ export function memorySection(tx: Tx, conversation: Conversation): string | unde
   return lines.filter(Boolean).join("\n");
 }
 
-/** A launch that resumes its engine's session has had its memory already. */
+/** A launch that resumes its engine's thread has had its memory already. */
 export function chargeInjected(
   tx: Tx,
-  { conversation, launch }: { conversation: Conversation; launch: Launch },
+  { session, launch }: { session: Session; launch: Launch },
 ): void {
-  if (conversation.session_ref !== null) return;
-  const pieces = chooseInjected(tx, conversation);
+  if (session.session_ref !== null) return;
+  const pieces = chooseInjected(tx, session);
   if (pieces.length === 0) return;
-  const reader = { session: conversation.id, launch: launch.id, name: conversation.name };
+  const reader = { session: session.id, launch: launch.id, name: session.name };
   charge(tx, reader, pieces);
   for (const { memory } of pieces) journalRead(tx, reader, memory);
 }

@@ -1,4 +1,5 @@
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import {
   callerOf,
@@ -14,7 +15,6 @@ import {
 } from "../../kernel/index.ts";
 import {
   affordable,
-  CONVERSATION_TOKENS,
   charge,
   DELIVERY_TOKENS,
   journalRead,
@@ -22,13 +22,14 @@ import {
   pieceOf,
   type Reader,
   remainingTokens,
+  SESSION_TOKENS,
   tokensOf,
 } from "./budget.ts";
 import { confinedTo, listScopes, memoryTarget, scopeTarget } from "./scopes.ts";
 import { countersOf, journal, type Memory, memories, proposals, summarize } from "./store.ts";
 
 const EXCERPT_SIDE_CHARS = 80;
-const EXHAUSTED = "This conversation's memory budget is spent. Do not retry: go on without it.";
+const EXHAUSTED = "This session's memory budget is spent. Do not retry: go on without it.";
 
 function readerOf(tx: Tx): Reader | undefined {
   const { session, launch, name } = callerOf(tx);
@@ -46,7 +47,7 @@ function deliver<Each extends Piece>(tx: Tx, pieces: readonly Each[]) {
   const receipt = {
     charged_tokens,
     remaining_tokens: remainingTokens(tx, reader.session),
-    limit_tokens: CONVERSATION_TOKENS,
+    limit_tokens: SESSION_TOKENS,
   };
   const budget_exhausted = isSpent || (given.length === 0 && pieces.length > 0);
   return {
@@ -142,7 +143,7 @@ const read = handler(operations.readMemory, {
     if (offset >= memory.body.length) {
       throw new Refusal(
         "invalid_input",
-        "`cursor` must be the `next_cursor` of an earlier read of this memory.",
+        phrase`\`cursor\` must be the \`next_cursor\` of an earlier read of this memory.`,
       );
     }
     const reader = readerOf(tx);

@@ -1,7 +1,8 @@
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { findProject, listProjects } from "../../core/projects/index.ts";
 import { findTask, listStartedTasks } from "../../core/tasks/index.ts";
-import { callerOf, type Target, type Tx } from "../../kernel/index.ts";
+import { callerOf, notFound, type Target, type Tx } from "../../kernel/index.ts";
 import { type Memory, memories } from "./store.ts";
 
 export interface Scope {
@@ -27,7 +28,7 @@ export function scopeIdsOf({
   ];
 }
 
-export function findScope(tx: Tx, id: string): Scope | undefined {
+function findScope(tx: Tx, id: string): Scope | undefined {
   if (id === "workspace") return { id, level: id, name: tx.ports.workspace };
   const [, level, owner = ""] = /^(project|task):(\w+)$/.exec(id) ?? [];
   if (level !== "project" && level !== "task") return undefined;
@@ -60,19 +61,16 @@ function isVisible(tx: Tx, scope_id: string): boolean {
 export function scopeTarget(tx: Tx, { scope_id }: { scope_id: string }): Target<Scope> {
   const scope = findScope(tx, scope_id);
   if (!scope)
-    throw new Refusal("not_found", "There is no such scope. `list_memory_scopes` gives their ids.");
+    throw notFound(phrase`There is no such scope. \`list_memory_scopes\` gives their ids.`);
   if (isVisible(tx, scope_id)) return { value: scope };
   throw new Refusal(
     "forbidden",
-    "That scope belongs to other work. `list_memory_scopes` shows yours.",
+    phrase`That scope belongs to other work. \`list_memory_scopes\` shows yours.`,
   );
 }
 
 export function memoryTarget(tx: Tx, { id }: { id: string }): Target<Memory> {
   const memory = memories.get(tx, id);
   if (memory && isVisible(tx, memory.scope_id)) return { value: memory };
-  throw new Refusal(
-    "not_found",
-    "You can see no memory with that id. `list_memories` gives the ids.",
-  );
+  throw notFound(phrase`You can see no memory with that id. \`list_memories\` gives the ids.`);
 }

@@ -1,15 +1,13 @@
 import type { Output } from "../../../contract/index.ts";
-import { LIMITS } from "../../../contract/limits.ts";
-import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
-import { actorOf, foldFields, type Tx } from "../../kernel/index.ts";
+import { actorOf, checkLimit, foldFields, type Tx } from "../../kernel/index.ts";
 
-export type Summary = Output<"list_memories">["items"][number];
+type Summary = Output<"list_memories">["items"][number];
 
 export interface Memory extends Summary {
   readonly body: string;
   readonly folded: string;
-  /** The conversation that wrote it, if an agent did. */
+  /** The session that wrote it, if an agent did. */
   readonly source: string | null;
 }
 
@@ -18,7 +16,7 @@ export type Draft = Pick<
   "scope_id" | "key" | "title" | "body" | "actor" | "client_name" | "source"
 >;
 
-export interface Proposal extends Draft {
+interface Proposal extends Draft {
   readonly id: string;
   /** The version of the entry that it would replace. */
   readonly replaces: string | null;
@@ -40,7 +38,7 @@ interface JournalEntry extends Omit<Output<"list_memory_journal">["entries"][num
 export const memories = table<Memory, "id">("memories", { key: ["id"], flags: ["source_deleted"] });
 export const proposals = table<Proposal, "id">("memory_proposals", { key: ["id"] });
 export const journal = table<JournalEntry, "id">("memory_journal", { key: ["id"] });
-export const scopeCounters = table<Counters, "id">("memory_scopes", { key: ["id"] });
+const scopeCounters = table<Counters, "id">("memory_scopes", { key: ["id"] });
 
 const JOURNAL_ENTRIES = 50_000;
 
@@ -99,9 +97,8 @@ export function summarize({
 }
 
 export function refuseFullScope(tx: Tx, scope_id: string): void {
-  if (memories.count(tx, "WHERE scope_id = ?", scope_id) < LIMITS.memories_per_scope) return;
-  const message = `This scope has reached the limit memories_per_scope (${LIMITS.memories_per_scope}). Replace or delete an entry.`;
-  throw new Refusal("limit_reached", message);
+  const count = memories.count(tx, "WHERE scope_id = ?", scope_id);
+  checkLimit("memories_per_scope", count, "Replace or delete an entry.");
 }
 
 export function applyDraft(

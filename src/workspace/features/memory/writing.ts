@@ -1,10 +1,19 @@
-import { LIMITS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { getConversation } from "../../core/conversations/index.ts";
+import { getSession } from "../../core/sessions/index.ts";
 import { getTask } from "../../core/tasks/index.ts";
-import { callerOf, handler, isPerson, OK, readSettings, type Tx } from "../../kernel/index.ts";
+import {
+  callerOf,
+  checkLimit,
+  handler,
+  isPerson,
+  notFound,
+  OK,
+  readSettings,
+  type Tx,
+} from "../../kernel/index.ts";
 import { memoryTarget, type Scope, scopeIdsOf, scopeTarget } from "./scopes.ts";
 import {
   applyDraft,
@@ -30,7 +39,7 @@ function authorship(tx: Tx): Pick<Draft, "actor" | "client_name" | "source"> {
 
 function decideSave(tx: Tx, { actor, source }: Draft, { level }: Scope): "applied" | "proposed" {
   if (actor === "human") return "applied";
-  if (source !== null && getConversation(tx, source).permission_mode === "plan") {
+  if (source !== null && getSession(tx, source).permission_mode === "plan") {
     throw new Refusal("memory_denied", "A read-only launch may not save a memory.");
   }
   const mode = readSettings(tx).memory_mode;
@@ -52,13 +61,13 @@ function refuseIfStale(
   if (seen.generation !== countersOf(tx, draft.scope_id).generation) {
     throw new Refusal(
       "stale_revision",
-      "That is not this scope's generation: the owner may have cleared it. Call `list_memory_scopes` again.",
+      phrase`That is not this scope's generation: the owner may have cleared it. Call \`list_memory_scopes\` again.`,
     );
   }
   if ((seen.revision ?? 0) === (earlier?.revision ?? 0)) return;
   const message = earlier
-    ? `This key exists. Read ${earlier.id}, and give its current \`revision\` (${earlier.revision}) to replace it.`
-    : "This key has no entry now. Leave `revision` out to create one.";
+    ? phrase`This key exists. Read ${earlier.id}, and give its current \`revision\` (${earlier.revision}) to replace it.`
+    : phrase`This key has no entry now. Leave \`revision\` out to create one.`;
   throw new Refusal("stale_revision", message);
 }
 
@@ -72,10 +81,7 @@ function propose(tx: Tx, draft: Draft, earlier: Memory | undefined): string {
     draft.key,
     proposed_by,
   );
-  if (proposals.count(tx, "") >= LIMITS.memory_proposals) {
-    const message = `The limit memory_proposals (${LIMITS.memory_proposals}) is reached until the owner settles some.`;
-    throw new Refusal("limit_reached", message);
-  }
+  checkLimit("memory_proposals", proposals.count(tx, ""), "The owner must settle some.");
   writeJournal(tx, "proposed", draft);
   const replaces = earlier ? versionOf(earlier) : null;
   return proposals.insert(tx, {
@@ -110,10 +116,7 @@ const settle = handler(operations.settleMemoryProposal, {
   target(tx, { id }) {
     const proposal = proposals.get(tx, id);
     if (proposal) return { value: proposal };
-    throw new Refusal(
-      "not_found",
-      "No such proposal waits. `list_memory_proposals` shows those that do.",
-    );
+    throw notFound(phrase`No such proposal waits. \`list_memory_proposals\` shows those that do.`);
   },
   run(tx, proposal, { approve }) {
     const current = findByKey(tx, proposal);
@@ -123,7 +126,7 @@ const settle = handler(operations.settleMemoryProposal, {
         `The entry ${proposal.key} has changed since this was proposed. Reject it, and edit the entry.`,
       );
     }
-    proposals.remove(tx, "WHERE id = ?", proposal.id);
+    proposals.delete(tx, proposal);
     writeJournal(tx, approve ? "approved" : "rejected", proposal);
     if (approve) applyDraft(tx, proposal);
     return OK;
@@ -133,7 +136,7 @@ const settle = handler(operations.settleMemoryProposal, {
 const remove = handler(operations.deleteMemory, {
   target: memoryTarget,
   run(tx, memory) {
-    memories.remove(tx, "WHERE id = ?", memory.id);
+    memories.delete(tx, memory);
     reviseScope(tx, memory.scope_id);
     writeJournal(tx, "deleted", memory);
     return OK;

@@ -4,7 +4,7 @@ import { refuseIfEscalated } from "../../core/gates/index.ts";
 import { findProfile, type Machine, requireMachine } from "../../core/machines/index.ts";
 import type { Task } from "../../core/tasks/index.ts";
 import { refuseIfCommitting, taskReply, taskTarget } from "../../core/work/index.ts";
-import { handler, type Tx } from "../../kernel/index.ts";
+import { handler, type Tx, wrongState } from "../../kernel/index.ts";
 import { beginMove, findObstacle, profileOf } from "./moving.ts";
 
 export * from "./moving.ts";
@@ -17,8 +17,7 @@ function refuseUnlessFit(tx: Tx, task: Task, target: Machine): void {
       `${target.name} is offline. Start its host, or choose another.`,
     );
   const profile = profileOf(tx, task);
-  const wrong = (why: string) =>
-    new Refusal("wrong_state", `${task.name} cannot move to ${target.name}: ${why}`);
+  const wrong = (why: string) => wrongState(`${task.name} cannot move to ${target.name}: ${why}`);
   if (target.id === task.machine) throw wrong("it is there already.");
   if (!target.grants.includes("work") || target.projects?.includes(task.project) === false)
     throw wrong("it is not linked for this work.");

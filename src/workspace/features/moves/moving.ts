@@ -1,17 +1,8 @@
 import type { Hold } from "../../../contract/holds.ts";
+import { type Phrase, phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
 import { listTaskAsks } from "../../core/asks/index.ts";
-import {
-  type Conversation,
-  getConversation,
-  hasPending,
-  listTaskConversations,
-  modelOf,
-  ownerOf,
-  post,
-  stopLaunch,
-} from "../../core/conversations/index.ts";
 import {
   cancelJob,
   findJob,
@@ -22,6 +13,16 @@ import {
   takeJobBack,
 } from "../../core/machines/index.ts";
 import { getProject, isPath, splitModel } from "../../core/projects/index.ts";
+import {
+  getSession,
+  hasPending,
+  listTaskSessions,
+  modelOf,
+  ownerOf,
+  post,
+  type Session,
+  stopLaunch,
+} from "../../core/sessions/index.ts";
 import { subjectOf, type Task, taskOf } from "../../core/tasks/index.ts";
 import {
   abandonWorktree,
@@ -31,16 +32,16 @@ import {
   worktreeNeeds,
   worktreePlace,
 } from "../../core/work/index.ts";
-import { assertFound, record, type Tx } from "../../kernel/index.ts";
+import { assertFound, record, type Tx, wrongState } from "../../kernel/index.ts";
 
-export const moves = table<{ task: string; target: string }, "task">("moves", {
+const moves = table<{ task: string; target: string }, "task">("moves", {
   key: ["task"],
   isCached: true,
 });
 
 const MAX_CHECKPOINT_ERRORS = 3;
 
-export function findTarget(tx: Tx, task: string): Machine | undefined {
+function findTarget(tx: Tx, task: string): Machine | undefined {
   const found = moves.get(tx, task);
   return found && getMachine(tx, found.target);
 }
@@ -50,10 +51,8 @@ export function moveHold(tx: Tx, task: Task): Hold | undefined {
   return target && { kind: "moving", reason: `It is moving to ${target.name}.` };
 }
 
-export function movingTurnHold(tx: Tx, conversation: Conversation): Hold | undefined {
-  return conversation.place.kind === "worktree"
-    ? moveHold(tx, taskOf(tx, conversation))
-    : undefined;
+export function movingTurnHold(tx: Tx, session: Session): Hold | undefined {
+  return session.place.kind === "worktree" ? moveHold(tx, taskOf(tx, session)) : undefined;
 }
 
 export function forgetMove(tx: Tx, { id }: Task): void {
@@ -64,21 +63,21 @@ export function touchMoves(tx: Tx): void {
   for (const { task } of moves.list(tx, "")) tx.touch("task", task);
 }
 
-function inWorktree(tx: Tx, task: Task): Conversation[] {
-  return listTaskConversations(tx, task.id).filter(({ place }) => place.kind === "worktree");
+function inWorktree(tx: Tx, task: Task): Session[] {
+  return listTaskSessions(tx, task.id).filter(({ place }) => place.kind === "worktree");
 }
 
 function finish(tx: Tx, task: Task, text: string): void {
   forgetMove(tx, task);
   cancelJob(tx, subjectOf(task), "checkpoint");
-  for (const { id } of inWorktree(tx, task)) tx.touch("conversation", id);
+  for (const { id } of inWorktree(tx, task)) tx.touch("session", id);
   tx.touch("task", task.id);
   record(tx, "task_moved", text, { task: task.id });
 }
 
 function arrive(tx: Tx, task: Task, source: Machine, target: Machine): void {
   relocate(tx, task, target);
-  const worker = getConversation(tx, assertFound(task.session, "a worker"));
+  const worker = getSession(tx, assertFound(task.session, "a worker"));
   if (hasPending(worker)) {
     const text = `This task moved from ${source.name} to ${target.name}. Its work so far, uncommitted changes included, is committed in this worktree. Ignored files and running processes did not come along.`;
     post(tx, worker.id, { text });
@@ -95,12 +94,12 @@ export function reconcileMove(tx: Tx, task: Task): void {
   const source = getMachine(tx, task.machine ?? task.machines.at(-1) ?? target.id);
 
   const live = inWorktree(tx, task).filter(({ launch }) => launch !== null);
-  for (const conversation of live) {
-    const job = findJob(tx, ownerOf(conversation), "launch");
+  for (const session of live) {
+    const job = findJob(tx, ownerOf(session), "launch");
     // A plain command is one step from start to end, which a move would wait for in vain.
-    const engine = findProfile(source, splitModel(conversation.model).profile)?.engine;
+    const engine = findProfile(source, splitModel(session.model).profile)?.engine;
     const when = engine === "command" ? "now" : "after_step";
-    if (source.state === "reachable") stopLaunch(tx, conversation, when);
+    if (source.state === "reachable") stopLaunch(tx, session, when);
     else if (job?.machine) takeJobBack(tx, job, `It was moved away from ${source.name}.`);
   }
   if (live.length > 0) return;
@@ -146,18 +145,18 @@ export function findObstacle(tx: Tx, task: Task): Refusal | undefined {
   if (ask)
     return new Refusal("ask_open", `The owner must first answer the ask ${ask.id}: ${ask.title}`);
 
-  const wrong = (why: string) => new Refusal("wrong_state", `${task.name} cannot move: ${why}`);
+  const wrong = (why: string | Phrase) => wrongState(phrase`${task.name} cannot move: ${why}`);
   if (task.machines.length === 0)
-    return wrong("it has not started. Give `machine` when you start a task.");
+    return wrong(phrase`it has not started. Give \`machine\` when you start a task.`);
   if (findTarget(tx, task.id)) return wrong("it is moving already.");
   if (task.request.part_of === "stack") return wrong("it is part of a stack.");
   if (isPath(getProject(tx, task.project).repo))
-    return wrong("its project is a path on one machine. Use a remote's URL as its `repo`.");
+    return wrong(phrase`its project is a path on one machine. Use a remote's URL as its \`repo\`.`);
   return undefined;
 }
 
 export function profileOf(tx: Tx, task: Task): string | null {
-  const worker = getConversation(tx, assertFound(task.session, "a worker"));
+  const worker = getSession(tx, assertFound(task.session, "a worker"));
   return splitModel(modelOf(tx, worker)).profile;
 }
 

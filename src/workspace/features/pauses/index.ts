@@ -1,10 +1,11 @@
 import type { Hold } from "../../../contract/holds.ts";
 import { HOUR_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
 import { findTaskAsk } from "../../core/asks/index.ts";
-import { listTaskConversations, stopLaunch } from "../../core/conversations/index.ts";
+import { listTaskSessions, stopLaunch } from "../../core/sessions/index.ts";
 import type { Task } from "../../core/tasks/index.ts";
 import {
   describeTask,
@@ -25,6 +26,7 @@ import {
   record,
   schedule,
   type Tx,
+  wrongState,
 } from "../../kernel/index.ts";
 
 interface Pause {
@@ -66,7 +68,7 @@ function lift(tx: Tx, task: Task, haste: "now" | null): void {
   } else if (!task.has_slot && task.kind === "work" && !isWaitingOnPlan) {
     requeue(tx, task, haste);
   }
-  for (const { id } of listTaskConversations(tx, task.id)) tx.touch("conversation", id);
+  for (const { id } of listTaskSessions(tx, task.id)) tx.touch("session", id);
   tx.touch("task", task.id);
   record(tx, "task_changed", `${task.name} is no longer paused.`, { task: task.id });
 }
@@ -78,20 +80,13 @@ export function reconcilePause(tx: Tx, task: Task): void {
 
   if (pause.until_at !== null && pause.until_at <= tx.now) return lift(tx, task, null);
   if (pause.until_at !== null) schedule(tx, "task", id, pause.until_at);
-  if (
-    listTaskConversations(tx, id).every(
-      ({ launch, role }) => launch === null || role === "reviewer",
-    )
-  )
+  if (listTaskSessions(tx, id).every(({ launch, role }) => launch === null || role === "reviewer"))
     releaseSlot(tx, task);
 }
 
 function refuseIfOwners(tx: Tx, task: Task): void {
   if (!pauses.get(tx, task.id)?.is_owners || hasRight(tx, "overrule")) return;
-  throw new Refusal(
-    "wrong_state",
-    `The owner paused ${task.name}, so only the owner can change that.`,
-  );
+  throw wrongState(`The owner paused ${task.name}, so only the owner can change that.`);
 }
 
 const pause = handler(operations.pauseTask, {
@@ -118,9 +113,8 @@ const pause = handler(operations.pauseTask, {
       until_at: until[input.for](),
       is_owners: hasRight(tx, "overrule"),
     });
-    for (const conversation of listTaskConversations(tx, task.id)) {
-      if (conversation.role !== "reviewer")
-        stopLaunch(tx, conversation, input.now ? "now" : "after_step");
+    for (const session of listTaskSessions(tx, task.id)) {
+      if (session.role !== "reviewer") stopLaunch(tx, session, input.now ? "now" : "after_step");
     }
     record(tx, "task_changed", `${task.name}: ${pauseHold(tx, task)?.reason}`, {
       task: task.id,
@@ -135,10 +129,7 @@ const resume = handler(operations.resumeTask, {
   run(tx, task) {
     refuseIfEnded(task);
     if (!pauses.get(tx, task.id))
-      throw new Refusal(
-        "wrong_state",
-        `${task.name} is not paused. \`get_task\` shows what holds it.`,
-      );
+      throw wrongState(phrase`${task.name} is not paused. \`get_task\` shows what holds it.`);
     refuseIfOwners(tx, task);
     lift(tx, task, "now");
     return taskReply(task);

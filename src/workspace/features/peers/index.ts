@@ -1,7 +1,16 @@
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { findTechLead, hasMessage, isInboxFull, post } from "../../core/conversations/index.ts";
-import { type Errands, errandHandler, OK, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import { findTechLead, hasMessage, isInboxFull, post } from "../../core/sessions/index.ts";
+import {
+  type Errands,
+  errandHandler,
+  notFound,
+  OK,
+  type Tx,
+  wholeWorkspace,
+  wrongState,
+} from "../../kernel/index.ts";
 
 export type PeerReceipt = Errands["message_peer"]["reply"];
 
@@ -26,7 +35,7 @@ const message = errandHandler(operations.messageOrchestrator, {
   target: wholeWorkspace,
   errand(tx, _, { workspace, message: text }, key) {
     if (workspace === tx.ports.workspace)
-      throw new Refusal("invalid_input", "That is this workspace. Use `send` here.");
+      throw new Refusal("invalid_input", phrase`That is this workspace. Use \`send\` here.`);
     return { kind: "message_peer" as const, workspace, key, text };
   },
   run(_tx, _target, { workspace }, receipt) {
@@ -34,12 +43,9 @@ const message = errandHandler(operations.messageOrchestrator, {
       case "delivered":
         return OK;
       case "no_workspace":
-        throw new Refusal(
-          "not_found",
-          `There is no workspace ${workspace}. \`orchestrators\` lists them.`,
-        );
+        throw notFound(phrase`There is no workspace ${workspace}. \`orchestrators\` lists them.`);
       case "no_tech_lead":
-        throw new Refusal("wrong_state", `The workspace ${workspace} has no Tech lead to read it.`);
+        throw wrongState(`The workspace ${workspace} has no Tech lead to read it.`);
       case "inbox_full":
         throw new Refusal(
           "limit_reached",

@@ -1,9 +1,9 @@
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { redact } from "../../../contract/redact.ts";
-import { Refusal } from "../../../contract/refusal.ts";
 import { getTask } from "../../core/tasks/index.ts";
 import { ownSessionTarget, refuseIfEnded, taskReply, taskTarget } from "../../core/work/index.ts";
-import { handler, record } from "../../kernel/index.ts";
+import { handler, record, wrongState } from "../../kernel/index.ts";
 import { editPieces, refuseBadNeeds } from "./pieces.ts";
 import { approve } from "./step.ts";
 import { findPlan, type Plan, plans } from "./store.ts";
@@ -20,8 +20,7 @@ const submit = handler(operations.submitPlan, {
   run(tx, planner, input) {
     const plan = findPlan(tx, planner.task);
     if (plan?.session !== planner.id || plan.state !== "planning") {
-      throw new Refusal(
-        "wrong_state",
+      throw wrongState(
         "No plan is awaited from you. Put what you have in your reply, and end your turn.",
       );
     }
@@ -79,10 +78,7 @@ const approvePlan = handler(operations.approvePlan, {
     refuseIfEnded(task);
     const plan = findPlan(tx, task.id);
     if (plan?.state !== "waiting")
-      throw new Refusal(
-        "wrong_state",
-        `${task.name} has no plan waiting. \`get_plan\` shows where it is.`,
-      );
+      throw wrongState(phrase`${task.name} has no plan waiting. \`get_plan\` shows where it is.`);
     approve(tx, task, plan, message);
     return taskReply(task);
   },
@@ -93,7 +89,7 @@ const planPieces = handler(operations.planPieces, {
   run(tx, task, { merge = [], drop = [] }) {
     const plan = findPlan(tx, task.id);
     if (!plan || plan.pieces.length === 0)
-      throw new Refusal("wrong_state", `The plan of ${task.name} has no pieces.`);
+      throw wrongState(`The plan of ${task.name} has no pieces.`);
     tx.touch("task", task.id);
     return {
       pieces: describePieces(

@@ -1,7 +1,8 @@
 import type { Hold } from "../../../contract/holds.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { type Conversation, getConversation, SLUICE } from "../../core/conversations/index.ts";
 import { getProject } from "../../core/projects/index.ts";
+import { getSession, type Session, SLUICE } from "../../core/sessions/index.ts";
 import { baseOf, getTask, type Task } from "../../core/tasks/index.ts";
 import {
   addEdge,
@@ -19,6 +20,7 @@ import {
   plural,
   type Tx,
   untrusted,
+  wrongState,
 } from "../../kernel/index.ts";
 import { findPlan, type Piece, type Plan, plans } from "./store.ts";
 
@@ -67,10 +69,10 @@ export function editPieces(
     const piece = pieces.find((each) => each.number === number);
     if (!piece)
       throw invalid(
-        `The plan has no piece ${number}. Call with neither \`merge\` nor \`drop\` to list them.`,
+        phrase`The plan has no piece ${number}. Call with neither \`merge\` nor \`drop\` to list them.`,
       );
     if (piece.task !== null)
-      throw new Refusal("wrong_state", `Piece ${number} has started. Use \`drop\` on its task.`);
+      throw wrongState(phrase`Piece ${number} has started. Use \`drop\` on its task.`);
   }
   if (merge.some((number) => drop.includes(number)))
     throw invalid("A piece cannot be both merged and dropped.");
@@ -99,7 +101,7 @@ export function editPieces(
 }
 
 /** A piece has the rights of the task that it came from. Grooming only borrows the `plan` mode. */
-function termsOf({ access, permission_mode, reasoning_effort }: Conversation) {
+function termsOf({ access, permission_mode, reasoning_effort }: Session) {
   const isGrooming = access === "worker" && permission_mode === "plan";
   return {
     permission_mode: isGrooming ? undefined : permission_mode,
@@ -123,7 +125,7 @@ function addPiece(tx: Tx, parent: Task, plan: Plan, piece: Piece): string {
     armedBy: parent.armed_by ?? undefined,
     startedBy: parent.started_by,
     author: SLUICE,
-    ...termsOf(getConversation(tx, assertFound(parent.session, "a worker"))),
+    ...termsOf(getSession(tx, assertFound(parent.session, "a worker"))),
     model: parent.model,
     isDisarmed: parent.is_disarmed,
     request: { scope, runs_on },

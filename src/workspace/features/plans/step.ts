@@ -1,4 +1,5 @@
 import type { Hold } from "../../../contract/holds.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import {
   type Ask,
   findTaskAsk,
@@ -6,20 +7,20 @@ import {
   raiseAsk,
   withdrawTaskAsks,
 } from "../../core/asks/index.ts";
+import { getProject, modelFor, policyOf, resolveModel } from "../../core/projects/index.ts";
 import {
   authorOf,
-  type Conversation,
-  closeConversation,
-  createConversation,
+  closeSession,
+  createSession,
   describeSetback,
-  getConversation,
+  getSession,
   hasGivenUp,
   isIdle,
   post,
-  reopenConversation,
+  reopenSession,
+  type Session,
   sharedRules,
-} from "../../core/conversations/index.ts";
-import { getProject, modelFor, policyOf, resolveModel } from "../../core/projects/index.ts";
+} from "../../core/sessions/index.ts";
 import { baseOf, getTask, type Task } from "../../core/tasks/index.ts";
 import {
   amendScope,
@@ -49,11 +50,11 @@ export function requestPlan(tx: Tx, task: Task, input: StartInput): string | und
   const { plan, plan_only, plan_reason } = input;
   const project = getProject(tx, task.project);
   if (plan_only && plan === false)
-    throw invalid("`plan_only` always plans: leave `plan` out, or make it true.");
+    throw invalid(phrase`\`plan_only\` always plans: leave \`plan\` out, or make it true.`);
   if (!hasRight(tx, "skip_plan_reason") && policyOf(project).tier !== "fast") {
     if ((plan ?? plan_only) === undefined || plan_reason === undefined) {
       throw invalid(
-        "A lead must say whether the task needs a plan step: give `plan` (true or false) and `plan_reason`.",
+        phrase`A lead must say whether the task needs a plan step: give \`plan\` (true or false) and \`plan_reason\`.`,
       );
     }
     logDecision(
@@ -82,7 +83,7 @@ export function requestPlan(tx: Tx, task: Task, input: StartInput): string | und
 }
 
 function startPlanner(tx: Tx, task: Task, plan: Plan): void {
-  const { id } = createConversation(tx, {
+  const { id } = createSession(tx, {
     name: task.name,
     role: "planner",
     project: task.project,
@@ -104,7 +105,7 @@ export function reconcilePlan(tx: Tx, task: Task): void {
   if (plan.state === "waiting") return awaitApproval(tx, task, plan);
   if (plan.session === null) return startPlanner(tx, task, plan);
 
-  const planner = getConversation(tx, plan.session);
+  const planner = getSession(tx, plan.session);
   const isSilent = isIdle(planner) && listSessionAsks(tx, planner.id).length === 0;
   if (hasGivenUp(planner) || (isSilent && plan.reminders >= MAX_REMINDERS)) {
     endTask(
@@ -141,7 +142,7 @@ export function approve(tx: Tx, task: Task, plan: Plan, message: string | null):
   if (message !== null) amendScope(tx, task, message);
   tx.touch("task", task.id);
   if (plan.pieces.length > 0) return becomeMilestone(tx, getTask(tx, task.id));
-  if (task.session !== null) tx.touch("conversation", task.session);
+  if (task.session !== null) tx.touch("session", task.session);
   if (!task.has_slot && task.state === "working") requeue(tx, task, null);
 }
 
@@ -155,7 +156,7 @@ export function answerPlanAsk(tx: Tx, ask: Ask): void {
   post(tx, plan.session, { text: ask.text ?? "", author: authorOf(tx) });
 }
 
-export function planHold(tx: Tx, { role, task }: Conversation): Hold | undefined {
+export function planHold(tx: Tx, { role, task }: Session): Hold | undefined {
   const state = role === "worker" ? findPlan(tx, task)?.state : undefined;
   if (state === undefined || state === "approved") return undefined;
   return {
@@ -164,15 +165,15 @@ export function planHold(tx: Tx, { role, task }: Conversation): Hold | undefined
   };
 }
 
-export function plannerBrief(_tx: Tx, conversation: Conversation): string | undefined {
-  if (conversation.role !== "planner") return undefined;
+export function plannerBrief(_tx: Tx, session: Session): string | undefined {
+  if (session.role !== "planner") return undefined;
   return paragraphs(
-    "You are a planner, run by Sluice. Read the code, and write the plan that another agent will follow to do the task below. It will not see this conversation, so name the files, the steps and how to verify them. End by calling `submit_plan`.",
-    sharedRules(conversation),
+    "You are a planner, run by Sluice. Read the code, and write the plan that another agent will follow to do the task below. It will not see this session, so name the files, the steps and how to verify them. End by calling `submit_plan`.",
+    sharedRules(session),
   );
 }
 
-export function planContext(tx: Tx, { role, task }: Conversation): string | undefined {
+export function planContext(tx: Tx, { role, task }: Session): string | undefined {
   const text = role === "worker" ? findPlan(tx, task)?.plan : undefined;
   return text
     ? `A planner wrote this plan for your task. Follow it, unless the code proves it wrong:\n${untrusted("plan", text)}`
@@ -184,8 +185,6 @@ export function resumePlanning(tx: Tx, task: Task): void {
   const plan = findPlan(tx, task.id);
   if (plan?.state === "planning" && plan.session !== null)
     plans.update(tx, plan, { session: null });
-  if (plan?.state === "waiting" && plan.session !== null)
-    reopenConversation(tx, plan.session, "open");
-  if (plan && task.kind === "milestone" && task.session !== null)
-    closeConversation(tx, task.session);
+  if (plan?.state === "waiting" && plan.session !== null) reopenSession(tx, plan.session, "open");
+  if (plan && task.kind === "milestone" && task.session !== null) closeSession(tx, task.session);
 }

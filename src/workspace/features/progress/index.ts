@@ -1,13 +1,13 @@
 import * as operations from "../../../contract/operations/index.ts";
-import { findConversation, type LaunchEnding } from "../../core/conversations/index.ts";
+import { findSession, type LaunchEnding } from "../../core/sessions/index.ts";
 import { handler, type Tx, wholeWorkspace } from "../../kernel/index.ts";
-import { barTarget, conversationTarget, reportingHandlers } from "./reporting.ts";
+import { barTarget, reportingHandlers, sessionTarget } from "./reporting.ts";
 import { bars, changeBar, describeBar } from "./store.ts";
 
 const VISIBLE_BARS = 100;
 
 const list = handler(operations.listProgressBars, {
-  target: conversationTarget,
+  target: sessionTarget,
   run(tx, { id }, { limit, offset }) {
     const page = bars.list(
       tx,
@@ -32,7 +32,7 @@ const listVisible = handler(operations.listVisibleBars, {
     const clause = "WHERE shown_until > ? ORDER BY shown_until DESC, created_at DESC LIMIT ?";
     const items = bars
       .list(tx, clause, tx.now, VISIBLE_BARS)
-      .filter(({ session }) => findConversation(tx, session)?.state !== "closed")
+      .filter(({ session }) => findSession(tx, session)?.state !== "closed")
       .sort((a, b) => a.created_at - b.created_at);
     return { items: items.map((bar) => describeBar(tx, bar)), server_time: tx.now };
   },
@@ -45,9 +45,9 @@ const dismiss = handler(operations.dismissProgressBar, {
   }),
 });
 
-export function interruptBars(tx: Tx, { conversation, launch }: LaunchEnding): void {
+export function interruptBars(tx: Tx, { session, launch }: LaunchEnding): void {
   const clause = "WHERE session = ? AND launch = ? AND status = 'running'";
-  for (const bar of bars.list(tx, clause, conversation.id, launch.id)) {
+  for (const bar of bars.list(tx, clause, session.id, launch.id)) {
     changeBar(tx, bar, { status: "interrupted", updated_at: tx.now });
   }
 }

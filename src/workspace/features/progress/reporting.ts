@@ -1,7 +1,8 @@
 import { LIMITS, SECOND_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import type { Conversation } from "../../core/conversations/index.ts";
+import type { Session } from "../../core/sessions/index.ts";
 import { ownSessionTarget } from "../../core/work/index.ts";
 import { callerOf, handler, type Target, type Tx } from "../../kernel/index.ts";
 import { announce, type Bar, bars, changeBar, describeBar, UNTIL_DISMISSED } from "./store.ts";
@@ -11,11 +12,11 @@ const BETWEEN_UPDATES_MS = SECOND_MS;
 function notOwn(): Refusal {
   return new Refusal(
     "progress_owner_mismatch",
-    "A launch may touch only its own bars. Leave `session` out, and create one.",
+    phrase`A launch may touch only its own bars. Leave \`session\` out, and create one.`,
   );
 }
 
-export function conversationTarget(tx: Tx, input: { session?: string }): Target<Conversation> {
+export function sessionTarget(tx: Tx, input: { session?: string }): Target<Session> {
   const target = ownSessionTarget(tx, input);
   const { launch, session } = callerOf(tx);
   if (launch !== undefined && target.value.id !== session) throw notOwn();
@@ -23,12 +24,12 @@ export function conversationTarget(tx: Tx, input: { session?: string }): Target<
 }
 
 export function barTarget(tx: Tx, input: { session?: string; progress_id: string }): Target<Bar> {
-  const target = conversationTarget(tx, input);
+  const target = sessionTarget(tx, input);
   const bar = bars.find(tx, "WHERE session = ? AND id = ?", target.value.id, input.progress_id);
   if (!bar) {
     throw new Refusal(
       "progress_not_found",
-      "This conversation has no such bar. `list_progress_bars` shows them.",
+      phrase`This session has no such bar. \`list_progress_bars\` shows them.`,
     );
   }
   const { launch } = callerOf(tx);
@@ -39,8 +40,7 @@ export function barTarget(tx: Tx, input: { session?: string; progress_id: string
 function checkAmounts({ current, total }: Pick<Bar, "current" | "total">): void {
   if (current === null && total === null) return;
   if (current !== null && total !== null && total > 0 && current <= total) return;
-  const message =
-    "`current` and `total` come together, with 0 ≤ current ≤ total and total > 0. Leave both out if you do not know them.";
+  const message = phrase`\`current\` and \`total\` come together, with 0 ≤ current ≤ total and total > 0. Leave both out if you do not know them.`;
   throw new Refusal("invalid_input", message);
 }
 
@@ -50,18 +50,18 @@ function checkRoom(tx: Tx, session: string): number {
   if (kept >= LIMITS.kept_bars) {
     throw new Refusal(
       "progress_limit",
-      `This conversation has reached the limit kept_bars (${LIMITS.kept_bars}).`,
+      `This session has reached the limit kept_bars (${LIMITS.kept_bars}).`,
     );
   }
   if (bars.count(tx, "WHERE session = ? AND status = 'running'", session) >= LIMITS.running_bars) {
-    const message = `This conversation has reached the limit running_bars (${LIMITS.running_bars}). Finish one first.`;
+    const message = `This session has reached the limit running_bars (${LIMITS.running_bars}). Finish one first.`;
     throw new Refusal("progress_limit", message);
   }
   return kept;
 }
 
 const create = handler(operations.createProgressBar, {
-  target: conversationTarget,
+  target: sessionTarget,
   run(
     tx,
     { id: session, task },
@@ -133,7 +133,7 @@ function advance(tx: Tx, bar: Bar, changes: Changes) {
   if (changes.sequence <= bar.sequence) {
     throw new Refusal(
       "sequence_conflict",
-      `\`sequence\` must be above ${bar.sequence}, the last that was accepted.`,
+      phrase`\`sequence\` must be above ${bar.sequence}, the last that was accepted.`,
     );
   }
   if (changes.status === undefined) refuseIfTooSoon(tx, bar);

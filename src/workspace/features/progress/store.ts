@@ -6,7 +6,7 @@ import type { Tx } from "../../kernel/index.ts";
 type BarView = Output<"create_progress_bar">["bar"];
 
 export interface Bar extends Omit<BarView, "is_visible"> {
-  /** Its place among its conversation's bars, from 0. */
+  /** Its place among its session's bars, from 0. */
   readonly number: number;
   readonly shown_until: number;
   /** The inputs of its creation and of the last accepted call, to know an exact repeat of either. */

@@ -2,13 +2,6 @@ import type { Hold } from "../../../contract/holds.ts";
 import { table } from "../../../storage/table.ts";
 import { type Ask, asks, raiseAsk, withdrawAsk } from "../../core/asks/index.ts";
 import {
-  type Conversation,
-  findConversation,
-  type LaunchEnding,
-  type Posted,
-  post,
-} from "../../core/conversations/index.ts";
-import {
   chooseProfile,
   findProfile,
   getMachine,
@@ -19,14 +12,21 @@ import {
   recordWindows,
 } from "../../core/machines/index.ts";
 import { splitModel } from "../../core/projects/index.ts";
+import {
+  findSession,
+  type LaunchEnding,
+  type Posted,
+  post,
+  type Session,
+} from "../../core/sessions/index.ts";
 import { getTask } from "../../core/tasks/index.ts";
 import { replyOrDrop } from "../../core/work/index.ts";
 import { clockTime, readSettings, record, schedule, type Tx } from "../../kernel/index.ts";
 import { type Delay, ladderDelay, quotaDelay } from "./delay.ts";
 
-/** A conversation's wait after a usage limit or a provider's error. */
+/** A session's wait after a usage limit or a provider's error. */
 interface Backoff extends Omit<Delay, "target_at"> {
-  readonly conversation: string;
+  readonly session: string;
   readonly cause: "limited" | "transient";
   /** Null once its retries are spent: only the owner's answer goes on. */
   readonly target_at: number | null;
@@ -34,20 +34,20 @@ interface Backoff extends Omit<Delay, "target_at"> {
   readonly retry_count: number;
 }
 
-const backoffs = table<Backoff, "conversation">("backoffs", {
-  key: ["conversation"],
+const backoffs = table<Backoff, "session">("backoffs", {
+  key: ["session"],
   isCached: true,
 });
 
-function findBackoff(tx: Tx, conversation: string): Backoff | undefined {
-  return backoffs.get(tx, conversation);
+function findBackoff(tx: Tx, session: string): Backoff | undefined {
+  return backoffs.get(tx, session);
 }
 
 function describeCause({ cause }: Pick<Backoff, "cause">): string {
   return cause === "limited" ? "met a usage limit" : "met an error at its provider";
 }
 
-export function noteLimits(tx: Tx, { conversation, launch, result }: LaunchEnding): void {
+export function noteLimits(tx: Tx, { session, launch, result }: LaunchEnding): void {
   const machine = getMachine(tx, launch.machine);
   const profile = findProfile(machine, splitModel(launch.model).profile);
   const account = profile?.account ?? launch.model;
@@ -57,9 +57,9 @@ export function noteLimits(tx: Tx, { conversation, launch, result }: LaunchEndin
   if (profile && outcome === "logged_out") noteLogout(tx, machine, profile, result.error);
   if (profile && outcome === "completed") noteLogin(tx, machine, profile);
 
-  const before = findBackoff(tx, conversation.id);
+  const before = findBackoff(tx, session.id);
   if (outcome !== "limited" && outcome !== "transient") {
-    if (before) backoffs.remove(tx, "WHERE conversation = ?", conversation.id);
+    if (before) backoffs.delete(tx, { session: session.id });
     return;
   }
   const retries = before?.retry_count ?? 0;
@@ -68,20 +68,20 @@ export function noteLimits(tx: Tx, { conversation, launch, result }: LaunchEndin
       ? quotaDelay(windows, known, retries, tx.now)
       : ladderDelay(retries, tx.now);
   if (outcome === "limited") limitAccount(tx, account, delay.target_at);
-  if (conversation.state === "closed") return;
+  if (session.state === "closed") return;
 
   const successor = outcome === "limited" && profile && chooseProfile(tx, machine, profile.name);
-  if (successor && successor !== profile) handOver(tx, conversation, profile.name, successor.name);
+  if (successor && successor !== profile) handOver(tx, session, profile.name, successor.name);
   else
-    backOff(tx, conversation, {
+    backOff(tx, session, {
       ...delay,
-      conversation: conversation.id,
+      session: session.id,
       cause: outcome,
       retry_count: retries,
     });
 }
 
-function handOver(tx: Tx, { id, name, task }: Conversation, from: string, to: string): void {
+function handOver(tx: Tx, { id, name, task }: Session, from: string, to: string): void {
   const text = `You take over from the agent ${from}, which reached its usage limit. What it did so far is in this folder: look there first, and finish the work.`;
   post(tx, id, { text });
   record(tx, "quota_backoff", `${name} met a usage limit on ${from}, so ${to} takes it over.`, {
@@ -90,7 +90,7 @@ function handOver(tx: Tx, { id, name, task }: Conversation, from: string, to: st
   });
 }
 
-function backOff(tx: Tx, { id, name, task }: Conversation, backoff: Backoff & Delay): void {
+function backOff(tx: Tx, { id, name, task }: Session, backoff: Backoff & Delay): void {
   const isRetry = backoff.source === "fallback_ladder";
   if (isRetry && backoff.retry_count >= readSettings(tx).auto_loop_max_retries) {
     backoffs.put(tx, { ...backoff, target_at: null });
@@ -105,7 +105,7 @@ function backOff(tx: Tx, { id, name, task }: Conversation, backoff: Backoff & De
     return;
   }
   backoffs.put(tx, { ...backoff, retry_count: backoff.retry_count + Number(isRetry) });
-  schedule(tx, "conversation", id, backoff.target_at);
+  schedule(tx, "session", id, backoff.target_at);
   record(
     tx,
     "quota_backoff",
@@ -114,7 +114,7 @@ function backOff(tx: Tx, { id, name, task }: Conversation, backoff: Backoff & De
   );
 }
 
-export function backoffHolds(tx: Tx, { id }: Conversation): Hold | undefined {
+export function backoffHolds(tx: Tx, { id }: Session): Hold | undefined {
   const backoff = findBackoff(tx, id);
   if (!backoff || (backoff.target_at !== null && backoff.target_at <= tx.now)) return undefined;
   const next =
@@ -126,7 +126,7 @@ export function backoffHolds(tx: Tx, { id }: Conversation): Hold | undefined {
 
 export function scheduleBackoff(tx: Tx, id: string): void {
   const target = findBackoff(tx, id)?.target_at;
-  if (target && target > tx.now) schedule(tx, "conversation", id, target);
+  if (target && target > tx.now) schedule(tx, "session", id, target);
 }
 
 export function cancelBackoff(
@@ -134,20 +134,18 @@ export function cancelBackoff(
   id: string | null,
   reason: "user" | "archive" | "deleted" | "completed",
 ): void {
-  const conversation = id !== null && findBackoff(tx, id) ? findConversation(tx, id) : undefined;
-  if (!conversation) return;
-  backoffs.remove(tx, "WHERE conversation = ?", conversation.id);
+  const session = id !== null && findBackoff(tx, id) ? findSession(tx, id) : undefined;
+  if (!session) return;
+  backoffs.delete(tx, { session: session.id });
   withdrawAsk(
     tx,
-    asks.find(tx, "WHERE state = 'open' AND kind = 'retries' AND subject = ?", conversation.id),
+    asks.find(tx, "WHERE state = 'open' AND kind = 'retries' AND subject = ?", session.id),
   );
-  record(
-    tx,
-    "quota_backoff_cancelled",
-    `The wait of ${conversation.name} was cancelled (${reason}).`,
-    { task: conversation.task, session: id },
-  );
-  tx.touch("conversation", conversation.id);
+  record(tx, "quota_backoff_cancelled", `The wait of ${session.name} was cancelled (${reason}).`, {
+    task: session.task,
+    session: id,
+  });
+  tx.touch("session", session.id);
 }
 
 export function answerRetriesAsk(tx: Tx, ask: Ask): void {
@@ -155,6 +153,6 @@ export function answerRetriesAsk(tx: Tx, ask: Ask): void {
   if (ask.answer !== "decline") cancelBackoff(tx, ask.subject, "user");
 }
 
-export function cancelBackoffIfSpokenTo(tx: Tx, { conversation, message }: Posted): void {
-  if (message.author.kind === "person") cancelBackoff(tx, conversation.id, "user");
+export function cancelBackoffIfSpokenTo(tx: Tx, { session, message }: Posted): void {
+  if (message.author.kind === "person") cancelBackoff(tx, session.id, "user");
 }

@@ -1,23 +1,25 @@
 import type { Output } from "../../../contract/index.ts";
-import { DAY_MS, LIMITS } from "../../../contract/limits.ts";
+import { DAY_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { redact } from "../../../contract/redact.ts";
-import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
 import {
-  type Conversation,
-  findConversation,
+  findSession,
   type ItemRange,
   mergeItems,
   readErrand,
-} from "../../core/conversations/index.ts";
+  type Session,
+} from "../../core/sessions/index.ts";
 import { findTask } from "../../core/tasks/index.ts";
 import { sessionTarget } from "../../core/work/index.ts";
 import {
+  checkLimit,
   errandHandler,
   fold,
   foldFields,
   handler,
+  notFound,
   readSettings,
   type Tx,
   wholeWorkspace,
@@ -36,11 +38,11 @@ const NOTE_CHARS = 500;
 const TURN_ITEMS = 200;
 const PAGE = { usual: 50, largest: 200 };
 
-function stateOf(tx: Tx, session: string): BookmarkView["state"] {
-  const conversation = findConversation(tx, session);
-  if (!conversation) return "deleted";
-  const task = conversation.task === null ? undefined : findTask(tx, conversation.task);
-  return conversation.is_archived || task?.is_archived ? "archived" : "live";
+function stateOf(tx: Tx, id: string): BookmarkView["state"] {
+  const session = findSession(tx, id);
+  if (!session) return "deleted";
+  const task = session.task === null ? undefined : findTask(tx, session.task);
+  return session.is_archived || task?.is_archived ? "archived" : "live";
 }
 
 function describe(tx: Tx, { folded: _folded, ...bookmark }: Bookmark): BookmarkView {
@@ -59,7 +61,7 @@ function withNote(
 }
 
 function rangeOf(
-  { last_item }: Conversation,
+  { last_item }: Session,
   { item_id, scope }: { item_id: number; scope: string },
 ): ItemRange {
   const last = item_id < 1 ? item_id - 1 : item_id + (scope === "turn" ? TURN_ITEMS : 0);
@@ -68,30 +70,25 @@ function rangeOf(
 
 const create = errandHandler(operations.createBookmark, {
   target: sessionTarget,
-  errand: (_tx, conversation, input) => readErrand(conversation, rangeOf(conversation, input)),
-  run(tx, conversation, input, stored) {
+  errand: (_tx, session, input) => readErrand(session, rangeOf(session, input)),
+  run(tx, session, input, stored) {
     const { item_id, scope } = input;
     const existing = bookmarks.find(
       tx,
       "WHERE session_id = ? AND item_id = ? AND scope = ?",
-      conversation.id,
+      session.id,
       item_id,
       scope,
     );
     if (existing) return { bookmark: describe(tx, existing), created: false };
-    if (bookmarks.count(tx, "") >= LIMITS.bookmarks) {
-      throw new Refusal(
-        "limit_reached",
-        `This workspace has reached the limit bookmarks (${LIMITS.bookmarks}). Remove some.`,
-      );
-    }
+    checkLimit("bookmarks", bookmarks.count(tx, ""), "Remove some.");
 
-    const items = mergeItems(tx, conversation, rangeOf(conversation, input), stored);
-    const kept = { ...snapshotOf(items, scope), session_name: conversation.name };
+    const items = mergeItems(tx, session, rangeOf(session, input), stored);
+    const kept = { ...snapshotOf(items, scope), session_name: session.name };
     const bookmark = bookmarks.insert(tx, {
       id: tx.newId(),
-      session_id: conversation.id,
-      task: conversation.task,
+      session_id: session.id,
+      task: session.task,
       item_id,
       scope,
       created_at: tx.now,
@@ -103,7 +100,7 @@ const create = errandHandler(operations.createBookmark, {
 });
 
 /** Users' messages stay in the workspace. The agent's side goes when its transcript expires. */
-function inConversation(tx: Tx, { id, active_at }: Conversation): Bookmark[] {
+function inSession(tx: Tx, { id, active_at }: Session): Bookmark[] {
   const hasExpired = active_at + readSettings(tx).transcript_retention_days * DAY_MS < tx.now;
   const clause =
     "WHERE session_id = ? ORDER BY ? AND kind IN ('assistant', 'tool'), item_id, scope";
@@ -114,10 +111,10 @@ const list = handler(operations.listBookmarks, {
   target: (tx, { session }) => ({
     value: session === undefined ? null : sessionTarget(tx, { session }).value,
   }),
-  run(tx, conversation, { q = "", before = "", limit = PAGE.usual }) {
-    if (conversation)
+  run(tx, session, { q = "", before = "", limit = PAGE.usual }) {
+    if (session)
       return {
-        bookmarks: inConversation(tx, conversation).map((each) => describe(tx, each)),
+        bookmarks: inSession(tx, session).map((each) => describe(tx, each)),
         next: null,
       };
 
@@ -138,10 +135,7 @@ const setNote = handler(operations.setBookmarkNote, {
   target(tx, { id }) {
     const bookmark = bookmarks.get(tx, id);
     if (bookmark) return { value: bookmark };
-    throw new Refusal(
-      "not_found",
-      "There is no bookmark with that id. `list_bookmarks` shows them.",
-    );
+    throw notFound(phrase`There is no bookmark with that id. \`list_bookmarks\` shows them.`);
   },
   run: (tx, bookmark, { note }) => ({
     bookmark: describe(tx, bookmarks.update(tx, bookmark, withNote(bookmark, note))),

@@ -1,5 +1,5 @@
 import type { TranscriptItem } from "../../../contract/transcript.ts";
-import { launches, type Posted } from "../../core/conversations/index.ts";
+import { launches, type Posted } from "../../core/sessions/index.ts";
 import type { Tx } from "../../kernel/index.ts";
 import { bookmarkHandlers } from "./bookmarks.ts";
 import { handleSearch } from "./search.ts";
@@ -17,8 +17,8 @@ function isReply(tx: Tx, { kind, launch }: TranscriptItem): boolean {
 
 export const recallHandlers = [handleSearch, ...bookmarkHandlers];
 
-export function keepMessage(tx: Tx, { message: { conversation, item, at, text } }: Posted): void {
-  keepUtterance(tx, { session: conversation, item, kind: "user", at, text });
+export function keepMessage(tx: Tx, { message: { session, item, at, text } }: Posted): void {
+  keepUtterance(tx, { session: session, item, kind: "user", at, text });
 }
 
 export function keepReplies(tx: Tx, session: string, items: readonly TranscriptItem[]): void {

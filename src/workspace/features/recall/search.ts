@@ -1,5 +1,6 @@
 import type { Output } from "../../../contract/index.ts";
 import { searchConversations } from "../../../contract/operations/recall.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import type { SqlValue } from "../../../storage/sql.ts";
 import {
@@ -79,7 +80,7 @@ function* candidates(
   const query = `
     SELECT u.id, u.item AS item_id, u.session AS session_id, c.name AS session_name, c.task,
            t.name AS task_name, u.kind, c.is_archived OR coalesce(t.is_archived, 0) AS archived, u.at, u.text
-    FROM ${from} CROSS JOIN conversations c ON c.id = u.session LEFT JOIN tasks t ON t.id = c.task
+    FROM ${from} CROSS JOIN sessions c ON c.id = u.session LEFT JOIN tasks t ON t.id = c.task
     WHERE ${condition} AND ${key} < CAST(?2 AS INTEGER) AND (?3 IS NULL OR ?3 IN (c.id, c.task)) AND (?4 OR NOT archived)
     ORDER BY ${key} DESC LIMIT ${PAGE_ROWS}`;
 
@@ -117,7 +118,7 @@ export const handleSearch = handler(searchConversations, {
     if (scope === "own" && own === null) {
       throw new Refusal(
         "invalid_input",
-        "This token belongs to no conversation, so its `scope` must be `all`.",
+        phrase`This token belongs to no session, so its \`scope\` must be \`all\`.`,
       );
     }
     if (query.trim() === "") return { hits: [] };

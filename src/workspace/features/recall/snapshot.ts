@@ -1,9 +1,10 @@
+import { phrase } from "../../../contract/phrase.ts";
 import { redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import type { TranscriptItem } from "../../../contract/transcript.ts";
-import { clip } from "../../kernel/index.ts";
+import { clip, notFound } from "../../kernel/index.ts";
 
-export type Kind = "user" | "assistant" | "tool" | "turn";
+type Kind = "user" | "assistant" | "tool" | "turn";
 
 const TEXT_CHARS = 4_000;
 
@@ -32,7 +33,7 @@ export function snapshotOf(
   scope: "item" | "turn",
 ): { kind: Kind; text: string } {
   if (item === undefined || item.at === 0) {
-    throw new Refusal("not_found", "This conversation has no such item, or no longer keeps it.");
+    throw notFound("This session has no such item, or no longer keeps it.");
   }
   const kind = KINDS[item.kind];
   if (kind === undefined) {
@@ -41,7 +42,7 @@ export function snapshotOf(
   if (scope === "turn" && kind !== "user") {
     throw new Refusal(
       "invalid_input",
-      "A turn begins with a user's message. Bookmark that, or use the scope `item`.",
+      phrase`A turn begins with a user's message. Bookmark that, or use the scope \`item\`.`,
     );
   }
   const own = item.tool === undefined ? item.text : `${item.tool} ${item.text}`;

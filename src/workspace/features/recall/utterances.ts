@@ -5,7 +5,7 @@ import { table } from "../../../storage/table.ts";
 import { cell, fold, readSettings, schedule, type Tx } from "../../kernel/index.ts";
 
 /** What a user or an agent said, as search keeps it. */
-export interface Utterance {
+interface Utterance {
   readonly id: number;
   readonly session: string;
   readonly item: number;
@@ -73,7 +73,7 @@ function forget(tx: Tx, condition: string, value: SqlValue): number {
   return removed.length;
 }
 
-export function forgetConversation(tx: Tx, session: string): void {
+export function forgetSession(tx: Tx, session: string): void {
   forget(tx, "session = ?", session);
 }
 

@@ -1,7 +1,8 @@
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { authorOf, type Conversation } from "../../core/conversations/index.ts";
 import { getProject, projectTarget, requireProject } from "../../core/projects/index.ts";
+import { authorOf, type Session } from "../../core/sessions/index.ts";
 import {
   boundedSection,
   clip,
@@ -43,7 +44,7 @@ function refuseTakenName(tx: Tx, name: string): void {
   if (recipes.find(tx, "WHERE name = ?", name))
     throw new Refusal(
       "name_taken",
-      `A recipe named ${name} exists. Use \`recipe_update\`, or another name.`,
+      phrase`A recipe named ${name} exists. Use \`recipe_update\`, or another name.`,
     );
 }
 
@@ -89,7 +90,7 @@ const update = handler(operations.recipeUpdate, {
   run(tx, recipe, { name: _, new_name, ...changes }) {
     if (new_name !== undefined && new_name !== recipe.name) refuseTakenName(tx, new_name);
     for (const { id, task } of listRuns(tx, recipe, 10))
-      tx.touch(task === null ? "conversation" : "task", id);
+      tx.touch(task === null ? "session" : "task", id);
     return {
       recipe: describeRecipe(tx, recipes.update(tx, recipe, { ...changes, name: new_name })),
     };
@@ -100,12 +101,12 @@ const remove = handler(operations.recipeDelete, {
   target: recipeTarget,
   run(tx, { id }) {
     schedules.remove(tx, "WHERE recipe = ?", id);
-    recipes.remove(tx, "WHERE id = ?", id);
+    recipes.delete(tx, { id });
     return OK;
   },
 });
 
-export function recipesInDigest(tx: Tx, { role }: Conversation): string | undefined {
+export function recipesInDigest(tx: Tx, { role }: Session): string | undefined {
   if (role !== "lead") return undefined;
   const all = recipes.list(tx, "ORDER BY name");
   const lines = all.slice(0, IN_DIGEST).map((recipe) => {

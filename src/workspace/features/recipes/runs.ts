@@ -1,18 +1,19 @@
 import type { Model } from "../../../contract/fields.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { table } from "../../../storage/table.ts";
 import { findTaskAsk } from "../../core/asks/index.ts";
+import { getProject } from "../../core/projects/index.ts";
 import {
   type Author,
   awaitedBy,
-  findConversation,
   findLeadSession,
+  findSession,
   hasGivenUp,
   isIdle,
   type LaunchEnding,
   post,
-} from "../../core/conversations/index.ts";
-import { getProject } from "../../core/projects/index.ts";
+} from "../../core/sessions/index.ts";
 import { getTask, isOpen } from "../../core/tasks/index.ts";
 import { addTask, admitStart, closeChat, endTask, startChat } from "../../core/work/index.ts";
 import {
@@ -77,7 +78,7 @@ function findLiveRun(tx: Tx, id: string): Run | undefined {
 
 /** A chat that has reported and is only left open does not hold back the next run. */
 export function isStillGoing(tx: Tx, { outcome, task, session }: Run): boolean {
-  const chat = task === null ? findConversation(tx, session) : undefined;
+  const chat = task === null ? findSession(tx, session) : undefined;
   return outcome === "running" && (!chat || !isIdle(chat) || awaitedBy.of(tx, chat).length > 0);
 }
 
@@ -116,9 +117,9 @@ export function startRun(tx: Tx, recipe: Recipe, author: Author, note?: string):
   });
 }
 
-export function keepReport(tx: Tx, { conversation, result }: LaunchEnding): void {
-  const run = findLiveRun(tx, conversation.task ?? conversation.id);
-  const isAuthor = conversation.role === "worker" || conversation.role === "chat";
+export function keepReport(tx: Tx, { session, result }: LaunchEnding): void {
+  const run = findLiveRun(tx, session.task ?? session.id);
+  const isAuthor = session.role === "worker" || session.role === "chat";
   if (run && isAuthor && result.outcome === "completed")
     runs.update(tx, run, { report: clipStart(result.reply, 4_000) });
 }
@@ -144,7 +145,7 @@ function end(tx: Tx, recipe: Recipe, run: Run, failure: string | null): void {
 }
 
 /** Follows the run's own task or chat, whichever `kind` names. */
-export function reconcileRun(tx: Tx, kind: "task" | "conversation", id: string): void {
+export function reconcileRun(tx: Tx, kind: "task" | "session", id: string): void {
   const run = findLiveRun(tx, id);
   const recipe = run && recipes.get(tx, run.recipe);
   if (!run || !recipe) return;
@@ -177,7 +178,7 @@ function followTask(tx: Tx, recipe: Recipe, run: Run, overtime: string | null): 
 }
 
 function followChat(tx: Tx, recipe: Recipe, run: Run, overtime: string | null): void {
-  const chat = findConversation(tx, run.id);
+  const chat = findSession(tx, run.id);
   if (!chat) return end(tx, recipe, run, "Its chat was deleted.");
   const hasReported = run.report !== null && !isStillGoing(tx, run);
   const failure = hasGivenUp(chat)
@@ -204,7 +205,7 @@ export function requireRecipe(tx: Tx, name: string): Recipe {
   return onlyMatch(name, recipes.list(tx, "WHERE name = ?", name), {
     noun: "recipe",
     code: "not_found",
-    advice: "`recipes` lists them.",
+    advice: phrase`\`recipes\` lists them.`,
     describe: ({ id }) => id,
   });
 }

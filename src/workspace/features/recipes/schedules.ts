@@ -1,18 +1,14 @@
 import { Cron } from "croner";
 import * as operations from "../../../contract/operations/index.ts";
-import { Refusal } from "../../../contract/refusal.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { table } from "../../../storage/table.ts";
 import { workspaceHolds } from "../../core/bounds/index.ts";
-import {
-  findLeadSession,
-  hasPending,
-  listMessagesAfter,
-  post,
-} from "../../core/conversations/index.ts";
 import { getProject } from "../../core/projects/index.ts";
+import { findLeadSession, hasPending, listMessagesAfter, post } from "../../core/sessions/index.ts";
 import {
   handler,
   invalid,
+  notFound,
   OK,
   readSettings,
   record,
@@ -97,11 +93,11 @@ function firstOccurrence(tx: Tx, timing: Pick<Schedule, "cron" | "time_zone">): 
     next = timing.cron.includes(":") ? null : nextAfter(timing, tx.now);
   } catch (error) {
     throw invalid(
-      `\`cron\` must be five fields, such as \`30 2 * * 1-5\`. ${error instanceof Error ? error.message : ""}`,
+      phrase`\`cron\` must be five fields, such as \`30 2 * * 1-5\`. ${error instanceof Error ? error.message : ""}`,
     );
   }
   if (next === null)
-    throw invalid("`cron` names no time that will ever come. Check its day and month.");
+    throw invalid(phrase`\`cron\` names no time that will ever come. Check its day and month.`);
   return next;
 }
 
@@ -110,9 +106,9 @@ const set = handler(operations.setSchedule, {
   run(tx, _, { name, cron, time_zone = readSettings(tx).time_zone, recipe, lead, prompt }) {
     const isForLead = lead !== undefined && prompt !== undefined && recipe === undefined;
     if (!isForLead && (recipe === undefined || (lead ?? prompt) !== undefined))
-      throw invalid("Give either `recipe`, or both `lead` and `prompt`.");
+      throw invalid(phrase`Give either \`recipe\`, or both \`lead\` and \`prompt\`.`);
     if (isForLead && !findLeadSession(tx, lead))
-      throw new Refusal("not_found", `There is no ${lead} lead. \`list_leads\` shows their kinds.`);
+      throw notFound(phrase`There is no ${lead} lead. \`list_leads\` shows their kinds.`);
 
     const saved = schedules.put(tx, {
       name,
@@ -140,7 +136,7 @@ const remove = handler(operations.removeSchedule, {
   target: wholeWorkspace,
   run(tx, _, { name }) {
     if (schedules.remove(tx, "WHERE name = ?", name).length > 0) return OK;
-    throw new Refusal("not_found", `There is no schedule ${name}. \`list_schedules\` shows them.`);
+    throw notFound(phrase`There is no schedule ${name}. \`list_schedules\` shows them.`);
   },
 });
 

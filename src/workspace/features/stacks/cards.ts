@@ -1,16 +1,13 @@
-import { LIMITS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
-import { askHost, needsOf, runJob } from "../../core/machines/index.ts";
-import {
-  getProject,
-  type Project,
-  projectTarget,
-  repositoryOf,
-} from "../../core/projects/index.ts";
+import { askHost, needsOf } from "../../core/machines/index.ts";
+import { type Project, projectTarget, repositoryOf } from "../../core/projects/index.ts";
 import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
+import { askForge } from "../../core/work/index.ts";
 import {
+  checkLimit,
   HAS_ID_PREFIX,
   handler,
   idPrefix,
@@ -20,6 +17,7 @@ import {
   onlyMatch,
   type Target,
   type Tx,
+  wrongState,
 } from "../../kernel/index.ts";
 
 export interface Card {
@@ -71,7 +69,7 @@ function requireCard(tx: Tx, reference: string, project: string | null): Card {
   return onlyMatch(reference, cards.list(tx, clause, idPrefix(reference), reference, project), {
     noun: "card",
     code: "not_found",
-    advice: "`list_cards` shows a project's board.",
+    advice: phrase`\`list_cards\` shows a project's board.`,
     describe: ({ id, title }) => `${title} (${id})`,
   });
 }
@@ -86,15 +84,11 @@ function addToBoard(
   project: Project,
   card: Pick<Card, "title" | "body" | "parent" | "issue">,
 ): Card {
-  if (
-    cards.count(tx, "WHERE project = ? AND NOT is_removed AND task IS NULL", project.id) >=
-    LIMITS.open_cards
-  ) {
-    throw new Refusal(
-      "limit_reached",
-      `The board has reached the limit open_cards (${LIMITS.open_cards}). Run or remove some.`,
-    );
-  }
+  checkLimit(
+    "open_cards",
+    cards.count(tx, "WHERE project = ? AND NOT is_removed AND task IS NULL", project.id),
+    "Run or remove some.",
+  );
   return cards.append(tx, {
     ...card,
     id: tx.newId(),
@@ -140,10 +134,7 @@ const update = handler(operations.updateCard, {
   target: cardTarget,
   run(tx, card, { title, body, ...input }) {
     if (stateOf(tx, card) !== "open")
-      throw new Refusal(
-        "wrong_state",
-        `${card.title} has started. Send its task a \`scope_change\`.`,
-      );
+      throw wrongState(phrase`${card.title} has started. Send its task a \`scope_change\`.`);
     const parent = input.parent ? requireCard(tx, input.parent, card.project) : undefined;
     if (parent) refuseCycle(tx, card, parent);
     return {
@@ -159,7 +150,7 @@ const remove = handler(operations.removeCard, {
   target: cardTarget,
   run(tx, card) {
     if (stateOf(tx, card) === "running")
-      throw new Refusal("wrong_state", `${card.title} is running. \`drop\` its task first.`);
+      throw wrongState(phrase`${card.title} is running. \`drop\` its task first.`);
     cards.update(tx, card, { is_removed: true });
     for (const child of listCards(tx, card.project))
       if (child.parent === card.id) cards.update(tx, child, { parent: card.parent });
@@ -181,7 +172,7 @@ const importCards = handler(operations.importCards, {
   target: projectTarget,
   run(tx, project, { label }) {
     if (!project.policy.forge)
-      throw invalid(`${project.name} has no forge to import issues from. Use \`add_card\`.`);
+      throw invalid(phrase`${project.name} has no forge to import issues from. Use \`add_card\`.`);
     const result = askHost(tx, {
       kind: "forge",
       key: `${project.id} issues ${label}`,
@@ -210,18 +201,13 @@ export function closeIssueOf(tx: Tx, task: Task): void {
   const card = cards.find(tx, "WHERE task = ? AND NOT is_issue_closed", task.id);
   const issue = card?.issue ?? null;
   if (!card || issue === null) return;
-  const project = getProject(tx, card.project);
-  const result = runJob(tx, {
-    owner: { kind: "task", id: task.id },
-    kind: "forge",
-    name: "issue",
-    key: String(issue),
-    needs: needsOf(project, ["work", "merge"]),
-    spec: () => ({
-      repository: repositoryOf(project),
-      request: { action: "close_issue" as const, issue },
-    }),
-  });
+
+  const result = askForge(
+    tx,
+    task,
+    { name: "issue", key: String(issue) },
+    { action: "close_issue", issue },
+  );
   if (result) cards.update(tx, card, { is_issue_closed: true });
 }
 

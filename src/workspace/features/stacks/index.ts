@@ -1,4 +1,5 @@
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { caseOf, gatesWith, judge, signOff } from "../../core/gates/index.ts";
 import { getProject, type Project, projectTarget } from "../../core/projects/index.ts";
@@ -28,6 +29,7 @@ import {
   type Target,
   type Tx,
   untrusted,
+  wrongState,
 } from "../../kernel/index.ts";
 import {
   type Card,
@@ -96,7 +98,7 @@ function stackTarget(tx: Tx, input: { id: string }): Target<{ id: string; projec
   const value = onlyMatch(input.id, stacks.list(tx, `WHERE ${HAS_ID_PREFIX}`, idPrefix(input.id)), {
     noun: "stack",
     code: "not_found",
-    advice: "`list_cards` gives the ids of a project's stacks.",
+    advice: phrase`\`list_cards\` gives the ids of a project's stacks.`,
     describe: ({ id }) => id,
   });
   return { value, project: value.project };
@@ -116,15 +118,11 @@ const stack = handler(operations.stack, {
     const board = listCards(tx, project.id);
     const running = board.find((card) => stateOf(tx, card) === "running");
     if (running && !plan_only)
-      throw new Refusal(
-        "wrong_state",
-        `The stack ${running.stack} is still running in ${project.name}.`,
-      );
+      throw wrongState(`The stack ${running.stack} is still running in ${project.name}.`);
     const open = board.filter((card) => stateOf(tx, card) === "open");
     if (open.length === 0)
-      throw new Refusal(
-        "wrong_state",
-        `${project.name} has no open cards. Use \`add_card\` or \`import_cards\`.`,
+      throw wrongState(
+        phrase`${project.name} has no open cards. Use \`add_card\` or \`import_cards\`.`,
       );
     if (plan_only) return describeStack(tx, project, null, open);
 
@@ -174,14 +172,14 @@ const land = handler(operations.land, {
   target: stackTarget,
   run(tx, { id, project }, { shas }) {
     const open = listSeries(tx, id).filter(isOpen);
-    if (open.length === 0) throw new Refusal("wrong_state", "Every item of this stack has ended.");
+    if (open.length === 0) throw wrongState("Every item of this stack has ended.");
     const obstacles = open.flatMap((task) => obstacleTo(tx, task) ?? []);
     if (obstacles.length > 0)
       throw new Refusal("gate_not_passed", `Not passing yet: ${listed(obstacles, 10)}.`);
     for (const task of open) {
       const seen = shas?.find((sha) => task.published?.startsWith(sha));
       if (shas && seen === undefined) {
-        const message = `${task.name} is now at ${short(task.published ?? "")}, which is not among \`shas\`. Look at it again first.`;
+        const message = phrase`${task.name} is now at ${short(task.published ?? "")}, which is not among \`shas\`. Look at it again first.`;
         throw new Refusal("stale_revision", message);
       }
       signOff(tx, task, seen);

@@ -1,6 +1,6 @@
 import { table } from "../../../storage/table.ts";
 import { raiseAsk, withdrawTaskAsks } from "../../core/asks/index.ts";
-import { getConversation, isIdle } from "../../core/conversations/index.ts";
+import { getSession, isIdle } from "../../core/sessions/index.ts";
 import { baseOf, isOpen, isSubmitted, type Task } from "../../core/tasks/index.ts";
 import {
   findRevision,
@@ -22,7 +22,7 @@ function orphanKey(child: Task, parent: Task): string {
 export function restack(tx: Tx, child: Task): void {
   const parent = findStackParent(tx, child);
   if (!parent || !isSubmitted(child) || child.refresh !== null || child.is_committing) return;
-  if (child.session !== null && !isIdle(getConversation(tx, child.session))) return;
+  if (child.session !== null && !isIdle(getSession(tx, child.session))) return;
   const revision = findRevision(tx, child);
   if (!revision) return;
 

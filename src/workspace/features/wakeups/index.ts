@@ -4,19 +4,19 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { table } from "../../../storage/table.ts";
 import { currentLease } from "../../core/bounds/index.ts";
+import { getMachine, type Machine } from "../../core/machines/index.ts";
 import {
-  type Conversation,
-  findConversation,
+  findSession,
   holdsBeforePlacement,
   type Posted,
   post,
-} from "../../core/conversations/index.ts";
-import { getMachine, type Machine } from "../../core/machines/index.ts";
+  type Session,
+} from "../../core/sessions/index.ts";
 import { ownSessionTarget } from "../../core/work/index.ts";
 import { clockTime, handler, oneLine, record, schedule, type Tx } from "../../kernel/index.ts";
 
 interface Wakeup {
-  readonly conversation: string;
+  readonly session: string;
   /** Where the processes that its launch left may live on. */
   readonly machine: string | null;
   readonly prompt: string;
@@ -26,60 +26,60 @@ interface Wakeup {
   readonly retry_at: number | null;
 }
 
-const wakeups = table<Wakeup, "conversation">("wakeups", { key: ["conversation"], isCached: true });
+const wakeups = table<Wakeup, "session">("wakeups", { key: ["session"], isCached: true });
 
 const DELAY_MS = { least: MINUTE_MS, most: 6 * HOUR_MS };
 const GRACE_MS = 5 * MINUTE_MS;
 
-function findWakeup(tx: Tx, conversation: string): Wakeup | undefined {
-  return wakeups.get(tx, conversation);
+function findWakeup(tx: Tx, session: string): Wakeup | undefined {
+  return wakeups.get(tx, session);
 }
 
-function remove(tx: Tx, conversation: Conversation, type: EventType, what: string): boolean {
-  const wakeup = findWakeup(tx, conversation.id);
+function remove(tx: Tx, session: Session, type: EventType, what: string): boolean {
+  const wakeup = findWakeup(tx, session.id);
   if (!wakeup) return false;
-  wakeups.remove(tx, "WHERE conversation = ?", conversation.id);
-  record(tx, type, `The wakeup of ${conversation.name} ${what}.`, {
-    task: conversation.task,
-    session: conversation.id,
+  wakeups.delete(tx, { session: session.id });
+  record(tx, type, `The wakeup of ${session.name} ${what}.`, {
+    task: session.task,
+    session: session.id,
   });
   if (wakeup.machine !== null) tx.effects.rings.add(wakeup.machine);
-  if (conversation.task !== null) tx.touch("task", conversation.task);
+  if (session.task !== null) tx.touch("task", session.task);
   return true;
 }
 
-export function callOffWakeup(tx: Tx, conversation: Conversation, reason: string): boolean {
-  return remove(tx, conversation, "wakeup_cancelled", `was cancelled (${reason})`);
+export function callOffWakeup(tx: Tx, session: Session, reason: string): boolean {
+  return remove(tx, session, "wakeup_cancelled", `was cancelled (${reason})`);
 }
 
-function canLaunch(tx: Tx, conversation: Conversation): boolean {
-  const { state, launch, machine } = conversation;
+function canLaunch(tx: Tx, session: Session): boolean {
+  const { state, launch, machine } = session;
   const isOffline = machine !== null && getMachine(tx, machine).state === "unreachable";
   return (
     state === "open" &&
     launch === null &&
     !isOffline &&
-    holdsBeforePlacement(tx, conversation).length === 0
+    holdsBeforePlacement(tx, session).length === 0
   );
 }
 
 /** The row is the claim: posting the prompt and removing it is one transaction, so it fires once. */
 export function reconcileWakeup(tx: Tx, id: string): void {
   const wakeup = findWakeup(tx, id);
-  const conversation = wakeup && findConversation(tx, id);
-  if (!wakeup || !conversation) return;
-  if (conversation.state === "closed")
-    return void remove(tx, conversation, "wakeup_skipped", "was discarded, as it has ended");
-  if (tx.now < wakeup.target_at) return schedule(tx, "conversation", id, wakeup.target_at);
+  const session = wakeup && findSession(tx, id);
+  if (!wakeup || !session) return;
+  if (session.state === "closed")
+    return void remove(tx, session, "wakeup_skipped", "was discarded, as it has ended");
+  if (tx.now < wakeup.target_at) return schedule(tx, "session", id, wakeup.target_at);
 
   if (wakeup.retry_at === null && tx.now - wakeup.target_at > GRACE_MS) {
-    remove(tx, conversation, "wakeup_skipped", "was missed while Sluice was down");
+    remove(tx, session, "wakeup_skipped", "was missed while Sluice was down");
     const due = clockTime(tx, wakeup.target_at);
     post(tx, id, {
       text: `Your wakeup for ${due} was missed, because Sluice was not running. See where things stand, and schedule another if you need one.`,
     });
-  } else if (canLaunch(tx, conversation)) {
-    remove(tx, conversation, "wakeup_fired", "fired");
+  } else if (canLaunch(tx, session)) {
+    remove(tx, session, "wakeup_fired", "fired");
     post(tx, id, { text: `Your wakeup fired. You asked to be told:\n${wakeup.prompt}` });
   } else if (wakeup.retry_at === null) {
     wakeups.update(tx, wakeup, { retry_at: tx.now });
@@ -87,8 +87,8 @@ export function reconcileWakeup(tx: Tx, id: string): void {
 }
 
 export function touchClaimed(tx: Tx): void {
-  for (const { conversation } of wakeups.list(tx, "WHERE retry_at IS NOT NULL"))
-    tx.touch("conversation", conversation);
+  for (const { session } of wakeups.list(tx, "WHERE retry_at IS NOT NULL"))
+    tx.touch("session", session);
 }
 
 /** However long an update takes, it loses no wakeup. */
@@ -103,7 +103,7 @@ export function claimForMaintenance(tx: Tx): void {
   }
 }
 
-export function wakeupHold(tx: Tx, { id }: Conversation): Hold | undefined {
+export function wakeupHold(tx: Tx, { id }: Session): Hold | undefined {
   const wakeup = findWakeup(tx, id);
   const why = wakeup?.reason ? `: ${oneLine(wakeup.reason, 300)}` : ".";
   return (
@@ -122,33 +122,30 @@ const scheduleWakeup = handler(operations.scheduleWakeup, {
       DELAY_MS.most,
     );
     const target_at = tx.now + delayMs;
-    wakeups.put(tx, { conversation: id, machine, prompt, reason, target_at, retry_at: null });
+    wakeups.put(tx, { session: id, machine, prompt, reason, target_at, retry_at: null });
     record(tx, "wakeup_scheduled", `${name} will be woken at ${clockTime(tx, target_at)}.`, {
       task,
       session: id,
     });
     if (machine !== null) tx.effects.rings.add(machine);
-    tx.touch("conversation", id);
+    tx.touch("session", id);
     return { target_at, reason };
   },
 });
 
 const cancelByHand = handler(operations.cancelWakeup, {
   target: ownSessionTarget,
-  run: (tx, conversation) => ({ cancelled: callOffWakeup(tx, conversation, "manual") }),
+  run: (tx, session) => ({ cancelled: callOffWakeup(tx, session, "manual") }),
 });
 
 export const wakeupHandlers = [scheduleWakeup, cancelByHand];
 
-/** The conversations on a machine whose leftover processes may live on. */
+/** The sessions on a machine whose leftover processes may live on. */
 export function listLingering(tx: Tx, { id }: Machine): string[] {
-  return wakeups.list(tx, "WHERE machine = ?", id).map(({ conversation }) => conversation);
+  return wakeups.list(tx, "WHERE machine = ?", id).map(({ session }) => session);
 }
 
-export function cancelWakeupIfSpokenTo(
-  tx: Tx,
-  { conversation, message: { author } }: Posted,
-): void {
+export function cancelWakeupIfSpokenTo(tx: Tx, { session, message: { author } }: Posted): void {
   if (author.kind === "person" || author.kind === "agent")
-    callOffWakeup(tx, conversation, "user-message");
+    callOffWakeup(tx, session, "user-message");
 }

@@ -2,7 +2,7 @@ import type { LaunchOutcome } from "../../../contract/jobs/index.ts";
 import { isAmong, RESTRICTED_ROLES } from "../../../contract/roles.ts";
 import { clip, paragraphs, type Tx, untrusted } from "../../kernel/index.ts";
 import { findMessage, listMessagesAfter, type Message, messages, renderMessage } from "./inbox.ts";
-import { type Conversation, listLaunches } from "./store.ts";
+import { listLaunches, type Session } from "./store.ts";
 
 /** Further pending messages wait for the next turn. */
 const PROMPT_CHARS = 120_000;
@@ -19,23 +19,20 @@ const SETBACKS: Partial<Record<LaunchOutcome, string>> = {
   failed: "failed",
 };
 
-export function takePrompt(
-  tx: Tx,
-  conversation: Conversation,
-): { prompt: string; through: number } {
+export function takePrompt(tx: Tx, session: Session): { prompt: string; through: number } {
   const taken: Message[] = [];
   let chars = 0;
-  for (const message of listMessagesAfter(tx, conversation.id, conversation.delivered)) {
+  for (const message of listMessagesAfter(tx, session.id, session.delivered)) {
     chars += message.text.length;
     if (taken.length > 0 && chars > PROMPT_CHARS) break;
     taken.push(message);
   }
 
-  const setback = conversation.setback && SETBACKS[conversation.setback.outcome];
+  const setback = session.setback && SETBACKS[session.setback.outcome];
   const preface = setback
     ? `Your last turn ${setback}. Its work is kept. Carry on from there; what follows may repeat what you were told.`
     : null;
-  const rendered = coalesceEvents(taken).map((message) => renderMessage(conversation, message));
+  const rendered = coalesceEvents(taken).map((message) => renderMessage(session, message));
   return { prompt: paragraphs(preface, ...rendered), through: taken.at(-1)?.item ?? 0 };
 }
 
@@ -54,24 +51,19 @@ function coalesceEvents(taken: readonly Message[]): Message[] {
 }
 
 /** A plain command is judged by what it does now, so it is not told what was said before. */
-export function buildContext(
-  tx: Tx,
-  conversation: Conversation,
-  engine: string,
-  background: string,
-): string {
-  const hasAssignment = conversation.task !== null && conversation.delivered > 0;
+export function buildContext(tx: Tx, session: Session, engine: string, background: string): string {
+  const hasAssignment = session.task !== null && session.delivered > 0;
   return paragraphs(
-    hasAssignment && findMessage(tx, conversation.id, 1)?.text,
+    hasAssignment && findMessage(tx, session.id, 1)?.text,
     background,
-    engine !== "command" && recentHistory(tx, conversation),
+    engine !== "command" && recentHistory(tx, session),
   );
 }
 
-/** Stands in for an engine's own session, after a move, a change of engine or a lost session. */
-function recentHistory(tx: Tx, conversation: Conversation): string | null {
-  const { id, delivered, task } = conversation;
-  const clause = "WHERE conversation = ? AND item > ? AND item <= ? ORDER BY item DESC LIMIT ?";
+/** Stands in for an engine's own thread, after a move, a change of engine or a lost thread. */
+function recentHistory(tx: Tx, session: Session): string | null {
+  const { id, delivered, task } = session;
+  const clause = "WHERE session = ? AND item > ? AND item <= ? ORDER BY item DESC LIMIT ?";
   const said = messages
     .list(tx, clause, id, task === null ? 0 : 1, delivered, HISTORY_ENTRIES)
     .map(({ at, author, text }) => ({ at, line: `${author.name}: ${text}` }));
@@ -82,14 +74,14 @@ function recentHistory(tx: Tx, conversation: Conversation): string | null {
   const entries = [...said, ...replied].sort((a, b) => a.at - b.at).slice(-HISTORY_ENTRIES);
   if (entries.length === 0) return null;
   const lines = entries.map(({ line }) => clip(line, HISTORY_ENTRY_CHARS));
-  return `You are taking over this conversation. Its latest turns were:\n${untrusted("history", lines.join("\n\n"))}`;
+  return `You are taking over this session. Its latest turns were:\n${untrusted("history", lines.join("\n\n"))}`;
 }
 
 const READ_ONLY =
   "This launch is read-only. Change no file, checklist item or memory, and schedule nothing.";
 
 /** The rules that every launch shares, each stated once. */
-export function sharedRules({ access, permission_mode }: Conversation): string {
+export function sharedRules({ access, permission_mode }: Session): string {
   const mayAsk = ["worker", "chat", "planner"].includes(access);
   const isWritable = ["worker", "chat"].includes(access) && permission_mode !== "plan";
   const rules = [

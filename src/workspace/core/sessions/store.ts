@@ -1,10 +1,10 @@
 import { NO_USAGE } from "../../../contract/cost.ts";
 import type { ModelRole } from "../../../contract/fields.ts";
 import {
-  type ConversationRole,
   type LaunchOutcome,
   type PermissionMode,
   Place,
+  type SessionRole,
 } from "../../../contract/jobs/index.ts";
 import type { LaunchRole } from "../../../contract/roles.ts";
 import type { Usage } from "../../../contract/usage.ts";
@@ -17,10 +17,10 @@ export type Whereabouts =
   | Omit<Extract<Place, { kind: "checkout" }>, "repository">
   | { readonly kind: "folder"; readonly folder: string; readonly lead?: string };
 
-export interface Conversation {
+export interface Session {
   readonly id: string;
   readonly name: string;
-  readonly role: ConversationRole;
+  readonly role: SessionRole;
   /** The role of its next launch's token, which decides its tools. */
   readonly access: LaunchRole;
   readonly project: string | null;
@@ -65,7 +65,7 @@ export interface Conversation {
   readonly active_at: number;
 }
 
-export const conversations = table<Conversation, "id">("conversations", {
+export const sessions = table<Session, "id">("sessions", {
   key: ["id"],
   json: ["place", "setback", "usage"],
   flags: ["is_stopped", "is_archived"],
@@ -74,7 +74,7 @@ export const conversations = table<Conversation, "id">("conversations", {
 
 export interface Launch {
   readonly id: string;
-  readonly conversation: string;
+  readonly session: string;
   readonly access: LaunchRole;
   readonly model: string;
   readonly machine: string;
@@ -110,10 +110,10 @@ type Optional =
   | "machine"
   | "idle_turns"
   | "heading";
-export type NewConversation = Pick<Conversation, Required> & Partial<Pick<Conversation, Optional>>;
+type NewSession = Pick<Session, Required> & Partial<Pick<Session, Optional>>;
 
-export function createConversation(tx: Tx, fields: NewConversation): Conversation {
-  return conversations.insert(tx, {
+export function createSession(tx: Tx, fields: NewSession): Session {
+  return sessions.insert(tx, {
     id: fields.id ?? tx.newId(),
     name: fields.name,
     role: fields.role,
@@ -148,52 +148,43 @@ export function createConversation(tx: Tx, fields: NewConversation): Conversatio
   });
 }
 
-export function findConversation(tx: Tx, id: string): Conversation | undefined {
-  return conversations.get(tx, id);
+export function findSession(tx: Tx, id: string): Session | undefined {
+  return sessions.get(tx, id);
 }
 
-export function getConversation(tx: Tx, id: string): Conversation {
-  return assertFound(findConversation(tx, id), `conversation ${id}`);
+export function getSession(tx: Tx, id: string): Session {
+  return assertFound(findSession(tx, id), `session ${id}`);
 }
 
-export function listTaskConversations(tx: Tx, task: string): Conversation[] {
-  return conversations.list(tx, "WHERE task = ?", task);
+export function listTaskSessions(tx: Tx, task: string): Session[] {
+  return sessions.list(tx, "WHERE task = ?", task);
 }
 
-export function findLeadSession(tx: Tx, kind: string): Conversation | undefined {
-  return conversations.find(
+export function findLeadSession(tx: Tx, kind: string): Session | undefined {
+  return sessions.find(
     tx,
     "WHERE task IS NULL AND role = 'lead' AND name = ? AND state = 'open'",
     kind,
   );
 }
 
-export function findTechLead(tx: Tx): Conversation | undefined {
+export function findTechLead(tx: Tx): Session | undefined {
   return findLeadSession(tx, "tech");
 }
 
-export function updateConversation(
-  tx: Tx,
-  id: string,
-  changes: Partial<Conversation>,
-): Conversation {
-  tx.touch("conversation", id);
-  return conversations.update(tx, { id }, changes);
+export function updateSession(tx: Tx, id: string, changes: Partial<Session>): Session {
+  tx.touch("session", id);
+  return sessions.update(tx, { id }, changes);
 }
 
-export function hasPending(conversation: Conversation): boolean {
-  return conversation.last_message > conversation.delivered;
+export function hasPending(session: Session): boolean {
+  return session.last_message > session.delivered;
 }
 
-export function isIdle(conversation: Conversation): boolean {
-  return conversation.launch === null && !hasPending(conversation);
+export function isIdle(session: Session): boolean {
+  return session.launch === null && !hasPending(session);
 }
 
-export function listLaunches(tx: Tx, conversation: string, limit: number): Launch[] {
-  return launches.list(
-    tx,
-    "WHERE conversation = ? ORDER BY started_at DESC LIMIT ?",
-    conversation,
-    limit,
-  );
+export function listLaunches(tx: Tx, session: string, limit: number): Launch[] {
+  return launches.list(tx, "WHERE session = ? ORDER BY started_at DESC LIMIT ?", session, limit);
 }

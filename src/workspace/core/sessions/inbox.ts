@@ -1,8 +1,7 @@
 import { LIMITS } from "../../../contract/limits.ts";
-import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
-import { callerOf, hook, isPerson, type Tx, untrusted } from "../../kernel/index.ts";
-import { type Conversation, conversations, getConversation } from "./store.ts";
+import { checkLimit, hook, isPerson, type Tx, untrusted } from "../../kernel/index.ts";
+import { getSession, type Session, sessions } from "./store.ts";
 
 /** Set by the server, never by the sender. Only `person` carries the owner's authority. */
 export interface Author {
@@ -13,7 +12,7 @@ export interface Author {
 export const SLUICE: Author = { kind: "sluice", name: "sluice" };
 
 export interface Message {
-  readonly conversation: string;
+  readonly session: string;
   readonly item: number;
   readonly author: Author;
   readonly text: string;
@@ -22,13 +21,13 @@ export interface Message {
   readonly at: number;
 }
 
-export const messages = table<Message, "conversation" | "item">("messages", {
-  key: ["conversation", "item"],
+export const messages = table<Message, "session" | "item">("messages", {
+  key: ["session", "item"],
   json: ["author"],
 });
 
 export interface Posted {
-  readonly conversation: Conversation;
+  readonly session: Session;
   readonly message: Message;
 }
 
@@ -36,7 +35,7 @@ export const messagePosted = hook<Posted>();
 
 export function authorOf(tx: Tx): Author {
   if (!tx.caller) return SLUICE;
-  const { role, name } = callerOf(tx);
+  const { role, name } = tx.caller;
   if (isPerson(tx.caller)) return { kind: "person", name: role === "owner" ? "owner" : name };
   return { kind: "agent", name: `${role.replace("_", " ")} ${name}` };
 }
@@ -57,10 +56,10 @@ export function post(
 ): Message | undefined {
   if (key !== undefined && hasMessage(tx, id, key)) return undefined;
 
-  const before = getConversation(tx, id);
+  const before = getSession(tx, id);
   const item = before.last_item + 1;
   const message = messages.insert(tx, {
-    conversation: id,
+    session: id,
     item,
     author,
     text,
@@ -69,53 +68,55 @@ export function post(
   });
 
   const isSpokenTo = author.kind === "person" || author.kind === "agent";
-  const conversation = conversations.update(tx, before, {
+  const session = sessions.update(tx, before, {
     last_item: item,
     last_message: item,
     active_at: tx.now,
     ...(isSpokenTo && { is_stopped: false, failures: 0, interruptions: 0 }),
     ...((author.kind === "person" || isProgress) && { idle_turns: 0 }),
   });
-  if (conversation.state === "open") tx.touch("conversation", id);
+  if (session.state === "open") tx.touch("session", id);
   tx.effects.topics.add(`transcript:${id}`);
-  if (conversation.task !== null) tx.touch("task", conversation.task);
-  messagePosted.run(tx, { conversation, message });
+  if (session.task !== null) tx.touch("task", session.task);
+  messagePosted.run(tx, { session, message });
   return message;
 }
 
-export function hasMessage(tx: Tx, conversation: string, key: string): boolean {
-  return messages.count(tx, "WHERE conversation = ? AND key = ?", conversation, key) > 0;
+export function hasMessage(tx: Tx, session: string, key: string): boolean {
+  return messages.count(tx, "WHERE session = ? AND key = ?", session, key) > 0;
 }
 
-export function findMessage(tx: Tx, conversation: string, item: number): Message | undefined {
-  return messages.get(tx, conversation, item);
+export function findMessage(tx: Tx, session: string, item: number): Message | undefined {
+  return messages.get(tx, session, item);
 }
 
-export function listMessagesAfter(tx: Tx, conversation: string, item: number): Message[] {
-  const clause = "WHERE conversation = ? AND item > ? ORDER BY item LIMIT ?";
-  return messages.list(tx, clause, conversation, item, LIMITS.pending_messages);
+export function listMessagesAfter(tx: Tx, session: string, item: number): Message[] {
+  const clause = "WHERE session = ? AND item > ? ORDER BY item LIMIT ?";
+  return messages.list(tx, clause, session, item, LIMITS.pending_messages);
 }
 
-export function countPending(tx: Tx, { id, delivered }: Conversation): number {
-  return messages.count(tx, "WHERE conversation = ? AND item > ?", id, delivered);
+export function countPending(tx: Tx, { id, delivered }: Session): number {
+  return messages.count(tx, "WHERE session = ? AND item > ?", id, delivered);
 }
 
-export function isInboxFull(tx: Tx, conversation: Conversation): boolean {
-  return countPending(tx, conversation) >= LIMITS.pending_messages;
+export function isInboxFull(tx: Tx, session: Session): boolean {
+  return countPending(tx, session) >= LIMITS.pending_messages;
 }
 
-export function refuseFullInbox(tx: Tx, conversation: Conversation): void {
-  if (!isInboxFull(tx, conversation)) return;
-  const message = `${conversation.name} has reached the limit pending_messages (${LIMITS.pending_messages}). Wait until it has read them.`;
-  throw new Refusal("limit_reached", message);
+export function refuseFullInbox(tx: Tx, session: Session): void {
+  checkLimit(
+    "pending_messages",
+    countPending(tx, session),
+    `Wait until ${session.name} has read them.`,
+  );
 }
 
 /** A message as a model reads it. A task's first message is its assignment, whoever wrote it. */
-export function renderMessage(conversation: Conversation, { author, item, text }: Message): string {
-  if (conversation.task !== null && item === 1) return text;
+export function renderMessage(session: Session, { author, item, text }: Message): string {
+  if (session.task !== null && item === 1) return text;
   switch (author.kind) {
     case "person":
-      return conversation.role === "lead"
+      return session.role === "lead"
         ? `From ${author.name} (item ${item}):\n${text}`
         : `From ${author.name}:\n${text}`;
     case "sluice":
@@ -130,23 +131,20 @@ export function renderMessage(conversation: Conversation, { author, item, text }
   }
 }
 
-/** Takes the pending messages out of a conversation's way, to be posted elsewhere or later. */
-export function takePending(
-  tx: Tx,
-  conversation: Conversation,
-): Pick<Message, "author" | "text">[] {
+/** Takes the pending messages out of a session's way, to be posted elsewhere or later. */
+export function takePending(tx: Tx, session: Session): Pick<Message, "author" | "text">[] {
   const pending = messages.list(
     tx,
-    "WHERE conversation = ? AND item > ?",
-    conversation.id,
-    conversation.delivered,
+    "WHERE session = ? AND item > ?",
+    session.id,
+    session.delivered,
   );
-  conversations.update(tx, conversation, {
-    delivered: conversation.last_message,
+  sessions.update(tx, session, {
+    delivered: session.last_message,
     setback: null,
     waits_for: null,
   });
   return pending
-    .filter(({ item }) => conversation.task === null || item > 1)
+    .filter(({ item }) => session.task === null || item > 1)
     .map(({ author, text }) => ({ author, text }));
 }

@@ -4,12 +4,12 @@ import type { TranscriptEntry, TranscriptItem } from "../../../contract/transcri
 import { clip, type ErrandOf, oneLine, type Tx } from "../../kernel/index.ts";
 import { messages } from "./inbox.ts";
 import {
-  type Conversation,
-  conversations,
-  getConversation,
+  getSession,
   type Launch,
   launches,
   listLaunches,
+  type Session,
+  sessions,
 } from "./store.ts";
 
 const IN_FLIGHT_MS = 10 * SECOND_MS;
@@ -41,9 +41,9 @@ export function numberEntries(
   if (unseen.length === 0 || upload.chars > LIMITS.transcript_launch_bytes)
     return { resent, fresh: [] };
 
-  const before = getConversation(tx, launch.conversation);
+  const before = getSession(tx, launch.session);
   const items = unseen.map((entry, index) => item(entry, before.last_item + 1 + index));
-  conversations.update(tx, before, {
+  sessions.update(tx, before, {
     last_item: before.last_item + items.length,
   });
   launches.update(tx, launch, {
@@ -62,38 +62,29 @@ export interface ItemRange {
   readonly to: number;
 }
 
-export function readErrand(
-  conversation: Conversation,
-  { from, to }: ItemRange,
-): ErrandOf<"read_transcript"> {
-  return { kind: "read_transcript", session: conversation.id, from, to };
+export function readErrand(session: Session, { from, to }: ItemRange): ErrandOf<"read_transcript"> {
+  return { kind: "read_transcript", session: session.id, from, to };
 }
 
 /** Joins the agent's side, from the transcript's object, with the messages that are kept here. */
 export function mergeItems(
   tx: Tx,
-  conversation: Conversation,
+  session: Session,
   { from, to }: ItemRange,
   stored: readonly TranscriptItem[],
 ): TranscriptItem[] {
   const items = new Map(stored.map((item) => [item.id, item]));
-  const clause = "WHERE conversation = ? AND item BETWEEN ? AND ?";
-  for (const { item: id, at, author, text } of messages.list(
-    tx,
-    clause,
-    conversation.id,
-    from,
-    to,
-  )) {
+  const clause = "WHERE session = ? AND item BETWEEN ? AND ?";
+  for (const { item: id, at, author, text } of messages.list(tx, clause, session.id, from, to)) {
     const shown = clip(redact(text), LIMITS.transcript_item_chars);
     items.set(id, { id, at, kind: "user", author: author.name, text: shown, launch: "" });
   }
 
   const merged: TranscriptItem[] = [];
-  for (let id = from; id <= Math.min(to, conversation.last_item); id++) {
+  for (let id = from; id <= Math.min(to, session.last_item); id++) {
     const item = items.get(id);
     // The latest entries may be numbered and still on their way.
-    if (!item && isOfLatestUpload(tx, conversation, id)) break;
+    if (!item && isOfLatestUpload(tx, session, id)) break;
     merged.push(
       item ?? { id, at: 0, kind: "notice", text: "This entry is no longer kept.", launch: "" },
     );
@@ -101,8 +92,8 @@ export function mergeItems(
   return merged;
 }
 
-function isOfLatestUpload(tx: Tx, conversation: Conversation, id: number): boolean {
-  const [launch] = listLaunches(tx, conversation.id, 1);
+function isOfLatestUpload(tx: Tx, session: Session, id: number): boolean {
+  const [launch] = listLaunches(tx, session.id, 1);
   const isRecent = launch !== undefined && (launch.ended_at ?? tx.now) > tx.now - IN_FLIGHT_MS;
   return isRecent && launch.upload.entries > 0 && id >= launch.upload.last_item;
 }

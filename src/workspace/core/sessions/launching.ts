@@ -27,50 +27,50 @@ import {
 import { taskOf } from "../tasks/index.ts";
 import { listMessagesAfter, renderMessage } from "./inbox.ts";
 import { buildContext, takePrompt } from "./prompt.ts";
-import { type Conversation, conversations, type Launch, launches } from "./store.ts";
+import { type Launch, launches, type Session, sessions } from "./store.ts";
 
 /** What the modules above add to a launch. */
-export interface LaunchTerms {
+interface LaunchTerms {
   readonly worktree: WorktreePlace | undefined;
   /** Its standing instructions, which are rebuilt for every launch. */
   readonly brief: string;
-  /** What an agent with no memory of this conversation needs besides its assignment. */
+  /** What an agent with no memory of this session needs besides its assignment. */
   background(): string;
 }
 
 const DEFAULT_TIMES = { launch_timeout_minutes: 240, stall_minutes: 30 };
 
-export function ownerOf(conversation: Conversation): Subject {
-  return { kind: "conversation", id: conversation.id };
+export function ownerOf(session: Session): Subject {
+  return { kind: "session", id: session.id };
 }
 
-function projectOf(tx: Tx, { project }: Conversation): Project | undefined {
+function projectOf(tx: Tx, { project }: Session): Project | undefined {
   return project === null ? undefined : getProject(tx, project);
 }
 
-export function modelOf(tx: Tx, conversation: Conversation): string | null {
-  const { model, model_role } = conversation;
-  return resolveModel(tx, projectOf(tx, conversation), model, model_role);
+export function modelOf(tx: Tx, session: Session): string | null {
+  const { model, model_role } = session;
+  return resolveModel(tx, projectOf(tx, session), model, model_role);
 }
 
-export function launchNeeds(tx: Tx, conversation: Conversation): LaunchNeeds {
-  const project = projectOf(tx, conversation);
-  const grants = conversation.role === "reviewer" ? (["review"] as const) : (["work"] as const);
+export function launchNeeds(tx: Tx, session: Session): LaunchNeeds {
+  const project = projectOf(tx, session);
+  const grants = session.role === "reviewer" ? (["review"] as const) : (["work"] as const);
   const general = project ? needsOf(project, grants) : { grants, project: null, pinned: null };
   const needs: LaunchNeeds = {
     ...general,
-    preferred: conversation.machine,
-    profile: splitModel(modelOf(tx, conversation)).profile,
+    preferred: session.machine,
+    profile: splitModel(modelOf(tx, session)).profile,
     start: null,
   };
 
-  switch (conversation.place.kind) {
+  switch (session.place.kind) {
     case "checkout":
       return needs;
     case "folder":
-      return { ...needs, pinned: general.pinned ?? folderMachine(tx, conversation) };
+      return { ...needs, pinned: general.pinned ?? folderMachine(tx, session) };
     case "worktree": {
-      const task = taskOf(tx, conversation);
+      const task = taskOf(tx, session);
       const isUrgent = task.priority === "urgent" || task.haste === "forced";
       const isStarting = task.state === "queued" || task.machines.length === 0;
       return {
@@ -84,32 +84,32 @@ export function launchNeeds(tx: Tx, conversation: Conversation): LaunchNeeds {
 }
 
 /** A chat's files are on one disk. A lead's state is in the workspace, so it can go elsewhere. */
-function folderMachine(tx: Tx, { machine, role }: Conversation): string | null {
+function folderMachine(tx: Tx, { machine, role }: Session): string | null {
   if (machine === null) return null;
   const { state } = getMachine(tx, machine);
   return state === "reachable" || (state === "unreachable" && role === "chat") ? machine : null;
 }
 
-function placeOf(conversation: Conversation, project: Project | undefined): Place {
-  const { place } = conversation;
+function placeOf(session: Session, project: Project | undefined): Place {
+  const { place } = session;
   if (place.kind === "checkout") {
     return { ...place, repository: repositoryOf(assertFound(project, "a checkout's project")) };
   }
   const source = project?.base ? { repository: repositoryOf(project), base: project.base } : null;
   return {
     kind: "folder",
-    folder: place.kind === "folder" ? place.folder : conversation.id,
+    folder: place.kind === "folder" ? place.folder : session.id,
     source,
   };
 }
 
 export function startLaunch(
   tx: Tx,
-  before: Conversation,
+  before: Session,
   machine: Machine,
   needs: LaunchNeeds,
   terms: LaunchTerms,
-): { conversation: Conversation; launch: Launch } {
+): { session: Session; launch: Launch } {
   const profile = assertFound(chooseProfile(tx, machine, needs.profile), "the placed profile");
   const wanted = modelOf(tx, before);
   const isAsWanted = splitModel(wanted).profile === profile.name;
@@ -119,11 +119,11 @@ export function startLaunch(
   const times = project ? policyOf(project) : DEFAULT_TIMES;
   const progress = terms.worktree && taskOf(tx, before).request.progress;
   const { prompt, through } = takePrompt(tx, before);
-  const { id: session, name, access, role } = before;
+  const { name, access, role } = before;
 
   const spec: LaunchSpec = {
     kind: "launch",
-    session,
+    session: before.id,
     role,
     name,
     place: terms.worktree ?? placeOf(before, project),
@@ -144,7 +144,12 @@ export function startLaunch(
   };
 
   const id = tx.newId();
-  const claims = { launch: id, session, task: before.task ?? undefined, project: project?.id };
+  const claims = {
+    launch: id,
+    session: before.id,
+    task: before.task ?? undefined,
+    project: project?.id,
+  };
   const token_terms = { name, role: access, claims };
   const isPortable = before.place.kind === "checkout";
   const held = isPortable ? needs : { ...needs, pinned: machine.id };
@@ -154,7 +159,7 @@ export function startLaunch(
 
   const launch = launches.insert(tx, {
     id,
-    conversation: session,
+    session: before.id,
     access,
     model: chosen,
     machine: machine.id,
@@ -167,7 +172,7 @@ export function startLaunch(
     started_at: tx.now,
     ended_at: null,
   });
-  const conversation = conversations.update(tx, before, {
+  const session = sessions.update(tx, before, {
     launch: id,
     model: chosen,
     machine: machine.id,
@@ -176,20 +181,19 @@ export function startLaunch(
     active_at: tx.now,
     ...(before.waits_for !== null && { waits_for: null }),
   });
-  return { conversation, launch };
+  return { session, launch };
 }
 
 /** What people and agents say reaches a running turn, where its engine allows. Events wait. */
-export function steer(tx: Tx, conversation: Conversation, job: Job): void {
+export function steer(tx: Tx, session: Session, job: Job): void {
   const live = assertFound(launches.get(tx, job.id), "a live launch");
-  if (conversation.last_message <= live.through || job.orders.stop || live.access === "handoff")
-    return;
+  if (session.last_message <= live.through || job.orders.stop || live.access === "handoff") return;
   if (!findProfile(getMachine(tx, live.machine), splitModel(live.model).profile)?.steers) return;
 
-  const waiting = listMessagesAfter(tx, conversation.id, live.through).slice(0, 20);
+  const waiting = listMessagesAfter(tx, session.id, live.through).slice(0, 20);
   const last = waiting.findLastIndex(({ author }) => ["person", "agent"].includes(author.kind));
   const messages = waiting
     .slice(0, last + 1)
-    .map((message) => ({ id: message.item, text: renderMessage(conversation, message) }));
+    .map((message) => ({ id: message.item, text: renderMessage(session, message) }));
   if (messages.length > 0) orderJob(tx, job, { messages });
 }

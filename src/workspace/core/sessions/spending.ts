@@ -3,7 +3,7 @@ import type { Usage } from "../../../contract/usage.ts";
 import { type Tx } from "../../kernel/index.ts";
 import { budgetLeft, countCost } from "../bounds/index.ts";
 import { listLiveLaunchJobs, orderJob } from "../machines/index.ts";
-import { conversations, getConversation, launches } from "./store.ts";
+import { getSession, launches, sessions } from "./store.ts";
 
 const CENT = 0.01;
 
@@ -19,16 +19,16 @@ export function recordUsage(
   const isBlank = total.input_tokens + total.cost_usd === 0 && !total.unpriced_turns;
   if (isBlank || !Object.values(usage).some(Boolean)) return;
   launches.update(tx, launch, { usage: total });
-  const before = getConversation(tx, launch.conversation);
-  const conversation = conversations.update(tx, before, { usage: addUsage(before.usage, usage) });
+  const before = getSession(tx, launch.session);
+  const session = sessions.update(tx, before, { usage: addUsage(before.usage, usage) });
   tx.effects.topics.add("workspace");
-  countCost(tx, conversation.task, usage);
+  countCost(tx, session.task, usage);
 }
 
 /** Launches share their bounds, so each is told when others have used up what it was given. */
 export function reconcileBudgets(tx: Tx): void {
   for (const job of listLiveLaunchJobs(tx)) {
-    const left = budgetLeft(tx, getConversation(tx, job.owner_id));
+    const left = budgetLeft(tx, getSession(tx, job.owner_id));
     const given = job.orders.budget_usd ?? null;
     const allowed = left === null ? null : (launches.get(tx, job.id)?.usage.cost_usd ?? 0) + left;
     if (isNews(given, allowed, left === 0)) orderJob(tx, job, { budget_usd: allowed });
