@@ -132,3 +132,39 @@ test.each(Object.entries(FIXTURES))("%s opens whole, and takes new work", async 
     ).toEqual([{ name: "test" }]);
   });
 });
+
+test("what the release kept in a task's options and evidence still has its effect", () =>
+  withStorage((storage) => {
+    const { workspace, now, owner } = FIXTURES["./fixtures/format-11-1-1.json"];
+    const world = createWorld(storage, { seed: 2 });
+    const sql = openSql(storage);
+    const released = WORKSPACE_MIGRATIONS.slice(0, 11);
+    sql.transaction(() => replaceTables(sql, released, workspace.ledger, workspace.pages));
+    const options = {
+      scope_changes: ["Also tax", "And VAT"],
+      is_disarmed: true,
+      extra_budget_usd: 3,
+      model: "good",
+    };
+    sql.run("UPDATE tasks SET options = ? WHERE name = 'asked'", JSON.stringify(options));
+    sql.run("UPDATE tasks SET leftover = 'Its worktree is kept.' WHERE name = 'merged'");
+    const check = { recipe: "r", reason: "It failed.", log: "FAIL tax", signature: "tax" };
+    sql.run("UPDATE evidence SET found = ?", JSON.stringify({ check, is_inherited: true }));
+    sql.run(`UPDATE asks SET kind = 'decision', key = 'tier:shop:1', task = NULL, sha = NULL,
+      subject = (SELECT id FROM projects WHERE name = 'shop') WHERE id = 'k18cq063bja3'`);
+    Object.assign(world, { now, owner });
+    world.restartServer();
+
+    expect(world.call("get_task_details", { task: "asked" })).toMatchObject({
+      scope_changes: options.scope_changes,
+      model: "good",
+      revisions: [{ check_log: "FAIL tax" }],
+    });
+    expect(world.task("merged").holds()).toBe("Its worktree is kept.");
+    world.call("start_night", { until: "07:00", include_waiting: true });
+    expect(["asked", "worker"].map((name) => world.task(name).get().armed)).toEqual([false, true]);
+    expect(world.peek("SELECT spent_usd FROM budget_renewals")).toEqual([{ spent_usd: 3 }]);
+    expect(world.peek("SELECT is_inherited FROM ci_retries")).toEqual([{ is_inherited: 1 }]);
+    expect(world.answer({ id: "k18cq063bja3" }, "approve").ask.kind).toBe("decision");
+    expect(world.call("get_project", { project: "shop" }).project.tier).toBe("fast");
+  }));
