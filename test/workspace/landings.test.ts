@@ -225,3 +225,17 @@ test("a revert goes through the gates, with no agent", () =>
     expect(Object.keys(world.remote.files())).toEqual(["README.md", "two.txt"]);
     expect([undo.turns().length, undo.turns("reviewer").length]).toEqual([0, 1]);
   }));
+
+test("a ready task whose head must be described again, as after an upgrade, still lands", () =>
+  inWorld({}, (world) => {
+    world.remote.blocker = "main is frozen.";
+    const task = world.start("cart");
+    world.runUntil(() => world.events("landing_void").length > 0);
+    world.laptop.isAsleep = true;
+    world.peek("UPDATE revisions SET facts = json_set(facts, '$.message', '')");
+    world.remote.blocker = null;
+    world.downtime(10_000);
+    world.call("set_priority", { task: task.id, priority: "urgent" });
+    world.laptop.isAsleep = false;
+    task.reaches("merged", 60_000);
+  }));

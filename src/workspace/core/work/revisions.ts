@@ -2,7 +2,7 @@ import { type RevisionFacts, withFork } from "../../../contract/jobs/index.ts";
 import type { GateVerdict } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
 import { record, short, type Tx } from "../../kernel/index.ts";
-import { type Task, updateTask } from "../tasks/index.ts";
+import { lineOf, type Task, updateTask } from "../tasks/index.ts";
 import { touchDependants } from "./graph.ts";
 
 /** A commit submitted for a task. */
@@ -59,6 +59,9 @@ export function recordPublished(tx: Tx, task: Task, facts: RevisionFacts, judged
   touchDependants(tx, task);
   tx.touch("remote", task.project);
   tx.touch("task", task.id);
+
+  // Its line passes over a task whose head is not described.
+  if (task.state === "landing") tx.touch("line", lineOf(task));
 
   const pull = task.pull ? ` (#${task.pull.number})` : "";
   if (judgedAs === undefined)
