@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { identify } from "../../src/host/processes/identity.ts";
 import { startHostAlone } from "../support/host.ts";
 import { startModel } from "../support/model.ts";
-import { createSandbox, IN_NEW_SESSION, until } from "../support/sandbox.ts";
+import { createSandbox, WAIT_IN_NEW_SESSION, until } from "../support/sandbox.ts";
 import { supervisorPids } from "../support/supervisors.ts";
 
 const INIT = JSON.stringify({ type: "system", subtype: "init", session_id: "s1" });
@@ -60,7 +60,7 @@ test("bytes that are not UTF-8, and lines that are not JSON, do not hide the res
 test("nothing that an agent started outlives its launch", async () => {
   const leavers = [
     "sleep 600",
-    `${IN_NEW_SESSION} sleep 600`,
+    WAIT_IN_NEW_SESSION,
     "env -i sleep 600",
     `sh -c 'trap "" TERM; sleep 600'`,
   ];

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { createLinux } from "../../src/host/platform/linux.ts";
-import { createMacos } from "../../src/host/platform/macos.ts";
+import { askSystem, createMacos } from "../../src/host/platform/macos.ts";
 import { findTree } from "../../src/host/processes/tree.ts";
 import { createSandbox } from "../support/sandbox.ts";
 
@@ -101,14 +101,54 @@ describe.each([
     expect(leftBehind([shell, server])).toEqual([501, 502]);
   });
 
-  test("a shell that runs only system programs is found, with its children", () => {
+  test("a shell in the worktree is found by a program that it runs in another group", () => {
     const shell = {
       pid: 501,
       command: "/bin/bash -c export PATH=bin; loop",
       folder: `${WORKTREE}/src`,
     };
     const child = { pid: 502, parent: 501, group: 501, command: "/bin/sleep 5" };
-    expect(leftBehind([shell, child])).toEqual([501, 502]);
+    const server = { pid: 503, parent: 501, command: "node server.js" };
+    expect(leftBehind([shell, child, server])).toEqual([501, 502, 503]);
+  });
+
+  test("a shell that runs only system programs is found where its mark can be read", () => {
+    const shell = { pid: 501, command: "/bin/bash -c loop" };
+    const child = { pid: 502, parent: 501, group: 501, command: "/bin/sleep 5" };
+    expect(leftBehind([shell, child])).toEqual(on === onLinux ? [501, 502] : []);
+  });
+
+  test.each([
+    [
+      "screen",
+      [
+        { pid: 601, command: "/usr/bin/SCREEN" },
+        { pid: 602, parent: 601, command: "/bin/zsh", terminal: "ttys002" },
+        { pid: 603, parent: 602, command: "/usr/bin/vim", terminal: "ttys002" },
+        { pid: 604, parent: 602, command: "node repl.js", terminal: "ttys002" },
+      ],
+    ],
+    [
+      "nohup",
+      [
+        { pid: 601, command: "/bin/sh script" },
+        { pid: 602, parent: 601, group: 601, command: "/bin/sleep 5" },
+      ],
+    ],
+  ])("what a person starts in the worktree with %s during a turn is left alone", (_, theirs) => {
+    expect(leftBehind(theirs.map((one) => ({ ...one, environment: UNMARKED })))).toEqual([]);
+  });
+
+  test.each([
+    ["a terminal", { parent: 601, command: "/bin/zsh", terminal: "ttys002" }],
+    ["an unmarked child", { parent: 601, command: "node theirs.js" }],
+    ["an unmarked program in its group", { group: 601, command: "node theirs.js" }],
+  ])("a marked program does not give away a shell that also has %s", (_, other) => {
+    const shell = { pid: 601, command: "/bin/sh script", environment: UNMARKED };
+    const marked = { pid: 602, parent: 601, command: "node server.js" };
+    expect(leftBehind([shell, marked, { pid: 603, environment: UNMARKED, ...other }])).toEqual([
+      602,
+    ]);
   });
 
   test("what a person runs is left alone, even in the worktree", () => {
@@ -128,4 +168,12 @@ describe.each([
     expect(leftBehind([{ ...stranger, pid: 501 }], "second")).toEqual([]);
     expect(leftBehind([{ ...stranger, pid: 500, second: 45 }])).toEqual([]);
   });
+});
+
+test("macOS is asked for dates in the C layout, and for names in UTF-8", () => {
+  const variables = askSystem("/usr/bin/env", []).split("\n");
+  expect(variables.filter((line) => line.startsWith("LC_")).sort()).toEqual([
+    "LC_CTYPE=en_US.UTF-8",
+    "LC_TIME=C",
+  ]);
 });

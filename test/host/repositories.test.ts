@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { NO_PREPARATION, startHostAlone } from "../support/host.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { createRepository } from "../support/repository.ts";
-import { IN_NEW_SESSION, until } from "../support/sandbox.ts";
+import { WAIT_IN_NEW_SESSION, until } from "../support/sandbox.ts";
 import { newId } from "../support/stand-in-workspace.ts";
 
 async function setUp(source = {}, settings = {}) {
@@ -191,7 +191,7 @@ test("a check's log keeps the first error and the end, and its time limit ends i
   expect(noisy).toMatchObject({ passed: false, step: "check", timed_out: false });
   expect(noisy.log).toMatch(/error: the cause[^]*\[…\][^]*the end\n$/);
 
-  const stuck = await check(`${IN_NEW_SESSION} sleep 600 & sleep 600`, { timeout_ms: 300 });
+  const stuck = await check(`${WAIT_IN_NEW_SESSION} & sleep 600`, { timeout_ms: 300 });
   expect(stuck).toMatchObject({ passed: false, timed_out: true });
   expect(host.sandbox.processes()).toEqual([]);
 });

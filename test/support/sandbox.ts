@@ -109,8 +109,9 @@ export function until<Value>(look: () => Value | Promise<Value>, timeout = 60_00
   );
 }
 
-/** Runs the command that follows in a session of its own. macOS has no program for that. */
-export const IN_NEW_SESSION = "perl -MPOSIX -e 'setsid; exec @ARGV'";
+/** Waits in a session of its own. macOS has no `setsid`, and would hide the variables of `sleep`. */
+export const WAIT_IN_NEW_SESSION =
+  "perl -MPOSIX -e 'setsid; exec @ARGV' node -e 'setTimeout(Date, 600000)'";
 
 /** A shell fragment that holds an agent or a check until the test creates the file. */
 export function waitForFile(path: string): string {

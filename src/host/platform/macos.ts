@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { isInside, realPathOf } from "../files.ts";
+import { withDescendants } from "./descendants.ts";
 import type { ListedProcess, Platform } from "./platform.ts";
 
 const LAUNCHD = 1;
@@ -20,10 +21,12 @@ export function createMacos(ask: Ask = askSystem): Platform {
       return row && { started: `${bootId} ${row.startedAt}`, hasExited: row.hasExited };
     },
     listProcesses: () => withGroupEnvironments(listRunning(ask)),
-    findHiddenOrphans(folders, since) {
+    findHiddenOrphans(folders, isMarked, since) {
       const sinceAt = Number(since?.split(" ")[1] ?? 0);
-      const orphans = listRunning(ask).filter(
-        (row) => isHiddenOrphan(row) && row.startedAt >= sinceAt,
+      const rows = listRunning(ask);
+      const orphans = rows.filter(
+        (row) =>
+          isHiddenOrphan(row) && row.startedAt >= sinceAt && isVouchedFor(row, rows, isMarked),
       );
       const ours = folders.map(realPathOf);
       return readFolders(ask, orphans)
@@ -37,8 +40,9 @@ export function createMacos(ask: Ask = askSystem): Platform {
   };
 }
 
-function askSystem(program: string, args: readonly string[]): string {
-  const env = { LC_ALL: "en_US.UTF-8", TZ: "UTC" };
+export function askSystem(program: string, args: readonly string[]): string {
+  // `ROW` needs dates in the C layout, and names outside ASCII are escaped without UTF-8.
+  const env = { LC_TIME: "C", LC_CTYPE: "en_US.UTF-8", TZ: "UTC" };
   return spawnSync(program, args, { encoding: "utf8", env, maxBuffer: 256_000_000 }).stdout ?? "";
 }
 
@@ -71,6 +75,18 @@ function isHidden({ environment }: Row): boolean {
 function isHiddenOrphan(row: Row): boolean {
   const isOrphan = row.parent === LAUNCHD && !row.hasTerminal;
   return isOrphan && isHidden(row) && !SYSTEM_DAEMON.test(row.environment);
+}
+
+/** A folder proves nothing: a person's `screen` or `nohup sh` there looks just like an agent's. */
+function isVouchedFor(orphan: Row, rows: readonly Row[], isMarked: (row: Row) => boolean): boolean {
+  const below = withDescendants(rows, [orphan.pid]);
+  const family = rows.filter(
+    ({ pid, session }) => below.includes(pid) || session === orphan.session,
+  );
+  const shown = family.filter((row) => !isHidden(row));
+  return (
+    shown.length > 0 && shown.every(isMarked) && !family.some(({ hasTerminal }) => hasTerminal)
+  );
 }
 
 /** A shell is taken to have the environment of the programs that run in its group. */

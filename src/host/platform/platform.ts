@@ -19,10 +19,15 @@ export interface Platform {
   /** Those that have not exited. */
   listProcesses(): ListedProcess[];
   /**
-   * Orphans whose environment the system hides, and that work in one of these folders. With
-   * `since`, the `started` of another process, only those that are no older.
+   * Orphans whose environment the system hides, that work in one of these folders, and that run
+   * marked programs and no others. With `since`, the `started` of another process, only those
+   * that are no older.
    */
-  findHiddenOrphans(folders: readonly string[], since?: string): number[];
+  findHiddenOrphans(
+    folders: readonly string[],
+    isMarked: (process: ListedProcess) => boolean,
+    since?: string,
+  ): number[];
   /** Keeps the machine awake for as long as the command that follows these words runs. */
   readonly keepAwake: readonly [string, ...string[]];
   /** Whether Node's `freemem` includes what caches would give back. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { withDescendants } from "../platform/descendants.ts";
 import { type ListedProcess, type Platform, platform } from "../platform/index.ts";
 import { identify, type ProcessIdentity, signalProcess } from "./identity.ts";
 
@@ -13,7 +14,7 @@ export interface ProcessTree {
   readonly marks: readonly string[];
   /** Leaders of sessions, which find the children that cleared their environment. */
   readonly leaders: readonly ProcessIdentity[];
-  /** Folders of Sluice's own, which find the orphans whose environment cannot be read. */
+  /** Folders of Sluice's own, in which an orphan may be known by the programs that it runs. */
   readonly folders?: readonly string[];
 }
 
@@ -21,17 +22,12 @@ export function findTree(tree: ProcessTree, system: Platform = platform): number
   const { marks, leaders, folders = [] } = tree;
   const all = system.listProcesses().filter(({ pid }) => pid !== process.pid);
   const sessions = leaders.filter((one) => stillNamesItsSession(system, one)).map(({ pid }) => pid);
-  const belongs = ({ session, environment }: ListedProcess) =>
-    sessions.includes(session) ||
+  const isMarked = ({ environment }: ListedProcess) =>
     marks.some((mark) => environment.includes(`${TREE_VARIABLE}=${mark}`));
-  const orphans = folders.length > 0 ? system.findHiddenOrphans(folders, leaders[0]?.started) : [];
-
-  const members = new Set([...all.filter(belongs).map(({ pid }) => pid), ...orphans]);
-  // A set's iterator visits what is added meanwhile, so this reaches every descendant.
-  for (const member of members) {
-    for (const { pid, parent } of all) if (parent === member) members.add(pid);
-  }
-  return [...members];
+  const members = all.filter((one) => sessions.includes(one.session) || isMarked(one));
+  const orphans =
+    folders.length > 0 ? system.findHiddenOrphans(folders, isMarked, leaders[0]?.started) : [];
+  return withDescendants(all, [...members.map(({ pid }) => pid), ...orphans]);
 }
 
 /** Asks every process to end, and then makes it. */
