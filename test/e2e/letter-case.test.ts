@@ -52,6 +52,27 @@ describe("where case is ignored", () => {
     expect([repo.files(), repo.read(expected[0])]).toEqual([expected, "cart"]);
   });
 
+  test.each([
+    ["mv", move("app", "App")],
+    ["git mv", "git mv app moving; git mv moving App"],
+  ])("what the setup changed stays out when %s respells its folder", async (_, rename) => {
+    const { repo, run, sluice, waiting, approve } = await setUp(
+      { "app/config": "shared\n1\n2\n3\n4\n", "app/main.js": "main\n" },
+      { merge: "manual", setup: "perl -pi -e s/shared/local/ app/config" },
+    );
+    const task = await run([rename, "echo 5 >> App/config"]);
+    await waiting(task);
+    const pushed = async () => repo.read("App/config", (await sluice.get(task)).branch);
+    expect(await pushed()).toBe("shared\n1\n2\n3\n4");
+
+    await sluice.call("send", { session: task.id, message: "Add a line" });
+    await until(async () => (await pushed()).endsWith("5"), 20_000);
+    await approve(task);
+    await sluice.merged(task);
+    expect(repo.files()).toEqual(["App/config", "App/main.js"]);
+    expect(repo.read("App/config")).toBe("shared\n1\n2\n3\n4\n5");
+  });
+
   test("a base with two files of one name holds the task, which goes on once one is gone", async () => {
     const { repo, run, sluice, events } = await setUp({ "notes.md": "mine\n" });
     commitFromLinux(repo, { "NOTES.md": "theirs" });
@@ -92,7 +113,12 @@ describe("where case is ignored", () => {
       { ".gitignore": "*.log\n", "src/a.js": "a\n", both: "old\n" },
       { merge: "manual" },
     );
-    const task = await run(["touch src/kept.log; echo mine > both", "echo ours > both"]);
+    // The ignored file keeps the folder's old name. A disk that tells cases apart needs the link.
+    const showUnderOldName = "[ -e src/a.js ] || ln Src/a.js src/a.js";
+    const task = await run([
+      "touch src/kept.log; echo mine > both",
+      `${showUnderOldName}; echo ours > both`,
+    ]);
     await waiting(task);
     commitFromLinux(repo, { "src/a.js": null, "Src/a.js": "a", both: "theirs" });
     await until(() => heard(task, 2));
@@ -103,8 +129,18 @@ describe("where case is ignored", () => {
   });
 });
 
-test("a name whose accents are encoded apart is not composed, and so not added twice", async () => {
-  const { repo, run, sluice } = await setUp({ "README.md": "" }, {}, "precomposeunicode");
+test.each([
+  ["git found that out about the disk", () => setUp({ "README.md": "" }, {}, "precomposeunicode")],
+  [
+    "the account asks for it",
+    () => {
+      const sandbox = createSandbox();
+      sandbox.write("user/.gitconfig", "[core]\n  precomposeUnicode = yes\n");
+      return startScripted({}, { files: { "README.md": "" } }, { sandbox });
+    },
+  ],
+])("accents that are encoded apart are not composed, though %s", async (_, start) => {
+  const { repo, run, sluice } = await start();
   commitFromLinux(repo, { "cafe\u0301.md": "menu" });
   await sluice.merged(await run(["git config core.precomposeunicode > setting"]));
   expect(repo.files()).toEqual(["README.md", "cafe\u0301.md", "setting"]);

@@ -5,10 +5,18 @@ import { joinNul, splitLines, splitNul } from "./run.ts";
 
 const EXACTLY = ["-c", "core.ignorecase=false"];
 
+/** The marks that `--index-info` drops, with the letters that `ls-files -v` shows for each. */
+const MARKS = { "--assume-unchanged": "hs", "--skip-worktree": "Ss" };
+
 interface Entry {
+  readonly letter: string;
   readonly mode: string;
   readonly blob: string;
   readonly path: string;
+}
+
+interface Rename extends Entry {
+  readonly to: string;
 }
 
 /** Where case is ignored, git does not see `mv cart.js Cart.js`, and the rename would be lost. */
@@ -21,7 +29,7 @@ export async function stageCaseRenames(checkout: Checkout): Promise<void> {
 
   const tracked = await listByFold(checkout);
   const wasCheckedOut = rememberFolders(checkout);
-  const updates: string[] = [];
+  const renames: Rename[] = [];
   for (const stray of strays) {
     const [entry, twin] = tracked.get(foldName(stray)) ?? [];
     if (!entry || twin) continue;
@@ -30,19 +38,34 @@ export async function stageCaseRenames(checkout: Checkout): Promise<void> {
     const isStale = folder !== undefined && (await wasCheckedOut(folder));
     const path = isStale ? join(dirname(entry.path), basename(stray)) : stray;
     if (path.normalize("NFC") === entry.path.normalize("NFC")) continue;
-    updates.push(`0 ${entry.blob}\t${entry.path}`, `${entry.mode} ${entry.blob}\t${path}`);
+    renames.push({ ...entry, to: path });
   }
-  if (updates.length > 0)
-    await git([...EXACTLY, "update-index", "-z", "--index-info"], { input: joinNul(updates) });
+  if (renames.length > 0) await renameInIndex(checkout, renames);
+}
+
+async function renameInIndex({ git }: Checkout, renames: readonly Rename[]): Promise<void> {
+  const updates = renames.flatMap(({ mode, blob, path, to }) => [
+    `0 ${blob}\t${path}`,
+    `${mode} ${blob}\t${to}`,
+  ]);
+  await git([...EXACTLY, "update-index", "-z", "--index-info"], { input: joinNul(updates) });
+  for (const [mark, letters] of Object.entries(MARKS)) {
+    const marked = renames.filter(({ letter }) => letters.includes(letter)).map(({ to }) => to);
+    if (marked.length > 0)
+      await git([...EXACTLY, "update-index", mark, "-z", "--stdin"], { input: joinNul(marked) });
+  }
 }
 
 async function listByFold({ git }: Checkout): Promise<Map<string, Entry[]>> {
-  const listing = await git(["ls-files", "-z", "--stage"]);
+  const listing = await git(["ls-files", "-z", "-v", "--stage"]);
   const entries = new Map<string, Entry[]>();
-  for (const [, mode = "", blob = "", path = ""] of listing.matchAll(
-    /(?<=^|\0)(\d+) (\w+) 0\t([^\0]*)/g,
+  for (const [, letter = "", mode = "", blob = "", path = ""] of listing.matchAll(
+    /(?<=^|\0)(\w) (\d+) (\w+) 0\t([^\0]*)/g,
   )) {
-    entries.set(foldName(path), [...(entries.get(foldName(path)) ?? []), { mode, blob, path }]);
+    entries.set(foldName(path), [
+      ...(entries.get(foldName(path)) ?? []),
+      { letter, mode, blob, path },
+    ]);
   }
   return entries;
 }

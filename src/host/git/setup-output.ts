@@ -1,3 +1,4 @@
+import { foldName } from "../../contract/fold-name.ts";
 import { shorten } from "../text.ts";
 import { type Checkout, exclude } from "./checkout.ts";
 import { listUnsavedSubmodules } from "./inner-repositories.ts";
@@ -81,6 +82,26 @@ async function overlook(checkout: Checkout, output: SetupOutput): Promise<SetupO
 
 async function mark({ git }: Checkout, paths: readonly string[], flag: string): Promise<void> {
   await git(["update-index", flag, "-z", "--stdin"], { input: joinNul(paths) });
+}
+
+/** Gives those files the names that the index has for them, after a rename that changed only case. */
+export async function followCaseRenames(
+  checkout: Checkout,
+  output: SetupOutput,
+): Promise<SetupOutput> {
+  const overlooked = await listOverlooked(checkout);
+  const byFold = new Map([...overlooked.keys()].map((path) => [foldName(path), path]));
+  const respell = (path: string) =>
+    overlooked.has(path) ? path : (byFold.get(foldName(path)) ?? path);
+  if (output.tree === null || output.paths.every((path) => respell(path) === path)) return output;
+
+  const entries = [...(await listEntries(checkout, output.tree))];
+  const index = scratchIndex(checkout);
+  await index(
+    ["update-index", "-z", "--index-info"],
+    joinNul(entries.map(([path, entry]) => `${entry}\t${respell(path)}`)),
+  );
+  return { ...output, paths: output.paths.map(respell), tree: await index(["write-tree"]) };
 }
 
 /** Stages what was done to those files since, without the setup's own part where git can part them. */

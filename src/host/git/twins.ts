@@ -42,7 +42,8 @@ export async function requireNoTwins(mirror: Mirror, sha: string): Promise<void>
 
 /** Git on macOS composes the accents in names that it reads, and would add such a file again. */
 export async function wouldRespell(mirror: Mirror, sha: string): Promise<boolean> {
-  if (!isSet(mirror, "precomposeunicode")) return false;
+  // `git init` leaves the setting out of the mirror's config when the account has it already.
+  if (!isSet(mirror, "precomposeunicode") && !mirror.user.composesAccents) return false;
   const names = await mirror.git(["ls-tree", "-r", "-z", "--name-only", sha]);
   return names !== names.normalize("NFC");
 }

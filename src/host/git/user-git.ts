@@ -45,6 +45,8 @@ export interface UserGit {
   /** What the mirror would not see by itself. */
   readonly forMirror: readonly Setting[];
   readonly forCheckouts: readonly Setting[];
+  /** `core.precomposeUnicode` is on, in the account or in the checkout. */
+  readonly composesAccents: boolean;
   /** The filters that are defined, and whether the user's git insists on each. */
   readonly filters: ReadonlyMap<string, { readonly isRequired: boolean }>;
   /** The attributes and ignore rules that the checkout has besides the committed ones. */
@@ -91,6 +93,11 @@ export async function readUserGit(context: JobContext, repository: Repository): 
       ...settings.filter(([name]) => FOR_CHECKOUTS.test(name)),
       ...[...filters.keys()].flatMap((name) => filterSettings(name, values)),
     ],
+    composesAccents: [own, everywhere].some((listed) =>
+      isTrue(
+        listed?.findLast(({ setting }) => setting[0] === "core.precomposeunicode")?.setting[1],
+      ),
+    ),
     filters,
     attributes: [globalAttributes, attributes].map((file) => readText(file) ?? "").join("\n"),
     excludes: readText(exclude) ?? "",

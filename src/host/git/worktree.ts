@@ -9,7 +9,7 @@ import { hasCommit, stillHolds, treeOf } from "./history.ts";
 import { removeStaleLocks, snapshot } from "./leftovers.ts";
 import { takeLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
-import { stageLaterEdits } from "./setup-output.ts";
+import { followCaseRenames, stageLaterEdits } from "./setup-output.ts";
 import { readStatus } from "./status.ts";
 import { findTaskRecord, saveTaskRecord, updateTaskRecord } from "./task-record.ts";
 import { takeCommit } from "./transfer.ts";
@@ -122,10 +122,12 @@ function createWorktree(
 /** Lets git see what it would overlook: edits to files that the setup changed, and changes of case. */
 export async function revealEdits(mirror: Mirror, checkout: Checkout, task: string): Promise<void> {
   const { context } = mirror;
-  const setup = findTaskRecord(context.paths, task)?.setup;
-  if (setup?.paths.length)
-    updateTaskRecord(context.paths, task, { setup: await stageLaterEdits(checkout, setup) });
-  if (ignoresCase(mirror)) await stageCaseRenames(checkout);
+  const isCaseIgnored = ignoresCase(mirror);
+  if (isCaseIgnored) await stageCaseRenames(checkout);
+  const known = findTaskRecord(context.paths, task)?.setup;
+  if (!known?.paths.length) return;
+  const setup = isCaseIgnored ? await followCaseRenames(checkout, known) : known;
+  updateTaskRecord(context.paths, task, { setup: await stageLaterEdits(checkout, setup) });
 }
 
 /** A commit of the mirror with all that the worktree holds now. The worktree stays as it is. */
