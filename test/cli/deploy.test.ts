@@ -26,15 +26,20 @@ if (args[1] === "list") console.log(JSON.stringify(account.secret ? [{ name: "SL
 if (args[1] === "put") account.secret = fs.readFileSync(0, "utf8");
 fs.writeFileSync(process.env.ACCOUNT, JSON.stringify(account));`;
 
+async function serveWorker() {
+  const { url } = await serveOnLoopback((_, response) =>
+    response.end(JSON.stringify({ workspace: "default", token: "token", created: false })),
+  );
+  return url;
+}
+
 /** A machine that has made one plain deploy, and is signed in at its workers.dev address. */
 async function deployedOnce() {
   const sandbox = createSandbox();
   const program = copyBuild(sandbox);
   sandbox.write("installed/node_modules/wrangler/package.json", "{}");
   sandbox.write("installed/node_modules/wrangler/bin/wrangler.js", WRANGLER);
-  const { url: workersDev } = await serveOnLoopback((_, response) =>
-    response.end(JSON.stringify({ workspace: "default", token: "token", created: false })),
-  );
+  const workersDev = await serveWorker();
   const ACCOUNT = sandbox.write("account.json", JSON.stringify({ workersDev }));
   // The stand-in runs on any Node, though wrangler does not.
   const pretendNew = `Object.defineProperty(process.versions, "node", { value: "22.19.0" })`;
@@ -47,6 +52,8 @@ async function deployedOnce() {
     workersDev,
     deploy,
     account: () => read(ACCOUNT),
+    /** The stand-in holds one Worker at a time. */
+    turnTo: (worker: object) => sandbox.write(ACCOUNT, JSON.stringify(worker)),
     stored: (file: string) => read(join(machine.home, file)),
   };
 }
@@ -72,6 +79,33 @@ test("a domain is added beside the addresses that hosts use, and later deploys k
   await deploy("--forget-domain", "one.test");
   await deploy();
   expect(account().domains).toEqual(["two.test"]);
+});
+
+test("a domain that moves to another Worker takes that one's secret, and stays there", async () => {
+  const { deploy, account, turnTo, stored } = await deployedOnce();
+  await deploy("--domain", "one.test");
+  const first = account();
+  turnTo({ workersDev: await serveWorker() });
+  await deploy("--name", "second");
+  const second = account();
+
+  await deploy("--name", "second", "--domain", "one.test");
+  expect(stored("secrets.json")).toEqual({
+    [first.workersDev]: first.secret,
+    [second.workersDev]: second.secret,
+    "https://one.test": second.secret,
+  });
+  turnTo(first);
+  expect(JSON.parse((await deploy()).stdout).urls).toEqual([first.workersDev]);
+});
+
+test("a Worker whose secret is not known here is not given that of its domain's last Worker", async () => {
+  const { deploy, turnTo, stored } = await deployedOnce();
+  await deploy("--domain", "one.test");
+  const before = stored("secrets.json");
+  turnTo({ workersDev: await serveWorker(), secret: "made on another computer" });
+  expect(await deploy("--name", "second", "--domain", "one.test")).toMatchObject({ code: 0 });
+  expect(stored("secrets.json")).toEqual(before);
 });
 
 test("a domain that was refused, mistyped or only tried is not remembered", async () => {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { command, flag, option, text } from "../command.ts";
 import { type Credentials, readKnownWorkspaces, switchTo } from "../connection/credentials.ts";
-import { findSecret, newSecret, saveSecret } from "../connection/secret.ts";
+import { findWorkerSecret, newSecret, saveSecret } from "../connection/secret.ts";
 import { planDomains, saveDomains } from "../deploy/domains.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
@@ -66,12 +66,13 @@ export const deploy = command({
     const deployed = wrangler.upload({ name, domains, isDryRun: dry_run === true });
     if (dry_run) return show({ dry_run }, () => done("The dry run passed. Nothing was uploaded."));
     saveDomains(name, domains);
-    const urls = [...new Set([...domains.map((each) => `https://${each}`), ...deployed])];
+    const domainUrls = domains.map((each) => `https://${each}`);
+    const urls = [...new Set([...domainUrls, ...deployed])];
     const [url] = urls;
     if (!url) throw new UserError("It is deployed, but has no address. Give it one with --domain.");
 
     const isSecretNew = new_secret || !wrangler.hasOwnerSecret(name);
-    const secret = isSecretNew ? newSecret() : urls.map(findSecret).find(Boolean);
+    const secret = isSecretNew ? newSecret() : findWorkerSecret(urls, domainUrls);
     // Commands look the secret up by the address that they use, so every address gets it.
     if (secret !== undefined) for (const each of urls) saveSecret(each, secret);
     if (secret !== undefined && isSecretNew) wrangler.setOwnerSecret(name, secret);

@@ -19,6 +19,21 @@ export function findSecret(server: string): string | undefined {
   return typeof secret === "string" ? secret : undefined;
 }
 
+/** A domain may have come from another Worker, whose secret is then saved under its address too. */
+export function findWorkerSecret(
+  urls: readonly string[],
+  domainUrls: readonly string[],
+): string | undefined {
+  const own = urls
+    .filter((url) => !domainUrls.includes(url))
+    .map(findSecret)
+    .find(Boolean);
+  const ofOthers = Object.keys(readSecrets())
+    .filter((server) => !urls.includes(server))
+    .map(findSecret);
+  return own ?? domainUrls.map(findSecret).find((secret) => secret && !ofOthers.includes(secret));
+}
+
 export function saveSecret(server: string, secret: string): void {
   writeJsonFile(homePath(FILE), { ...readSecrets(), [server]: secret });
 }

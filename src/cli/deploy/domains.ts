@@ -17,6 +17,10 @@ function readAll(): Record<string, unknown> {
   return isRecord(all) ? all : {};
 }
 
+function listOf(saved: unknown): string[] {
+  return Array.isArray(saved) ? saved.map(String) : [];
+}
+
 function parseDomain(text: string): string {
   const domain = text.toLowerCase();
   if (HOST_NAME.test(domain)) return domain;
@@ -25,8 +29,7 @@ function parseDomain(text: string): string {
 
 /** The domains that a Worker is to have, the newest first. */
 export function planDomains(name: string, { add, forget }: DomainChange): string[] {
-  const saved = readAll()[name];
-  const known = Array.isArray(saved) ? saved.map(String) : [];
+  const known = listOf(readAll()[name]);
   const forgotten = forget === undefined ? undefined : parseDomain(forget);
   if (forgotten !== undefined && !known.includes(forgotten)) {
     throw new UserError(
@@ -37,6 +40,11 @@ export function planDomains(name: string, { add, forget }: DomainChange): string
   return [...new Set([...added, ...known.filter((domain) => domain !== forgotten)])];
 }
 
+/** A domain has one Worker. Left on another's list, it would go back with that one's next deploy. */
 export function saveDomains(name: string, domains: readonly string[]): void {
-  writeJsonFile(homePath(FILE), { ...readAll(), [name]: domains });
+  const others = Object.entries(readAll()).map(([worker, saved]) => [
+    worker,
+    listOf(saved).filter((domain) => !domains.includes(domain)),
+  ]);
+  writeJsonFile(homePath(FILE), { ...Object.fromEntries(others), [name]: domains });
 }
