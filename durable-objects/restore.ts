@@ -58,6 +58,10 @@ function* tablePages(stage: Stage): Generator<TablePage> {
   }
 }
 
+function* tableValues(stage: Stage): Generator<unknown> {
+  for (const { rows } of tablePages(stage)) yield* rows.flat();
+}
+
 /** As many pages at a time as one request may write, and as fit in memory. */
 function* transcriptBatches(stage: Stage): Generator<TranscriptPage[]> {
   let batch: TranscriptPage[] = [];
@@ -88,7 +92,7 @@ async function* restoreSteps(
   checkLedger(header.ledger, WORKSPACE_MIGRATIONS);
 
   // A deleted workspace of this name may have held the very transcripts that are coming.
-  while (erasures.isPending()) yield await erasures.eraseBatch();
+  yield* erasures.eraseAll();
   for (const batch of transcriptBatches(stage)) {
     erasures.add(core.name, [...new Set(batch.map(({ session }) => session))]);
     for (const { session, items } of batch)
@@ -97,7 +101,7 @@ async function* restoreSteps(
   }
   return core.restore(header.workspace, () => {
     replaceTables(sql, WORKSPACE_MIGRATIONS, header.ledger, tablePages(stage));
-    erasures.forget();
+    erasures.forget(tableValues(stage));
   });
 }
 

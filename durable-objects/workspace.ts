@@ -86,8 +86,9 @@ export class Workspace extends DurableObject<Environment> {
       core.drain();
       for (const delivery of sendsAlerts ? core.claimAlerts() : [])
         this.ctx.waitUntil(this.#alert(core.name, delivery));
-      const dueAt = core.hasDueAlerts() || this.#mayErase() ? Date.now() : core.nextDueAt();
-      if (dueAt !== null && dueAt !== armedAt) void this.ctx.storage.setAlarm(dueAt);
+      const workAt = core.hasDueAlerts() ? Date.now() : core.nextDueAt();
+      const dueAt = Math.min(workAt ?? Infinity, this.#eraseAt() ?? Infinity);
+      if (dueAt !== Infinity && dueAt !== armedAt) void this.ctx.storage.setAlarm(dueAt);
       sendSignals(this.ctx, core.takeSignals());
     }
   }
@@ -100,15 +101,18 @@ export class Workspace extends DurableObject<Environment> {
   }
 
   /** While a restore runs, the list holds the transcripts that it has written so far. */
-  #mayErase(): boolean {
-    return this.#erasures.isPending() && !this.#transfers.isRestoring();
+  #eraseAt(): number | null {
+    return this.#transfers.isRestoring() ? null : this.#erasures.dueAt();
   }
 
   /** One batch for each alarm. With the last, a deleted workspace's own storage goes too. */
   async #erase(): Promise<void> {
-    if (this.#mayErase()) await this.#erasures.eraseBatch();
-    if (this.#mayErase()) await this.ctx.storage.setAlarm(Date.now());
-    else if (!this.isInitialized()) await this.ctx.storage.deleteAll();
+    if (this.#eraseAt() !== null) await this.#erasures.eraseBatch();
+    // A live workspace shares the alarm with its timers, so a turn sets it.
+    if (this.isInitialized()) return this.#turn(() => undefined, { sendsAlerts: false });
+    const eraseAt = this.#eraseAt();
+    if (eraseAt === null) await this.ctx.storage.deleteAll();
+    else await this.ctx.storage.setAlarm(eraseAt);
   }
 
   async call(envelope: Envelope): Promise<Reply> {
@@ -129,7 +133,7 @@ export class Workspace extends DurableObject<Environment> {
   override async alarm(): Promise<void> {
     try {
       if (this.isInitialized()) await this.#turn(() => undefined);
-      if (this.#mayErase() || !this.isInitialized())
+      if (this.#eraseAt() !== null || !this.isInitialized())
         await this.#transfers.between(() => this.#erase());
     } catch (error) {
       if (error instanceof Refusal) return;

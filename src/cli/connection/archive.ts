@@ -37,7 +37,7 @@ async function request(
   });
   if (response.ok) return response;
   if (!response.headers.get("content-type")?.includes("json")) {
-    throw new UserError(`${url} answered HTTP ${response.status}. Nothing was changed.`);
+    throw new UserError(`${url} answered HTTP ${response.status}.`);
   }
   const body: { error: RefusalBody } = JSON.parse(await response.text());
   throw Refusal.from(body.error);
@@ -114,11 +114,18 @@ export async function importWorkspace(credentials: Credentials, file: string): P
   const transfer = randomUUID();
   const parts = partsOf(file);
   for (let part = 0; ; part++) {
-    const response = await request(credentials, `import?transfer=${transfer}&part=${part}`, {
-      method: "POST",
-      body: (await parts.next()).value ?? "",
-    });
-    const answer = await response.text();
-    if (response.status !== MORE_PARTS) return JSON.parse(answer);
+    const body = (await parts.next()).value ?? "";
+    try {
+      const route = `import?transfer=${transfer}&part=${part}`;
+      const response = await request(credentials, route, { method: "POST", body });
+      const answer = await response.text();
+      if (response.status !== MORE_PARTS) return JSON.parse(answer);
+    } catch (error) {
+      // Any empty part may be the one that completes the restore.
+      if (error instanceof Refusal || body.length > 0) throw error;
+      throw new UserError(
+        `The answer of ${credentials.url} was lost, so the restore may have finished. Run it again: if it had, that is refused because the workspace is in use.`,
+      );
+    }
   }
 }
