@@ -133,6 +133,28 @@ describe("money is counted as it is spent", () => {
     },
   );
 
+  test("a cheap ACP agent is paused once under a bound, and then finishes", async () => {
+    const { model, sluice, repo } = await setUp();
+    await sluice.call("update_settings", { task_budget_usd: 0.5 });
+    const cheap = { shell: "echo x >> work", tokens: { input: 1, output: 1 } };
+    model.script(PROMPT, ...Array(10).fill(cheap), DONE);
+    const task = await sluice.start("acp");
+    await sluice.merged(task);
+    expect((await sluice.details(task)).launches.map(({ outcome }) => outcome)).toEqual([
+      "completed",
+      "stopped",
+    ]);
+    expect(repo.read("work").split("\n").length).toBeGreaterThanOrEqual(8);
+  });
+
+  test("an ACP agent that meets a usage limit under a bound can still be priced", async () => {
+    const { model, sluice } = await setUp();
+    await sluice.call("update_settings", { task_budget_usd: 2 });
+    model.script(PROMPT, { limitedUntil: Date.now() + HOUR_MS });
+    await sluice.held(await sluice.start("acp"), /^quota/);
+    expect((await sluice.start("acp")).holds.map(({ kind }) => kind)).not.toContain("unpriced");
+  });
+
   test("a stopped ACP turn is never shown as free", async () => {
     const { model, sluice } = await setUp();
     model.script(PROMPT, { shell: "touch a" }, { shell: "touch waiting; sleep 600" });

@@ -135,10 +135,10 @@ describe("a push that the remote refuses", () => {
   test("of one task's candidate is one ask, and other tasks merge meanwhile", async () => {
     const { repo, run, sluice } = await startScripted();
     const refuseFileA = `while read old new ref; do case $ref in */land/*)
-      ! git cat-file -e $new:a 2>/dev/null || { echo Not that file; exit 1; };; esac; done`;
+      ! git cat-file -e $new:a 2>/dev/null || { echo Not that file in $ref; exit 1; };; esac; done`;
     hook(sluice, repo, "pre-receive", refuseFileA);
     const refused = await run(["touch a"]);
-    expect(await sluice.held(refused, /Not that file/)).toContain("sluice/land/*");
+    expect(await sluice.held(refused, /Not that file/)).toContain("in refs/heads/sluice/land/* ");
     await sluice.merged(await run(["touch b"]));
 
     const { asks } = await sluice.call("list_asks", {});

@@ -59,10 +59,9 @@ export async function driveAcp(turn: Turn): Promise<Ending> {
           sessionId: session.id,
         });
         await Promise.allSettled([cancelled, conversing]);
-        if (turn.report.usage.unpriced_turns && turn.order.budget_usd !== null)
-          turn.lacksPrice("The agent does not say what a turn has cost when it is stopped.");
+        if (updates.hasCost()) turn.setUsage(turn.report.usage);
       };
-      return conversing;
+      return conversing.finally(() => (agent.interrupt = undefined));
     });
 
   try {

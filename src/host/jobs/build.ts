@@ -38,10 +38,15 @@ export async function build(context: JobContext, spec: Spec): Promise<BuildResul
   const outcome = await mirror.push([{ branch, from: null, to: candidate }]);
   if (outcome.state === "pushed") return built;
   if (outcome.state === "stale") return build(context, spec);
-  if (outcome.state === "refused") return { ...built, refusal: explainRefusal(outcome.reason) };
+  if (outcome.state === "refused")
+    return {
+      ...built,
+      refusal: explainRefusal(outcome.reason.replaceAll(branch, landingBranch("*"))),
+    };
   throw new HostError(`The candidate could not be pushed as ${branch}: ${outcome.reason}`);
 }
 
+/** It names no one landing, so that the same refusal reads the same each time. */
 function explainRefusal(reason: string): string {
   const cure = lacksWorkflowScope(reason)
     ? ""

@@ -176,6 +176,6 @@ function excuseFullDisk({ paths }: JobContext, exit: Exit): Exit {
 }
 
 export function resultOf(exit: Exit, worktree: LaunchResult["worktree"]): LaunchResult {
-  const { meter: _meter, ...reported } = exit;
+  const { meter: _meter, step_usd: _step, ...reported } = exit;
   return { kind: "launch", ...reported, worktree };
 }

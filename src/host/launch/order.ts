@@ -14,7 +14,8 @@ import { wrapperFor } from "../wrapper.ts";
 import type { Entered } from "./place.ts";
 
 interface Meter {
-  readonly ref: string;
+  readonly ref: string | null;
+  readonly step_usd?: number;
   readonly totals: Usage;
 }
 
@@ -63,7 +64,8 @@ export function composeOrder(
     mark: agentMark(paths, key),
     tmux_socket: tmuxSocket(paths, spec.session),
     progress_file: progressFile && join(entered.cwd, progressFile),
-    meter: meter && meter.ref === spec.session_ref ? meter.totals : NO_USAGE,
+    meter: meter?.ref && meter.ref === spec.session_ref ? meter.totals : NO_USAGE,
+    step_usd: meter?.step_usd,
     notices: entered.notice ? [entered.notice] : [],
     prompt: entered.notice ? `From Sluice:\n${entered.notice}\n\n${spec.prompt}` : spec.prompt,
     masked,
@@ -93,9 +95,17 @@ export function composeOrder(
 }
 
 /** Engines count some figures over a whole session. The next launch subtracts these. */
-export function saveMeter(paths: HostPaths, session: string, { session_ref, meter }: Exit): void {
-  if (session_ref === null || Object.values(meter).every((total) => total === 0)) return;
-  writeRecord(meterFile(paths, session), { ref: session_ref, totals: meter } satisfies Meter);
+export function saveMeter(
+  paths: HostPaths,
+  session: string,
+  { session_ref, meter, step_usd }: Exit,
+): void {
+  if (step_usd === undefined && Object.values(meter).every((total) => total === 0)) return;
+  writeRecord(meterFile(paths, session), {
+    ref: session_ref,
+    totals: meter,
+    step_usd,
+  } satisfies Meter);
 }
 
 function meterFile(paths: HostPaths, session: string): string {

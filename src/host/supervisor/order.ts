@@ -29,6 +29,8 @@ export interface Order
   readonly progress_file: string | null;
   /** The session's running totals as the engine last reported them. */
   readonly meter: Usage;
+  /** What a step of this agent may be assumed to cost, if an earlier turn has shown it. */
+  readonly step_usd?: number;
   readonly prices: HostConfig["prices"];
   readonly notices: readonly string[];
   /** Values that the transcript must not show. */
@@ -50,7 +52,7 @@ export interface Progress {
 
 export type Control = Pick<Assignment, "stop" | "messages" | "budget_usd">;
 
-export type Exit = Omit<LaunchResult, "kind" | "worktree"> & { meter: Usage };
+export type Exit = Omit<LaunchResult, "kind" | "worktree"> & { meter: Usage; step_usd?: number };
 
 export function launchFiles(folder: string) {
   return {

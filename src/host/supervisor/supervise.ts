@@ -54,7 +54,7 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
   const halted = new Promise<Ending>((resolve) => (halt = resolve));
   const clocks = startClocks(order, halt);
 
-  const budget = watchBudget(order.budget_usd, report, halt);
+  const budget = watchBudget(order, report, halt);
   let control: Control = {};
   let deliver: Parameters<Turn["onMessage"]>[0] | undefined;
   const sent = new Set<number>();
@@ -130,8 +130,10 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
     await endTree({ marks: [order.mark], leaders: leader ? [leader] : [], folders: [order.cwd] });
   agent?.flush?.();
   spool.close();
+  const step_usd = budget.settle();
   return {
     ...report,
+    step_usd,
     outcome: ending.outcome,
     error: ending.error && shorten(redact(ending.error), 4_000),
     reply: shorten(redact(report.reply), LIMITS.reply_chars),
