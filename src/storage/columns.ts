@@ -8,6 +8,8 @@ export interface Columns {
   decode(column: string, value: SqlValue): unknown;
   /** In place. */
   decodeRow(stored: Stored): object;
+  /** In place, with all that its JSON columns hold. */
+  freeze(row: object): object;
 }
 
 export function codecFor(json: readonly string[] = [], flags: readonly string[] = []): Columns {
@@ -32,7 +34,18 @@ export function codecFor(json: readonly string[] = [], flags: readonly string[] 
       for (const column of encoded) row[column] = decode(column, stored[column] ?? null);
       return row;
     },
+    freeze(row) {
+      for (const column of json) freezeDeeply((row as Record<string, unknown>)[column]);
+      return Object.freeze(row);
+    },
   };
+}
+
+function freezeDeeply(value: unknown): void {
+  // An updated row shares its unchanged columns with the row before, and those are done.
+  if (typeof value !== "object" || value === null || Object.isFrozen(value)) return;
+  for (const inner of Object.values(value)) freezeDeeply(inner);
+  Object.freeze(value);
 }
 
 const CHARS_PER_VALUE = 8;

@@ -20,7 +20,7 @@ export interface Sql {
   sizeBytes(): number;
   /** Rolls back if the body throws. */
   transaction<Result>(body: () => Result): Result;
-  /** A rollback empties it. */
+  /** A rollback takes out the tables that it undid. */
   readonly cache: Cache;
 }
 
@@ -39,10 +39,11 @@ export function openSql(storage: Storage): Sql {
     each: <Row>(query: string) => storage.sql.exec(query) as Iterable<Row>,
     sizeBytes: () => storage.sql.databaseSize,
     transaction(body) {
+      const version = cache.version();
       try {
         return storage.transactionSync(body);
       } catch (error) {
-        cache.clear();
+        cache.forgetSince(version);
         throw error;
       }
     },

@@ -16,7 +16,8 @@ interface TableShape<Row, Key> {
   readonly flags?: readonly Column<Row>[];
   /**
    * Keep what was read or written in memory, for rows that are read again and again. Such a table
-   * is written only through these methods, and its clauses name no other table.
+   * is written only through these methods, and its clauses name no other table. Every reader
+   * shares its rows, so they are frozen.
    */
   readonly isCached?: true;
 }
@@ -75,7 +76,7 @@ export function table<Row extends object, Key extends Column<Row>>(
 
   function keep(db: Db, key: SqlValue[], row: Row | null, values: SqlValue[] = key): void {
     if (!shape.isCached) return;
-    db.sql.cache.of(name).rows.set(labelOf(key), row);
+    db.sql.cache.of(name).rows.set(labelOf(key), row && codec.freeze(row));
     db.sql.cache.charge(weigh(values));
   }
 
@@ -91,7 +92,7 @@ export function table<Row extends object, Key extends Column<Row>>(
   }
 
   function write(db: Db, statement: string, values: SqlValue[]): Stored[] {
-    known(db)?.results.clear();
+    if (shape.isCached) db.sql.cache.noteWrite(name);
     return db.sql.all<Stored>(statement, ...values);
   }
 

@@ -1,5 +1,5 @@
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { openSql } from "../../src/storage/sql.ts";
 import { table } from "../../src/storage/table.ts";
 import { withStorage } from "./world.ts";
@@ -54,4 +54,63 @@ test("a cached table gives what SQLite would, whatever is written or rolled back
       expect(play(sql, { ...SHAPE, isCached: true }, all)).toStrictEqual(play(sql, SHAPE, all));
     });
     return fc.assert(property, { seed: 1, numRuns: 300 });
+  }));
+
+const THING = { id: "a", part: 1, is_new: true, tags: { colors: ["red"] } };
+
+/** Two cached tables with a row each. */
+function withTables(story) {
+  return withStorage((storage) => {
+    const db = { sql: openSql(storage) };
+    const [things, others] = ["things", "others"].map((name) => {
+      db.sql.run(`DROP TABLE IF EXISTS ${name}; CREATE TABLE ${name} (${COLUMNS})`);
+      const made = table(name, { ...SHAPE, isCached: true });
+      made.insert(db, THING);
+      return made;
+    });
+    function refuseAfter(work) {
+      const refuse = () => {
+        work();
+        throw new Error("refused");
+      };
+      expect(() => db.sql.transaction(refuse)).toThrow("refused");
+    }
+    story({ db, things, others, refuseAfter });
+  });
+}
+
+test("a cached row cannot be changed, however it was got, and what was passed in still can", () =>
+  withTables(({ db, things }) => {
+    const given = { ...THING, part: 2, tags: { colors: ["blue"] } };
+    const rows = [things.put(db, given), things.update(db, THING, { tags: given.tags })];
+    db.sql.cache.clear();
+    for (const row of [...rows, things.get(db, "a", 1), ...things.list(db, "")]) {
+      expect(() => (row.is_new = false)).toThrow(TypeError);
+      expect(() => row.tags.colors.push("green")).toThrow(TypeError);
+    }
+    given.tags.colors.push("green");
+    expect(things.get(db, "a", 2).tags).toEqual({ colors: ["blue"] });
+  }));
+
+test("a refusal makes the cache forget only the tables that it wrote", () =>
+  withTables(({ db, things, others, refuseAfter }) => {
+    const queries = vi.spyOn(db.sql, "all");
+    refuseAfter(() => things.get(db, "a", 1));
+    expect(things.get(db, "a", 1)).toEqual(THING);
+    expect(queries).not.toHaveBeenCalled();
+
+    refuseAfter(() => things.update(db, THING, { is_new: false }));
+    queries.mockClear();
+    expect([things.get(db, "a", 1), others.get(db, "a", 1)]).toEqual([THING, THING]);
+    expect(queries).toHaveBeenCalledTimes(1);
+  }));
+
+test("what was read after the cache was emptied goes with the rollback too", () =>
+  withTables(({ db, things, refuseAfter }) => {
+    refuseAfter(() => {
+      things.update(db, THING, { is_new: false });
+      db.sql.cache.clear();
+      things.get(db, "a", 1);
+    });
+    expect(things.get(db, "a", 1)).toEqual(THING);
   }));
