@@ -4,6 +4,8 @@ import { toJsonSchema } from "../src/contract/json-schema.ts";
 import { REFUSAL_STATUS } from "../src/contract/refusal.ts";
 import { Role } from "../src/contract/roles.ts";
 import { toolsOf } from "../src/contract/tools.ts";
+import { PROJECT_SETTINGS } from "../src/contract/views/projects.ts";
+import { WORKSPACE_SETTINGS } from "../src/contract/views/settings.ts";
 
 const INTRODUCTION = `# API and tool reference
 
@@ -49,6 +51,17 @@ function describeOperation({ name, summary, roles, effect, input, output }) {
   ];
 }
 
+function settingsTable(settings) {
+  const rows = Object.entries(settings).map(([name, setting]) => [
+    code(name),
+    typeOf(toJsonSchema(setting.schema, "input")),
+    code(JSON.stringify(setting.default)),
+    setting.label,
+    setting.help,
+  ]);
+  return table(["Setting", "Type", "Default", "On the dashboard", "Notes"], rows);
+}
+
 function reference() {
   const codes = Object.entries(
     Object.groupBy(Object.keys(REFUSAL_STATUS), (name) => REFUSAL_STATUS[name]),
@@ -72,6 +85,12 @@ function reference() {
       ["Role", "Tools"],
       tools.filter(([, names]) => names !== ""),
     ),
+    "## Workspace settings",
+    "Change these with `sluice settings KEY=VALUE`, on the dashboard's Settings page, or with `update_settings`. A setting that is left out keeps its value.",
+    settingsTable(WORKSPACE_SETTINGS),
+    "## Project settings",
+    "Change these with `sluice project set KEY=VALUE`, on the project's page, or with `update_project`. A setting that is left out keeps its value.",
+    settingsTable(PROJECT_SETTINGS),
     "## Operations",
     "Inputs in bold are required.",
     ...OPERATIONS.toSorted((a, b) => (a.name < b.name ? -1 : 1)).flatMap(describeOperation),

@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { ProjectPolicy } from "../../src/contract/views/projects.ts";
+import { Settings } from "../../src/contract/views/settings.ts";
 import { createSandbox, until, waitForFile } from "../support/sandbox.ts";
 import { startSluice } from "../support/sluice.ts";
 import { openDashboard } from "./browser.ts";
@@ -61,6 +63,48 @@ describe.skipIf(LACKS_CHROMIUM)("the dashboard's controls", () => {
     await see("Receipt");
     await choose("Revert");
     expect((await sluice.call("list_tasks", {})).tasks).toHaveLength(2);
+    expect(problems).toEqual([]);
+  });
+
+  test("every setting has a field, and saving a card changes only what was typed", async () => {
+    const { sluice, page, problems } = await start();
+    const model = { plan: "talker", review: "slow" };
+    await sluice.call("update_settings", { model, digest_hour: 9, brakes: false });
+    await sluice.call("update_project", {
+      project: "shop",
+      model,
+      setup: "true\ntrue",
+      move_after_minutes: 5,
+    });
+    const pages = [
+      {
+        path: "/settings",
+        schema: Settings,
+        read: async () => (await sluice.call("get_workspace", {})).settings,
+        typed: { auto_loop_max_retries: "2", digest_hour: "", event_retention_days: "" },
+        changed: { auto_loop_max_retries: 2, digest_hour: null },
+      },
+      {
+        path: "/projects/shop",
+        schema: ProjectPolicy,
+        read: async () => (await sluice.call("get_project", { project: "shop" })).project,
+        typed: { stall_minutes: "7.5", move_after_minutes: "", finalization_prompt: "Tidy\nup" },
+        changed: { stall_minutes: 7.5, move_after_minutes: null, finalization_prompt: "Tidy\nup" },
+      },
+    ];
+    for (const { path, schema, read, typed, changed } of pages) {
+      const before = schema.strip().parse(await read());
+      await page.goto(path);
+      for (const name of Object.keys(schema.shape))
+        await page.locator(`form [name=${name}]`).waitFor();
+      for (const [name, text] of Object.entries(typed))
+        await page.locator(`[name=${name}]`).fill(text);
+      for (const card of await page.locator("form").all()) {
+        await card.getByRole("button", { name: "Save" }).click();
+        await card.getByText("Saved").waitFor();
+      }
+      expect(await read()).toMatchObject({ ...before, ...changed });
+    }
     expect(problems).toEqual([]);
   });
 

@@ -3,6 +3,7 @@ import { Glob, line, listOf, Model, Name, text } from "../fields.ts";
 import { Hold } from "../holds.ts";
 import { BranchRules, Forge, MergeMethod } from "../jobs/index.ts";
 import { LIMITS } from "../limits.ts";
+import { defaultsOf, schemaOf, setting } from "../setting.ts";
 
 const Command = text(LIMITS.command_chars);
 const Minutes = z.number().min(0.01).max(10_080);
@@ -23,40 +24,192 @@ export const ForgeInput = z.strictObject({
     .optional(),
 });
 
+type Section = "Repository" | "Gates" | "The forge's CI" | "Agents" | "Times";
+
 /** What the owner may change. Gate policy lives here, never in the commit being judged. */
-export const ProjectPolicy = z.strictObject({
-  forge: ForgeInput.nullable(),
-  checkout: line(LIMITS.path_chars)
-    .nullable()
-    .describe("Your own clone: `copy` reads it, and git is configured as it is there"),
-  setup: Command.nullable().describe("Shell command that prepares a fresh checkout"),
-  check: Command.nullable().describe("Shell command that must pass before a merge"),
-  copy: listOf(Glob).describe("Ignored files to copy into each checkout"),
-  model: Model.nullable(),
-  review: z.boolean(),
-  merge: z.enum(["manual", "auto"]).describe("`auto` arms every task"),
-  method: MergeMethod,
-  tier: Tier,
-  protected: listOf(Glob).describe("More files that only the owner may approve"),
-  merge_approvals: z.boolean().describe("False switches the protected gate off"),
-  forbid_attribution: z.boolean().describe("Fail commits and pull requests that credit an AI"),
-  required_checks: listOf(line(300)).describe("Forge checks that must report"),
-  settle_seconds: z.number().min(0).max(3_600).describe("Quiet time when none is required"),
-  ci_on_landing_branch: z.boolean().describe("The forge's CI runs on sluice/land/* branches"),
-  rerun_flaky: z.boolean().describe("Rerun a failed forge check once"),
-  repair_base: z.boolean().describe("Start the repair of a red base without asking"),
-  checkpoints: z.boolean().describe("Push unfinished work once a second machine is linked"),
-  runs_on: Name.nullable().describe("A machine's name or label, `mac` or `any`"),
-  move_after_minutes: Minutes.nullable().describe("Move work off a machine that is silent so long"),
-  watch_seconds: z.number().min(0.1).max(3_600),
-  launch_timeout_minutes: Minutes,
-  stall_minutes: Minutes,
-  setup_timeout_minutes: Minutes,
-  check_timeout_minutes: Minutes,
-  has_e2e: z.boolean().describe("Auto-loop adds an [E2E] item after each user-visible one"),
-  finalization_prompt: text(LIMITS.message_chars).nullable(),
-});
+export const PROJECT_SETTINGS = {
+  checkout: setting(line(LIMITS.path_chars).nullable(), {
+    default: null,
+    section: "Repository",
+    label: "Your own clone",
+    help: "Ignored files and git's configuration come from it",
+  }),
+  setup: setting(Command.nullable(), {
+    default: null,
+    section: "Repository",
+    label: "Setup command",
+    help: "Shell command that prepares a fresh checkout",
+  }),
+  check: setting(Command.nullable(), {
+    default: null,
+    section: "Repository",
+    label: "Check command",
+    help: "Shell command that must pass before a merge",
+  }),
+  forge: setting(ForgeInput.nullable(), {
+    default: null,
+    section: "Repository",
+    label: "Pull requests on",
+    help: "With no forge, tasks merge by plain git",
+    control: "forge",
+  }),
+  copy: setting(listOf(Glob), {
+    default: [],
+    section: "Repository",
+    label: "Ignored files to copy in",
+    help: "Each checkout gets them from your own clone",
+    placeholder: ".env",
+  }),
+  merge: setting(z.enum(["manual", "auto"]), {
+    default: "manual",
+    section: "Gates",
+    label: "A task that passes",
+    help: "Whether every task is armed to merge by itself",
+    choices: { manual: "Waits for my approval", auto: "Merges by itself" },
+  }),
+  method: setting(MergeMethod, {
+    default: "squash",
+    section: "Gates",
+    label: "Merge method",
+    help: "How a task's commits reach the base",
+  }),
+  tier: setting(Tier, {
+    default: "production",
+    section: "Gates",
+    label: "Tier",
+    help: "Which gates a task must pass",
+    choices: { production: "Production: every gate", fast: "Fast: no check, no review" },
+  }),
+  protected: setting(listOf(Glob), {
+    default: [],
+    section: "Gates",
+    label: "More protected files",
+    help: "Only the owner may approve a change to these",
+    placeholder: "migrations/**",
+  }),
+  review: setting(z.boolean(), {
+    default: true,
+    section: "Gates",
+    label: "A fresh agent reviews every commit",
+    help: "The reviewer can only read, and must approve before a merge",
+  }),
+  merge_approvals: setting(z.boolean(), {
+    default: true,
+    section: "Gates",
+    label: "Ask me about protected files",
+    help: "Guards CI, deploy and hook scripts, agent instructions, and deleted tests",
+  }),
+  forbid_attribution: setting(z.boolean(), {
+    default: false,
+    section: "Gates",
+    label: "Refuse commits that credit an AI",
+    help: "Fail commits and pull requests that name an AI as an author",
+  }),
+  repair_base: setting(z.boolean(), {
+    default: false,
+    section: "Gates",
+    label: "Repair a red base without asking",
+    help: "Start a task to repair the base when it fails its own check",
+  }),
+  required_checks: setting(listOf(line(300)), {
+    default: [],
+    section: "The forge's CI",
+    label: "The forge's checks that must report",
+    help: "A merge waits for each of these",
+  }),
+  settle_seconds: setting(z.number().min(0).max(3_600), {
+    default: 120,
+    section: "The forge's CI",
+    label: "Quiet time, in seconds",
+    help: "How long to wait for new checks when none is required",
+  }),
+  ci_on_landing_branch: setting(z.boolean(), {
+    default: false,
+    section: "The forge's CI",
+    label: "CI runs on landing branches",
+    help: "A merge waits for the forge's checks on its `sluice/land/*` branch",
+  }),
+  rerun_flaky: setting(z.boolean(), {
+    default: false,
+    section: "The forge's CI",
+    label: "Rerun a failed forge check once",
+    help: "Only a second failure goes to the agent",
+  }),
+  model: setting(Model.nullable(), {
+    default: null,
+    section: "Agents",
+    label: "Agent",
+    help: "`profile` or `profile/model`, or one for each of plan, implement, review and scope",
+    control: "model",
+  }),
+  runs_on: setting(Name.nullable(), {
+    default: null,
+    section: "Agents",
+    label: "Machine or label",
+    help: "A machine's name or label, `mac` or `any`",
+    placeholder: "Any",
+  }),
+  checkpoints: setting(z.boolean(), {
+    default: true,
+    section: "Agents",
+    label: "Push unfinished work once a second machine is linked",
+    help: "Lets another machine take a task over. On a public remote, that work is public",
+  }),
+  has_e2e: setting(z.boolean(), {
+    default: false,
+    section: "Agents",
+    label: "The project has end-to-end tests",
+    help: "Auto-loop adds an [E2E] item after each user-visible one",
+  }),
+  finalization_prompt: setting(text(LIMITS.message_chars).nullable(), {
+    default: null,
+    section: "Agents",
+    label: "Last step of an auto-loop",
+    help: "Auto-loop adds a [FINAL] item with these instructions",
+    control: "paragraph",
+  }),
+  launch_timeout_minutes: setting(Minutes, {
+    default: 240,
+    section: "Times",
+    label: "Longest turn, in minutes",
+    help: "An agent's turn is ended after this long",
+  }),
+  stall_minutes: setting(Minutes, {
+    default: 30,
+    section: "Times",
+    label: "Longest silence, in minutes",
+    help: "A turn with no output for this long has stalled",
+  }),
+  setup_timeout_minutes: setting(Minutes, {
+    default: 20,
+    section: "Times",
+    label: "Longest setup, in minutes",
+    help: "The setup command is ended after this long",
+  }),
+  check_timeout_minutes: setting(Minutes, {
+    default: 60,
+    section: "Times",
+    label: "Longest check, in minutes",
+    help: "The check command is ended after this long",
+  }),
+  move_after_minutes: setting(Minutes.nullable(), {
+    default: null,
+    section: "Times",
+    label: "Wait for a lost machine, in minutes",
+    help: "Move work off a machine that is silent so long",
+    placeholder: "Until it is back",
+  }),
+  watch_seconds: setting(z.number().min(0.1).max(3_600), {
+    default: 15,
+    section: "Times",
+    label: "Time between looks, in seconds",
+    help: "How often a host looks at the remote for changes",
+  }),
+} satisfies Record<string, { section: Section }>;
+
+export const ProjectPolicy = schemaOf(PROJECT_SETTINGS);
 export type ProjectPolicy = z.infer<typeof ProjectPolicy>;
+export const DEFAULT_POLICY: ProjectPolicy = defaultsOf(PROJECT_SETTINGS);
 
 export const Project = z.object({
   id: z.string(),

@@ -29,16 +29,25 @@ export function useChosenProject() {
   return { project, chooser, hasNone: names?.length === 0 };
 }
 
-export function ModelField({ value, required }: { value?: Model | null; required?: boolean }) {
+interface ModelProps {
+  readonly name?: string;
+  readonly label?: string;
+  readonly hint?: string;
+  readonly value?: Model | null;
+  readonly required?: boolean;
+}
+
+export function ModelField({ name = "model", label = "Agent", hint, value, required }: ModelProps) {
   const machines = useRead("list_machines", {}).data?.machines ?? [];
   const profiles = [
-    ...new Set(machines.flatMap((machine) => machine.profiles.map(({ name }) => name))),
+    ...new Set(machines.flatMap((machine) => machine.profiles.map((profile) => profile.name))),
   ];
   const byRole = typeof value === "object" && value !== null;
   return (
     <TextField
-      name="model"
-      label="Agent"
+      name={name}
+      label={label}
+      hint={hint}
       half
       value={byRole ? "" : value}
       required={required}

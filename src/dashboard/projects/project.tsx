@@ -1,11 +1,14 @@
 import { useLocation, useParams } from "wouter";
 import type { Project } from "../../client/index.ts";
 import { Holds, Loaded, Notice } from "../components/feedback.tsx";
+import { TextField } from "../components/fields.tsx";
+import type { Values } from "../components/form.tsx";
 import { ActionMenu } from "../components/menu.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
-import { Agents, Gates, type PartProps, Repository } from "./rules.tsx";
+import { SettingsCard } from "../settings/card.tsx";
+import { PROJECT_FORM } from "../settings/precomputed.ts";
 
 const PROTECTION: Record<Project["protection"], string> = {
   cooperative:
@@ -14,11 +17,26 @@ const PROTECTION: Record<Project["protection"], string> = {
   enforced: "Enforced: only a machine that runs no agent can move the base.",
 };
 
+function Origin({ project }: { project: Project }) {
+  return (
+    <>
+      <code className="field muted">{project.repo}</code>
+      <TextField
+        name="base"
+        label="Base branch"
+        hint="Tasks start from it and merge into it."
+        value={project.base}
+        half
+      />
+    </>
+  );
+}
+
 export function ProjectPage() {
   const { id = "" } = useParams();
   const [, navigate] = useLocation();
-  const save: PartProps["save"] = (change) => (values) =>
-    call("update_project", { ...change(values), project: id });
+  const save = (changes: object, values: Values) =>
+    call("update_project", { ...changes, base: values.optional("base"), project: id });
   const remove = {
     label: "Remove project",
     explanation: "Sluice forgets it. The repository and its history are untouched.",
@@ -38,9 +56,11 @@ export function ProjectPage() {
             <Holds holds={project.holds} />
             <Notice tone="plain">{PROTECTION[project.protection]}</Notice>
           </div>
-          <Repository project={project} save={save} />
-          <Gates project={project} save={save} />
-          <Agents project={project} save={save} />
+          {PROJECT_FORM.map((section, index) => (
+            <SettingsCard key={section.title} section={section} current={project} save={save}>
+              {index === 0 && <Origin project={project} />}
+            </SettingsCard>
+          ))}
         </Page>
       )}
     </Loaded>

@@ -2,6 +2,7 @@ import { NO_USAGE } from "../../../contract/cost.ts";
 import type { LaunchSpec, Place, WorktreePlace } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { isAmong, RESTRICTED_ROLES } from "../../../contract/roles.ts";
+import { DEFAULT_POLICY } from "../../../contract/views/projects.ts";
 import { assertFound, type Subject, type Tx } from "../../kernel/index.ts";
 import { budgetLeft } from "../bounds/index.ts";
 import {
@@ -37,8 +38,6 @@ export interface LaunchTerms {
   /** What an agent with no memory of this conversation needs besides its assignment. */
   background(): string;
 }
-
-const DEFAULT_TIMES = { launch_timeout_minutes: 240, stall_minutes: 30 };
 
 export function ownerOf(conversation: Conversation): Subject {
   return { kind: "conversation", id: conversation.id };
@@ -116,7 +115,7 @@ export function startLaunch(
   const chosen = isAsWanted && wanted !== null ? wanted : profile.name;
   const session_ref = before.machine === machine.id && isAsWanted ? before.session_ref : null;
   const project = projectOf(tx, before);
-  const times = project ? policyOf(project) : DEFAULT_TIMES;
+  const times = project ? policyOf(project) : DEFAULT_POLICY;
   const progress = terms.worktree && taskOf(tx, before).request.progress;
   const { prompt, through } = takePrompt(tx, before);
   const { id: session, name, access, role } = before;

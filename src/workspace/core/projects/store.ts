@@ -1,6 +1,6 @@
 import type { Preparation, Repository, ResultOf } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
-import type { ProjectPolicy } from "../../../contract/views/projects.ts";
+import { DEFAULT_POLICY, type ProjectPolicy } from "../../../contract/views/projects.ts";
 import { table } from "../../../storage/table.ts";
 import { assertFound, listed, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
 
@@ -25,37 +25,6 @@ const projects = table<Project, "id">("projects", {
   flags: ["is_removed"],
   isCached: true,
 });
-
-const DEFAULT_POLICY: ProjectPolicy = {
-  forge: null,
-  checkout: null,
-  setup: null,
-  check: null,
-  copy: [],
-  model: null,
-  review: true,
-  merge: "manual",
-  method: "squash",
-  tier: "production",
-  protected: [],
-  merge_approvals: true,
-  forbid_attribution: false,
-  required_checks: [],
-  settle_seconds: 120,
-  ci_on_landing_branch: false,
-  rerun_flaky: false,
-  repair_base: false,
-  checkpoints: true,
-  runs_on: null,
-  move_after_minutes: null,
-  watch_seconds: 15,
-  launch_timeout_minutes: 240,
-  stall_minutes: 30,
-  setup_timeout_minutes: 20,
-  check_timeout_minutes: 60,
-  has_e2e: false,
-  finalization_prompt: null,
-};
 
 export function policyOf(project: Project): ProjectPolicy {
   return { ...DEFAULT_POLICY, ...project.policy };
