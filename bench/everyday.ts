@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SYNC_WITH_DOORBELL_MS, SYNC_WITHOUT_DOORBELL_MS } from "../src/contract/limits.ts";
-import { listFolder } from "../src/host/files.ts";
+import { listFolder } from "../src/host/disk/files.ts";
 import { type Figure, inTurns, timed, until } from "./figure.ts";
 import { median } from "./local-server.ts";
 import { type Workbench, withWorkbench } from "./workbench.ts";

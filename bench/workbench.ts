@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { createClient } from "../src/client/index.ts";
-import { listFolder } from "../src/host/files.ts";
+import { listFolder } from "../src/host/disk/files.ts";
 import { until } from "./figure.ts";
 
 /** Signals that it runs, and changes one file. */

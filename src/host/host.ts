@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { SECOND_MS, SYNC_WITHOUT_DOORBELL_MS } from "../contract/limits.ts";
 import { type SyncReply } from "../contract/sync.ts";
-import { loadHostConfig } from "./config.ts";
-import { readText } from "./files.ts";
+import { loadHostConfig } from "./home/config.ts";
+import { readText } from "./disk/files.ts";
 import {
   endJobProcesses,
   installProgram,
@@ -10,20 +10,20 @@ import {
   loadPorts,
   readVersion,
   removeFolders,
-} from "./home.ts";
-import { HostError, messageOf } from "./host-error.ts";
-import { readJournal, removeEntry } from "./journal.ts";
-import { createKeepAwake, isWork } from "./keep-awake.ts";
+} from "./home/upkeep.ts";
+import { HostError, messageOf } from "./wording/host-error.ts";
+import { readJournal, removeEntry } from "./sync/journal.ts";
+import { createKeepAwake, isWork } from "./machine/keep-awake.ts";
 import { endLingering } from "./launch/lingering.ts";
-import { type Link, openLink } from "./link.ts";
-import { listLinks, type StoredLink } from "./links.ts";
-import { acquireLock } from "./lock.ts";
-import { accountOf, describeMachine, loadPerCore } from "./machine.ts";
-import { currentNode } from "./node-program.ts";
-import { reportJobs } from "./outcome.ts";
-import { hostPaths } from "./paths.ts";
-import { createRunner, isAbandoned, type Job } from "./runner.ts";
-import { watchFolder } from "./watch-folder.ts";
+import { type Link, openLink } from "./sync/link.ts";
+import { listLinks, type StoredLink } from "./home/links.ts";
+import { acquireLock } from "./disk/lock.ts";
+import { accountOf, describeMachine, loadPerCore } from "./machine/report.ts";
+import { currentNode } from "./processes/node-program.ts";
+import { reportJobs } from "./sync/outcome.ts";
+import { hostPaths } from "./home/paths.ts";
+import { createRunner, isAbandoned, type Job } from "./sync/runner.ts";
+import { watchFolder } from "./disk/watch-folder.ts";
 
 const EXHAUSTED = 0.95;
 const AFTER_RESET_MS = 30 * SECOND_MS;

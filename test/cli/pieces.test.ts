@@ -12,7 +12,7 @@ import { splitList } from "../../src/client/format.ts";
 import { OPERATIONS } from "../../src/contract/index.ts";
 import { SAMPLE_PROFILE } from "../../src/contract/sample.ts";
 import { inPageWords } from "../../src/dashboard/components/wording.ts";
-import { loadHostConfig } from "../../src/host/config.ts";
+import { loadHostConfig } from "../../src/host/home/config.ts";
 import { createRepository } from "../support/repository.ts";
 import { createSandbox } from "../support/sandbox.ts";
 import { createMachine } from "../support/sluice.ts";

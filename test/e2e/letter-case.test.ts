@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { homeMark } from "../../src/host/jobs/context.ts";
-import { hostPaths } from "../../src/host/paths.ts";
+import { hostPaths } from "../../src/host/home/paths.ts";
 import type { TestRepository } from "../support/repository.ts";
 import { createSandbox, until } from "../support/sandbox.ts";
 import { startScripted } from "../support/scripted.ts";

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { constants, copyFileSync, existsSync, realpathSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { nodeCommand } from "../../src/host/node-program.ts";
-import { shellQuote } from "../../src/host/text.ts";
+import { nodeCommand } from "../../src/host/processes/node-program.ts";
+import { shellQuote } from "../../src/host/wording/text.ts";
 import { createSandbox, NODE, type Sandbox, SLUICE } from "../support/sandbox.ts";
 import { startSluice } from "../support/sluice.ts";
 

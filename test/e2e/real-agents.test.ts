@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { HOUR_MS } from "../../src/contract/limits.ts";
-import { hostPaths } from "../../src/host/paths.ts";
+import { hostPaths } from "../../src/host/home/paths.ts";
 import { launchFiles } from "../../src/host/supervisor/order.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { startModel } from "../support/model.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { planStarts, planSync } from "../../src/host/plan.ts";
+import { planStarts, planSync } from "../../src/host/sync/plan.ts";
 
 const launch = (task: string, more = {}) => ({
   kind: "launch",

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { hostPaths } from "../../src/host/paths.ts";
+import { hostPaths } from "../../src/host/home/paths.ts";
 import { contentOf } from "./content.ts";
 import { without } from "./ledger.ts";
 import type { Scene } from "./scene.ts";

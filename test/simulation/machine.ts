@@ -1,6 +1,6 @@
 import { PROTOCOL } from "../../src/contract/sync.ts";
 import { formatToken } from "../../src/contract/token.ts";
-import { planStarts, planSync } from "../../src/host/plan.ts";
+import { planStarts, planSync } from "../../src/host/sync/plan.ts";
 import { JOBS, WAIT } from "./jobs.ts";
 import { launch } from "./launch.ts";
 

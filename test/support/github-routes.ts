@@ -1,4 +1,4 @@
-import { shellQuote } from "../../src/host/text.ts";
+import { shellQuote } from "../../src/host/wording/text.ts";
 import type { TestRepository } from "./repository.ts";
 import type { Sandbox } from "./sandbox.ts";
 

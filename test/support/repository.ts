@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { shellQuote } from "../../src/host/text.ts";
+import { shellQuote } from "../../src/host/wording/text.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 /** A file's new text, or null to delete it. */

@@ -4,7 +4,7 @@ import { WebSocketServer } from "ws";
 import type { JobSpec, LaunchSpec, ResultOf } from "../../src/contract/jobs/index.ts";
 import { type Assignment, type HeldJob, SyncRequest } from "../../src/contract/sync.ts";
 import { TranscriptEntry } from "../../src/contract/transcript.ts";
-import { saveLink } from "../../src/host/links.ts";
+import { saveLink } from "../../src/host/home/links.ts";
 import { serveOnLoopback } from "./loopback.ts";
 import { until } from "./sandbox.ts";
 

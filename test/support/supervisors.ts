@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { listFolder, readRecord } from "../../src/host/files.ts";
-import { hostPaths } from "../../src/host/paths.ts";
+import { listFolder, readRecord } from "../../src/host/disk/files.ts";
+import { hostPaths } from "../../src/host/home/paths.ts";
 import { isAlive } from "../../src/host/processes/identity.ts";
 import { type Claim, launchFiles } from "../../src/host/supervisor/order.ts";
 

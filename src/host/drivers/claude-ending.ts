@@ -1,5 +1,5 @@
 import { SECOND_MS } from "../../contract/limits.ts";
-import { type AwakeTimer, afterAwake } from "../awake-time.ts";
+import { type AwakeTimer, afterAwake } from "../machine/awake-time.ts";
 import { BACKGROUND_PATIENCE_MS, STILL_RUNNING } from "./background.ts";
 import type { ClaudeEvent } from "./claude-events.ts";
 import { COMPLETED, type Ending } from "./driver.ts";

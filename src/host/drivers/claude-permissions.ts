@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { isInside } from "../files.ts";
+import { isInside } from "../disk/files.ts";
 import type { Order } from "../supervisor/order.ts";
 import { describeInput, type Permission, type Turn } from "./driver.ts";
 

@@ -1,4 +1,4 @@
-import { type AwakeTimer, afterAwake } from "../awake-time.ts";
+import { type AwakeTimer, afterAwake } from "../machine/awake-time.ts";
 import { BACKGROUND_ENDED, BACKGROUND_PATIENCE_MS, STILL_RUNNING } from "./background.ts";
 import type { CodexParams } from "./codex-events.ts";
 import { COMPLETED, type Ending } from "./driver.ts";

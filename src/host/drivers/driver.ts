@@ -3,7 +3,7 @@ import { LaunchOutcome } from "../../contract/jobs/index.ts";
 import type { Usage } from "../../contract/usage.ts";
 import type { Exit, Order } from "../supervisor/order.ts";
 import type { Entry } from "../supervisor/spool.ts";
-import { shorten } from "../text.ts";
+import { shorten } from "../wording/text.ts";
 
 /** The name under which an engine knows Sluice's MCP server. */
 export const MCP_NAME = "sluice";

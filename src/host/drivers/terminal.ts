@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { LIMITS } from "../../contract/limits.ts";
-import { readText, replaceFile } from "../files.ts";
+import { readText, replaceFile } from "../disk/files.ts";
 import { launchFiles } from "../supervisor/order.ts";
-import { shellQuote } from "../text.ts";
+import { shellQuote } from "../wording/text.ts";
 import { claudeOptions } from "./claude-options.ts";
 import { codexSandbox, codexSettings } from "./codex.ts";
 import { COMPLETED, type Ending, inputOf, joinParts, programOf, type Turn } from "./driver.ts";

@@ -1,7 +1,7 @@
 import type { Forge, Repository } from "../../contract/jobs/index.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import { findProgram } from "../processes/find-program.ts";
 import { run } from "../processes/run.ts";
 import { webHostOf } from "./ssh-host.ts";

@@ -3,7 +3,7 @@ import { composePaginateRest } from "@octokit/plugin-paginate-rest";
 import { throttling } from "@octokit/plugin-throttling";
 import type * as z from "zod";
 import { SECOND_MS } from "../../contract/limits.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import { complaintIn, describeTrouble, type Reply, replyOf } from "./trouble.ts";
 
 const MOST_PAGES = 100;

@@ -1,5 +1,5 @@
 import type { PullState } from "../../contract/jobs/index.ts";
-import { shorten } from "../text.ts";
+import { shorten } from "../wording/text.ts";
 import type { Api } from "./api.ts";
 import { RawComment, RawReview } from "./shapes.ts";
 

@@ -5,7 +5,7 @@ import type {
   Pull,
   PullState,
 } from "../../contract/jobs/index.ts";
-import type { Finding } from "../finding.ts";
+import type { Finding } from "../doctor/finding.ts";
 
 /** A pull request without its conversation, which costs more to read. */
 export type PullSummary = Omit<PullState, "comments" | "changes_requested_by" | "approvals">;

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import * as z from "zod";
 import { MergeMethod } from "../../contract/jobs/index.ts";
-import { type Finding, ok, problem, warning } from "../finding.ts";
+import { type Finding, ok, problem, warning } from "../doctor/finding.ts";
 import type { Api } from "./api.ts";
 import { ALLOW_MERGING, GET_APPROVAL, GIVE_GITEA_A_KEY } from "./cures.ts";
 import type { MergePlan } from "./forge.ts";

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { ForgeCheck } from "../../contract/jobs/index.ts";
 import { LIMITS, MINUTE_MS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
-import { shorten } from "../text.ts";
+import { shorten } from "../wording/text.ts";
 import type { Api } from "./api.ts";
 import { listLaterRuns, type WorkflowRun } from "./github-workflows.ts";
 import { excerptOf, LOGS_PER_COMMIT, rememberLogs } from "./job-log.ts";

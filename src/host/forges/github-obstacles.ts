@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { MergeMethod } from "../../contract/jobs/index.ts";
-import { type Finding, problem, warning } from "../finding.ts";
+import { type Finding, problem, warning } from "../doctor/finding.ts";
 import type { Api } from "./api.ts";
 import {
   ALLOW_MERGING,

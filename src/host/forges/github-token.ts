@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Finding, ok, problem, warning } from "../finding.ts";
+import { type Finding, ok, problem, warning } from "../doctor/finding.ts";
 import type { Api } from "./api.ts";
 import { ADD_WORKFLOW_SCOPE, USE_CLASSIC_TOKEN } from "./cures.ts";
 import { examineAccess, RawRepository } from "./obstacles.ts";

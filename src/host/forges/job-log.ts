@@ -1,5 +1,5 @@
 import { redact } from "../../contract/redact.ts";
-import { createExcerpt } from "../excerpt.ts";
+import { createExcerpt } from "../wording/excerpt.ts";
 
 const REMEMBERED_LOGS = 200;
 /** A matrix can fail a hundred times over for one cause. */

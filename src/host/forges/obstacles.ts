@@ -1,7 +1,7 @@
 // What would stop a merge on either forge.
 import * as z from "zod";
 import type { MergeMethod } from "../../contract/jobs/index.ts";
-import { type Finding, problem } from "../finding.ts";
+import { type Finding, problem } from "../doctor/finding.ts";
 import type { MergePlan } from "./forge.ts";
 
 export const RULES = "branch rules";

@@ -1,5 +1,5 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
-import { HostError, messageOf } from "../host-error.ts";
+import { HostError, messageOf } from "../wording/host-error.ts";
 import { USE_CLASSIC_TOKEN } from "./cures.ts";
 
 export interface Reply {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { replaceFile } from "../files.ts";
+import { replaceFile } from "../disk/files.ts";
 import type { Mirror } from "./mirror.ts";
 import { gitFailure, joinNul } from "./run.ts";
 

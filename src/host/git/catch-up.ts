@@ -1,5 +1,5 @@
 import { WorktreePlace } from "../../contract/jobs/index.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import { type Checkout, refreshContent } from "./checkout.ts";
 import {
   type Fork,

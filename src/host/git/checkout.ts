@@ -10,12 +10,12 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { Commit } from "../../contract/jobs/index.ts";
-import { type Environment, untrustedEnvironment } from "../environment.ts";
-import { removeFolder } from "../files.ts";
-import { SetupError } from "../host-error.ts";
+import { type Environment, untrustedEnvironment } from "../isolation/environment.ts";
+import { removeFolder } from "../disk/files.ts";
+import { SetupError } from "../wording/host-error.ts";
 import { jobMark } from "../jobs/context.ts";
 import { TREE_VARIABLE } from "../processes/tree.ts";
-import { wrapperFor } from "../wrapper.ts";
+import { wrapperFor } from "../isolation/wrapper.ts";
 import { writeEmptyClone } from "./empty-clone.ts";
 import { fillLargeFiles, usesLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";

@@ -9,8 +9,8 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { decodeText } from "../../client/decode.ts";
-import { isInside } from "../files.ts";
-import { SECRET_NAME } from "../redact.ts";
+import { isInside } from "../disk/files.ts";
+import { SECRET_NAME } from "../secrets/redact.ts";
 import { type Checkout, exclude } from "./checkout.ts";
 import type { Screening } from "./flaw.ts";
 import type { Mirror } from "./mirror.ts";

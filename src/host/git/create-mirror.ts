@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { readText, removeFolder } from "../files.ts";
-import { HostError } from "../host-error.ts";
+import { readText, removeFolder } from "../disk/files.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { Mirror } from "./mirror.ts";
 import { unreachable } from "./remote.ts";
 import { type Git, trustedGit } from "./run.ts";

@@ -1,7 +1,7 @@
 import { RevisionFacts } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
-import { creditsAi } from "../text.ts";
+import { creditsAi } from "../wording/text.ts";
 import { diffFiles } from "./diff.ts";
 import { findEscapingLinks } from "./escaping-links.ts";
 import type { Screening } from "./flaw.ts";

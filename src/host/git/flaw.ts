@@ -2,7 +2,7 @@ import { Flaw } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
 import type { Scan } from "../secrets/objects.ts";
-import { digestOf, shorten } from "../text.ts";
+import { digestOf, shorten } from "../wording/text.ts";
 
 /** `identity` is what makes it this flaw and no other. */
 export function flaw(kind: Flaw["kind"], identity: unknown, text: string): Flaw {

@@ -1,6 +1,6 @@
 import { Commit } from "../../contract/jobs/index.ts";
-import { SetupError } from "../host-error.ts";
-import { digestOf } from "../text.ts";
+import { SetupError } from "../wording/host-error.ts";
+import { digestOf } from "../wording/text.ts";
 import { findMergeBase, listCommits } from "./history.ts";
 import { addsNothing, applyChange, type Merged, merge, scaffold } from "./merge.ts";
 import type { Mirror } from "./mirror.ts";

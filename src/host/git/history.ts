@@ -1,4 +1,4 @@
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { Mirror } from "./mirror.ts";
 import { complaintOf, gitFailure, splitNul } from "./run.ts";
 import type { Committer } from "./user-git.ts";

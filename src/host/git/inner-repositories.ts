@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { digestOf } from "../text.ts";
+import { digestOf } from "../wording/text.ts";
 import type { Checkout } from "./checkout.ts";
 import { SOURCE } from "./ignored-work.ts";
 import { splitLines, splitNul } from "./run.ts";

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, lstatSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import { findProgram } from "../processes/find-program.ts";
 import { attributeRules } from "./attributes.ts";
 import type { Mirror } from "./mirror.ts";

@@ -1,5 +1,5 @@
-import { HostError } from "../host-error.ts";
-import { digestOf } from "../text.ts";
+import { HostError } from "../wording/host-error.ts";
+import { digestOf } from "../wording/text.ts";
 import { attributeRules, readAttribute } from "./attributes.ts";
 import { withCheckout } from "./checkout.ts";
 import { listChanges, namesOf } from "./diff.ts";

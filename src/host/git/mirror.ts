@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Commit, Repository } from "../../contract/jobs/index.ts";
 import { gitCredentials } from "../forges/access.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { createMirror, isRepository } from "./create-mirror.ts";
 import {

@@ -4,12 +4,12 @@ import { fileURLToPath } from "node:url";
 import picomatch from "picomatch";
 import type { Repository } from "../../contract/jobs/index.ts";
 import { redact } from "../../contract/redact.ts";
-import { replaceFile } from "../files.ts";
+import { replaceFile } from "../disk/files.ts";
 import { ADD_WORKFLOW_SCOPE, lacksWorkflowScope } from "../forges/cures.ts";
-import { HostError, isDiskFull } from "../host-error.ts";
+import { HostError, isDiskFull } from "../wording/host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
 import type { Ran } from "../processes/run.ts";
-import { shellQuote } from "../text.ts";
+import { shellQuote } from "../wording/text.ts";
 import { complaintOf } from "./run.ts";
 
 const NOT_ATOMIC =

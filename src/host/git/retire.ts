@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { ResultOf } from "../../contract/jobs/index.ts";
-import { removeFolder } from "../files.ts";
+import { removeFolder } from "../disk/files.ts";
 import type { Checkout } from "./checkout.ts";
 import { isWithin } from "./fork.ts";
 import { hasCommit } from "./history.ts";

@@ -1,11 +1,11 @@
 import { MINUTE_MS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
-import { type Environment, gitSettings } from "../environment.ts";
-import { HostError } from "../host-error.ts";
+import { type Environment, gitSettings } from "../isolation/environment.ts";
+import { HostError } from "../wording/host-error.ts";
 import { type JobContext, jobMark } from "../jobs/context.ts";
 import { type Ran, type RunOptions, run } from "../processes/run.ts";
 import { TREE_VARIABLE } from "../processes/tree.ts";
-import { shorten } from "../text.ts";
+import { shorten } from "../wording/text.ts";
 
 const GIT_TIMEOUT_MS = 30 * MINUTE_MS;
 const REPOSITORY_VARIABLE =

@@ -1,4 +1,4 @@
-import { digestOf } from "../text.ts";
+import { digestOf } from "../wording/text.ts";
 import { type Change, isEdit, listChanges, listHunks } from "./diff.ts";
 import { hasCommit } from "./history.ts";
 import type { Mirror } from "./mirror.ts";

@@ -1,6 +1,6 @@
 import { Flaw, WorktreePlace, WorktreeState } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { Checkout } from "./checkout.ts";
 import { readScreening } from "./copied-files.ts";
 import { describeRevision } from "./facts.ts";

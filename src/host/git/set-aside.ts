@@ -1,5 +1,5 @@
 import { redact } from "../../contract/redact.ts";
-import { shorten } from "../text.ts";
+import { shorten } from "../wording/text.ts";
 import type { Mirror } from "./mirror.ts";
 
 /** Puts a commit of the mirror under a ref of its own, and has the user told of it. */

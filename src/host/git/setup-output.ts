@@ -1,4 +1,4 @@
-import { shorten } from "../text.ts";
+import { shorten } from "../wording/text.ts";
 import { type Checkout, exclude } from "./checkout.ts";
 import { listUnsavedSubmodules } from "./inner-repositories.ts";
 import { mergeTrees } from "./merge.ts";

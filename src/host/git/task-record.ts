@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Repository, withFork } from "../../contract/jobs/index.ts";
-import { listRecords, readRecord, writeRecord } from "../files.ts";
-import type { HostPaths } from "../paths.ts";
+import { listRecords, readRecord, writeRecord } from "../disk/files.ts";
+import type { HostPaths } from "../home/paths.ts";
 import type { Mirror } from "./mirror.ts";
 import type { SetupOutput } from "./setup-output.ts";
 

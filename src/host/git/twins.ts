@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { foldName } from "../../contract/fold-name.ts";
-import { readText } from "../files.ts";
-import { HostError } from "../host-error.ts";
+import { readText } from "../disk/files.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { Mirror } from "./mirror.ts";
 
 /** What git found out about the disk when it made the mirror. Checkouts inherit it. */

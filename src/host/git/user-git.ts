@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Repository } from "../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
-import { readText } from "../files.ts";
+import { readText } from "../disk/files.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { isAllowed, isCheckout, localPathOf } from "./remote.ts";
 import { type Git, trustedGit } from "./run.ts";

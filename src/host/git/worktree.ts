@@ -1,7 +1,7 @@
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { WorktreePlace, withFork } from "../../contract/jobs/index.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import { stageCaseRenames } from "./case-renames.ts";
 import { catchUp } from "./catch-up.ts";
 import { type Checkout, createCheckout, openCheckout, showBase } from "./checkout.ts";

@@ -7,7 +7,7 @@ import { findFork, listMergedBases } from "../git/fork.ts";
 import { commit, findMergeBase } from "../git/history.ts";
 import { applyChange } from "../git/merge.ts";
 import { openMirror } from "../git/mirror.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import { maskSecrets } from "../secrets/find.ts";
 import type { JobContext } from "./context.ts";
 

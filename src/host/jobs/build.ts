@@ -11,7 +11,7 @@ import { type Mirror, openMirror } from "../git/mirror.ts";
 import { rebase } from "../git/rebase.ts";
 import { splitNul } from "../git/run.ts";
 import { isSameChange } from "../git/same-change.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import { maskSecrets } from "../secrets/find.ts";
 import type { JobContext } from "./context.ts";
 

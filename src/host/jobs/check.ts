@@ -1,16 +1,16 @@
 import { CheckResult, type SpecOf } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { portEnvironment } from "../environment.ts";
+import { portEnvironment } from "../isolation/environment.ts";
 import { type Checkout, withCheckout } from "../git/checkout.ts";
 import { copyFiles, listMaskedValues } from "../git/copied-files.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { complaintOf, splitNul } from "../git/run.ts";
 import { listEntries, treeOfFiles } from "../git/scratch-index.ts";
-import { SetupError } from "../host-error.ts";
+import { SetupError } from "../wording/host-error.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
-import { createRedactor } from "../redact.ts";
-import { shorten } from "../text.ts";
+import { createRedactor } from "../secrets/redact.ts";
+import { shorten } from "../wording/text.ts";
 import { type JobContext, jobMark } from "./context.ts";
 import { runStep } from "./prepare.ts";
 

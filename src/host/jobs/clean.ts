@@ -5,7 +5,7 @@ import { hasCommit } from "../git/history.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { retireWorktree } from "../git/retire.ts";
 import { setAside } from "../git/set-aside.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "./context.ts";
 
 const GC_EVERY_MS = MINUTE_MS;

@@ -6,7 +6,7 @@ import { treeOf } from "../git/history.ts";
 import { openMirror } from "../git/mirror.ts";
 import { saveWorktree } from "../git/save.ts";
 import { enterWorktree, findEdits, findWorktree } from "../git/worktree.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "./context.ts";
 
 /** Does all that a launch does to a worktree, without an agent. */

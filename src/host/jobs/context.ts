@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { SetAside } from "../../contract/jobs/index.ts";
-import type { HostConfig } from "../config.ts";
-import { realPathOf } from "../files.ts";
-import type { HostPaths } from "../paths.ts";
-import type { Ports } from "../ports.ts";
+import type { HostConfig } from "../home/config.ts";
+import { realPathOf } from "../disk/files.ts";
+import type { HostPaths } from "../home/paths.ts";
+import type { Ports } from "../isolation/ports.ts";
 
 /** What a job may use of its host. */
 export interface JobContext {

@@ -1,6 +1,6 @@
 import { type Commit, landingBranch, type SpecOf } from "../../contract/jobs/index.ts";
 import type { Mirror } from "../git/mirror.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 
 export function candidateOf(spec: SpecOf<"land">): Commit {
   return { sha: spec.passengers.at(-1)?.sha ?? spec.base_sha, branch: landingBranch(spec.landing) };

@@ -2,7 +2,7 @@ import type { ForgeRequest, ResultOf, SpecOf } from "../../contract/jobs/index.t
 import type { Forge } from "../forges/forge.ts";
 import { openForge } from "../forges/index.ts";
 import { requireAllowed } from "../git/remote.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import { maskSecrets } from "../secrets/find.ts";
 import type { JobContext } from "./context.ts";
 

@@ -4,7 +4,7 @@ import { cureFor } from "../forges/cures.ts";
 import type { Forge } from "../forges/forge.ts";
 import { commit, treeOf } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import { maskSecrets } from "../secrets/find.ts";
 import type { JobContext } from "./context.ts";
 import { candidateOf, fence, removeLandingBranch } from "./fence.ts";

@@ -8,7 +8,7 @@ import { openForge } from "../forges/index.ts";
 import { isAncestor } from "../git/history.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { isCheckout, type PushOutcome } from "../git/remote.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "./context.ts";
 import { candidateOf, fence, removeLandingBranch } from "./fence.ts";
 import { landPulls } from "./land-pulls.ts";

@@ -1,11 +1,11 @@
-import type { Environment } from "../environment.ts";
-import { createExcerpt } from "../excerpt.ts";
+import type { Environment } from "../isolation/environment.ts";
+import { createExcerpt } from "../wording/excerpt.ts";
 import type { Checkout } from "../git/checkout.ts";
-import { HostError, isDiskFull } from "../host-error.ts";
+import { HostError, isDiskFull } from "../wording/host-error.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { run } from "../processes/run.ts";
-import { createRedactor } from "../redact.ts";
-import { describeDuration, shorten } from "../text.ts";
+import { createRedactor } from "../secrets/redact.ts";
+import { describeDuration, shorten } from "../wording/text.ts";
 import type { JobContext } from "./context.ts";
 
 export interface Step {

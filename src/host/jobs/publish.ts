@@ -12,7 +12,7 @@ import { type Mirror, openMirror } from "../git/mirror.ts";
 import { hasUnfitHistory, needsSigning, type Outgoing } from "../git/seal.ts";
 import { setAside } from "../git/set-aside.ts";
 import { forksOf, updateTaskRecord } from "../git/task-record.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import { maskSecrets } from "../secrets/find.ts";
 import type { JobContext } from "./context.ts";
 

@@ -7,7 +7,7 @@ import type { Merged } from "../git/merge.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { rebase, replay } from "../git/rebase.ts";
 import { isSameChange } from "../git/same-change.ts";
-import { HostError } from "../host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "./context.ts";
 
 type Spec = SpecOf<"refresh">;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { ResultOf, SpecOf } from "../../contract/jobs/index.ts";
 import { redact } from "../../contract/redact.ts";
-import { replaceFile } from "../files.ts";
+import { replaceFile } from "../disk/files.ts";
 import { openForge } from "../forges/index.ts";
 import { attributeRules } from "../git/attributes.ts";
 import { withCheckout } from "../git/checkout.ts";
@@ -9,7 +9,7 @@ import { commit } from "../git/history.ts";
 import { type Mirror, missingBranch, openMirror } from "../git/mirror.ts";
 import { isCheckout, readPush, unreachable } from "../git/remote.ts";
 import { splitNul } from "../git/run.ts";
-import { HostError, SetupError } from "../host-error.ts";
+import { HostError, SetupError } from "../wording/host-error.ts";
 import type { JobContext } from "./context.ts";
 
 export const PROBE_BRANCH = "sluice/probe";

@@ -4,7 +4,7 @@ import { type Mirror, openMirror } from "../git/mirror.ts";
 import { saveWorktree } from "../git/save.ts";
 import { setAside } from "../git/set-aside.ts";
 import { findEdits, findWorktree } from "../git/worktree.ts";
-import { SetupError } from "../host-error.ts";
+import { SetupError } from "../wording/host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
 import type { Entered } from "./place.ts";
 

@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { type AwakeTimer, afterAwake } from "../awake-time.ts";
-import { listRecords, writeRecord } from "../files.ts";
-import type { HostPaths } from "../paths.ts";
+import { type AwakeTimer, afterAwake } from "../machine/awake-time.ts";
+import { listRecords, writeRecord } from "../disk/files.ts";
+import type { HostPaths } from "../home/paths.ts";
 import { endTree, type ProcessTree } from "../processes/tree.ts";
 
 /** Processes that a launch left, and that may live on while its conversation awaits a wakeup. */

@@ -2,15 +2,19 @@ import { join } from "node:path";
 import { NO_USAGE } from "../../contract/cost.ts";
 import type { LaunchSpec } from "../../contract/jobs/index.ts";
 import type { Usage } from "../../contract/usage.ts";
-import { type HostProfile, isRunnable } from "../config.ts";
-import { portEnvironment, profileEnvironment, untrustedEnvironment } from "../environment.ts";
-import { readRecord, writeRecord } from "../files.ts";
-import { SetupError } from "../host-error.ts";
+import { type HostProfile, isRunnable } from "../home/config.ts";
+import {
+  portEnvironment,
+  profileEnvironment,
+  untrustedEnvironment,
+} from "../isolation/environment.ts";
+import { readRecord, writeRecord } from "../disk/files.ts";
+import { SetupError } from "../wording/host-error.ts";
 import { agentMark, homeMark, type JobContext } from "../jobs/context.ts";
-import type { HostPaths } from "../paths.ts";
+import type { HostPaths } from "../home/paths.ts";
 import { findProgram } from "../processes/find-program.ts";
 import { type Exit, launchFiles, type Order } from "../supervisor/order.ts";
-import { wrapperFor } from "../wrapper.ts";
+import { wrapperFor } from "../isolation/wrapper.ts";
 import type { Entered } from "./place.ts";
 
 interface Meter {

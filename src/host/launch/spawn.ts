@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { LaunchSpec } from "../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
 import type { JobContext } from "../jobs/context.ts";
-import { currentNode } from "../node-program.ts";
+import { currentNode } from "../processes/node-program.ts";
 import { ignoreClosedPipe } from "../processes/run.ts";
 
 const SPARE_KEPT_MS = 10 * MINUTE_MS;

@@ -1,7 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { NO_USAGE } from "../../contract/cost.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
-import { readRecord, readText, writeRecord } from "../files.ts";
+import { readRecord, readText, writeRecord } from "../disk/files.ts";
 import { isAlive, signalProcess } from "../processes/identity.ts";
 import {
   type Claim,
@@ -11,8 +11,8 @@ import {
   launchFiles,
   type Progress,
 } from "../supervisor/order.ts";
-import { createWaker } from "../waker.ts";
-import { watchFolder } from "../watch-folder.ts";
+import { createWaker } from "../processes/waker.ts";
+import { watchFolder } from "../disk/watch-folder.ts";
 
 /** Only the death of a supervisor that an earlier host started goes unannounced. */
 const LIVENESS_MS = SECOND_MS;

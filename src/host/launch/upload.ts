@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { type Client, Refusal } from "../../client/index.ts";
 import { LIMITS, SECOND_MS } from "../../contract/limits.ts";
 import type { TranscriptEntry } from "../../contract/transcript.ts";
-import { createWaker } from "../waker.ts";
+import { createWaker } from "../processes/waker.ts";
 
 const EAGER_BYTES = 64_000;
 const BATCH_BYTES = 512_000;

@@ -1,8 +1,8 @@
 import { LaunchSpec } from "../../contract/jobs/index.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
 import { Usage } from "../../contract/usage.ts";
-import { readRecord } from "../files.ts";
-import type { Link } from "../link.ts";
+import { readRecord } from "../disk/files.ts";
+import type { Link } from "../sync/link.ts";
 import { type Control, launchFiles, type Progress } from "../supervisor/order.ts";
 
 /** With no bound to enforce, a figure can wait for company, as a transcript does. */

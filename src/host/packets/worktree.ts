@@ -12,9 +12,9 @@ import {
   recordReviews,
   reviewFile,
 } from "../../packets/status.ts";
-import { isInside, replaceFile } from "../files.ts";
+import { isInside, replaceFile } from "../disk/files.ts";
 import type { Mirror } from "../git/mirror.ts";
-import { watchFolder } from "../watch-folder.ts";
+import { watchFolder } from "../disk/watch-folder.ts";
 
 const LARGEST_FILE_BYTES = 2_000_000;
 const GATHER_MS = 300;

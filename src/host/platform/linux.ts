@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { hasCode } from "../host-error.ts";
+import { hasCode } from "../wording/host-error.ts";
 import type { ListedProcess, Platform } from "./platform.ts";
 
 const PASSES = 5;

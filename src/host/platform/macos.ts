@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { isInside, realPathOf } from "../files.ts";
+import { isInside, realPathOf } from "../disk/files.ts";
 import type { ListedProcess, Platform } from "./platform.ts";
 
 const LAUNCHD = 1;

@@ -1,5 +1,5 @@
 import type { Usage } from "../../contract/usage.ts";
-import type { HostConfig } from "../config.ts";
+import type { HostConfig } from "../home/config.ts";
 
 /** Prices one model call, for an engine that reports only tokens. Undefined if the model has no price. */
 export type Pricer = (model: string, tokens: Usage) => Usage | undefined;

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
-import { hasCode } from "../host-error.ts";
+import { hasCode } from "../wording/host-error.ts";
 
 export function searchPath(): string[] {
   return (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));

@@ -1,5 +1,5 @@
 import type { ChildProcess } from "node:child_process";
-import { hasCode } from "../host-error.ts";
+import { hasCode } from "../wording/host-error.ts";
 import { platform } from "../platform/index.ts";
 
 /** A pid alone may come to name another process; with its start time it cannot. */

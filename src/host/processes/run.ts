@@ -1,8 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Readable } from "node:stream";
-import { type AwakeTimer, afterAwake } from "../awake-time.ts";
-import { HostError, hasCode } from "../host-error.ts";
+import { type AwakeTimer, afterAwake } from "../machine/awake-time.ts";
+import { HostError, hasCode } from "../wording/host-error.ts";
 import { identifyChild, type ProcessIdentity, signalProcess } from "./identity.ts";
 
 const KILL_AFTER_MS = 2_000;

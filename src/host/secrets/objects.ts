@@ -2,8 +2,8 @@ import { createReadStream } from "node:fs";
 import { LIMITS } from "../../contract/limits.ts";
 import { findLargeFile } from "../git/lfs.ts";
 import type { Mirror } from "../git/mirror.ts";
-import { HostError } from "../host-error.ts";
-import { digestOf } from "../text.ts";
+import { HostError } from "../wording/host-error.ts";
+import { digestOf } from "../wording/text.ts";
 import { findSecrets } from "./find.ts";
 
 /** Large files are read in pieces, which overlap by more than the longest secret. */

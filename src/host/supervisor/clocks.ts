@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
-import { afterAwake } from "../awake-time.ts";
+import { afterAwake } from "../machine/awake-time.ts";
 import type { Ending } from "../drivers/driver.ts";
-import { describeDuration } from "../text.ts";
+import { describeDuration } from "../wording/text.ts";
 import type { Order } from "./order.ts";
 
 /** A launch's time limit and stall detection. Neither runs while the machine sleeps. */

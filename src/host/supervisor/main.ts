@@ -1,8 +1,8 @@
 // Owns one agent's pipes, so that the agent survives a restart of the host.
 import { linkSync, writeFileSync } from "node:fs";
 import { loadDriver } from "../drivers/index.ts";
-import { writeRecord } from "../files.ts";
-import { hasCode } from "../host-error.ts";
+import { writeRecord } from "../disk/files.ts";
+import { hasCode } from "../wording/host-error.ts";
 import { identify } from "../processes/identity.ts";
 import { CONTROL_SIGNAL, launchFiles, type Order, SUPERVISOR_VERSION } from "./order.ts";
 import { supervise } from "./supervise.ts";

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { LaunchResult, LaunchSpec } from "../../contract/jobs/index.ts";
 import type { Assignment } from "../../contract/sync.ts";
 import type { Usage } from "../../contract/usage.ts";
-import type { HostConfig, HostProfile } from "../config.ts";
-import type { Environment } from "../environment.ts";
+import type { HostConfig, HostProfile } from "../home/config.ts";
+import type { Environment } from "../isolation/environment.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 
 /** A supervisor outlives upgrades of its host, so these shapes only ever gain optional fields. */

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createClient, Refusal } from "../../client/index.ts";
 import type { Permission } from "../drivers/driver.ts";
-import { httpFetch } from "../http.ts";
-import { shorten } from "../text.ts";
+import { httpFetch } from "../sync/http.ts";
+import { shorten } from "../wording/text.ts";
 import type { Order } from "./order.ts";
 
 const LONGEST_PAUSE_MS = 2_000;

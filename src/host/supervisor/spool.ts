@@ -1,8 +1,8 @@
 import { appendFileSync, openSync } from "node:fs";
 import { LIMITS } from "../../contract/limits.ts";
 import type { TranscriptEntry } from "../../contract/transcript.ts";
-import type { Redactor } from "../redact.ts";
-import { shorten } from "../text.ts";
+import type { Redactor } from "../secrets/redact.ts";
+import { shorten } from "../wording/text.ts";
 
 const KEPT_AT_THE_END = 20;
 const RESERVED_BYTES = 2_500_000;

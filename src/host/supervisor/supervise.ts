@@ -1,13 +1,13 @@
 import { NO_USAGE } from "../../contract/cost.ts";
 import { LIMITS, SECOND_MS } from "../../contract/limits.ts";
-import { afterAwake, waitAwake } from "../awake-time.ts";
+import { afterAwake, waitAwake } from "../machine/awake-time.ts";
 import type { Agent, Driver, Ending, Report, Turn } from "../drivers/driver.ts";
-import { readRecord, writeRecord } from "../files.ts";
-import { hasCode, messageOf } from "../host-error.ts";
+import { readRecord, writeRecord } from "../disk/files.ts";
+import { hasCode, messageOf } from "../wording/host-error.ts";
 import { identifyChild, type ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
-import { createRedactor } from "../redact.ts";
-import { shorten } from "../text.ts";
+import { createRedactor } from "../secrets/redact.ts";
+import { shorten } from "../wording/text.ts";
 import { startAgent } from "./agent.ts";
 import { watchBudget } from "./budget.ts";
 import { startClocks } from "./clocks.ts";

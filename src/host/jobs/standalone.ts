@@ -1,0 +1,102 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync, mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import type { CheckResult, Forge, Repository } from "../../contract/jobs/index.ts";
+import { MINUTE_MS } from "../../contract/limits.ts";
+import { loadHostConfig } from "../home/config.ts";
+import { removeFolder } from "../disk/files.ts";
+import { openMirror } from "../git/mirror.ts";
+import { loadPorts } from "../home/upkeep.ts";
+import { check } from "./check.ts";
+import type { JobContext } from "./context.ts";
+import { hostPaths } from "../home/paths.ts";
+
+const TRIAL_STEP_MS = 30 * MINUTE_MS;
+
+export interface TrialOptions {
+  readonly home: string;
+  readonly repo: string;
+  readonly base: string;
+  readonly forge?: Forge | null;
+  readonly checkout: string | null;
+  readonly copy: string[];
+  readonly setup: string | null;
+  readonly check: string | null;
+  readonly onStep?: (step: CheckResult["step"]) => void;
+  readonly signal?: AbortSignal;
+}
+
+/** Lets a command do a job's work itself, whether or not a host is running. */
+export async function withJobContext<Value>(
+  home: string,
+  work: (context: JobContext) => Promise<Value>,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<Value> {
+  const paths = hostPaths(home);
+  const background: Promise<unknown>[] = [];
+  try {
+    return await work({
+      paths,
+      signal,
+      config: loadHostConfig(home),
+      sluiceProgram: process.argv[1] ?? process.execPath,
+      ports: loadPorts(paths),
+      key: randomUUID(),
+      isRetry: false,
+      setAside: [],
+      confirm: async () => signal.throwIfAborted(),
+      afterwards: (promise) => background.push(promise),
+    });
+  } finally {
+    await Promise.all(background);
+  }
+}
+
+/** Works on a repository that need not be a project, in a mirror that is removed afterwards. */
+export function withPassingMirror<Value>(
+  {
+    home,
+    repo,
+    forge = null,
+    checkout,
+    signal,
+  }: Pick<TrialOptions, "home" | "repo" | "forge" | "checkout" | "signal">,
+  work: (context: JobContext, repository: Repository) => Promise<Value>,
+): Promise<Value> {
+  async function inScratch(context: JobContext): Promise<Value> {
+    mkdirSync(context.paths.scratch, { recursive: true, mode: 0o700 });
+    const mirrors = mkdtempSync(join(context.paths.scratch, "mirror-"));
+    try {
+      const repository = {
+        id: "passing",
+        name: "The repository",
+        repo,
+        forge,
+        checkout: checkout ?? undefined,
+      };
+      return await work({ ...context, paths: { ...context.paths, mirrors } }, repository);
+    } finally {
+      await removeFolder(mirrors);
+    }
+  }
+  return withJobContext(home, inScratch, signal);
+}
+
+/** Runs `setup` and `check` on a clean checkout of the base, exactly as the gate will. */
+export function tryOnBase(options: TrialOptions): Promise<CheckResult> {
+  const { base, setup, copy } = options;
+  return withPassingMirror(options, async (context, repository) => {
+    const sha = await (await openMirror(context, repository)).requireTip(base);
+    const spec = {
+      kind: "check",
+      repository,
+      commit: { sha, branch: base },
+      base: { sha, branch: base },
+      preparation: { setup, copy, timeout_ms: TRIAL_STEP_MS },
+      command: options.check ?? "true",
+      timeout_ms: TRIAL_STEP_MS,
+      is_urgent: false,
+    } as const;
+    return check(context, spec, (step) => options[step] !== null && options.onStep?.(step));
+  });
+}
