@@ -4,11 +4,11 @@ import type { DirectoryOutput } from "../src/contract/directory.ts";
 import { LIMITS, MINUTE_MS } from "../src/contract/limits.ts";
 import { migrate } from "../src/storage/migrate.ts";
 import { openSql, type Sql } from "../src/storage/sql.ts";
-import { type Environment, workspaceStub } from "./environment.ts";
+import { type DirectoryCalls, type Environment, workspaceStub } from "./environment.ts";
 import { objectRefusal } from "./storage-failure.ts";
 
 /** Knows which workspaces exist. No call to a workspace passes through it. */
-export class Directory extends DurableObject<Environment> {
+export class Directory extends DurableObject<Environment> implements DirectoryCalls {
   readonly #sql: Sql;
   /** This minute's sign-ins that have not succeeded, by address. In memory: junk leaves no rows. */
   readonly #unproven = new Map<string, number>();

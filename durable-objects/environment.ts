@@ -1,15 +1,44 @@
-import type { Directory } from "./directory.ts";
-import type { McpStream } from "./mcp-stream.ts";
+import type { DirectoryOutput } from "../src/contract/directory.ts";
+import type { Envelope, Reply } from "../src/contract/envelope.ts";
+import type { PeerReceipt } from "../src/workspace/index.ts";
 import type { OauthStore } from "./oauth-store.ts";
 import type { Transcript } from "./transcript.ts";
-import type { Workspace } from "./workspace.ts";
+
+// These three objects call others through this file, so it knows them by what they offer.
+
+export interface WorkspaceCalls extends Rpc.DurableObjectBranded {
+  call(envelope: Envelope): Promise<Reply>;
+  initialize(name: string): Promise<string>;
+  isInitialized(): boolean;
+  findDamage(): string | undefined;
+  hasTechLead(): Promise<boolean>;
+  receivePeerMessage(from: string, key: string, text: string): Promise<PeerReceipt>;
+  ringWebhook(project: string, body: Uint8Array, signature: string): Promise<boolean>;
+  endGrant(tokenId: string): Promise<void>;
+  destroy(): Promise<void>;
+}
+
+export interface DirectoryCalls extends Rpc.DurableObjectBranded {
+  create(name: string): Promise<DirectoryOutput<"create_workspace"> | undefined>;
+  list(): DirectoryOutput<"list_workspaces">["workspaces"];
+  has(name: string): boolean;
+  check(): Promise<{ workspace: string; id: string; problem: string | null }[]>;
+  beginSignIn(address: string): number;
+  forgiveSignIn(address: string): void;
+  remove(name: string): Promise<boolean>;
+}
+
+export interface McpStreamCalls extends Rpc.DurableObjectBranded {
+  isOpenFor(token: string): boolean;
+  send(json: string): void;
+}
 
 export interface Environment {
-  readonly WORKSPACES: DurableObjectNamespace<Workspace>;
+  readonly WORKSPACES: DurableObjectNamespace<WorkspaceCalls>;
   readonly TRANSCRIPTS: DurableObjectNamespace<Transcript>;
-  readonly DIRECTORY: DurableObjectNamespace<Directory>;
+  readonly DIRECTORY: DurableObjectNamespace<DirectoryCalls>;
   readonly OAUTH_STORE: DurableObjectNamespace<OauthStore>;
-  readonly MCP_STREAMS: DurableObjectNamespace<McpStream>;
+  readonly MCP_STREAMS: DurableObjectNamespace<McpStreamCalls>;
   readonly ASSETS?: Fetcher;
   /** The owner's secret. Without it, nobody is let in. */
   readonly SLUICE_SECRET?: string;
@@ -18,7 +47,7 @@ export interface Environment {
   readonly SLUICE_BUILD?: string;
 }
 
-export function workspaceStub(env: Environment, name: string): DurableObjectStub<Workspace> {
+export function workspaceStub(env: Environment, name: string): DurableObjectStub<WorkspaceCalls> {
   return env.WORKSPACES.getByName(name);
 }
 
@@ -30,6 +59,6 @@ export function transcriptStub(
   return env.TRANSCRIPTS.getByName(`${workspace}/${session}`);
 }
 
-export function directoryStub(env: Environment): DurableObjectStub<Directory> {
+export function directoryStub(env: Environment): DurableObjectStub<DirectoryCalls> {
   return env.DIRECTORY.getByName("directory");
 }

@@ -1,6 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { SECOND_MS } from "../src/contract/limits.ts";
-import { type Environment, workspaceStub } from "./environment.ts";
+import { type Environment, type McpStreamCalls, workspaceStub } from "./environment.ts";
 import { isSameSecret } from "./ports.ts";
 
 export interface StreamOwner {
@@ -13,7 +13,7 @@ const HEARTBEAT_MS = 15 * SECOND_MS;
 const MOST_IDLE_BEATS = 900;
 
 /** One open stream of MCP's older HTTP+SSE transport. It only relays, and stores nothing. */
-export class McpStream extends DurableObject<Environment> {
+export class McpStream extends DurableObject<Environment> implements McpStreamCalls {
   #open: (StreamOwner & { writer: WritableStreamDefaultWriter<string> }) | undefined;
   #heartbeat: number | null = null;
   #idleBeats = 0;

@@ -15,7 +15,7 @@ import {
 } from "../src/workspace/index.ts";
 import { sendAlert } from "./alerts.ts";
 import { beginBackup } from "./backup.ts";
-import { directoryStub, type Environment } from "./environment.ts";
+import { directoryStub, type Environment, type WorkspaceCalls } from "./environment.ts";
 import { openErasures } from "./erasures.ts";
 import { runErrand } from "./errands.ts";
 import { createGathering } from "./gather.ts";
@@ -31,7 +31,7 @@ const READS = new Set<string>(
 );
 
 /** The shell around one workspace: storage, the alarm and sockets. The core decides everything. */
-export class Workspace extends DurableObject<Environment> {
+export class Workspace extends DurableObject<Environment> implements WorkspaceCalls {
   readonly #sql = openSql(this.ctx.storage);
   readonly #gather = createGathering();
   readonly #erasures = openErasures(this.env, this.ctx.storage.kv);

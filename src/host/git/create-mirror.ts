@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import type { Repository } from "../../contract/jobs/index.ts";
 import { readText, removeFolder } from "../disk/files.ts";
+import type { JobContext } from "../jobs/context.ts";
 import { HostError } from "../wording/host-error.ts";
-import type { Mirror } from "./mirror.ts";
 import { unreachable } from "./remote.ts";
 import { type Git, trustedGit } from "./run.ts";
 
@@ -20,7 +21,7 @@ export function isRepository(folder: string): boolean {
 
 /** Makes the mirror, or gives a damaged one its skeleton back and leaves its objects and refs. */
 export async function createMirror(
-  { context, folder, repository }: Mirror,
+  { context, folder, repository }: { context: JobContext; folder: string; repository: Repository },
   outside: Git,
 ): Promise<void> {
   // The user's checkout has an `origin` of its own, and git may be running there.
