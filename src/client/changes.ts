@@ -1,3 +1,4 @@
+import { backoffMs } from "../contract/backoff.ts";
 import type { Changed } from "../contract/index.ts";
 
 /** The part of a WebSocket that browsers and the `ws` package share. */
@@ -17,8 +18,7 @@ export interface Subscriber {
 }
 
 const PING_MS = 20_000;
-const FIRST_RECONNECT_MS = 200;
-const LONGEST_RECONNECT_MS = 5_000;
+const RECONNECT = { firstMs: 200, longestMs: 5_000 };
 
 /** Keeps a workspace's socket open, through sleep and restarts. Returns the way to stop. */
 export function subscribe(
@@ -26,7 +26,7 @@ export function subscribe(
   subscriber: Subscriber,
 ): () => void {
   const address = `${url.replace(/^http/, "ws")}/v1/workspaces/${workspace}/socket`;
-  let waitMs = FIRST_RECONNECT_MS;
+  let failures = 0;
   let stop = (): void => undefined;
 
   function open(): void {
@@ -50,9 +50,8 @@ export function subscribe(
     function reconnect(): void {
       if (!isCurrent) return;
       stop();
-      const retry = setTimeout(open, waitMs * (0.5 + Math.random()));
+      const retry = setTimeout(open, backoffMs(++failures, RECONNECT) * (0.5 + Math.random()));
       stop = () => clearTimeout(retry);
-      waitMs = Math.min(waitMs * 2, LONGEST_RECONNECT_MS);
       subscriber.onLost();
     }
 
@@ -60,7 +59,7 @@ export function subscribe(
     socket.addEventListener("error", reconnect);
     socket.addEventListener("open", () => {
       hasAnswered = true;
-      waitMs = FIRST_RECONNECT_MS;
+      failures = 0;
       subscriber.onOpen();
     });
     socket.addEventListener("message", ({ data }) => {

@@ -1,3 +1,4 @@
+import { backoffMs } from "../contract/backoff.ts";
 import type {
   DirectoryInput,
   DirectoryOperationName,
@@ -45,13 +46,13 @@ export function createClient(options: ClientOptions): Client {
 
   const settle: Client["settle"] = async (name, input, { timeoutMs = 120_000 } = {}) => {
     const deadline = Date.now() + timeoutMs;
-    for (let waitMs = 20; ; waitMs = Math.min(waitMs * 1.5, 1_000)) {
+    for (let tries = 1; ; tries++) {
       const result = await call(name, input);
       if (isSettled(result)) return result;
       if (Date.now() > deadline) {
         throw new Refusal("unavailable", `No host has answered yet. ${explainPending(result)}`);
       }
-      await pause(waitMs);
+      await pause(backoffMs(tries, { firstMs: 20, longestMs: 1_000 }));
     }
   };
 

@@ -1,3 +1,4 @@
+import { backoffMs } from "../contract/backoff.ts";
 import { Refusal, type RefusalBody } from "../contract/refusal.ts";
 
 /** The part of `fetch` that the client uses, so that a lighter transport can stand in for it. */
@@ -49,14 +50,14 @@ export async function post<Result>(
   const url = connection.url.replace(/\/+$/, "") + path;
   const init = { method: "POST", headers, body: JSON.stringify(input), signal };
 
-  for (let attempt = 0; ; attempt++) {
+  for (let tries = 1; ; tries++) {
     try {
       const response = await send(url, init);
       return readReply(response.status, await response.text());
     } catch (error) {
       if (error instanceof Refusal || signal?.aborted) throw error;
-      if (attempt >= (connection.retries ?? 2)) throw new Unreachable(connection.url, error);
-      await pause(FIRST_RETRY_MS * 2 ** attempt);
+      if (tries > (connection.retries ?? 2)) throw new Unreachable(connection.url, error);
+      await pause(backoffMs(tries, { firstMs: FIRST_RETRY_MS }));
     }
   }
 }

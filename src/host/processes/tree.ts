@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoffMs } from "../../contract/backoff.ts";
 import { type ListedProcess, type Platform, platform } from "../platform/index.ts";
 import { identify, type ProcessIdentity, signalProcess } from "./identity.ts";
 
@@ -39,7 +40,7 @@ export async function endTree(tree: ProcessTree): Promise<void> {
   // Only the pauses count, so a sleep cannot use up the time before anything was killed.
   let waitedMs = 0;
   const seen = new Map<number, ProcessIdentity | undefined>();
-  for (let pauseMs = 5; ; pauseMs = Math.min(pauseMs * 2, 200)) {
+  for (let tries = 1; ; tries++) {
     // A child known only through its parent must stay known once that parent has ended.
     const known = [...seen].filter(([pid, was]) => was && identify(pid)?.started === was.started);
     const pids = new Set([...findTree(tree), ...known.map(([pid]) => pid)]);
@@ -49,6 +50,7 @@ export async function endTree(tree: ProcessTree): Promise<void> {
     for (const pid of fresh) seen.set(pid, identify(pid));
     if (waitedMs > GRACE_MS) for (const pid of pids) signalProcess(pid, "SIGKILL");
     else for (const pid of fresh) signalProcess(pid, "SIGTERM");
+    const pauseMs = backoffMs(tries, { firstMs: 5, longestMs: 200 });
     await sleep(pauseMs);
     waitedMs += pauseMs;
   }

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createClient, Refusal } from "../../client/index.ts";
+import { backoffMs } from "../../contract/backoff.ts";
 import type { Permission } from "../drivers/driver.ts";
 import { httpFetch } from "../sync/http.ts";
 import { shorten } from "../wording/text.ts";
 import type { Order } from "./order.ts";
 
-const LONGEST_PAUSE_MS = 2_000;
+const PAUSE = { firstMs: 100, longestMs: 2_000 };
 
 /** Asks the owner, and waits as long as it takes. A server that is away only prolongs the wait. */
 export async function askOwner(order: Order, tool: string, detail: string): Promise<Permission> {
@@ -15,7 +16,7 @@ export async function askOwner(order: Order, tool: string, detail: string): Prom
     tool: tool.replace(/\s+/g, " ").slice(0, 200).trim() || "tool",
     detail: shorten(detail, 2_000),
   };
-  for (let pauseMs = 100; ; pauseMs = Math.min(pauseMs * 1.5, LONGEST_PAUSE_MS)) {
+  for (let tries = 1; ; tries++) {
     try {
       const { decision, text } = await client.call("request_permission", input, {
         idempotencyKey: null,
@@ -26,6 +27,6 @@ export async function askOwner(order: Order, tool: string, detail: string): Prom
       const isFinal = error instanceof Refusal && error.status < 429;
       if (isFinal) return { isAllowed: false, reason: error.message };
     }
-    await sleep(pauseMs);
+    await sleep(backoffMs(tries, PAUSE));
   }
 }

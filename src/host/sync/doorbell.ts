@@ -1,17 +1,17 @@
 import { WebSocket } from "ws";
+import { backoffMs } from "../../contract/backoff.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
 import type { StoredLink } from "../home/links.ts";
 
 const PING_MS = 30 * SECOND_MS;
-const FIRST_RETRY_MS = 100;
-const LONGEST_RETRY_MS = 30 * SECOND_MS;
+const RETRY = { firstMs: 100, longestMs: 30 * SECOND_MS };
 
 /** A socket on which the workspace says "sync now". It is only a hint, and may be down. */
 export function openDoorbell({ url, workspace, token }: StoredLink, onRing: () => void) {
   const address = `${url.replace(/^http/, "ws")}/v1/workspaces/${workspace}/socket`;
   let socket: WebSocket | undefined;
   let retry: NodeJS.Timeout | undefined;
-  let retryMs = FIRST_RETRY_MS;
+  let failures = 0;
   let isAnswered = true;
   let isClosed = false;
   const isUp = () => socket?.readyState === WebSocket.OPEN;
@@ -25,7 +25,7 @@ export function openDoorbell({ url, workspace, token }: StoredLink, onRing: () =
       perMessageDeflate: false,
     });
     socket.on("open", () => {
-      [retryMs, isAnswered] = [FIRST_RETRY_MS, true];
+      [failures, isAnswered] = [0, true];
       // It may have rung while it was down.
       onRing();
     });
@@ -38,8 +38,7 @@ export function openDoorbell({ url, workspace, token }: StoredLink, onRing: () =
     socket.on("close", () => {
       if (isClosed) return;
       // A deploy drops every socket at once, so they come back at different times.
-      retry = setTimeout(connect, retryMs * (0.5 + Math.random()));
-      retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
+      retry = setTimeout(connect, backoffMs(++failures, RETRY) * (0.5 + Math.random()));
     });
   }
 
@@ -55,7 +54,7 @@ export function openDoorbell({ url, workspace, token }: StoredLink, onRing: () =
     isUp,
     /** After a sleep or an outage, the socket may be dead without knowing it. */
     reconnect(): void {
-      retryMs = FIRST_RETRY_MS;
+      failures = 0;
       if (retry === undefined) return socket?.terminate();
       clearTimeout(retry);
       connect();

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Client, createClient, Refusal } from "../../client/index.ts";
+import { backoffMs } from "../../contract/backoff.ts";
 import {
   LEASE_MS,
   SYNC_WITH_DOORBELL_MS,
@@ -11,7 +12,7 @@ import { HostError, messageOf } from "../wording/host-error.ts";
 import { httpFetch } from "./http.ts";
 import type { StoredLink } from "../home/links.ts";
 
-const FIRST_RETRY_MS = 200;
+const RETRY = { firstMs: 200, longestMs: SYNC_WITHOUT_DOORBELL_MS };
 /** A longer gap between syncs means a sleep, an outage or a clock that jumped. */
 const OUT_OF_TOUCH_MS = LEASE_MS / 2;
 
@@ -46,7 +47,7 @@ export function openLink(stored: StoredLink, handlers: LinkHandlers): Link {
   let succeededAt = 0;
   let problem: string | undefined;
   let retry: NodeJS.Timeout | undefined;
-  let retryMs = FIRST_RETRY_MS;
+  let failures = 0;
   let inFlight: Promise<unknown> = Promise.resolve();
   let next: Promise<SyncReply | undefined> | undefined;
   const awaitingSuccess: (() => void)[] = [];
@@ -80,7 +81,7 @@ export function openLink(stored: StoredLink, handlers: LinkHandlers): Link {
     if (problem !== undefined) handlers.log(`In touch with ${stored.url} again.`);
     const hasSlept = succeededAt !== 0 && silenceMs() > OUT_OF_TOUCH_MS;
     if (hasSlept || (problem !== undefined && !doorbell.isUp())) doorbell.reconnect();
-    [problem, retryMs, succeededAt] = [undefined, FIRST_RETRY_MS, startedAt];
+    [problem, failures, succeededAt] = [undefined, 0, startedAt];
 
     handlers.onReply(reply);
     for (const resolve of awaitingSuccess.splice(0, served)) resolve();
@@ -104,18 +105,18 @@ export function openLink(stored: StoredLink, handlers: LinkHandlers): Link {
   }
 
   function fail(error: unknown): void {
+    failures += 1;
     const isRevoked = error instanceof Refusal && error.status === 401;
     const now = isRevoked
       ? `${stored.url} no longer knows this machine. Link it again with \`sluice link\`.`
       : `${messageOf(error)} Trying again.`;
     // A server that has just closed an idle connection is not worth a word.
-    if (isRevoked || retryMs > FIRST_RETRY_MS) {
+    if (isRevoked || failures > 1) {
       if (now !== problem) handlers.log(now);
       problem = now;
     }
     if (isRevoked) handlers.onRevoked();
-    retry = setTimeout(sync, isRevoked ? SYNC_WITH_DOORBELL_MS : retryMs);
-    retryMs = Math.min(retryMs * 2, SYNC_WITHOUT_DOORBELL_MS);
+    retry = setTimeout(sync, isRevoked ? SYNC_WITH_DOORBELL_MS : backoffMs(failures, RETRY));
   }
 
   void sync();
