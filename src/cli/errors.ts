@@ -1,4 +1,5 @@
 import { getSystemErrorMap } from "node:util";
+import { messageOf } from "../contract/words.ts";
 
 /** A mistake that the user can mend. Its message names the cause and the fix, with no stack. */
 export class UserError extends Error {
@@ -8,10 +9,6 @@ export class UserError extends Error {
 /** A command line that cannot be understood: exit status 2. */
 export class UsageError extends UserError {
   override readonly name = "UsageError";
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 /** Why a system call failed, without Node's code and path: "no such file or directory". */

@@ -1,6 +1,7 @@
 import { CommanderError } from "commander";
 import { Refusal, Unreachable } from "../client/index.ts";
-import { codeOf, messageOf, UsageError, UserError } from "./errors.ts";
+import { messageOf } from "../contract/words.ts";
+import { codeOf, UsageError, UserError } from "./errors.ts";
 import { cleanText } from "./terminal/clean.ts";
 import { printJson, wantsJson } from "./terminal/output.ts";
 import { red } from "./terminal/style.ts";

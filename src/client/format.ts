@@ -1,3 +1,5 @@
+import { shellWord } from "../contract/words.ts";
+
 const UNITS = [
   { suffix: "d", ms: 86_400_000 },
   { suffix: "h", ms: 3_600_000 },
@@ -14,14 +16,6 @@ export function duration(ms: number): string {
 export function relativeTime(at: number, now: number = Date.now()): string {
   if (Math.abs(now - at) < 60_000) return at > now + 5_000 ? "in under 1m" : "just now";
   return at < now ? `${duration(now - at)} ago` : `in ${duration(at - now)}`;
-}
-
-export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount} ${amount === 1 ? noun : plural}`;
-}
-
-export function shortSha(sha: string): string {
-  return sha.slice(0, 7);
 }
 
 /** A wire name as words: `base_red` is "base red". */
@@ -64,11 +58,6 @@ export function gateName(gate: string): string {
 export function gistOfCall(text: string): string {
   const first = /^\{\s*"\w+":\s*"((?:\\.|[^"\\])*)/.exec(text)?.[1];
   return (first?.replace(/\\n/g, " ").replace(/\\(.)/g, "$1") ?? text).slice(0, 200);
-}
-
-/** Quotes a word so that it can be pasted into a shell. */
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 /** The command that gets work which was set aside under a ref. */

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { SECOND_MS, SYNC_WITHOUT_DOORBELL_MS } from "../contract/limits.ts";
 import { type SyncReply } from "../contract/sync.ts";
+import { messageOf } from "../contract/words.ts";
 import { loadHostConfig } from "./home/config.ts";
 import { readText } from "./disk/files.ts";
 import {
@@ -11,7 +12,7 @@ import {
   readVersion,
   removeFolders,
 } from "./home/upkeep.ts";
-import { HostError, messageOf } from "./wording/host-error.ts";
+import { HostError } from "./wording/host-error.ts";
 import { readJournal, removeEntry } from "./sync/journal.ts";
 import { createKeepAwake, isWork } from "./machine/keep-awake.ts";
 import { endLingering } from "./launch/lingering.ts";

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { constants, copyFileSync, existsSync, realpathSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { shellWord } from "../../src/contract/words.ts";
 import { nodeCommand } from "../../src/host/processes/node-program.ts";
-import { shellQuote } from "../../src/host/wording/text.ts";
 import { createSandbox, NODE, type Sandbox, SLUICE } from "../support/sandbox.ts";
 import { startSluice } from "../support/sluice.ts";
 
@@ -63,8 +63,7 @@ describe.each(MANAGERS)("after $name replaces Node", ({ folderOf, link, path }) 
 
   test("the service's command still starts Sluice", () => {
     const { sandbox, node, PATH, upgrade } = setUp();
-    const run = (words: string[]) =>
-      sandbox.sh(`PATH='${PATH}' ${words.map(shellQuote).join(" ")}`);
+    const run = (words: string[]) => sandbox.sh(`PATH='${PATH}' ${words.map(shellWord).join(" ")}`);
     const plist = run([node, SLUICE, "service", "install", "--print", "launchd"]);
     const words = [...plist.split("</array>")[0].matchAll(/^ {4}<string>(.*)<\/string>$/gm)].map(
       ([, word]) => word.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&"),
@@ -78,7 +77,7 @@ describe.each(MANAGERS)("after $name replaces Node", ({ folderOf, link, path }) 
 test("a Node that is too old is passed over, and having none is said plainly", () => {
   const sandbox = createSandbox();
   sandbox.write("mise/18.0.0/bin/node", "#!/bin/sh\nexit 1", 0o755);
-  const command = nodeCommand(join(sandbox.root, "mise/22.1.0/bin/node")).map(shellQuote).join(" ");
+  const command = nodeCommand(join(sandbox.root, "mise/22.1.0/bin/node")).map(shellWord).join(" ");
   const run = () => sandbox.sh(`PATH=/nowhere ${command} -p 1+1`);
   expect(run).toThrow("no other was found. Install Node 20 or later.");
 

@@ -1,4 +1,4 @@
-import { shellQuote } from "../../src/host/wording/text.ts";
+import { shellWord } from "../../src/contract/words.ts";
 import type { TestRepository } from "./repository.ts";
 import type { Sandbox } from "./sandbox.ts";
 
@@ -100,7 +100,7 @@ export function githubRoutes(
     const refusal = refusalOf(pull);
     if (refusal) return [405, { message: refusal }];
 
-    const message = shellQuote(`${commit_title}\n\n${commit_message}`);
+    const message = shellWord(`${commit_title}\n\n${commit_message}`);
     const script = {
       squash: `git merge -q --squash ${pull.head.sha}; git commit -qm ${message}`,
       merge: `git merge -q --no-ff -m ${message} ${pull.head.sha}`,
@@ -109,7 +109,7 @@ export function githubRoutes(
     const work = `rm -rf merging; git clone -qs ${repo.url} merging; cd merging; git checkout -q ${pull.base.sha}`;
     try {
       sandbox.sh(
-        `${work}; ${script}; git push -q origin HEAD:${shellQuote(`refs/heads/${pull.base.ref}`)}`,
+        `${work}; ${script}; git push -q origin HEAD:${shellWord(`refs/heads/${pull.base.ref}`)}`,
       );
     } catch {
       return [405, { message: "Pull Request is not mergeable" }];

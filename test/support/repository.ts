@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { shellQuote } from "../../src/host/wording/text.ts";
+import { shellWord } from "../../src/contract/words.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 /** A file's new text, or null to delete it. */
@@ -32,23 +32,23 @@ export function createRepository(sandbox: Sandbox, options: RepositoryOptions = 
   function git(args: string): string {
     if (url.startsWith("/")) return sandbox.sh(`git ${args}`, url);
     const copy = sandbox.folder("repositories", `${name}-copy.git`);
-    const fetch = `git init -q --bare; git fetch -q --prune ${shellQuote(url)} '+refs/heads/*:refs/heads/*'`;
+    const fetch = `git init -q --bare; git fetch -q --prune ${shellWord(url)} '+refs/heads/*:refs/heads/*'`;
     return sandbox.sh(`${fetch}; git ${args}`, copy);
   }
 
   function record(changes: Files, message: string, branch: string): string {
     for (const [path, content] of Object.entries(changes)) {
-      if (content === null) here(`git rm -q -- ${shellQuote(path)}`);
+      if (content === null) here(`git rm -q -- ${shellWord(path)}`);
       else sandbox.write(join(checkout, path), content);
     }
-    here(`git add -A; git commit -q --allow-empty -m ${shellQuote(message)}`);
-    if (remote) here(`git push -q origin HEAD:refs/heads/${shellQuote(branch)}`);
+    here(`git add -A; git commit -q --allow-empty -m ${shellWord(message)}`);
+    if (remote) here(`git push -q origin HEAD:refs/heads/${shellWord(branch)}`);
     return here("git rev-parse HEAD");
   }
 
-  here(`git init -q -b ${shellQuote(base)}`);
-  if (remote === true) here(`git init -q --bare -b ${shellQuote(base)} ${shellQuote(bare)}`);
-  if (remote) here(`git remote add origin ${shellQuote(bare)}`);
+  here(`git init -q -b ${shellWord(base)}`);
+  if (remote === true) here(`git init -q --bare -b ${shellWord(base)} ${shellWord(bare)}`);
+  if (remote) here(`git remote add origin ${shellWord(bare)}`);
   record(files, "Begin", base);
 
   return {
@@ -62,21 +62,21 @@ export function createRepository(sandbox: Sandbox, options: RepositoryOptions = 
     /** Someone commits to a branch, which starts from `from` if it is new. */
     commit(changes: Files, { branch = base, from = base, message = "Change something" } = {}) {
       if (remote) {
-        const [tip, start] = [branch, from].map((name) => shellQuote(`origin/${name}`));
+        const [tip, start] = [branch, from].map((name) => shellWord(`origin/${name}`));
         here(
           `git fetch -q --prune; git checkout -q --detach ${tip} || git checkout -q --detach ${start}`,
         );
       }
       return record(changes, message, branch);
     },
-    tip: (branch = base) => git(`rev-parse refs/heads/${shellQuote(branch)}`),
-    read: (path: string, ref = base) => git(`show ${shellQuote(`${ref}:${path}`)}`),
+    tip: (branch = base) => git(`rev-parse refs/heads/${shellWord(branch)}`),
+    read: (path: string, ref = base) => git(`show ${shellWord(`${ref}:${path}`)}`),
     files: (ref = base) =>
-      git(`ls-tree -r -z --name-only ${shellQuote(ref)}`)
+      git(`ls-tree -r -z --name-only ${shellWord(ref)}`)
         .split("\0")
         .slice(0, -1),
     branches: () => git("for-each-ref --format='%(refname:lstrip=2)' refs/heads").split("\n"),
     /** The base's own commits, oldest first. */
-    commits: () => git(`rev-list --reverse --first-parent ${shellQuote(base)}`).split("\n"),
+    commits: () => git(`rev-list --reverse --first-parent ${shellWord(base)}`).split("\n"),
   };
 }

@@ -1,4 +1,4 @@
-import { shellWord } from "../../client/format.ts";
+import { shellWord } from "../../contract/words.ts";
 import { command } from "../command.ts";
 import { call } from "../connection/client.ts";
 import { UserError } from "../errors.ts";

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
-import { count, fileSize } from "../../client/format.ts";
+import { fileSize } from "../../client/format.ts";
 import { Unreachable } from "../../client/index.ts";
+import { plural } from "../../contract/words.ts";
 import { argument, command, optional, text } from "../command.ts";
 import { connect } from "../connection/client.ts";
 import {
@@ -73,7 +74,7 @@ export const restore = command({
       replacesDamaged: true,
     });
     show(restored, ({ tasks, sessions }) =>
-      done(`Restored ${count(tasks, "task")} and ${count(sessions, "conversation")}.`),
+      done(`Restored ${plural(tasks, "task")} and ${plural(sessions, "conversation")}.`),
     );
   },
 });

@@ -1,7 +1,8 @@
 import type { Input, OperationName } from "../../client/index.ts";
+import { messageOf } from "../../contract/words.ts";
 import { command, flag, optional, text } from "../command.ts";
 import { connect } from "../connection/client.ts";
-import { messageOf, UsageError } from "../errors.ts";
+import { UsageError } from "../errors.ts";
 import { orStdin } from "../terminal/input.ts";
 import { table } from "../terminal/layout.ts";
 import { chooseJson, printJson, show } from "../terminal/output.ts";

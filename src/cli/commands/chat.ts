@@ -1,8 +1,9 @@
 import type { Session } from "../../client/index.ts";
+import { messageOf } from "../../contract/words.ts";
 import { command, flag, option, optional, text } from "../command.ts";
 import { call } from "../connection/client.ts";
 import { follow, STOP } from "../connection/follow.ts";
-import { messageOf, UsageError, UserError } from "../errors.ts";
+import { UsageError, UserError } from "../errors.ts";
 import { cleanText, safeJson } from "../terminal/clean.ts";
 import { isInteractive } from "../terminal/input.ts";
 import { lines } from "../terminal/layout.ts";

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../contract/words.ts";
 import { command, flag, option, text } from "../command.ts";
 import { type Credentials, readKnownWorkspaces, switchTo } from "../connection/credentials.ts";
 import { findSecret, newSecret, saveSecret } from "../connection/secret.ts";
 import { planDomains, saveDomains } from "../deploy/domains.ts";
-import { messageOf, UserError } from "../errors.ts";
+import { UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
 import { fields, lines, paragraphs, section } from "../terminal/layout.ts";
 import { say, show } from "../terminal/output.ts";

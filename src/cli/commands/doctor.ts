@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { SAMPLE_PROFILE } from "../../contract/sample.ts";
+import { messageOf } from "../../contract/words.ts";
 import type { Finding } from "../../host/index.ts";
 import { command } from "../command.ts";
 import { call, connect, presentable } from "../connection/client.ts";
-import { messageOf } from "../errors.ts";
 import { homePath } from "../paths.ts";
 import { fields, lines, paragraphs, section } from "../terminal/layout.ts";
 import { show } from "../terminal/output.ts";

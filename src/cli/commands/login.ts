@@ -1,8 +1,9 @@
 import { Refusal } from "../../client/index.ts";
+import { isLoopback } from "../../contract/loopback.ts";
 import { workspaceOfToken } from "../../contract/token.ts";
 import { argument, command, flag, option, text } from "../command.ts";
 import { connect } from "../connection/client.ts";
-import { isLoopback, parseServerUrl } from "../connection/credentials.ts";
+import { parseServerUrl } from "../connection/credentials.ts";
 import { saveSecret } from "../connection/secret.ts";
 import { UsageError, UserError } from "../errors.ts";
 import { readSecret } from "../terminal/input.ts";
@@ -18,7 +19,7 @@ export const login = command({
   },
   async run({ url: given, workspace: name = "default", allow_http }) {
     const url = parseServerUrl(given);
-    if (!allow_http && url.startsWith("http:") && !isLoopback(url)) {
+    if (!allow_http && url.startsWith("http:") && !isLoopback(new URL(url))) {
       throw new UserError(
         `${url} would get your token unencrypted. Use https, or add --allow-http.`,
       );

@@ -1,4 +1,4 @@
-import { shortSha } from "../../client/format.ts";
+import { short } from "../../contract/words.ts";
 import { command, flag, oneOf, option, text, whole } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { follow, STOP } from "../connection/follow.ts";
@@ -77,7 +77,7 @@ export const diff = command({
     // On stderr, so that the diff itself can be piped to git.
     if (head !== null && head !== sha)
       console.error(
-        `This diff is outdated: it shows ${shortSha(sha)}, and the task is at ${shortSha(head)}.`,
+        `This diff is outdated: it shows ${short(sha)}, and the task is at ${short(head)}.`,
       );
   },
 });

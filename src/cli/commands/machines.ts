@@ -1,8 +1,8 @@
 import { relativeTime } from "../../client/format.ts";
 import { type Machine, type Output } from "../../client/index.ts";
+import { isLoopback } from "../../contract/loopback.ts";
 import { argument, command, flag, list, oneOf, text } from "../command.ts";
 import { act, connect } from "../connection/client.ts";
-import { isLoopback } from "../connection/credentials.ts";
 import { UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
 import { bar, lines, table } from "../terminal/layout.ts";
@@ -76,7 +76,7 @@ export const machine = {
           lines(
             `On the other machine, run this. It works once, and expires ${relativeTime(expires_at)}.`,
             `  ${typed("link", connect().options.url, code)}`,
-            isLoopback(connect().options.url) &&
+            isLoopback(new URL(connect().options.url)) &&
               dim(
                 "That address works only on this machine. Elsewhere, give the server's --public-url.",
               ),

@@ -1,5 +1,6 @@
-import { count, relativeTime } from "../../client/format.ts";
+import { relativeTime } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
+import { plural } from "../../contract/words.ts";
 import { argument, command, option, required, sentence, text } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
@@ -160,7 +161,7 @@ export const memory = {
         const { id, name } = await requireScope(scope);
         await requireConsent(yes, `This deletes every memory of ${name}.`);
         await act("clear_memory_scope", { scope_id: id }, ({ deleted }) =>
-          done(`Deleted ${count(deleted, "memory", "memories")}.`),
+          done(`Deleted ${plural(deleted, "memory", "memories")}.`),
         );
       },
     }),

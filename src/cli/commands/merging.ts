@@ -1,5 +1,6 @@
-import { relativeTime, shortSha } from "../../client/format.ts";
+import { relativeTime } from "../../client/format.ts";
 import type { Landing } from "../../client/index.ts";
+import { short } from "../../contract/words.ts";
 import { argument, command, flag, option, text } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { noteShown } from "../shown-commits.ts";
@@ -32,7 +33,7 @@ export const disarm = command({
 
 function signedOff(sha: string | null): string {
   return sha
-    ? `Signed off commit ${shortSha(sha)}.`
+    ? `Signed off commit ${short(sha)}.`
     : "Signed off the pull request's head, which no host has read yet.";
 }
 
@@ -61,7 +62,7 @@ export const review = command({
   parameters: { target: TASK_OR_PULL, fresh: flag("review it again") },
   async run(input) {
     const reviewed = await act("review", input, ({ sha, status, findings }) =>
-      lines(`Review${sha ? ` of ${shortSha(sha)}` : ""}: ${bold(status)}`, findingLines(findings)),
+      lines(`Review${sha ? ` of ${short(sha)}` : ""}: ${bold(status)}`, findingLines(findings)),
     );
     noteShown([reviewed]);
   },

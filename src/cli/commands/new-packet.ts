@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
-import { shellWord } from "../../client/format.ts";
+import { shellWord } from "../../contract/words.ts";
 import { packetTemplate } from "../../packets/template.ts";
 import { command, option, type Parse, sentence, text } from "../command.ts";
 import { UsageError, UserError } from "../errors.ts";

@@ -1,5 +1,5 @@
-import { count, shortSha } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
+import { plural, short } from "../../contract/words.ts";
 import { command, flag, number, option, text } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { UsageError } from "../errors.ts";
@@ -14,7 +14,7 @@ import { adviseIfMovedOn } from "./approving.ts";
 type Waiting = Output<"list_waiting">["tasks"];
 
 function waitingList(title: string, tasks: Waiting): string {
-  return section(title, table(tasks.map(({ name, sha }) => [name, shortSha(sha)])));
+  return section(title, table(tasks.map(({ name, sha }) => [name, short(sha)])));
 }
 
 function noteListed(tasks: Waiting): void {
@@ -28,7 +28,7 @@ async function chooseIncluded(isTold: boolean | undefined): Promise<Waiting> {
   if (isTold) return tasks.map((task) => ({ ...task, sha: findShownCommit(task.id) ?? task.sha }));
   if (tasks.length === 0) return [];
   say(waitingList("Already waiting for your approval", tasks));
-  return (await confirm(`\nMerge ${count(tasks.length, "waiting task")} too?`)) ? tasks : [];
+  return (await confirm(`\nMerge ${plural(tasks.length, "waiting task")} too?`)) ? tasks : [];
 }
 
 function nightStarted({ night, left_waiting }: Output<"start_night">, included: Waiting): string {

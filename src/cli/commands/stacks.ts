@@ -1,5 +1,5 @@
-import { shortSha } from "../../client/format.ts";
 import type { Output, Task } from "../../client/index.ts";
+import { short } from "../../contract/words.ts";
 import { command, flag, list, option, text } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
@@ -21,7 +21,7 @@ function stackTree({ stack }: Output<"stack">): string {
   const rows = stack.items.map(({ depth, title, task }) => [
     `${depth > 0 ? dim(`${"  ".repeat(depth - 1)}└ `) : ""}${title}`,
     task ? stateLabel(task) : "",
-    dim(task?.head ? shortSha(task.head) : ""),
+    dim(task?.head ? short(task.head) : ""),
     dim(task?.pull ? `#${task.pull.number}` : ""),
     task ? taskNote(task) : "",
   ]);
@@ -37,7 +37,7 @@ async function land(id: string, given: string[] | undefined): Promise<void> {
   const tasks = openTasks(await call("stack_status", { id }));
   const shas = given ?? tasks.flatMap((task) => seenCommit(task.id, task.head) ?? []);
   await act("land", { id, shas }, (result) =>
-    lines(done(`Approved ${shas.map(shortSha).join(", ")}.`), stackTree(result)),
+    lines(done(`Approved ${shas.map(short).join(", ")}.`), stackTree(result)),
   ).catch(adviseIfMovedOn);
 }
 

@@ -1,5 +1,6 @@
-import { count, UNSTATED_REASON } from "../../client/format.ts";
+import { UNSTATED_REASON } from "../../client/format.ts";
 import type { Session, Task } from "../../client/index.ts";
+import { plural } from "../../contract/words.ts";
 import { command, flag, oneOf, option, optional, sentence, text } from "../command.ts";
 import { act } from "../connection/client.ts";
 import { UsageError } from "../errors.ts";
@@ -38,7 +39,7 @@ export const stop = command({
     if (session !== undefined || !all) throw new UsageError("Name a task, or give --all.");
     return act("stop_all", {}, ({ stopped }) =>
       done(
-        `Stopped ${count(stopped, "launch", "launches")}. Nothing starts or merges until "sluice resume --all".`,
+        `Stopped ${plural(stopped, "launch", "launches")}. Nothing starts or merges until "sluice resume --all".`,
       ),
     );
   },

@@ -1,4 +1,5 @@
-import { shortSha, UNSTATED_REASON } from "../../client/format.ts";
+import { UNSTATED_REASON } from "../../client/format.ts";
+import { short } from "../../contract/words.ts";
 import { argument, command, flag, option, remaining, text } from "../command.ts";
 import { act } from "../connection/client.ts";
 import { done } from "../views/done.ts";
@@ -69,7 +70,7 @@ export const task = {
       parameters: { session: SESSION, sha: SHA },
       async run(input) {
         const sha = await commitToApprove(input.session, input.sha);
-        const verb = sha ? `Approved commit ${shortSha(sha)}, and finishing` : "Finishing";
+        const verb = sha ? `Approved commit ${short(sha)}, and finishing` : "Finishing";
         const { task } = await act("done", { ...input, sha }, changed(verb)).catch(adviseIfMovedOn);
         if (task?.ended_at === null) await tellOfEdits(task.id);
       },

@@ -1,4 +1,4 @@
-import { count } from "../../client/format.ts";
+import { plural } from "../../contract/words.ts";
 import type { RunningHost } from "../../host/index.ts";
 import { command, flag, off, option, type Parse, text } from "../command.ts";
 import { parseServerUrl, switchTo } from "../connection/credentials.ts";
@@ -51,7 +51,7 @@ async function stopHost(host: RunningHost, restart: string): Promise<void> {
   await host.stop();
   if (names.length === 0) return say("\nStopped. No agent was running.");
   say(
-    `\nStopped. ${count(names.length, "agent")} will keep working (${names.join(", ")}). ` +
+    `\nStopped. ${plural(names.length, "agent")} will keep working (${names.join(", ")}). ` +
       `Their results wait for the next "${restart}".\n` +
       'To halt them too, start again and run "sluice stop --all".',
   );

@@ -1,5 +1,5 @@
-import { shortSha } from "../../client/format.ts";
 import type { Ask, Task } from "../../client/index.ts";
+import { short } from "../../contract/words.ts";
 import { command } from "../command.ts";
 import { call } from "../connection/client.ts";
 import { follow, STOP } from "../connection/follow.ts";
@@ -20,7 +20,7 @@ const BACKLOG_ITEMS = 40;
 
 function standing(task: Task): string {
   const note = task.merged_sha
-    ? `${shortSha(task.merged_sha)} on ${task.base}`
+    ? `${short(task.merged_sha)} on ${task.base}`
     : (task.end_reason ?? task.status_line ?? "");
   return lines(
     `${stateLabel(task)}  ${bold(task.name)}  ${dim(note)}`.trimEnd(),

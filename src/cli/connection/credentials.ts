@@ -29,10 +29,6 @@ export function parseServerUrl(text: string): string {
   return url.origin;
 }
 
-export function isLoopback(url: string): boolean {
-  return /^(127(\.\d+){3}|localhost|\[::1\])$/.test(new URL(url).hostname);
-}
-
 export function findStoredCredentials(): Credentials | undefined {
   const stored = readJsonFile(homePath(CURRENT));
   if (stored === undefined || isCredentials(stored)) return stored;

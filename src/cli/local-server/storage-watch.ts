@@ -1,6 +1,6 @@
 import { existsSync, statfsSync } from "node:fs";
 import { dirname } from "node:path";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../../contract/words.ts";
 import { homePath } from "../paths.ts";
 import { damageError, findBrokenFiles } from "./damage.ts";
 

@@ -1,6 +1,6 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
-import { shellWord } from "../../client/format.ts";
 import { SAMPLE_PROFILE } from "../../contract/sample.ts";
+import { shellWord } from "../../contract/words.ts";
 import { nodeCommand } from "../../host/index.ts";
 import { UserError } from "../errors.ts";
 import { isRecord, readJsonFile, writeJsonFile } from "../json-file.ts";

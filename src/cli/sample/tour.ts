@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
-import { shellWord } from "../../client/format.ts";
 import { SAMPLE_PROFILE, SAMPLE_PROJECT } from "../../contract/sample.ts";
+import { shellWord } from "../../contract/words.ts";
 import { connect, presentable } from "../connection/client.ts";
 import type { Credentials } from "../connection/credentials.ts";
 import { follow, STOP } from "../connection/follow.ts";

@@ -1,6 +1,7 @@
 import { PLAIN_ANSWERS, wordingOf } from "../../client/answers.ts";
-import { relativeTime, shortSha } from "../../client/format.ts";
+import { relativeTime } from "../../client/format.ts";
 import type { Answer, Ask } from "../../client/index.ts";
+import { short } from "../../contract/words.ts";
 import { indent, lines, table } from "../terminal/layout.ts";
 import { bold, dim, MARK, typed } from "../terminal/style.ts";
 
@@ -27,7 +28,7 @@ function answerCommands(ask: Ask): string {
 }
 
 export function askCard(ask: Ask): string {
-  const about = [wordingOf(ask.kind).label, ask.task_name, ask.sha && shortSha(ask.sha)];
+  const about = [wordingOf(ask.kind).label, ask.task_name, ask.sha && short(ask.sha)];
   return lines(
     `${MARK.warning} ${bold(ask.title)}`,
     indent(dim([...about, relativeTime(ask.created_at)].filter(Boolean).join(" · "))),
@@ -38,6 +39,6 @@ export function askCard(ask: Ask): string {
 }
 
 export function answered({ ask: { answer, sha, title } }: { ask: Ask }): string {
-  const commit = answer === "approve" && sha ? ` commit ${shortSha(sha)}` : "";
+  const commit = answer === "approve" && sha ? ` commit ${short(sha)}` : "";
   return `${MARK.good} ${answer ? ANSWERED[answer] : "Answered"}${commit}: ${dim(title)}`;
 }

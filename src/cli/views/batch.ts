@@ -1,5 +1,6 @@
-import { count, duration } from "../../client/format.ts";
+import { duration } from "../../client/format.ts";
 import type { Batch, BatchPlan, PacketStatus } from "../../client/index.ts";
+import { plural } from "../../contract/words.ts";
 import { bar, indent, lines, paragraphs, screenWidth, section, table } from "../terminal/layout.ts";
 import { blue, bold, cyan, dim, MARK } from "../terminal/style.ts";
 import { holdLines } from "./task.ts";
@@ -51,7 +52,7 @@ export function planView({ packets, waves, schedule, warnings }: BatchPlan): str
     dim(dependencies.length > 0 ? `after ${dependencies.join(", ")}` : ""),
   ]);
   return paragraphs(
-    section(`${count(packets.length, "packet")} in ${count(waves.length, "wave")}`, table(rows)),
+    section(`${plural(packets.length, "packet")} in ${plural(waves.length, "wave")}`, table(rows)),
     section(
       `Schedule: ${end} size units, against ${serial} one after another`,
       lines(

@@ -1,6 +1,7 @@
-import { count, duration, fetchCommand, relativeTime, shortSha } from "../../client/format.ts";
+import { duration, fetchCommand, relativeTime } from "../../client/format.ts";
 import type { Output, Receipt, Revision, TaskDetails } from "../../client/index.ts";
 import { describeCost } from "../../contract/cost.ts";
+import { plural, short } from "../../contract/words.ts";
 import { fields, indent, lines, paragraphs, section, table } from "../terminal/layout.ts";
 import { bold, cyan, dim, green, MARK, red } from "../terminal/style.ts";
 import { gateRow, gateTable, holdLines, stateLabel } from "./task.ts";
@@ -44,11 +45,11 @@ function newestRevision(revision: Revision): string {
   const isRed = gates.some(({ gate, verdict }) => gate === "ci" && verdict === "fail");
   const log = check_log?.trimEnd().split("\n").slice(-SHOWN_LOG_LINES).join("\n");
   return paragraphs(
-    section(`Gates on ${shortSha(revision.sha)}`, gateTable(gates)),
+    section(`Gates on ${short(revision.sha)}`, gateTable(gates)),
     section("Check log", isRed && log && dim(indent(log))),
     section("Findings", findingLines(revision.findings)),
     lines(
-      `${bold("Changes")}  ${count(files.length, "file")}, ${size}`,
+      `${bold("Changes")}  ${plural(files.length, "file")}, ${size}`,
       table(files.slice(0, SHOWN_FILES).map(({ status, path }) => [dim(status), path])),
       files.length > SHOWN_FILES && indent(dim(`… ${files.length - SHOWN_FILES} more`)),
     ),
@@ -60,14 +61,14 @@ function receiptFields(receipt: Receipt): string {
     ({ by, waived }) => by + (waived.length > 0 ? ` (waived ${waived.join(", ")})` : ""),
   );
   return fields([
-    ["Merged", `${shortSha(receipt.merged_sha)}, ${relativeTime(receipt.merged_at)}`],
-    ["Head", shortSha(receipt.head)],
-    ["Candidate", `${shortSha(receipt.candidate)}, built on ${shortSha(receipt.base_sha)}`],
+    ["Merged", `${short(receipt.merged_sha)}, ${relativeTime(receipt.merged_at)}`],
+    ["Head", short(receipt.head)],
+    ["Candidate", `${short(receipt.candidate)}, built on ${short(receipt.base_sha)}`],
     ["Checks", receipt.checks.join("\n") || "none"],
     ["Review", receipt.review ? receipt.review.models.join(", ") || "passed" : "none"],
     ["Approved by", approvals.join(", ")],
     ["Armed by", receipt.armed_by],
-    ["Train", receipt.train.length > 0 && `with ${count(receipt.train.length, "other task")}`],
+    ["Train", receipt.train.length > 0 && `with ${plural(receipt.train.length, "other task")}`],
     ["Written by", receipt.models.join(", ")],
     ["Cost", describeCost(receipt.usage) ?? "unknown"],
   ]);
@@ -106,7 +107,7 @@ export function taskDetails(details: TaskDetails & Output<"list_items">): string
     newest && newestRevision(newest),
     section(
       "Earlier commits",
-      table(earlier.map(({ sha, gates }) => [shortSha(sha), gateRow(gates)])),
+      table(earlier.map(({ sha, gates }) => [short(sha), gateRow(gates)])),
     ),
     section("Work set aside", lines(...details.kept.map(keptWork))),
     section("Launches", table(launchRows)),

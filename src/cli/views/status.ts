@@ -1,6 +1,7 @@
-import { count, relativeTime, shortSha } from "../../client/format.ts";
+import { relativeTime } from "../../client/format.ts";
 import type { Ask, Night, Output, Task } from "../../client/index.ts";
 import { describeCost, dollars } from "../../contract/cost.ts";
+import { plural, short } from "../../contract/words.ts";
 import { indent, lines, paragraphs, section, table } from "../terminal/layout.ts";
 import { bold, dim, MARK, typed } from "../terminal/style.ts";
 import { askHandle } from "./ask.ts";
@@ -35,7 +36,7 @@ export function statusView({ workspace, tasks, asks, bars }: Status): string {
   const unlisted = queued + working + gating + landing - tasks.filter((t) => !t.ended_at).length;
   const askRows = asks.map((ask) => [
     `${MARK.warning} ${ask.title}`,
-    ask.sha ? dim(shortSha(ask.sha)) : "",
+    ask.sha ? dim(short(ask.sha)) : "",
     typed("approve", askHandle(ask)),
   ]);
   return paragraphs(
@@ -49,7 +50,7 @@ export function statusView({ workspace, tasks, asks, bars }: Status): string {
       "Tasks",
       lines(
         taskTable(tasks),
-        unlisted > 0 && indent(`… and ${count(unlisted, "more open task")}: ${typed("tasks")}`),
+        unlisted > 0 && indent(`… and ${plural(unlisted, "more open task")}: ${typed("tasks")}`),
       ),
     ),
     section("Progress", barTable(bars)),

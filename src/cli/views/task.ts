@@ -1,6 +1,7 @@
-import { gateName, relativeTime, shortSha } from "../../client/format.ts";
+import { gateName, relativeTime } from "../../client/format.ts";
 import type { GateVerdict, Hold, Output, Task, TaskState } from "../../client/index.ts";
 import { describeCost } from "../../contract/cost.ts";
+import { short } from "../../contract/words.ts";
 import { bar, indent, lines, table } from "../terminal/layout.ts";
 import { blue, bold, cyan, dim, green, MARK, magenta, red, yellow } from "../terminal/style.ts";
 import { inCommandWords } from "../wording.ts";
@@ -65,7 +66,7 @@ export function gateRow(gates: readonly GateVerdict[]): string {
 export function taskNote(task: Task): string {
   const [hold, ...more] = task.holds;
   if (hold) return inCommandWords(hold.reason) + (more.length > 0 ? dim(` (+${more.length})`) : "");
-  if (task.merged_sha) return dim(`${shortSha(task.merged_sha)} on ${task.base}`);
+  if (task.merged_sha) return dim(`${short(task.merged_sha)} on ${task.base}`);
   if (task.end_reason) return dim(task.end_reason);
   if (task.position !== null) return dim(`number ${task.position} in the queue`);
   return task.state === "gating" ? gateRow(task.gates) : dim(task.status_line ?? "");

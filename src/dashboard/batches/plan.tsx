@@ -1,4 +1,4 @@
-import { count } from "../../client/format.ts";
+import { plural } from "../../contract/words.ts";
 import { Action, Button, FormButton } from "../components/dialog.tsx";
 import { Loaded, Notice } from "../components/feedback.tsx";
 import { TextField } from "../components/fields.tsx";
@@ -40,7 +40,7 @@ export function Preview({ project, target }: { project: string; target: string }
         <Button label="Discard" look="quiet" onClick={() => setTarget("")} />
         {plan.data && (
           <Action
-            label={`Start ${count(plan.data.packets.length, "packet")}`}
+            label={`Start ${plural(plan.data.packets.length, "packet")}`}
             look="primary"
             run={start}
           />

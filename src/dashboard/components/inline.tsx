@@ -1,6 +1,7 @@
 import { Check, Copy } from "lucide-react";
 import { type ReactNode, useState, useSyncExternalStore } from "react";
-import { relativeTime, shortSha } from "../../client/format.ts";
+import { relativeTime } from "../../client/format.ts";
+import { short } from "../../contract/words.ts";
 
 export type Tone = "plain" | "accent" | "good" | "warn" | "bad" | "merged";
 
@@ -36,7 +37,7 @@ export function Time({ at }: { at: number }) {
 export function Sha({ sha }: { sha: string }) {
   return (
     <code className="nowrap" title={sha}>
-      {shortSha(sha)}
+      {short(sha)}
     </code>
   );
 }

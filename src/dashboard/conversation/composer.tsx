@@ -1,4 +1,4 @@
-import { count } from "../../client/format.ts";
+import { plural } from "../../contract/words.ts";
 import { Form, type Values } from "../components/form.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/session.ts";
@@ -7,7 +7,7 @@ function Activity({ session }: { session: string }) {
   const current = useRead("get_session", { session }).data?.session;
   const isRunning = current?.status === "running";
   const waiting = current?.pending_messages
-    ? `${count(current.pending_messages, "message")} waiting`
+    ? `${plural(current.pending_messages, "message")} waiting`
     : "";
   return (
     <span className="grow row muted small" role="status">

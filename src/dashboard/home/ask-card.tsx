@@ -2,8 +2,8 @@ import { Check } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { Link } from "wouter";
 import { wordingOf } from "../../client/answers.ts";
-import { count } from "../../client/format.ts";
 import type { Answer, Ask, AskKind } from "../../client/index.ts";
+import { plural } from "../../contract/words.ts";
 import { Button } from "../components/dialog.tsx";
 import { Notice, Problem } from "../components/feedback.tsx";
 import { TextField } from "../components/fields.tsx";
@@ -37,7 +37,7 @@ function Evidence({ task, sha }: { task: string; sha: string }) {
       <GateBadges gates={revision.gates} />
       <div className="row small">
         <Link className="link" href={`/tasks/${task}/changes?sha=${sha}`}>
-          {count(revision.files.length, "file")} changed
+          {plural(revision.files.length, "file")} changed
         </Link>
         <Size added={revision.lines_added} removed={revision.lines_removed} />
       </div>

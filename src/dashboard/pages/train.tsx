@@ -1,7 +1,8 @@
 import { CircleSlash, GitMerge } from "lucide-react";
 import { Link } from "wouter";
-import { count, duration } from "../../client/format.ts";
+import { duration } from "../../client/format.ts";
 import type { Landing } from "../../client/index.ts";
+import { plural } from "../../contract/words.ts";
 import { Empty, Holds, Loaded } from "../components/feedback.tsx";
 import { Sha, Time } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
@@ -51,7 +52,7 @@ function Route({
 function Running({ landing }: { landing: Landing }) {
   const reached = STAGES.findIndex(({ state }) => state === landing.state);
   return (
-    <Section title={`Under way, with ${count(landing.tasks.length, "task")}`}>
+    <Section title={`Under way, with ${plural(landing.tasks.length, "task")}`}>
       <div className="card padded stack">
         <div>
           <Passengers landing={landing} />

@@ -1,7 +1,7 @@
 import { Moon } from "lucide-react";
 import { useState } from "react";
-import { shortSha } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
+import { short } from "../../contract/words.ts";
 import { FormDialog, Opens } from "../components/dialog.tsx";
 import { CheckField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
@@ -43,7 +43,7 @@ function NightDialog({ timeZone, waiting, onClose }: NightProps & { onClose: () 
         </p>
       )}
       {shown.map(({ id, name, sha }) => (
-        <CheckField key={id} name={id} label={name} hint={`Commit ${shortSha(sha)}`} />
+        <CheckField key={id} name={id} label={name} hint={`Commit ${short(sha)}`} />
       ))}
     </FormDialog>
   );

@@ -1,5 +1,5 @@
-import { shortSha } from "../../client/format.ts";
 import type { Task } from "../../client/index.ts";
+import { short } from "../../contract/words.ts";
 import type { MenuAction } from "../components/menu.tsx";
 import { call } from "../data/session.ts";
 
@@ -8,7 +8,7 @@ import { call } from "../data/session.ts";
 export function signOffAction(task: string, sha: string): MenuAction {
   return {
     label: "Sign off",
-    explanation: `Commit ${shortSha(sha)}, and no later one, merges once its gates pass.`,
+    explanation: `Commit ${short(sha)}, and no later one, merges once its gates pass.`,
     async run() {
       const { failures } = await call("sign_off", { task, sha });
       if (failures.length > 0)
@@ -20,7 +20,7 @@ export function signOffAction(task: string, sha: string): MenuAction {
 async function finishWithoutCommit(id: string): Promise<unknown> {
   const { name, head } = (await call("get_task", { task: id })).task;
   if (head === null) return call("done", { session: id });
-  throw new Error(`${name} has since submitted ${shortSha(head)}. Look at it first.`);
+  throw new Error(`${name} has since submitted ${short(head)}. Look at it first.`);
 }
 
 export function finishAction({ id, head }: Task): MenuAction {
@@ -33,7 +33,7 @@ export function finishAction({ id, head }: Task): MenuAction {
   }
   return {
     label: "Finish",
-    explanation: `Its agent stops. Commit ${shortSha(head)} merges once its gates pass.`,
+    explanation: `Its agent stops. Commit ${short(head)} merges once its gates pass.`,
     run: () => call("done", { session: id, sha: head }),
   };
 }

@@ -1,8 +1,9 @@
 import { GitCommitHorizontal } from "lucide-react";
 import { Link } from "wouter";
-import { count, duration } from "../../client/format.ts";
+import { duration } from "../../client/format.ts";
 import type { Finding, Launch, Revision, TaskDetails } from "../../client/index.ts";
 import { describeCost } from "../../contract/cost.ts";
+import { plural } from "../../contract/words.ts";
 import { Empty } from "../components/feedback.tsx";
 import { Badge, Sha, Size, Time } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
@@ -31,7 +32,7 @@ function Commit({ task, revision, isHead }: { task: string; revision: Revision; 
         <Sha sha={sha} />
         {isHead && <Badge tone="accent">head</Badge>}
         <Link className="link small" href={`/tasks/${task}/changes?sha=${sha}`}>
-          {count(files.length, "file")}
+          {plural(files.length, "file")}
         </Link>
         <Size added={revision.lines_added} removed={revision.lines_removed} />
         <span className="grow" />

@@ -1,3 +1,5 @@
+import { short } from "../../contract/words.ts";
+
 import parseDiff from "parse-diff";
 
 export interface LineRow {
@@ -74,5 +76,5 @@ export function commentMessage(
   comment: string,
 ): string {
   const place = after === undefined ? `removed line ${before}` : `line ${after}`;
-  return `Comment on ${path}, ${place}, at ${sha.slice(0, 7)}:\n> ${text.slice(0, 300)}\n\n${comment}`;
+  return `Comment on ${path}, ${place}, at ${short(sha)}:\n> ${text.slice(0, 300)}\n\n${comment}`;
 }

@@ -1,7 +1,8 @@
 import { Link } from "wouter";
-import { count, words } from "../../client/format.ts";
+import { words } from "../../client/format.ts";
 import type { Receipt, TaskDetails } from "../../client/index.ts";
 import { describeCost } from "../../contract/cost.ts";
+import { plural } from "../../contract/words.ts";
 import { Notice } from "../components/feedback.tsx";
 import { OutsideLink, Sentence, Sha, Time } from "../components/inline.tsx";
 import { Facts, Section } from "../components/sections.tsx";
@@ -33,7 +34,7 @@ function ReceiptFacts({ receipt }: { receipt: Receipt }) {
         Review: receipt.review ? receipt.review.models.join(", ") || "Passed" : "None",
         "Approved by": approvals.join("; "),
         "Armed by": receipt.armed_by,
-        Train: receipt.train.length > 0 && `With ${count(receipt.train.length, "other task")}`,
+        Train: receipt.train.length > 0 && `With ${plural(receipt.train.length, "other task")}`,
         "Written by": receipt.models.join(", "),
       }}
     />

@@ -14,8 +14,9 @@ import {
   Minus,
   X,
 } from "lucide-react";
-import { gateName, shortSha } from "../../client/format.ts";
+import { gateName } from "../../client/format.ts";
 import type { GateVerdict, Task, TaskState } from "../../client/index.ts";
+import { short } from "../../contract/words.ts";
 import { Badge, Sentence, type Tone } from "../components/inline.tsx";
 
 interface Look {
@@ -110,7 +111,7 @@ export function GateList({ gates }: { gates: readonly GateVerdict[] }) {
 export function noteOf(task: Task): string {
   const reasons = task.holds.map(({ reason }) => reason.replaceAll("`", ""));
   if (reasons.length > 0) return reasons.join(" ");
-  if (task.merged_sha) return `${shortSha(task.merged_sha)} on ${task.base}`;
+  if (task.merged_sha) return `${short(task.merged_sha)} on ${task.base}`;
   if (task.position !== null) return `Number ${task.position} in the queue`;
   return task.end_reason ?? task.status_line ?? "";
 }

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync } from "node:fs";
+import { messageOf } from "../../contract/words.ts";
 import { untrustedEnvironment } from "../isolation/environment.ts";
 import { examineProfile, PROBE_MS } from "./profile.ts";
 import { type Finding, ok, problem, warning } from "./finding.ts";
-import { messageOf } from "../wording/host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { findLowDisk } from "../machine/report.ts";
 import { run } from "../processes/run.ts";

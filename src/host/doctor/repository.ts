@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { BranchRules, Forge, MergeMethod } from "../../contract/jobs/index.ts";
+import { messageOf } from "../../contract/words.ts";
 import type { HostConfig } from "../home/config.ts";
 import { untrustedEnvironment } from "../isolation/environment.ts";
 import { readText } from "../disk/files.ts";
@@ -8,7 +9,7 @@ import { openForge } from "../forges/index.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { requireAllowed } from "../git/remote.ts";
 import { createGit } from "../git/run.ts";
-import { HostError, messageOf, SetupError } from "../wording/host-error.ts";
+import { HostError, SetupError } from "../wording/host-error.ts";
 import { PROBE_BRANCH, verify } from "../jobs/verify.ts";
 import { withPassingMirror } from "../jobs/standalone.ts";
 

@@ -4,7 +4,7 @@ import * as acp from "@agentclientprotocol/sdk/unstable";
 import { addUsage } from "../../contract/cost.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
 import type { Usage } from "../../contract/usage.ts";
-import { messageOf } from "../wording/host-error.ts";
+import { messageOf } from "../../contract/words.ts";
 import { describeMissingPrice, loadPricer } from "../prices/index.ts";
 import { findTree } from "../processes/tree.ts";
 import { createUpdates, keepUnknownUpdates, type Updates } from "./acp-updates.ts";

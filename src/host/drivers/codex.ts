@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../wording/host-error.ts";
+import { messageOf } from "../../contract/words.ts";
 import { preparePackageCaches } from "../isolation/package-caches.ts";
 import { loadPricer } from "../prices/index.ts";
 import type { Order } from "../supervisor/order.ts";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { LIMITS } from "../../contract/limits.ts";
+import { shellWord } from "../../contract/words.ts";
 import { readText, replaceFile } from "../disk/files.ts";
 import { launchFiles } from "../supervisor/order.ts";
-import { shellQuote } from "../wording/text.ts";
 import { claudeOptions } from "./claude-options.ts";
 import { codexSandbox, codexSettings } from "./codex.ts";
 import { COMPLETED, type Ending, inputOf, joinParts, programOf, type Turn } from "./driver.ts";
@@ -23,9 +23,9 @@ export async function driveTerminal(turn: Turn): Promise<Ending> {
   const lines = [
     // Ctrl-C is for the agent, and must not end the shell that records how it went.
     "trap : INT",
-    [...order.wrapper, ...interactiveProgram(turn, input)].map(shellQuote).join(" "),
-    `echo $? > ${shellQuote(status)}`,
-    `tmux capture-pane -p -J -S - > ${shellQuote(screen)}`,
+    [...order.wrapper, ...interactiveProgram(turn, input)].map(shellWord).join(" "),
+    `echo $? > ${shellWord(status)}`,
+    `tmux capture-pane -p -J -S - > ${shellWord(screen)}`,
     "tmux wait-for -S ended",
   ];
   replaceFile(script, `${lines.join("\n")}\n`, 0o600);
@@ -36,7 +36,7 @@ export async function driveTerminal(turn: Turn): Promise<Ending> {
   const agent = turn.start(argv, { isWrapped: false });
   // Trusting a folder is the owner's decision, which the agent keeps in the owner's own config.
   const question = order.engine === "command" ? "" : ", and may first ask you to trust the folder";
-  const text = `It runs in a terminal${question}: sluice attach ${shellQuote(order.name)}`;
+  const text = `It runs in a terminal${question}: sluice attach ${shellWord(order.name)}`;
   turn.emit({ kind: "notice", text });
   // An interactive program shows its cost only on its own screen.
   if (order.engine !== "command") report.usage = { ...report.usage, unpriced_turns: 1 };
@@ -72,5 +72,5 @@ function interactiveProgram(turn: Turn, input: string): string[] {
       opening,
     ]);
   }
-  return ["sh", "-c", `exec < ${shellQuote(input)}\n${order.command}`];
+  return ["sh", "-c", `exec < ${shellWord(input)}\n${order.command}`];
 }

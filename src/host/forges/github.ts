@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Sha } from "../../contract/ids.ts";
+import { isLoopback } from "../../contract/loopback.ts";
 import { splitMessage } from "../../contract/message.ts";
-import { isLoopback } from "../sync/http.ts";
 import type { ForgeAccess } from "./access.ts";
 import { type Api, createApi } from "./api.ts";
 import { commonForge } from "./common.ts";

@@ -1,5 +1,6 @@
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
-import { HostError, messageOf } from "../wording/host-error.ts";
+import { messageOf } from "../../contract/words.ts";
+import { HostError } from "../wording/host-error.ts";
 import { USE_CLASSIC_TOKEN } from "./cures.ts";
 
 export interface Reply {

@@ -1,4 +1,5 @@
 import { Commit } from "../../contract/jobs/index.ts";
+import { short } from "../../contract/words.ts";
 import { SetupError } from "../wording/host-error.ts";
 import { digestOf } from "../wording/text.ts";
 import { findMergeBase, listCommits } from "./history.ts";
@@ -40,7 +41,7 @@ export async function findFork(
   if (lost !== "") return { head, tip, foreign, sha: lost, isAdrift: true };
   if (shared !== "") return { head, tip, foreign, sha: shared, isAdrift: false };
   throw new SetupError(
-    `Commit ${head.slice(0, 10)} shares no history with the base. Rebase it onto the base.`,
+    `Commit ${short(head)} shares no history with the base. Rebase it onto the base.`,
   );
 }
 

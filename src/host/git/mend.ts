@@ -11,9 +11,10 @@ import {
 import { join, relative } from "node:path";
 import { Repository } from "../../contract/jobs/index.ts";
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
+import { messageOf } from "../../contract/words.ts";
 import { waitAwake } from "../machine/awake-time.ts";
 import { listFolder, readText } from "../disk/files.ts";
-import { isDiskFull, messageOf, SetupError } from "../wording/host-error.ts";
+import { isDiskFull, SetupError } from "../wording/host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { type Mirror, mirrorFolder, openMirror } from "./mirror.ts";
 

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Commit, Repository } from "../../contract/jobs/index.ts";
+import { short } from "../../contract/words.ts";
 import { gitCredentials } from "../forges/access.ts";
 import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
@@ -152,7 +153,7 @@ export async function openMirror(context: JobContext, repository: Repository): P
     async require(commit) {
       if (await mirror.obtain(commit)) return;
       throw new HostError(
-        `Commit ${commit.sha.slice(0, 10)} is neither on this machine nor on the branch ` +
+        `Commit ${short(commit.sha)} is neither on this machine nor on the branch ` +
           `${commit.branch} of ${repository.name}. Push it there again.`,
       );
     },

@@ -4,12 +4,12 @@ import { fileURLToPath } from "node:url";
 import picomatch from "picomatch";
 import type { Repository } from "../../contract/jobs/index.ts";
 import { redact } from "../../contract/redact.ts";
+import { shellWord } from "../../contract/words.ts";
 import { replaceFile } from "../disk/files.ts";
 import { ADD_WORKFLOW_SCOPE, lacksWorkflowScope } from "../forges/cures.ts";
 import { HostError, isDiskFull } from "../wording/host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
 import type { Ran } from "../processes/run.ts";
-import { shellQuote } from "../wording/text.ts";
 import { complaintOf } from "./run.ts";
 
 const NOT_ATOMIC =
@@ -102,7 +102,7 @@ export function pushArguments(updates: readonly BranchUpdate[]): string[] {
 /** Lets one push move a branch that the user has checked out. */
 export function checkoutReceiver({ paths }: JobContext): string {
   replaceFile(join(paths.hooks, "push-to-checkout"), PUSH_TO_CHECKOUT, 0o700);
-  const hooks = shellQuote(`core.hooksPath=${paths.hooks}`);
+  const hooks = shellWord(`core.hooksPath=${paths.hooks}`);
   // Writing the files runs the checkout's filters, which get none of the host's credentials.
   const bare = 'env -i PATH="$PATH" HOME="$HOME" LC_ALL=C';
   return `--receive-pack=${bare} git -c receive.denyCurrentBranch=updateInstead -c ${hooks} receive-pack`;

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { foldName } from "../../contract/fold-name.ts";
+import { short } from "../../contract/words.ts";
 import { readText } from "../disk/files.ts";
 import { HostError } from "../wording/host-error.ts";
 import type { Mirror } from "./mirror.ts";
@@ -36,7 +37,7 @@ export async function requireNoTwins(mirror: Mirror, sha: string): Promise<void>
   const twins = await findTwins(mirror, sha);
   if (twins === undefined) return;
   throw new HostError(
-    `${mirror.repository.name} holds ${twins} at ${sha.slice(0, 10)}, which are one file on this machine's disk. Rename or remove one of them, or put SLUICE_HOME on a case-sensitive volume.`,
+    `${mirror.repository.name} holds ${twins} at ${short(sha)}, which are one file on this machine's disk. Rename or remove one of them, or put SLUICE_HOME on a case-sensitive volume.`,
   );
 }
 

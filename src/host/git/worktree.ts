@@ -1,6 +1,7 @@
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { WorktreePlace, withFork } from "../../contract/jobs/index.ts";
+import { short } from "../../contract/words.ts";
 import { HostError } from "../wording/host-error.ts";
 import { stageCaseRenames } from "./case-renames.ts";
 import { catchUp } from "./catch-up.ts";
@@ -62,9 +63,7 @@ export async function enterWorktree(
   await requireNoTwins(mirror, baseSha);
   for (const needed of place.needs) {
     if (await stillHolds(mirror, baseSha, needed)) continue;
-    throw new HostError(
-      `${place.base} no longer holds ${needed.slice(0, 7)}, which this task needs.`,
-    );
+    throw new HostError(`${place.base} no longer holds ${short(needed)}, which this task needs.`);
   }
   saveTaskRecord(paths, {
     ...(existing ? known : { is_refused: known?.is_refused }),
@@ -96,7 +95,7 @@ export async function enterWorktree(
 
   if (place.head !== null && head === undefined && !existing) {
     notices.push(
-      `The task's last commit, ${place.head.sha.slice(0, 10)}, is neither here nor at the remote. It goes on from what could be found.`,
+      `The task's last commit, ${short(place.head.sha)}, is neither here nor at the remote. It goes on from what could be found.`,
     );
   }
   return { checkout, base_sha: baseSha, synced, edits, notices };

@@ -4,8 +4,9 @@ import { Name } from "../../contract/fields.ts";
 import { plainIssue } from "../../contract/issues.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { SAMPLE_PROFILE } from "../../contract/sample.ts";
+import { messageOf } from "../../contract/words.ts";
 import { readText } from "../disk/files.ts";
-import { HostError, messageOf } from "../wording/host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import { hostPaths } from "./paths.ts";
 import { findProgram } from "../processes/find-program.ts";
 

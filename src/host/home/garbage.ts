@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { MINUTE_MS } from "../../contract/limits.ts";
+import { messageOf } from "../../contract/words.ts";
 import { listFolder, removeFolder } from "../disk/files.ts";
 import { openMirror } from "../git/mirror.ts";
 import { findReasonToKeep, retireWorktree } from "../git/retire.ts";
 import { listTaskRecords, type TaskRecord } from "../git/task-record.ts";
 import { findWorktree } from "../git/worktree.ts";
 import { listAbandonedFolders } from "./upkeep.ts";
-import { messageOf } from "../wording/host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { isLocked } from "../disk/lock.ts";
 import { run } from "../processes/run.ts";

@@ -2,10 +2,10 @@ import { rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { createClient } from "../../client/index.ts";
+import { isLoopback } from "../../contract/loopback.ts";
 import { workspaceOfToken } from "../../contract/token.ts";
 import { listRecords, writeRecord } from "../disk/files.ts";
 import { HostError } from "../wording/host-error.ts";
-import { isLoopback } from "../sync/http.ts";
 import { hostPaths } from "./paths.ts";
 
 /** This machine's membership of one workspace. */

@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import { shellWord } from "../../contract/words.ts";
 import { listFolder, readRecord, removeFolder, replaceFile } from "../disk/files.ts";
 import { listTaskRecords } from "../git/task-record.ts";
 import { jobMark } from "../jobs/context.ts";
@@ -7,11 +8,10 @@ import { nodeCommand } from "../processes/node-program.ts";
 import type { HostPaths } from "./paths.ts";
 import { createPorts, type Ports } from "../isolation/ports.ts";
 import { endTree } from "../processes/tree.ts";
-import { shellQuote } from "../wording/text.ts";
 
 /** Puts this very Sluice on every launch's PATH, however it was installed. */
 export function installProgram(paths: HostPaths, sluiceProgram: string): void {
-  const command = [...nodeCommand(), sluiceProgram].map(shellQuote).join(" ");
+  const command = [...nodeCommand(), sluiceProgram].map(shellWord).join(" ");
   replaceFile(join(paths.bin, "sluice"), `#!/bin/sh\nexec ${command} "$@"\n`, 0o755);
 }
 

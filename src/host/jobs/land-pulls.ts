@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type LandResult, objectionOn, type SpecOf } from "../../contract/jobs/index.ts";
+import { short } from "../../contract/words.ts";
 import { cureFor } from "../forges/cures.ts";
 import type { Forge } from "../forges/forge.ts";
 import { commit, treeOf } from "../git/history.ts";
@@ -48,7 +49,7 @@ export async function landPulls(
     await mirror.require({ sha, branch: spec.base });
     if ((await treeOf(mirror, sha)) !== passenger.tree) {
       await fence(mirror, spec);
-      const reason = `The forge merged #${passenger.pull} as ${sha.slice(0, 10)}, whose tree is not the one that was tested: ${spec.base} moved at that very moment.`;
+      const reason = `The forge merged #${passenger.pull} as ${short(sha)}, whose tree is not the one that was tested: ${spec.base} moved at that very moment.`;
       return { kind: "land", state: "mismatch", merged, reason };
     }
   }

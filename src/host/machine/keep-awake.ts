@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { JobSpec } from "../../contract/jobs/index.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
-import { hasCode, messageOf } from "../wording/host-error.ts";
+import { messageOf } from "../../contract/words.ts";
+import { hasCode } from "../wording/host-error.ts";
 import { platform } from "../platform/index.ts";
 
 /** An idle machine sleeps the moment that it may, so the gap between two jobs is bridged. */

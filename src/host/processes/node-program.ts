@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
-import { shellQuote } from "../wording/text.ts";
+import { shellWord } from "../../contract/words.ts";
 
 const HOMEBREW = /^(.*)\/Cellar\/([^/]+)\/[^/]+\/bin\/node$/;
 /** As nvm, fnm, mise, asdf and Volta lay out their installations. */
@@ -22,9 +22,9 @@ function lastingPathOf(node: string): string {
  * on the PATH, or another version from the same version manager.
  */
 export function nodeCommand(node: string = process.execPath): string[] {
-  const own = shellQuote(lastingPathOf(node));
+  const own = shellWord(lastingPathOf(node));
   const [, before, after = ""] = VERSION_FOLDER.exec(node) ?? [];
-  const siblings = before === undefined ? "" : `${shellQuote(before)}*${shellQuote(after)}`;
+  const siblings = before === undefined ? "" : `${shellWord(before)}*${shellWord(after)}`;
   const script = [
     `[ -x ${own} ] && exec ${own} "$@"`,
     `for node in "$(command -v node)" ${siblings}`,

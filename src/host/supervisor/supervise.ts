@@ -1,9 +1,10 @@
 import { NO_USAGE } from "../../contract/cost.ts";
 import { LIMITS, SECOND_MS } from "../../contract/limits.ts";
+import { messageOf } from "../../contract/words.ts";
 import { afterAwake, waitAwake } from "../machine/awake-time.ts";
 import type { Agent, Driver, Ending, Report, Turn } from "../drivers/driver.ts";
 import { readRecord, writeRecord } from "../disk/files.ts";
-import { hasCode, messageOf } from "../wording/host-error.ts";
+import { hasCode } from "../wording/host-error.ts";
 import { identifyChild, type ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
 import { createRedactor } from "../secrets/redact.ts";

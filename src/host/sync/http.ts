@@ -19,7 +19,3 @@ export const httpFetch: Fetch = async (url, { method, headers, body, signal }) =
     sent.on("error", reject).end(body);
   });
 };
-
-export function isLoopback({ hostname }: URL): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-}

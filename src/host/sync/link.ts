@@ -7,8 +7,9 @@ import {
   SYNC_WITHOUT_DOORBELL_MS,
 } from "../../contract/limits.ts";
 import { PROTOCOL, SyncReply, type SyncRequest } from "../../contract/sync.ts";
+import { messageOf } from "../../contract/words.ts";
 import { openDoorbell } from "./doorbell.ts";
-import { HostError, messageOf } from "../wording/host-error.ts";
+import { HostError } from "../wording/host-error.ts";
 import { httpFetch } from "./http.ts";
 import type { StoredLink } from "../home/links.ts";
 

@@ -1,4 +1,5 @@
 import { redact } from "../../contract/redact.ts";
+import { messageOf } from "../../contract/words.ts";
 import { shorten } from "./text.ts";
 
 /** A problem that a person can mend. Its message names the cause and the fix, and needs no trace. */
@@ -11,10 +12,6 @@ export class HostError extends Error {
     super(message);
     this.retryAfterMs = retryAfterMs;
   }
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {

@@ -8,10 +8,6 @@ export function shorten(text: string, maxChars: number): string {
   return text.slice(0, half) + gap + text.slice(-half);
 }
 
-export function shellQuote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
 export function describeDuration(ms: number): string {
   return ms < 120_000 ? `${Math.round(ms / 1_000)} s` : `${Math.round(ms / 60_000)} min`;
 }

@@ -1,6 +1,7 @@
 import { OAuthAuthorizationServer, OAuthError } from "@cloudflare/workers-oauth-provider";
 import type { Environment } from "../../../durable-objects/environment.ts";
 import { DAY_MS, SECOND_MS } from "../../contract/limits.ts";
+import { isLoopback } from "../../contract/loopback.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import { ask, type Caller } from "../call.ts";
 
@@ -62,7 +63,7 @@ async function refuseIfRevoked(caller: Caller, { token }: Grant): Promise<void> 
 }
 
 export function canUseOauth(origin: string): boolean {
-  return /^https:|^http:\/\/(127(\.\d+){3}|localhost|\[::1\])(:|$)/.test(origin);
+  return origin.startsWith("https:") || isLoopback(new URL(origin));
 }
 
 /** The authorization server as one workspace sees it: no other workspace's address is a resource. */
