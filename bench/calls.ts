@@ -1,5 +1,5 @@
 import { type Client, createClient } from "../src/client/index.ts";
-import { httpFetch } from "../src/host/sync/http.ts";
+import { httpFetch } from "../src/io/http.ts";
 import { withBareWorker } from "./bare-worker.ts";
 import { type Figure, inParallel, inTurns, timed } from "./figure.ts";
 import { median, withLocalServer } from "./local-server.ts";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { type Client, createClient } from "../src/client/index.ts";
 import { type JobResult, JobSpec } from "../src/contract/jobs/index.ts";
 import { type HeldJob, type MachineReport, PROTOCOL } from "../src/contract/sync.ts";
-import { httpFetch } from "../src/host/sync/http.ts";
+import { httpFetch } from "../src/io/http.ts";
 
 const REPORT: MachineReport = {
   version: "bench",

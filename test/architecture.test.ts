@@ -28,8 +28,9 @@ const MAY_IMPORT = {
   directory: ["contract", "storage"],
   worker: ["contract", "durable-objects"],
   "durable-objects": ["contract", "storage", "workspace", "transcript", "directory", "migrations"],
-  host: ["contract", "client", "packets"],
-  cli: ["contract", "client", "packets", "host"],
+  io: ["contract", "client"],
+  host: ["contract", "client", "packets", "io"],
+  cli: ["contract", "client", "packets", "io", "host"],
   dashboard: ["contract", "client"],
 };
 
@@ -158,9 +159,9 @@ const RULES = [
     breach: { "src/workspace/a.ts": 'import { env } from "cloudflare:workers";' },
   },
   {
-    name: "only the host and the CLI use Node's modules",
+    name: "only the host, the CLI and their shared io use Node's modules",
     find: eachImport(
-      (path, { name }) => name.startsWith("node:") && !/^src\/(host|cli)/.test(path),
+      (path, { name }) => name.startsWith("node:") && !/^src\/(host|cli|io)/.test(path),
     ),
     breach: { "src/worker/a.ts": 'import "node:fs";' },
   },

@@ -1,4 +1,5 @@
 import { callDirectory } from "../../client/index.ts";
+import { httpFetch } from "../../io/http.ts";
 import { argument, command, option, text } from "../command.ts";
 import {
   type Credentials,
@@ -8,7 +9,6 @@ import {
   requireCredentials,
   switchTo,
 } from "../connection/credentials.ts";
-import { lightFetch } from "../connection/http.ts";
 import { findOwnerSecret, requireSecret } from "../connection/secret.ts";
 import { UserError } from "../errors.ts";
 import { findLocalUrl } from "../local-server/state.ts";
@@ -23,7 +23,7 @@ import { YES } from "./parameters.ts";
 
 const WORKSPACE = argument(text, "the workspace's name");
 
-const directoryAt = (url: string) => ({ url, token: requireSecret(url), fetch: lightFetch });
+const directoryAt = (url: string) => ({ url, token: requireSecret(url), fetch: httpFetch });
 
 export function enter(credentials: Credentials): void {
   switchTo(credentials);

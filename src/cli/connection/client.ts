@@ -1,3 +1,4 @@
+import { Agent } from "node:http";
 import {
   type Client,
   createClient,
@@ -7,15 +8,23 @@ import {
   type Pending,
   Refusal,
 } from "../../client/index.ts";
+import { httpFetch } from "../../io/http.ts";
 import { cleanValue } from "../terminal/clean.ts";
 import { show, wantsJson } from "../terminal/output.ts";
 import { type Credentials, requireCredentials, withSiblings } from "./credentials.ts";
-import { lightFetch } from "./http.ts";
+
+/** Plain HTTP is to a server nearby, where sharing one connection is quicker than opening several. */
+const nearby = new Agent({ keepAlive: true, maxSockets: 1 });
 
 export function connect(credentials: Credentials = requireCredentials()): Client {
   // A person hears at once that the server is down. An agent's call outlasts a server's restart.
   const retries = process.env.SLUICE_ROLE ? 6 : 1;
-  return createClient({ ...credentials, fetch: lightFetch, retries });
+  const agent = credentials.url.startsWith("https:") ? undefined : nearby;
+  return createClient({
+    ...credentials,
+    retries,
+    fetch: (url, init) => httpFetch(url, { ...init, agent }),
+  });
 }
 
 /** Results hold text that agents wrote, so all that is bound for a terminal is cleaned here. */

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { post } from "../../client/request.ts";
-import { lightFetch } from "../connection/http.ts";
+import { httpFetch } from "../../io/http.ts";
 import { UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
 import { findFileDamage } from "./database-file.ts";
@@ -60,7 +60,7 @@ export async function checkWorkspaces(
   url: string,
   secret: string,
 ): Promise<(Damage & { workspace: string })[]> {
-  const connection = { url, token: secret, fetch: lightFetch };
+  const connection = { url, token: secret, fetch: httpFetch };
   const log = homePath("server/server.log");
   const logStart = statSync(log).size;
   const { damaged } = await post<Checked>(connection, "/v1/directory/check_workspaces", {});

@@ -1,8 +1,8 @@
 import { callDirectory, Refusal } from "../../client/index.ts";
 import * as host from "../../host/index.ts";
+import { httpFetch } from "../../io/http.ts";
 import { connect } from "../connection/client.ts";
 import { type Credentials, findStoredCredentials } from "../connection/credentials.ts";
-import { lightFetch } from "../connection/http.ts";
 import { homePath } from "../paths.ts";
 
 async function isAccepted(credentials: Credentials): Promise<boolean> {
@@ -27,7 +27,7 @@ export async function createWorkspace(
   secret: string,
   name: string,
 ): Promise<Credentials> {
-  const directory = { url, token: secret, fetch: lightFetch };
+  const directory = { url, token: secret, fetch: httpFetch };
   const { workspace, token, created } = await callDirectory(directory, "create_workspace", {
     name,
   });

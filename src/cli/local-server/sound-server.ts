@@ -1,6 +1,6 @@
 import { callDirectory } from "../../client/index.ts";
+import { httpFetch } from "../../io/http.ts";
 import { findStoredCredentials, rememberWorkspace, switchTo } from "../connection/credentials.ts";
-import { lightFetch } from "../connection/http.ts";
 import {
   checkWorkspaces,
   type Damage,
@@ -18,7 +18,7 @@ interface Running {
 }
 
 async function beginAgain({ url, secret }: Running, name: string): Promise<void> {
-  await callDirectory({ url, token: secret, fetch: lightFetch }, "delete_workspace", { name });
+  await callDirectory({ url, token: secret, fetch: httpFetch }, "delete_workspace", { name });
   const owner = await createWorkspace(url, secret, name);
   const current = findStoredCredentials();
   if (current?.url === url && current.workspace === name) switchTo(owner);

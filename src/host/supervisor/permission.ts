@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createClient, Refusal } from "../../client/index.ts";
 import { backoffMs } from "../../contract/backoff.ts";
 import type { Permission } from "../drivers/driver.ts";
-import { httpFetch } from "../sync/http.ts";
+import { httpFetch } from "../../io/http.ts";
 import { shorten } from "../wording/text.ts";
 import type { Order } from "./order.ts";
 

@@ -10,7 +10,7 @@ import { PROTOCOL, SyncReply, type SyncRequest } from "../../contract/sync.ts";
 import { messageOf } from "../../contract/words.ts";
 import { openDoorbell } from "./doorbell.ts";
 import { HostError } from "../wording/host-error.ts";
-import { httpFetch } from "./http.ts";
+import { httpFetch } from "../../io/http.ts";
 import type { StoredLink } from "../home/links.ts";
 
 const RETRY = { firstMs: 200, longestMs: SYNC_WITHOUT_DOORBELL_MS };
