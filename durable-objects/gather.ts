@@ -1,5 +1,5 @@
 /** The longest that a call waits is the time in which this many others arrive. */
-const LARGEST_GROUP = 32;
+const MOST_GATHERED = 32;
 
 /**
  * Gives a function that holds its callers for as long as more keep arriving, and then lets them all
@@ -10,7 +10,7 @@ export function createGathering(): () => Promise<void> {
   let gathered: Promise<void> | undefined;
 
   async function waitForLull(): Promise<void> {
-    for (let seen = 0; waiting > seen && waiting < LARGEST_GROUP; ) {
+    for (let seen = 0; waiting > seen && waiting < MOST_GATHERED; ) {
       seen = waiting;
       await scheduler.wait(0);
     }

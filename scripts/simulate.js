@@ -1,5 +1,5 @@
 // `npm run simulate [-- SEEDS]`: the long simulation, on bare workerd.
-// `npm run simulate -- git [SEEDS] [--shrink] [--harmless] [--lanes N]`: mishaps on real git.
+// `npm run simulate -- git [SEEDS] [--shrink] [--harmless] [--parallel N]`: mishaps on real git.
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -52,7 +52,7 @@ const config :Workerd.Config = (services = [
 
 function readMishapOptions(args) {
   const flag = { type: "boolean", default: false };
-  const options = { shrink: flag, harmless: flag, lanes: { type: "string", default: "2" } };
+  const options = { shrink: flag, harmless: flag, parallel: { type: "string", default: "2" } };
   try {
     return parseArgs({ args, options, allowPositionals: true });
   } catch (error) {
@@ -65,12 +65,13 @@ function simulateMishaps(folder, args) {
   const seeds = (positionals.length > 0 ? positionals : ["1-300"])
     .map(requireRange)
     .flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, at) => first + at));
-  if (!/^[1-9]\d*$/.test(values.lanes)) refuse("--lanes is how many seeds run at once, such as 2.");
+  if (!/^[1-9]\d*$/.test(values.parallel))
+    refuse("--parallel is how many seeds run at once, such as 2.");
 
   const report = join(folder, "report.ndjson");
   writeFileSync(report, "");
-  const { shrink: shrinks, harmless, lanes } = values;
-  const run = JSON.stringify({ seeds, lanes: Number(lanes), harmless, shrinks, report });
+  const { shrink: shrinks, harmless, parallel } = values;
+  const run = JSON.stringify({ seeds, parallel: Number(parallel), harmless, shrinks, report });
   const { status } = spawnSync(process.execPath, ["scripts/test.js", "test/mishaps/seeds"], {
     stdio: "inherit",
     env: { ...process.env, SLUICE_TEST_MISHAPS: run },

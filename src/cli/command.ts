@@ -28,7 +28,7 @@ export interface Command<Each extends Parameters = Parameters> {
 }
 
 /** Commands under one name. A first one called `list` or `status` runs when none is named. */
-export interface Group {
+export interface Family {
   readonly name: string;
   readonly summary: string;
   readonly commands: readonly Command[];

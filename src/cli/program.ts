@@ -1,6 +1,6 @@
 import { Option, Command as Program } from "commander";
 import { readBuild } from "./build.ts";
-import type { Command, Given, Group, Parameter } from "./command.ts";
+import type { Command, Given, Family, Parameter } from "./command.ts";
 import { codeOf } from "./errors.ts";
 import { reportFailure } from "./failure.ts";
 import { chooseJson } from "./terminal/output.ts";
@@ -8,7 +8,7 @@ import { bold, cyan } from "./terminal/style.ts";
 
 export interface Chapter {
   readonly title: string;
-  readonly entries: readonly (Command | Group)[];
+  readonly entries: readonly (Command | Family)[];
 }
 
 const JSON_HELP = "print the result as JSON";
@@ -55,13 +55,13 @@ function addCommand(parent: Program, entry: Command, isDefault = false): void {
   });
 }
 
-/** A group's listing runs when no command is named, but a mistyped name is not its argument. */
+/** A family's listing runs when no command is named, but a mistyped name is not its argument. */
 function isImplied({ name, parameters }: Command, next = "-"): boolean {
   const takesArgument = Object.values(parameters).some(({ form }) => form === "argument");
   return (name === "list" || name === "status") && (takesArgument || next.startsWith("-"));
 }
 
-function addGroup(parent: Program, { name, summary, commands }: Group, next?: string): void {
+function addFamily(parent: Program, { name, summary, commands }: Family, next?: string): void {
   const target = parent.command(name).description(summary);
   for (const each of commands)
     addCommand(target, each, each === commands[0] && isImplied(each, next));
@@ -87,7 +87,7 @@ function createProgram(chapters: readonly Chapter[], words: readonly string[]): 
   // Declaring every command in full takes longer than most of them run.
   const chosen = chapters.flatMap(({ entries }) => entries).find(({ name }) => name === wanted);
   if (chosen) {
-    if ("commands" in chosen) addGroup(program, chosen, next);
+    if ("commands" in chosen) addFamily(program, chosen, next);
     else addCommand(program, chosen);
     return program;
   }

@@ -42,7 +42,7 @@ export function splitList(text: string): string[] {
 }
 
 /** Leaves out the tags that mark a text as data for a model. */
-export function withoutFences(text: string): string {
+export function withoutUntrustedTags(text: string): string {
   return text.replace(/<\/?untrusted[^>]*>\s*/g, "");
 }
 

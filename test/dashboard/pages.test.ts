@@ -73,7 +73,7 @@ test.skipIf(LACKS_CHROMIUM)(
       ["train", "/train", "Drop the old search index"],
       ["batch", "/batches?project=billing", "Mail to customers"],
       ["batch-plan", "/batches?project=billing&plan=packets", "Expected schedule"],
-      ["stacks", "/stacks?project=shop", "Lane 1"],
+      ["stacks", "/stacks?project=shop", "Row 1"],
       ["leads", "/leads", "Why is checkout slow?"],
       ["lead", "/leads/billing", "one question about numbering"],
       ["lead-charter", "/leads/billing/charter", "It applies from the next turn"],

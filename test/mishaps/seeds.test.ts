@@ -9,7 +9,7 @@ import { explain, type Violation } from "./violation.ts";
 /** `npm run simulate -- git` sets this. */
 const {
   seeds = [1, 5, 11, 24, 31, 34],
-  lanes = 1,
+  parallel = 1,
   harmless = false,
   shrinks = false,
   report,
@@ -49,11 +49,11 @@ test("what lands was judged, no work is lost, and no task is stuck", {
 }, async () => {
   const waiting = [...seeds];
   const results: Awaited<ReturnType<typeof playSeed>>[] = [];
-  async function playLane() {
+  async function playInTurn() {
     const stage = createStage();
     while (waiting.length > 0) results.push(await playSeed(stage, waiting.shift()));
   }
-  await Promise.all(Array.from({ length: lanes }, playLane));
+  await Promise.all(Array.from({ length: parallel }, playInTurn));
   if (report) return;
 
   expect(results.filter(({ hasFailed }) => hasFailed).map(({ text }) => text)).toEqual([]);

@@ -1,4 +1,4 @@
-import { relativeTime, withoutFences } from "../../client/format.ts";
+import { relativeTime, withoutUntrustedTags } from "../../client/format.ts";
 import { command, flag, option, sentence, whole } from "../command.ts";
 import { act } from "../connection/client.ts";
 import { indent, lines, oneLine, paragraphs } from "../terminal/layout.ts";
@@ -22,7 +22,7 @@ export const search = command({
       const entries = hits.map(({ session_name, task_name, kind, item_id, at, snippet }) =>
         lines(
           `${bold(task_name ?? session_name)}  ${dim(`${kind} · item ${item_id} · ${relativeTime(at)}`)}`,
-          indent(highlight(oneLine(withoutFences(snippet)), input.query)),
+          indent(highlight(oneLine(withoutUntrustedTags(snippet)), input.query)),
         ),
       );
       return paragraphs(...entries) || "Nothing matches.";

@@ -66,7 +66,13 @@ export function Preview({ project, target }: { project: string; target: string }
             />
             <Section title="Expected schedule">
               <Timeline
-                spans={schedule.map((span) => ({ ...span, title: span.id, tone: "accent" }))}
+                rowName="Lane"
+                spans={schedule.map((span) => ({
+                  ...span,
+                  row: span.lane,
+                  title: span.id,
+                  tone: "accent",
+                }))}
               />
             </Section>
           </>

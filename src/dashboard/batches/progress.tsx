@@ -7,7 +7,7 @@ import { CheckField, SelectField } from "../components/fields.tsx";
 import { Graph } from "../components/graph.tsx";
 import { Badge, Meter, type Tone } from "../components/inline.tsx";
 import { Figures, Section } from "../components/sections.tsx";
-import { inLanes, Timeline } from "../components/timeline.tsx";
+import { inRows, Timeline } from "../components/timeline.tsx";
 import { call, session } from "../data/session.ts";
 
 const MODES = ["fast-forward", "merge", "pr"] as const;
@@ -155,7 +155,7 @@ export function Progress({ batch }: { batch: Batch }) {
       )}
       {spans.length > 0 && (
         <Section title="Lanes">
-          <Timeline spans={inLanes(spans)} />
+          <Timeline rowName="Lane" spans={inRows(spans)} />
         </Section>
       )}
     </>

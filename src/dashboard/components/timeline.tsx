@@ -3,14 +3,14 @@ import type { Tone } from "./inline.tsx";
 export interface Span {
   readonly id: string;
   readonly title: string;
-  readonly lane: number;
+  readonly row: number;
   readonly start: number;
   readonly end: number;
   readonly tone: Tone;
 }
 
-/** Puts each span in the first lane that was free when it began. */
-export function inLanes(spans: readonly Omit<Span, "lane">[]): Span[] {
+/** Puts each span in the first row that was free when it began. */
+export function inRows(spans: readonly Omit<Span, "row">[]): Span[] {
   const busyUntil: number[] = [];
   return spans
     .toSorted((a, b) => a.start - b.start)
@@ -18,26 +18,28 @@ export function inLanes(spans: readonly Omit<Span, "lane">[]): Span[] {
       const free = busyUntil.findIndex((end) => end <= span.start);
       const index = free < 0 ? busyUntil.length : free;
       busyUntil[index] = span.end;
-      return { ...span, lane: index + 1 };
+      return { ...span, row: index + 1 };
     });
 }
 
-export function Timeline({ spans }: { spans: readonly Span[] }) {
+export function Timeline({ spans, rowName }: { spans: readonly Span[]; rowName: string }) {
   const first = spans.reduce(
     (earliest, { start }) => Math.min(earliest, start),
     Number.POSITIVE_INFINITY,
   );
   const length = spans.reduce((latest, { end }) => Math.max(latest, end), first) - first || 1;
   const percent = (amount: number) => `${(100 * amount) / length}%`;
-  const lanes = [...new Set(spans.map(({ lane }) => lane))].sort((a, b) => a - b);
+  const rows = [...new Set(spans.map(({ row }) => row))].sort((a, b) => a - b);
   return (
     <div className="card padded stack tight">
-      {lanes.map((lane) => (
-        <div key={lane} className="row">
-          <span className="muted small nowrap">Lane {lane}</span>
-          <div className="lane">
+      {rows.map((row) => (
+        <div key={row} className="row">
+          <span className="muted small nowrap">
+            {rowName} {row}
+          </span>
+          <div className="track">
             {spans
-              .filter((span) => span.lane === lane)
+              .filter((span) => span.row === row)
               .map(({ id, title, tone, start, end }) => (
                 <span
                   key={id}

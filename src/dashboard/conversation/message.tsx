@@ -5,7 +5,7 @@ import { Time } from "../components/inline.tsx";
 const LONG_CHARS = 700;
 
 /** How Sluice marks a log or a finding for a model. Splitting on it gives prose and quotes in turn. */
-const FENCE = /<untrusted source="[^"]*">\n([^]*?)(?:\n<\/untrusted>|$)/;
+const UNTRUSTED = /<untrusted source="[^"]*">\n([^]*?)(?:\n<\/untrusted>|$)/;
 
 function Prose({ text }: { text: string }) {
   if (text.length <= LONG_CHARS) return text && <p className="plain-text">{text}</p>;
@@ -33,7 +33,7 @@ function Quote({ text }: { text: string }) {
 }
 
 export function Message({ item: { author, at, text } }: { item: TranscriptItem }) {
-  const parts = author === "sluice" ? text.split(FENCE) : [text];
+  const parts = author === "sluice" ? text.split(UNTRUSTED) : [text];
   return (
     <div className="message stack tight">
       <div className="row">

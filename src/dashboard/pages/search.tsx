@@ -1,6 +1,6 @@
 import { Search } from "lucide-react";
 import { Link } from "wouter";
-import { withoutFences } from "../../client/format.ts";
+import { withoutUntrustedTags } from "../../client/format.ts";
 import { Empty, Loaded } from "../components/feedback.tsx";
 import { Badge, Time } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
@@ -39,7 +39,7 @@ export function SearchPage() {
                     <Time at={hit.at} />
                   </div>
                   <p className="muted">
-                    <Highlighted text={withoutFences(hit.snippet)} query={query} />
+                    <Highlighted text={withoutUntrustedTags(hit.snippet)} query={query} />
                   </p>
                 </li>
               ))}

@@ -10,7 +10,7 @@ import { Graph } from "../components/graph.tsx";
 import { Badge } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
 import { Section } from "../components/sections.tsx";
-import { inLanes, Timeline } from "../components/timeline.tsx";
+import { inRows, Timeline } from "../components/timeline.tsx";
 import { useRead } from "../data/queries.ts";
 import { call, session } from "../data/session.ts";
 import { NoProject } from "../projects/no-project.tsx";
@@ -54,7 +54,7 @@ function Stack({ id }: { id: string }) {
       action={land}
     >
       <Graph label={`Stack ${id}`} nodes={nodes} />
-      {spans.length > 0 && <Timeline spans={inLanes(spans)} />}
+      {spans.length > 0 && <Timeline rowName="Row" spans={inRows(spans)} />}
     </Section>
   );
 }

@@ -44,9 +44,9 @@ export function Navigation({ onLeave }: { onLeave?: () => void }) {
   return (
     <>
       <nav className="navigation" aria-label="Pages">
-        {PLACES.map((group) => (
-          <div key={group[0]?.href}>
-            {group.map((place) => (
+        {PLACES.map((section) => (
+          <div key={section[0]?.href}>
+            {section.map((place) => (
               <PlaceLink key={place.href} place={place} onClick={onLeave} />
             ))}
           </div>

@@ -58,11 +58,11 @@ export function planSync<Job extends Held>(held: readonly Job[], reply: SyncRepl
  */
 export function planStarts<Job extends Held>(held: readonly Job[], slots: number): Job[] {
   const used = { launch: 0, check: 0 };
-  const busyLanes = new Set<string>();
+  const busyFolders = new Set<string>();
   const occupy = (job: Job) => {
     const pool = poolOf(job);
     if (pool) used[pool] += 1;
-    busyLanes.add(laneOf(job));
+    busyFolders.add(folderOf(job));
   };
   held.filter((job) => job.state === "running" || job.state === "abandoned").forEach(occupy);
 
@@ -71,12 +71,12 @@ export function planStarts<Job extends Held>(held: readonly Job[], slots: number
   for (const job of waiting.toSorted((a, b) => Number(goesFirst(b)) - Number(goesFirst(a)))) {
     const pool = poolOf(job);
     const hasRoom = !pool || used[pool] < slots || needsNoSlot(job);
-    if (hasRoom && !busyLanes.has(laneOf(job))) {
+    if (hasRoom && !busyFolders.has(folderOf(job))) {
       starts.push(job);
       occupy(job);
     }
     // Even unstarted it keeps its place, so that a later job cannot overtake it in its folder.
-    busyLanes.add(laneOf(job));
+    busyFolders.add(folderOf(job));
   }
   return starts;
 }
@@ -95,7 +95,7 @@ function goesFirst({ spec }: Held): boolean {
   return spec.kind === "launch" && spec.role === "reviewer";
 }
 
-function laneOf({ id, spec }: Held): string {
+function folderOf({ id, spec }: Held): string {
   if ("place" in spec && spec.place.kind === "worktree") return `task ${spec.place.task}`;
   if ("task" in spec) return `task ${spec.task}`;
   return spec.kind === "launch" ? `session ${spec.session}` : `job ${id}`;
