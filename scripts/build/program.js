@@ -31,6 +31,11 @@ function apart(filter, path) {
 
 const PRICES_APART = apart(/^\.\/table\.ts$/, "./supervisor-prices.cjs");
 
+const TERMINAL_APART = [
+  apart(/^fast-string-truncated-width$/, "./terminal-width.cjs"),
+  apart(/^fast-wrap-ansi$/, "./terminal-wrap.cjs"),
+];
+
 /** Chunks lie beside the entry points, so every module finds the others by `import.meta.url`. */
 function bundle(name, entry, plugins = []) {
   return build({
@@ -58,8 +63,13 @@ function bundleAsCommonJs(name, entry, plugins = []) {
 export async function buildProgram() {
   await Promise.all([
     // The frequent commands then load as one file, not as a dozen chunks shared with the rest.
-    bundle("sluice", "src/cli/main.ts", [apart(/\/every-command\.ts$/, "./commands.js")]),
-    bundle("commands", "src/cli/every-command.ts"),
+    bundle("sluice", "src/cli/main.ts", [
+      apart(/\/every-command\.ts$/, "./commands.js"),
+      ...TERMINAL_APART,
+    ]),
+    bundle("commands", "src/cli/every-command.ts", TERMINAL_APART),
+    bundleAsCommonJs("terminal-width", "fast-string-truncated-width"),
+    bundleAsCommonJs("terminal-wrap", "fast-wrap-ansi"),
     // The ACP SDK is five times the size of all the rest.
     bundleAsCommonJs("supervisor", "src/host/supervisor/main.ts", [
       apart(/\/acp\.ts$/, "./supervisor-acp.cjs"),
