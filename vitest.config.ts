@@ -2,7 +2,18 @@ import { availableParallelism } from "node:os";
 import { cloudflareTest } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
 
-const IN_WORKERD = ["test/{workspace,worker,simulation}/**/*.test.ts"];
+const EVERY_TEST = {
+  workerd: ["test/{workspace,worker,simulation}/**/*.test.ts"],
+  node: ["test/**/*.test.ts"],
+};
+
+/** These call the code directly. The other folders start the built program, or play many seeds. */
+const QUICK_TESTS = {
+  workerd: ["test/{workspace,worker}/**/*.test.ts"],
+  node: ["test/*.test.ts", "test/packets/**/*.test.ts"],
+};
+
+const tests = process.env.SLUICE_TEST_TIER === "quick" ? QUICK_TESTS : EVERY_TEST;
 
 export default defineConfig({
   test: {
@@ -21,13 +32,13 @@ export default defineConfig({
             },
           }),
         ],
-        test: { name: "workers", include: IN_WORKERD, isolate: false, testTimeout: 120_000 },
+        test: { name: "workers", include: tests.workerd, isolate: false, testTimeout: 120_000 },
       },
       {
         test: {
           name: "node",
-          include: ["test/**/*.test.ts"],
-          exclude: [...IN_WORKERD, "**/node_modules/**"],
+          include: tests.node,
+          exclude: [...EVERY_TEST.workerd, "**/node_modules/**"],
           testTimeout: 120_000,
           hookTimeout: 120_000,
         },

@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { ROOT } from "./root.js";
 import { installPackages } from "./setup.js";
+import { listSkips } from "./skips.js";
 
 const REPORT = ".reports/vitest.json";
 
@@ -18,8 +19,15 @@ const testsPass = passes("test");
 const report = existsSync(REPORT) ? JSON.parse(readFileSync(REPORT, "utf8")) : {};
 // A run can fail with no failed test, as when a file does not load. That counts as one.
 const failedTests = Math.max(report.numFailedTests ?? 0, testsPass ? 0 : 1);
-const failed = failedChecks.length + failedTests;
+const skips = listSkips(report, {
+  platform: process.platform,
+  runsLong: Boolean(process.env.SLUICE_TEST_LONG),
+});
+const failed = failedChecks.length + failedTests + skips.filter(({ reason }) => !reason).length;
 
+for (const { file, name, reason = "not expected, so it counts as failed" } of skips) {
+  console.log(`Skipped (${reason}): ${file} > ${name}`);
+}
 for (const script of failedChecks) console.log(`npm run ${script} failed`);
 console.log(`${report.numPassedTests ?? 0} passed, ${failed} failed`);
 process.exitCode = failed === 0 ? 0 : 1;

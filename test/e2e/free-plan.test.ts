@@ -128,8 +128,9 @@ test("5,000 conversations are restored, backed up and deleted within the free pl
   await server.kill();
   expect(server.filesWith("Transcript", WORDS).length).toBeGreaterThan(1_000);
   await server.start();
-  // The workspace's own file lists the copies until the last is erased.
-  await until(() => server.filesWith("Workspace", "copy0000").length === 0, 240_000);
+  // The workspace's own file lists the copies until the last is erased. A look reads all of it, so
+  // frequent looks would take a core from the server.
+  await until(() => server.filesWith("Workspace", "copy0000").length === 0, 240_000, 500);
   expect(server.filesWith("Transcript", WORDS)).toEqual([]);
   expect(server.filesWith("Workspace", WORDS)).toEqual([]);
   expectWithinFreePlan(server.highestCounts(), "Workspace.alarm");

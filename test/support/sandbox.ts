@@ -98,14 +98,14 @@ export function createSandbox() {
 }
 
 /** Waits until `look` gives something truthy without throwing, and gives that. */
-export function until<Value>(look: () => Value | Promise<Value>, timeout = 60_000) {
+export function until<Value>(look: () => Value | Promise<Value>, timeout = 60_000, interval = 40) {
   return vi.waitFor(
     async () => {
       const value = await look();
       if (!value) throw new Error(`This never came true: ${String(look)}`);
       return value;
     },
-    { timeout, interval: 40 },
+    { timeout, interval },
   );
 }
 

@@ -1,0 +1,35 @@
+// Which tests may be skipped in CI. Any other skip fails the run.
+import { relative } from "node:path";
+import { ROOT } from "./root.js";
+
+/** Each entry is a file, and a part of the names of the tests in it. */
+const LONG = [
+  ["test/e2e/main-job.test.ts", "in a clone of Sluice itself"],
+  ["test/e2e/train.test.ts", "Gitea' lands sixteen tasks"],
+  ["test/host/terminal.test.ts", "the real Claude Code asks for trust once"],
+];
+
+const NOT_ON_MACOS = [
+  ["test/cli/pieces.test.ts", "is installed and removed through systemctl"],
+  ["test/e2e/crashes.test.ts", "an agent that prints 1 GB"],
+  ["test/e2e/server-damage.test.ts", "a full disk is named"],
+  ["test/e2e/what-lands.test.ts", "names that differ only in case"],
+  ["test/host/isolation.test.ts", "in bubblewrap"],
+];
+
+/** Every test that vitest's report shows as not run. An unexpected one has no `reason`. */
+export function listSkips(report, { platform, runsLong }) {
+  const expected = [
+    { tests: runsLong ? [] : LONG, reason: "long: set SLUICE_TEST_LONG=1" },
+    { tests: platform === "darwin" ? NOT_ON_MACOS : [], reason: "cannot run on macOS" },
+  ];
+  return (report.testResults ?? []).flatMap(({ name: path, assertionResults }) => {
+    const file = relative(ROOT, path);
+    return assertionResults
+      .filter(({ status }) => status !== "passed" && status !== "failed")
+      .map(({ fullName: name }) => {
+        const isThis = ([where, part]) => where === file && name.includes(part);
+        return { file, name, reason: expected.find(({ tests }) => tests.some(isThis))?.reason };
+      });
+  });
+}
