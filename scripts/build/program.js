@@ -31,10 +31,11 @@ function apart(filter, path) {
 
 const PRICES_APART = apart(/^\.\/table\.ts$/, "./supervisor-prices.cjs");
 
-const TERMINAL_APART = [
-  apart(/^fast-string-truncated-width$/, "./terminal-width.cjs"),
-  apart(/^fast-wrap-ansi$/, "./terminal-wrap.cjs"),
-];
+/** These are slow to load, so each is a file of its own that is required when it is first needed. */
+const LATE_LIBRARIES = ["fast-string-truncated-width", "fast-wrap-ansi", "jschardet", "iconv-lite"];
+const LIBRARIES_APART = LATE_LIBRARIES.map((name) =>
+  apart(new RegExp(`^${name}$`), `./${name}.cjs`),
+);
 
 /** Chunks lie beside the entry points, so every module finds the others by `import.meta.url`. */
 function bundle(name, entry, plugins = []) {
@@ -65,11 +66,10 @@ export async function buildProgram() {
     // The frequent commands then load as one file, not as a dozen chunks shared with the rest.
     bundle("sluice", "src/cli/main.ts", [
       apart(/\/every-command\.ts$/, "./commands.js"),
-      ...TERMINAL_APART,
+      ...LIBRARIES_APART,
     ]),
-    bundle("commands", "src/cli/every-command.ts", TERMINAL_APART),
-    bundleAsCommonJs("terminal-width", "fast-string-truncated-width"),
-    bundleAsCommonJs("terminal-wrap", "fast-wrap-ansi"),
+    bundle("commands", "src/cli/every-command.ts", LIBRARIES_APART),
+    ...LATE_LIBRARIES.map((name) => bundleAsCommonJs(name, name)),
     // The ACP SDK is five times the size of all the rest.
     bundleAsCommonJs("supervisor", "src/host/supervisor/main.ts", [
       apart(/\/acp\.ts$/, "./supervisor-acp.cjs"),

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { decodeText } from "../client/decode.ts";
+import { decodeText } from "../io/decode.ts";
 import { codeOf, reasonOf, UserError } from "./errors.ts";
 
 export function readTextFile(path: string): string {
@@ -15,10 +15,10 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** The file's value, or `undefined` when there is no such file. */
+/** The value in one of Sluice's own files, which are UTF-8, or `undefined` when there is no such file. */
 export function readJsonFile(path: string): unknown {
   try {
-    return JSON.parse(decodeText(readFileSync(path)));
+    return JSON.parse(new TextDecoder().decode(readFileSync(path)));
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
     throw new UserError(`Cannot read ${path}: ${reasonOf(error)}. Mend or remove the file.`);

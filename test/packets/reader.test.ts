@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decodeText } from "../../src/client/decode.ts";
+import { decodeText } from "../../src/io/decode.ts";
 import { readConfig } from "../../src/packets/config.ts";
 import { discover } from "../../src/packets/discovery.ts";
 import { formatReference, readPrompt } from "../../src/packets/prompt.ts";

@@ -1,4 +1,4 @@
-import { decodeText } from "../../client/decode.ts";
+import { decodeText } from "../../io/decode.ts";
 import { wantsJson } from "./output.ts";
 import { isTerminal } from "./style.ts";
 

@@ -8,7 +8,7 @@ import {
   statSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { decodeText } from "../../client/decode.ts";
+import { decodeText } from "../../io/decode.ts";
 import { isInside } from "../disk/files.ts";
 import { SECRET_NAME } from "../secrets/redact.ts";
 import { type Checkout, exclude } from "./checkout.ts";

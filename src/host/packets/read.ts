@@ -1,4 +1,4 @@
-import { decodeText } from "../../client/decode.ts";
+import { decodeText } from "../../io/decode.ts";
 import type { ResultOf, SpecOf } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { CONFIG_FILE, readConfig } from "../../packets/config.ts";

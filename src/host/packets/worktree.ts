@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { decodeText } from "../../client/decode.ts";
+import { decodeText } from "../../io/decode.ts";
 import type { PacketProgress, PacketState, PacketTerms } from "../../contract/jobs/index.ts";
 import { DONE_FILE, PROMPT_FILE, STATUS_FILE } from "../../packets/discovery.ts";
 import { readPrompt } from "../../packets/prompt.ts";
