@@ -31,6 +31,12 @@ function apart(filter, path) {
 
 const PRICES_APART = apart(/^\.\/table\.ts$/, "./supervisor-prices.cjs");
 
+/** These are slow to load, so each is a file of its own that is required when it is first needed. */
+const LATE_LIBRARIES = ["fast-string-truncated-width", "fast-wrap-ansi", "jschardet", "iconv-lite"];
+const LIBRARIES_APART = LATE_LIBRARIES.map((name) =>
+  apart(new RegExp(`^${name}$`), `./${name}.cjs`),
+);
+
 /** Chunks lie beside the entry points, so every module finds the others by `import.meta.url`. */
 function bundle(name, entry, plugins = []) {
   return build({
@@ -58,8 +64,12 @@ function bundleAsCommonJs(name, entry, plugins = []) {
 export async function buildProgram() {
   await Promise.all([
     // The frequent commands then load as one file, not as a dozen chunks shared with the rest.
-    bundle("sluice", "src/cli/main.ts", [apart(/\/every-command\.ts$/, "./commands.js")]),
-    bundle("commands", "src/cli/every-command.ts"),
+    bundle("sluice", "src/cli/main.ts", [
+      apart(/\/every-command\.ts$/, "./commands.js"),
+      ...LIBRARIES_APART,
+    ]),
+    bundle("commands", "src/cli/every-command.ts", LIBRARIES_APART),
+    ...LATE_LIBRARIES.map((name) => bundleAsCommonJs(name, name)),
     // The ACP SDK is five times the size of all the rest.
     bundleAsCommonJs("supervisor", "src/host/supervisor/main.ts", [
       apart(/\/acp\.ts$/, "./supervisor-acp.cjs"),

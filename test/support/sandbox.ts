@@ -12,9 +12,9 @@ import {
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { removeFolder } from "../../src/host/files.ts";
+import { removeFolder } from "../../src/host/disk/files.ts";
 import { homeMark } from "../../src/host/jobs/context.ts";
-import { hostPaths } from "../../src/host/paths.ts";
+import { hostPaths } from "../../src/host/home/paths.ts";
 import { endTree, findTree } from "../../src/host/processes/tree.ts";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
@@ -98,14 +98,14 @@ export function createSandbox() {
 }
 
 /** Waits until `look` gives something truthy without throwing, and gives that. */
-export function until<Value>(look: () => Value | Promise<Value>, timeout = 60_000) {
+export function until<Value>(look: () => Value | Promise<Value>, timeout = 60_000, interval = 40) {
   return vi.waitFor(
     async () => {
       const value = await look();
       if (!value) throw new Error(`This never came true: ${String(look)}`);
       return value;
     },
-    { timeout, interval: 40 },
+    { timeout, interval },
   );
 }
 
