@@ -95,7 +95,7 @@ export const SyncReply = z.object({
   sequence: z.number().int(),
   /** Everything the host should hold. It stops what is missing here, and forgets its results. */
   jobs: z.array(Assignment),
-  /** Conversations with a pending wakeup: the processes that their launches left may live on. */
+  /** Sessions with a pending wakeup: the processes that their launches left may live on. */
   lingering: z.array(Id),
   /** How much longer a night runs. The host keeps its machine awake meanwhile. */
   night_left_ms: z.number().default(0),

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LIMITS } from "./limits.ts";
 
-/** One engine-neutral piece of a conversation, redacted and cut to size by the host. */
+/** One engine-neutral piece of a session, redacted and cut to size by the host. */
 export const TranscriptEntry = z.object({
   /** `output` is what a plain command printed; `notice` is Sluice or the engine speaking. */
   kind: z.enum(["user", "assistant", "tool", "tool_result", "output", "notice"]),
@@ -17,6 +17,6 @@ export const TranscriptEntry = z.object({
 });
 export type TranscriptEntry = z.infer<typeof TranscriptEntry>;
 
-/** An entry as stored: `id` rises through the conversation and never changes. */
+/** An entry as stored: `id` rises through the session and never changes. */
 export const TranscriptItem = TranscriptEntry.extend({ id: z.number(), launch: z.string() });
 export type TranscriptItem = z.infer<typeof TranscriptItem>;

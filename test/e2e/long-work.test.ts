@@ -79,14 +79,14 @@ test("a handoff from Claude Code to Codex keeps everything, and a failed one res
   });
   const { session } = await sluice.waitFor(task, ({ is_running, head }) => head && !is_running);
 
-  // Asked for its report, the old conversation gives none.
+  // Asked for its report, the old session gives none.
   await sluice.call("start_handoff", { task: task.id, model: "codex" });
   await until(async () => (await handoff()).state === "failed");
   expect((await sluice.get(task)).session).toBe(session);
 
   const report = { mcp: "submit_session_handoff", input: { report: "Floats were a dead end." } };
   model.script("take this task over", { shell: "echo whole >> cart" }, { say: "Finished." });
-  model.script("Another conversation takes over", report, { say: "Handed in." });
+  model.script("Another session takes over", report, { say: "Handed in." });
   await sluice.call("start_handoff", { task: task.id, model: "codex" });
   await sluice.merged(task);
 

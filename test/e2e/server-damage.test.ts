@@ -174,7 +174,7 @@ test("a damaged transcript is set aside and named, and the rest goes on", async 
 
   await sluice.startServer();
   expect(await post(sluice, "read_transcript", { session: task.id })).toEqual({ status: 200 });
-  expect(sluice.server.output()).toMatch(/is cut short.*transcript of one conversation/);
+  expect(sluice.server.output()).toMatch(/is cut short.*transcript of one session/);
   expect(setAside(sluice, file).equals(damaged)).toBe(true);
 });
 

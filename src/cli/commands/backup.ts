@@ -74,7 +74,7 @@ export const restore = command({
       replacesDamaged: true,
     });
     show(restored, ({ tasks, sessions }) =>
-      done(`Restored ${plural(tasks, "task")} and ${plural(sessions, "conversation")}.`),
+      done(`Restored ${plural(tasks, "task")} and ${plural(sessions, "session")}.`),
     );
   },
 });

@@ -31,15 +31,15 @@ export const bookmark = {
   commands: [
     command({
       name: "list",
-      summary: "List those of all your workspaces, or of one conversation",
+      summary: "List those of all your workspaces, or of one session",
       parameters: {
         query: option(text, "text", "only those that hold this", "q"),
-        session: option(text, "task", "only this conversation's"),
+        session: option(text, "task", "only this session's"),
         limit: option(whole, "n", "at most this many"),
       },
       async run({ query, session, limit }) {
         if (session && (query ?? limit) !== undefined) {
-          throw new UsageError("--session lists all of one conversation's. Give it alone.");
+          throw new UsageError("--session lists all of one session's. Give it alone.");
         }
         const bookmarks = session
           ? (await call("list_bookmarks", { session })).bookmarks

@@ -109,7 +109,7 @@ export const lead = {
     }),
     command({
       name: "fresh",
-      summary: "Give it a new conversation that holds only its brief",
+      summary: "Give it a new session that holds only its brief",
       parameters: { lead: LEAD },
       run: (input) =>
         act("fresh_start", input, ({ when }) =>
@@ -118,7 +118,7 @@ export const lead = {
     }),
     command({
       name: "remove",
-      summary: "Retire it. Its conversation stays",
+      summary: "Retire it. Its session stays",
       parameters: { lead: LEAD },
       run: (input) => act("remove_lead", input, () => done("Retired.")),
     }),

@@ -11,10 +11,10 @@ function highlight(snippet: string, query: string): string {
 
 export const search = command({
   name: "search",
-  summary: "Find text in every conversation",
+  summary: "Find text in every session",
   parameters: {
     query: sentence("the exact text, in any case"),
-    include_archived: flag("archived conversations too"),
+    include_archived: flag("archived sessions too"),
     limit: option(whole, "n", "at most this many"),
   },
   run: (input) =>

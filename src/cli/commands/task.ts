@@ -49,7 +49,7 @@ export const task = {
     }),
     command({
       name: "handoff",
-      summary: "Hand it to a new conversation or engine, with a report",
+      summary: "Hand it to a new session or engine, with a report",
       parameters: { task: TASK, model: MODEL, cancel: flag("call a handoff off") },
       run: ({ task, model, cancel }) =>
         cancel

@@ -3,7 +3,7 @@ import { call } from "../connection/client.ts";
 
 /**
  * Returns a function that gives the items added since its last call. The first call gives the
- * last `backlog` items. A task's name leads to its current conversation, so a handoff is followed.
+ * last `backlog` items. A task's name leads to its current session, so a handoff is followed.
  */
 export function transcriptReader(reference: string, backlog: number) {
   let position: { session: string; after: number } | undefined;

@@ -18,7 +18,7 @@ interface Checked {
 
 /** The server's other databases, by their folder, and what it costs to start one afresh. */
 const LESSER_LOSSES = {
-  "sluice-Transcript": "It held the transcript of one conversation.",
+  "sluice-Transcript": "It held the transcript of one session.",
   "sluice-Directory":
     'It held only the names of the workspaces: "sluice workspace create NAME" lists each again.',
   "sluice-OauthStore": "MCP clients that signed in through a browser must do so again.",

@@ -67,7 +67,11 @@ export function gateRow(gates: readonly GateVerdict[]): string {
 /** The one thing most worth knowing about a task. */
 export function taskNote(task: Task): string {
   const [hold, ...more] = task.holds;
-  if (hold) return inCommandWords(hold.parts ?? [hold.reason]) + (more.length > 0 ? dim(` (+${more.length})`) : "");
+  if (hold)
+    return (
+      inCommandWords(hold.parts ?? [hold.reason]) +
+      (more.length > 0 ? dim(` (+${more.length})`) : "")
+    );
   if (task.merged_sha) return dim(`${short(task.merged_sha)} on ${task.base}`);
   if (task.end_reason) return dim(task.end_reason);
   if (task.position !== null) return dim(`number ${task.position} in the queue`);

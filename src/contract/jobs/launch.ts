@@ -53,7 +53,7 @@ export const CheckoutPlace = z.object({
   judged_from: Sha.optional(),
 });
 
-/** A folder kept for one conversation: a clone of `repository` at `base`, or else empty. */
+/** A folder kept for one session: a clone of `repository` at `base`, or else empty. */
 export const FolderPlace = z.object({
   kind: z.literal("folder"),
   folder: Id,
@@ -77,7 +77,7 @@ export const LaunchSpec = z.object({
   /** `plan` is read-only: the host enforces it through the engine and discards any change. */
   permission_mode: PermissionMode,
   view: z.enum(["chat", "terminal"]),
-  /** The engine's own id for the conversation, to resume it. */
+  /** The engine's own id for the session, to resume it. */
   session_ref: z.string().nullable(),
   /** Standing instructions: the system prompt where the engine has one, else the input's head. */
   brief: z.string(),

@@ -127,22 +127,22 @@ const FinalReview = z.object({
 
 export const startHandoff = operation({
   name: "start_handoff",
-  summary: "Move a task to a new conversation, engine or model, with a report from the old one.",
+  summary: "Move a task to a new session, engine or model, with a report from the old one.",
   roles: ["owner", "member"],
   effect: "write",
   input: z.strictObject({
     task: TaskRef,
     model: Model.optional(),
-    report: z.boolean().default(true).describe("Have the old conversation write a report"),
+    report: z.boolean().default(true).describe("Have the old session write a report"),
     request_id: line(128).optional(),
-    source: Reference.optional().describe("Refused if this is no longer its conversation"),
+    source: Reference.optional().describe("Refused if this is no longer its session"),
   }),
   output: z.object({ handoff: Handoff }),
 });
 
 export const cancelHandoff = operation({
   name: "cancel_handoff",
-  summary: "Call a handoff off, and go back to the old conversation.",
+  summary: "Call a handoff off, and go back to the old session.",
   roles: ["owner", "member"],
   effect: "write",
   input: z.strictObject({ task: TaskRef }),

@@ -39,7 +39,7 @@ const Lead = z.object({
   ...Charter.shape,
   area: z.array(AreaEntry),
   session: Session,
-  /** Its conversations before each fresh start, newest first. */
+  /** Its sessions before each fresh start, newest first. */
   earlier_sessions: z.array(z.string()),
   memo: z.string().nullable(),
   pins: z.array(Pin),
@@ -77,7 +77,7 @@ export const listLeads = operation({
 
 export const removeLead = operation({
   name: "remove_lead",
-  summary: "Retire a lead. Its conversation stays, as an archived chat.",
+  summary: "Retire a lead. Its session stays, as an archived chat.",
   roles: ["owner"],
   effect: "destructive",
   input: z.strictObject({ lead: LeadRef }),
@@ -150,7 +150,7 @@ export const removePin = operation({
 
 export const freshStart = operation({
   name: "fresh_start",
-  summary: "Give a lead a new conversation that holds only its brief, with its pins and memo.",
+  summary: "Give a lead a new session that holds only its brief, with its pins and memo.",
   roles: ["owner"],
   effect: "write",
   input: z.strictObject({ lead: LeadRef }),

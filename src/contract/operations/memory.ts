@@ -29,7 +29,7 @@ const Proposal = z.object({
   proposed_by: z.string(),
   created_at: z.number(),
 });
-/** A launch's reads count against its conversation's budget. Others get no receipt. */
+/** A launch's reads count against its session's budget. Others get no receipt. */
 const Metered = {
   budget_exhausted: z.boolean(),
   note: z.string().optional(),

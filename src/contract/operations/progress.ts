@@ -5,7 +5,7 @@ import { CLIENT_ROLES, LAUNCH_ROLES, PERSON_ROLES } from "../roles.ts";
 
 const REPORTERS = ["owner", "member", ...CLIENT_ROLES, ...LAUNCH_ROLES] as const;
 
-const session = SessionRef.optional().describe("The conversation; a launch leaves it out");
+const session = SessionRef.optional().describe("The session; a launch leaves it out");
 const progress_id = line(200);
 const sequence = z.number().int().positive().describe("Rises with each call for this bar");
 const step = line(500).nullable().optional();
@@ -78,7 +78,7 @@ export const finishProgressBar = operation({
 
 export const listProgressBars = operation({
   name: "list_progress_bars",
-  summary: "List a conversation's bars, oldest first, finished ones included.",
+  summary: "List a session's bars, oldest first, finished ones included.",
   roles: [...REPORTERS, "viewer"],
   effect: "read",
   input: z.strictObject({

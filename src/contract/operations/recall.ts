@@ -64,7 +64,7 @@ export const createBookmark = operation({
 
 export const listBookmarks = operation({
   name: "list_bookmarks",
-  summary: "List one conversation's bookmarks in order, or search them all, newest first.",
+  summary: "List one session's bookmarks in order, or search them all, newest first.",
   roles: PERSON_ROLES,
   effect: "read",
   input: z.strictObject({

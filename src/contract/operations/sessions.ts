@@ -50,7 +50,7 @@ export const sessions = operation({
 
 export const getSession = operation({
   name: "get_session",
-  summary: "Show one conversation's status, and what holds it.",
+  summary: "Show one session's status, and what holds it.",
   roles: PERSON_ROLES,
   effect: "read",
   input: z.strictObject({ session: SessionRef }),
@@ -128,7 +128,7 @@ export const archive = operation({
 
 export const resurrect = operation({
   name: "resurrect",
-  summary: "Bring back a task or chat that ended without merging, with its conversation and work.",
+  summary: "Bring back a task or chat that ended without merging, with its session and work.",
   roles: OPERATORS,
   isBoundToArea: true,
   effect: "write",

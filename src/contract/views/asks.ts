@@ -34,7 +34,7 @@ export const Ask = z.object({
   kind: AskKind,
   task: z.string().nullable(),
   task_name: z.string().nullable(),
-  /** The conversation that asked, if an agent did. */
+  /** The session that asked, if an agent did. */
   session: z.string().nullable(),
   sha: z.string().nullable(),
   title: z.string(),

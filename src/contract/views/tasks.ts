@@ -57,7 +57,7 @@ export const Task = z.object({
   position: z.number().nullable(),
   armed: z.boolean(),
   machine: z.string().nullable(),
-  /** Its current conversation. */
+  /** Its current session. */
   session: z.string().nullable(),
   /** Its agent is in a turn. */
   is_running: z.boolean(),

@@ -6,7 +6,7 @@ import { Graph } from "../components/graph.tsx";
 import { Section } from "../components/sections.tsx";
 import { Timeline } from "../components/timeline.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { useParameter } from "../data/use-parameter.ts";
 
 export function PlanButton() {

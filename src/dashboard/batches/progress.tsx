@@ -8,7 +8,7 @@ import { Graph } from "../components/graph.tsx";
 import { Badge, Meter, type Tone } from "../components/inline.tsx";
 import { Figures, Section } from "../components/sections.tsx";
 import { inRows, Timeline } from "../components/timeline.tsx";
-import { call, session } from "../data/session.ts";
+import { call, signedIn } from "../data/signed-in.ts";
 
 const MODES = ["fast-forward", "merge", "pr"] as const;
 
@@ -59,7 +59,7 @@ function Controls({ batch: { project, phase, integration } }: { batch: Batch }) 
           label="Integrate"
           submit="Integrate"
           onSubmit={(values) =>
-            session().client.settle("orch_integrate", {
+            signedIn().client.settle("orch_integrate", {
               project,
               mode: values.choice("mode", MODES),
             })

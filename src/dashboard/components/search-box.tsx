@@ -28,7 +28,7 @@ export function Highlighted({ text, query }: { text: string; query: string | und
     .map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part));
 }
 
-/** The address of one item of a conversation. */
+/** The address of one item of a session. */
 export function itemHref({
   session_id,
   item_id,

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import { subscribe } from "../../client/changes.ts";
 import { refresh } from "./queries.ts";
-import { session } from "./session.ts";
+import { signedIn } from "./signed-in.ts";
 
 const BETWEEN_REFRESHES_MS = 100;
 
@@ -43,7 +43,7 @@ export function useLiveUpdates(): boolean {
   const [isLost, setIsLost] = useState(false);
   useEffect(
     () =>
-      subscribe(session().client.options, {
+      subscribe(signedIn().client.options, {
         connect: (url) => new WebSocket(url),
         onChange: coalescedRefresh(),
         onOpen() {

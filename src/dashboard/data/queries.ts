@@ -8,7 +8,7 @@ import {
   useQuery,
 } from "@tanstack/react-query";
 import { type Input, type OperationName, Refusal } from "../../client/index.ts";
-import { session } from "./session.ts";
+import { signedIn } from "./signed-in.ts";
 
 /** The socket topics that make a query stale. One that names none follows `workspace`. */
 export type QueryMeta = { readonly topics?: readonly string[] };
@@ -58,7 +58,7 @@ export function useRead<Name extends OperationName>(
 ) {
   return useQuery({
     queryKey: [name, input],
-    queryFn: () => session().client.settle(name, input, { timeoutMs: 30_000 }),
+    queryFn: () => signedIn().client.settle(name, input, { timeoutMs: 30_000 }),
     enabled: options.enabled,
     meta: { topics: options.topics },
     placeholderData: options.keepsPrevious ? keepPreviousData : undefined,

@@ -1,5 +1,5 @@
 import { Refusal } from "../../client/index.ts";
-import { beginSession, clientOf, type Session, unlessSignedOut } from "./session.ts";
+import { noteSignIn, clientOf, type SignedIn, unlessSignedOut } from "./signed-in.ts";
 
 const RETURN_PATH = "sluice.return-path";
 const LAST_WORKSPACE = "sluice.workspace";
@@ -23,7 +23,7 @@ async function exchange(codes: readonly string[]): Promise<string | undefined> {
     if (response.status === 429) return "There were too many tries. Wait a minute.";
     if (response.status === 503) throw Refusal.from((await response.json()).error);
     if (!response.ok) return "That link has been used, or has expired.";
-    const me: Session["me"] = await response.json();
+    const me: SignedIn["me"] = await response.json();
     if (code === codes[0]) remember(me.workspace);
   }
   return undefined;
@@ -35,8 +35,8 @@ function remember(workspace: string): void {
 }
 
 /** Enters the workspace that the address names, or else the first whose cookie still works. */
-async function enter(wanted: string | null): Promise<Session | undefined> {
-  const { workspaces }: Pick<Session, "workspaces"> = await (await fetch("/v1/session")).json();
+async function enter(wanted: string | null): Promise<SignedIn | undefined> {
+  const { workspaces }: Pick<SignedIn, "workspaces"> = await (await fetch("/v1/session")).json();
   const last = sessionStorage.getItem(LAST_WORKSPACE) ?? localStorage.getItem(LAST_WORKSPACE);
   for (const workspace of new Set(wanted === null ? [last, ...workspaces] : [wanted])) {
     if (workspace === null || !workspaces.includes(workspace)) continue;
@@ -58,7 +58,7 @@ export async function openSession(): Promise<string | undefined> {
     const isFresh = codes.length > 0 && problem === undefined;
     const current = (await enter(wanted)) ?? (isFresh ? await enter(null) : undefined);
     if (current) {
-      beginSession(current);
+      noteSignIn(current);
       remember(current.me.workspace);
       url.searchParams.delete("workspace");
       history.replaceState(null, "", wanted && wanted !== current.me.workspace ? "/" : url);

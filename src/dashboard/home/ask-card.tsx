@@ -10,7 +10,7 @@ import { TextField } from "../components/fields.tsx";
 import { Form } from "../components/form.tsx";
 import { Badge, OutsideLink, Sentence, Sha, Size, Time, type Tone } from "../components/inline.tsx";
 import { useRead, useWrite } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { GateBadges } from "../tasks/marks.tsx";
 
 const Plan = lazy(async () => ({ default: (await import("../task/plan.tsx")).Plan }));
@@ -122,7 +122,7 @@ export function AskCard({ ask, isOnTask, shownSha }: AskCardProps) {
         <Badge tone={TONES[ask.kind] ?? "warn"}>{wordingOf(ask.kind).label}</Badge>
         {source && !isOnTask && (
           <Link className="clip muted" href={source}>
-            {ask.task_name ?? "See the conversation"}
+            {ask.task_name ?? "See the session"}
           </Link>
         )}
         <span className="grow" />

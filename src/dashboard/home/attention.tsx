@@ -6,7 +6,7 @@ import { AskCard } from "./ask-card.tsx";
 
 const SAID_BY_ASK = ["ask", "approval", "gate", "plan"];
 
-/** The open asks of one task or conversation, and whatever else holds it. */
+/** The open asks of one task or session, and whatever else holds it. */
 export function Attention({
   isAbout,
   holds,

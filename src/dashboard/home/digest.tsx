@@ -5,7 +5,7 @@ import type { Task } from "../../client/index.ts";
 import { describeCost } from "../../contract/cost.ts";
 import { Figures, Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { session } from "../data/session.ts";
+import { signedIn } from "../data/signed-in.ts";
 import { TaskLinks } from "../tasks/rows.tsx";
 
 const TASKS_SHOWN = 6;
@@ -14,7 +14,7 @@ const BETWEEN_VISITS_MS = 30 * 60_000;
 
 /** When the previous visit ended. The digest of a first visit covers the last day. */
 function previousVisit(): number | undefined {
-  const key = `sluice.last-seen.${session().me.workspace}`;
+  const key = `sluice.last-seen.${signedIn().me.workspace}`;
   const [seenAt, earlier] = (localStorage.getItem(key) ?? "").split(",").map(Number);
   const since = seenAt && Date.now() - seenAt > BETWEEN_VISITS_MS ? seenAt : earlier || undefined;
   localStorage.setItem(key, `${Date.now()},${since ?? ""}`);

@@ -3,7 +3,7 @@ import { Action } from "../components/dialog.tsx";
 import { CheckField } from "../components/fields.tsx";
 import { Form, type Values } from "../components/form.tsx";
 import { Badge, Time } from "../components/inline.tsx";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 export type Lead = Output<"create_lead">["lead"];
 
@@ -53,7 +53,7 @@ export function PinProposals({ lead }: { lead: Lead }) {
           <CheckField
             name="switch_over"
             label="Then start afresh"
-            hint="A new conversation, with only its brief, memo and pins."
+            hint="A new session, with only its brief, memo and pins."
           />
         )}
       </Form>

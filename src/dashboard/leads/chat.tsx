@@ -5,7 +5,7 @@ import { TextField } from "../components/fields.tsx";
 import { ActionMenu } from "../components/menu.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { Attention } from "../home/attention.tsx";
 import { LEADS } from "../shell/places.ts";
 import { CharterFields, charterOf } from "./charter.tsx";
@@ -44,7 +44,7 @@ function ChatMenu({ session: { id: session, archived } }: { session: Session }) 
         },
         archived && {
           label: "Bring back",
-          explanation: "It returns with its conversation.",
+          explanation: "It returns with its session.",
           run: () => call("resurrect", { session, reason: "Brought back in the dashboard." }),
         },
         archived && {
@@ -58,7 +58,7 @@ function ChatMenu({ session: { id: session, archived } }: { session: Session }) 
   );
 }
 
-/** Any one conversation: a chat, a review, or a lead's before a fresh start. */
+/** Any one session: a chat, a review, or a lead's before a fresh start. */
 export function ChatPage() {
   const { id = "" } = useParams();
   return (

@@ -11,7 +11,7 @@ import { ActionMenu } from "../components/menu.tsx";
 import { Page, Scroller, Tabs } from "../components/page.tsx";
 import { Facts, Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { Attention } from "../home/attention.tsx";
 import { type Lead, PinProposals } from "../home/proposals.tsx";
 import { LEADS } from "../shell/places.ts";
@@ -19,7 +19,7 @@ import { areaText, CharterFields, charterOf } from "./charter.tsx";
 import { StatusBadge } from "./list.tsx";
 import { StopButton, Talk } from "./talk.tsx";
 
-const TABS = { "": "Conversation", charter: "Charter", log: "Decision log", details: "Details" };
+const TABS = { "": "Transcript", charter: "Charter", log: "Decision log", details: "Details" };
 
 function DecisionLog({ lead }: { lead: Lead }) {
   return (
@@ -62,7 +62,7 @@ function Side({ lead }: { lead: Lead }) {
   const { session, pins, memo, earlier_sessions } = lead;
   const history = earlier_sessions.map((id, index) => (
     <Link key={id} className="link hint" href={`/chats/${id}`}>
-      Conversation {earlier_sessions.length - index}
+      Session {earlier_sessions.length - index}
     </Link>
   ));
   return (
@@ -113,13 +113,12 @@ function Controls({ lead }: { lead: Lead }) {
   const [, navigate] = useLocation();
   const freshStart = {
     label: "Start afresh",
-    explanation:
-      "It gets a new conversation with only its brief, memo and pins. You keep the old one.",
+    explanation: "It gets a new session with only its brief, memo and pins. You keep the old one.",
     run: () => call("fresh_start", { lead: lead.id }),
   };
   const retire = {
     label: "Retire",
-    explanation: "Its conversation stays, as an archived chat.",
+    explanation: "Its session stays, as an archived chat.",
     isDangerous: true,
     run: () => call("remove_lead", { lead: lead.id }).then(() => navigate(LEADS.href)),
   };

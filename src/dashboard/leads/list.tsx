@@ -10,7 +10,7 @@ import { Badge, Time } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { CharterFields, charterOf } from "./charter.tsx";
 
 export function StatusBadge({ session: { status, archived } }: { session: Session }) {

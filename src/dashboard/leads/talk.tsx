@@ -1,10 +1,10 @@
 import { Square } from "lucide-react";
 import type { Session } from "../../client/index.ts";
 import { Action } from "../components/dialog.tsx";
-import { Bars } from "../conversation/bars.tsx";
-import { Composer } from "../conversation/composer.tsx";
-import { Transcript } from "../conversation/transcript.tsx";
-import { call } from "../data/session.ts";
+import { Bars } from "../session/bars.tsx";
+import { Composer } from "../session/composer.tsx";
+import { Transcript } from "../session/transcript.tsx";
+import { call } from "../data/signed-in.ts";
 
 export function Talk({ session: { id, status, archived } }: { session: Session }) {
   return (

@@ -4,7 +4,7 @@ import { TextField } from "../components/fields.tsx";
 import { Badge, Meter, Time } from "../components/inline.tsx";
 import { ActionMenu, type MenuAction } from "../components/menu.tsx";
 import { Facts } from "../components/sections.tsx";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { GrantFields, grantsOf } from "./grants.tsx";
 
 function machineActions({

@@ -6,7 +6,7 @@ import { Form } from "../components/form.tsx";
 import { CopyLine } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { MachineCard } from "./card.tsx";
 import { GrantFields, grantsOf } from "./grants.tsx";
 import { Quotas } from "./quotas.tsx";

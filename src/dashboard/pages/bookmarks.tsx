@@ -8,7 +8,7 @@ import { TextField } from "../components/fields.tsx";
 import { Badge, Time } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
 import { Highlighted, itemHref, SearchBox } from "../components/search-box.tsx";
-import { clientOf, hrefIn, session, unlessSignedOut } from "../data/session.ts";
+import { clientOf, hrefIn, signedIn, unlessSignedOut } from "../data/signed-in.ts";
 import { useParameter } from "../data/use-parameter.ts";
 
 type Kept = Output<"create_bookmark">["bookmark"];
@@ -19,7 +19,7 @@ const PAGE_BOOKMARKS = 50;
 async function readPage(q: string | undefined, before: string | undefined) {
   const input = { q, before, limit: PAGE_BOOKMARKS };
   const pages = await Promise.all(
-    session().workspaces.map((name) =>
+    signedIn().workspaces.map((name) =>
       clientOf(name).call("list_bookmarks", input).catch(unlessSignedOut),
     ),
   );
@@ -36,7 +36,7 @@ function Source({ bookmark }: { bookmark: Kept }) {
   const { state, session_name, workspace_id } = bookmark;
   if (state === "deleted") return session_name;
   const href = itemHref(bookmark);
-  if (workspace_id === session().me.workspace) return <Link href={href}>{session_name}</Link>;
+  if (workspace_id === signedIn().me.workspace) return <Link href={href}>{session_name}</Link>;
   return <a href={hrefIn(workspace_id, href)}>{session_name}</a>;
 }
 
@@ -76,7 +76,7 @@ function Saved({ bookmark, query }: { bookmark: Kept; query: string | undefined 
       </p>
       <div className="row wrap">
         <Badge>{state === "live" ? kind : state}</Badge>
-        {workspace_id !== session().me.workspace && <Badge tone="accent">{workspace_id}</Badge>}
+        {workspace_id !== signedIn().me.workspace && <Badge tone="accent">{workspace_id}</Badge>}
         <Time at={created_at} />
       </div>
     </li>
@@ -98,7 +98,7 @@ function Results({ q }: { q: string | undefined }) {
         <>
           {bookmarks.length === 0 && (
             <Empty icon={Bookmark} title={q ? "Nothing matches" : "No bookmarks yet"}>
-              Press the bookmark beside any message in a transcript. It outlives its conversation.
+              Press the bookmark beside any message in a transcript. It outlives its session.
             </Empty>
           )}
           <ol className="stack">

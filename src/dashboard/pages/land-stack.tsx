@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import type { Task } from "../../client/index.ts";
 import { FormDialog, Opens } from "../components/dialog.tsx";
 import { Sha } from "../components/inline.tsx";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 interface LandProps {
   readonly id: string;

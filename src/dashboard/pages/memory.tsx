@@ -11,7 +11,7 @@ import { Page } from "../components/page.tsx";
 import { SearchBox } from "../components/search-box.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { useParameter } from "../data/use-parameter.ts";
 import { MemoryProposal } from "../home/proposals.tsx";
 

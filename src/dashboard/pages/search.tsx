@@ -17,7 +17,7 @@ export function SearchPage() {
   );
   return (
     <Page title="Search" layout="narrow">
-      <SearchBox label="Search every conversation" />
+      <SearchBox label="Search every session" />
       <Loaded query={result}>
         {({ hits }) =>
           hits.length === 0 ? (

@@ -12,7 +12,7 @@ import { Page } from "../components/page.tsx";
 import { Section } from "../components/sections.tsx";
 import { inRows, Timeline } from "../components/timeline.tsx";
 import { useRead } from "../data/queries.ts";
-import { call, session } from "../data/session.ts";
+import { call, signedIn } from "../data/signed-in.ts";
 import { NoProject } from "../projects/no-project.tsx";
 import { STATES } from "../tasks/marks.tsx";
 import { LandStack } from "./land-stack.tsx";
@@ -122,7 +122,7 @@ function Board({ project, cards }: { project: string; cards: readonly Card[] }) 
           label="Import issues"
           submit="Import"
           onSubmit={(values) =>
-            session().client.settle("import_cards", { project, label: values.text("label") })
+            signedIn().client.settle("import_cards", { project, label: values.text("label") })
           }
         >
           <TextField

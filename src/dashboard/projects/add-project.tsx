@@ -2,7 +2,7 @@ import { Plus } from "lucide-react";
 import { FormDialog, Opens } from "../components/dialog.tsx";
 import { MoreFields, SelectField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 export const FORGES = { none: "None: plain git", github: "GitHub", gitea: "Gitea or Forgejo" };
 

@@ -6,7 +6,7 @@ import type { Values } from "../components/form.tsx";
 import { ActionMenu } from "../components/menu.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { SettingsCard } from "../settings/card.tsx";
 import { PROJECT_FORM } from "../settings/precomputed.ts";
 

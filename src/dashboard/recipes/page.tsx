@@ -10,7 +10,7 @@ import { Badge, Time } from "../components/inline.tsx";
 import { ActionMenu, type MenuAction } from "../components/menu.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { NewSchedule, Schedules } from "./schedules.tsx";
 
 type Recipe = Output<"recipe_save">["recipe"];

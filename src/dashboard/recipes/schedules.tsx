@@ -6,7 +6,7 @@ import type { Values } from "../components/form.tsx";
 import { Time } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 export function NewSchedule({ recipes }: Output<"recipes">) {
   const leads = useRead("list_leads", {}).data?.leads ?? [];

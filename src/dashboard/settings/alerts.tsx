@@ -5,7 +5,7 @@ import type { Values } from "../components/form.tsx";
 import { Time } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 function addChannel(values: Values): Promise<unknown> {
   const kind = values.choice("kind", ["ntfy", "slack", "webhook"]);

@@ -6,7 +6,7 @@ import { describeCost, dollars } from "../../contract/cost.ts";
 import { Action, FormButton } from "../components/dialog.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { StartNight } from "./start-night.tsx";
 
 function Control({ title, text, children }: { title: string; text: string; children: ReactNode }) {

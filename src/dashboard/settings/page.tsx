@@ -1,7 +1,7 @@
 import { Loaded } from "../components/feedback.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
-import { call, isOwner } from "../data/session.ts";
+import { call, isOwner } from "../data/signed-in.ts";
 import { Alerts } from "./alerts.tsx";
 import { SettingsCard } from "./card.tsx";
 import { Controls } from "./controls.tsx";

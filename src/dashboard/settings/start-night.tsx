@@ -5,7 +5,7 @@ import { short } from "../../contract/words.ts";
 import { FormDialog, Opens } from "../components/dialog.tsx";
 import { CheckField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 interface NightProps {
   readonly timeZone: string;

@@ -7,7 +7,7 @@ import { Form, type Values } from "../components/form.tsx";
 import { Badge, CopyLine, Time } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 const ROLES = ["member", "viewer", "owner", "client", "trusted_client"] as const;
 

@@ -3,7 +3,7 @@ import { Notice } from "../components/feedback.tsx";
 import { Sentence } from "../components/inline.tsx";
 import { useLiveUpdates } from "../data/live.ts";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 /** What holds all the work, and a lost connection. Both matter on every page. */
 export function Banners() {

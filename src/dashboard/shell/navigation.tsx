@@ -2,7 +2,7 @@ import { Command, LogOut, Menu, Plus, SunMoon } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { Action, Button } from "../components/dialog.tsx";
 import { Filter } from "../components/fields.tsx";
-import { hrefIn, session, signOut } from "../data/session.ts";
+import { hrefIn, signedIn, signOut } from "../data/signed-in.ts";
 import { useNeeds } from "../data/use-needs.ts";
 import logo from "../logo.svg";
 import { HOME, isAt, LEADS, PLACES, type Place, TASKS } from "./places.ts";
@@ -39,7 +39,7 @@ function PlaceLink({
 }
 
 export function Navigation({ onLeave }: { onLeave?: () => void }) {
-  const { me, workspaces } = session();
+  const { me, workspaces } = signedIn();
   const { name, role, workspace } = me;
   return (
     <>
@@ -82,8 +82,8 @@ export function Sidebar({ open }: Props) {
       <div className="brand row">
         <img src={logo} alt="" width={22} height={22} />
         Sluice
-        {session().workspaces.length === 1 && (
-          <span className="clip muted">{session().me.workspace}</span>
+        {signedIn().workspaces.length === 1 && (
+          <span className="clip muted">{signedIn().me.workspace}</span>
         )}
       </div>
       <div className="row">

@@ -41,7 +41,7 @@ export function Palette({ onClose, onNewTask }: { onClose: () => void; onNewTask
     }));
   const search = {
     key: "search",
-    title: `Search conversations for “${query}”`,
+    title: `Search sessions for “${query}”`,
     icon: <Search />,
     run: go(`/search?q=${encodeURIComponent(query)}`),
   };

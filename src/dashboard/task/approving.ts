@@ -1,7 +1,7 @@
 import type { Task } from "../../client/index.ts";
 import { short } from "../../contract/words.ts";
 import type { MenuAction } from "../components/menu.tsx";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 // A dialog keeps the action that it was opened with, so these send the commit that they name.
 

@@ -7,7 +7,7 @@ import type { Values } from "../components/form.tsx";
 import { Badge, Meter } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead, useWrite } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 type Item = Output<"create_item">["item"];
 

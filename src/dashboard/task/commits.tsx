@@ -7,7 +7,7 @@ import { plural } from "../../contract/words.ts";
 import { Empty } from "../components/feedback.tsx";
 import { Badge, Sha, Size, Time } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
-import { withoutColours } from "../conversation/item.tsx";
+import { withoutColours } from "../session/item.tsx";
 import { GateList } from "../tasks/marks.tsx";
 
 export function Findings({ findings }: { findings: readonly Finding[] }) {

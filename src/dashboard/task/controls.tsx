@@ -6,7 +6,7 @@ import { Action } from "../components/dialog.tsx";
 import { CheckField, SelectField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
 import { ActionMenu, type MenuAction } from "../components/menu.tsx";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { PRIORITIES } from "../tasks/new-task.tsx";
 import { finishAction, signOffAction } from "./approving.ts";
 
@@ -64,13 +64,13 @@ function agentActions({ id: task, state, head }: Task): Actions {
   return [
     {
       label: "Change model",
-      explanation: "It carries on in the same conversation and worktree.",
+      explanation: "It carries on in the same session and worktree.",
       fields: <ModelField required />,
       run: (values) => call("set_task_model", { task, model: values.text("model") }),
     },
     hasStarted && {
       label: "Hand off",
-      explanation: "A new conversation, on any engine, takes over with a report from this one.",
+      explanation: "A new session, on any engine, takes over with a report from this one.",
       fields: <ModelField />,
       run: (values) => call("start_handoff", { task, model: values.optional("model") }),
     },
@@ -120,7 +120,7 @@ function endedActions({ id: task, state, archived }: Task): Actions {
         }
       : {
           label: "Bring back",
-          explanation: "It returns with its conversation and its work.",
+          explanation: "It returns with its session and its work.",
           fields: REASON,
           run: (values) => call("resurrect", { session: task, reason: reasonOf(values) }),
         },

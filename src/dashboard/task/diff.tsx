@@ -7,7 +7,7 @@ import { Form } from "../components/form.tsx";
 import { Badge, Sha, Size } from "../components/inline.tsx";
 import { useVirtualRows, VirtualList } from "../components/virtual-list.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { commentMessage, diffRows, type LineRow } from "./diff-rows.ts";
 import { usePinnedCommit, useShownCommit } from "./shown-commit.ts";
 

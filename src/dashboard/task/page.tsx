@@ -4,9 +4,9 @@ import { Loaded } from "../components/feedback.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { Page, Scroller, Tabs } from "../components/page.tsx";
 import { Section } from "../components/sections.tsx";
-import { Bars } from "../conversation/bars.tsx";
-import { Composer } from "../conversation/composer.tsx";
-import { NothingSaid, Transcript } from "../conversation/transcript.tsx";
+import { Bars } from "../session/bars.tsx";
+import { Composer } from "../session/composer.tsx";
+import { NothingSaid, Transcript } from "../session/transcript.tsx";
 import { useRead } from "../data/queries.ts";
 import { useParameter } from "../data/use-parameter.ts";
 import { Attention } from "../home/attention.tsx";
@@ -19,7 +19,7 @@ import { useShownCommit } from "./shown-commit.ts";
 import { TaskSide } from "./side.tsx";
 
 const TABS = {
-  "": "Conversation",
+  "": "Transcript",
   changes: "Changes",
   commits: "Commits",
   brief: "Brief",
@@ -27,8 +27,8 @@ const TABS = {
 };
 const PARENT = { title: "Tasks", href: "/tasks" };
 
-function Conversation({ details: { task } }: { details: TaskDetails }) {
-  // A search hit or a bookmark may lie in an earlier conversation of the task, or in a review.
+function TranscriptTab({ details: { task } }: { details: TaskDetails }) {
+  // A search hit or a bookmark may lie in an earlier session of the task, or in a review.
   const session = useParameter("session")[0] ?? task.session;
   return (
     <>
@@ -73,7 +73,7 @@ function Brief({
 
 function TabContent({ tab, details }: { tab: string; details: TaskDetails }) {
   if (tab === "changes") return <Diff details={details} />;
-  if (tab !== "commits" && tab !== "brief") return <Conversation details={details} />;
+  if (tab !== "commits" && tab !== "brief") return <TranscriptTab details={details} />;
   return (
     <Scroller label={TABS[tab]}>
       <div className="page-content narrow stack loose">

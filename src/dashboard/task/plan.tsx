@@ -6,7 +6,7 @@ import { Badge } from "../components/inline.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 export function Plan({ task }: { task: string }) {
   return (

@@ -6,7 +6,7 @@ import { Empty, Loading, Problem } from "../components/feedback.tsx";
 import { Filter } from "../components/fields.tsx";
 import { Page } from "../components/page.tsx";
 import { useVirtualRows, VirtualList } from "../components/virtual-list.tsx";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { useParameter } from "../data/use-parameter.ts";
 import { STATES } from "./marks.tsx";
 import { NewTaskButton } from "./new-task.tsx";

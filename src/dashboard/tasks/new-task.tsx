@@ -5,7 +5,7 @@ import { ModelField, ProjectField, useProjectNames } from "../components/chooser
 import { FormDialog, Opens } from "../components/dialog.tsx";
 import { CheckField, MoreFields, SelectField, TextField } from "../components/fields.tsx";
 import type { Values } from "../components/form.tsx";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { AddProjectDialog } from "../projects/add-project.tsx";
 
 export const PRIORITIES = ["normal", "urgent", "blocking", "background"] as const;

@@ -36,7 +36,7 @@ export interface Turn {
   setUsage(usage: Usage): void;
   /** The cost of some of it cannot be known. Under a cost bound, the turn ends at its next step. */
   lacksPrice(reason: string): void;
-  /** The engine's own id for the conversation, as soon as it is known. */
+  /** The engine's own id for the session, as soon as it is known. */
   setSession(ref: string): void;
   /** For engines that can be steered. Add a message to `report.steered` once it has arrived. */
   onMessage(handler: (message: { id: number; text: string }) => void): void;

@@ -134,7 +134,7 @@ async function conclude(context: JobContext, launch: Launch, exit: Exit): Promis
   }
 }
 
-/** Nothing outlives a launch, unless its conversation has a wakeup pending. */
+/** Nothing outlives a launch, unless its session has a wakeup pending. */
 async function settleLeftovers(
   { paths, key }: JobContext,
   launch: Launch,

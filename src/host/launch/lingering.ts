@@ -5,7 +5,7 @@ import { listRecords, writeRecord } from "../disk/files.ts";
 import type { HostPaths } from "../home/paths.ts";
 import { endTree, type ProcessTree } from "../processes/tree.ts";
 
-/** Processes that a launch left, and that may live on while its conversation awaits a wakeup. */
+/** Processes that a launch left, and that may live on while its session awaits a wakeup. */
 export interface Lingering {
   readonly key: string;
   readonly machine: string;
@@ -37,7 +37,7 @@ export function letLinger(paths: HostPaths, lingering: Lingering): void {
   limitOf(lingering);
 }
 
-/** Ends what lingers for one link, but for these conversations and within their time. */
+/** Ends what lingers for one link, but for these sessions and within their time. */
 export async function endLingering(paths: HostPaths, machine: string, spared: readonly string[]) {
   for (const lingering of listRecords<Lingering>(paths.lingering)) {
     const { timer, isReached } = limitOf(lingering);

@@ -4,7 +4,7 @@ import { launchFolder, tmuxSocket } from "./order.ts";
 import { hostPaths } from "../home/paths.ts";
 import { launchFiles } from "../supervisor/order.ts";
 
-/** The command that attaches to a conversation's terminal, if one is open on this machine. */
+/** The command that attaches to a session's terminal, if one is open on this machine. */
 export function terminalOf(
   home: string,
   session: string,

@@ -25,7 +25,7 @@ export interface LinkHandlers {
   log(line: string): void;
 }
 
-/** The conversation with one workspace: at most one sync in flight, and one more to follow it. */
+/** The link to one workspace: at most one sync in flight, and one more to follow it. */
 export interface Link {
   readonly stored: StoredLink;
   readonly client: Client;

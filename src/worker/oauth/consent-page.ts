@@ -51,7 +51,7 @@ export function consentPage(
     : html`<strong>${redirectHost}</strong>`;
   return page(
     `Connect ${clientName.slice(0, 80)} to ${workspace}?`,
-    html`<p>It can read tasks and conversations, and start, steer and drop tasks. A task runs an agent on your machines.</p>
+    html`<p>It can read tasks and sessions, and start, steer and drop tasks. A task runs an agent on your machines.</p>
       <p class="muted">Access goes to ${destination}. The client chose its own name, so allow it only if you have just asked it to connect.</p>
       <form method="post">
         <p><label><input type="checkbox" name="trusted" /> Also let it answer asks, merge, and change gate policy</label></p>

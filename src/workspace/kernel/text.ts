@@ -20,14 +20,6 @@ export function oneLine(text: string, maxChars: number): string {
   );
 }
 
-export function short(sha: string): string {
-  return sha.slice(0, 7);
-}
-
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** "a, b and 3 more". */
 export function listed(names: readonly string[], shown: number = 5): string {
   const head = names

@@ -3,6 +3,7 @@ import * as operations from "../../contract/operations/index.ts";
 import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import type { Ask as AskView } from "../../contract/views/asks.ts";
+import { short } from "../../contract/words.ts";
 import {
   type Ask,
   asks,
@@ -28,7 +29,6 @@ import {
   hasRight,
   idPrefix,
   onlyMatch,
-  short,
   type Tx,
   wholeWorkspace,
 } from "../kernel/index.ts";

@@ -2,7 +2,8 @@ import { addCost, dollars, NO_USAGE } from "../../../contract/cost.ts";
 import type { Hold } from "../../../contract/holds.ts";
 import type { Cost } from "../../../contract/usage.ts";
 import type { Night } from "../../../contract/views/settings.ts";
-import { cell, clockTime, plural, record, schedule, type Tx } from "../../kernel/index.ts";
+import { plural } from "../../../contract/words.ts";
+import { cell, clockTime, record, schedule, type Tx } from "../../kernel/index.ts";
 import { machines } from "../machines/index.ts";
 import { type Task, tasks } from "../tasks/index.ts";
 

@@ -1,5 +1,6 @@
 import type { GateName } from "../../../contract/views/tasks.ts";
-import { clip, paragraphs, plural, record, short, type Tx } from "../../kernel/index.ts";
+import { plural, short } from "../../../contract/words.ts";
+import { clip, paragraphs, record, type Tx } from "../../kernel/index.ts";
 import {
   type Ask,
   findAsk,

@@ -1,6 +1,7 @@
 import type { Hold } from "../../../contract/holds.ts";
 import { Grant } from "../../../contract/sync.ts";
-import { assertFound, listed, paragraphs, short, type Tx } from "../../kernel/index.ts";
+import { short } from "../../../contract/words.ts";
+import { assertFound, listed, paragraphs, type Tx } from "../../kernel/index.ts";
 import { type Ask, findAsk, raiseAsk } from "../asks/index.ts";
 import { cancelJob, getMachine, isAnswering, runJob } from "../machines/index.ts";
 import { subjectOf, type Task, taskOf } from "../tasks/index.ts";

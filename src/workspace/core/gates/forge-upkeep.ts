@@ -1,4 +1,5 @@
-import { oneLine, paragraphs, record, short, type Tx, untrusted } from "../../kernel/index.ts";
+import { short } from "../../../contract/words.ts";
+import { oneLine, paragraphs, record, type Tx, untrusted } from "../../kernel/index.ts";
 import { findPull } from "../remote/index.ts";
 import { post } from "../sessions/index.ts";
 import { isOpen, moveTask, type Task } from "../tasks/index.ts";

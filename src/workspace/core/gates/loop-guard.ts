@@ -1,6 +1,7 @@
 import type { GateName } from "../../../contract/views/tasks.ts";
+import { short } from "../../../contract/words.ts";
 import { table } from "../../../storage/table.ts";
-import { clip, record, short, type Tx } from "../../kernel/index.ts";
+import { clip, record, type Tx } from "../../kernel/index.ts";
 import { reasonSignature } from "../remote/index.ts";
 import type { Task } from "../tasks/index.ts";
 import type { Verdict } from "./verdict.ts";

@@ -1,10 +1,10 @@
 import type { GateName } from "../../../contract/views/tasks.ts";
+import { short } from "../../../contract/words.ts";
 import {
   logDecision,
   paragraphs,
   record,
   schedule,
-  short,
   type Tx,
   untrusted,
 } from "../../kernel/index.ts";

@@ -1,13 +1,6 @@
 import type { ChangedFile } from "../../../contract/jobs/index.ts";
-import {
-  clip,
-  oneLine,
-  paragraphs,
-  plural,
-  short,
-  type Tx,
-  untrusted,
-} from "../../kernel/index.ts";
+import { plural, short } from "../../../contract/words.ts";
+import { clip, oneLine, paragraphs, type Tx, untrusted } from "../../kernel/index.ts";
 import { reviewSignature } from "../remote/index.ts";
 import {
   descriptionOf,

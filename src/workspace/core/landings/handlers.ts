@@ -1,11 +1,11 @@
 import * as operations from "../../../contract/operations/index.ts";
 import type { Landing as LandingView } from "../../../contract/views/tasks.ts";
+import { short } from "../../../contract/words.ts";
 import {
   actorOf,
   clip,
   handler,
   paragraphs,
-  short,
   type Tx,
   wholeWorkspace,
   wrongState,

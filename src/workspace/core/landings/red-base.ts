@@ -1,5 +1,6 @@
 import { MINUTE_MS } from "../../../contract/limits.ts";
-import { paragraphs, schedule, short, type Tx, untrusted } from "../../kernel/index.ts";
+import { short } from "../../../contract/words.ts";
+import { paragraphs, schedule, type Tx, untrusted } from "../../kernel/index.ts";
 import { type Ask, asks, raiseAsk, withdrawAsk } from "../asks/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
 import {

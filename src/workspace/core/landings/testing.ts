@@ -1,4 +1,5 @@
-import { assertFound, schedule, short, type Tx } from "../../kernel/index.ts";
+import { short } from "../../../contract/words.ts";
+import { assertFound, schedule, type Tx } from "../../kernel/index.ts";
 import { addEvidence } from "../gates/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
 import {

@@ -183,7 +183,7 @@ export function orderJob(tx: Tx, job: Job, orders: Job["orders"]): void {
   tx.effects.rings.add(job.machine);
 }
 
-/** The new attempt fences the old one: whatever that reports later is ignored. */
+/** The new attempt replaces the old one: whatever that reports later is ignored. */
 export function requeueJob(tx: Tx, job: Job, error: Job["error"] = job.error): void {
   release(tx, job);
   jobs.update(tx, job, { attempt: job.attempt + 1, machine: null, error });

@@ -4,7 +4,8 @@ import {
   type WatchResult,
   withFork,
 } from "../../../contract/jobs/index.ts";
-import { record, short, type Tx } from "../../kernel/index.ts";
+import { short } from "../../../contract/words.ts";
+import { record, type Tx } from "../../kernel/index.ts";
 import { type Project, policyOf, updateProject } from "../projects/index.ts";
 import { getTask, isOpen, isSubmitted, moveTask, type Task, updateTask } from "../tasks/index.ts";
 import { endRedundant, endTask, findRevision, followPush, recordBaseMove } from "../work/index.ts";

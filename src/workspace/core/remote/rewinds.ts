@@ -1,7 +1,8 @@
 import type { Hold } from "../../../contract/holds.ts";
 import type { ResultOf } from "../../../contract/jobs/index.ts";
+import { short } from "../../../contract/words.ts";
 import { table } from "../../../storage/table.ts";
-import { listed, paragraphs, record, short, type Tx } from "../../kernel/index.ts";
+import { listed, paragraphs, record, type Tx } from "../../kernel/index.ts";
 import { type Ask, raiseAsk } from "../asks/index.ts";
 import { findTask, getTask, isOpen, type Task, updateTask } from "../tasks/index.ts";
 import {

@@ -1,7 +1,8 @@
 import type { Hold } from "../../../contract/holds.ts";
 import { Commit, type ForgeCheck, type PullState } from "../../../contract/jobs/index.ts";
+import { short } from "../../../contract/words.ts";
 import { table } from "../../../storage/table.ts";
-import { record, short, type Tx } from "../../kernel/index.ts";
+import { record, type Tx } from "../../kernel/index.ts";
 import { listProjectTasks, type Task } from "../tasks/index.ts";
 
 /** A task's pull request, as the forge showed it for one head and base. */

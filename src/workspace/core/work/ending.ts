@@ -1,6 +1,7 @@
 import { redact } from "../../../contract/redact.ts";
 import type { Outcome } from "../../../contract/views/tasks.ts";
-import { clip, hook, record, short, type Tx } from "../../kernel/index.ts";
+import { short } from "../../../contract/words.ts";
+import { clip, hook, record, type Tx } from "../../kernel/index.ts";
 import { withdrawTaskAsks } from "../asks/index.ts";
 import { cancelJobs } from "../machines/index.ts";
 import { closeSession, listTaskSessions, post, reopenSession } from "../sessions/index.ts";

@@ -1,6 +1,7 @@
 import { Branch } from "../../../contract/ids.ts";
 import type { PullState } from "../../../contract/jobs/index.ts";
-import { assertFound, short, type Tx } from "../../kernel/index.ts";
+import { short } from "../../../contract/words.ts";
+import { assertFound, type Tx } from "../../kernel/index.ts";
 import { runJob } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
 import { post } from "../sessions/index.ts";

@@ -1,13 +1,7 @@
 import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import {
-  HAS_ID_PREFIX,
-  idPrefix,
-  onlyMatch,
-  short,
-  type Target,
-  type Tx,
-} from "../../kernel/index.ts";
+import { short } from "../../../contract/words.ts";
+import { HAS_ID_PREFIX, idPrefix, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
 import { findProjectByReference, getProject } from "../projects/index.ts";
 import { findSession, getSession, type Session, sessions } from "../sessions/index.ts";
 import { findTask, getTask, isOpen, type Task, tasks } from "../tasks/index.ts";

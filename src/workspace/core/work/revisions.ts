@@ -1,7 +1,8 @@
 import { type RevisionFacts, withFork } from "../../../contract/jobs/index.ts";
 import type { GateVerdict } from "../../../contract/views/tasks.ts";
+import { short } from "../../../contract/words.ts";
 import { table } from "../../../storage/table.ts";
-import { record, short, type Tx } from "../../kernel/index.ts";
+import { record, type Tx } from "../../kernel/index.ts";
 import { lineOf, type Task, updateTask } from "../tasks/index.ts";
 import { touchDependants } from "./graph.ts";
 

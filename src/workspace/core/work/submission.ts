@@ -1,5 +1,6 @@
 import type { Hold } from "../../../contract/holds.ts";
-import { assertFound, clip, holdsOn, short, type Tx, untrusted } from "../../kernel/index.ts";
+import { short } from "../../../contract/words.ts";
+import { assertFound, clip, holdsOn, type Tx, untrusted } from "../../kernel/index.ts";
 import { type Ask, findAsk, type Question, raiseAsk } from "../asks/index.ts";
 import {
   authorOf,

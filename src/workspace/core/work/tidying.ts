@@ -1,5 +1,6 @@
 import { Grant } from "../../../contract/sync.ts";
-import { record, short, type Tx } from "../../kernel/index.ts";
+import { short } from "../../../contract/words.ts";
+import { record, type Tx } from "../../kernel/index.ts";
 import { getMachine, runJob } from "../machines/index.ts";
 import { listTaskSessions } from "../sessions/index.ts";
 import { getTask, isOpen, subjectOf, type Task } from "../tasks/index.ts";

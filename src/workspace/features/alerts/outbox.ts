@@ -1,3 +1,4 @@
+import { backoffMs } from "../../../contract/backoff.ts";
 import type { Output } from "../../../contract/index.ts";
 import { DAY_MS, HOUR_MS, LIMITS, MINUTE_MS, SECOND_MS } from "../../../contract/limits.ts";
 import { redact } from "../../../contract/redact.ts";
@@ -109,10 +110,12 @@ export function claimDeliveries(tx: Tx): Delivery[] {
 }
 
 function waitMsAfter({ isRateLimited, retryAfterMs }: DeliveryFailure, failures: number): number {
-  const { firstMs, longestMs } =
-    isRateLimited && retryAfterMs === undefined ? RATE_LIMITED_RETRY : RETRY;
-  const backoffMs = Math.min(firstMs * 2 ** failures, longestMs);
-  return Math.max(backoffMs, Math.min(retryAfterMs ?? 0, LONGEST_REQUESTED_WAIT_MS));
+  const pace = isRateLimited && retryAfterMs === undefined ? RATE_LIMITED_RETRY : RETRY;
+
+  return Math.max(
+    backoffMs(failures + 1, pace),
+    Math.min(retryAfterMs ?? 0, LONGEST_REQUESTED_WAIT_MS),
+  );
 }
 
 /** A failure holds the whole channel: the alerts behind this one wait too. */

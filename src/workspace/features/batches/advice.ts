@@ -1,8 +1,9 @@
 import type { Batch as BatchView } from "../../../contract/views/batches.ts";
+import { plural } from "../../../contract/words.ts";
 import { CONFIG_FILE } from "../../../packets/config.ts";
 import { askHost, projectHolds } from "../../core/machines/index.ts";
 import type { Project } from "../../core/projects/index.ts";
-import { listed, plural, type Tx } from "../../kernel/index.ts";
+import { listed, type Tx } from "../../kernel/index.ts";
 import { findIntegration } from "./integration.ts";
 import { readRequest } from "./planning.ts";
 import type { Batch } from "./store.ts";

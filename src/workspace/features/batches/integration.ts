@@ -1,11 +1,12 @@
 import type { RevisionFacts } from "../../../contract/jobs/index.ts";
+import { plural } from "../../../contract/words.ts";
 import { type Ask, findAsk, raiseAsk, withdrawAsk } from "../../core/asks/index.ts";
 import { type JobRequest, needsOf, runJob } from "../../core/machines/index.ts";
 import { getProject, type Project, repositoryOf } from "../../core/projects/index.ts";
 import { SLUICE } from "../../core/sessions/index.ts";
 import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
 import { addTask } from "../../core/work/index.ts";
-import { assertFound, listed, paragraphs, plural, record, type Tx } from "../../kernel/index.ts";
+import { assertFound, listed, paragraphs, record, type Tx } from "../../kernel/index.ts";
 import { having, listStandings } from "./standing.ts";
 import { type Batch, batches, configOf, getBatch, ownerOf, updateBatch } from "./store.ts";
 

@@ -1,5 +1,6 @@
 import type { LaunchOutcome } from "../../../contract/jobs/index.ts";
 import { SECOND_MS } from "../../../contract/limits.ts";
+import { plural } from "../../../contract/words.ts";
 import { scopesOverlap } from "../../../packets/scope.ts";
 import { findTaskAsk } from "../../core/asks/index.ts";
 import {
@@ -12,7 +13,7 @@ import {
 } from "../../core/sessions/index.ts";
 import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
 import { endTask, pendingHolds, requeue } from "../../core/work/index.ts";
-import { assertFound, clip, plural, record, type Tx } from "../../kernel/index.ts";
+import { assertFound, clip, record, type Tx } from "../../kernel/index.ts";
 import { halt } from "./halting.ts";
 import { isForTheCore } from "./holds.ts";
 import { advanceStepReview } from "./step-review.ts";

@@ -1,6 +1,7 @@
 import type { BatchConfig, Packet, PlanProblem, ResultOf } from "../../../contract/jobs/index.ts";
 import { LIMITS, MINUTE_MS } from "../../../contract/limits.ts";
 import type { GateName } from "../../../contract/views/tasks.ts";
+import { plural } from "../../../contract/words.ts";
 import { wavesOf } from "../../../packets/graph.ts";
 import { rankPackets } from "../../../packets/schedule.ts";
 import { type JobRequest, needsOf, runJob } from "../../core/machines/index.ts";
@@ -8,7 +9,7 @@ import { getProject, type Project, policyOf, repositoryOf } from "../../core/pro
 import { SLUICE } from "../../core/sessions/index.ts";
 import type { TaskRequest } from "../../core/tasks/index.ts";
 import { addEdge, addTask } from "../../core/work/index.ts";
-import { assertFound, clip, plural, record, type Tx } from "../../kernel/index.ts";
+import { assertFound, clip, record, type Tx } from "../../kernel/index.ts";
 import { assignmentOf } from "./brief.ts";
 import { type Batch, batches, configOf, ownerOf, runs, updateBatch } from "./store.ts";
 

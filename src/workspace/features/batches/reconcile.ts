@@ -1,6 +1,7 @@
 import { addUsage, describeCost, NO_USAGE } from "../../../contract/cost.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
-import { listed, plural, record, type Tx } from "../../kernel/index.ts";
+import { plural } from "../../../contract/words.ts";
+import { listed, record, type Tx } from "../../kernel/index.ts";
 import { stopWorkers } from "./halting.ts";
 import { advanceIntegration, offerIntegration } from "./integration.ts";
 import { advancePlanning } from "./planning.ts";

@@ -1,6 +1,7 @@
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
+import { plural } from "../../../contract/words.ts";
 import { planBatch } from "../../../packets/schedule.ts";
 import {
   askHost,
@@ -11,7 +12,7 @@ import {
 import { type Project, resolveModel, splitModel } from "../../core/projects/index.ts";
 import { isOpen } from "../../core/tasks/index.ts";
 import { admitStart, endTask } from "../../core/work/index.ts";
-import { actorOf, handler, listed, plural, type Tx } from "../../kernel/index.ts";
+import { actorOf, handler, listed, type Tx } from "../../kernel/index.ts";
 import { refuseLater, reply, targetOf } from "./calls.ts";
 import { describeProblem, readRequest } from "./planning.ts";
 import { idsOf, isLaunched, listStandings } from "./standing.ts";

@@ -1,6 +1,7 @@
 import { describeCost } from "../../../contract/cost.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
+import { plural } from "../../../contract/words.ts";
 import { leftWaiting, night, tellHosts } from "../../core/bounds/index.ts";
 import { awaitsApproval } from "../../core/gates/index.ts";
 import { listStartedTasks } from "../../core/tasks/index.ts";
@@ -13,7 +14,6 @@ import {
   listed,
   logDecision,
   nextTimeOfDay,
-  plural,
   type Tx,
   wholeWorkspace,
 } from "../../kernel/index.ts";

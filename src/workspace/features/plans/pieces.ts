@@ -1,6 +1,7 @@
 import type { Hold } from "../../../contract/holds.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
+import { plural } from "../../../contract/words.ts";
 import { getProject } from "../../core/projects/index.ts";
 import { getSession, type Session, SLUICE } from "../../core/sessions/index.ts";
 import { baseOf, getTask, type Task } from "../../core/tasks/index.ts";
@@ -17,7 +18,6 @@ import {
   clip,
   invalid,
   paragraphs,
-  plural,
   type Tx,
   untrusted,
   wrongState,

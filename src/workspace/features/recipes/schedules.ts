@@ -1,6 +1,7 @@
 import { Cron } from "croner";
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
+import { messageOf } from "../../../contract/words.ts";
 import { table } from "../../../storage/table.ts";
 import { workspaceHolds } from "../../core/bounds/index.ts";
 import { getProject } from "../../core/projects/index.ts";
@@ -93,7 +94,7 @@ function firstOccurrence(tx: Tx, timing: Pick<Schedule, "cron" | "time_zone">): 
     next = timing.cron.includes(":") ? null : nextAfter(timing, tx.now);
   } catch (error) {
     throw invalid(
-      phrase`\`cron\` must be five fields, such as \`30 2 * * 1-5\`. ${error instanceof Error ? error.message : ""}`,
+      phrase`\`cron\` must be five fields, such as \`30 2 * * 1-5\`. ${messageOf(error)}`,
     );
   }
   if (next === null)

@@ -1,6 +1,7 @@
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
+import { short } from "../../../contract/words.ts";
 import { caseOf, gatesWith, judge, signOff } from "../../core/gates/index.ts";
 import { getProject, type Project, projectTarget } from "../../core/projects/index.ts";
 import {
@@ -25,7 +26,6 @@ import {
   listed,
   onlyMatch,
   paragraphs,
-  short,
   type Target,
   type Tx,
   untrusted,

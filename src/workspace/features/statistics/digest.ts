@@ -1,6 +1,7 @@
 import { describeCost } from "../../../contract/cost.ts";
 import { HoldKind } from "../../../contract/holds.ts";
 import type { Output } from "../../../contract/index.ts";
+import { plural } from "../../../contract/words.ts";
 import { listOpenAsks } from "../../core/asks/index.ts";
 import { spentSince } from "../../core/bounds/index.ts";
 import { listStartedTasks } from "../../core/tasks/index.ts";
@@ -9,7 +10,6 @@ import {
   cell,
   listed,
   nextTimeOfDay,
-  plural,
   readSettings,
   record,
   schedule,

@@ -1,7 +1,7 @@
 import { plural } from "../../contract/words.ts";
 import { Form, type Values } from "../components/form.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 function Activity({ session }: { session: string }) {
   const current = useRead("get_session", { session }).data?.session;
@@ -17,7 +17,7 @@ function Activity({ session }: { session: string }) {
   );
 }
 
-/** `to` is a task, a chat or a lead. A queued task has no conversation yet, and keeps the message. */
+/** `to` is a task, a chat or a lead. A queued task has no session yet, and keeps the message. */
 export function Composer({
   to,
   session,

@@ -4,7 +4,7 @@ import type { Output, TranscriptItem } from "../../client/index.ts";
 import { Action } from "../components/dialog.tsx";
 import { Badge } from "../components/inline.tsx";
 import { Markdown } from "../components/markdown.tsx";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 import { Message } from "./message.tsx";
 
 type Saved = Output<"create_bookmark">["bookmark"];

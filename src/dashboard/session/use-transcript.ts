@@ -1,7 +1,7 @@
 import { useQueries, useQuery } from "@tanstack/react-query";
 import type { TranscriptItem } from "../../client/index.ts";
 import { queryClient } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 const PAGE_ITEMS = 100;
 

@@ -3,7 +3,7 @@ import { useEffect } from "react";
 import { Action } from "../components/dialog.tsx";
 import { Meter, type Tone } from "../components/inline.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/session.ts";
+import { call } from "../data/signed-in.ts";
 
 const SUCCESS_SHOWN_MS = 5_000;
 const TONES: Record<string, Tone> = { succeeded: "good", failed: "bad", interrupted: "warn" };

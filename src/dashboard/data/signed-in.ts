@@ -1,28 +1,28 @@
 import { type Client, createClient, type Output, Refusal } from "../../client/index.ts";
 
-export interface Session {
+export interface SignedIn {
   readonly me: Output<"whoami">;
   readonly client: Client;
   /** Every workspace that this browser has a cookie for. */
   readonly workspaces: readonly string[];
 }
 
-let current: Session | undefined;
+let current: SignedIn | undefined;
 
-export function beginSession(session: Session): void {
-  current = session;
+export function noteSignIn(who: SignedIn): void {
+  current = who;
 }
 
-export function session(): Session {
+export function signedIn(): SignedIn {
   if (current === undefined) throw new Error("The dashboard was drawn before it signed in.");
   return current;
 }
 
 export const call: Client["call"] = (name, input, options) =>
-  session().client.call(name, input, options);
+  signedIn().client.call(name, input, options);
 
 export function isOwner(): boolean {
-  return session().me.role === "owner";
+  return signedIn().me.role === "owner";
 }
 
 export function clientOf(workspace: string): Client {
@@ -43,7 +43,7 @@ export function unlessSignedOut(error: unknown): undefined {
 
 /** Of every workspace, since whoever leaves a browser means to leave nothing in it. */
 export async function signOut(): Promise<void> {
-  const { me, workspaces } = session();
+  const { me, workspaces } = signedIn();
   // The page reloads once its own token has gone, so that one goes last.
   for (const name of [...workspaces.filter((each) => each !== me.workspace), me.workspace]) {
     await fetch(`/v1/session/${name}`, { method: "DELETE" });
