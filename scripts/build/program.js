@@ -29,6 +29,15 @@ function apart(filter, path) {
   };
 }
 
+/** Loading zod would take a quarter of a supervisor's start. */
+const WITHOUT_ZOD = {
+  name: "without-zod",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^zod$/ }, () => ({
+      errors: [{ text: "The supervisor must not load zod. Import types with `import type`." }],
+    })),
+};
+
 const PRICES_APART = apart(/^\.\/table\.ts$/, "./supervisor-prices.cjs");
 
 /** These are slow to load, so each is a file of its own that is required when it is first needed. */
@@ -74,6 +83,7 @@ export async function buildProgram() {
     bundleAsCommonJs("supervisor", "src/host/supervisor/main.ts", [
       apart(/\/acp\.ts$/, "./supervisor-acp.cjs"),
       PRICES_APART,
+      WITHOUT_ZOD,
     ]),
     bundleAsCommonJs("supervisor-acp", "src/host/drivers/acp.ts", [PRICES_APART]),
     bundleAsCommonJs("supervisor-prices", "src/host/prices/table.ts"),

@@ -68,6 +68,14 @@ function withoutWording(answer) {
   return JSON.parse(JSON.stringify(answer, (key, value) => (key === "holds" ? undefined : value)));
 }
 
+/** A gate that was added since is no loss. */
+function withGatesOf(released, answer) {
+  const isKnown = ({ gate }) => JSON.stringify(released).includes(`"gate":"${gate}"`);
+  return JSON.parse(JSON.stringify(answer), (key, value) =>
+    key === "gates" ? value.filter(isKnown) : value,
+  );
+}
+
 async function record() {
   const fixture = {};
   await inWorld(POPULATED, (world) => {
@@ -115,7 +123,7 @@ test.each(Object.entries(FIXTURES))("%s opens whole, and takes new work", async 
     world.core.transact(null, (tx) => tx.touch("restored"));
     world.drain();
     for (const { name, input, answer } of fixture.answers)
-      expect(world.call(name, input), name).toMatchObject(answer);
+      expect(withGatesOf(answer, world.call(name, input)), name).toMatchObject(answer);
 
     const mini = world.linkMachine("mini");
     expect(world.start("later", { machine: mini.name }).get()).toMatchObject({

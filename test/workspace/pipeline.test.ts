@@ -1,6 +1,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { MINUTE_MS } from "../../src/contract/limits.ts";
 import { planLine } from "../../src/workspace/core/landings/plan.ts";
+import { LANDING_STAGES } from "../../src/workspace/pipeline/landing.ts";
 import { TASK_STAGES } from "../../src/workspace/pipeline/task.ts";
 import { SESSION_STEPS } from "../../src/workspace/pipeline/turn.ts";
 import { inWorld } from "./world.ts";
@@ -55,6 +56,44 @@ describe("a feature's step that always throws", () => {
       broken.mockRestore();
     }));
 });
+
+test("memory and progress bars that cannot be read stop no turn", () =>
+  inWorld({}, (world) => {
+    world.ports.reportBug = () => undefined;
+    world.peek("DROP TABLE memories; DROP TABLE bars");
+    expect(world.start("cart").reaches("merged").turns()).toHaveLength(1);
+  }));
+
+test.each([
+  ["turn", SESSION_STEPS],
+  ["swap", LANDING_STAGES],
+])("a failing step `%s` shows on its task, among many that fail", (name, steps) =>
+  inWorld({ machine: { slots: 30 } }, (world) => {
+    const broken = breakStep(world, steps, name);
+    const tasks = Array.from({ length: name === "turn" ? 25 : 1 }, (_, at) =>
+      world.start(`t${at}`),
+    );
+    world.advance(MINUTE_MS);
+    for (const task of tasks) expect(task.holds()).toContain(`its step ${name} threw`);
+    broken.mockRestore();
+    for (const task of tasks) task.reaches("merged");
+  }),
+);
+
+test("a landing that no longer needs its check leaves no job behind", () =>
+  inWorld({ project: { merge: "manual" } }, (world) => {
+    const tasks = ["one", "two"].map((name) => world.start(name));
+    world.settle();
+    world.call("update_machine", { machine: "laptop", grants: ["work", "merge"] });
+    for (const { id } of tasks) world.call("arm", { task: id });
+    world.settle();
+    expect(world.peek("SELECT name FROM jobs WHERE owner_kind = 'landing'")).toEqual([
+      { name: "check" },
+    ]);
+    world.call("update_project", { project: "shop", tier: "fast" });
+    for (const task of tasks) task.reaches("merged");
+    expect(world.peek("SELECT name FROM jobs WHERE owner_kind = 'landing'")).toEqual([]);
+  }));
 
 test("a gate that throws lets nothing merge", () =>
   inWorld({}, (world) => {

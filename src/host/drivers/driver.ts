@@ -1,5 +1,5 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import { LaunchOutcome } from "../../contract/jobs/index.ts";
+import type { LaunchOutcome } from "../../contract/jobs/index.ts";
 import type { Usage } from "../../contract/usage.ts";
 import type { Exit, Order } from "../supervisor/order.ts";
 import type { Entry } from "../supervisor/spool.ts";

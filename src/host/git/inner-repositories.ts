@@ -38,18 +38,22 @@ export async function listUnsavedSubmodules({ git, folder }: Checkout): Promise<
 
 /** Folders with a `.git` of their own that are not submodules. Git would commit none of their files. */
 export async function listNestedRepositories({ git, folder }: Checkout): Promise<string[]> {
-  const [untracked, staged, declared] = await Promise.all([
-    git(["ls-files", "-z", "--others", "--exclude-standard"]),
-    git(["ls-files", "-z", "--stage"]),
-    git.attempt(["config", "-z", "--file=.gitmodules", "--get-regexp", "\\.path$"]),
+  const entries = splitNul(
+    await git(["ls-files", "-z", "--stage", "--others", "--exclude-standard"]),
+  );
+  const nested = entries
+    .flatMap((entry) => /^160000 \w+ 0\t(.*)|^(.*)\/$/s.exec(entry)?.slice(1).join("") ?? [])
+    .filter((path) => existsSync(join(folder, path, ".git")));
+  if (nested.length === 0) return [];
+
+  const declared = await git.attempt([
+    "config",
+    "-z",
+    "--file=.gitmodules",
+    "--get-regexp",
+    "\\.path$",
   ]);
-  const links = [...staged.matchAll(/160000 \w+ 0\t([^\0]*)\0/g)].map(([, path = ""]) => path);
-  const folders = splitNul(untracked).flatMap((path) =>
-    path.endsWith("/") ? path.slice(0, -1) : [],
-  );
-  return [...folders, ...links].filter(
-    (path) => !declared.stdout.includes(`\n${path}\0`) && existsSync(join(folder, path, ".git")),
-  );
+  return nested.filter((path) => !declared.stdout.includes(`\n${path}\0`));
 }
 
 export async function listInnerWork(

@@ -25,9 +25,8 @@ function unpublishedRange({ fork, synced }: Outgoing): string[] {
  */
 export async function hasUnfitHistory(mirror: Mirror, outgoing: Outgoing): Promise<boolean> {
   const { fork, known, cleared } = outgoing;
-  const ids = splitLines(
-    await mirror.git(["rev-list", "--objects", "--no-object-names", ...unpublishedRange(outgoing)]),
-  );
+  const listing = ["rev-list", "--objects", "--no-object-names", ...unpublishedRange(outgoing)];
+  const ids = splitLines(await mirror.remember(listing.join(" "), () => mirror.git(listing)));
   const scans = [...(await scanObjects(mirror, ids, known))];
   const idsOf = ([id, scan]: [string, Scan]) =>
     [...scan.secrets, sizeFlaw("", id, scan) ?? []].flat().map((each) => each.id);

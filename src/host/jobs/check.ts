@@ -1,15 +1,15 @@
 import { CheckResult, type SpecOf } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { portEnvironment } from "../isolation/environment.ts";
 import { type Checkout, withCheckout } from "../git/checkout.ts";
 import { copyFiles, listMaskedValues } from "../git/copied-files.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { complaintOf, splitNul } from "../git/run.ts";
 import { listEntries, treeOfFiles } from "../git/scratch-index.ts";
-import { SetupError } from "../wording/host-error.ts";
+import { portEnvironment } from "../isolation/environment.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
 import { createRedactor } from "../secrets/redact.ts";
+import { SetupError } from "../wording/host-error.ts";
 import { shorten } from "../wording/text.ts";
 import { type JobContext, jobMark } from "./context.ts";
 import { runStep } from "./prepare.ts";
@@ -82,11 +82,19 @@ async function runSteps(
     await copyFiles(mirror, checkout, copy);
     const prepared = setup === null ? undefined : await perform("setup", setup, timeout_ms);
     if (prepared && !prepared.passed) return prepared;
-    const before = await readChanges(checkout, spec.commit.sha);
+    // With no setup, this is rarely needed, and another fresh checkout can tell it.
+    const { sha } = spec.commit;
+    const atStart = prepared || copy.length > 0 ? await readChanges(checkout, sha) : undefined;
     const verdict = await perform("check", spec.command, spec.timeout_ms);
-    return verdict.passed
-      ? await requireUnchanged(checkout, spec.commit.sha, before, verdict, masked)
-      : verdict;
+    if (!verdict.passed) return verdict;
+
+    const after = await readChanges(checkout, sha);
+    const before =
+      atStart ??
+      (after.size === 0
+        ? after
+        : await withCheckout(mirror, { sha }, (fresh) => readChanges(fresh, sha)));
+    return await requireUnchanged(checkout, sha, { before, after }, verdict, masked);
   } finally {
     await endTree({
       marks: [jobMark(context.paths, context.key)],
@@ -100,16 +108,19 @@ async function runSteps(
 /** The content of each tracked file that is not as the commit has it. */
 async function readChanges(checkout: Checkout, sha: string): Promise<Map<string, string>> {
   const { git } = checkout;
-  const ran = await git.attempt([
-    "diff",
-    "-z",
-    "--name-only",
-    "--no-renames",
-    "--diff-filter=a",
-    "--ignore-submodules",
-    sha,
-    "--",
-  ]);
+  const ran = await git.attempt(
+    [
+      "diff",
+      "-z",
+      "--name-only",
+      "--no-renames",
+      "--diff-filter=a",
+      "--ignore-submodules",
+      sha,
+      "--",
+    ],
+    { env: { GIT_OPTIONAL_LOCKS: "0" } },
+  );
   if (ran.code !== 0)
     throw new SetupError(`Git can no longer read the checkout: ${complaintOf(ran)}`);
   const paths = splitNul(ran.stdout);
@@ -125,11 +136,10 @@ async function readChanges(checkout: Checkout, sha: string): Promise<Map<string,
 async function requireUnchanged(
   checkout: Checkout,
   sha: string,
-  before: ReadonlyMap<string, string>,
+  { before, after }: Record<"before" | "after", ReadonlyMap<string, string>>,
   verdict: Verdict,
   masked: readonly string[],
 ): Promise<Verdict> {
-  const after = await readChanges(checkout, sha);
   const paths = new Set([...before.keys(), ...after.keys()]);
   const changed = [...paths]
     .filter((path) => before.get(path) !== after.get(path))

@@ -2,7 +2,7 @@
  * What can be touched, scheduled or own a job. `pipeline/subjects.ts` says what reconciling each
  * one does.
  */
-export type SubjectKind = RowKind | SoleKind | WakeUp;
+export type SubjectKind = RowKind | SoleKind | ChangeKind;
 
 /** The subject's id says which one. */
 type RowKind =
@@ -39,7 +39,7 @@ type SoleKind =
   | "search_expiry";
 
 /** Something changed that many subjects may be waiting for. */
-export type WakeUp =
+export type ChangeKind =
   | "created"
   | "startup"
   | "restored"

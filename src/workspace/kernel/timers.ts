@@ -60,17 +60,17 @@ export function findTimer(tx: Pick<Tx, "sql">, { kind, id }: Subject): Timer | u
   return timers.get(tx, kind, id);
 }
 
-/** Steps that keep failing: all of them, or those of one subject. */
-export function faultHolds(tx: Tx, id?: string): Hold[] {
-  const failing = timers.list(tx, `WHERE failures >= ${VISIBLE_AFTER_FAILURES} LIMIT 20`);
-  return failing
-    .filter((timer) => id === undefined || timer.id === id)
-    .map(
-      (timer): Hold => ({
-        kind: "fault",
-        reason: `Sluice keeps failing on ${timer.kind} ${timer.id} and will try again: ${timer.error}`,
-      }),
-    );
+/** Steps that keep failing: those of some subjects, or else the first few of any. */
+export function faultHolds(tx: Tx, subjects?: readonly Subject[]): Hold[] {
+  const some = timers.list(tx, `WHERE failures >= ${VISIBLE_AFTER_FAILURES} LIMIT 20`);
+  const own =
+    subjects && some.length > 0 ? subjects.flatMap((each) => findTimer(tx, each) ?? []) : some;
+  return own
+    .filter(({ failures }) => failures >= VISIBLE_AFTER_FAILURES)
+    .map(({ kind, id, error }) => ({
+      kind: "fault",
+      reason: `Sluice keeps failing on ${kind} ${id} and will try again: ${error}`,
+    }));
 }
 
 /**

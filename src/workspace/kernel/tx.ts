@@ -104,3 +104,13 @@ export function isPerson({ role }: Caller): boolean {
 export function callingLead({ caller }: Pick<Tx, "caller">): string | null {
   return caller && isAmong(LEAD_ROLES, caller.role) ? caller.name : null;
 }
+
+/** Runs a part that the work can do without. If it throws, it is undone and logged, and gives nothing. */
+export function optionally<Result>(tx: Tx, what: string, part: () => Result): Result | undefined {
+  try {
+    return tx.sql.transaction(part);
+  } catch (error) {
+    tx.ports.reportBug(error, what);
+    return undefined;
+  }
+}

@@ -2,7 +2,7 @@ import * as operations from "../../contract/operations/index.ts";
 import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import { listSessionAsks, withdrawAsk } from "../core/asks/index.ts";
-import { caseOf, gatesWith, judge, liftEscalation, signOff } from "../core/gates/index.ts";
+import { caseOf, gatesWith, judge, resetGuards, signOff } from "../core/gates/index.ts";
 import { getProject } from "../core/projects/index.ts";
 import {
   deleteSession,
@@ -148,7 +148,7 @@ function revive(tx: Tx, task: Task, reason: string): void {
     task,
     `This task was brought back: ${reason}\nCarry on from what your worktree holds.`,
   );
-  liftEscalation(tx, revived);
+  resetGuards(tx, revived);
   resumePlanning(tx, revived);
   withdrawOrphanAsks(tx, revived);
 }

@@ -15,7 +15,7 @@ import {
   scheduleWatch,
 } from "../core/remote/index.ts";
 import { reconcileBudgets } from "../core/sessions/index.ts";
-import { recheckBrakes, reconcileQueue } from "../core/work/index.ts";
+import { admitNext, recheckBrakes } from "../core/work/index.ts";
 import { wakeForRetries } from "../features/alerts/index.ts";
 import { reconcileBatch, touchStartingBatch } from "../features/batches/index.ts";
 import { reconcileMaintenance } from "../features/controls/index.ts";
@@ -27,10 +27,10 @@ import { forgetOldDetail, reconcileDigest } from "../features/statistics/index.t
 import { claimForMaintenance } from "../features/wakeups/index.ts";
 import { keepHouse, type Steps, type SubjectKind } from "../kernel/index.ts";
 import { approveAutomatically, listTroubles } from "./answers.ts";
+import { CHANGES } from "./changes.ts";
 import { LANDING_STAGES, LINE_STEPS } from "./landing.ts";
 import { TASK_STAGES } from "./task.ts";
 import { fillSlots, SESSION_STEPS } from "./turn.ts";
-import { WAKE_UPS } from "./wake-ups.ts";
 
 /** What `tx.touch(kind, id)`, a timer or a job's result sets off. */
 export const SUBJECTS: Readonly<Record<SubjectKind, Steps>> = {
@@ -39,7 +39,7 @@ export const SUBJECTS: Readonly<Record<SubjectKind, Steps>> = {
   landing: LANDING_STAGES,
   session: SESSION_STEPS,
 
-  queue: { admit: reconcileQueue, brakes: recheckBrakes },
+  queue: { admit: admitNext, brakes: recheckBrakes },
   slots: { fillSlots },
   budgets: { reconcileBudgets },
   approvals: { approveAutomatically },
@@ -66,5 +66,5 @@ export const SUBJECTS: Readonly<Record<SubjectKind, Steps>> = {
   housekeeping: { keepHouse, trimJournal, forgetExpired, forgetOldDetail },
   search_index: { catchUpIndex },
   search_expiry: { forgetExpired },
-  ...WAKE_UPS,
+  ...CHANGES,
 };

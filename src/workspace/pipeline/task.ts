@@ -10,9 +10,9 @@ import {
   advancePublishing,
   advanceRefresh,
   advanceRetargeting,
-  advanceWork,
-  reconcileQueued,
+  placeInQueue,
   reopenIfSpokenTo,
+  submitOrAsk,
   tidyUp,
 } from "../core/work/index.ts";
 import { reconcilePacket } from "../features/batches/index.ts";
@@ -40,11 +40,11 @@ const during = stagesOf(findTask);
 export const TASK_STAGES: Steps = {
   // queued: a host fetches what it starts from, and it takes its place. The subject `queue` admits it.
   intake: during(["queued"], advanceIntake),
-  // In any open state, what a host is doing to its branch is finished first.
+  // In any open state, what a host is doing to its branch is finished first. `submit` begins a push.
   retarget: during(OPEN_STATES, advanceRetargeting),
   publish: during(OPEN_STATES, advancePublishing),
   refresh: during(OPEN_STATES, advanceRefresh),
-  queue: during(["queued"], reconcileQueued),
+  queue: during(["queued"], placeInQueue),
 
   // A message sends a submitted task back to work, and someone else's push is described anew.
   reopen: during(SUBMITTED, reopenIfSpokenTo),
@@ -52,7 +52,7 @@ export const TASK_STAGES: Steps = {
 
   // working: its agent takes turns (turn.ts). After one, its commit is pushed, or someone is asked.
   collect: during(["working"], advanceCollection),
-  submit: during(["working"], advanceWork),
+  submit: during(["working"], submitOrAsk),
 
   // gating: a failure goes back to its agent. When all pass and it may merge, it moves to
   // landing, where its base's line takes it aboard (landing.ts).

@@ -44,7 +44,14 @@ import { interruptBars } from "../features/progress/index.ts";
 import { noteLimits, scheduleBackoff } from "../features/quota/index.ts";
 import { keepReport, recipesInDigest, reconcileRun } from "../features/recipes/index.ts";
 import { reconcileWakeup } from "../features/wakeups/index.ts";
-import { assertFound, paragraphs, type Steps, schedule, type Tx } from "../kernel/index.ts";
+import {
+  assertFound,
+  optionally,
+  paragraphs,
+  type Steps,
+  schedule,
+  type Tx,
+} from "../kernel/index.ts";
 
 /** An agent's life, turn by turn: pending messages, no hold and no live launch make a launch. */
 export const SESSION_STEPS: Steps = {
@@ -91,7 +98,7 @@ function startTurn(tx: Tx, session: Session): Session["waits_for"] {
     background: () => write(BACKGROUND),
   });
   noteLaunchStart(tx, started);
-  chargeInjected(tx, started);
+  optionally(tx, "charging memory", () => chargeInjected(tx, started));
   return null;
 }
 
@@ -106,7 +113,13 @@ const BRIEF = [
   loopRules,
   finalReviewerBrief,
 ];
-const BACKGROUND = [workerContext, planContext, checklistContext, memorySection];
+const BACKGROUND = [
+  workerContext,
+  planContext,
+  checklistContext,
+  (tx: Tx, session: Session) =>
+    optionally(tx, "recalling memory", () => memorySection(tx, session)),
+];
 
 function endTurn(tx: Tx, ending: LaunchEnding): void {
   noteLaunchEnd(tx, ending);
@@ -114,11 +127,12 @@ function endTurn(tx: Tx, ending: LaunchEnding): void {
   notePricing(tx, ending);
   noteLimits(tx, ending);
   auditIfNeedIsMissing(tx, ending);
-  keepReport(tx, ending);
+
   notePacketTurn(tx, ending);
   noteHandoffTurn(tx, ending);
   touchWorker(tx, ending.session);
-  interruptBars(tx, ending);
+  optionally(tx, "keeping a recipe's report", () => keepReport(tx, ending));
+  optionally(tx, "ending progress bars", () => interruptBars(tx, ending));
 }
 
 /** Reviews go first, or a full machine would starve the very tasks that could free it. */
@@ -127,7 +141,12 @@ export function fillSlots(tx: Tx): void {
   for (let skipped = 0; ; ) {
     const [next] = sessions.list(tx, clause, skipped);
     if (!next || !hasFreeSlot(tx)) return;
-    advanceTurn(tx, next.id);
+    // One that throws is left to its own timer, so that it keeps no other waiting.
+    const isSound = optionally(tx, `starting session ${next.id}`, () => {
+      advanceTurn(tx, next.id);
+      return true;
+    });
+    if (!isSound) tx.touch("session", next.id);
     if (findSession(tx, next.id)?.waits_for === "slot") skipped++;
   }
 }

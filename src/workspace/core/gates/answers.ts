@@ -3,7 +3,7 @@ import type { Ask } from "../asks/index.ts";
 import { listHeadRuns, supersedeRuns } from "../remote/index.ts";
 import { getTask, isOpen, type Task, taskOf, updateTask } from "../tasks/index.ts";
 import { clearFlaws, findRevision, recordVerdicts, replyOrDrop } from "../work/index.ts";
-import { liftEscalation } from "./loop-guard.ts";
+import { resetGuards } from "./loop-guard.ts";
 import { reviewPrefix } from "./review.ts";
 import { forgetReviews } from "./reviews.ts";
 import { addApproval, addEvidence } from "./store.ts";
@@ -41,6 +41,6 @@ export function approveNamedCommit(tx: Tx, ask: Ask): void {
 
 export function answerGateAsk(tx: Tx, ask: Ask): void {
   if (ask.answer === "approve") return approveNamedCommit(tx, ask);
-  liftEscalation(tx, taskOf(tx, ask));
+  resetGuards(tx, taskOf(tx, ask));
   replyOrDrop(tx, taskOf(tx, ask), ask);
 }

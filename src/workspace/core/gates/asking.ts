@@ -113,7 +113,7 @@ export function askAboutLoop(tx: Tx, judged: Case, verdicts: Verdicts, guard: Gu
     detail: paragraphs(
       guard.streak.map(({ sha, reason }) => `${short(sha)}: ${reason}`).join("\n"),
       others.map((gate) => `${gate}: ${verdicts[gate].reason}`).join("\n"),
-      "Approve to merge this commit without review or scope (red CI or a conflict still stops it), reply to let its agent try again, or decline to drop it.",
+      "Approve to merge this commit without review, scope or any other gate named above (red CI or a conflict still stops it), reply to let its agent try again, or decline to drop it.",
       advice(judged, verdicts),
     ),
   });
@@ -156,10 +156,10 @@ export function withdrawMergeAsk(tx: Tx, judged: Case): void {
 }
 
 /** Where no agent will be told of a commit's flaws, the owner is. */
-export function askAboutFlaws(tx: Tx, { task, revision, flaws }: Case, isEscalated: boolean): void {
+export function askAboutFlaws(tx: Tx, { task, revision, flaws }: Case, isTripped: boolean): void {
   const [first] = flaws;
   const question =
-    first && (task.session === null || isEscalated)
+    first && (task.session === null || isTripped)
       ? flawQuestion(task, flaws, `${task.id}:${revision.sha}:${first.id}`)
       : undefined;
   for (const ask of listTaskAsks(tx, task.id))

@@ -17,7 +17,7 @@ import {
   taskTarget,
 } from "../work/index.ts";
 import { caseOf, whyOff } from "./judge.ts";
-import { describeTrigger, findEscalation, listGuards } from "./loop-guard.ts";
+import { describeTrigger, findTrippedGuard, listGuards } from "./loop-guard.ts";
 import { codeReviews, findReviews, reviewPrefix, verdictOfReviews } from "./review.ts";
 import { forgetReviews, handleSubmitReview } from "./reviews.ts";
 import { addApproval, addEvidence, earlySignOffs, readApprovals, writeApprovals } from "./store.ts";
@@ -69,7 +69,7 @@ function refuseWithoutHead(task: Task): void {
 }
 
 export function refuseIfEscalated(tx: Tx, task: Task): void {
-  const guard = findEscalation(tx, task);
+  const guard = findTrippedGuard(tx, task);
   if (!guard) return;
   const message = `${task.name} is escalated: ${describeTrigger(guard)}. Only the owner's answer to its ask merges or drops it.`;
   throw new Refusal("task_escalated", message);

@@ -11,7 +11,7 @@ import { armedBy, findRevision, isDescribed, unclearedFlaws } from "../work/inde
 import { baseVerdict, blockedVerdict, mergeableVerdict, stackVerdict } from "./branch-rules.ts";
 import { ciVerdict } from "./ci.ts";
 import { protectedVerdict, scopeVerdict } from "./diff-rules.ts";
-import { findEscalation } from "./loop-guard.ts";
+import { findTrippedGuard } from "./loop-guard.ts";
 import { cardReview, findReviews, reviewVerdict, verdictOfReviews } from "./review.ts";
 import { type Approval, readApprovals } from "./store.ts";
 import { type Case, isClear, off, pass, type Verdict, type Verdicts } from "./verdict.ts";
@@ -83,17 +83,8 @@ export function judgeGate(
 /** Every gate's verdict on the evidence so far. It changes nothing. */
 export function judge(tx: Tx, judged: Case): Verdicts {
   const approvals = readApprovals(tx, judged.revision);
-  const of = (gate: GateName) => judgeGate(tx, judged, gate, approvals);
-  return {
-    ci: of("ci"),
-    review: of("review"),
-    scope: of("scope"),
-    protected: of("protected"),
-    mergeable: of("mergeable"),
-    blocked: of("blocked"),
-    stack: of("stack"),
-    base: of("base"),
-  };
+  const verdicts = GateName.options.map((gate) => [gate, judgeGate(tx, judged, gate, approvals)]);
+  return Object.fromEntries(verdicts) as Verdicts;
 }
 
 export function gatesWith(verdicts: Verdicts, ...kinds: Verdict["verdict"][]): GateName[] {
@@ -112,7 +103,7 @@ export function asRows(verdicts: Verdicts, sha: string): GateVerdict[] {
 /** Once the loop guard has tripped, being armed is not enough: only the owner's answer counts. */
 export function isPermitted(tx: Tx, { task, revision }: Case): boolean {
   if (readApprovals(tx, revision).some(({ permits }) => permits)) return true;
-  return armedBy(tx, task) !== null && !findEscalation(tx, task);
+  return armedBy(tx, task) !== null && !findTrippedGuard(tx, task);
 }
 
 export function holdsOnLanding(tx: Tx, task: Task): Hold[] {

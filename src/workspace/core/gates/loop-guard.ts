@@ -29,7 +29,7 @@ export function listGuards(tx: Tx, task: Task): Guard[] {
   return records.list(tx, "WHERE task = ?", task.id);
 }
 
-export function findEscalation(tx: Tx, task: Task): Guard | undefined {
+export function findTrippedGuard(tx: Tx, task: Task): Guard | undefined {
   return listGuards(tx, task).find(({ escalated }) => escalated !== null);
 }
 
@@ -78,7 +78,7 @@ export function notePasses(tx: Tx, task: Task, passed: readonly GateName[]): voi
 }
 
 /** The owner's reply gives the task a fresh run of tries. */
-export function liftEscalation(tx: Tx, task: Task): void {
+export function resetGuards(tx: Tx, task: Task): void {
   for (const guard of listGuards(tx, task))
     records.update(tx, guard, { streak: [], escalated: null });
 }

@@ -8,7 +8,7 @@ import { baseCheckOwner, watchHolds } from "../remote/index.ts";
 import { findTechLead } from "../sessions/index.ts";
 import type { Task } from "../tasks/index.ts";
 import { caseOf, holdsOnLanding, isPermitted, judge } from "./judge.ts";
-import { describeTrigger, findEscalation } from "./loop-guard.ts";
+import { describeTrigger, findTrippedGuard } from "./loop-guard.ts";
 import { isClear } from "./verdict.ts";
 
 export function gateHolds(tx: Tx, task: Task): Hold[] {
@@ -24,7 +24,7 @@ export function gateHolds(tx: Tx, task: Task): Hold[] {
   if (task.pull !== null) holds.push(...watchHolds(tx, task.project));
 
   const isAsked = listTaskAsks(tx, task.id).length > 0;
-  const guard = findEscalation(tx, task);
+  const guard = findTrippedGuard(tx, task);
   if (guard && !isAsked) {
     holds.push({
       kind: "escalated",

@@ -42,7 +42,7 @@ import {
 import {
   countFailure,
   describeTrigger,
-  findEscalation,
+  findTrippedGuard,
   type Guard,
   notePasses,
 } from "./loop-guard.ts";
@@ -108,14 +108,14 @@ function gatherEvidence(tx: Tx, judged: Case): void {
     requestRefresh(tx, task);
     return;
   }
-  const isEscalated = findEscalation(tx, task) !== undefined;
+  const isTripped = findTrippedGuard(tx, task) !== undefined;
   const hasFailed = [mergeable, verdictOf("scope"), verdictOf("base")].some(
     ({ verdict }) => verdict === "fail",
   );
-  if (!whyOff(judged, "ci") && (!hasFailed || isEscalated || task.kind === "external"))
+  if (!whyOff(judged, "ci") && (!hasFailed || isTripped || task.kind === "external"))
     gatherCi(tx, judged);
 
-  const isGreen = !hasFailed && !isEscalated && !["wait", "fail"].includes(verdictOf("ci").verdict);
+  const isGreen = !hasFailed && !isTripped && !["wait", "fail"].includes(verdictOf("ci").verdict);
   const isWanted = isGreen || readEvidence(tx, revision).wants_review;
   const card =
     isGreen && verdictOf("scope").verdict === "wait" ? cardReview(tx, judged) : undefined;
@@ -126,15 +126,15 @@ function gatherEvidence(tx: Tx, judged: Case): void {
 
 function act(tx: Tx, judged: Case, verdicts: Verdicts): void {
   const { task, revision, policy } = judged;
-  const wasEscalated = findEscalation(tx, task) !== undefined;
+  const wasTripped = findTrippedGuard(tx, task) !== undefined;
   const failed = gatesWith(verdicts, "fail");
   for (const gate of failed)
     countFailure(tx, task, gate, revision.sha, verdicts[gate], policy.tier !== "fast");
   notePasses(tx, task, gatesWith(verdicts, "pass"));
   reportRequestedReview(tx, judged, verdicts);
 
-  const guard = findEscalation(tx, task);
-  if (guard && !wasEscalated) escalate(tx, judged, guard);
+  const guard = findTrippedGuard(tx, task);
+  if (guard && !wasTripped) stopLoop(tx, judged, guard);
   const isApprovedAnyway = guard && readApprovals(tx, revision).some(({ permits }) => permits);
   if (guard && !isApprovedAnyway) askAboutLoop(tx, judged, verdicts, guard);
   else askAboutEscalatedGates(tx, judged, verdicts);
@@ -161,7 +161,7 @@ function reportRequestedReview(tx: Tx, { task, revision }: Case, { review }: Ver
   });
 }
 
-function escalate(tx: Tx, { task, revision }: Case, guard: Guard): void {
+function stopLoop(tx: Tx, { task, revision }: Case, guard: Guard): void {
   updateTask(tx, task, { armed_by: null, armed_at: null });
   writeApprovals(tx, revision, []);
   const text = `${task.name} needs the owner: ${describeTrigger(guard)}.`;

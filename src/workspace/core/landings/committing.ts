@@ -5,7 +5,7 @@ import { assertFound, isStuck, lengthen, listed, schedule, type Tx } from "../..
 import { type Ask, findAsk, raiseAsk, withdrawAsk } from "../asks/index.ts";
 import { addToNight, mergesLeft } from "../bounds/index.ts";
 import { isClearToLand } from "../gates/index.ts";
-import { jobHolds, runJob } from "../machines/index.ts";
+import { cancelJobs, jobHolds, runJob } from "../machines/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
 import {
   checkFor,
@@ -48,6 +48,8 @@ export function testAndCommit(tx: Tx, landing: Landing): void {
     const who = held.length > 0 ? listed(held.map(({ name }) => name)) : "The whole train";
     return voidLanding(tx, landing, `${who} may no longer land.`);
   }
+  // A check may still be under way that is no longer needed.
+  cancelJobs(tx, ownerOf(landing));
   for (const task of train) updateTask(tx, task, { is_committing: true });
   moveLanding(tx, landing, "committing", { checks });
 }
@@ -83,7 +85,7 @@ export function swap(tx: Tx, landing: Landing): void {
       cancel: is_cancelled,
     }),
   });
-  if (result) return settle(tx, landing, result);
+  if (result) return settleLanding(tx, landing, result);
 
   const doubtAt = landing.changed_at + DOUBT_MS;
   if (tx.now < doubtAt) return schedule(tx, "landing", ownerOf(landing).id, doubtAt);
@@ -100,7 +102,7 @@ export function swap(tx: Tx, landing: Landing): void {
   });
 }
 
-function settle(tx: Tx, landing: Landing, result: LandResult): void {
+function settleLanding(tx: Tx, landing: Landing, result: LandResult): void {
   withdrawAsk(tx, findAsk(tx, doubtKey(landing)));
   let before = assertFound(landing.build, "a built candidate").base_sha;
   for (const task of tasksAboard(tx, landing)) {

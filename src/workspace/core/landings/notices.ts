@@ -1,5 +1,5 @@
 import type { Hold, HoldKind } from "../../../contract/holds.ts";
-import { isStuck, type Tx } from "../../kernel/index.ts";
+import { faultHolds, isStuck, type Tx } from "../../kernel/index.ts";
 import type { Trouble } from "../asks/index.ts";
 import { jobHolds } from "../machines/index.ts";
 import { baseCheckOwner, readBase } from "../remote/index.ts";
@@ -20,7 +20,8 @@ export function landingHolds(tx: Tx, task: Task): Hold[] {
   if (task.state !== "landing") return [];
   const line = readLine(tx, lineOf(task));
   const landing = findOpenLanding(tx, line);
-  const holds = landing ? jobHolds(tx, ownerOf(landing)) : [];
+  const holds = faultHolds(tx, [{ kind: "line", id: lineId(line) }]);
+  if (landing) holds.push(...faultHolds(tx, [ownerOf(landing)]), ...jobHolds(tx, ownerOf(landing)));
   const add = (kind: HoldKind, reason: string) => holds.push({ kind, reason });
 
   const { red } = readBase(tx, line.project, line.base);

@@ -1,5 +1,5 @@
 import type { Hold } from "../../../contract/holds.ts";
-import { clockTime, holdsOn, type Tx } from "../../kernel/index.ts";
+import { clockTime, faultHolds, holdsOn, type Tx } from "../../kernel/index.ts";
 import { workspaceHolds } from "../bounds/index.ts";
 import { jobHolds, launchPlacementHolds, projectHolds } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
@@ -44,6 +44,10 @@ function stoppedHold({ name }: Session): Hold {
 }
 
 export function sessionHolds(tx: Tx, session: Session): Hold[] {
+  return [...turnHolds(tx, session), ...faultHolds(tx, [ownerOf(session)])];
+}
+
+function turnHolds(tx: Tx, session: Session): Hold[] {
   if (session.launch !== null) return jobHolds(tx, ownerOf(session));
   if (session.state !== "open") return [];
   if (!hasPending(session)) return session.is_stopped ? [stoppedHold(session)] : [];

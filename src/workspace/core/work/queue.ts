@@ -123,7 +123,7 @@ export function queuedHolds(tx: Tx, task: Task): Hold[] {
 }
 
 /** Puts a queued task in its bucket, or takes it out while it has holds of its own. */
-export function reconcileQueued(tx: Tx, task: Task): void {
+export function placeInQueue(tx: Tx, task: Task): void {
   const isHeld = ownHolds(tx, task).length > 0;
   if (isHeld) askAboutLostNeeds(tx, task);
   const bucket = isHeld ? null : bucketOf(task);
@@ -146,7 +146,7 @@ function listBucketHeads(tx: Tx): Task[] {
 }
 
 /** Admits one task, and comes back once that task has taken its slot. */
-export function reconcileQueue(tx: Tx): void {
+export function admitNext(tx: Tx): void {
   for (const task of listBucketHeads(tx)) {
     if (sharedHolds(tx, task).length > 0) continue;
     const needs = startNeeds(tx, task);

@@ -33,7 +33,7 @@ export function pendingHolds(tx: Tx, task: Task): Hold[] {
 }
 
 /** Decides what follows a worker's turn. */
-export function advanceWork(tx: Tx, task: Task): void {
+export function submitOrAsk(tx: Tx, task: Task): void {
   if (task.session !== null) {
     const session = getSession(tx, task.session);
     if (session.launch === null && hasGivenUp(session) && submitHolds.of(tx, task).length === 0) {

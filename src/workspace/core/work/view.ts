@@ -51,7 +51,7 @@ export function describeTask(tx: Tx, task: Task): TaskView {
     name: task.name,
     project: project.name,
     state: task.state,
-    holds: distinctHolds([...holdsOf(tx, task, worker), ...faultHolds(tx, task.id)]),
+    holds: distinctHolds([...holdsOf(tx, task, worker), ...faultHolds(tx, [subjectOf(task)])]),
     branch: task.branch,
     base: task.base ?? project.base,
     head,

@@ -1,4 +1,4 @@
-import { liftEscalation } from "../../core/gates/index.ts";
+import { resetGuards } from "../../core/gates/index.ts";
 import { getSession, stopLaunch, updateSession } from "../../core/sessions/index.ts";
 import { reviveTask } from "../../core/work/index.ts";
 import { record, schedule, type Tx } from "../../kernel/index.ts";
@@ -51,7 +51,7 @@ export function resume(tx: Tx, batch: Batch, { force }: { force: boolean }): voi
       armed_at: tx.now,
       receive_base: true,
     });
-    liftEscalation(tx, revived);
+    resetGuards(tx, revived);
     if (task.session !== null) updateSession(tx, task.session, { session_ref: null });
   }
   for (const { task } of having(standings, "running")) {

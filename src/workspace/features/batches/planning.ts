@@ -1,6 +1,6 @@
 import type { BatchConfig, Packet, PlanProblem, ResultOf } from "../../../contract/jobs/index.ts";
 import { LIMITS, MINUTE_MS } from "../../../contract/limits.ts";
-import type { GateName } from "../../../contract/views/tasks.ts";
+import { GateName } from "../../../contract/views/tasks.ts";
 import { plural } from "../../../contract/words.ts";
 import { wavesOf } from "../../../packets/graph.ts";
 import { rankPackets } from "../../../packets/schedule.ts";
@@ -139,11 +139,23 @@ function addPackets(tx: Tx, batch: Batch, project: Project, packets: readonly Pa
   }
 }
 
+/** The other gates judge the batch once, when it is integrated. */
+const JUDGES_EACH_PACKET: Record<GateName, boolean> = {
+  ci: true,
+  review: false,
+  scope: false,
+  protected: false,
+  mergeable: true,
+  blocked: true,
+  stack: true,
+  base: true,
+};
+
 function requestOf(project: Project, config: BatchConfig, { folder }: Packet): TaskRequest {
   const commands = [config.merge.verify ?? policyOf(project).check ?? []].flat();
   const command =
     commands.length > 1 ? commands.map((one) => `(${one}\n)`).join(" && ") : commands[0];
-  const deferred: GateName[] = ["review", "scope", "protected"];
+  const deferred = GateName.options.filter((gate) => !JUDGES_EACH_PACKET[gate]);
   return {
     part_of: "batch",
     progress: { file: `${folder}/STATUS.md`, stall_ms: config.stall_timeout * MINUTE_MS },

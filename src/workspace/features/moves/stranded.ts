@@ -1,6 +1,6 @@
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { workspaceHolds } from "../../core/bounds/index.ts";
-import { findEscalation } from "../../core/gates/index.ts";
+import { findTrippedGuard } from "../../core/gates/index.ts";
 import { machines, needsOf, placeLaunch } from "../../core/machines/index.ts";
 import { listProjects, type Project, policyOf, runsOnOf } from "../../core/projects/index.ts";
 import { type Task, tasks } from "../../core/tasks/index.ts";
@@ -32,7 +32,7 @@ export function reconcileStranded(tx: Tx): void {
 function rescue(tx: Tx, project: Project, task: Task): void {
   // A submitted head is on the remote, and needs its worktree again only if a gate sends it back.
   if (task.state === "gating" || task.state === "landing") return;
-  if (findObstacle(tx, task) || findEscalation(tx, task)) return;
+  if (findObstacle(tx, task) || findTrippedGuard(tx, task)) return;
   if (workspaceHolds(tx, "launch").length > 0) return;
 
   const target = placeLaunch(tx, {

@@ -16,7 +16,7 @@ import { rebuildIndex } from "../features/recall/index.ts";
 import { touchOverdue } from "../features/recipes/index.ts";
 import { reconcileDigest } from "../features/statistics/index.ts";
 import { touchClaimed } from "../features/wakeups/index.ts";
-import { type Steps, schedule, type WakeUp } from "../kernel/index.ts";
+import { type ChangeKind, type Steps, schedule } from "../kernel/index.ts";
 import { approveAutomatically } from "./answers.ts";
 
 /** Everything that waits to start a turn. */
@@ -39,7 +39,7 @@ const CHORES: Steps = {
 };
 
 /** Who is woken by each change that is wider than one subject. */
-export const WAKE_UPS: Readonly<Record<WakeUp, Steps>> = {
+export const CHANGES: Readonly<Record<ChangeKind, Steps>> = {
   created: CHORES,
   startup: { reconcileMaintenance },
   machines_changed: MACHINES,
