@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { SECOND_MS, SYNC_WITHOUT_DOORBELL_MS } from "../contract/limits.ts";
-import { type SyncReply } from "../contract/sync.ts";
+import type { SyncReply } from "../contract/sync.ts";
 import { messageOf } from "../contract/words.ts";
 import { loadHostConfig } from "./home/config.ts";
 import { readText } from "./disk/files.ts";

@@ -1,5 +1,5 @@
 import { relativeTime } from "../../client/format.ts";
-import { type Machine, type Output } from "../../client/index.ts";
+import type { Machine, Output } from "../../client/index.ts";
 import { isLoopback } from "../../contract/loopback.ts";
 import { argument, command, flag, list, oneOf, text } from "../command.ts";
 import { act, connect } from "../connection/client.ts";

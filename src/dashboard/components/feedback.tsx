@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, Info, type LucideIcon } from "lucide-react";
-import { type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { type Hold, Refusal } from "../../client/index.ts";
 import { Sentence, type Tone } from "./inline.tsx";
 import { inPageWords } from "./wording.ts";

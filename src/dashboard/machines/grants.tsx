@@ -1,6 +1,6 @@
 import type { Machine } from "../../client/index.ts";
 import { CheckField } from "../components/fields.tsx";
-import { type Values } from "../components/form.tsx";
+import type { Values } from "../components/form.tsx";
 
 const GRANTS = [
   { grant: "work", label: "Work on tasks" },

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { type LaunchSpec, type Place, type WorktreePlace } from "../../contract/jobs/index.ts";
+import type { LaunchSpec, Place, WorktreePlace } from "../../contract/jobs/index.ts";
 import { type Environment, portEnvironment } from "../isolation/environment.ts";
 import { removeFolder, replaceFile } from "../disk/files.ts";
 import { type Checkout, createCheckout, openCheckout, showBase } from "../git/checkout.ts";

@@ -1,5 +1,5 @@
 import { NO_USAGE } from "../../../contract/cost.ts";
-import { type LaunchOutcome, type LaunchResult } from "../../../contract/jobs/index.ts";
+import type { LaunchOutcome, LaunchResult } from "../../../contract/jobs/index.ts";
 import { LEASE_MS, SECOND_MS, SYNC_WITH_DOORBELL_MS } from "../../../contract/limits.ts";
 import { postpone, record, schedule, type Tx } from "../../kernel/index.ts";
 import { finishJob, type Job, listAssignedJobs, requeueJob } from "./jobs.ts";

@@ -1,6 +1,6 @@
 import { addUsage } from "../../../contract/cost.ts";
 import type { Usage } from "../../../contract/usage.ts";
-import { type Tx } from "../../kernel/index.ts";
+import type { Tx } from "../../kernel/index.ts";
 import { budgetLeft, countCost } from "../bounds/index.ts";
 import { listLiveLaunchJobs, orderJob } from "../machines/index.ts";
 import { getSession, launches, sessions } from "./store.ts";

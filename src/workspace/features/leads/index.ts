@@ -1,6 +1,6 @@
 import type { Hold } from "../../../contract/holds.ts";
-import { type Session } from "../../core/sessions/index.ts";
-import { type Tx } from "../../kernel/index.ts";
+import type { Session } from "../../core/sessions/index.ts";
+import type { Tx } from "../../kernel/index.ts";
 import { directionHandlers } from "./direction.ts";
 import { lifeHandlers } from "./handlers.ts";
 import { isDue } from "./lifecycle.ts";
