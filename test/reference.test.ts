@@ -75,7 +75,7 @@ function reference() {
   const sections = [
     INTRODUCTION,
     "## Refusals",
-    'A refusal is `{"error": {"code", "message"}}`, and changes nothing.',
+    'A refusal is `{"error": {"code", "message"}}`, and changes nothing. If the message names a field or an operation, the error also has `parts`: the same sentence as a list of text and `{"name"}` items, for a program that words those names its own way.',
     table(
       ["Status", "Codes"],
       codes.map(([status, names]) => [status, names.map(code).join(", ")]),

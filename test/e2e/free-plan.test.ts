@@ -30,11 +30,11 @@ const signed = (body: string) =>
   `${body}${JSON.stringify({ sha256: createHash("sha256").update(body).digest("hex") })}\n`;
 
 /** The old backup, with copies of its chat. 5,000 make a file of two parts. */
-function backupOf(conversations: number): string {
+function backupOf(sessions: number): string {
   const lines = linesOf(readFileSync(OLD_BACKUP, "utf8")).slice(0, -1);
   const { rows } = lines.find(({ table }) => table === "conversations");
   const [item] = lines.at(-1).items;
-  for (let index = 1; index < conversations; index++) {
+  for (let index = 1; index < sessions; index++) {
     const session = `copy${String(index).padStart(8, "0")}`;
     rows.push([session, session, ...rows[0].slice(2)]);
     lines.push({ session, items: [{ ...item, text: `${index} ${WORDS} ${"修复".repeat(100)}` }] });
@@ -110,11 +110,11 @@ function sendPart({ options }, query: string, body: string): Promise<Response> {
   });
 }
 
-test("5,000 conversations are restored, backed up and deleted within the free plan's subrequests", async () => {
+test("5,000 sessions are restored, backed up and deleted within the free plan's subrequests", async () => {
   const server = await startCountedServer();
   const original = backupOf(5_000);
   expect(await server.run("restore", server.sandbox.write("large.ndjson", original))).toMatch(
-    /5,?000 conversations/,
+    /5,?000 sessions/,
   );
 
   const backup = await server.backup("large.gz");
