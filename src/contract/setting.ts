@@ -12,7 +12,7 @@ export interface Setting<Schema extends z.ZodType = z.ZodType, Section extends s
   /** The words that a form shows for an enum's values. */
   readonly choices?: Readonly<Record<Extract<z.output<Schema>, string>, string>>;
   /** Only where the schema does not tell which control edits it. */
-  readonly control?: "paragraph" | "model" | "forge";
+  readonly control?: "paragraph" | "model";
 }
 
 type Declared = Readonly<Record<string, Setting>>;

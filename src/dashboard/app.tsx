@@ -1,5 +1,9 @@
+import { Search } from "lucide-react";
 import { Suspense, useLayoutEffect, useState } from "react";
 import { useLocation } from "wouter";
+import { may } from "./acting/deed.ts";
+import { Toasts } from "./acting/toasts.tsx";
+import { Button } from "./components/button.tsx";
 import { Dialog } from "./components/dialog.tsx";
 import { Loading } from "./components/feedback.tsx";
 import { Routes } from "./routes.tsx";
@@ -16,7 +20,8 @@ function overlayFor(event: KeyboardEvent): Overlay | undefined {
   if (isWithin("[role=dialog]")) return undefined;
   if (hasModifier) return event.key === "k" ? "palette" : undefined;
   if (event.altKey || isWithin("input, textarea, select, [role=menu]")) return undefined;
-  return event.key === "c" ? "new-task" : event.key === "/" ? "palette" : undefined;
+  if (event.key === "/") return "palette";
+  return event.key === "c" && may("start_task") ? "new-task" : undefined;
 }
 
 export function App() {
@@ -51,12 +56,18 @@ export function App() {
         </Boundary>
       </main>
       <TabBar open={setOverlay} />
+      <Toasts />
       {overlay === "palette" && (
         <Palette onClose={close} onNewTask={() => setOverlay("new-task")} />
       )}
       {overlay === "new-task" && <NewTaskDialog onClose={close} />}
       {overlay === "menu" && (
         <Dialog title="Sluice" isLight onClose={close}>
+          <Button
+            label="Find a page or a task"
+            icon={Search}
+            onClick={() => setOverlay("palette")}
+          />
           <Navigation onLeave={close} />
         </Dialog>
       )}

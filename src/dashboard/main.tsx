@@ -1,6 +1,7 @@
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { App } from "./app.tsx";
+import { forgetDrafts } from "./data/drafts.ts";
 import { queryClient } from "./data/queries.ts";
 import { openSession } from "./data/sign-in.ts";
 import { SignedOut } from "./shell/signed-out.tsx";
@@ -13,6 +14,8 @@ applyTheme(storedTheme());
 window.addEventListener("hashchange", () => {
   if (location.pathname === "/sign-in") location.reload();
 });
+
+forgetDrafts();
 
 const problem = await openSession();
 createRoot(document.getElementById("root") ?? document.body).render(

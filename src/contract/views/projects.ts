@@ -51,7 +51,7 @@ export const PROJECT_SETTINGS = {
     section: "Repository",
     label: "Pull requests on",
     help: "With no forge, tasks merge by plain git",
-    control: "forge",
+    
   }),
   copy: setting(listOf(Glob), {
     default: [],
@@ -140,6 +140,7 @@ export const PROJECT_SETTINGS = {
     section: "Agents",
     label: "Agent",
     help: "`profile` or `profile/model`, or one for each of plan, implement, review and scope",
+    placeholder: "claude, or plan=claude, review=codex",
     control: "model",
   }),
   runs_on: setting(Name.nullable(), {

@@ -57,6 +57,7 @@ export const WORKSPACE_SETTINGS = {
     section: "Workspace",
     label: "Agent",
     help: "`profile` or `profile/model`, or one for each of plan, implement, review and scope",
+    placeholder: "claude, or plan=claude, review=codex",
     control: "model",
   }),
   memory_mode: setting(z.enum(["manual", "hybrid", "automatic"]), {

@@ -1,82 +1,115 @@
+import { useQuery } from "@tanstack/react-query";
+import { Layers } from "lucide-react";
+import { type SubmitEvent, useId } from "react";
+import { navigate } from "wouter/use-browser-location";
 import { plural } from "../../contract/words.ts";
-import { Action, Button, FormButton } from "../components/dialog.tsx";
-import { Loaded, Notice } from "../components/feedback.tsx";
-import { TextField } from "../components/fields.tsx";
+import { Action } from "../acting/action.tsx";
+import { may } from "../acting/deed.ts";
+import { Button } from "../components/button.tsx";
+import { Empty, Loaded, Notice, Problem, ReadAt } from "../components/feedback.tsx";
 import { Graph } from "../components/graph.tsx";
 import { Section } from "../components/sections.tsx";
 import { Timeline } from "../components/timeline.tsx";
-import { useRead } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
+import { signedIn } from "../data/signed-in.ts";
 import { useParameter } from "../data/use-parameter.ts";
 
 export function PlanButton() {
   const [, setTarget] = useParameter("plan");
   return (
-    <FormButton
-      label="Plan a batch"
-      look="primary"
-      submit="Plan"
-      onSubmit={async (values) => setTarget(values.text("target"))}
-    >
-      <TextField
-        name="target"
-        label="Packets"
-        value="all"
-        hint="all, area names, or folders of the base branch that hold packets. Nothing starts yet."
-        required
-      />
-    </FormButton>
+    may("orch_plan") && (
+      <Button label="Plan a batch" look="primary" onClick={() => setTarget("all")} />
+    )
+  );
+}
+
+function Target({ target }: { target: string }) {
+  const [, setTarget] = useParameter("plan");
+  const id = useId();
+  function plan(event: SubmitEvent<HTMLFormElement>): void {
+    event.preventDefault();
+    setTarget(event.currentTarget.querySelector("input")?.value.trim() || "all");
+  }
+  return (
+    <form className="field" onSubmit={plan}>
+      <label htmlFor={id}>Packets</label>
+      <div className="row">
+        <input id={id} key={target} defaultValue={target} autoComplete="off" />
+        <Button label="Plan" />
+      </div>
+      <p className="muted small">
+        “all”, area names, or folders of the base branch that hold packets. Nothing starts yet.
+      </p>
+    </form>
   );
 }
 
 export function Preview({ project, target }: { project: string; target: string }) {
   const [, setTarget] = useParameter("plan");
-  const plan = useRead("orch_plan", { project, target }, { topics: [] });
-  const start = () => call("orch_start", { project, target }).then(() => setTarget(""));
+  // No event tells of a push, so the plan is read afresh on each visit and says when.
+  const plan = useQuery({
+    queryKey: ["plan", project, target],
+    queryFn: () => signedIn().client.settle("orch_plan", { project, target }),
+    meta: { topics: [] },
+    gcTime: 0,
+  });
+  const seen = plan.isError ? [] : (plan.data?.packets.map(({ id }) => id) ?? []);
   return (
     <>
       <div className="row wrap">
         <h2 className="grow ask-title">The plan for {target}</h2>
+        <ReadAt query={plan} />
         <Button label="Discard" look="quiet" onClick={() => setTarget("")} />
-        {plan.data && (
+        {seen.length > 0 && (
           <Action
-            label={`Start ${plural(plan.data.packets.length, "packet")}`}
+            label={`Start ${plural(seen.length, "packet")}`}
             look="primary"
-            run={start}
+            operation="orch_start"
+            given={{ project, target, packets: seen }}
+            done="The batch is starting."
+            after={() => navigate(`/batches?project=${encodeURIComponent(project)}`)}
           />
         )}
       </div>
+      <Target target={target} />
+      {plan.data && <Problem error={plan.error} />}
       <Loaded query={plan}>
-        {({ packets, schedule, warnings }) => (
-          <>
-            {warnings.map((warning) => (
-              <Notice key={warning} tone="warn">
-                {warning}
-              </Notice>
-            ))}
-            <Graph
-              label="Dependencies"
-              nodes={packets.map(({ id, name, dependencies }) => ({
-                id,
-                title: id,
-                note: name,
-                tone: "plain",
-                needs: dependencies,
-              }))}
-            />
-            <Section title="Expected schedule">
-              <Timeline
-                rowName="Lane"
-                spans={schedule.map((span) => ({
-                  ...span,
-                  row: span.lane,
-                  title: span.id,
-                  tone: "accent",
+        {({ packets, schedule, warnings }) =>
+          packets.length === 0 ? (
+            <Empty icon={Layers} title="No packet is pending here">
+              {warnings.join(" ")} Write one with <code>sluice batch new</code> and push it, or name
+              another folder.
+            </Empty>
+          ) : (
+            <>
+              {warnings.map((warning) => (
+                <Notice key={warning} tone="warn">
+                  {warning}
+                </Notice>
+              ))}
+              <Graph
+                label="Dependencies"
+                nodes={packets.map(({ id, name, dependencies }) => ({
+                  id,
+                  title: id,
+                  note: name,
+                  tone: "plain",
+                  needs: dependencies,
                 }))}
               />
-            </Section>
-          </>
-        )}
+              <Section title="Expected schedule">
+                <Timeline
+                  rowName="Lane"
+                  spans={schedule.map((span) => ({
+                    ...span,
+                    row: span.lane,
+                    title: span.id,
+                    tone: "accent",
+                  }))}
+                />
+              </Section>
+            </>
+          )
+        }
       </Loaded>
     </>
   );

@@ -1,16 +1,12 @@
 import { Link } from "wouter";
 import { duration } from "../../client/format.ts";
 import type { Batch, PacketStatus } from "../../client/index.ts";
-import { Action, FormButton } from "../components/dialog.tsx";
 import { Holds, Notice } from "../components/feedback.tsx";
-import { CheckField, SelectField } from "../components/fields.tsx";
 import { Graph } from "../components/graph.tsx";
 import { Badge, Meter, type Tone } from "../components/inline.tsx";
 import { Figures, Section } from "../components/sections.tsx";
 import { inRows, Timeline } from "../components/timeline.tsx";
-import { call, signedIn } from "../data/signed-in.ts";
-
-const MODES = ["fast-forward", "merge", "pr"] as const;
+import { BatchControls } from "./controls.tsx";
 
 const TONES: Record<PacketStatus, Tone> = {
   pending: "plain",
@@ -22,62 +18,7 @@ const TONES: Record<PacketStatus, Tone> = {
   blocked: "warn",
 };
 
-function Controls({ batch: { project, phase, integration } }: { batch: Batch }) {
-  const isActive = phase === "executing" || phase === "merging";
-  const isHalted = phase === "paused" || phase === "stopped" || phase === "failed";
-  return (
-    <>
-      {isActive && <Action label="Pause" run={() => call("orch_pause", { project })} />}
-      {isHalted && (
-        <Action
-          label="Resume"
-          run={() => call("orch_resume", { project, force: phase !== "paused" })}
-        />
-      )}
-      {(isActive || phase === "paused") && (
-        <FormButton
-          label="Abort"
-          look="danger"
-          submit="Abort"
-          isDangerous
-          onSubmit={(values) => call("orch_abort", { project, hard: values.checked("hard") })}
-        >
-          <CheckField
-            name="hard"
-            label="Give running packets no grace period"
-            hint="Worktrees and branches stay either way."
-          />
-        </FormButton>
-      )}
-      {integration && (
-        <Link className="button" href={`/tasks/${integration}`}>
-          See its integration
-        </Link>
-      )}
-      {phase === "completed" && !integration && (
-        <FormButton
-          label="Integrate"
-          submit="Integrate"
-          onSubmit={(values) =>
-            signedIn().client.settle("orch_integrate", {
-              project,
-              mode: values.choice("mode", MODES),
-            })
-          }
-        >
-          <SelectField
-            name="mode"
-            label="How"
-            hint="Every way goes through the gates."
-            choices={MODES}
-          />
-        </FormButton>
-      )}
-    </>
-  );
-}
-
-export function Progress({ batch }: { batch: Batch }) {
+export function Progress({ batch, isNewest }: { batch: Batch; isNewest: boolean }) {
   const { packets } = batch;
   const running = packets.filter(({ status }) => status === "running");
   const nodes = packets.map(({ id, name, status, task, dependencies }) => ({
@@ -98,15 +39,9 @@ export function Progress({ batch }: { batch: Batch }) {
       <div className="stack">
         <div className="row wrap">
           <h2 className="ask-title">{batch.branch ?? batch.id}</h2>
-          <Badge
-            tone={
-              batch.phase === "completed" ? "good" : batch.phase === "failed" ? "bad" : "accent"
-            }
-          >
-            {batch.phase}
-          </Badge>
+          <PhaseBadge phase={batch.phase} />
           <span className="grow" />
-          <Controls batch={batch} />
+          <BatchControls batch={batch} isNewest={isNewest} />
         </div>
         <Holds holds={batch.holds} />
         {batch.errors.map((error) => (
@@ -159,5 +94,13 @@ export function Progress({ batch }: { batch: Batch }) {
         </Section>
       )}
     </>
+  );
+}
+
+export function PhaseBadge({ phase }: Pick<Batch, "phase">) {
+  return (
+    <Badge tone={phase === "completed" ? "good" : phase === "failed" ? "bad" : "accent"}>
+      {phase}
+    </Badge>
   );
 }

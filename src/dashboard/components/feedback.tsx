@@ -1,9 +1,10 @@
 import type { UseQueryResult } from "@tanstack/react-query";
-import { CircleAlert, Info, type LucideIcon } from "lucide-react";
+import { CircleAlert, Info, type LucideIcon, RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { type Hold, Refusal } from "../../client/index.ts";
-import { Sentence, type Tone } from "./inline.tsx";
-import { inPageWords } from "./wording.ts";
+import type { Hold } from "../../client/index.ts";
+import { Button } from "./button.tsx";
+import { Sentence, Time, type Tone } from "./inline.tsx";
+import { errorInPageWords, holdInPageWords, type LabelOf } from "./wording.ts";
 
 export function Notice({
   tone,
@@ -22,22 +23,19 @@ export function Notice({
   );
 }
 
-export function Problem({ error }: { error: Error | null }) {
-  if (error === null) return null;
-  const problems = error instanceof Refusal ? (error.details.problems ?? []) : [];
-  const unsaid = problems.filter(({ message }) => !error.message.includes(message));
-  const places = unsaid.map(({ file, line, message }) => `\n${file}:${line}: ${message}`);
+export function Problem({ error, labelOf }: { error: unknown; labelOf?: LabelOf }) {
+  if (!error) return null;
   return (
     <Notice tone="bad" role="alert">
-      <Sentence text={inPageWords(error.message) + places.join("")} />
+      <Sentence text={errorInPageWords(error, labelOf)} />
     </Notice>
   );
 }
 
 export function Holds({ holds }: { holds: readonly Hold[] }) {
-  return holds.map(({ kind, reason }) => (
-    <Notice key={kind + reason} tone="warn">
-      <Sentence text={inPageWords(reason)} />
+  return holds.map((hold) => (
+    <Notice key={hold.kind + hold.reason} tone="warn">
+      <Sentence text={holdInPageWords(hold)} />
     </Notice>
   ));
 }
@@ -58,6 +56,26 @@ export function Loaded<Data>({
       </div>
     );
   return <Loading />;
+}
+
+/** Beside the result of a query that no event keeps up to date. */
+export function ReadAt({ query }: { query: UseQueryResult }) {
+  const at = Math.max(query.dataUpdatedAt, query.errorUpdatedAt);
+  if (at === 0) return null;
+  return (
+    <div className="row muted small">
+      <span>
+        Read <Time at={at} />
+      </span>
+      <Button
+        label="Read again"
+        icon={RefreshCw}
+        look="icon"
+        isBusy={query.isFetching}
+        onClick={() => void query.refetch()}
+      />
+    </div>
+  );
 }
 
 export function Loading() {

@@ -1,7 +1,7 @@
 import { memo } from "react";
+import { OutsideLink } from "./inline.tsx";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
-import { OutsideLink } from "./inline.tsx";
 
 const Heading: Components["h1"] = ({ children }) => (
   <p>

@@ -4,7 +4,6 @@ import {
   type Query,
   QueryCache,
   QueryClient,
-  useMutation,
   useQuery,
 } from "@tanstack/react-query";
 import { type Input, type OperationName, Refusal } from "../../client/index.ts";
@@ -40,7 +39,6 @@ export const queryClient = new QueryClient({
   defaultOptions: {
     // The socket says when to read again. A local server answers when the network is off.
     queries: { staleTime: Number.POSITIVE_INFINITY, retry: false, networkMode: "always" },
-    mutations: { networkMode: "always" },
   },
 });
 
@@ -48,6 +46,8 @@ interface ReadOptions extends QueryMeta {
   readonly enabled?: boolean;
   /** Show the last result while that of a new input loads. */
   readonly keepsPrevious?: boolean;
+  /** For what changes with no event, such as a machine's load. A hidden tab does not poll. */
+  readonly everyMs?: number;
 }
 
 /** An operation's result, kept up to date. */
@@ -60,6 +60,7 @@ export function useRead<Name extends OperationName>(
     queryKey: [name, input],
     queryFn: () => signedIn().client.settle(name, input, { timeoutMs: 30_000 }),
     enabled: options.enabled,
+    refetchInterval: options.everyMs,
     meta: { topics: options.topics },
     placeholderData: options.keepsPrevious ? keepPreviousData : undefined,
   });
@@ -76,9 +77,4 @@ export async function refresh(topics?: ReadonlySet<string>): Promise<void> {
     await queryClient.cancelQueries({ predicate });
     await queryClient.invalidateQueries({ predicate });
   }
-}
-
-/** A write, with its pending state and its refusal. */
-export function useWrite<Argument = void>(write: (argument: Argument) => Promise<unknown>) {
-  return useMutation({ mutationFn: write, onSuccess: () => void refresh(new Set(["workspace"])) });
 }

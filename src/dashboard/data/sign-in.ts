@@ -1,5 +1,5 @@
 import { Refusal } from "../../client/index.ts";
-import { noteSignIn, clientOf, type SignedIn, unlessSignedOut } from "./signed-in.ts";
+import { clientOf, noteSignIn, type SignedIn, unlessSignedOut } from "./signed-in.ts";
 
 const RETURN_PATH = "sluice.return-path";
 const LAST_WORKSPACE = "sluice.workspace";

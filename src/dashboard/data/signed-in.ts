@@ -21,10 +21,6 @@ export function signedIn(): SignedIn {
 export const call: Client["call"] = (name, input, options) =>
   signedIn().client.call(name, input, options);
 
-export function isOwner(): boolean {
-  return signedIn().me.role === "owner";
-}
-
 export function clientOf(workspace: string): Client {
   return createClient({ url: location.origin, workspace, retries: 1 });
 }

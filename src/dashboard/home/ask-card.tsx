@@ -4,13 +4,14 @@ import { Link } from "wouter";
 import { wordingOf } from "../../client/answers.ts";
 import type { Answer, Ask, AskKind } from "../../client/index.ts";
 import { plural } from "../../contract/words.ts";
-import { Button } from "../components/dialog.tsx";
-import { Notice, Problem } from "../components/feedback.tsx";
-import { TextField } from "../components/fields.tsx";
-import { Form } from "../components/form.tsx";
+import { Action } from "../acting/action.tsx";
+import { type Deed, may } from "../acting/deed.ts";
+import { Form } from "../acting/form.tsx";
+import { Button } from "../components/button.tsx";
+import { Notice } from "../components/feedback.tsx";
 import { Badge, OutsideLink, Sentence, Sha, Size, Time, type Tone } from "../components/inline.tsx";
-import { useRead, useWrite } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
+import { useDraft } from "../data/drafts.ts";
+import { useRead } from "../data/queries.ts";
 import { GateBadges } from "../tasks/marks.tsx";
 
 const Plan = lazy(async () => ({ default: (await import("../task/plan.tsx")).Plan }));
@@ -58,50 +59,81 @@ function AboutAnotherCommit({ ask: { task, kind }, sha }: { ask: Ask; sha: strin
   );
 }
 
-function Answers({ ask }: { ask: Ask }) {
-  const [isReplying, setIsReplying] = useState(false);
-  // The commit on screen goes with the answer, so one that nobody has seen is never approved.
-  const answer = (answer: Answer, text?: string) =>
-    call("answer_ask", { ask: ask.id, answer, text, sha: ask.sha ?? undefined });
-  const write = useWrite((chosen: Answer) => answer(chosen));
-  const { answers } = wordingOf(ask.kind);
+/** Declining one of these drops its task. */
+const DROPS: readonly AskKind[] = [
+  "merge",
+  "gate",
+  "no_change",
+  "unchanged",
+  "blocked",
+  "push",
+  "dependency",
+  "plan",
+  "retries",
+  "budget",
+];
 
+function warningOf({ kind, task_name, session }: Ask): string | undefined {
+  if (task_name === null || session !== null || kind === "edits") return undefined;
+  const fate = DROPS.includes(kind) ? "is dropped" : "may be dropped";
+  return `${task_name} ${fate}. Its work is kept, and you can bring it back.`;
+}
+
+function Answers({ ask }: { ask: Ask }) {
+  // A new turn brings a new ask, and a half-written reply goes on to that one.
+  const draft = `reply ${ask.session === null && ask.task !== null ? ask.task : ask.id}`;
+  const hasDraft = "text" in useDraft(draft);
+  const [isReplying, setIsReplying] = useState(hasDraft);
+  const { answers } = wordingOf(ask.kind);
+  const answering = (answer: Answer, done: string): Deed<"answer_ask"> => ({
+    operation: "answer_ask",
+    // The commit on screen goes with the answer, so one that nobody has seen is never approved.
+    given: { ask: ask.id, answer, sha: ask.sha ?? undefined },
+    done: `${done}: ${ask.task_name ?? ask.title}`,
+  });
+
+  if (!may("answer_ask")) return <p className="muted small">Only the owner can answer this.</p>;
   if (isReplying) {
     return (
       <Form
+        {...answering("reply", "Your reply is sent")}
         submit="Send reply"
-        onSubmit={(values) => answer("reply", values.text("text"))}
-        onCancel={() => setIsReplying(false)}
-      >
-        <TextField name="text" label="Your reply" rows={3} required />
-      </Form>
+        draft={draft}
+        fields={[
+          {
+            name: "text",
+            label: "Your reply",
+            rows: 3,
+            isRequired: true,
+            takesFocus: hasDraft ? undefined : true,
+          },
+        ]}
+        onClose={() => setIsReplying(false)}
+      />
     );
   }
   return (
-    <>
-      <Problem error={write.error} />
-      <div className="row wrap">
-        <Button
-          label={answers.approve}
-          icon={Check}
-          look="primary"
-          isBusy={write.isPending}
-          onClick={() => write.mutate("approve")}
-        />
-        <Button label={answers.reply} onClick={() => setIsReplying(true)} />
-        <Button
-          label={answers.decline}
-          look="quiet"
-          isBusy={write.isPending}
-          onClick={() => write.mutate("decline")}
-        />
-        {ask.sha && (
-          <span className="muted small nowrap">
-            Commit <Sha sha={ask.sha} />
-          </span>
-        )}
-      </div>
-    </>
+    <div className="row wrap">
+      <Action
+        {...answering("approve", "Approved")}
+        label={answers.approve}
+        icon={Check}
+        look="primary"
+      />
+      <Button label={answers.reply} onClick={() => setIsReplying(true)} />
+      <Action
+        {...answering("decline", "Declined")}
+        label={answers.decline}
+        look="quiet"
+        explanation={warningOf(ask)}
+        isDangerous
+      />
+      {ask.sha && (
+        <span className="muted small nowrap">
+          Commit <Sha sha={ask.sha} />
+        </span>
+      )}
+    </div>
   );
 }
 
@@ -150,11 +182,13 @@ export function AskCard({ ask, isOnTask, shownSha }: AskCardProps) {
           </Suspense>
         </details>
       )}
-      {ask.sha && shownSha && ask.sha !== shownSha ? (
-        <AboutAnotherCommit ask={ask} sha={ask.sha} />
-      ) : (
-        <Answers ask={ask} />
-      )}
+      <div className="ask-answers">
+        {ask.sha && shownSha && ask.sha !== shownSha ? (
+          <AboutAnotherCommit ask={ask} sha={ask.sha} />
+        ) : (
+          <Answers ask={ask} />
+        )}
+      </div>
     </article>
   );
 }

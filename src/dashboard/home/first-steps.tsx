@@ -1,9 +1,9 @@
 import { CircleCheck, CircleDashed } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { Holds } from "../components/feedback.tsx";
 import { useRead } from "../data/queries.ts";
 import { AddProjectButton } from "../projects/add-project.tsx";
+import { ProjectHolds } from "../projects/holds.tsx";
 import { Mark } from "../tasks/marks.tsx";
 import { NewTaskButton } from "../tasks/new-task.tsx";
 
@@ -59,13 +59,7 @@ export function FirstSteps() {
         <Step
           title="Add a project"
           isDone={hasProject}
-          action={
-            hasProject ? (
-              <Holds holds={projects.flatMap(({ holds }) => holds)} />
-            ) : (
-              <AddProjectButton />
-            )
-          }
+          action={hasProject ? <ProjectHolds projects={projects} /> : <AddProjectButton />}
         >
           A repository, and the command that must pass before anything merges. In a terminal,{" "}
           <code>sluice init</code> finds both.

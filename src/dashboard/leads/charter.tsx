@@ -1,5 +1,5 @@
-import { TextField } from "../components/fields.tsx";
-import type { Values } from "../components/form.tsx";
+import { type Field, modelField } from "../acting/field.ts";
+import { Form } from "../acting/form.tsx";
 import type { Lead } from "../home/proposals.tsx";
 
 /** `shop`, `board:shop` and `path:src/billing` are the three kinds of entry in an area. */
@@ -20,35 +20,43 @@ function areaEntry(text: string): Lead["area"][number] {
   return text.startsWith("path:") ? { path: text.slice("path:".length) } : { project: text };
 }
 
-export function charterOf(values: Values) {
-  return {
-    title: values.optional("title"),
-    goal: values.optional("goal"),
-    body: values.optional("body"),
-    area: values.list("area").map(areaEntry),
-  };
-}
+type CharterField = Field<"create_lead"> & Field<"update_lead"> & Field<"adopt_session">;
 
-export function CharterFields({ lead }: { lead?: Lead }) {
+export const CHARTER: readonly CharterField[] = [
+  { name: "title", label: "Title" },
+  { name: "goal", label: "Goal", rows: 2 },
+  {
+    name: "area",
+    label: "Area",
+    hint: "The projects that it may act in, by commas. The Tech lead acts everywhere.",
+    read: areaEntry,
+  },
+];
+
+export function Charter({ lead }: { lead: Lead }) {
   return (
-    <>
-      <TextField name="title" label="Title" value={lead?.title} />
-      <TextField name="goal" label="Goal" value={lead?.goal} rows={2} />
-      <TextField
-        name="area"
-        label="Area"
-        value={lead && areaText(lead.area)}
-        hint="The projects that it may act in, by commas. The Tech lead acts everywhere."
-      />
-      {lead && (
-        <TextField
-          name="body"
-          label="Charter"
-          value={lead.body}
-          rows={8}
-          hint="Markdown. It applies from the next turn on."
-        />
-      )}
-    </>
+    <Form
+      submit="Save"
+      operation="update_lead"
+      given={{ lead: lead.id }}
+      current={{ ...lead, area: areaText(lead.area), model: lead.session.model }}
+      fields={[
+        ...CHARTER,
+        {
+          name: "area_text",
+          label: "Its area, in words",
+          hint: "The lead and the other leads read this.",
+          rows: 2,
+        },
+        {
+          name: "body",
+          label: "Charter",
+          hint: "Markdown. It applies from the next turn on.",
+          rows: 8,
+        },
+        modelField(),
+      ]}
+      done={null}
+    />
   );
 }

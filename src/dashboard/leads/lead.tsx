@@ -1,62 +1,23 @@
-import { MessagesSquare, NotebookPen, PinOff } from "lucide-react";
-import { Link, useLocation, useParams } from "wouter";
+import { MessagesSquare, PinOff } from "lucide-react";
+import { Link, useParams } from "wouter";
+import { navigate } from "wouter/use-browser-location";
 import { describeCost } from "../../contract/cost.ts";
-import { ModelField } from "../components/choosers.tsx";
-import { Action } from "../components/dialog.tsx";
+import { Action } from "../acting/action.tsx";
+import { ActionMenu, type MenuActions } from "../acting/menu.tsx";
 import { Empty, Loaded } from "../components/feedback.tsx";
-import { Form, type Values } from "../components/form.tsx";
-import { Time } from "../components/inline.tsx";
 import { Markdown } from "../components/markdown.tsx";
-import { ActionMenu } from "../components/menu.tsx";
 import { Page, Scroller, Tabs } from "../components/page.tsx";
 import { Facts, Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
 import { Attention } from "../home/attention.tsx";
 import { type Lead, PinProposals } from "../home/proposals.tsx";
 import { LEADS } from "../shell/places.ts";
-import { areaText, CharterFields, charterOf } from "./charter.tsx";
+import { areaText, Charter } from "./charter.tsx";
+import { DecisionLog } from "./decision-log.tsx";
 import { StatusBadge } from "./list.tsx";
 import { StopButton, Talk } from "./talk.tsx";
 
 const TABS = { "": "Transcript", charter: "Charter", log: "Decision log", details: "Details" };
-
-function DecisionLog({ lead }: { lead: Lead }) {
-  return (
-    <Loaded query={useRead("list_notes", { lead: lead.kind, limit: 100 })}>
-      {({ notes }) =>
-        notes.length === 0 ? (
-          <Empty icon={NotebookPen} title="No decisions yet">
-            The lead notes here what it decided, and why.
-          </Empty>
-        ) : (
-          <ol className="card rows">
-            {notes.map(({ id, at, author, text }) => (
-              <li key={id}>
-                <div className="row">
-                  <strong className="grow">{author}</strong>
-                  <Time at={at} />
-                </div>
-                <p className="plain-text">{text}</p>
-              </li>
-            ))}
-          </ol>
-        )
-      }
-    </Loaded>
-  );
-}
-
-function Charter({ lead }: { lead: Lead }) {
-  const save = (values: Values) =>
-    call("update_lead", { lead: lead.id, model: values.optional("model"), ...charterOf(values) });
-  return (
-    <Form submit="Save" doneText="Saved" onSubmit={save}>
-      <CharterFields lead={lead} />
-      <ModelField value={lead.session.model} />
-    </Form>
-  );
-}
 
 function Side({ lead }: { lead: Lead }) {
   const { session, pins, memo, earlier_sessions } = lead;
@@ -93,7 +54,10 @@ function Side({ lead }: { lead: Lead }) {
               label="Unpin"
               icon={PinOff}
               look="icon"
-              run={() => call("remove_pin", { lead: lead.id, pin: id })}
+              operation="remove_pin"
+              given={{ lead: lead.id, pin: id }}
+              explanation="The lead no longer takes these words as standing direction."
+              done="It is unpinned."
             />
           </div>
         ))}
@@ -110,22 +74,30 @@ function Side({ lead }: { lead: Lead }) {
 }
 
 function Controls({ lead }: { lead: Lead }) {
-  const [, navigate] = useLocation();
-  const freshStart = {
-    label: "Start afresh",
-    explanation: "It gets a new session with only its brief, memo and pins. You keep the old one.",
-    run: () => call("fresh_start", { lead: lead.id }),
-  };
-  const retire = {
-    label: "Retire",
-    explanation: "Its session stays, as an archived chat.",
-    isDangerous: true,
-    run: () => call("remove_lead", { lead: lead.id }).then(() => navigate(LEADS.href)),
-  };
+  const given = { lead: lead.id };
+  const actions: MenuActions = [
+    {
+      label: "Start afresh",
+      explanation:
+        "It gets a new session with only its brief, memo and pins. You keep the old one.",
+      operation: "fresh_start",
+      given,
+      done: ({ when }) => `${lead.title} starts afresh${when === "now" ? "" : " after its turn"}.`,
+    },
+    {
+      label: "Retire",
+      explanation: "Its session stays, as an archived chat. Its schedules are deleted.",
+      operation: "remove_lead",
+      given,
+      done: `${lead.title} is retired.`,
+      link: () => `/chats/${lead.session.id}`,
+      after: () => navigate(LEADS.href),
+    },
+  ];
   return (
     <>
       <StopButton session={lead.session} />
-      <ActionMenu label="More controls" actions={[freshStart, retire]} />
+      <ActionMenu label="More controls" actions={actions} />
     </>
   );
 }

@@ -1,17 +1,18 @@
 import { MessagesSquare, Plus } from "lucide-react";
-import { Link, useLocation } from "wouter";
+import { Link } from "wouter";
+import { navigate } from "wouter/use-browser-location";
 import type { Session } from "../../client/index.ts";
-import { ModelField, ProjectField } from "../components/choosers.tsx";
-import { FormButton } from "../components/dialog.tsx";
+import { Action } from "../acting/action.tsx";
+import { modelField, projectField } from "../acting/field.ts";
 import { Empty, Loaded } from "../components/feedback.tsx";
-import { CheckField, TextField } from "../components/fields.tsx";
-import type { Values } from "../components/form.tsx";
+import { Filter } from "../components/filter.tsx";
 import { Badge, Time } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
+import { Pager } from "../components/pager.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
-import { CharterFields, charterOf } from "./charter.tsx";
+import { useParameter } from "../data/use-parameter.ts";
+import { CHARTER } from "./charter.tsx";
 
 export function StatusBadge({ session: { status, archived } }: { session: Session }) {
   const tone = status === "running" ? "accent" : status === "waiting" ? "warn" : "plain";
@@ -19,56 +20,86 @@ export function StatusBadge({ session: { status, archived } }: { session: Sessio
 }
 
 function NewLead({ isFirst }: { isFirst: boolean }) {
-  const [, navigate] = useLocation();
-  async function create(values: Values): Promise<void> {
-    const { lead } = await call("create_lead", {
-      kind: values.text("kind"),
-      model: values.text("model"),
-      ...charterOf(values),
-    });
-    navigate(`/leads/${lead.kind}`);
-  }
   return (
-    <FormButton label="New lead" icon={Plus} submit="Create lead" onSubmit={create}>
-      <TextField
-        name="kind"
-        label="Kind"
-        value={isFirst ? "tech" : ""}
-        hint="A short name. tech is the Tech lead."
-        half
-        required
-      />
-      <ModelField required />
-      <CharterFields />
-    </FormButton>
+    <Action
+      label="New lead"
+      icon={Plus}
+      submit="Create lead"
+      operation="create_lead"
+      fields={[
+        {
+          name: "kind",
+          label: "Kind",
+          hint: "A short name. tech is the Tech lead.",
+          initial: isFirst ? "tech" : "",
+          half: true,
+        },
+        modelField("profile or profile/model"),
+        ...CHARTER,
+      ]}
+      done={({ lead }) => `${lead.title} is created.`}
+      after={({ lead }) => navigate(`/leads/${lead.kind}`)}
+    />
   );
 }
 
 function NewChat() {
-  const [, navigate] = useLocation();
-  async function start(values: Values): Promise<void> {
-    const { session } = await call("start_session", {
-      project: values.text("project"),
-      prompt: values.text("prompt"),
-      model: values.optional("model"),
-      read_only: values.checked("read_only"),
-    });
-    navigate(`/chats/${session.id}`);
-  }
   return (
-    <FormButton label="New chat" icon={Plus} submit="Start chat" onSubmit={start}>
-      <TextField name="prompt" label="What do you want to know?" rows={4} required />
-      <ProjectField />
-      <ModelField />
-      <CheckField name="read_only" label="It may only read" value />
-    </FormButton>
+    <Action
+      label="New chat"
+      icon={Plus}
+      submit="Start chat"
+      operation="start_session"
+      fields={[
+        { name: "prompt", label: "What do you want to know?", rows: 4 },
+        projectField(),
+        modelField(),
+        { name: "read_only", label: "It may only read", initial: true },
+        { name: "name", label: "Name", placeholder: "From the prompt", place: "rare" },
+      ]}
+      done={null}
+      after={({ session }) => navigate(`/chats/${session.id}`)}
+    />
+  );
+}
+
+function Chats() {
+  const [which, setWhich] = useParameter("chats");
+  const [cursor, setCursor] = useParameter("cursor");
+  const archived = which === "archived";
+  const query = useRead("list_chats", { archived, cursor }, { keepsPrevious: true });
+  const choices = { "": "Open", archived: "Archived" };
+  const filter = <Filter label="Which chats" choices={choices} value={which} onChange={setWhich} />;
+  return (
+    <Section title="Chats" action={filter}>
+      <Loaded query={query}>
+        {({ chats, next_cursor }) => (
+          <>
+            <ul className="card rows">
+              {chats.length === 0 && (
+                <li className="muted">No chat is {archived ? "archived" : "open"}.</li>
+              )}
+              {chats.map((chat) => (
+                <li key={chat.id} className="row">
+                  <Link className="grow clip" href={`/chats/${chat.id}`}>
+                    <strong>{chat.name}</strong> <span className="muted">{chat.project}</span>
+                  </Link>
+                  <StatusBadge session={chat} />
+                  <Time at={chat.active_at} />
+                </li>
+              ))}
+            </ul>
+            <Pager at={cursor} next={next_cursor} go={setCursor} />
+          </>
+        )}
+      </Loaded>
+    </Section>
   );
 }
 
 export function LeadsPage() {
   const leads = useRead("list_leads", {});
-  const chats =
-    useRead("sessions", { limit: 200 }).data?.sessions.filter(({ role }) => role === "chat") ?? [];
+
   const hasTech = leads.data?.leads.some(({ kind }) => kind === "tech") ?? false;
   return (
     <Page
@@ -108,21 +139,7 @@ export function LeadsPage() {
           )
         }
       </Loaded>
-      {chats.length > 0 && (
-        <Section title="Chats">
-          <ul className="card rows">
-            {chats.map((chat) => (
-              <li key={chat.id} className="row">
-                <Link className="grow clip" href={`/chats/${chat.id}`}>
-                  <strong>{chat.name}</strong> <span className="muted">{chat.project}</span>
-                </Link>
-                <StatusBadge session={chat} />
-                <Time at={chat.active_at} />
-              </li>
-            ))}
-          </ul>
-        </Section>
-      )}
+      <Chats />
     </Page>
   );
 }

@@ -1,10 +1,9 @@
 import { Square } from "lucide-react";
 import type { Session } from "../../client/index.ts";
-import { Action } from "../components/dialog.tsx";
+import { Action } from "../acting/action.tsx";
 import { Bars } from "../session/bars.tsx";
 import { Composer } from "../session/composer.tsx";
 import { Transcript } from "../session/transcript.tsx";
-import { call } from "../data/signed-in.ts";
 
 export function Talk({ session: { id, status, archived } }: { session: Session }) {
   return (
@@ -19,7 +18,13 @@ export function Talk({ session: { id, status, archived } }: { session: Session }
 export function StopButton({ session: { id, status } }: { session: Session }) {
   return (
     status === "running" && (
-      <Action label="Stop" icon={Square} run={() => call("stop", { session: id })} />
+      <Action
+        label="Stop"
+        icon={Square}
+        operation="stop"
+        given={{ session: id }}
+        done="The agent was told to stop."
+      />
     )
   );
 }

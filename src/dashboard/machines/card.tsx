@@ -1,56 +1,56 @@
 import type { Machine } from "../../client/index.ts";
+import { ActionMenu, type MenuAction, type MenuActions } from "../acting/menu.tsx";
 import { Holds } from "../components/feedback.tsx";
-import { TextField } from "../components/fields.tsx";
 import { Badge, Meter, Time } from "../components/inline.tsx";
-import { ActionMenu, type MenuAction } from "../components/menu.tsx";
 import { Facts } from "../components/sections.tsx";
-import { call } from "../data/signed-in.ts";
-import { GrantFields, grantsOf } from "./grants.tsx";
+import { GRANTS } from "./grants.ts";
 
-function machineActions({
-  id: machine,
-  is_draining,
-  labels,
-  grants,
-  profiles,
-}: Machine): MenuAction[] {
+function machineActions(current: Machine): MenuActions {
+  const { id: machine, name, is_draining, profiles } = current;
   return [
     {
       label: "Edit",
-      explanation: "A task or a project can ask for a machine by a label.",
-      fields: (
-        <>
-          <TextField name="labels" label="Labels" value={labels.join(", ")} />
-          <GrantFields given={grants} />
-        </>
-      ),
-      run: (values) =>
-        call("update_machine", {
-          machine,
-          labels: values.list("labels"),
-          grants: grantsOf(values),
-        }),
+      submit: "Save",
+      operation: "update_machine",
+      given: { machine },
+      current,
+      fields: [
+        {
+          name: "labels",
+          label: "Labels",
+          hint: "A task or a project can ask for a machine by a label.",
+        },
+        { name: "grants", label: "It may", choices: GRANTS },
+      ],
+      done: `${name} is saved.`,
     },
     {
       label: is_draining ? "Stop draining" : "Drain",
       explanation: is_draining
         ? "It takes new work again."
         : "It finishes its tasks and takes no more.",
-      run: () => call("update_machine", { machine, is_draining: !is_draining }),
+      operation: "update_machine",
+      given: { machine, is_draining: !is_draining },
+      done: is_draining ? `${name} takes work again.` : `${name} takes no more work.`,
     },
     ...profiles
       .filter(({ holds }) => holds.length > 0)
-      .map(({ name }) => ({
-        label: `Try ${name} again`,
-        explanation: "Do this after you have logged it in, or raised its limit.",
-        run: () => call("resume_profile", { machine, profile: name }),
-      })),
+      .map(
+        ({ name: profile }): MenuAction => ({
+          label: `Try ${profile} again`,
+          explanation: "Do this after you have logged it in, or raised its limit.",
+          operation: "resume_profile",
+          given: { machine, profile },
+          done: `${profile} gets work again.`,
+        }),
+      ),
     {
       label: "Revoke",
       explanation:
-        "It is unlinked at once. Its tasks go on elsewhere, from their last checkpoints.",
-      isDangerous: true,
-      run: () => call("revoke_machine", { machine }),
+        "It is unlinked at once. Its tasks go on elsewhere, from their last checkpoints. A project whose path is on it waits until you link it again, or change the path in the project's rules.",
+      operation: "revoke_machine",
+      given: { machine },
+      done: `${name} is unlinked.`,
     },
   ];
 }

@@ -1,14 +1,15 @@
 import { Plus, Server } from "lucide-react";
 import { useState } from "react";
+import { SECOND_MS } from "../../contract/limits.ts";
+import { may } from "../acting/deed.ts";
+import { Form } from "../acting/form.tsx";
 import { Dialog, Opens } from "../components/dialog.tsx";
 import { Empty, Loaded } from "../components/feedback.tsx";
-import { Form } from "../components/form.tsx";
 import { CopyLine } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
 import { MachineCard } from "./card.tsx";
-import { GrantFields, grantsOf } from "./grants.tsx";
+import { GRANTS } from "./grants.ts";
 import { Quotas } from "./quotas.tsx";
 
 function LinkMachine() {
@@ -17,13 +18,20 @@ function LinkMachine() {
     return (
       <Form
         submit="Make a code"
-        onSubmit={async (values) =>
-          setCode((await call("create_link_code", { grants: grantsOf(values) })).code)
-        }
-      >
-        <p className="field muted">What may the new machine do?</p>
-        <GrantFields />
-      </Form>
+        operation="create_link_code"
+        fields={[
+          {
+            name: "grants",
+            label: "The new machine may",
+            choices: GRANTS,
+            initial: Object.keys(GRANTS),
+            isRequired: true,
+          },
+          { name: "projects", label: "Only for these projects", placeholder: "All" },
+        ]}
+        done={null}
+        after={(made) => setCode(made.code)}
+      />
     );
   }
   return (
@@ -36,8 +44,8 @@ function LinkMachine() {
 }
 
 export function MachinesPage() {
-  const link = (
-    <Opens label="Link a machine" icon={Plus}>
+  const link = may("create_link_code") && (
+    <Opens label="Link a machine" icon={Plus} operation="create_link_code">
       {(close) => (
         <Dialog title="Link a machine" onClose={close}>
           <LinkMachine />
@@ -47,7 +55,7 @@ export function MachinesPage() {
   );
   return (
     <Page title="Machines" actions={link}>
-      <Loaded query={useRead("list_machines", {})}>
+      <Loaded query={useRead("list_machines", {}, { everyMs: 15 * SECOND_MS })}>
         {({ machines }) => {
           const linked = machines.filter(({ state }) => state !== "revoked");
           if (linked.length > 0)

@@ -1,10 +1,11 @@
 import { words } from "../../client/format.ts";
+import { SECOND_MS } from "../../contract/limits.ts";
 import { Meter, Time } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 
 export function Quotas() {
-  const accounts = useRead("list_accounts", {}).data?.accounts ?? [];
+  const accounts = useRead("list_accounts", {}, { everyMs: 60 * SECOND_MS }).data?.accounts ?? [];
   const windows = accounts.flatMap(({ account, windows }) =>
     windows.map((window) => ({ account, ...window })),
   );

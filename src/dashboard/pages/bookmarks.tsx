@@ -2,11 +2,11 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Bookmark, Pencil, Trash2 } from "lucide-react";
 import { Link } from "wouter";
 import type { Output } from "../../client/index.ts";
-import { Action, Button, FormButton } from "../components/dialog.tsx";
-import { Empty, Loaded, Notice } from "../components/feedback.tsx";
-import { TextField } from "../components/fields.tsx";
+import { Action } from "../acting/action.tsx";
+import { Empty, Loaded, Notice, ReadAt } from "../components/feedback.tsx";
 import { Badge, Time } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
+import { Pager } from "../components/pager.tsx";
 import { Highlighted, itemHref, SearchBox } from "../components/search-box.tsx";
 import { clientOf, hrefIn, signedIn, unlessSignedOut } from "../data/signed-in.ts";
 import { useParameter } from "../data/use-parameter.ts";
@@ -50,20 +50,28 @@ function Saved({ bookmark, query }: { bookmark: Kept; query: string | undefined 
           <Source bookmark={bookmark} />
         </strong>
         <span className="grow" />
-        <FormButton
+        <Action
           label="Edit the note"
           icon={Pencil}
           look="icon"
           submit="Save"
-          onSubmit={(values) => client.call("set_bookmark_note", { id, note: values.text("note") })}
-        >
-          <TextField name="note" label="Note" value={note} rows={2} />
-        </FormButton>
+          operation="set_bookmark_note"
+          given={{ id }}
+          current={bookmark}
+          fields={[{ name: "note", label: "Note", rows: 2 }]}
+          send={(input) => client.call("set_bookmark_note", input)}
+          done="The note is saved."
+        />
         <Action
           label="Remove the bookmark"
           icon={Trash2}
           look="icon"
-          run={() => client.call("remove_bookmark", { id })}
+          submit="Remove"
+          operation="remove_bookmark"
+          given={{ id }}
+          explanation="Its note and its copy of the text are deleted."
+          send={(input) => client.call("remove_bookmark", input)}
+          done="The bookmark is removed."
         />
       </div>
       {note && (
@@ -106,10 +114,8 @@ function Results({ q }: { q: string | undefined }) {
               <Saved key={bookmark.id} bookmark={bookmark} query={q} />
             ))}
           </ol>
-          <div className="form-actions">
-            {before && <Button label="Newest" onClick={() => setBefore("")} />}
-            {next && <Button label="Older" onClick={() => setBefore(next)} />}
-          </div>
+          <Pager at={before} next={next} go={setBefore} />
+          {signedIn().workspaces.length > 1 && <ReadAt query={page} />}
         </>
       )}
     </Loaded>

@@ -2,8 +2,9 @@ import { Link } from "wouter";
 import type { Output } from "../../client/index.ts";
 import { addCost, describeCost, NO_USAGE } from "../../contract/cost.ts";
 import type { Cost } from "../../contract/usage.ts";
+import { plural } from "../../contract/words.ts";
 import { Loaded } from "../components/feedback.tsx";
-import { Filter } from "../components/fields.tsx";
+import { Filter } from "../components/filter.tsx";
 import { Time, type Tone } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
 import { Section } from "../components/sections.tsx";
@@ -31,7 +32,8 @@ const MEASURES: readonly Measure[] = [
   { title: "Gate failures", field: "gate_failures", tone: "bad", format: totalOf("gate_failures") },
 ];
 
-const PERIODS = { "14": "14 days", "30": "30 days", "90": "90 days" };
+const USUAL_DAYS = 14;
+const MOST_DAYS = 90;
 
 function dayText(day: Day | undefined): string {
   return day
@@ -96,13 +98,22 @@ function History() {
 }
 
 export function InsightsPage() {
-  const [period = "14", setPeriod] = useParameter("days");
+  const [asked, setPeriod] = useParameter("days");
+  const period = Math.min(Math.max(Math.round(Number(asked)) || USUAL_DAYS, 1), MOST_DAYS);
+  const periods = [7, USUAL_DAYS, 30, MOST_DAYS, period].map((days) => [days, plural(days, "day")]);
   return (
     <Page
       title="Insights"
-      actions={<Filter label="Period" choices={PERIODS} value={period} onChange={setPeriod} />}
+      actions={
+        <Filter
+          label="Period"
+          choices={Object.fromEntries(periods)}
+          value={String(period)}
+          onChange={setPeriod}
+        />
+      }
     >
-      <Loaded query={useRead("get_statistics", { days: Number(period) }, { keepsPrevious: true })}>
+      <Loaded query={useRead("get_statistics", { days: period }, { keepsPrevious: true })}>
         {({ days }) => (
           <div className="tiles">
             {MEASURES.map((measure) => (

@@ -1,13 +1,13 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Brain, Plus } from "lucide-react";
 import type { Output } from "../../client/index.ts";
-import { Button, FormButton } from "../components/dialog.tsx";
+import { Action } from "../acting/action.tsx";
+import { ActionMenu } from "../acting/menu.tsx";
 import { Empty, Loaded, Problem } from "../components/feedback.tsx";
-import { Filter, SelectField, TextField } from "../components/fields.tsx";
-import type { Values } from "../components/form.tsx";
+import { Filter } from "../components/filter.tsx";
 import { Badge, Time } from "../components/inline.tsx";
-import { ActionMenu } from "../components/menu.tsx";
 import { Page } from "../components/page.tsx";
+import { Pager } from "../components/pager.tsx";
 import { SearchBox } from "../components/search-box.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
@@ -26,36 +26,28 @@ const titled = (scopes: readonly Scope[]) =>
     ]),
   );
 
-function save({ id, generation }: Scope, values: Values, earlier?: Summary): Promise<unknown> {
-  const title = values.text("title");
-  const key = earlier?.key ?? title.toLowerCase().replace(/\s+/g, "-").slice(0, 120);
-  return call("save_memory", {
-    scope_id: id,
-    generation,
-    key,
-    title,
-    body: values.text("body"),
-    revision: earlier?.revision,
-  });
-}
+const FIELDS = [
+  { name: "title", label: "Title" },
+  { name: "body", label: "Fact", rows: 5 },
+] as const;
 
-function EntryFields({ title, body }: { title?: string; body?: string }) {
-  return (
-    <>
-      <TextField name="title" label="Title" value={title} required />
-      <TextField name="body" label="Fact" value={body} rows={5} required />
-    </>
-  );
+/** A key outlives its title, so the title alone could name an entry that has since been renamed. */
+function newKey(title: string): string {
+  return `${title.toLowerCase().replace(/\s+/g, "-").slice(0, 100)}-${Date.now().toString(36).slice(-4)}`;
 }
 
 function Entry({ entry, scopes }: { entry: Summary; scopes: readonly Scope[] }) {
-  const { id, title, actor, revision, updated_at } = entry;
+  const { id, title, actor, updated_at } = entry;
   const scope = scopes.find((each) => each.id === entry.scope_id);
-  const body = useQuery({
-    queryKey: ["memory", id, revision],
-    queryFn: async () => (await call("read_memory", { id })).text,
+  // While a newer revision is read, the text stays, and so does an open form's.
+  const read = useQuery({
+    queryKey: ["memory", id, entry.revision],
+    queryFn: () => call("read_memory", { id }),
     meta: { topics: [] },
+    placeholderData: keepPreviousData,
   }).data;
+  const body = read?.text;
+  const revision = read?.memory.revision;
   const wider = scopes.filter(
     ({ level }) => level === "workspace" || (level === "project" && scope?.level === "task"),
   );
@@ -63,6 +55,7 @@ function Entry({ entry, scopes }: { entry: Summary; scopes: readonly Scope[] }) 
     <li>
       <div className="row">
         <strong className="clip">{title}</strong>
+        <Badge>{entry.scope_name}</Badge>
         {actor !== "human" && <Badge tone="merged">by an agent</Badge>}
         <span className="grow" />
         <Time at={updated_at} />
@@ -72,21 +65,35 @@ function Entry({ entry, scopes }: { entry: Summary; scopes: readonly Scope[] }) 
             scope !== undefined &&
               body !== undefined && {
                 label: "Edit",
+                submit: "Save",
                 explanation: "Later launches get the new text.",
-                fields: <EntryFields title={title} body={body} />,
-                run: (values) => save(scope, values, entry),
+                operation: "save_memory",
+                given: {
+                  scope_id: scope.id,
+                  generation: scope.generation,
+                  key: entry.key,
+                  revision,
+                },
+                current: { title, body },
+                draft: `memory ${id}`,
+                fields: FIELDS,
+                done: "The memory is saved.",
               },
             scope?.level !== "workspace" && {
               label: "Promote",
               explanation: "More agents will see it.",
-              fields: <SelectField name="scope" label="To" choices={titled(wider)} />,
-              run: (values) => call("promote_memory", { id, scope_id: values.text("scope") }),
+              operation: "promote_memory",
+              given: { id },
+              fields: [{ name: "scope_id", label: "To", choices: titled(wider) }],
+              done: ({ memory }) => `${title} now belongs to ${memory.scope_name}.`,
+              link: ({ memory }) => `/memory?scope=${memory.scope_id}`,
             },
             {
               label: "Delete",
               explanation: "No later launch will see it.",
-              isDangerous: true,
-              run: () => call("delete_memory", { id }),
+              operation: "delete_memory",
+              given: { id },
+              done: `${title} is deleted.`,
             },
           ]}
         />
@@ -102,7 +109,7 @@ function Entries({ scope, scopes }: { scope: Scope; scopes: readonly Scope[] }) 
   const listed = useRead("list_memories", { scope_id: scope.id, cursor }, { enabled: !query });
   const found = useRead(
     "search_memories",
-    { query: query ?? "" },
+    { query: query ?? "", cursor },
     { enabled: Boolean(query), keepsPrevious: true },
   );
   const page = (query ? found : listed).data;
@@ -115,7 +122,7 @@ function Entries({ scope, scopes }: { scope: Scope; scopes: readonly Scope[] }) 
       </Empty>
     );
   }
-  const next = query ? null : page.next_cursor;
+
   return (
     <>
       <ul className="card rows">
@@ -123,11 +130,7 @@ function Entries({ scope, scopes }: { scope: Scope; scopes: readonly Scope[] }) 
           <Entry key={entry.id} entry={entry} scopes={scopes} />
         ))}
       </ul>
-      {(next || cursor) && (
-        <div className="form-actions">
-          <Button label={next ? "Next" : "First"} onClick={() => setCursor(next ?? "")} />
-        </div>
-      )}
+      <Pager at={cursor} next={page.next_cursor} go={setCursor} />
     </>
   );
 }
@@ -162,22 +165,26 @@ export function MemoryPage() {
   const actions = scope && (
     <>
       <Filter label="Scope" choices={titled(scopes)} value={scope.id} onChange={choose} />
-      <FormButton
+      <Action
         label="Add a memory"
         icon={Plus}
         submit="Save"
-        onSubmit={(values) => save(scope, values)}
-      >
-        <EntryFields />
-      </FormButton>
+        operation="save_memory"
+        given={{ scope_id: scope.id, generation: scope.generation }}
+        fields={FIELDS}
+        send={(input) => call("save_memory", { ...input, key: newKey(input.title) })}
+        done="The memory is saved."
+      />
       <ActionMenu
         label="More controls"
         actions={[
           {
             label: "Clear this scope",
             explanation: "All its memories and proposals are deleted.",
-            isDangerous: true,
-            run: () => call("clear_memory_scope", { scope_id: scope.id }),
+            operation: "clear_memory_scope",
+            given: { scope_id: scope.id },
+            done: ({ deleted }) =>
+              `${deleted} ${deleted === 1 ? "memory is" : "memories are"} deleted.`,
           },
         ]}
       />

@@ -1,18 +1,20 @@
 import { Search } from "lucide-react";
 import { Link } from "wouter";
 import { withoutUntrustedTags } from "../../client/format.ts";
-import { Empty, Loaded } from "../components/feedback.tsx";
+import { Empty, Loaded, ReadAt } from "../components/feedback.tsx";
 import { Badge, Time } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
+import { Pager } from "../components/pager.tsx";
 import { Highlighted, itemHref, SearchBox } from "../components/search-box.tsx";
 import { useRead } from "../data/queries.ts";
 import { useParameter } from "../data/use-parameter.ts";
 
 export function SearchPage() {
   const [query = ""] = useParameter("q");
+  const [cursor, setCursor] = useParameter("cursor");
   const result = useRead(
     "search_conversations",
-    { query, scope: "all", include_archived: true },
+    { query, scope: "all", include_archived: true, cursor },
     { keepsPrevious: true },
   );
   return (
@@ -47,6 +49,8 @@ export function SearchPage() {
           )
         }
       </Loaded>
+      <Pager at={cursor} next={result.data?.next_cursor} go={setCursor} />
+      {query && <ReadAt query={result} />}
     </Page>
   );
 }

@@ -3,11 +3,12 @@ import { Link } from "wouter";
 import { duration } from "../../client/format.ts";
 import type { Landing } from "../../client/index.ts";
 import { plural } from "../../contract/words.ts";
-import { Empty, Holds, Loaded } from "../components/feedback.tsx";
+import { Empty, Loaded } from "../components/feedback.tsx";
 import { Sha, Time } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
+import { ProjectHolds } from "../projects/holds.tsx";
 import { Mark, STATES } from "../tasks/marks.tsx";
 import { TaskLinks } from "../tasks/rows.tsx";
 
@@ -123,7 +124,7 @@ export function TrainPage() {
   const projects = useRead("list_projects", {}).data?.projects ?? [];
   return (
     <Page title="Merge train" layout="narrow">
-      <Holds holds={projects.flatMap(({ holds }) => holds)} />
+      <ProjectHolds projects={projects} />
       <Loaded query={useRead("list_landings", { limit: 30 })}>
         {({ landings }) => <Trains landings={landings} />}
       </Loaded>

@@ -1,4 +1,5 @@
 import { Link } from "wouter";
+import { words } from "../../client/format.ts";
 import { Holds, Loaded } from "../components/feedback.tsx";
 import { Badge } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
@@ -31,7 +32,7 @@ export function ProjectsPage() {
                       Repository: <code>{repo}</code>,
                       Base: base && <code>{base}</code>,
                       Check: check ? <code>{check}</code> : "None",
-                      Merge: `${method}, ${merge === "auto" ? "by itself" : "when you approve"}`,
+                      Merge: `${words(method)},  ${merge === "auto" ? "by itself" : "when you approve"}`,
                     }}
                   />
                   <div className="row">

@@ -1,14 +1,13 @@
-import { useLocation, useParams } from "wouter";
+import { useParams } from "wouter";
+import { navigate } from "wouter/use-browser-location";
 import type { Project } from "../../client/index.ts";
+import { ActionMenu, type MenuActions } from "../acting/menu.tsx";
 import { Holds, Loaded, Notice } from "../components/feedback.tsx";
-import { TextField } from "../components/fields.tsx";
-import type { Values } from "../components/form.tsx";
-import { ActionMenu } from "../components/menu.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
 import { SettingsCard } from "../settings/card.tsx";
 import { PROJECT_FORM } from "../settings/precomputed.ts";
+import { BASE, FORGE, MACHINE, REPOSITORY } from "./fields.ts";
 
 const PROTECTION: Record<Project["protection"], string> = {
   cooperative:
@@ -17,32 +16,38 @@ const PROTECTION: Record<Project["protection"], string> = {
   enforced: "Enforced: only a machine that runs no agent can move the base.",
 };
 
-function Origin({ project }: { project: Project }) {
-  return (
-    <>
-      <code className="field muted">{project.repo}</code>
-      <TextField
-        name="base"
-        label="Base branch"
-        hint="Tasks start from it and merge into it."
-        value={project.base}
-        half
-      />
-    </>
-  );
+/** The first card also says where the repository is. */
+const CARDS = PROJECT_FORM.map(({ title, fields }, index) => ({
+  title,
+  fields: [
+    ...(index === 0 ? [REPOSITORY, BASE, MACHINE] : []),
+    ...fields.flatMap((field) => (field.name === "forge" ? FORGE : [field])),
+  ],
+}));
+
+function projectActions({ id: project, name, repo }: Project): MenuActions {
+  return [
+    {
+      label: "Check again",
+      explanation: "A host looks at the repository afresh. Do this once you have mended it.",
+      operation: "update_project",
+      given: { project, repo },
+      done: `${name} is being checked.`,
+    },
+    {
+      label: "Remove project",
+      explanation: "Sluice forgets it. The repository and its history are untouched.",
+      operation: "remove_project",
+      given: { project },
+      done: `${name} is removed.`,
+      after: () => navigate("/projects"),
+    },
+  ];
 }
 
 export function ProjectPage() {
   const { id = "" } = useParams();
-  const [, navigate] = useLocation();
-  const save = (changes: object, values: Values) =>
-    call("update_project", { ...changes, base: values.optional("base"), project: id });
-  const remove = {
-    label: "Remove project",
-    explanation: "Sluice forgets it. The repository and its history are untouched.",
-    isDangerous: true,
-    run: () => call("remove_project", { project: id }).then(() => navigate("/projects")),
-  };
+
   return (
     <Loaded query={useRead("get_project", { project: id })}>
       {({ project }) => (
@@ -50,16 +55,20 @@ export function ProjectPage() {
           title={project.name}
           parent={{ title: "Projects", href: "/projects" }}
           layout="narrow"
-          actions={<ActionMenu label="More controls" actions={[remove]} />}
+          actions={<ActionMenu label="More controls" actions={projectActions(project)} />}
         >
           <div className="stack">
             <Holds holds={project.holds} />
             <Notice tone="plain">{PROTECTION[project.protection]}</Notice>
           </div>
-          {PROJECT_FORM.map((section, index) => (
-            <SettingsCard key={section.title} section={section} current={project} save={save}>
-              {index === 0 && <Origin project={project} />}
-            </SettingsCard>
+          {CARDS.map((card) => (
+            <SettingsCard
+              key={card.title}
+              {...card}
+              operation="update_project"
+              given={{ project: project.id }}
+              current={project}
+            />
           ))}
         </Page>
       )}

@@ -1,84 +1,105 @@
 import { Play, Plus, Repeat } from "lucide-react";
 import { Link } from "wouter";
 import type { Output } from "../../client/index.ts";
-import { ModelField, ProjectField } from "../components/choosers.tsx";
-import { Action, FormButton } from "../components/dialog.tsx";
+import { Action } from "../acting/action.tsx";
+import type { Deed } from "../acting/deed.ts";
+import { modelField, projectField } from "../acting/field.ts";
+import { ActionMenu, type MenuActions } from "../acting/menu.tsx";
 import { Empty, Loaded } from "../components/feedback.tsx";
-import { CheckField, SelectField, TextField } from "../components/fields.tsx";
-import type { Values } from "../components/form.tsx";
 import { Badge, Time } from "../components/inline.tsx";
-import { ActionMenu, type MenuAction } from "../components/menu.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
 import { NewSchedule, Schedules } from "./schedules.tsx";
 
 type Recipe = Output<"recipe_save">["recipe"];
 
 const TONES = { running: "accent", succeeded: "good", failed: "bad" } as const;
 
+const BRIEF = { name: "brief", label: "Brief", rows: 6 } as const;
+const VIEW = {
+  name: "view",
+  label: "The agent runs in",
+  choices: { chat: "A transcript", terminal: "A terminal" },
+  half: true,
+} as const;
+
+const addressOf = ({ task, session }: Recipe["runs"][number]) =>
+  task ? `/tasks/${task}` : `/chats/${session}`;
+
 function NewRecipe() {
-  const save = (values: Values) =>
-    call("recipe_save", {
-      name: values.text("name"),
-      project: values.text("project"),
-      kind: values.choice("kind", ["task", "session"]),
-      brief: values.text("brief"),
-      model: values.optional("model"),
-    });
   return (
-    <FormButton label="New recipe" icon={Plus} submit="Save" onSubmit={save}>
-      <TextField name="name" label="Name" half required />
-      <ProjectField />
-      <TextField name="brief" label="Brief" rows={5} required />
-      <SelectField
-        name="kind"
-        label="Each run is"
-        choices={{ task: "A task, which merges", session: "A chat, which reports" }}
-        half
-      />
-      <ModelField />
-    </FormButton>
+    <Action
+      label="New recipe"
+      icon={Plus}
+      submit="Save"
+      operation="recipe_save"
+      fields={[
+        { name: "name", label: "Name", half: true },
+        projectField(),
+        BRIEF,
+        {
+          name: "kind",
+          label: "Each run is",
+          choices: { task: "A task, which merges", session: "A chat, which reports" },
+          half: true,
+        },
+        modelField(),
+        { ...VIEW, place: "rare" },
+      ]}
+      done={({ recipe }) => `The recipe ${recipe.name} is saved.`}
+    />
   );
 }
 
-function recipeActions({ name }: Recipe, whole: Recipe | undefined): (MenuAction | false)[] {
+function recipeActions({ name }: Recipe, whole: Recipe | undefined): MenuActions {
   return [
     whole !== undefined && {
       label: "Edit",
+      submit: "Save",
       explanation: "Runs that have begun are not changed.",
-      fields: (
-        <>
-          <TextField name="brief" label="Brief" value={whole.brief} rows={6} required />
-          <TextField
-            name="max_minutes"
-            label="Stop a run after, in minutes"
-            type="number"
-            value={whole.max_minutes}
-            half
-          />
-          <CheckField
-            name="auto_done"
-            label="Finish a run once it reports"
-            value={whole.auto_done}
-          />
-        </>
-      ),
-      run: (values) =>
-        call("recipe_update", {
-          name,
-          brief: values.text("brief"),
-          max_minutes: values.number("max_minutes") ?? null,
-          auto_done: values.checked("auto_done"),
-        }),
+      operation: "recipe_update",
+      given: { name },
+      current: { ...whole, new_name: name },
+      fields: [
+        { name: "new_name", label: "Name", half: true },
+        modelField(),
+        BRIEF,
+        {
+          name: "max_minutes",
+          label: "Stop a run after, in minutes",
+          placeholder: "Never",
+          half: true,
+        },
+        VIEW,
+        { name: "auto_done", label: "Finish a run once it reports" },
+      ],
+      done: ({ recipe }) => `The recipe ${recipe.name} is saved.`,
+    },
+    {
+      label: "Run with a note",
+      submit: "Run",
+      ...running(name),
+      fields: [
+        { name: "note", label: "Note", hint: "For this run only.", rows: 3, isRequired: true },
+      ],
     },
     {
       label: "Delete",
       explanation: "Its schedules go with it. Its runs go on.",
-      isDangerous: true,
-      run: () => call("recipe_delete", { name }),
+      operation: "recipe_delete",
+      given: { name },
+      done: `The recipe ${name} is deleted.`,
     },
   ];
+}
+
+function running(name: string): Deed<"run_recipe"> {
+  return {
+    operation: "run_recipe",
+    given: { name },
+    done: `A run of ${name} has begun.`,
+    link: ({ run }) => addressOf(run),
+  };
 }
 
 function RecipeRow({ recipe }: { recipe: Recipe }) {
@@ -97,7 +118,7 @@ function RecipeRow({ recipe }: { recipe: Recipe }) {
           <strong>{name}</strong>
           <span className="muted small">{project}</span>
           {last && (
-            <Link href={last.task ? `/tasks/${last.task}` : `/chats/${last.session}`}>
+            <Link href={addressOf(last)}>
               <Badge tone={TONES[last.outcome]}>{last.outcome}</Badge>
             </Link>
           )}
@@ -105,7 +126,7 @@ function RecipeRow({ recipe }: { recipe: Recipe }) {
         </div>
         <div className="muted small clamp">{brief}</div>
       </div>
-      <Action label="Run" icon={Play} run={() => call("run_recipe", { name })} />
+      <Action label="Run" icon={Play} {...running(name)} />
       <ActionMenu label={`Controls for ${name}`} actions={recipeActions(recipe, whole)} />
     </li>
   );
@@ -119,7 +140,7 @@ export function RecipesPage() {
       layout="narrow"
       actions={
         <>
-          <NewSchedule recipes={query.data?.recipes ?? []} />
+          <NewSchedule />
           <NewRecipe />
         </>
       }

@@ -1,51 +1,111 @@
-import { Plus, Trash2 } from "lucide-react";
+import { Plus } from "lucide-react";
+import { relativeTime } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
-import { Action, FormButton } from "../components/dialog.tsx";
-import { SelectField, TextField } from "../components/fields.tsx";
-import type { Values } from "../components/form.tsx";
+import { Action } from "../acting/action.tsx";
+import type { Deed } from "../acting/deed.ts";
+import type { Field } from "../acting/field.ts";
+import { ActionMenu, type MenuActions } from "../acting/menu.tsx";
 import { Time } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/signed-in.ts";
 
-export function NewSchedule({ recipes }: Output<"recipes">) {
+type Schedule = Output<"list_schedules">["schedules"][number];
+
+/** What a schedule can do, by `recipe:NAME` or `lead:KIND`. */
+function useTargets(): Record<string, string> {
+  const recipes = useRead("recipes", {}).data?.recipes ?? [];
   const leads = useRead("list_leads", {}).data?.leads ?? [];
-  const targets = Object.fromEntries([
+  return Object.fromEntries([
     ...recipes.map(({ name }) => [`recipe:${name}`, `Run the recipe ${name}`]),
     ...leads.map(({ kind, title }) => [`lead:${kind}`, `Send a prompt to ${title}`]),
   ]);
-  function save(values: Values): Promise<unknown> {
-    const [, kind, name] = /^(\w+):(.*)$/.exec(values.text("target")) ?? [];
-    const target =
-      kind === "lead" ? { lead: name, prompt: values.text("prompt") } : { recipe: name };
-    return call("set_schedule", {
-      name: values.text("name"),
-      cron: values.text("cron"),
-      time_zone: values.optional("time_zone"),
-      ...target,
-    });
-  }
+}
+
+function fieldsOf(targets: Record<string, string>): Field<"set_schedule">[] {
+  return [
+    { name: "$target", label: "What it does", choices: targets, isRequired: true },
+    {
+      name: "prompt",
+      label: "Prompt",
+      rows: 3,
+      isRequired: true,
+      showsIf: (typed) => typed("$target").startsWith("lead:"),
+    },
+    {
+      name: "cron",
+      label: "When",
+      placeholder: "30 2 * * 1-5",
+      hint: "Minute, hour, day, month, weekday.",
+      half: true,
+    },
+    {
+      name: "time_zone",
+      label: "Time zone",
+      placeholder: "The workspace's",
+      suggestions: Intl.supportedValuesOf("timeZone"),
+      half: true,
+    },
+  ];
+}
+
+const SAVING: Deed<"set_schedule"> = {
+  operation: "set_schedule",
+  send(input, typed) {
+    const [, kind = "", name] = /^(\w+):(.*)$/.exec(typed("$target")) ?? [];
+    return call("set_schedule", { ...input, [kind]: name });
+  },
+  done: ({ schedule: { name, next_at } }) =>
+    `${name} is saved${next_at === null ? "" : `, and runs ${relativeTime(next_at)}`}.`,
+};
+
+export function NewSchedule() {
+  const targets = useTargets();
+  if (Object.keys(targets).length === 0) return null;
   return (
-    <FormButton label="New schedule" icon={Plus} submit="Save" onSubmit={save}>
-      <TextField name="name" label="Name" half required />
-      <SelectField name="target" label="What it does" choices={targets} half />
-      <TextField
-        name="cron"
-        label="When"
-        placeholder="30 2 * * 1-5"
-        hint="Minute, hour, day, month, weekday."
-        half
-        required
-      />
-      <TextField
-        name="time_zone"
-        label="Time zone"
-        placeholder="The workspace's"
-        suggestions={Intl.supportedValuesOf("timeZone")}
-        half
-      />
-      {leads.length > 0 && <TextField name="prompt" label="Prompt, for a lead" rows={3} />}
-    </FormButton>
+    <Action
+      {...SAVING}
+      label="New schedule"
+      icon={Plus}
+      submit="Save"
+      given={{ is_new: true }}
+      fields={[{ name: "name", label: "Name" }, ...fieldsOf(targets)]}
+    />
+  );
+}
+
+function ScheduleRow({ schedule }: { schedule: Schedule }) {
+  const { name, cron, time_zone, recipe, lead, prompt, next_at } = schedule;
+  const actions: MenuActions = [
+    {
+      ...SAVING,
+      label: "Edit",
+      submit: "Save",
+      given: { name },
+      current: { ...schedule, $target: recipe === null ? `lead:${lead}` : `recipe:${recipe}` },
+      replaces: true,
+      fields: fieldsOf(useTargets()),
+    },
+    {
+      label: "Delete",
+      explanation: `${name} will not run again.`,
+      operation: "remove_schedule",
+      given: { name },
+      done: `The schedule ${name} is deleted.`,
+    },
+  ];
+  return (
+    <li className="row">
+      <div className="grow">
+        <strong>{name}</strong>
+        <div className="muted small">
+          {recipe ? `Runs ${recipe}` : `Prompts ${lead}`} · <code>{cron}</code> · {time_zone}
+        </div>
+        {prompt && <div className="small clamp">{prompt}</div>}
+      </div>
+      {next_at !== null && <Time at={next_at} />}
+      <ActionMenu label={`Controls for ${name}`} actions={actions} />
+    </li>
   );
 }
 
@@ -55,22 +115,8 @@ export function Schedules() {
   return (
     <Section title="Schedules">
       <ul className="card rows">
-        {schedules.map(({ name, cron, time_zone, recipe, lead, next_at }) => (
-          <li key={name} className="row">
-            <div className="grow">
-              <strong>{name}</strong>
-              <div className="muted small">
-                {recipe ? `Runs ${recipe}` : `Prompts ${lead}`} · <code>{cron}</code> · {time_zone}
-              </div>
-            </div>
-            {next_at !== null && <Time at={next_at} />}
-            <Action
-              label={`Remove ${name}`}
-              icon={Trash2}
-              look="icon"
-              run={() => call("remove_schedule", { name })}
-            />
-          </li>
+        {schedules.map((schedule) => (
+          <ScheduleRow key={schedule.name} schedule={schedule} />
         ))}
       </ul>
     </Section>

@@ -1,9 +1,8 @@
 import { X } from "lucide-react";
 import { useEffect } from "react";
-import { Action } from "../components/dialog.tsx";
+import { Action } from "../acting/action.tsx";
 import { Meter, type Tone } from "../components/inline.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
 
 const SUCCESS_SHOWN_MS = 5_000;
 const TONES: Record<string, Tone> = { succeeded: "good", failed: "bad", interrupted: "warn" };
@@ -51,7 +50,9 @@ export function Bars({ session }: { session: string }) {
             label={`Dismiss ${label}`}
             icon={X}
             look="icon"
-            run={() => call("dismiss_progress_bar", { session, progress_id: id })}
+            operation="dismiss_progress_bar"
+            given={{ session, progress_id: id }}
+            done={null}
           />
         </li>
       ))}

@@ -1,7 +1,7 @@
 import { plural } from "../../contract/words.ts";
-import { Form, type Values } from "../components/form.tsx";
+import { may } from "../acting/deed.ts";
+import { Form } from "../acting/form.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
 
 function Activity({ session }: { session: string }) {
   const current = useRead("get_session", { session }).data?.session;
@@ -27,38 +27,26 @@ export function Composer({
   session: string | null;
   isTask?: boolean;
 }) {
-  const send = (values: Values) =>
-    call("send", {
-      session: to,
-      message: values.text("message"),
-      scope_change: values.checked("scope_change") || undefined,
-    });
-  const extra = (
-    <>
-      {session ? <Activity session={session} /> : <span className="grow" />}
-      {isTask && (
-        <label
-          className="row muted small nowrap"
-          title="The reviewer will then expect this change too"
-        >
-          <input type="checkbox" name="scope_change" />
-          Changes the scope
-        </label>
-      )}
-    </>
-  );
+  if (!may("send")) return null;
   return (
     <div className="composer">
-      <Form submit="Send" onSubmit={send} onDone={(form) => form.reset()} extra={extra}>
-        <textarea
-          className="field"
-          name="message"
-          aria-label="Message"
-          placeholder="Message the agent"
-          rows={2}
-          required
-        />
-      </Form>
+      <Form
+        submit="Send"
+        operation="send"
+        given={{ session: to }}
+        fields={[
+          {
+            name: "message",
+            label: "Message",
+            placeholder: "Message the agent",
+            rows: 2,
+            place: "bare",
+          },
+          isTask === true && { name: "scope_change", label: "Changes the scope", place: "aside" },
+        ]}
+        done={null}
+        extra={session ? <Activity session={session} /> : <span className="grow" />}
+      />
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { Bookmark, BookmarkCheck, ChevronRight, MessagesSquare } from "lucide-react";
-import { gistOfCall } from "../../client/format.ts";
+import { gistOfCall, words } from "../../client/format.ts";
 import type { Output, TranscriptItem } from "../../client/index.ts";
-import { Action } from "../components/dialog.tsx";
+import { Action } from "../acting/action.tsx";
 import { Badge } from "../components/inline.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { call } from "../data/signed-in.ts";
@@ -28,6 +28,7 @@ function BookmarkButton({
   saved: readonly Saved[];
 }) {
   const existing = saved.find((each) => each.item_id === item && each.scope === scope);
+  const given = { session, item_id: item, scope };
   const subject = scope === "turn" ? "turn" : "message";
   if (existing) {
     return (
@@ -36,20 +37,31 @@ function BookmarkButton({
           label={`Remove the bookmark of this ${subject}`}
           icon={BookmarkCheck}
           look="icon"
-          run={() => call("remove_bookmark", { id: existing.id })}
+          operation="remove_bookmark"
+          given={{ id: existing.id }}
+          done="The bookmark is removed."
+          undo={() => call("create_bookmark", { ...given, note: existing.note })}
         />
       </span>
     );
   }
-  const create = () => call("create_bookmark", { session, item_id: item, scope });
+
   return (
     <Action
       label={`Bookmark this ${subject}`}
       icon={scope === "turn" ? MessagesSquare : Bookmark}
       look="icon"
-      run={create}
+      operation="create_bookmark"
+      given={given}
+      done={`The ${subject} is bookmarked.`}
+      link={() => "/bookmarks"}
     />
   );
+}
+
+function toolName(tool: string): string {
+  const own = /^mcp__sluice__(.*)/.exec(tool)?.[1];
+  return own === undefined ? tool : `Sluice: ${words(own)}`;
 }
 
 function ToolCall({ item, result }: { item: TranscriptItem; result: TranscriptItem | undefined }) {
@@ -57,7 +69,7 @@ function ToolCall({ item, result }: { item: TranscriptItem; result: TranscriptIt
     <details className="tool">
       <summary className="row">
         <ChevronRight />
-        <strong className="nowrap">{item.tool?.replace(/^mcp__sluice__/, "") ?? "Result"}</strong>
+        <strong className="nowrap">{toolName(item.tool ?? "Result")}</strong>
         <code className="clip">{gistOfCall(withoutColours(item.text))}</code>
         {(result ?? item).is_error && <Badge tone="bad">error</Badge>}
       </summary>

@@ -1,12 +1,12 @@
-import { OctagonX, Pause, Play } from "lucide-react";
+import { OctagonX, Pause } from "lucide-react";
 import type { ReactNode } from "react";
 import { relativeTime } from "../../client/format.ts";
 import type { Night, Output } from "../../client/index.ts";
 import { describeCost, dollars } from "../../contract/cost.ts";
-import { Action, FormButton } from "../components/dialog.tsx";
+import { Action } from "../acting/action.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
+import { EndNight, ResumeWorkspace } from "../shell/banners.tsx";
 import { StartNight } from "./start-night.tsx";
 
 function Control({ title, text, children }: { title: string; text: string; children: ReactNode }) {
@@ -50,7 +50,7 @@ function NightControl({ night, timeZone }: { night: Night | null; timeZone: stri
   const left = names ? ` Left waiting for your approval: ${names}.` : "";
   return (
     <Control title="Night" text={nightText(night) + left}>
-      <Action label="End the night" run={() => call("end_night", {})} />
+      <EndNight />
     </Control>
   );
 }
@@ -69,24 +69,26 @@ export function Controls({
           text="Nothing new starts and nothing merges. Running tasks carry on."
         >
           {is_paused || is_stopped ? (
-            <Action label="Resume" icon={Play} run={() => call("resume_workspace", {})} />
+            <ResumeWorkspace />
           ) : (
-            <Action label="Pause" icon={Pause} run={() => call("pause_workspace", {})} />
+            <Action
+              label="Pause"
+              icon={Pause}
+              operation="pause_workspace"
+              done="The workspace is paused."
+            />
           )}
         </Control>
         <Control title="Stop everything" text="Every agent stops now. No work is lost.">
-          <FormButton
+          <Action
             label="Stop everything"
             icon={OctagonX}
             look="danger"
-            submit="Stop everything"
             isDangerous
-            onSubmit={() => call("stop_all", {})}
-          >
-            <p className="field muted">
-              Every turn ends now, and all work is kept. Nothing starts or merges until you resume.
-            </p>
-          </FormButton>
+            operation="stop_all"
+            explanation="Every turn ends now, and all work is kept. Nothing starts or merges until you resume."
+            done="Every agent was told to stop."
+          />
         </Control>
       </ul>
     </Section>

@@ -1,7 +1,7 @@
+import { may } from "../acting/deed.ts";
 import { Loaded } from "../components/feedback.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
-import { call, isOwner } from "../data/signed-in.ts";
 import { Alerts } from "./alerts.tsx";
 import { SettingsCard } from "./card.tsx";
 import { Controls } from "./controls.tsx";
@@ -18,13 +18,13 @@ export function SettingsPage() {
             {WORKSPACE_FORM.map((section) => (
               <SettingsCard
                 key={section.title}
-                section={section}
+                {...section}
+                operation="update_settings"
                 current={workspace.settings}
-                save={(changes) => call("update_settings", changes)}
               />
             ))}
-            {isOwner() && <Alerts />}
-            {isOwner() && <Tokens />}
+            {may("list_alert_channels") && <Alerts />}
+            {may("list_tokens") && <Tokens />}
           </>
         )}
       </Loaded>

@@ -1,26 +1,31 @@
 import { Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { words } from "../../client/format.ts";
-import { Dialog, FormButton, Opens } from "../components/dialog.tsx";
-import { SelectField, TextField } from "../components/fields.tsx";
-import { Form, type Values } from "../components/form.tsx";
+import type { Output } from "../../client/index.ts";
+import { SECOND_MS } from "../../contract/limits.ts";
+import { Action } from "../acting/action.tsx";
+import { Form } from "../acting/form.tsx";
+import { Dialog, Opens } from "../components/dialog.tsx";
 import { Badge, CopyLine, Time } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
 
-const ROLES = ["member", "viewer", "owner", "client", "trusted_client"] as const;
+type Token = Output<"list_tokens">["tokens"][number];
+
+function warningOf({ is_first, is_yours }: Token): string {
+  return [
+    "It stops working at once, with every browser that it signed in.",
+    is_yours && "That includes this one: you will be signed out.",
+    is_first &&
+      "The sluice command uses this token on the machine that made the workspace. It will be refused there until you sign it in with another.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
 
 function NewToken() {
   const [token, setToken] = useState<string>();
-  async function create(values: Values): Promise<void> {
-    const input = {
-      name: values.text("name"),
-      role: values.choice("role", ROLES),
-      expires_in_days: values.number("days"),
-    };
-    setToken((await call("create_token", input)).token);
-  }
+
   if (token)
     return (
       <>
@@ -29,24 +34,29 @@ function NewToken() {
       </>
     );
   return (
-    <Form submit="Make token" onSubmit={create}>
-      <TextField name="name" label="Who or what it is for" required />
-      <SelectField name="role" label="Role" choices={ROLES} half />
-      <TextField
-        name="days"
-        label="Expires after, in days"
-        type="number"
-        placeholder="Never"
-        half
-      />
-    </Form>
+    <Form
+      submit="Make token"
+      operation="create_token"
+      fields={[
+        { name: "name", label: "Who or what it is for" },
+        { name: "role", label: "Role", initial: "member", half: true },
+        {
+          name: "expires_in_days",
+          label: "Expires after, in days",
+          placeholder: "Never",
+          half: true,
+        },
+      ]}
+      done={null}
+      after={(made) => setToken(made.token)}
+    />
   );
 }
 
 export function Tokens() {
-  const tokens = useRead("list_tokens", {}).data?.tokens ?? [];
+  const tokens = useRead("list_tokens", {}, { everyMs: 60 * SECOND_MS }).data?.tokens ?? [];
   const add = (
-    <Opens label="New token" icon={Plus} look="quiet">
+    <Opens label="New token" icon={Plus} look="quiet" operation="create_token">
       {(close) => (
         <Dialog title="New token" onClose={close}>
           <NewToken />
@@ -57,24 +67,23 @@ export function Tokens() {
   return (
     <Section title="Tokens" action={add}>
       <ul className="card rows compact">
-        {tokens.map(({ id, name, role, last_used_at }) => (
-          <li key={id} className="row">
-            <strong className="clip">{name}</strong>
-            <Badge>{words(role)}</Badge>
+        {tokens.map((token) => (
+          <li key={token.id} className="row">
+            <strong className="clip">{token.name}</strong>
+            <Badge>{words(token.role)}</Badge>
+            {token.is_first && <Badge tone="accent">command line</Badge>}
             <span className="grow" />
-            {last_used_at !== null && <Time at={last_used_at} />}
-            <FormButton
-              label={`Revoke ${name}`}
+            {token.last_used_at !== null && <Time at={token.last_used_at} />}
+            <Action
+              label={`Revoke ${token.name}`}
               icon={Trash2}
               look="icon"
               submit="Revoke"
-              isDangerous
-              onSubmit={() => call("revoke_token", { token: id })}
-            >
-              <p className="field muted">
-                It stops working at once, with every browser that it signed in.
-              </p>
-            </FormButton>
+              operation="revoke_token"
+              given={{ token: token.id }}
+              explanation={warningOf(token)}
+              done={`${token.name} is revoked.`}
+            />
           </li>
         ))}
       </ul>

@@ -1,9 +1,10 @@
-import { Action } from "../components/dialog.tsx";
+import { Play } from "lucide-react";
+import { Action } from "../acting/action.tsx";
 import { Notice } from "../components/feedback.tsx";
 import { Sentence } from "../components/inline.tsx";
+import { holdInPageWords } from "../components/wording.ts";
 import { useLiveUpdates } from "../data/live.ts";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
 
 /** What holds all the work, and a lost connection. Both matter on every page. */
 export function Banners() {
@@ -23,15 +24,19 @@ export function Banners() {
     <Notice tone="warn" role="status">
       <div className="row">
         <span className="grow">
-          <Sentence text={workspace.holds.map(({ reason }) => reason).join(" ")} />
+          <Sentence text={workspace.holds.map(holdInPageWords).join(" ")} />
         </span>
-        {(workspace.is_paused || workspace.is_stopped) && (
-          <Action label="Resume" run={() => call("resume_workspace", {})} />
-        )}
-        {workspace.night?.stopped_by && (
-          <Action label="End the night" run={() => call("end_night", {})} />
-        )}
+        {(workspace.is_paused || workspace.is_stopped) && <ResumeWorkspace />}
+        {workspace.night?.stopped_by && <EndNight />}
       </div>
     </Notice>
   );
+}
+
+export function ResumeWorkspace() {
+  return <Action label="Resume" icon={Play} operation="resume_workspace" done="Work goes on." />;
+}
+
+export function EndNight() {
+  return <Action label="End the night" operation="end_night" done="The night has ended." />;
 }

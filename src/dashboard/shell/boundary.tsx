@@ -1,6 +1,6 @@
 import { RefreshCw } from "lucide-react";
 import { Component, type ReactNode } from "react";
-import { Button } from "../components/dialog.tsx";
+import { Button } from "../components/button.tsx";
 import { Empty } from "../components/feedback.tsx";
 
 /** A page's script is gone after an upgrade, and unreachable while the server is away. */

@@ -1,12 +1,16 @@
 import { Command, LogOut, Menu, Plus, SunMoon } from "lucide-react";
 import { Link, useLocation } from "wouter";
-import { Action, Button } from "../components/dialog.tsx";
-import { Filter } from "../components/fields.tsx";
+import type { Output } from "../../client/index.ts";
+import { Action } from "../acting/action.tsx";
+import { may } from "../acting/deed.ts";
+import { Button } from "../components/button.tsx";
+import { Filter } from "../components/filter.tsx";
+import { forgetDrafts } from "../data/drafts.ts";
 import { hrefIn, signedIn, signOut } from "../data/signed-in.ts";
 import { useNeeds } from "../data/use-needs.ts";
-import logo from "../logo.svg";
-import { HOME, isAt, LEADS, PLACES, type Place, TASKS } from "./places.ts";
+import { HOME, isAt, LEADS, type Place, PLACES, TASKS } from "./places.ts";
 import { switchTheme } from "./theme.ts";
+import logo from "../logo.svg";
 
 export type Overlay = "palette" | "new-task" | "menu";
 
@@ -36,6 +40,12 @@ function PlaceLink({
       {place === HOME && <NeedsCount />}
     </Link>
   );
+}
+
+async function leave(): Promise<Output<"sign_out">> {
+  forgetDrafts(Number.POSITIVE_INFINITY);
+  await signOut();
+  return { ok: true };
 }
 
 export function Navigation({ onLeave }: { onLeave?: () => void }) {
@@ -70,7 +80,15 @@ export function Navigation({ onLeave }: { onLeave?: () => void }) {
           look="icon"
           onClick={switchTheme}
         />
-        <Action label="Sign out" icon={LogOut} look="icon" run={signOut} />
+        <Action
+          label="Sign out"
+          icon={LogOut}
+          look="icon"
+          operation="sign_out"
+          explanation="This browser forgets every workspace, and all that you typed and did not send. To come back, you need a new sign-in link."
+          send={leave}
+          done={null}
+        />
       </div>
     </>
   );
@@ -87,11 +105,13 @@ export function Sidebar({ open }: Props) {
         )}
       </div>
       <div className="row">
-        <button type="button" className="button grow start" onClick={() => open("new-task")}>
-          <Plus />
-          <span className="grow">New task</span>
-          <kbd aria-hidden>C</kbd>
-        </button>
+        {may("start_task") && (
+          <button type="button" className="button grow start" onClick={() => open("new-task")}>
+            <Plus />
+            <span className="grow">New task</span>
+            <kbd aria-hidden>C</kbd>
+          </button>
+        )}
         <Button
           label="Command palette (Ctrl+K)"
           icon={Command}
@@ -109,10 +129,12 @@ export function TabBar({ open }: Props) {
     <nav className="tab-bar" aria-label="Main pages">
       <PlaceLink place={HOME} />
       <PlaceLink place={TASKS} />
-      <button type="button" onClick={() => open("new-task")}>
-        <Plus />
-        New task
-      </button>
+      {may("start_task") && (
+        <button type="button" onClick={() => open("new-task")}>
+          <Plus />
+          New task
+        </button>
+      )}
       <PlaceLink place={LEADS} title="Leads" />
       <button type="button" onClick={() => open("menu")}>
         <Menu />

@@ -1,6 +1,6 @@
-import type { Task } from "../../client/index.ts";
+import type { Input, Output, Task } from "../../client/index.ts";
 import { short } from "../../contract/words.ts";
-import type { MenuAction } from "../components/menu.tsx";
+import type { MenuAction } from "../acting/menu.tsx";
 import { call } from "../data/signed-in.ts";
 
 // A dialog keeps the action that it was opened with, so these send the commit that they name.
@@ -9,31 +9,34 @@ export function signOffAction(task: string, sha: string): MenuAction {
   return {
     label: "Sign off",
     explanation: `Commit ${short(sha)}, and no later one, merges once its gates pass.`,
-    async run() {
-      const { failures } = await call("sign_off", { task, sha });
-      if (failures.length > 0)
-        throw new Error(failures.map(({ gate, reason }) => `${gate}: ${reason}`).join("\n"));
+    operation: "sign_off",
+    given: { task, sha },
+    async send(input) {
+      const result = await call("sign_off", input);
+      if (result.failures.length === 0) return result;
+      throw new Error(result.failures.map(({ gate, reason }) => `${gate}: ${reason}`).join("\n"));
     },
+    done: `Commit ${short(sha)} is signed off.`,
   };
 }
 
-async function finishWithoutCommit(id: string): Promise<unknown> {
-  const { name, head } = (await call("get_task", { task: id })).task;
-  if (head === null) return call("done", { session: id });
+async function finishWithoutCommit(input: Input<"done">): Promise<Output<"done">> {
+  const { name, head } = (await call("get_task", { task: input.session })).task;
+  if (head === null) return call("done", input);
   throw new Error(`${name} has since submitted ${short(head)}. Look at it first.`);
 }
 
-export function finishAction({ id, head }: Task): MenuAction {
-  if (head === null) {
-    return {
-      label: "Finish",
-      explanation: "Its agent stops. It has no commit yet; any changes go through the gates.",
-      run: () => finishWithoutCommit(id),
-    };
-  }
+export function finishAction({ id, name, head }: Task): MenuAction {
+  const outcome =
+    head === null
+      ? "It has no commit yet; any changes go through the gates"
+      : `Commit ${short(head)} merges once its gates pass`;
   return {
     label: "Finish",
-    explanation: `Its agent stops. Commit ${short(head)} merges once its gates pass.`,
-    run: () => call("done", { session: id, sha: head }),
+    explanation: `Its agent stops. ${outcome}.`,
+    operation: "done",
+    given: { session: id, sha: head ?? undefined },
+    send: head === null ? finishWithoutCommit : undefined,
+    done: `${name} is finishing.`,
   };
 }

@@ -1,6 +1,6 @@
 import { GitCommitHorizontal } from "lucide-react";
 import { Link } from "wouter";
-import { duration } from "../../client/format.ts";
+import { duration, words } from "../../client/format.ts";
 import type { Finding, Launch, Revision, TaskDetails } from "../../client/index.ts";
 import { describeCost } from "../../contract/cost.ts";
 import { plural } from "../../contract/words.ts";
@@ -63,10 +63,12 @@ function LaunchRow({ launch }: { launch: Launch }) {
     <li className="stack tight">
       <div className="row">
         <Link className="link nowrap" href={`/chats/${session}`}>
-          {role}
+          {words(role)}
         </Link>
         <span className="grow clip muted">{about.filter(Boolean).join(" · ")}</span>
-        <Badge tone={error ? "bad" : outcome ? "plain" : "accent"}>{outcome ?? "running"}</Badge>
+        <Badge tone={error ? "bad" : outcome ? "plain" : "accent"}>
+          {words(outcome ?? "running")}
+        </Badge>
       </div>
       {error && <p className="muted small plain-text">{error}</p>}
     </li>

@@ -78,3 +78,8 @@ export function commentMessage(
   const place = after === undefined ? `removed line ${before}` : `line ${after}`;
   return `Comment on ${path}, ${place}, at ${short(sha)}:\n> ${text.slice(0, 300)}\n\n${comment}`;
 }
+
+/** How the ids of a task's unsent comments begin, or of those on one commit. A row's key follows. */
+export function commentDrafts(task: string, sha?: string): string {
+  return `comment ${task} ${sha === undefined ? "" : `${sha} `}`;
+}

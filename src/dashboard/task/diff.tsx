@@ -1,14 +1,16 @@
 import { FileDiff, Plus } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link } from "wouter";
-import type { Task, TaskDetails } from "../../client/index.ts";
+import type { Output, Task, TaskDetails } from "../../client/index.ts";
+import { may } from "../acting/deed.ts";
+import { Form } from "../acting/form.tsx";
 import { Empty, Loaded, Notice } from "../components/feedback.tsx";
-import { Form } from "../components/form.tsx";
 import { Badge, Sha, Size } from "../components/inline.tsx";
 import { useVirtualRows, VirtualList } from "../components/virtual-list.tsx";
+import { useDraftsUnder } from "../data/drafts.ts";
 import { useRead } from "../data/queries.ts";
 import { call } from "../data/signed-in.ts";
-import { commentMessage, diffRows, type LineRow } from "./diff-rows.ts";
+import { commentDrafts, commentMessage, diffRows, type LineRow } from "./diff-rows.ts";
 import { usePinnedCommit, useShownCommit } from "./shown-commit.ts";
 
 const SIGNS = { add: "+", del: "−", normal: "" };
@@ -38,22 +40,28 @@ interface CommitProps {
 
 function Rows({ task, sha, onCommented, diff }: CommitProps & { diff: string }) {
   const all = useMemo(() => diffRows(diff), [diff]);
-  const [openKey, setOpenKey] = useState<string>();
+  const [opened, setOpened] = useState<string>();
+  const drafts = commentDrafts(task.id, sha);
+  const openKeys = [...useDraftsUnder(drafts), opened];
   const [sent, setSent] = useState<readonly { key: string; text: string }[]>([]);
   const rows = useVirtualRows({
     count: all.length,
     rowHeight: 21,
     paddingEnd: 24,
     getItemKey: (index) => all[index]?.key ?? index,
-    pinned: all.findIndex(({ key }) => key === openKey),
+    pinned: all.findIndex(({ key }) => key === opened),
   });
 
-  async function comment(row: LineRow, text: string): Promise<void> {
-    await call("send", { session: task.id, message: commentMessage(row, sha, text) });
+  async function comment(row: LineRow, text: string): Promise<Output<"send">> {
+    const result = await call("send", {
+      session: task.id,
+      message: commentMessage(row, sha, text),
+    });
     setSent((earlier) => [...earlier, { key: row.key, text }]);
     onCommented();
-    setOpenKey(undefined);
+    return result;
   }
+  const isOpen = task.ended_at === null && may("send");
 
   return (
     <VirtualList rows={rows} label="Diff">
@@ -73,10 +81,7 @@ function Rows({ task, sha, onCommented, diff }: CommitProps & { diff: string }) 
         }
         return (
           <>
-            <Line
-              row={row}
-              onComment={task.ended_at === null ? () => setOpenKey(row.key) : undefined}
-            />
+            <Line row={row} onComment={isOpen ? () => setOpened(row.key) : undefined} />
             {sent
               .filter((each) => each.key === row.key)
               .map(({ text }) => (
@@ -84,22 +89,25 @@ function Rows({ task, sha, onCommented, diff }: CommitProps & { diff: string }) 
                   <Notice tone="accent">Sent to the agent: {text}</Notice>
                 </div>
               ))}
-            {row.key === openKey && (
-              <div className="diff-comment">
+            {openKeys.includes(row.key) && (
+              <div className="diff-comment" onFocus={() => setOpened(row.key)}>
                 <Form
                   submit="Send to the agent"
-                  onSubmit={(values) => comment(row, values.text("comment"))}
-                  onCancel={() => setOpenKey(undefined)}
-                >
-                  <textarea
-                    className="field"
-                    name="comment"
-                    aria-label="Comment"
-                    rows={3}
-                    required
-                    autoFocus
-                  />
-                </Form>
+                  operation="send"
+                  draft={drafts + row.key}
+                  fields={[
+                    {
+                      name: "message",
+                      label: "Comment",
+                      rows: 3,
+                      place: "bare",
+                      takesFocus: row.key === opened || undefined,
+                    },
+                  ]}
+                  send={({ message }) => comment(row, message)}
+                  done={null}
+                  onClose={() => setOpened(undefined)}
+                />
               </div>
             )}
           </>
@@ -135,15 +143,30 @@ function Outdated({ task, sha, newest }: { task: string; sha: string; newest: st
   );
 }
 
+/** A comment stays with its commit, since its line may be another in the next. */
+function UnsentComments({ task, shas }: { task: string; shas: readonly string[] }) {
+  return shas.map((sha) => (
+    <Notice key={sha} tone="accent">
+      You have a comment on <Sha sha={sha} /> that is not sent.{" "}
+      <Link className="link" href={`/tasks/${task}/changes?sha=${sha}`}>
+        Go to it
+      </Link>
+    </Notice>
+  ));
+}
+
 export function Diff({ details }: { details: TaskDetails }) {
   const { task, revisions } = details;
   const sha = useShownCommit(details);
-  const awaitNext = usePinnedCommit(details);
+  const drafts = useDraftsUnder(commentDrafts(task.id));
+  const commented = [...new Set(drafts.map((id) => id.slice(0, id.indexOf(" "))))];
+  const awaitNext = usePinnedCommit(details, commented.includes(sha ?? ""));
   const newest = revisions[0]?.sha;
   if (sha !== undefined) {
     return (
       <>
         {newest && newest !== sha && <Outdated task={task.id} sha={sha} newest={newest} />}
+        <UnsentComments task={task.id} shas={commented.filter((each) => each !== sha)} />
         <CommitDiff key={sha} task={task} sha={sha} onCommented={awaitNext} />
       </>
     );

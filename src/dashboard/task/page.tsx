@@ -4,12 +4,12 @@ import { Loaded } from "../components/feedback.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { Page, Scroller, Tabs } from "../components/page.tsx";
 import { Section } from "../components/sections.tsx";
-import { Bars } from "../session/bars.tsx";
-import { Composer } from "../session/composer.tsx";
-import { NothingSaid, Transcript } from "../session/transcript.tsx";
 import { useRead } from "../data/queries.ts";
 import { useParameter } from "../data/use-parameter.ts";
 import { Attention } from "../home/attention.tsx";
+import { Bars } from "../session/bars.tsx";
+import { Composer } from "../session/composer.tsx";
+import { NothingSaid, Transcript } from "../session/transcript.tsx";
 import { StateBadge } from "../tasks/marks.tsx";
 import { Commits } from "./commits.tsx";
 import { TaskControls } from "./controls.tsx";
@@ -97,8 +97,8 @@ function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
     <Page
       title={task.name}
       parent={PARENT}
-      badge={<StateBadge state={task.state} />}
-      actions={<TaskControls task={task} shownSha={shownSha} />}
+      badge={<StateBadge task={task} />}
+      actions={<TaskControls details={details} shownSha={shownSha} />}
       layout="fill"
     >
       <div className="split" data-tab={tab}>

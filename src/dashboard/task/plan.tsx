@@ -1,12 +1,11 @@
 import { X } from "lucide-react";
 import { Link } from "wouter";
-import { Action } from "../components/dialog.tsx";
+import { Action } from "../acting/action.tsx";
 import { Loaded } from "../components/feedback.tsx";
 import { Badge } from "../components/inline.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
-import { call } from "../data/signed-in.ts";
 
 export function Plan({ task }: { task: string }) {
   return (
@@ -33,7 +32,12 @@ export function Plan({ task }: { task: string }) {
                           label={`Remove ${name}`}
                           icon={X}
                           look="icon"
-                          run={() => call("plan_pieces", { task, drop: [number] })}
+                          submit="Remove"
+                          operation="plan_pieces"
+                          given={{ task, drop: [number] }}
+                          explanation="The piece leaves the plan, and gets no task."
+                          isDangerous
+                          done={`${name} is removed from the plan.`}
                         />
                       )}
                     </li>

@@ -12,11 +12,11 @@ export function useShownCommit({ revisions }: TaskDetails): string | undefined {
  * Writes the commit into the address, so that a newer one never replaces the diff while it is
  * being read. Gives a function for a reader who has asked for a change, and so wants the next.
  */
-export function usePinnedCommit({ revisions }: TaskDetails): () => void {
+export function usePinnedCommit({ revisions }: TaskDetails, isCommenting: boolean): () => void {
   const [asked, show] = useParameter("sha");
   const [awaitedAfter, setAwaitedAfter] = useState<string>();
   const newest = revisions[0]?.sha;
-  const hasCome = awaitedAfter !== undefined && awaitedAfter !== newest;
+  const hasCome = awaitedAfter !== undefined && awaitedAfter !== newest && !isCommenting;
 
   useEffect(() => {
     if (newest === undefined || (asked !== undefined && !hasCome)) return;

@@ -3,6 +3,7 @@ import { words } from "../../client/format.ts";
 import type { Receipt, TaskDetails } from "../../client/index.ts";
 import { describeCost } from "../../contract/cost.ts";
 import { plural } from "../../contract/words.ts";
+import { Action } from "../acting/action.tsx";
 import { Notice } from "../components/feedback.tsx";
 import { OutsideLink, Sentence, Sha, Time } from "../components/inline.tsx";
 import { Facts, Section } from "../components/sections.tsx";
@@ -47,7 +48,19 @@ function HandoffAndReview({ task }: { task: string }) {
     <>
       {handoff && handoff.state !== "completed" && (
         <Notice tone={handoff.error ? "bad" : "accent"}>
-          Handoff: {handoff.state}. {handoff.error}
+          <div className="row wrap">
+            <span className="grow">
+              Handoff: {words(handoff.state)}. {handoff.error}
+            </span>
+            {handoff.state !== "failed" && handoff.state !== "cancelled" && (
+              <Action
+                label="Cancel it"
+                operation="cancel_handoff"
+                given={{ task }}
+                done="The handoff is cancelled."
+              />
+            )}
+          </div>
         </Notice>
       )}
       {final_review && (

@@ -4,7 +4,7 @@ import { Problem } from "../components/feedback.tsx";
 import { Page, Scroller } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
 import { useParameter } from "../data/use-parameter.ts";
-import { STATES, StateIcon } from "./marks.tsx";
+import { StateIcon, STATES } from "./marks.tsx";
 import { TaskCard } from "./rows.tsx";
 import { TaskToolbar } from "./toolbar.tsx";
 
@@ -16,6 +16,7 @@ const COLUMNS: readonly { state: TaskState; meaning: string }[] = [
   { state: "gating", meaning: "The check and the review judge its commit." },
   { state: "landing", meaning: "The merge itself is tested." },
   { state: "merged", meaning: "It is on the base, with a receipt." },
+  { state: "failed", meaning: "It gave up, and its work is kept. You can bring it back." },
 ];
 
 function Column({ state, meaning }: (typeof COLUMNS)[number]) {

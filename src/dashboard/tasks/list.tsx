@@ -3,7 +3,7 @@ import { ListTodo } from "lucide-react";
 import { useEffect, useMemo } from "react";
 import type { Input, TaskState } from "../../client/index.ts";
 import { Empty, Loading, Problem } from "../components/feedback.tsx";
-import { Filter } from "../components/fields.tsx";
+import { Filter } from "../components/filter.tsx";
 import { Page } from "../components/page.tsx";
 import { useVirtualRows, VirtualList } from "../components/virtual-list.tsx";
 import { call } from "../data/signed-in.ts";

@@ -4,7 +4,9 @@ import {
   CircleCheck,
   CircleDashed,
   CircleDot,
+  CirclePause,
   CircleSlash,
+  CircleStop,
   CircleX,
   Clock,
   Contrast,
@@ -15,9 +17,10 @@ import {
   X,
 } from "lucide-react";
 import { gateName } from "../../client/format.ts";
-import type { GateVerdict, Task, TaskState } from "../../client/index.ts";
+import type { GateVerdict, Hold, Task, TaskState } from "../../client/index.ts";
 import { short } from "../../contract/words.ts";
 import { Badge, Sentence, type Tone } from "../components/inline.tsx";
+import { holdInPageWords } from "../components/wording.ts";
 
 interface Look {
   readonly title: string;
@@ -52,8 +55,22 @@ export function StateIcon({ state }: { state: TaskState }) {
   return <Mark look={STATES[state]} />;
 }
 
-export function StateBadge({ state }: { state: TaskState }) {
-  const { title, icon: Icon, tone } = STATES[state];
+const HALTS: Partial<Record<Hold["kind"], Look>> = {
+  paused: { title: "Paused", icon: CirclePause, tone: "warn" },
+  stopped: { title: "Stopped", icon: CircleStop, tone: "warn" },
+  workspace_stopped: { title: "Stopped", icon: CircleStop, tone: "warn" },
+};
+const WAITING: Look = { title: "Waiting", icon: Clock, tone: "plain" };
+
+/** A task that is in the working stage is not always at work. */
+export function lookOf({ state, holds, is_running, ended_at }: Task): Look {
+  if (ended_at !== null || is_running) return STATES[state];
+  const halt = holds.map(({ kind }) => HALTS[kind]).find(Boolean);
+  return halt ?? (state === "working" && holds.length > 0 ? WAITING : STATES[state]);
+}
+
+export function StateBadge({ task }: { task: Task }) {
+  const { title, icon: Icon, tone } = lookOf(task);
   return (
     <Badge tone={tone}>
       <Icon />
@@ -109,7 +126,7 @@ export function GateList({ gates }: { gates: readonly GateVerdict[] }) {
 
 /** The one thing most worth knowing about a task. */
 export function noteOf(task: Task): string {
-  const reasons = task.holds.map(({ reason }) => reason.replaceAll("`", ""));
+  const reasons = task.holds.map((hold) => holdInPageWords(hold).replaceAll("`", ""));
   if (reasons.length > 0) return reasons.join(" ");
   if (task.merged_sha) return `${short(task.merged_sha)} on ${task.base}`;
   if (task.position !== null) return `Number ${task.position} in the queue`;

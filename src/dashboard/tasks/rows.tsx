@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import type { Task } from "../../client/index.ts";
 import { describeCost } from "../../contract/cost.ts";
 import { Badge, Time } from "../components/inline.tsx";
-import { GatePips, noteOf, StateIcon } from "./marks.tsx";
+import { GatePips, lookOf, Mark, noteOf, STATES } from "./marks.tsx";
 
 const lastChange = (task: Task) => task.ended_at ?? task.started_at ?? task.created_at;
 
@@ -11,6 +11,9 @@ function Labels({ task }: { task: Task }) {
   if (task.ended_at !== null) return null;
   return (
     <>
+      {lookOf(task) !== STATES[task.state] && (
+        <Badge tone={lookOf(task).tone}>{lookOf(task).title.toLowerCase()}</Badge>
+      )}
       {task.priority !== "normal" && (
         <Badge tone={task.priority === "background" ? "plain" : "bad"}>{task.priority}</Badge>
       )}
@@ -21,7 +24,7 @@ function Labels({ task }: { task: Task }) {
 
 export const TaskRow = memo(({ task }: { task: Task }) => (
   <Link className="task-row" href={`/tasks/${task.id}`}>
-    <StateIcon state={task.state} />
+    <Mark look={lookOf(task)} />
     <span className="task-words">
       <strong className="clip">{task.name}</strong>
       <span className="clip muted">{noteOf(task)}</span>
@@ -58,7 +61,7 @@ export function TaskLinks({ tasks }: { tasks: readonly Task[] }) {
     <ul className="card rows">
       {tasks.map((task) => (
         <li key={task.id} className="row top">
-          <StateIcon state={task.state} />
+          <Mark look={lookOf(task)} />
           <div className="grow">
             <Link href={`/tasks/${task.id}`}>
               <strong>{task.name}</strong>

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { useProjectNames } from "../components/choosers.tsx";
-import { Filter } from "../components/fields.tsx";
+import { Filter } from "../components/filter.tsx";
 import { Tabs } from "../components/page.tsx";
 import { useParameter } from "../data/use-parameter.ts";
 

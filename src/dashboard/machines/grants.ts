@@ -1,0 +1,6 @@
+export const GRANTS = {
+  work: "Work on tasks",
+  review: "Review commits",
+  check: "Run checks",
+  merge: "Merge",
+};
