@@ -10,6 +10,9 @@ import { inCommandWords } from "./wording.ts";
 const FAILED = 1;
 const WRONG_USAGE = 2;
 
+const WAY_BACK =
+  'On the machine that runs "sluice up", stop that and start it again: it signs in anew. Elsewhere, run "sluice login URL".';
+
 interface Failure {
   readonly code: string;
   readonly message: string;
@@ -23,7 +26,10 @@ function isExpected(error: unknown): boolean {
 }
 
 function describe(error: unknown): Failure {
-  if (error instanceof Refusal) return error.toJSON();
+  if (error instanceof Refusal) {
+    const isLockedOut = error.code === "unauthorized" && !process.env.SLUICE_ROLE;
+    return { ...error.toJSON(), ...(isLockedOut && { message: `${error.message} ${WAY_BACK}` }) };
+  }
   if (error instanceof UsageError) return { code: "usage", message: error.message };
   if (error instanceof Unreachable) {
     const cause = codeOf(error.cause) === "ECONNREFUSED" ? "" : ` (${messageOf(error.cause)})`;

@@ -7,15 +7,27 @@ const UNITS = [
   { suffix: "s", ms: 1_000 },
 ];
 
-/** A duration in its largest whole unit: `45s`, `3m`, `2d`. */
+/** A duration, rounded to its two largest units: `45s`, `3m`, `1h 42m`, `2d 5h`. */
 export function duration(ms: number): string {
-  const unit = UNITS.find((each) => ms >= each.ms);
-  return unit ? `${Math.floor(ms / unit.ms)}${unit.suffix}` : "<1s";
+  const largest = UNITS.findIndex((unit) => ms >= unit.ms);
+  if (largest < 0) return "<1s";
+  let left = roundTo(ms, UNITS[largest + 1]?.ms ?? 1_000);
+  const parts = UNITS.flatMap((unit) => {
+    const count = Math.floor(left / unit.ms);
+    left -= count * unit.ms;
+    return count > 0 ? `${count}${unit.suffix}` : [];
+  });
+  return parts.join(" ");
+}
+
+function roundTo(ms: number, stepMs: number): number {
+  return Math.round(ms / stepMs) * stepMs;
 }
 
 export function relativeTime(at: number, now: number = Date.now()): string {
   if (Math.abs(now - at) < 60_000) return at > now + 5_000 ? "in under 1m" : "just now";
-  return at < now ? `${duration(now - at)} ago` : `in ${duration(at - now)}`;
+  const span = duration(roundTo(Math.abs(now - at), 60_000));
+  return at < now ? `${span} ago` : `in ${span}`;
 }
 
 /** A wire name as words: `base_red` is "base red". */

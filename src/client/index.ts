@@ -6,7 +6,7 @@ import type {
 } from "../contract/directory.ts";
 import type { Input, OperationName, Output, Pending } from "../contract/index.ts";
 import { Refusal } from "../contract/refusal.ts";
-import { type Connection, pause, post, type RequestOptions } from "./request.ts";
+import { type Connection, pause, post, randomKey, type RequestOptions } from "./request.ts";
 
 export type * from "../contract/index.ts";
 export { Refusal } from "../contract/refusal.ts";
@@ -46,8 +46,10 @@ export function createClient(options: ClientOptions): Client {
 
   const settle: Client["settle"] = async (name, input, { timeoutMs = 120_000 } = {}) => {
     const deadline = Date.now() + timeoutMs;
+    // A plan must be read after this call began, so its repeats say which call they belong to.
+    const repeated = name === "orch_plan" ? { call_id: randomKey(), ...input } : input;
     for (let tries = 1; ; tries++) {
-      const result = await call(name, input);
+      const result = await call(name, repeated);
       if (isSettled(result)) return result;
       if (Date.now() > deadline) {
         throw new Refusal("unavailable", `No host has answered yet. ${explainPending(result)}`);

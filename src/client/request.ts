@@ -70,7 +70,7 @@ function readReply<Result>(status: number, text: string): Result {
 }
 
 /** A key only has to be unique, and `crypto.randomUUID` is missing on plain-HTTP pages. */
-function randomKey(): string {
+export function randomKey(): string {
   const part = (): string => Math.random().toString(36).slice(2);
   return `${Date.now().toString(36)}-${part()}${part()}`;
 }

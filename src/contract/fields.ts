@@ -48,6 +48,11 @@ export const InnerGlob = Glob.refine(
 );
 export const Cursor = line(LIMITS.reference_chars);
 
+export const IsNew = z
+  .boolean()
+  .optional()
+  .describe("Refuse a name that is in use, instead of replacing what has it");
+
 export const Priority = z.enum(["urgent", "blocking", "normal", "background"]);
 export type Priority = z.infer<typeof Priority>;
 

@@ -1,10 +1,11 @@
 import type { BatchConfig, PlanProblem } from "../contract/jobs/index.ts";
-import { CONFIG_FILE } from "./config.ts";
 import { normalizePath } from "./scope.ts";
 
 export const PROMPT_FILE = "PROMPT.md";
 export const STATUS_FILE = "STATUS.md";
 export const DONE_FILE = ".DONE";
+/** Where packets are written, unless an area or a folder is named. */
+export const DEFAULT_FOLDER = "tasks";
 const ARCHIVE = "archive";
 
 /** A packet's folder that the target names, or that a dependency could name. */
@@ -33,6 +34,7 @@ export function discover(paths: readonly string[], target: string, config: Batch
   const problems: PlanProblem[] = [];
   const roots = new Set<string>();
   const singles = new Set<string>();
+  const unnamed = findBacklog(paths, config).map(({ folder }) => normalizePath(folder));
   const isFolder = (folder: string) =>
     folder === "" || paths.some((path) => path.startsWith(`${folder}/`));
   for (const word of splitTarget(target)) {
@@ -40,6 +42,7 @@ export function discover(paths: readonly string[], target: string, config: Batch
     const named = areas.filter(({ name }) => word === "all" || name === word.toLowerCase());
     const folder = nameOf(path) === PROMPT_FILE ? parentOf(path) : path;
     if (named.length > 0) for (const area of named) roots.add(area.path);
+    else if (word === "all" && unnamed.length > 0) for (const root of unnamed) roots.add(root);
     else if (prompts.has(folder) && folder !== "") singles.add(folder);
     else if (isFolder(path)) roots.add(path);
     else problems.push(unknownTarget(word, areas));
@@ -67,6 +70,7 @@ export function discover(paths: readonly string[], target: string, config: Batch
 /** Counts the pending packets of each area, and of any other folder by the IDs in their names. */
 export function findBacklog(paths: readonly string[], config: BatchConfig) {
   const areas = Object.values(config.task_areas).map(({ path }) => normalizePath(path));
+  if (areas.length === 0) areas.push(DEFAULT_FOLDER);
   const done = foldersWith(DONE_FILE, paths);
   const counts = new Map<string, number>();
   for (const folder of foldersWith(PROMPT_FILE, paths)) {
@@ -95,8 +99,8 @@ function unknownTarget(word: string, areas: readonly { name: string }[]): PlanPr
   const problem = { code: "unknown_target", line: 1 };
   if (word === "all") {
     const message =
-      'It names no "task_areas", so `all` means nothing. Name a folder of packets instead.';
-    return { ...problem, file: CONFIG_FILE, message };
+      "The base branch holds no pending packet. Write one with `sluice batch new`, then commit and push it.";
+    return { ...problem, file: DEFAULT_FOLDER, message };
   }
   const known =
     areas.length > 0 ? ` The areas are: ${areas.map(({ name }) => name).join(", ")}.` : "";

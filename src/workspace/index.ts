@@ -10,17 +10,10 @@ import {
 import { prepareRestore, type Restored, restore } from "./features/backups/index.ts";
 import { type PeerReceipt, receivePeerMessage } from "./features/peers/index.ts";
 import { ringWebhook } from "./features/webhooks/index.ts";
-import {
-  authenticate,
-  findNextTimer,
-  mintToken,
-  type Ports,
-  type Token,
-  type Tx,
-} from "./kernel/index.ts";
+import { authenticate, findNextTimer, type Ports, type Token, type Tx } from "./kernel/index.ts";
 import { createRuntime, type Runtime } from "./kernel/runtime.ts";
 import { createDispatch, type Dispatch } from "./operations/dispatch.ts";
-import { endGrant } from "./operations/tokens.ts";
+import { endGrant, mintOwnerToken } from "./operations/tokens.ts";
 import { SUBJECTS } from "./pipeline/subjects.ts";
 import { WIRING } from "./pipeline/wiring.ts";
 
@@ -74,7 +67,7 @@ export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
     mintOwnerToken: () =>
       alone((tx) => {
         tx.touch("created");
-        return mintToken(tx, { name: "owner", role: "owner" }).secret;
+        return mintOwnerToken(tx);
       }),
   };
 }

@@ -32,7 +32,7 @@ export const alert = {
     }),
     command({
       name: "add",
-      summary: "Add or replace a channel",
+      summary: "Add a channel",
       parameters: {
         kind: argument(oneOf("ntfy", "slack", "webhook"), "its kind"),
         url: argument(text, "its address, or - for stdin"),
@@ -44,14 +44,16 @@ export const alert = {
           "what it gets",
         ),
         dashboard_url: option(text, "url", "where its links lead"),
+        replace: flag("replace the channel of that name, if there is one"),
       },
-      async run({ name, url, secret, topic, ...rest }) {
+      async run({ name, url, secret, topic, replace, ...rest }) {
         const input = {
           ...rest,
           name: name ?? rest.kind,
           url: (await orStdin(url)).trim(),
           secret: secret && (await readSecret("Secret: ")),
           topics: topic,
+          is_new: !replace,
         };
         await act("set_alert_channel", input, ({ channel }) =>
           channelTable({ channels: [channel] }),

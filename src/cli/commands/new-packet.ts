@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import { shellWord } from "../../contract/words.ts";
+import { DEFAULT_FOLDER } from "../../packets/discovery.ts";
 import { packetTemplate } from "../../packets/template.ts";
 import { command, option, type Parse, sentence, text } from "../command.ts";
 import { UsageError, UserError } from "../errors.ts";
@@ -67,7 +68,7 @@ export const newPacket = command({
     folder: option(text, "path", "the repository's folder of packets (default: tasks)"),
     area: option(text, "name", "an area of .sluice/config.json, instead of a folder"),
   },
-  async run({ name, id: wanted, folder = "tasks", area }) {
+  async run({ name, id: wanted, folder = DEFAULT_FOLDER, area }) {
     const checkout = findCheckout(process.cwd());
     if (checkout === undefined)
       throw new UserError("Packets live in a repository. Run this in a checkout.");

@@ -1,10 +1,15 @@
 import * as z from "zod";
-import { Done, line, listOf, Name, Nothing } from "../fields.ts";
+import { Done, IsNew, line, listOf, Name, Nothing } from "../fields.ts";
 import { LIMITS } from "../limits.ts";
 import { operation } from "../operation.ts";
 
 const WebUrl = z.url({ protocol: /^https?$/ }).max(LIMITS.path_chars);
 const Topic = z.enum(["ask", "base_red", "logged_out", "bound", "outside_merge", "digest"]);
+
+const Topics = listOf(Topic).min(1);
+const Secret = line(200)
+  .regex(/^[!-~]+$/, "must be printable ASCII")
+  .describe("A webhook's signing key, or ntfy's access token");
 
 const Channel = z.object({
   name: z.string(),
@@ -12,6 +17,8 @@ const Channel = z.object({
   /** Only the origin: the rest of the address is usually a secret. */
   origin: z.string(),
   topics: z.array(Topic),
+  dashboard_url: z.string(),
+  has_secret: z.boolean(),
   waiting: z.number(),
   last_error: z.string().nullable(),
   last_sent_at: z.number().nullable(),
@@ -26,12 +33,25 @@ export const setAlertChannel = operation({
     name: Name,
     kind: Channel.shape.kind,
     url: WebUrl,
-    secret: line(200)
-      .regex(/^[!-~]+$/, "must be printable ASCII")
-      .optional()
-      .describe("A webhook's signing key, or ntfy's access token"),
-    topics: listOf(Topic).min(1).optional(),
+    secret: Secret.optional(),
+    topics: Topics.optional(),
     dashboard_url: WebUrl.optional().describe("Where links lead; default: this call's address"),
+    is_new: IsNew,
+  }),
+  output: z.object({ channel: Channel }),
+});
+
+export const updateAlertChannel = operation({
+  name: "update_alert_channel",
+  summary: "Change what is given of an alert channel, and leave the rest.",
+  roles: ["owner"],
+  effect: "write",
+  input: z.strictObject({
+    name: Name,
+    url: WebUrl.optional(),
+    secret: Secret.nullable().optional().describe("Null removes it"),
+    topics: Topics.optional(),
+    dashboard_url: WebUrl.optional().describe("Where links lead"),
   }),
   output: z.object({ channel: Channel }),
 });

@@ -5,11 +5,12 @@ import { Branch } from "../ids.ts";
 import { PacketProgress } from "../jobs/index.ts";
 import { operation } from "../operation.ts";
 import { MERGERS } from "../roles.ts";
-import { Batch, BatchPlan } from "../views/batches.ts";
+import { Batch, BatchPlan, BatchSummary } from "../views/batches.ts";
 import { Task } from "../views/tasks.ts";
 
 const project = ProjectRef.optional().describe("May be left out where there is only one");
 const target = line(8_000).describe("`all`, area names, folders or PROMPT.md paths, by spaces");
+const FOLLOWERS = [...MERGERS, "member", "viewer"] as const;
 const OneBatch = z.object({ batch: Batch });
 
 export const orchPlan = operation({
@@ -17,7 +18,13 @@ export const orchPlan = operation({
   summary: "Read task packets from the base and show their waves and schedule. It starts nothing.",
   roles: MERGERS,
   effect: "read",
-  input: z.strictObject({ project, target }),
+  input: z.strictObject({
+    project,
+    target,
+    call_id: Reference.optional().describe(
+      "Any text that is new for this call and the same in its repeats, so that it never gets an earlier call's answer",
+    ),
+  }),
   output: z.union([BatchPlan, Pending]),
 });
 
@@ -26,17 +33,36 @@ export const orchStart = operation({
   summary: "Run task packets as a batch on a branch of its own. Follow it with `orch_status`.",
   roles: MERGERS,
   effect: "write",
-  input: z.strictObject({ project, target }),
+  input: z.strictObject({
+    project,
+    target,
+    packets: z
+      .array(Reference)
+      .optional()
+      .describe("The ids that the plan showed. If the base now holds others, nothing starts"),
+  }),
   output: OneBatch,
 });
 
 export const orchStatus = operation({
   name: "orch_status",
   summary: "Show a project's newest batch: phase, wave, packets, errors and what to do next.",
-  roles: [...MERGERS, "member", "viewer"],
+  roles: FOLLOWERS,
+  effect: "read",
+  input: z.strictObject({
+    project,
+    batch: Reference.optional().describe("The id of an earlier batch, to show instead"),
+  }),
+  output: OneBatch,
+});
+
+export const listBatches = operation({
+  name: "list_batches",
+  summary: "List a project's latest 50 batches, newest first.",
+  roles: FOLLOWERS,
   effect: "read",
   input: z.strictObject({ project }),
-  output: OneBatch,
+  output: z.object({ batches: z.array(BatchSummary) }),
 });
 
 export const orchPause = operation({

@@ -62,7 +62,11 @@ export const updateLead = operation({
   summary: "Change a lead's charter, area or model, from its next turn on.",
   roles: ["owner"],
   effect: "write",
-  input: z.strictObject({ lead: LeadRef, model: Model.optional(), ...LeadSettings }),
+  input: z.strictObject({
+    lead: LeadRef,
+    model: Model.nullable().optional().describe("Null goes back to the default"),
+    ...LeadSettings,
+  }),
   output: OneLead,
 });
 

@@ -11,6 +11,7 @@ const scope_id = Reference.describe("From list_memory_scopes");
 const Summary = z.object({
   id: z.string(),
   scope_id: z.string(),
+  scope_name: z.string(),
   key: z.string(),
   title: z.string(),
   revision: z.number(),
@@ -23,6 +24,7 @@ const Summary = z.object({
 const Proposal = z.object({
   id: z.string(),
   scope_id: z.string(),
+  scope_name: z.string(),
   key: z.string(),
   title: z.string(),
   body: z.string(),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { pageSize, Reference, rawText, SessionRef } from "../fields.ts";
+import { Cursor, pageSize, Reference, rawText, SessionRef } from "../fields.ts";
 import { operation } from "../operation.ts";
 import { CLIENT_ROLES, LAUNCH_ROLES, PERSON_ROLES } from "../roles.ts";
 
@@ -30,6 +30,7 @@ export const searchConversations = operation({
     scope: z.enum(["own", "all"]).optional().describe("`own`, an agent's default, is your task"),
     include_archived: z.boolean().default(false),
     limit: pageSize(30, 100).unwrap().optional(),
+    cursor: Cursor.regex(/^\d{1,15}$/, "must come from an earlier page of this search").optional(),
   }),
   output: z.object({
     hits: z.array(
@@ -45,6 +46,7 @@ export const searchConversations = operation({
         snippet: z.string(),
       }),
     ),
+    next_cursor: z.string().nullable(),
   }),
 });
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import {
   Done,
+  IsNew,
   line,
   Message,
   Model,
@@ -119,6 +120,7 @@ export const setSchedule = operation({
     recipe: Name.optional(),
     lead: Name.optional(),
     prompt: Message.optional(),
+    is_new: IsNew,
   }),
   output: z.object({ schedule: Schedule }),
 });

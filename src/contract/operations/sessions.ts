@@ -1,5 +1,6 @@
 import * as z from "zod";
 import {
+  Cursor,
   Message,
   Model,
   Name,
@@ -46,6 +47,22 @@ export const sessions = operation({
   effect: "read",
   input: z.strictObject({ include_archived: z.boolean().optional(), limit: pageSize(50) }),
   output: z.object({ tasks: z.array(Task), sessions: z.array(Session), has_more: z.boolean() }),
+});
+
+export const listChats = operation({
+  name: "list_chats",
+  summary: "List the chats that are archived, or else the others, most recently active first.",
+  roles: PERSON_ROLES,
+  effect: "read",
+  input: z.strictObject({
+    archived: z.boolean().optional(),
+    cursor: Cursor.regex(
+      /^\d{1,15}-\w+$/,
+      "must come from an earlier page of this list",
+    ).optional(),
+    limit: pageSize(50),
+  }),
+  output: z.object({ chats: z.array(Session), next_cursor: z.string().nullable() }),
 });
 
 export const getSession = operation({

@@ -33,7 +33,16 @@ export const listTokens = operation({
   roles: ["owner"],
   effect: "read",
   input: Nothing,
-  output: z.object({ tokens: z.array(Token) }),
+  output: z.object({
+    tokens: z.array(
+      Token.extend({
+        /** The workspace was created with it, and the command line on that machine uses it. */
+        is_first: z.boolean(),
+        /** Revoking it ends the token that makes this call. */
+        is_yours: z.boolean(),
+      }),
+    ),
+  }),
 });
 
 export const revokeToken = operation({

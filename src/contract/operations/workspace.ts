@@ -103,6 +103,8 @@ export const listNotes = operation({
         author: z.string(),
         lead: z.string().nullable(),
         text: z.string(),
+        /** The tasks whose names or ids the text holds. */
+        tasks: z.array(z.object({ id: z.string(), name: z.string() })),
       }),
     ),
   }),

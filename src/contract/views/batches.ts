@@ -74,8 +74,10 @@ export const Batch = z.object({
   errors: z.array(z.string()),
   warnings: z.array(z.string()),
   holds: z.array(Hold),
-  /** The task that takes the batch's branch through the gates to the base. */
+  /** The task that takes the batch's branch through the gates to the base, unless it was dropped or failed. */
   integration: z.string().nullable(),
+  /** Its state allows `orch_integrate`: with `force`, unless it is completed and its base is the project's. */
+  can_integrate: z.boolean(),
   summary: z.string().nullable(),
   /** Between batches it is null until a host has looked for packets: call again. */
   situation: Situation.nullable(),
@@ -83,3 +85,16 @@ export const Batch = z.object({
   advice: z.string(),
 });
 export type Batch = z.infer<typeof Batch>;
+
+export const BatchSummary = z.object({
+  id: z.string(),
+  branch: z.string(),
+  target: z.string(),
+  phase: BatchPhase,
+  created_at: z.number(),
+  /** How many of its packets have landed on its branch. */
+  succeeded: z.number(),
+  total: z.number(),
+  ...Batch.pick({ integration: true, can_integrate: true }).shape,
+});
+export type BatchSummary = z.infer<typeof BatchSummary>;

@@ -2,20 +2,24 @@ import { Cron } from "croner";
 import { readSettings } from "./settings.ts";
 import { assertFound, type Tx } from "./tx.ts";
 
-function format(tx: Tx, at: number, options: Intl.DateTimeFormatOptions): string {
-  const timeZone = readSettings(tx).time_zone;
+function formatIn(timeZone: string, options: Intl.DateTimeFormatOptions): (at: number) => string {
   // Swedish writes dates and times in the ISO order.
-  return new Intl.DateTimeFormat("sv-SE", { timeZone, ...options }).format(at);
+  return new Intl.DateTimeFormat("sv-SE", { timeZone, ...options }).format;
+}
+
+/** Names the calendar day of a time, as `dayOf` would in that zone. */
+export function daysIn(timeZone: string): (at: number) => string {
+  return formatIn(timeZone, { dateStyle: "short" });
 }
 
 /** The owner's calendar day, as 2026-12-25. */
 export function dayOf(tx: Tx, at: number): string {
-  return format(tx, at, { dateStyle: "short" });
+  return daysIn(readSettings(tx).time_zone)(at);
 }
 
 /** A time for a person: 14:02, with the date unless it is today. */
 export function clockTime(tx: Tx, at: number, { withDay = false } = {}): string {
-  const time = format(tx, at, { timeStyle: "short" });
+  const time = formatIn(readSettings(tx).time_zone, { timeStyle: "short" })(at);
   const day = dayOf(tx, at);
   return !withDay && day === dayOf(tx, tx.now) ? time : `${day} ${time}`;
 }

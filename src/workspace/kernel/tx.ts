@@ -29,6 +29,8 @@ export interface Claims {
   readonly grants?: readonly Grant[];
   readonly projects?: readonly string[];
   readonly signs_in_as?: Role;
+  /** The workspace was created with this token. */
+  readonly is_first?: boolean;
 }
 
 export interface Caller extends Claims {

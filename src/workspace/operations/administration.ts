@@ -1,7 +1,8 @@
 import * as operations from "../../contract/operations/index.ts";
-import { requireTask } from "../core/work/index.ts";
+import { mentionFinder, requireTask } from "../core/work/index.ts";
 import { refuseUnpricedWork } from "../features/controls/index.ts";
 import { withheldTools } from "../features/leads/index.ts";
+import { recountDays } from "../features/statistics/index.ts";
 import {
   callerOf,
   changeSettings,
@@ -32,7 +33,9 @@ const whoami = handler(operations.whoami, {
 const updateSettings = handler(operations.updateSettings, {
   target: wholeWorkspace,
   run(tx, _, changes) {
+    const { time_zone } = readSettings(tx);
     changeSettings(tx, changes);
+    recountDays(tx, time_zone);
     if (typeof (changes.day_budget_usd ?? changes.task_budget_usd) === "number")
       refuseUnpricedWork(tx);
     const changed = Object.entries(changes).map(
@@ -78,7 +81,9 @@ const listNotes = handler(operations.listNotes, {
   run(tx, _, { lead = null, before = Number.MAX_SAFE_INTEGER, limit }) {
     const clause =
       "WHERE id < ?1 AND (?2 IS NULL OR coalesce(lead, 'tech') = ?2) ORDER BY id DESC LIMIT ?3";
-    return { notes: notes.list(tx, clause, before, lead, limit) };
+    const findMentions = mentionFinder(tx);
+    const page = notes.list(tx, clause, before, lead, limit);
+    return { notes: page.map((each) => ({ ...each, tasks: findMentions(each.text, each.at) })) };
   },
 });
 

@@ -169,6 +169,21 @@ const list = handler(operations.sessions, {
   },
 });
 
+const listChats = handler(operations.listChats, {
+  target: wholeWorkspace,
+  run(tx, _, { archived = false, cursor, limit }) {
+    const [at = Number.MAX_SAFE_INTEGER, id = ""] = cursor?.split("-") ?? [];
+    const clause = `WHERE task IS NULL AND role = 'chat' AND is_archived = ? AND (active_at, id) < (?, ?)
+      ORDER BY active_at DESC, id DESC LIMIT ?`;
+    const found = sessions.list(tx, clause, Number(archived), Number(at), id, limit + 1);
+    const last = found.length > limit ? found[limit - 1] : undefined;
+    return {
+      chats: found.slice(0, limit).map((chat) => describeSession(tx, chat)),
+      next_cursor: last ? `${last.active_at}-${last.id}` : null,
+    };
+  },
+});
+
 const handleStartSession = handler(startSession, {
   target: projectTarget,
   run(tx, project, input) {
@@ -177,4 +192,13 @@ const handleStartSession = handler(startSession, {
   },
 });
 
-export const talkingHandlers = [handleStartSession, send, stop, read, readTranscript, get, list];
+export const talkingHandlers = [
+  handleStartSession,
+  send,
+  stop,
+  read,
+  readTranscript,
+  get,
+  list,
+  listChats,
+];

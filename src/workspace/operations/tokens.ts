@@ -37,6 +37,13 @@ function ownToken(tx: Tx): Token {
   return assertFound(findToken(tx, callerOf(tx).token), "the caller's token");
 }
 
+/** For whoever holds the server's secret. After the first is revoked, the next takes its place. */
+export function mintOwnerToken(tx: Tx): string {
+  const isFirst = !listNamed(tx).some(({ claims }) => claims.is_first);
+  const claims = isFirst ? { is_first: true } : {};
+  return mintToken(tx, { name: "owner", role: "owner", claims }).secret;
+}
+
 const create = handler(operations.createToken, {
   target: wholeWorkspace,
   run(tx, _, { name, role, expires_in_days }) {
@@ -50,7 +57,16 @@ const create = handler(operations.createToken, {
 
 const list = handler(operations.listTokens, {
   target: wholeWorkspace,
-  run: (tx) => ({ tokens: listNamed(tx).map(describeToken) }),
+  run(tx) {
+    const own = ownToken(tx);
+    return {
+      tokens: listNamed(tx).map((token) => ({
+        ...describeToken(token),
+        is_first: token.claims.is_first ?? false,
+        is_yours: token.hash === own.hash || token.hash === own.parent,
+      })),
+    };
+  },
 });
 
 const revoke = handler(operations.revokeToken, {

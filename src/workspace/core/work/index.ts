@@ -12,6 +12,7 @@ export * from "./intake.ts";
 export * from "./kept.ts";
 export * from "./launches.ts";
 export * from "./listing.ts";
+export * from "./mentions.ts";
 export * from "./outcomes.ts";
 export * from "./publishing.ts";
 export * from "./pull-reference.ts";

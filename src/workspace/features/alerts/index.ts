@@ -49,10 +49,20 @@ export function alertOf(tx: Tx, { type, task, text }: Event): void {
 
 function describe(
   tx: Tx,
-  { name, kind, url, topics, last_error, last_sent_at }: Channel,
+  { name, kind, url, secret, topics, dashboard_url, last_error, last_sent_at }: Channel,
 ): ChannelView {
   const waiting = alerts.count(tx, "WHERE channel = ?", name);
-  return { name, kind, origin: originOf(url), topics, waiting, last_error, last_sent_at };
+  return {
+    name,
+    kind,
+    origin: originOf(url),
+    topics,
+    dashboard_url,
+    has_secret: secret !== null,
+    waiting,
+    last_error,
+    last_sent_at,
+  };
 }
 
 function originOf(url: string): string {
@@ -67,37 +77,59 @@ function channelTarget(tx: Tx, { name }: { name: string }): Target<Channel> {
   );
 }
 
+function save(tx: Tx, channel: Channel): { channel: ChannelView } {
+  const { name, kind, url, secret, dashboard_url } = channel;
+  if (originOf(url).includes("@")) {
+    throw new Refusal(
+      "invalid_input",
+      phrase`\`url\` must hold no user or password. Give a token as \`secret\`.`,
+    );
+  }
+  if (kind === "webhook" && secret === null) {
+    throw new Refusal(
+      "invalid_input",
+      phrase`A webhook needs a \`secret\`, with which its alerts are signed.`,
+    );
+  }
+  const saved = channels.put(tx, { ...channel, dashboard_url: dashboard_url.replace(/\/+$/, "") });
+  record(tx, "settings_changed", `Alerts go to ${name}, at ${originOf(url)}.`);
+  return { channel: describe(tx, saved) };
+}
+
+/** What waited for a wrong address or secret goes to the mended one at once. */
+function untried(tx: Tx): Pick<Channel, "due_at" | "failures" | "last_error"> {
+  return { due_at: tx.now, failures: 0, last_error: null };
+}
+
 const set = handler(operations.setAlertChannel, {
   target: wholeWorkspace,
-  run(tx, _, { name, kind, url, secret = null, topics, dashboard_url }) {
-    if (originOf(url).includes("@")) {
+  run(tx, _, { name, kind, url, secret = null, topics, dashboard_url, is_new }) {
+    if (is_new && channels.get(tx, name)) {
       throw new Refusal(
-        "invalid_input",
-        phrase`\`url\` must hold no user or password. Give a token as \`secret\`.`,
-      );
-    }
-    if (kind === "webhook" && secret === null) {
-      throw new Refusal(
-        "invalid_input",
-        phrase`A webhook needs a \`secret\`, with which its alerts are signed.`,
+        "name_taken",
+        phrase`There is an alert channel named ${name} already. Choose another \`name\`, or change that channel.`,
       );
     }
     checkLimit("alert_channels", channels.count(tx, "WHERE name != ?", name), "Remove one.");
-    const channel = channels.put(tx, {
+    return save(tx, {
       name,
       kind,
       url,
       secret,
       topics: topics ?? Object.values(OCCASIONS).map(({ topic }) => topic),
-      dashboard_url: (dashboard_url ?? callerOf(tx).origin).replace(/\/+$/, ""),
-      // What waited for a wrong address goes to the mended one at once.
-      due_at: tx.now,
-      failures: 0,
-      last_error: null,
+      dashboard_url: dashboard_url ?? callerOf(tx).origin,
       last_sent_at: null,
+      ...untried(tx),
     });
-    record(tx, "settings_changed", `Alerts go to ${name}, at ${originOf(url)}.`);
-    return { channel: describe(tx, channel) };
+  },
+});
+
+const update = handler(operations.updateAlertChannel, {
+  target: channelTarget,
+  run(tx, channel, changes) {
+    const changed = { ...channel, ...changes };
+    const isRedirected = changed.url !== channel.url || changed.secret !== channel.secret;
+    return save(tx, { ...changed, ...(isRedirected && untried(tx)) });
   },
 });
 
@@ -129,4 +161,4 @@ const remove = handler(operations.removeAlertChannel, {
   },
 });
 
-export const alertHandlers = [set, list, test, remove];
+export const alertHandlers = [set, update, list, test, remove];

@@ -7,10 +7,9 @@ import { clip, schedule, type Tx } from "../../kernel/index.ts";
 
 export type ChannelView = Output<"set_alert_channel">["channel"];
 
-export interface Channel extends Omit<ChannelView, "origin" | "waiting"> {
+export interface Channel extends Omit<ChannelView, "origin" | "waiting" | "has_secret"> {
   readonly url: string;
   readonly secret: string | null;
-  readonly dashboard_url: string;
   /** When its oldest alert is tried next. Null while none waits. */
   readonly due_at: number | null;
   readonly failures: number;

@@ -4,9 +4,9 @@ import { CONFIG_FILE } from "../../../packets/config.ts";
 import { askHost, projectHolds } from "../../core/machines/index.ts";
 import type { Project } from "../../core/projects/index.ts";
 import { listed, type Tx } from "../../kernel/index.ts";
-import { findIntegration } from "./integration.ts";
+import { findIntegration, obstacleToIntegration } from "./integration.ts";
 import { readRequest } from "./planning.ts";
-import type { Batch } from "./store.ts";
+import { type Batch, findNewestBatch } from "./store.ts";
 
 type Advice = Pick<BatchView, "situation" | "advice">;
 
@@ -20,9 +20,12 @@ export function adviseOn(tx: Tx, batch: Batch | undefined): Advice {
   if (!batch) return between("No batch has run here.");
 
   const integration = findIntegration(tx, batch);
-  if (integration?.state === "merged") return between(`It is on ${integration.base}.`);
+  const isNewest = findNewestBatch(tx, batch.project)?.id === batch.id;
+  if (integration?.state === "merged")
+    return (isNewest ? between : completed)(`It is on ${integration.base}.`);
   if (integration)
     return completed(`It is going through the gates: \`sluice show ${integration.id}\`.`);
+  if (!isNewest) return completed(adviseOnEarlier(tx, batch));
   switch (batch.state) {
     case "completed":
       return completed(`\`sluice batch integrate\` takes it through the gates to ${batch.base}.`);
@@ -37,6 +40,13 @@ export function adviseOn(tx: Tx, batch: Batch | undefined): Advice {
     default:
       return active("`sluice batch status --watch` follows it.");
   }
+}
+
+function adviseOnEarlier(tx: Tx, batch: Batch): string {
+  if (obstacleToIntegration(tx, batch))
+    return "Nothing of it landed, and a newer batch followed it.";
+  const force = batch.state === "completed" ? "" : " --force";
+  return `\`sluice batch integrate --branch ${batch.branch}${force}\` takes what landed through the gates.`;
 }
 
 /** What could come next depends on the packets that the base holds now, which a host must read. */

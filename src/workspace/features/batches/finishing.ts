@@ -13,13 +13,12 @@ import {
 } from "../../kernel/index.ts";
 import { inWrongState, refuseLater, requireBatch, targetOf } from "./calls.ts";
 import {
-  findIntegration,
   inspectRequest,
   integrate,
   mayBeProtected,
   objectionTo,
+  obstacleToIntegration,
 } from "./integration.ts";
-import { having, listStandings } from "./standing.ts";
 import { type Batch, batches, getBatch, ownerOf } from "./store.ts";
 import { describeBatch } from "./view.ts";
 
@@ -33,13 +32,8 @@ function requireIntegrable(
       ? requireBatch(tx, project)
       : batches.find(tx, "WHERE project = ? AND branch = ?", project.id, branch);
   if (!batch) throw notFound(`No batch of ${project.name} has the branch ${branch}.`);
-  if (batch.ended_at === null)
-    throw inWrongState(batch, "Wait until its packets have ended, or abort it.");
-  if (having(listStandings(tx, batch), "succeeded").length === 0)
-    throw inWrongState(batch, "No packet of it has landed.");
-  const earlier = findIntegration(tx, batch);
-  if (earlier)
-    throw inWrongState(batch, `The task ${earlier.name} integrates it, and is ${earlier.state}.`);
+  const obstacle = obstacleToIntegration(tx, batch);
+  if (obstacle) throw inWrongState(batch, obstacle);
   if (force) return batch;
   if (batch.state !== "completed")
     throw inWrongState(batch, phrase`Resume it, or integrate what has landed with \`force\`.`);

@@ -8,7 +8,15 @@ import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
 import { addTask } from "../../core/work/index.ts";
 import { assertFound, listed, paragraphs, record, type Tx } from "../../kernel/index.ts";
 import { having, listStandings } from "./standing.ts";
-import { type Batch, batches, configOf, getBatch, ownerOf, updateBatch } from "./store.ts";
+import {
+  type Batch,
+  batches,
+  configOf,
+  countPackets,
+  getBatch,
+  ownerOf,
+  updateBatch,
+} from "./store.ts";
 
 type Mode = "fast-forward" | "merge" | "pr";
 
@@ -40,6 +48,14 @@ export function inspectRequest(
 export function findIntegration(tx: Tx, batch: Batch): Task | undefined {
   const task = batch.integration === null ? undefined : getTask(tx, batch.integration);
   return task && (isOpen(task) || task.state === "merged") ? task : undefined;
+}
+
+/** Why not even force takes the batch to the base. */
+export function obstacleToIntegration(tx: Tx, batch: Batch): string | undefined {
+  if (batch.ended_at === null) return "Wait until its packets have ended, or abort it.";
+  if (countPackets(tx, batch).succeeded === 0) return "No packet of it has landed.";
+  const earlier = findIntegration(tx, batch);
+  return earlier && `The task ${earlier.name} integrates it, and is ${earlier.state}.`;
 }
 
 /** Rules that could not be read are not the same as none. */

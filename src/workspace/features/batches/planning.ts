@@ -9,7 +9,7 @@ import { getProject, type Project, policyOf, repositoryOf } from "../../core/pro
 import { SLUICE } from "../../core/sessions/index.ts";
 import type { TaskRequest } from "../../core/tasks/index.ts";
 import { addEdge, addTask } from "../../core/work/index.ts";
-import { assertFound, clip, record, type Tx } from "../../kernel/index.ts";
+import { assertFound, clip, listed, record, type Tx } from "../../kernel/index.ts";
 import { assignmentOf } from "./brief.ts";
 import { type Batch, batches, configOf, ownerOf, runs, updateBatch } from "./store.ts";
 
@@ -69,20 +69,32 @@ export function advancePlanning(tx: Tx, batch: Batch): void {
   );
 }
 
+function objectionsTo({ target, expected }: Batch, packets: readonly Packet[]): string[] {
+  const read = new Set(packets.map(({ id }) => id));
+  const seen = new Set(expected ?? read);
+  const added = [...read].filter((id) => !seen.has(id));
+  const gone = [...seen].filter((id) => !read.has(id));
+  const changes = [
+    added.length > 0 && `New: ${listed(added)}.`,
+    gone.length > 0 && `No longer pending: ${listed(gone)}.`,
+  ].filter(Boolean);
+  if (changes.length === 0) return read.size > 0 ? [] : [`No packet is pending in: ${target}`];
+  return [
+    `The packets have changed since you saw the plan, so nothing was started. ${changes.join(" ")} Plan the batch again.`,
+  ];
+}
+
 function takePlan(
   tx: Tx,
   batch: Batch,
   base: string,
   { config, packets, problems, warnings }: Read,
 ): void {
-  if (problems.length === 0 && packets.length > 0) {
+  const errors = problems.length > 0 ? problems.map(describeProblem) : objectionsTo(batch, packets);
+  if (errors.length === 0) {
     updateBatch(tx, batch, { state: "planning", base, config, warnings, planned: packets });
     return;
   }
-  const errors =
-    problems.length > 0
-      ? problems.map(describeProblem)
-      : [`No packet is pending in: ${batch.target}`];
   batches.update(tx, batch, { state: "failed", base, errors, warnings, ended_at: tx.now });
   record(
     tx,

@@ -12,7 +12,7 @@ import {
 import { type Project, resolveModel, splitModel } from "../../core/projects/index.ts";
 import { isOpen } from "../../core/tasks/index.ts";
 import { admitStart, endTask } from "../../core/work/index.ts";
-import { actorOf, handler, listed, type Tx } from "../../kernel/index.ts";
+import { actorOf, callerOf, handler, listed, type Tx } from "../../kernel/index.ts";
 import { refuseLater, reply, targetOf } from "./calls.ts";
 import { describeProblem, readRequest } from "./planning.ts";
 import { idsOf, isLaunched, listStandings } from "./standing.ts";
@@ -22,9 +22,14 @@ const SHOWN_PROBLEMS = 200;
 
 const plan = handler(operations.orchPlan, {
   target: targetOf,
-  run(tx, project, { target }) {
+  run(tx, project, { target, call_id = "" }) {
     if (!project.facts) return { pending: true as const, holds: projectHolds(tx, project) };
-    const read = askHost(tx, readRequest(project, project.facts.base, target));
+    const request = readRequest(project, project.facts.base, target);
+    // What was read for another call may be older than this one.
+    const read = askHost(tx, {
+      ...request,
+      key: `${request.key} ${callerOf(tx).token} ${call_id}`,
+    });
     if ("pending" in read) return read;
 
     const { packets, problems, warnings, config } = read;
@@ -85,7 +90,7 @@ function supersede(tx: Tx, earlier: Batch): void {
 
 const start = handler(operations.orchStart, {
   target: targetOf,
-  run(tx, project, { target }) {
+  run(tx, project, { target, packets = null }) {
     const earlier = findNewestBatch(tx, project.id);
     if (earlier) supersede(tx, earlier);
     refuseUnknownModels(tx, project);
@@ -102,6 +107,7 @@ const start = handler(operations.orchStart, {
       id,
       project: project.id,
       target,
+      expected: packets,
       operator,
       branch: `orch/${slug}-${id}`,
       base: null,

@@ -1,21 +1,38 @@
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { cancelJobs } from "../../core/machines/index.ts";
-import { handler, record } from "../../kernel/index.ts";
+import { handler, notFound, record } from "../../kernel/index.ts";
 import { adviseBetweenBatches } from "./advice.ts";
 import { inWrongState, reply, requireBatch, targetOf } from "./calls.ts";
 import { halt, resume } from "./halting.ts";
 import { findIntegration } from "./integration.ts";
 import { listStandings } from "./standing.ts";
-import { batches, ownerOf } from "./store.ts";
+import { batches, findBatch, findNewestBatch, ownerOf } from "./store.ts";
 import { intervene } from "./supervision.ts";
+import { describeBatch, summarizeBatch } from "./view.ts";
+
+const LISTED = 50;
 
 const status = handler(operations.orchStatus, {
   target: targetOf,
-  run(tx, project) {
-    const { batch } = reply(project)(tx);
+  run(tx, project, { batch: id }) {
+    const shown = id === undefined ? findNewestBatch(tx, project.id) : findBatch(tx, id);
+    if (id !== undefined && shown?.project !== project.id)
+      throw notFound(
+        phrase`${project.name} has no batch with that id. \`list_batches\` shows them.`,
+      );
+    const batch = describeBatch(tx, project, shown);
     return { batch: batch.situation === null ? adviseBetweenBatches(tx, project, batch) : batch };
   },
+});
+
+const list = handler(operations.listBatches, {
+  target: targetOf,
+  run: (tx, project) => ({
+    batches: batches
+      .list(tx, "WHERE project = ? ORDER BY seq DESC LIMIT ?", project.id, LISTED)
+      .map((batch) => summarizeBatch(tx, batch)),
+  }),
 });
 
 const pause = handler(operations.orchPause, {
@@ -69,4 +86,4 @@ const abort = handler(operations.orchAbort, {
   },
 });
 
-export const steeringHandlers = [status, pause, resumeBatch, abort];
+export const steeringHandlers = [status, list, pause, resumeBatch, abort];

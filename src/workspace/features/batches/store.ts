@@ -6,7 +6,7 @@ import type {
   WorktreePlace,
 } from "../../../contract/jobs/index.ts";
 import { table } from "../../../storage/table.ts";
-import type { Task } from "../../core/tasks/index.ts";
+import { type Task, tasks } from "../../core/tasks/index.ts";
 import { assertFound, type Subject, type Tx } from "../../kernel/index.ts";
 
 export interface Batch {
@@ -14,6 +14,8 @@ export interface Batch {
   readonly id: string;
   readonly project: string;
   readonly target: string;
+  /** The ids of the packets that its starter saw, if they said. */
+  readonly expected: readonly string[] | null;
   readonly operator: string;
   readonly branch: string;
   readonly base: string | null;
@@ -48,7 +50,7 @@ export interface Batch {
 
 export const batches = table<Batch, "seq">("batches", {
   key: ["seq"],
-  json: ["config", "planned", "errors", "warnings"],
+  json: ["expected", "config", "planned", "errors", "warnings"],
   flags: ["wants_integration"],
 });
 
@@ -112,6 +114,14 @@ export function findRun(tx: Tx, task: Task): Run | undefined {
 
 export function listRuns(tx: Tx, batch: Batch): Run[] {
   return runs.list(tx, "WHERE batch = ? ORDER BY wave, packet ->> 'id'", batch.id);
+}
+
+export function countPackets(tx: Tx, { id, planned }: Batch): { succeeded: number; total: number } {
+  const ofBatch = "INDEXED BY tasks_by_group WHERE series = ?";
+  return {
+    succeeded: tasks.count(tx, `${ofBatch} AND state = 'merged'`, id),
+    total: planned?.length ?? tasks.count(tx, ofBatch, id),
+  };
 }
 
 export function listRunsInLanes(tx: Tx, batch: string): Run[] {

@@ -1,16 +1,19 @@
 import type { Hold } from "../../../contract/holds.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import type {
   BatchPhase,
+  BatchSummary,
   Batch as BatchView,
   PacketStatus,
 } from "../../../contract/views/batches.ts";
 import { jobHolds, projectHolds } from "../../core/machines/index.ts";
 import type { Project } from "../../core/projects/index.ts";
 import { describeTask } from "../../core/work/index.ts";
-import { distinctHolds, type Tx } from "../../kernel/index.ts";
+import { distinctHolds, holdSaying, type Tx } from "../../kernel/index.ts";
 import { adviseOn } from "./advice.ts";
+import { findIntegration, obstacleToIntegration } from "./integration.ts";
 import { having, listStandings, type Standing } from "./standing.ts";
-import { type Batch, ownerOf } from "./store.ts";
+import { type Batch, countPackets, ownerOf } from "./store.ts";
 
 export function describeBatch(tx: Tx, project: Project, batch: Batch | undefined): BatchView {
   const standings = batch ? listStandings(tx, batch) : [];
@@ -21,7 +24,7 @@ export function describeBatch(tx: Tx, project: Project, batch: Batch | undefined
   return {
     id: batch?.id ?? null,
     project: project.name,
-    phase: batch ? phaseOf(batch, standings) : "idle",
+    phase: batch ? phaseOf(batch, () => standings) : "idle",
     branch: batch?.branch ?? null,
     base: batch?.base ?? null,
     wave: standings.length > 0 ? (batch?.wave ?? 0) : 0,
@@ -41,9 +44,33 @@ export function describeBatch(tx: Tx, project: Project, batch: Batch | undefined
     errors: [...(batch?.errors ?? []), ...failures],
     warnings: [...(batch?.warnings ?? [])],
     holds: batch ? holdsOf(tx, project, batch, standings) : [],
-    integration: batch?.integration ?? null,
+    ...integrationOf(tx, batch),
     summary: batch?.summary ?? null,
     ...adviseOn(tx, batch),
+  };
+}
+
+export function summarizeBatch(tx: Tx, batch: Batch): BatchSummary {
+  const { id, branch, target, created_at } = batch;
+  const phase = phaseOf(batch, () => listStandings(tx, batch));
+  return {
+    id,
+    branch,
+    target,
+    phase,
+    created_at,
+    ...countPackets(tx, batch),
+    ...integrationOf(tx, batch),
+  };
+}
+
+function integrationOf(
+  tx: Tx,
+  batch: Batch | undefined,
+): Pick<BatchView, "integration" | "can_integrate"> {
+  return {
+    integration: (batch && findIntegration(tx, batch)?.id) ?? null,
+    can_integrate: batch !== undefined && obstacleToIntegration(tx, batch) === undefined,
   };
 }
 
@@ -65,9 +92,9 @@ function describePacket({ run, task, status }: Standing): BatchView["packets"][n
   };
 }
 
-function phaseOf({ state }: Batch, standings: readonly Standing[]): BatchPhase {
+function phaseOf({ state }: Batch, standings: () => readonly Standing[]): BatchPhase {
   if (state !== "running" && state !== "stopping") return state;
-  const running = having(standings, "running");
+  const running = having(standings(), "running");
   return running.length > 0 && running.every(({ task }) => task.state !== "working")
     ? "merging"
     : "executing";
@@ -81,10 +108,9 @@ function holdsOf(tx: Tx, project: Project, batch: Batch, standings: readonly Sta
       ? having(standings, "pending").slice(0, 1)
       : [];
   const ofPackets = [...running, ...waiting].flatMap(({ run, task }) =>
-    describeTask(tx, task).holds.map(({ kind, reason }) => ({
-      kind,
-      reason: `${run.packet.id}: ${reason}`,
-    })),
+    describeTask(tx, task).holds.map(({ kind, reason, parts }) =>
+      holdSaying(kind, phrase`${run.packet.id}: ${parts ?? reason}`),
+    ),
   );
   const ofProject = batch.ended_at === null ? projectHolds(tx, project) : [];
   return distinctHolds([...ofProject, ...jobHolds(tx, ownerOf(batch)), ...ofPackets]);

@@ -25,8 +25,15 @@ import {
   SESSION_TOKENS,
   tokensOf,
 } from "./budget.ts";
-import { confinedTo, listScopes, memoryTarget, scopeTarget } from "./scopes.ts";
-import { countersOf, journal, type Memory, memories, proposals, summarize } from "./store.ts";
+import {
+  confinedTo,
+  listScopes,
+  memoryTarget,
+  scopeName,
+  scopeTarget,
+  summarize,
+} from "./scopes.ts";
+import { countersOf, journal, type Memory, memories, proposals } from "./store.ts";
 
 const EXCERPT_SIDE_CHARS = 80;
 const EXHAUSTED = "This session's memory budget is spent. Do not retry: go on without it.";
@@ -92,7 +99,7 @@ const list = handler(operations.listMemories, {
       .list(tx, "WHERE scope_id = ? AND key > ? ORDER BY key LIMIT ?", id, cursor, limit + 1)
       .map((memory) => pieceOf(memory, "title", `${memory.id} ${memory.key} ${memory.title}`));
     const { given, rest } = pageOf(tx, found, limit, ({ key }) => key);
-    return { items: given.map(({ memory }) => summarize(memory)), ...rest };
+    return { items: given.map(({ memory }) => summarize(tx, memory)), ...rest };
   },
 });
 
@@ -118,7 +125,7 @@ const search = handler(operations.searchMemories, {
     const { given, rest } = pageOf(tx, found, limit, ({ id }) => id);
     return {
       items: given.map(({ memory, excerpt }) => ({
-        ...summarize(memory),
+        ...summarize(tx, memory),
         excerpt: asBackground(tx, excerpt),
       })),
       ...rest,
@@ -156,7 +163,7 @@ const read = handler(operations.readMemory, {
     const end = isGiven ? offset + fragment.length : offset;
     const truncated = end < memory.body.length;
     return {
-      memory: summarize(memory),
+      memory: summarize(tx, memory),
       text: isGiven ? asBackground(tx, fragment) : "",
       offset,
       total_characters: memory.body.length,
@@ -175,6 +182,7 @@ const listProposals = handler(operations.listMemoryProposals, {
       .map(({ id, scope_id, key, title, body, proposed_by, created_at }) => ({
         id,
         scope_id,
+        scope_name: scopeName(tx, scope_id),
         key,
         title,
         body,

@@ -3,7 +3,7 @@ import { Refusal } from "../../../contract/refusal.ts";
 import { findProject, listProjects } from "../../core/projects/index.ts";
 import { findTask, listStartedTasks } from "../../core/tasks/index.ts";
 import { callerOf, notFound, type Target, type Tx } from "../../kernel/index.ts";
-import { type Memory, memories } from "./store.ts";
+import { type Memory, memories, type Summary } from "./store.ts";
 
 export interface Scope {
   readonly id: string;
@@ -34,6 +34,17 @@ function findScope(tx: Tx, id: string): Scope | undefined {
   if (level !== "project" && level !== "task") return undefined;
   const name = (level === "project" ? findProject(tx, owner) : findTask(tx, owner))?.name;
   return name === undefined ? undefined : { id, level, name };
+}
+
+export function scopeName(tx: Tx, id: string): string {
+  return id === "workspace" ? "Workspace" : (findScope(tx, id)?.name ?? id);
+}
+
+export function summarize(
+  tx: Tx,
+  { body: _body, folded: _folded, source: _source, ...summary }: Memory,
+): Summary {
+  return { ...summary, scope_name: scopeName(tx, summary.scope_id) };
 }
 
 /** A launch sees the scopes of its own work. For anyone else, who sees them all, this is null. */

@@ -2,9 +2,9 @@ import type { Output } from "../../../contract/index.ts";
 import { table } from "../../../storage/table.ts";
 import { actorOf, checkLimit, foldFields, type Tx } from "../../kernel/index.ts";
 
-type Summary = Output<"list_memories">["items"][number];
+export type Summary = Output<"list_memories">["items"][number];
 
-export interface Memory extends Summary {
+export interface Memory extends Omit<Summary, "scope_name"> {
   readonly body: string;
   readonly folded: string;
   /** The session that wrote it, if an agent did. */
@@ -85,15 +85,6 @@ export function findByKey(
 /** Differs after any change, a deletion and a new entry under the same key included. */
 export function versionOf({ id, revision }: Memory): string {
   return `${id}@${revision}`;
-}
-
-export function summarize({
-  body: _body,
-  folded: _folded,
-  source: _source,
-  ...summary
-}: Memory): Summary {
-  return summary;
 }
 
 export function refuseFullScope(tx: Tx, scope_id: string): void {

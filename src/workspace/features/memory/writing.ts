@@ -14,7 +14,7 @@ import {
   readSettings,
   type Tx,
 } from "../../kernel/index.ts";
-import { memoryTarget, type Scope, scopeIdsOf, scopeTarget } from "./scopes.ts";
+import { memoryTarget, type Scope, scopeIdsOf, scopeTarget, summarize } from "./scopes.ts";
 import {
   applyDraft,
   countersOf,
@@ -25,7 +25,6 @@ import {
   proposals,
   refuseFullScope,
   reviseScope,
-  summarize,
   versionOf,
   writeJournal,
 } from "./store.ts";
@@ -173,7 +172,7 @@ const promote = handler(operations.promoteMemory, {
     });
     for (const id of [before.scope_id, scope_id]) reviseScope(tx, id);
     writeJournal(tx, "promoted", memory);
-    return { memory: summarize(memory) };
+    return { memory: summarize(tx, memory) };
   },
 });
 

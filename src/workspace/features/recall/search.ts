@@ -15,7 +15,8 @@ import {
 } from "../../kernel/index.ts";
 import { indexedThrough } from "./utterances.ts";
 
-type Hit = Output<"search_conversations">["hits"][number];
+type Page = Output<"search_conversations">;
+type Hit = Page["hits"][number];
 type Candidate = Omit<Hit, "snippet" | "archived"> & { id: number; text: string; archived: number };
 
 /** A way to narrow the rows to read. `key` is their id, in the table that gives them in order. */
@@ -30,6 +31,8 @@ interface Filter {
   /** A task's id, or a chat's. Null for the whole workspace. */
   readonly owner: string | null;
   readonly includeArchived: boolean;
+  /** Only rows with a lower id. */
+  readonly before: number;
 }
 
 const PAGE_ROWS = 50;
@@ -84,7 +87,7 @@ function* candidates(
     WHERE ${condition} AND ${key} < CAST(?2 AS INTEGER) AND (?3 IS NULL OR ?3 IN (c.id, c.task)) AND (?4 OR NOT archived)
     ORDER BY ${key} DESC LIMIT ${PAGE_ROWS}`;
 
-  for (let before = Number.MAX_SAFE_INTEGER; before > 0; ) {
+  for (let { before } = filter; before > 0; ) {
     const page = tx.sql.all<Candidate>(
       query,
       value,
@@ -97,22 +100,25 @@ function* candidates(
   }
 }
 
-function search(tx: Tx, query: string, filter: Filter, limit: number): Hit[] {
+function search(tx: Tx, query: string, filter: Filter, limit: number): Page {
   const pattern = literally(query);
   const hits: Hit[] = [];
+  let last = 0;
   for (const source of sourcesFor(tx, query)) {
-    for (const { id: _id, text, archived, ...hit } of candidates(tx, source, filter)) {
+    for (const { id, text, archived, ...hit } of candidates(tx, source, filter)) {
       const snippet = snippetOf(text, pattern, SNIPPET_SIDE_CHARS);
-      if (snippet !== undefined) hits.push({ ...hit, archived: archived === 1, snippet });
-      if (hits.length === limit) return hits;
+      if (snippet === undefined) continue;
+      if (hits.length === limit) return { hits, next_cursor: String(last) };
+      hits.push({ ...hit, archived: archived === 1, snippet });
+      last = id;
     }
   }
-  return hits;
+  return { hits, next_cursor: null };
 }
 
 export const handleSearch = handler(searchConversations, {
   target: wholeWorkspace,
-  run(tx, _, { query, scope, include_archived, limit }) {
+  run(tx, _, { query, scope, include_archived, limit, cursor }) {
     const { task, session } = callerOf(tx);
     const own = task ?? session ?? null;
     if (scope === "own" && own === null) {
@@ -121,8 +127,12 @@ export const handleSearch = handler(searchConversations, {
         phrase`This token belongs to no session, so its \`scope\` must be \`all\`.`,
       );
     }
-    if (query.trim() === "") return { hits: [] };
-    const filter = { owner: scope === "all" ? null : own, includeArchived: include_archived };
-    return { hits: search(tx, query, filter, limit ?? (isPerson(callerOf(tx)) ? 50 : 30)) };
+    if (query.trim() === "") return { hits: [], next_cursor: null };
+    const filter = {
+      owner: scope === "all" ? null : own,
+      includeArchived: include_archived,
+      before: Number(cursor ?? Number.MAX_SAFE_INTEGER),
+    };
+    return search(tx, query, filter, limit ?? (isPerson(callerOf(tx)) ? 50 : 30));
   },
 });

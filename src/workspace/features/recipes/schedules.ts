@@ -1,6 +1,7 @@
 import { Cron } from "croner";
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
+import { Refusal } from "../../../contract/refusal.ts";
 import { messageOf } from "../../../contract/words.ts";
 import { table } from "../../../storage/table.ts";
 import { workspaceHolds } from "../../core/bounds/index.ts";
@@ -104,7 +105,14 @@ function firstOccurrence(tx: Tx, timing: Pick<Schedule, "cron" | "time_zone">): 
 
 const set = handler(operations.setSchedule, {
   target: wholeWorkspace,
-  run(tx, _, { name, cron, time_zone = readSettings(tx).time_zone, recipe, lead, prompt }) {
+  run(tx, _, { name, cron, time_zone = readSettings(tx).time_zone, recipe, lead, prompt, is_new }) {
+    const earlier = schedules.get(tx, name);
+    if (is_new && earlier) {
+      throw new Refusal(
+        "name_taken",
+        phrase`There is a schedule named ${name} already. Choose another \`name\`, or change that schedule.`,
+      );
+    }
     const isForLead = lead !== undefined && prompt !== undefined && recipe === undefined;
     if (!isForLead && (recipe === undefined || (lead ?? prompt) !== undefined))
       throw invalid(phrase`Give either \`recipe\`, or both \`lead\` and \`prompt\`.`);
@@ -119,7 +127,7 @@ const set = handler(operations.setSchedule, {
       lead: lead ?? null,
       prompt: prompt ?? null,
       next_at: firstOccurrence(tx, { cron, time_zone }),
-      last_at: null,
+      last_at: earlier?.last_at ?? null,
     });
     tx.touch("schedule", name);
     return { schedule: describeSchedule(tx, saved) };

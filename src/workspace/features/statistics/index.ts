@@ -7,6 +7,7 @@ import { metricsText } from "./metrics.ts";
 
 export * from "./digest.ts";
 export * from "./store.ts";
+export * from "./time-zone.ts";
 
 /** Counted back on the calendar, since a day on the owner's clock may have 23 hours or 25. */
 function latestDays(tx: Tx, count: number): string[] {
