@@ -7,14 +7,7 @@ import { LACKS_CHROMIUM } from "./chromium.ts";
 async function start() {
   const world = await startWithApprovals();
   const dashboard = await openDashboard(world.sluice);
-  const { page, button } = dashboard;
-  const dialog = page.getByRole("dialog");
-
-  async function choose(action: string) {
-    await button("More controls").click();
-    await page.getByRole("menuitem", { name: action, exact: true }).click();
-    await dialog.waitFor();
-  }
+  const { page, openMenuItem: choose } = dashboard;
 
   /** Changes what the server answers to one operation, on its way to the page. */
   const alter = (operation: string, change: (result) => void) =>
@@ -23,8 +16,8 @@ async function start() {
       change(json);
       await route.fulfill({ json });
     });
-  const confirm = () => dialog.locator("[type=submit]").click();
-  return { ...world, ...dashboard, dialog, choose, alter, confirm };
+  
+  return { ...world, ...dashboard, choose, alter };
 }
 
 describe.skipIf(LACKS_CHROMIUM)("an approval in the dashboard", () => {

@@ -14,28 +14,7 @@ async function start() {
   };
   const sluice = await startSluice({ sandbox, profiles });
   await sluice.addProject({ merge: "manual" });
-  const dashboard = await openDashboard(sluice);
-  const { page, button, loaded } = dashboard;
-  const dialog = page.getByRole("dialog");
-
-  /** Fills the open dialog, sends it, and waits for it to be accepted. */
-  async function submit(fields: Record<string, string> = {}) {
-    for (const [label, value] of Object.entries(fields))
-      await dialog.getByLabel(label, { exact: true }).fill(value);
-    await loaded();
-    await dialog.locator("[type=submit]").click();
-    await dialog.waitFor({ state: "detached" });
-  }
-  async function fillIn(name: string, fields?: Record<string, string>) {
-    await button(name).click();
-    await submit(fields);
-  }
-  async function choose(action: string, fields?: Record<string, string>, menu = "More controls") {
-    await button(menu).click();
-    await page.getByRole("menuitem", { name: action, exact: true }).click();
-    await submit(fields);
-  }
-  return { sluice, ...dashboard, fillIn, choose };
+  return { sluice, ...(await openDashboard(sluice)) };
 }
 
 describe.skipIf(LACKS_CHROMIUM)("the dashboard's controls", () => {
@@ -96,7 +75,7 @@ describe.skipIf(LACKS_CHROMIUM)("the dashboard's controls", () => {
       const before = schema.strip().parse(await read());
       await page.goto(path);
       for (const name of Object.keys(schema.shape))
-        await page.locator(`form [name=${name}]`).waitFor();
+        await page.locator(`form :is([name=${name}], [name^="${name}."])`).first().waitFor();
       for (const [name, text] of Object.entries(typed))
         await page.locator(`[name=${name}]`).fill(text);
       for (const card of await page.locator("form").all()) {

@@ -61,7 +61,7 @@ describe.skipIf(LACKS_CHROMIUM)("in a browser", () => {
 
   test("a sign-in link works once, and leads to the page that was wanted", async () => {
     const sluice = await startSluice();
-    const { page, button, see } = await openDashboard(sluice, { signIn: false });
+    const { page, fillIn, see } = await openDashboard(sluice, { signIn: false });
     const { path } = await sluice.call("create_sign_in_link", {});
 
     await page.goto("/machines");
@@ -71,7 +71,7 @@ describe.skipIf(LACKS_CHROMIUM)("in a browser", () => {
     expect(new URL(page.url()).hash).toBe("");
     expect(await page.evaluate("document.cookie")).toBe("");
 
-    await button("Sign out").click();
+    await fillIn("Sign out");
     await see("This browser is not signed in");
     await page.goto(path);
     await see("That link has been used");
@@ -94,7 +94,7 @@ describe.skipIf(LACKS_CHROMIUM)("in a browser", () => {
     await sluice.cli(["workspace", "create", "other"]);
     await keep("pears");
 
-    const { page, problems, button, link, see } = await openDashboard(sluice, { signIn: false });
+    const { page, problems, link, see, submit, fillIn } = await openDashboard(sluice, { signIn: false });
     const chooser = page.getByLabel("Switch workspace");
     await page.goto((await sluice.cli(["open"])).stdout.trim());
     expect(await chooser.inputValue()).toBe("other");
@@ -108,6 +108,7 @@ describe.skipIf(LACKS_CHROMIUM)("in a browser", () => {
     await link("Bookmarks").click();
     const pears = page.locator("main li", { hasText: "pears" });
     await pears.getByRole("button", { name: "Remove the bookmark" }).click();
+await submit();
     await pears.waitFor({ state: "detached" });
     expect((await call("list_bookmarks", {})).bookmarks).toEqual([]);
     expect(problems).toEqual([]);
@@ -115,7 +116,7 @@ describe.skipIf(LACKS_CHROMIUM)("in a browser", () => {
     await page.goto("/?workspace=third");
     await see("not signed in to third");
     await page.goto("/");
-    await button("Sign out").click();
+    await fillIn("Sign out");
     await see("This browser is not signed in.");
     expect(await page.context().cookies()).toEqual([]);
   });

@@ -2,17 +2,21 @@ import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { startSluice } from "../support/sluice.ts";
-import { openDashboard } from "./browser.ts";
+import { openDashboard, wireNamesOn } from "./browser.ts";
 import { LACKS_CHROMIUM } from "./chromium.ts";
 import { startShowcase } from "./showcase.ts";
+import { viewsOf } from "./views.ts";
 
 /** `npm run screenshots` names a folder here. */
 const SCREENSHOTS = process.env.SLUICE_SCREENSHOTS;
 
 const LOOKS = [
-  { look: "light", colorScheme: "light", width: 1360, height: 860 },
-  { look: "dark", colorScheme: "dark", width: 1360, height: 860 },
+  { look: "light", colorScheme: "light", width: 1280, height: 860 },
+  { look: "dark", colorScheme: "dark", width: 1280, height: 860 },
   { look: "phone", colorScheme: "light", width: 360, height: 740 },
+  ...(SCREENSHOTS ? [
+   { look: "phone-light", colorScheme: "light", width: 390, height: 844 },
+   { look: "phone-dark", colorScheme: "dark", width: 390, height: 844 }] : []),
 ] as const;
 
 async function seriousFindings(page: Page) {
@@ -38,6 +42,7 @@ function sidewaysScrollers(page: Page) {
 }
 
 async function examine(page: Page, name: string) {
+expect.soft(await wireNamesOn(page), name).toEqual([]);
   for (const { look, colorScheme, ...size } of LOOKS) {
     await page.setViewportSize(size);
     await page.emulateMedia({ colorScheme });
@@ -48,50 +53,18 @@ async function examine(page: Page, name: string) {
 }
 
 test.skipIf(LACKS_CHROMIUM)(
-  "every page is accessible in both themes, fits a phone and logs no error",
+  "every page is accessible in both themes, fits a phone, speaks plainly and logs no error",
   { timeout: 400_000 },
   async () => {
-    const { sluice, coupons, working, merged, chat } = await startShowcase();
+    const showcase = await startShowcase();
+const { sluice } = showcase;
     const { page, problems, see, loaded } = await openDashboard(sluice, {
       deviceScaleFactor: SCREENSHOTS ? 1.5 : 1,
     });
     await page.evaluate(axe.source);
 
-    /** A name, an address, words that show it has loaded, and a key to press there. */
-    const views = [
-      ["home", "/", "files changed"],
-      ["new-task", "/", "More options", "c"],
-      ["palette", "/", "Switch between light and dark", "Control+k"],
-      ["tasks", "/tasks", "Fix the share sheet"],
-      ["board", "/board", "Drop the old search index"],
-      ["task", `/tasks/${coupons.id}`, "rounded to whole cents"],
-      ["task-changes", `/tasks/${coupons.id}/changes`, "Math.round"],
-      ["task-commits", `/tasks/${coupons.id}/commits`, "fixed-amount coupon"],
-      ["task-brief", `/tasks/${coupons.id}/brief`, "Amounts are whole cents"],
-      ["task-working", `/tasks/${working.id}`, "Migrate orders"],
-      ["task-receipt", `/tasks/${merged.id}/details`, "Candidate"],
-      ["train", "/train", "Drop the old search index"],
-      ["batch", "/batches?project=billing", "Mail to customers"],
-      ["batch-plan", "/batches?project=billing&plan=packets", "Expected schedule"],
-      ["stacks", "/stacks?project=shop", "Row 1"],
-      ["leads", "/leads", "Why is checkout slow?"],
-      ["lead", "/leads/billing", "one question about numbering"],
-      ["lead-charter", "/leads/billing/charter", "It applies from the next turn"],
-      ["lead-log", "/leads/billing/log", "Invoices come first"],
-      ["chat", `/chats/${chat.id}`, "tax table"],
-      ["recipes", "/recipes", "Monday updates"],
-      ["search", "/search?q=cents", "Add percentage coupons"],
-      ["bookmarks", "/bookmarks", "after the release"],
-      ["memory", "/memory", "Never use floating point"],
-      ["insights", "/insights", "Latest events"],
-      ["machines", "/machines", "Isolation"],
-      ["projects", "/projects", "node --test"],
-      ["project", "/projects/shop", "Merge method"],
-      ["settings", "/settings", "Tokens"],
-      ["not-found", "/nowhere", "There is no page here"],
-    ];
 
-    for (const [name, path, words, key] of views) {
+    for (const [name, path, words, key] of viewsOf(showcase)) {
       await page.setViewportSize(LOOKS[0]);
       await page.evaluate((to) => history.pushState(null, "", to), path);
       if (key) await page.keyboard.press(key);

@@ -1,3 +1,4 @@
+import { serveOnLoopback } from "../support/loopback.ts";
 import { startModel } from "../support/model.ts";
 import { createSandbox, until, waitForFile } from "../support/sandbox.ts";
 import { APPROVE, type Sluice, startSluice } from "../support/sluice.ts";
@@ -28,7 +29,7 @@ test("a coupon takes whole cents off", () => {
 });
 `;
 
-function packet(id: string, name: string, size: string, needs: string[]) {
+export function packet(id: string, name: string, size: string, needs: string[]) {
   const dependencies = needs.map((need) => `- ${need}`).join("\n") || "None";
   const text = `# Task: ${id} - ${name}\n\n**Size:** ${size}\n\n## Review Level: 0\n\n## Dependencies\n\n${dependencies}\n\n## Steps\n\n### Step 1: Write it\n\n- [ ] Do it\n- [ ] Test it\n`;
   return [`packets/${id}-work/PROMPT.md`, text];
@@ -128,6 +129,7 @@ async function addLeadAndRecall(sluice: Sluice) {
     cron: "0 6 * * 1",
     recipe: "update-dependencies",
   });
+  await call("set_alert_channel", { name: "phone", kind: "ntfy", url: (await serveOnLoopback((_, response) => response.end())).url });
   return chat;
 }
 
@@ -207,5 +209,6 @@ export async function startShowcase() {
   );
   await sluice.call("update_project", { project: "shop", model: "builder" });
   await sluice.call("stack", { target: "shop" });
+await sluice.call("add_card", { project: "shop", title: "Expire gift cards" });
   return { sluice, coupons, working, merged: merged[0], chat };
 }

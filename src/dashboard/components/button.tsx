@@ -13,11 +13,12 @@ interface ButtonProps extends ButtonLook {
   readonly isBusy?: boolean;
   /** The write that a press makes or offers. */
   readonly operation?: string;
+  readonly opensDialog?: boolean;
   /** With none, it submits its form. */
   readonly onClick?: () => void;
 }
 
-export function Button({ label, icon, look, isBusy, operation, onClick }: ButtonProps) {
+export function Button({ label, icon, look, isBusy, operation, opensDialog, onClick }: ButtonProps) {
   const name = look === "icon" ? label : undefined;
   const isInert = useContext(HasJustMoved) || isBusy;
   const Icon = isBusy ? LoaderCircle : icon;
@@ -33,7 +34,7 @@ export function Button({ label, icon, look, isBusy, operation, onClick }: Button
       className={`button ${look ?? ""}`}
       aria-label={name}
       title={name}
-      aria-disabled={isInert}
+      aria-disabled={isInert} aria-haspopup={opensDialog ? "dialog" : undefined}
       data-busy={isBusy ? (icon ? "icon" : "label") : undefined}
       data-operation={operation}
       onClick={press}

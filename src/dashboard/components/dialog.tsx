@@ -49,7 +49,7 @@ export function Opens({
   const [isOpen, setIsOpen] = useState(false);
   return (
     <>
-      <Button {...button} onClick={() => setIsOpen(true)} />
+      <Button {...button} opensDialog onClick={() => setIsOpen(true)} />
       {isOpen && children(() => setIsOpen(false))}
     </>
   );

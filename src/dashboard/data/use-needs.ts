@@ -3,6 +3,7 @@ import { useRead } from "./queries.ts";
 /** Everything that waits for the owner. */
 export function useNeeds() {
   const asks = useRead("list_asks", {});
+  const unasked = useRead("list_waiting", {}).data?.unasked ?? [];
   const memories = useRead("list_memory_proposals", {}).data?.proposals ?? [];
   const leads = (useRead("list_leads", {}).data?.leads ?? []).filter(
     ({ proposals }) => proposals.length > 0,
@@ -15,6 +16,6 @@ export function useNeeds() {
         .map((hold) => ({ machine, profile, hold })),
     ),
   );
-  const total = (asks.data?.asks.length ?? 0) + memories.length + leads.length + loggedOut.length;
-  return { asks, memories, leads, loggedOut, total };
+  const total = (asks.data?.asks.length ?? 0) + unasked.length + memories.length + leads.length + loggedOut.length;
+  return { asks, unasked, memories, leads, loggedOut, total };
 }

@@ -29,7 +29,7 @@ const TONES: Partial<Record<AskKind, Tone>> = {
   public: "bad",
 };
 
-function Evidence({ task, sha }: { task: string; sha: string }) {
+export function Evidence({ task, sha }: { task: string; sha: string }) {
   const details = useRead("get_task_details", { task }).data;
   const revision = details?.revisions.find((each) => each.sha === sha);
   if (!revision) return null;
@@ -93,7 +93,7 @@ function Answers({ ask }: { ask: Ask }) {
   });
 
   if (!may("answer_ask")) return <p className="muted small">Only the owner can answer this.</p>;
-  if (isReplying) {
+  if (isReplying && ask.takes_reply) {
     return (
       <Form
         {...answering("reply", "Your reply is sent")}
@@ -120,7 +120,7 @@ function Answers({ ask }: { ask: Ask }) {
         icon={Check}
         look="primary"
       />
-      <Button label={answers.reply} onClick={() => setIsReplying(true)} />
+      {ask.takes_reply && <Button label={answers.reply} onClick={() => setIsReplying(true)} />}
       <Action
         {...answering("decline", "Declined")}
         label={answers.decline}

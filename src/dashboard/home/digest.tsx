@@ -38,12 +38,13 @@ function Some({ title, tasks, state }: { title: string; tasks: readonly Task[]; 
 export function Digest() {
   const [since] = useState(previousVisit);
   const digest = useRead("get_digest", { since }).data;
-  const asks = useRead("list_asks", {}).data?.asks ?? [];
+  const { asks, unasked } = useNeeds();
   const working =
     useRead("list_tasks", { state: "working", limit: TASKS_SHOWN + 1 }).data?.tasks ?? [];
   if (!digest) return null;
 
-  const stuck = digest.stuck.filter(({ id }) => !asks.some(({ task }) => task === id));
+  const carded = [...(asks.data?.asks ?? []).map(({ task }) => task), ...unasked.map(({ id }) => id)];
+  const stuck = digest.stuck.filter(({ id }) => !carded.includes(id));
   return (
     <div className="stack loose">
       <Section title={since ? `Since your last visit, ${relativeTime(since)}` : "In the last day"}>

@@ -14,7 +14,7 @@ import { LoggedOut, MemoryProposal, PinProposals } from "./proposals.tsx";
 const ASKS_SHOWN = 20;
 
 export function HomePage() {
-  const { asks, memories, leads, loggedOut, total } = useNeeds();
+  const { asks, unasked, memories, leads, loggedOut, total } = useNeeds();
   const totals = useRead("get_workspace", {}).data?.tasks;
   const isNew =
     total === 0 && totals !== undefined && Object.values(totals).every((each) => each === 0);
@@ -41,7 +41,9 @@ export function HomePage() {
                 {asks.length > ASKS_SHOWN && (
                   <p className="muted">{asks.length - ASKS_SHOWN} more wait behind these.</p>
                 )}
-                {leads.map((lead) => (
+                {unasked.slice(0, ASKS_SHOWN).map((task) => (<WaitingTask key={task.id} task={task} />))}
+{unasked.length > ASKS_SHOWN && <p className="muted">{unasked.length - ASKS_SHOWN} more wait behind these.</p>}
+{leads.map((lead) => (
                   <PinProposals key={lead.id} lead={lead} />
                 ))}
                 {memories.map((proposal) => (

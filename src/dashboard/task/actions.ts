@@ -18,7 +18,7 @@ const PAUSES = {
   tomorrow: "Until tomorrow, 09:00",
 };
 
-function queueActions({ task: current, needs }: TaskDetails): MenuActions {
+function queueActions(current: Task): MenuActions {
   const { id: task, name, state, holds } = current;
   return [
     state === "queued" && {
@@ -46,22 +46,7 @@ function queueActions({ task: current, needs }: TaskDetails): MenuActions {
       fields: [{ name: "priority", label: "Priority" }],
       done: "The priority is set.",
     },
-    state === "queued" && {
-      label: "Change its needs",
-      submit: "Save",
-      operation: "set_needs",
-      given: { task },
-      current: { needs: needs.map(({ id }) => id) },
-      fields: [
-        {
-          name: "needs",
-          label: "Tasks that must merge first",
-          hint: "Names or ids, by commas.",
-          emptyMeans: [],
-        },
-      ],
-      done: "Its needs are saved.",
-    },
+    
     {
       label: "Set group",
       explanation: "A group is a label in the list of tasks.",
@@ -131,13 +116,13 @@ function agentActions({ id: task, name, state, head }: Task): MenuActions {
   ];
 }
 
-export function openActions(details: TaskDetails, mayApprove: boolean): MenuActions {
-  const { id: task, name, head, state } = details.task;
+export function openActions(current: Task, mayApprove: boolean): MenuActions {
+  const { id: task, name, head, state } = current;
   return [
-    ...queueActions(details),
-    ...agentActions(details.task),
+    ...queueActions(current),
+    ...agentActions(current),
     mayApprove && head !== null && signOffAction(task, head),
-    mayApprove && state !== "queued" && finishAction(details.task),
+    mayApprove && state !== "queued" && finishAction(current),
     {
       label: "Drop",
       explanation: "Its agent stops and its pull request closes. Its work is kept under a ref.",
@@ -149,9 +134,9 @@ export function openActions(details: TaskDetails, mayApprove: boolean): MenuActi
   ];
 }
 
-export function endedActions({ id: task, name, state, archived }: Task): MenuActions {
-  return [
-    state === "merged" && {
+export function endedActions({ task: ended, reverted_by }: TaskDetails): MenuActions {
+  const { id: task, name, state, archived } = ended;
+return [ state === "merged" && reverted_by === null && {
       label: "Revert",
       explanation: "A new task undoes this merge, and goes through the gates like any other.",
       operation: "revert",

@@ -5,7 +5,7 @@ import { call } from "../data/signed-in.ts";
 
 // A dialog keeps the action that it was opened with, so these send the commit that they name.
 
-export function signOffAction(task: string, sha: string): MenuAction {
+export function signOffAction(task: string, sha: string): ActionSpec<"sign_off"> {
   return {
     label: "Sign off",
     explanation: `Commit ${short(sha)}, and no later one, merges once its gates pass.`,

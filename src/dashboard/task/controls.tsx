@@ -16,7 +16,7 @@ export function TaskControls({
   const { id, name } = task;
   const mayApprove = shownSha === undefined || shownSha === task.head;
   if (task.ended_at !== null)
-    return <ActionMenu label="More controls" actions={endedActions(task)} />;
+    return <ActionMenu label="More controls" actions={endedActions(details)} />;
   const isPaused = task.holds.some(({ kind }) => kind === "paused");
   return (
     <>
@@ -49,7 +49,7 @@ export function TaskControls({
           }
         />
       )}
-      <ActionMenu label="More controls" actions={openActions(details, mayApprove)} />
+      <ActionMenu label="More controls" actions={openActions(task, mayApprove)} />
     </>
   );
 }

@@ -73,17 +73,36 @@ function HandoffAndReview({ task }: { task: string }) {
   );
 }
 
-export function TaskSide({ details }: { details: TaskDetails }) {
-  const { task, receipt, needs, scope, launches, kept } = details;
-  const prerequisites = needs.map(({ id, name, state }) => (
-    <Link key={id} className="row" href={`/tasks/${id}`}>
+type Named = Pick<Task, "id" | "name" | "state">;
+
+function TaskLink({ task: { id, name, state } }: { task: Named }) {
+  return (
+    <Link className="row grow" href={`/tasks/${id}`}>
       <StateIcon state={state} />
       <span className="clip">{name}</span>
     </Link>
+  );
+}
+
+function RemoveNeed({ task, need }: { task: Named; need: Named }) {
+  return (
+    <Action label={`Stop waiting for ${need.name}`} icon={X} look="icon" submit="Stop waiting" operation="remove_need"
+      given={{ task: task.id, need: need.id }} explanation={`${task.name} can then start without it.`} done={`${task.name} no longer waits for ${need.name}.`} />
+  );
+}
+
+export function TaskSide({ details }: { details: TaskDetails }) {
+  const { task, receipt, needs, scope, launches, kept, reverted_by } = details;
+  const prerequisites = needs.map((need) => (
+    <div key={need.id} className="row">
+      <TaskLink task={need} />
+      {task.state === "queued" && <RemoveNeed task={task} need={need} />}
+    </div>
   ));
   return (
     <>
-      {receipt && (
+      {reverted_by && <Section title={reverted_by.state === "merged" ? "Reverted by" : "Being reverted by"}><TaskLink task={reverted_by} /></Section>}
+{receipt && (
         <Section title="Receipt">
           <ReceiptFacts receipt={receipt} />
         </Section>

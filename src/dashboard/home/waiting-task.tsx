@@ -1,0 +1,24 @@
+/** A task that only a person can move on, and about which nothing was asked. */
+export function WaitingTask({ task }: { task: Output<"list_waiting">["unasked"][number] }) {
+  const { id, name, sha, hold } = task;
+  return (
+    <article className="card padded stack" aria-label={name}>
+      <div className="row">
+        <Badge tone={hold.kind === "approval" ? "good" : "warn"}>{words(hold.kind)}</Badge>
+      </div>
+      <h2 className="ask-title">
+        <Link href={`/tasks/${id}`}>{name}</Link>
+      </h2>
+      <p className="muted plain-text">
+        <Sentence text={holdInPageWords(hold)} />
+      </p>
+      {sha && <Evidence task={id} sha={sha} />}
+      <div className="row wrap">
+        {sha && hold.kind === "approval" && <Action {...signOffAction(id, sha)} icon={Check} look="primary" />}
+        <Link className="button" href={`/tasks/${id}`}>
+          Open the task
+        </Link>
+      </div>
+    </article>
+  );
+}
