@@ -16,9 +16,16 @@ import { TOOLS } from "./precomputed.ts";
 const INSTRUCTIONS =
   "Sluice runs coding agents on queued tasks, and merges a change only when its gates pass. A task that is not moving says why in `holds`.";
 
+interface Identity {
+  readonly role: Role;
+  readonly withheld: readonly string[];
+}
+
 export interface McpCaller extends Caller {
   readonly workspace: string;
   readonly token: string;
+  /** If this request has asked the workspace already. */
+  readonly identity?: Identity;
   onReply?(reply: Reply): void;
 }
 
@@ -34,14 +41,13 @@ export function toolResult(reply: Reply): CallToolResult {
       content: [{ type: "text", text: reply.json }],
       structuredContent: JSON.parse(reply.json),
     };
-  return {
-    content: [{ type: "text", text: JSON.stringify({ error: reply.error }) }],
-    isError: true,
-  };
+  // A model reads the names as they are, so the parts would only repeat the message.
+  const { parts: _, ...error } = reply.error;
+  return { content: [{ type: "text", text: JSON.stringify({ error }) }], isError: true };
 }
 
 interface ToolBackend {
-  readonly identify: () => Promise<{ role: Role; withheld: readonly string[] }>;
+  readonly identify: () => Promise<Identity>;
   readonly call: (operation: string, input: string) => Promise<Reply>;
 }
 
@@ -64,7 +70,7 @@ export function serveTools({ identify, call }: ToolBackend): Server {
 export function createMcpServer(caller: McpCaller): Server {
   const { workspace, token } = caller;
   return serveTools({
-    identify: () => ask(caller, token, "whoami", {}),
+    identify: async () => caller.identity ?? ask(caller, token, "whoami", {}),
     async call(operation, input) {
       const reply = await invoke(caller, { workspace, token, operation, input });
       caller.onReply?.(reply);

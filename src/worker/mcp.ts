@@ -30,13 +30,13 @@ mcpRoutes.all("/:workspace", inviteToSignIn, async (c) => {
 
   // A tool call is authenticated by the call itself, which saves it a trip to the workspace.
   const isToolCall = parsedBody?.method === "tools/call";
-  if (!isToolCall) await ask(caller, token, "whoami", {});
+  const identity = isToolCall ? undefined : await ask(caller, token, "whoami", {});
 
   let isRefused = false;
   const onReply = (reply: Reply) => {
     isRefused = !reply.ok && reply.error.code === "unauthorized";
   };
-  const createServer = () => createMcpServer({ ...caller, workspace, token, onReply });
+  const createServer = () => createMcpServer({ ...caller, workspace, token, identity, onReply });
   if (!isToolCall) return serve(c.req.raw, parsedBody, createServer);
 
   const response = await answerToolCall(c.req.raw, parsedBody, createServer);

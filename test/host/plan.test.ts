@@ -10,7 +10,6 @@ const launch = (task: string, more = {}) => ({
 const held = (id: string, state: string, spec: object = launch(id), more = {}) => ({
   id,
   attempt: 1,
-  heldSince: 0,
   state,
   spec,
   ...more,
@@ -56,7 +55,7 @@ test("reviews and urgent checks go first, and each pool has its own slots", () =
     held("candidate", "waiting", { kind: "check", is_urgent: true }),
     held("land", "waiting", { kind: "land" }),
   ];
-  expect(ids(planStarts(jobs, 1, 0))).toBe("review candidate land");
+  expect(ids(planStarts(jobs, 1))).toBe("review candidate land");
 });
 
 test("only an urgent or a stopped launch passes a full machine", () => {
@@ -66,23 +65,12 @@ test("only an urgent or a stopped launch passes a full machine", () => {
     held("urgent", "waiting", launch("urgent", { is_urgent: true })),
     held("stopped", "waiting", undefined, { stop: "now" }),
   ];
-  expect(ids(planStarts(jobs, 1, 0))).toBe("urgent stopped");
+  expect(ids(planStarts(jobs, 1))).toBe("urgent stopped");
 });
 
 test("jobs on one worktree keep their order, even behind one that waits for a slot", () => {
   const clean = held("clean", "waiting", { kind: "clean", task: "t" });
-  expect(planStarts([held("old", "abandoned", launch("t")), clean], 4, 0)).toEqual([]);
-  expect(planStarts([held("queued", "waiting", launch("t")), clean], 0, 0)).toEqual([]);
-  expect(planStarts([held("done", "finished", launch("t")), clean], 0, 0)).toEqual([clean]);
-});
-
-test("tidying up gives way on a busy machine, until a minute has passed or its folder is needed", () => {
-  const clean = (task: string) => held(task, "waiting", { kind: "clean", task });
-  const running = ["x", "y", "z"].map((id) => held(id, "running"));
-  const tidying = ["a", "b", "c", "d"].map(clean);
-  expect(ids(planStarts(tidying, 4, 0))).toBe("a b c");
-  expect(ids(planStarts([...running, ...tidying], 4, 59_999))).toBe("");
-  expect(ids(planStarts([...running, ...tidying], 4, 60_000))).toBe("a b c d");
-  const again = held("again", "waiting", launch("b"));
-  expect(ids(planStarts([...running, ...tidying, again], 4, 0))).toBe("b");
+  expect(planStarts([held("old", "abandoned", launch("t")), clean], 4)).toEqual([]);
+  expect(planStarts([held("queued", "waiting", launch("t")), clean], 0)).toEqual([]);
+  expect(planStarts([held("done", "finished", launch("t")), clean], 0)).toEqual([clean]);
 });

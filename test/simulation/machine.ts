@@ -98,17 +98,7 @@ export function createMachine(
         spec.kind === "launch"
           ? formatToken(world.ports.workspace, world.random.text(40))
           : undefined;
-      held.push({
-        id,
-        attempt,
-        spec,
-        stop,
-        token,
-        state: "waiting",
-        heldSince: world.now,
-        heard: [],
-        entries: 0,
-      });
+      held.push({ id, attempt, spec, stop, token, state: "waiting", heard: [], entries: 0 });
       if (token) machine.isDirty = true;
     }
     for (const { job, assignment } of plan.steer) {
@@ -144,7 +134,7 @@ export function createMachine(
 
   /** Takes one step of each job that `isChosen`. Says whether anything moved. */
   function work(isChosen = () => true) {
-    const starts = planStarts(held, machine.report.slots, world.now);
+    const starts = planStarts(held, machine.report.slots);
     for (const job of starts) {
       job.state = "running";
       job.steps = (job.spec.kind === "launch" ? launch : JOBS[job.spec.kind])(

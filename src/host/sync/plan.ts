@@ -1,15 +1,11 @@
 import type { JobSpec } from "../../contract/jobs/index.ts";
-import { MINUTE_MS } from "../../contract/limits.ts";
 import type { Assignment, SyncReply } from "../../contract/sync.ts";
-
-const TIDY_WITHIN_MS = MINUTE_MS;
 
 /** What planning needs to know of a job that the host holds. */
 export interface Held {
   readonly id: string;
   readonly attempt: number;
   readonly spec: JobSpec;
-  readonly heldSince: number;
   /** An `abandoned` job is no longer reported, but keeps its slot and worktree until it ends. */
   readonly state: "waiting" | "running" | "abandoned" | "finished";
   /** The workspace's last request to end this launch. */
@@ -59,14 +55,9 @@ export function planSync<Job extends Held>(held: readonly Job[], reply: SyncRepl
 /**
  * Chooses the waiting jobs that start now, from those of all links in order of arrival. Launches
  * and checks each have `slots` places, and jobs that share a folder run one after another.
- * Tidying up, which nobody waits for, gives way on a machine that is half full, for a minute at most.
  */
-export function planStarts<Job extends Held>(
-  held: readonly Job[],
-  slots: number,
-  now: number,
-): Job[] {
-  const used = { launch: 0, check: 0, clean: 0 };
+export function planStarts<Job extends Held>(held: readonly Job[], slots: number): Job[] {
+  const used = { launch: 0, check: 0 };
   const busyFolders = new Set<string>();
   const occupy = (job: Job) => {
     const pool = poolOf(job);
@@ -76,18 +67,11 @@ export function planStarts<Job extends Held>(
   held.filter((job) => job.state === "running" || job.state === "abandoned").forEach(occupy);
 
   const waiting = held.filter((job) => job.state === "waiting");
-  const hasRoom = (job: Job): boolean => {
-    const pool = poolOf(job);
-    if (pool !== "clean") return !pool || used[pool] < slots || needsNoSlot(job);
-    return (
-      used.launch + used.check + used.clean <= slots / 2 ||
-      now - job.heldSince >= TIDY_WITHIN_MS ||
-      waiting.some((other) => other !== job && folderOf(other) === folderOf(job))
-    );
-  };
   const starts: Job[] = [];
   for (const job of waiting.toSorted((a, b) => Number(goesFirst(b)) - Number(goesFirst(a)))) {
-    if (hasRoom(job) && !busyFolders.has(folderOf(job))) {
+    const pool = poolOf(job);
+    const hasRoom = !pool || used[pool] < slots || needsNoSlot(job);
+    if (hasRoom && !busyFolders.has(folderOf(job))) {
       starts.push(job);
       occupy(job);
     }
@@ -97,9 +81,8 @@ export function planStarts<Job extends Held>(
   return starts;
 }
 
-function poolOf({ spec }: Held): "launch" | "check" | "clean" | null {
-  const { kind } = spec;
-  return kind === "launch" || kind === "check" || kind === "clean" ? kind : null;
+function poolOf({ spec }: Held): "launch" | "check" | null {
+  return spec.kind === "launch" || spec.kind === "check" ? spec.kind : null;
 }
 
 /** A launch that is told to stop before it began has only that to report. */

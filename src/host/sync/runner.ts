@@ -44,7 +44,7 @@ export function createRunner(options: RunnerOptions) {
 
   function hold(entry: JournalEntry): Job {
     const state = entry.outcome ? "finished" : "waiting";
-    const job: Job = { ...entry, state, heldSince: Date.now(), withdrawal: new AbortController() };
+    const job: Job = { ...entry, state, withdrawal: new AbortController() };
     jobs.add(job);
     return job;
   }
@@ -110,7 +110,7 @@ export function createRunner(options: RunnerOptions) {
   }
 
   function startWhatFits(): void {
-    if (!closing.aborted) planStarts([...jobs], options.config().slots, Date.now()).forEach(start);
+    if (!closing.aborted) planStarts([...jobs], options.config().slots).forEach(start);
   }
 
   closing.addEventListener("abort", () => {
