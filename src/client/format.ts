@@ -1,5 +1,7 @@
 import { shellWord } from "../contract/words.ts";
 
+export { words } from "../contract/words.ts";
+
 const UNITS = [
   { suffix: "d", ms: 86_400_000 },
   { suffix: "h", ms: 3_600_000 },
@@ -28,11 +30,6 @@ export function relativeTime(at: number, now: number = Date.now()): string {
   if (Math.abs(now - at) < 60_000) return at > now + 5_000 ? "in under 1m" : "just now";
   const span = duration(roundTo(Math.abs(now - at), 60_000));
   return at < now ? `${span} ago` : `in ${span}`;
-}
-
-/** A wire name as words: `base_red` is "base red". */
-export function words(name: string): string {
-  return name.replaceAll("_", " ");
 }
 
 export function fileSize(bytes: number): string {

@@ -1,3 +1,5 @@
+import type { Phrase } from "./phrase.ts";
+
 /** Every limit on size, nesting, count and rate. `docs/limits.md` lists the same table. */
 export const LIMITS = {
   request_bytes: 2_000_000,
@@ -48,6 +50,11 @@ export const LIMITS = {
   transcripts_per_request: 25,
   database_bytes: 8_000_000_000,
 } as const;
+
+/** How a refusal names a limit. */
+export function theLimit(name: keyof typeof LIMITS): Phrase {
+  return ["the limit ", { name }, ` (${LIMITS[name]})`];
+}
 
 export const SECOND_MS = 1_000;
 export const MINUTE_MS = 60 * SECOND_MS;

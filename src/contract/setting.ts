@@ -38,6 +38,16 @@ export function defaultsOf<All extends Declared>(all: All) {
   };
 }
 
+/** A setting and its value as a form shows them, such as "Brakes: off". */
+export function describeSetting({ label, choices, placeholder }: Setting, value: unknown): string {
+  if (value === null) return `${label}: ${placeholder ?? "Default"}`;
+  if (typeof value === "boolean") return `${label}: ${value ? "On" : "Off"}`;
+  const chosen = Object.entries<string>(choices ?? {}).find(([choice]) => choice === value)?.[1];
+  const given =
+    typeof value === "object" ? Object.entries(value).map((pair) => pair.join(" ")) : [value];
+  return `${label}: ${chosen ?? given.join(", ")}`;
+}
+
 function mapSettings(all: Declared, pick: (setting: Setting) => unknown): object {
   return Object.fromEntries(Object.entries(all).map(([name, each]) => [name, pick(each)]));
 }

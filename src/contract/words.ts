@@ -18,3 +18,8 @@ export function messageOf(error: unknown): string {
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
+
+/** A wire name as words: `base_red` is "base red". */
+export function words(name: string): string {
+  return name.replaceAll("_", " ");
+}

@@ -1,10 +1,11 @@
+import { phrase } from "../contract/phrase.ts";
 import type { Context } from "hono";
 import { type Environment, workspaceStub } from "../../durable-objects/environment.ts";
 import { describeError, log } from "../../durable-objects/ports.ts";
 import { objectRefusal } from "../../durable-objects/storage-failure.ts";
 import type { Reply } from "../contract/envelope.ts";
 import { type Input, OPERATIONS, type OperationName, type Output } from "../contract/index.ts";
-import { LIMITS } from "../contract/limits.ts";
+import { LIMITS, theLimit } from "../contract/limits.ts";
 import { REFUSAL_STATUS, Refusal, type RefusalBody, unauthorized } from "../contract/refusal.ts";
 import { workspaceOfToken } from "../contract/token.ts";
 
@@ -25,10 +26,7 @@ export function requireToken(token: string | undefined, workspace: string): stri
 }
 
 function tooLarge(): Refusal {
-  return new Refusal(
-    "too_large",
-    `The request is larger than the limit request_bytes (${LIMITS.request_bytes}).`,
-  );
+  return new Refusal("too_large", phrase`The request is larger than ${theLimit("request_bytes")}.`);
 }
 
 /** Reads a body up to the limit, and no further. */

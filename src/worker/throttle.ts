@@ -1,5 +1,6 @@
+import { phrase } from "../contract/phrase.ts";
 import { directoryStub } from "../../durable-objects/environment.ts";
-import { LIMITS } from "../contract/limits.ts";
+import { theLimit } from "../contract/limits.ts";
 import { Refusal } from "../contract/refusal.ts";
 import type { Call } from "./call.ts";
 
@@ -10,7 +11,7 @@ export async function countAttempt(c: Call, kind: "sign-in" | "register"): Promi
   const key = `${kind} ${address}`;
   const retry_after_ms = await directoryStub(c.env).beginSignIn(key);
   if (retry_after_ms === 0) return key;
-  const message = `Past the limit failed_sign_ins_per_minute (${LIMITS.failed_sign_ins_per_minute}). Wait a minute.`;
+  const message = phrase`Past ${theLimit("failed_sign_ins_per_minute")}. Wait a minute.`;
   throw new Refusal("rate_limited", message, { retry_after_ms });
 }
 

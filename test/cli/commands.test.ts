@@ -127,6 +127,7 @@ test("a lead can be talked to, and what was said can be found and kept", async (
     ["notes", /We ship on Friday/],
     ["recipe save tidy Tidy up", /Saved/],
     ['schedule set nightly "0 3 * * *" --recipe tidy', /runs tidy/],
+    ['schedule set nightly "0 4 * * *" --recipe tidy', /replaced the schedule of that name \(0 3/],
     ["board add Parent", /open +Parent/],
     ["board add Child --parent Parent", /open +Child/],
     ["stack start --plan-only", /Parent\n +└ Child/],

@@ -118,6 +118,7 @@ function simulate(storage, seed) {
     if (world.random.chance(0.3)) checkNothingIsOwed(world);
     calm(world, faults);
     checkProgress(world);
+    world.wording.checkStored();
   } catch (error) {
     const history = world.peek("SELECT at, text FROM events ORDER BY id DESC LIMIT 25").reverse();
     error.message = `Seed ${seed}: ${error.message}\n${history.map(({ at, text }) => `${new Date(at).toISOString().slice(11, 19)} ${text}`).join("\n")}`;

@@ -10,6 +10,7 @@ import { checkInvariants, checkSwap } from "./invariants.ts";
 import { createMachine } from "./machine.ts";
 import { createRandom, quickHash } from "./random.ts";
 import { createRemote } from "./remote.ts";
+import { watchWording } from "./wording.ts";
 import { AGENTS } from "../workspace/agents.ts";
 
 export const START = Date.parse("2026-06-01T12:00:00Z");
@@ -50,6 +51,7 @@ export function createWorld(storage, { seed = 1, agents = {}, checksReplies = tr
     peek: (query, ...values) => storage.sql.exec(query, ...values).toArray(),
   };
   world.remote = createRemote(() => world.now);
+  world.wording = watchWording(world);
   world.ports = {
     workspace: "test",
     build: "1",
@@ -106,13 +108,18 @@ export function createWorld(storage, { seed = 1, agents = {}, checksReplies = tr
       requestId: random.text(8),
       origin: "http://sluice.test",
     };
+    if (world.isChecking || checksReplies) world.wording.noteInput(input);
     let reply = world.core.dispatch(envelope);
     if ("errand" in reply)
       reply = world.core.dispatch(envelope, { reply: runErrand(reply.errand) });
     world.drain();
-    if (!reply.ok) return { error: reply.error };
+    if (!reply.ok) {
+      if (world.isChecking || checksReplies) world.wording.checkRefusal(reply.error, token);
+      return { error: reply.error };
+    }
     const result = JSON.parse(reply.json);
     if (checksReplies) OUTPUTS.get(operation).parse(result);
+    if (world.isChecking && operation !== "sync_machine") world.wording.checkResult(result);
     return { result };
   };
 

@@ -240,7 +240,7 @@ describe("the brakes", () => {
       world.call("create_lead", { kind: "tech", model: "held" });
       expect(
         turnOf(world, "tech").try("start_task", { ...small, prompt: "a" }).error.message,
-      ).toMatch(/70% of its five_hour window/);
+      ).toMatch(/70% of its five hour window/);
     }));
 });
 

@@ -405,7 +405,7 @@ describe("a plan", () => {
     inWorld({}, (world) => {
       expect(
         world.start("one", { plan_only: true, model: "silent" }).reaches("failed").get().end_reason,
-      ).toMatch(/submit_plan/);
+      ).toMatch(/gave no plan \(it ended without submitting one\)/);
     }));
 });
 

@@ -24,6 +24,8 @@ export function inWorld(options, story) {
     world.addProject(options.project);
     world.isChecking = !options.isTooLargeToCheck;
     await story(world);
-    if (!options.isTooLargeToCheck) checkNothingIsOwed(world);
+    if (options.isTooLargeToCheck) return;
+    checkNothingIsOwed(world);
+    world.wording.checkStored();
   });
 }

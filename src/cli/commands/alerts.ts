@@ -1,10 +1,10 @@
 import { relativeTime } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
 import { argument, command, flag, list, oneOf, option, text } from "../command.ts";
-import { act } from "../connection/client.ts";
+import { act, call } from "../connection/client.ts";
 import { orStdin, readSecret } from "../terminal/input.ts";
-import { table } from "../terminal/layout.ts";
-import { dim, red } from "../terminal/style.ts";
+import { lines, table } from "../terminal/layout.ts";
+import { dim, MARK, red } from "../terminal/style.ts";
 import { done } from "../views/done.ts";
 
 const CHANNEL = argument(text, "the channel's name");
@@ -32,7 +32,7 @@ export const alert = {
     }),
     command({
       name: "add",
-      summary: "Add a channel",
+      summary: "Add or replace a channel",
       parameters: {
         kind: argument(oneOf("ntfy", "slack", "webhook"), "its kind"),
         url: argument(text, "its address, or - for stdin"),
@@ -44,19 +44,23 @@ export const alert = {
           "what it gets",
         ),
         dashboard_url: option(text, "url", "where its links lead"),
-        replace: flag("replace the channel of that name, if there is one"),
       },
-      async run({ name, url, secret, topic, replace, ...rest }) {
+      async run({ name, url, secret, topic, ...rest }) {
         const input = {
           ...rest,
           name: name ?? rest.kind,
           url: (await orStdin(url)).trim(),
           secret: secret && (await readSecret("Secret: ")),
           topics: topic,
-          is_new: !replace,
         };
+        const { channels } = await call("list_alert_channels", {});
+        const earlier = channels.find((each) => each.name === input.name);
         await act("set_alert_channel", input, ({ channel }) =>
-          channelTable({ channels: [channel] }),
+          lines(
+            channelTable({ channels: [channel] }),
+            earlier &&
+              `${MARK.warning} It replaced the channel of that name, at ${earlier.origin}. To have both, give each its own --name.`,
+          ),
         );
       },
     }),

@@ -1,9 +1,9 @@
 import { relativeTime } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
 import { argument, command, option, text } from "../command.ts";
-import { act } from "../connection/client.ts";
-import { table } from "../terminal/layout.ts";
-import { dim } from "../terminal/style.ts";
+import { act, call } from "../connection/client.ts";
+import { lines, table } from "../terminal/layout.ts";
+import { dim, MARK } from "../terminal/style.ts";
 import { done } from "../views/done.ts";
 
 const NAME = argument(text, "its name");
@@ -39,8 +39,16 @@ export const schedule = {
         lead: option(text, "kind", "the lead to prompt"),
         prompt: option(text, "text", "what the lead is sent"),
       },
-      run: (input) =>
-        act("set_schedule", input, ({ schedule }) => scheduleTable({ schedules: [schedule] })),
+      async run(input) {
+        const { schedules } = await call("list_schedules", {});
+        const earlier = schedules.find(({ name }) => name === input.name);
+        await act("set_schedule", input, ({ schedule }) =>
+          lines(
+            scheduleTable({ schedules: [schedule] }),
+            earlier && `${MARK.warning} It replaced the schedule of that name (${earlier.cron}).`,
+          ),
+        );
+      },
     }),
     command({
       name: "remove",

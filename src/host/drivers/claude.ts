@@ -1,3 +1,4 @@
+import { words } from "../../contract/words.ts";
 import { randomUUID } from "node:crypto";
 import { awaitEnding } from "./claude-ending.ts";
 import {
@@ -99,7 +100,10 @@ export async function driveClaude(turn: Turn): Promise<Ending> {
     }
     // It would retry a refused login for three minutes.
     if (event.subtype === "api_retry" && outcomeOfError(event.error) === "logged_out") {
-      return { outcome: "logged_out", error: `Claude Code's login was refused (${event.error}).` };
+      return {
+        outcome: "logged_out",
+        error: `Claude Code's login was refused (${words(event.error ?? "")}).`,
+      };
     }
     if (event.type === "result") {
       meter.takeResult(event);

@@ -12,7 +12,7 @@ import { COMPLETED, type Ending, inputOf, joinParts, programOf, type Turn } from
 export async function driveTerminal(turn: Turn): Promise<Ending> {
   const { order, report } = turn;
   if (order.engine === "acp") {
-    const error = "An ACP agent has no terminal program. Start the task with the view `chat`.";
+    const error = "An ACP agent has no terminal program. Start the task in the chat view.";
     return { outcome: "not_started", error };
   }
   const input = join(launchFiles(order.folder).shared, "instructions.md");

@@ -69,7 +69,7 @@ async function askGh(url: string): Promise<string> {
   if (token === "") {
     throw new HostError(
       `This machine has no token for ${host}. Run \`gh auth login\`, or name a variable that ` +
-        'holds one as the forge\'s "token_env".',
+        "holds one in the project's forge settings.",
     );
   }
   ghTokens.set(host, { token, at: Date.now() });

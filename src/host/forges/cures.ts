@@ -25,7 +25,7 @@ const CURES: readonly (readonly [RegExp, string])[] = [
   [/conversation|thread/i, RESOLVE_THREADS],
   [
     /(merges|merge commits|merge method).* not allowed|merge style|not contain merge commits|be rebased/i,
-    "Set the project's `method` to one that the forge allows. `sluice doctor` lists them.",
+    "Set the project's merge method to one that the forge allows. `sluice doctor` lists them.",
   ],
   [/approv|review/i, GET_APPROVAL],
   [/work in progress/i, "Take the WIP prefix off the pull request's title."],

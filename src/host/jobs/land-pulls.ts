@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type LandResult, objectionOn, type SpecOf } from "../../contract/jobs/index.ts";
-import { short } from "../../contract/words.ts";
+import { short, words } from "../../contract/words.ts";
 import { cureFor } from "../forges/cures.ts";
 import type { Forge } from "../forges/forge.ts";
 import { commit, treeOf } from "../git/history.ts";
@@ -133,7 +133,7 @@ async function look(
 async function findOpenCheck(forge: Forge, spec: Spec, { head, pull }: Passenger) {
   const checks = spec.heeds_checks ? await forge.checks(head.sha) : [];
   const open = checks.find(({ state }) => state === "failed" || state === "running");
-  return open && `On #${pull}, the check ${open.name} is now ${open.state}.`;
+  return open && `On #${pull}, the check ${open.name} is now ${words(open.state)}.`;
 }
 
 /** A forge can go on calling a merged pull request open, so the base's own tip counts too. */

@@ -9,6 +9,11 @@ export function findHold(holds: readonly Hold[], ...kinds: HoldKind[]): Hold | u
   return holds.find(({ kind }) => kinds.includes(kind));
 }
 
+/** A hold's reason, with its names, for use in a longer sentence. */
+export function reasonOf({ reason, parts }: Hold): Phrase {
+  return parts ?? [reason];
+}
+
 export function holdSaying(kind: HoldKind, parts: Phrase): Hold {
   return { kind, reason: inWords(parts), parts };
 }

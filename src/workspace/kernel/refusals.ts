@@ -1,5 +1,5 @@
-import { LIMITS } from "../../contract/limits.ts";
-import type { Phrase } from "../../contract/phrase.ts";
+import { LIMITS, theLimit } from "../../contract/limits.ts";
+import { type Phrase, phrase } from "../../contract/phrase.ts";
 import { Refusal, type RefusalCode } from "../../contract/refusal.ts";
 import type { Tx } from "./tx.ts";
 
@@ -28,5 +28,5 @@ export function notFound(message: string | Phrase): Refusal {
 /** Refuses to add one more to `count`, once that has reached a limit. */
 export function checkLimit(name: keyof typeof LIMITS, count: number, advice: string): void {
   if (count < LIMITS[name]) return;
-  throw new Refusal("limit_reached", `The limit ${name} (${LIMITS[name]}) is reached. ${advice}`);
+  throw new Refusal("limit_reached", phrase`That would pass ${theLimit(name)}. ${advice}`);
 }

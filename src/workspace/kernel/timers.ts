@@ -1,3 +1,4 @@
+import { words } from "../../contract/words.ts";
 import { backoffMs } from "../../contract/backoff.ts";
 import type { Hold } from "../../contract/holds.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
@@ -69,7 +70,7 @@ export function faultHolds(tx: Tx, subjects?: readonly Subject[]): Hold[] {
     .filter(({ failures }) => failures >= VISIBLE_AFTER_FAILURES)
     .map(({ kind, id, error }) => ({
       kind: "fault",
-      reason: `Sluice keeps failing on ${kind} ${id} and will try again: ${error}`,
+      reason: `Sluice keeps failing on ${words(kind)} ${id} and will try again: ${error}`,
     }));
 }
 

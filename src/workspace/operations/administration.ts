@@ -1,4 +1,6 @@
 import * as operations from "../../contract/operations/index.ts";
+import { describeSetting } from "../../contract/setting.ts";
+import { WORKSPACE_SETTINGS } from "../../contract/views/settings.ts";
 import { mentionFinder, requireTask } from "../core/work/index.ts";
 import { refuseUnpricedWork } from "../features/controls/index.ts";
 import { withheldTools } from "../features/leads/index.ts";
@@ -38,11 +40,12 @@ const updateSettings = handler(operations.updateSettings, {
     recountDays(tx, time_zone);
     if (typeof (changes.day_budget_usd ?? changes.task_budget_usd) === "number")
       refuseUnpricedWork(tx);
-    const changed = Object.entries(changes).map(
-      ([name, value]) => `${name} = ${JSON.stringify(value)}`,
+    const given = new Map<string, unknown>(Object.entries(changes));
+    const changed = Object.entries(WORKSPACE_SETTINGS).flatMap(([name, setting]) =>
+      given.has(name) ? describeSetting(setting, given.get(name)) : [],
     );
     if (changed.length > 0)
-      record(tx, "settings_changed", `Settings changed: ${changed.join(", ")}.`);
+      record(tx, "settings_changed", `Settings changed. ${changed.join(". ")}.`);
 
     return { settings: readSettings(tx) };
   },

@@ -1,3 +1,4 @@
+import { words } from "../../contract/words.ts";
 import type { Operation } from "../../contract/operation.ts";
 import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
@@ -13,18 +14,19 @@ import {
 } from "../kernel/index.ts";
 
 export function checkRole(tx: Tx, caller: Caller, operation: Operation): void {
+  const named = [{ name: operation.name }];
   if (withheldTools(tx, caller.role).includes(operation.name)) {
-    throw new Refusal("forbidden", `${operation.name} is not among your tools in this workspace.`);
+    throw new Refusal("forbidden", phrase`${named} is not among your tools in this workspace.`);
   }
   if (operation.roles.includes(caller.role)) return;
 
   const forTechLead = caller.role === "lead" && operation.roles.includes("tech_lead");
   const advice = forTechLead
     ? phrase`Ask the Tech lead with \`send\` (session: tech).`
-    : `It is for: ${operation.roles.join(", ")}.`;
+    : `It is for: ${operation.roles.map(words).join(", ")}.`;
   throw new Refusal(
     "forbidden",
-    phrase`The role ${caller.role} may not call ${operation.name}. ${advice}`,
+    phrase`The role ${words(caller.role)} may not use ${named}. ${advice}`,
   );
 }
 
@@ -42,7 +44,7 @@ export function authorizeTarget(tx: Tx, caller: Caller, handler: Handler, input:
 
   const isConfined = caller.launch !== undefined && callingLead({ caller }) === null;
   if (isConfined && operation.effect !== "read" && !isOwn(caller, target)) {
-    const message = `A ${caller.role} may call ${operation.name} only on its own task, session and project.`;
+    const message = phrase`A ${words(caller.role)} may use ${[{ name: operation.name }]} only on its own task, session and project.`;
     throw new Refusal("forbidden", message);
   }
   checkGuards(tx, { caller, operation, target });

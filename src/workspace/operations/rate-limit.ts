@@ -1,4 +1,5 @@
-import { LIMITS, MINUTE_MS } from "../../contract/limits.ts";
+import { phrase } from "../../contract/phrase.ts";
+import { LIMITS, MINUTE_MS, theLimit } from "../../contract/limits.ts";
 import { Refusal } from "../../contract/refusal.ts";
 
 /** Counts each launch's calls in the current minute, in memory: a read must not cost a write. */
@@ -17,7 +18,7 @@ export function createRateLimit(): (launch: string, now: number) => void {
 
     throw new Refusal(
       "rate_limited",
-      `This launch is past the limit launch_calls_per_minute (${LIMITS.launch_calls_per_minute}). Wait, and call less often.`,
+      phrase`This launch is past ${theLimit("launch_calls_per_minute")}. Wait, and call less often.`,
       { retry_after_ms: endsAt - now },
     );
   };

@@ -1,3 +1,4 @@
+import { words } from "../../contract/words.ts";
 import { DAY_MS, HOUR_MS } from "../../contract/limits.ts";
 import * as operations from "../../contract/operations/index.ts";
 import { phrase } from "../../contract/phrase.ts";
@@ -50,7 +51,7 @@ const create = handler(operations.createToken, {
     const expires_at =
       expires_in_days === undefined ? null : Math.round(tx.now + expires_in_days * DAY_MS);
     const { token, secret } = mintToken(tx, { name, role, expires_at });
-    record(tx, "token_changed", `The ${role} token ${name} was made.`);
+    record(tx, "token_changed", `The ${words(role)} token ${name} was made.`);
     return { ...describeToken(token), token: secret };
   },
 });
@@ -89,7 +90,7 @@ const revoke = handler(operations.revokeToken, {
         phrase`That would leave no owner's token. Make another with \`create_token\` first.`,
       );
     }
-    record(tx, "token_changed", `The ${token.role} token ${token.name} was revoked.`);
+    record(tx, "token_changed", `The ${words(token.role)} token ${token.name} was revoked.`);
     return OK;
   },
 });
@@ -99,7 +100,7 @@ export function endGrant(tx: Tx, id: string): void {
   const token = listNamed(tx).find((each) => each.id === id);
   if (!token) return;
   revokeToken(tx, token.hash);
-  record(tx, "token_changed", `The ${token.role} token ${token.name} ended with its grant.`);
+  record(tx, "token_changed", `The ${words(token.role)} token ${token.name} ended with its grant.`);
 }
 
 const createSignInLink = handler(operations.createSignInLink, {

@@ -1,3 +1,4 @@
+import { words } from "../../../contract/words.ts";
 import { clip, isStuck, paragraphs, type Tx } from "../../kernel/index.ts";
 import { listStuckJobs, retryJobNow } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
@@ -20,7 +21,7 @@ export function listStuckWork(tx: Tx): Trouble[] {
   const ofJobs = listStuckJobs(tx).map((job) => ({
     project: job.needs.project,
     since: job.error?.since ?? job.changed_at,
-    reason: `The ${job.name} step: ${job.error?.message}`,
+    reason: `The ${words(job.name)} step: ${job.error?.message}`,
     retry: () => retryJobNow(tx, job),
   }));
   const deferred = sessions.list(tx, "WHERE state = 'open' AND setback ->> 'outcome' = 'deferred'");

@@ -28,7 +28,7 @@ export function costToday(tx: Tx): number {
 export function dayBudgetHold(tx: Tx): Hold | undefined {
   const budget = readSettings(tx).day_budget_usd;
   if (budget === null || costToday(tx) < budget) return undefined;
-  const reason = `Today's budget is spent (${dollars(costToday(tx))} of ${dollars(budget)}). Work goes on at midnight, or when day_budget_usd is raised.`;
+  const reason = `Today's budget is spent (${dollars(costToday(tx))} of ${dollars(budget)}). Work goes on at midnight, or when the day's budget is raised.`;
   return { kind: "budget", reason };
 }
 

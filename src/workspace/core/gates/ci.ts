@@ -122,7 +122,7 @@ export function ciVerdict(tx: Tx, judged: Case): Verdict {
   const [worst] = parts.sort((a, b) => SEVERITY.indexOf(a.verdict) - SEVERITY.indexOf(b.verdict));
   if (!worst)
     return escalate(
-      "The project has no check and no CI, so nothing tested this commit. Set its `check`.",
+      "The project has no check and no CI, so nothing tested this commit. Give it a check command.",
     );
   return worst.verdict === "pass" ? pass(parts.map(({ reason }) => reason).join(" ")) : worst;
 }

@@ -103,7 +103,7 @@ export function runReview(tx: Tx, task: Task, request: ReviewRequest): Review {
 
   closeSession(tx, reviewer.id);
   const errors = review.errors + 1;
-  const error = reviewer.setback ? describeSetback(reviewer) : "it never called submit_review";
+  const error = reviewer.setback ? describeSetback(reviewer) : "it ended without giving a verdict";
   if (errors >= MAX_REVIEW_ERRORS)
     return reviews.update(tx, review, { errors, error, state: "error" });
   return reviews.update(tx, review, { errors, error, session: startReviewer(tx, task, request) });

@@ -1,3 +1,4 @@
+import { words } from "../../../contract/words.ts";
 import type { Hold } from "../../../contract/holds.ts";
 import type { UsageWindow } from "../../../contract/jobs/index.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
@@ -101,7 +102,7 @@ function limitedUntil(tx: Tx, profile: Profile): number {
 export function profileHold(tx: Tx, machine: Machine, profile: Profile): Hold | undefined {
   const logout = findLogout(tx, machine, profile);
   if (logout && logout.retry_at > tx.now) {
-    const reason = phrase`The agent ${profile.name} on ${machine.name} is logged out or cannot work:  ${logout.error} Mend that there; it is tried again at ${clockTime(tx, logout.retry_at)}, or on \`resume_profile\`.`;
+    const reason = phrase`The agent ${profile.name} on ${machine.name} is logged out or cannot work: ${logout.error} Mend that there; it is tried again at ${clockTime(tx, logout.retry_at)}, or on \`resume_profile\`.`;
     return holdSaying("logged_out", reason);
   }
   const until = limitedUntil(tx, profile);
@@ -135,7 +136,7 @@ export function warnOfUsage(tx: Tx): string[] {
         .filter((window) => isRunningOut(window, sampled_at, tx.now))
         .map(
           ({ name, used }) =>
-            `The account ${account} has used ${Math.round(used * 100)}% of its ${name} window, and is on course to run out.`,
+            `The account ${account} has used ${Math.round(used * 100)}% of its ${words(name)} window, and is on course to run out.`,
         ),
     );
 }

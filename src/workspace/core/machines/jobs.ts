@@ -1,3 +1,4 @@
+import { words } from "../../../contract/words.ts";
 import { backoffMs } from "../../../contract/backoff.ts";
 import type { Hold } from "../../../contract/holds.ts";
 import type {
@@ -222,7 +223,7 @@ export function jobHolds(tx: Tx, owner: Subject): Hold[] {
     const holds = placementHolds(tx, job);
     if (!job.error) return holds;
     const retry = job.machine === null ? `at ${clockTime(tx, job.error.retry_at)}` : "now";
-    const reason = `The ${job.name} step failed, and is tried again ${retry}: ${job.error.message}`;
+    const reason = `The ${words(job.name)} step failed, and is tried again ${retry}: ${job.error.message}`;
     return [{ kind: "infrastructure", reason }, ...holds];
   });
 }

@@ -1,3 +1,4 @@
+import { words } from "../../../contract/words.ts";
 import {
   type Assignment,
   type HeldJob,
@@ -59,7 +60,8 @@ function acceptReport(tx: Tx, job: Job, { result, error, token_hash }: HeldJob):
   if (result?.kind === job.kind) {
     finishJob(tx, job, result);
   } else if (result || error) {
-    const message = error?.message ?? `The host answered a ${job.kind} job with another kind.`;
+    const message =
+      error?.message ?? `The host answered a ${words(job.kind)} job with another kind.`;
     if (job.kind === "launch") finishJob(tx, job, launchResult("not_started", message));
     else retryJob(tx, job, message, error?.retry_after_ms);
   } else if (token_hash && job.token_terms && !findToken(tx, token_hash)) {

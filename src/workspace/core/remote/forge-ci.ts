@@ -75,7 +75,7 @@ export function forgeVerdict(facts: ForgeFacts, now: number): ForgeVerdict {
 
   const settlesAt = Math.max(facts.pushedAt, facts.appearedAt) + facts.settleMs;
   if (required.length === 0 && now < settlesAt) {
-    const reason = `Waiting in case more checks appear, until none has for ${facts.settleMs / SECOND_MS} s (the project's \`settle_seconds\`).`;
+    const reason = `Waiting in case more checks appear, until none has for ${facts.settleMs / SECOND_MS} s (the project's quiet time).`;
     return { kind: "wait", reason, recheckAt: settlesAt };
   }
   if (passed.length === 0) return { kind: "none", reason: "The forge runs no checks." };

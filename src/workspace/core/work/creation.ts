@@ -1,8 +1,9 @@
+import { phrase } from "../../../contract/phrase.ts";
 import * as z from "zod";
 import { NO_USAGE } from "../../../contract/cost.ts";
 import type { Model, Priority } from "../../../contract/fields.ts";
 import { PermissionMode } from "../../../contract/jobs/index.ts";
-import { LIMITS } from "../../../contract/limits.ts";
+import { LIMITS, theLimit } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { REDACTED, redact } from "../../../contract/redact.ts";
 import { Refusal } from "../../../contract/refusal.ts";
@@ -84,8 +85,7 @@ function branchFor(name: string, id: string): string {
 /** Adds a task to the queue. Every way of starting work comes through here. */
 export function addTask(tx: Tx, fields: NewTask): Task {
   if (tx.sql.sizeBytes() > LIMITS.database_bytes) {
-    const message =
-      "The workspace is past the limit database_bytes (8 GB). Use another workspace for new tasks.";
+    const message = phrase`The workspace is past ${theLimit("database_bytes")}. Use another workspace for new tasks.`;
     throw new Refusal("limit_reached", message);
   }
   const { project, prompt, kind = "work", priority = "normal" } = fields;

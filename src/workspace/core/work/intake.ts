@@ -61,7 +61,7 @@ function takeNewBranch(tx: Tx, task: Task, defaultBase: string): Task {
     return fail(
       tx,
       task,
-      `The branch ${task.branch} exists already. Name a new one, or start from its pull request with \`pr_url\`.`,
+      `The branch ${task.branch} exists already. Name a new one, or start the task from its pull request's address.`,
     );
   const hasOtherBase = task.base !== null && task.base !== defaultBase;
   return advanceIntake(

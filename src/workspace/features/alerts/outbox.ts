@@ -64,7 +64,7 @@ function makeRoom(tx: Tx, channel: Channel): void {
   alerts.update(tx, next, {
     id: tx.newId(),
     title: "Sluice could not reach you",
-    text: `More alerts waited than the limit waiting_alerts (${LIMITS.waiting_alerts}), so the oldest were dropped. The dashboard shows all that still needs you.`,
+    text: `More than ${LIMITS.waiting_alerts} alerts waited, so the oldest were dropped. The dashboard shows all that still needs you.`,
     path: "/",
   });
 }

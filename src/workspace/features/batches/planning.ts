@@ -33,8 +33,8 @@ export function readRequest(
   };
 }
 
-export function describeProblem({ file, line, code, message }: PlanProblem): string {
-  return `${file}:${line}: ${message} (${code})`;
+export function describeProblem({ file, line, message }: PlanProblem): string {
+  return `${file}:${line}: ${message}`;
 }
 
 /** Has a host read the packets, then makes the batch's branch, and only then its tasks. */

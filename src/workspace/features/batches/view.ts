@@ -9,7 +9,7 @@ import type {
 import { jobHolds, projectHolds } from "../../core/machines/index.ts";
 import type { Project } from "../../core/projects/index.ts";
 import { describeTask } from "../../core/work/index.ts";
-import { distinctHolds, holdSaying, type Tx } from "../../kernel/index.ts";
+import { distinctHolds, holdSaying, reasonOf, type Tx } from "../../kernel/index.ts";
 import { adviseOn } from "./advice.ts";
 import { findIntegration, obstacleToIntegration } from "./integration.ts";
 import { having, listStandings, type Standing } from "./standing.ts";
@@ -108,8 +108,8 @@ function holdsOf(tx: Tx, project: Project, batch: Batch, standings: readonly Sta
       ? having(standings, "pending").slice(0, 1)
       : [];
   const ofPackets = [...running, ...waiting].flatMap(({ run, task }) =>
-    describeTask(tx, task).holds.map(({ kind, reason, parts }) =>
-      holdSaying(kind, phrase`${run.packet.id}: ${parts ?? reason}`),
+    describeTask(tx, task).holds.map((hold) =>
+      holdSaying(hold.kind, phrase`${run.packet.id}: ${reasonOf(hold)}`),
     ),
   );
   const ofProject = batch.ended_at === null ? projectHolds(tx, project) : [];

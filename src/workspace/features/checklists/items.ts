@@ -1,3 +1,4 @@
+import { words } from "../../../contract/words.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { redact } from "../../../contract/redact.ts";
@@ -60,7 +61,7 @@ function checkCompletion(tx: Tx, task: Task, item: Item): void {
   const checks = item.verification?.checks ?? [];
   const unpassed = checks
     .filter(({ status }) => status !== "passed")
-    .map(({ name, status }) => `${name} (${status})`);
+    .map(({ name, status }) => `${name} (${words(status)})`);
   if (checks.length === 0)
     throw new Refusal(
       "completion_rule",

@@ -1,3 +1,4 @@
+import { theLimit } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
@@ -49,7 +50,7 @@ const message = errandHandler(operations.messageOrchestrator, {
       case "inbox_full":
         throw new Refusal(
           "limit_reached",
-          `The Tech lead of ${workspace} has reached the limit pending_messages.`,
+          phrase`The Tech lead of ${workspace} has reached ${theLimit("pending_messages")}. Try again once it has read them.`,
         );
     }
   },

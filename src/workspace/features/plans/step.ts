@@ -112,7 +112,7 @@ export function reconcilePlan(tx: Tx, task: Task): void {
       tx,
       task,
       "failed",
-      `Its planner gave no plan (${planner.setback ? describeSetback(planner) : "it never called submit_plan"}).`,
+      `Its planner gave no plan (${planner.setback ? describeSetback(planner) : "it ended without submitting one"}).`,
     );
   } else if (isSilent) {
     post(tx, planner.id, { text: "You ended without a plan. Call `submit_plan` now." });

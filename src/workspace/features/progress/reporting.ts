@@ -1,4 +1,4 @@
-import { LIMITS, SECOND_MS } from "../../../contract/limits.ts";
+import { LIMITS, SECOND_MS, theLimit } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
@@ -48,13 +48,10 @@ function checkAmounts({ current, total }: Pick<Bar, "current" | "total">): void 
 function checkRoom(tx: Tx, session: string): number {
   const kept = bars.count(tx, "WHERE session = ?", session);
   if (kept >= LIMITS.kept_bars) {
-    throw new Refusal(
-      "progress_limit",
-      `This session has reached the limit kept_bars (${LIMITS.kept_bars}).`,
-    );
+    throw new Refusal("progress_limit", phrase`This session has reached ${theLimit("kept_bars")}.`);
   }
   if (bars.count(tx, "WHERE session = ? AND status = 'running'", session) >= LIMITS.running_bars) {
-    const message = `This session has reached the limit running_bars (${LIMITS.running_bars}). Finish one first.`;
+    const message = phrase`This session has reached ${theLimit("running_bars")}. Finish one first.`;
     throw new Refusal("progress_limit", message);
   }
   return kept;
@@ -81,7 +78,7 @@ const create = handler(operations.createProgressBar, {
     if (earlier) {
       throw new Refusal(
         "activity_key_conflict",
-        `The bar ${earlier.id} has this activity_key. Update it, or choose another key.`,
+        phrase`The bar ${earlier.id} has this \`activity_key\`. Update it, or choose another key.`,
       );
     }
 
