@@ -7,6 +7,12 @@ export interface Delay {
   readonly resets_at: number | null;
 }
 
+export const SOURCES: Readonly<Record<Delay["source"], string>> = {
+  rate_limit_info: "the reset that the agent reported",
+  usage_api: "the account's last known reset",
+  fallback_ladder: "no usable reset is known",
+};
+
 const SPENT = 0.95;
 /** The provider's clock may be a little behind ours. */
 const MARGIN_MS = 30 * SECOND_MS;

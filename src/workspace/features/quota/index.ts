@@ -22,7 +22,7 @@ import {
 import { getTask } from "../../core/tasks/index.ts";
 import { replyOrDrop } from "../../core/work/index.ts";
 import { clockTime, readSettings, record, schedule, type Tx } from "../../kernel/index.ts";
-import { type Delay, ladderDelay, quotaDelay } from "./delay.ts";
+import { type Delay, ladderDelay, quotaDelay , SOURCES } from "./delay.ts";
 
 /** A session's wait after a usage limit or a provider's error. */
 interface Backoff extends Omit<Delay, "target_at"> {
@@ -109,7 +109,7 @@ function backOff(tx: Tx, { id, name, task }: Session, backoff: Backoff & Delay):
   record(
     tx,
     "quota_backoff",
-    `${name} ${describeCause(backoff)}, and waits until ${clockTime(tx, backoff.target_at)} (${backoff.source}).`,
+    `${name} ${describeCause(backoff)}, and waits until ${clockTime(tx, backoff.target_at)} (${SOURCES[backoff.source]}).`,
     { task, session: id },
   );
 }
