@@ -18,7 +18,15 @@ interface ButtonProps extends ButtonLook {
   readonly onClick?: () => void;
 }
 
-export function Button({ label, icon, look, isBusy, operation, opensDialog, onClick }: ButtonProps) {
+export function Button({
+  label,
+  icon,
+  look,
+  isBusy,
+  operation,
+  opensDialog,
+  onClick,
+}: ButtonProps) {
   const name = look === "icon" ? label : undefined;
   const isInert = useContext(HasJustMoved) || isBusy;
   const Icon = isBusy ? LoaderCircle : icon;
@@ -34,7 +42,8 @@ export function Button({ label, icon, look, isBusy, operation, opensDialog, onCl
       className={`button ${look ?? ""}`}
       aria-label={name}
       title={name}
-      aria-disabled={isInert} aria-haspopup={opensDialog ? "dialog" : undefined}
+      aria-disabled={isInert}
+      aria-haspopup={opensDialog ? "dialog" : undefined}
       data-busy={isBusy ? (icon ? "icon" : "label") : undefined}
       data-operation={operation}
       onClick={press}

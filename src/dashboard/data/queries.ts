@@ -24,7 +24,7 @@ const FRAME_READS: readonly unknown[] = [
   "list_projects",
   "list_machines",
   "list_leads",
-"list_waiting",
+  "list_waiting",
   "list_memory_proposals",
 ];
 

@@ -16,6 +16,11 @@ export function useNeeds() {
         .map((hold) => ({ machine, profile, hold })),
     ),
   );
-  const total = (asks.data?.asks.length ?? 0) + unasked.length + memories.length + leads.length + loggedOut.length;
+  const total =
+    (asks.data?.asks.length ?? 0) +
+    unasked.length +
+    memories.length +
+    leads.length +
+    loggedOut.length;
   return { asks, unasked, memories, leads, loggedOut, total };
 }

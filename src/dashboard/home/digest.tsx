@@ -6,6 +6,7 @@ import { describeCost } from "../../contract/cost.ts";
 import { Figures, Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { signedIn } from "../data/signed-in.ts";
+import { useNeeds } from "../data/use-needs.ts";
 import { TaskLinks } from "../tasks/rows.tsx";
 
 const TASKS_SHOWN = 6;
@@ -43,7 +44,10 @@ export function Digest() {
     useRead("list_tasks", { state: "working", limit: TASKS_SHOWN + 1 }).data?.tasks ?? [];
   if (!digest) return null;
 
-  const carded = [...(asks.data?.asks ?? []).map(({ task }) => task), ...unasked.map(({ id }) => id)];
+  const carded = [
+    ...(asks.data?.asks ?? []).map(({ task }) => task),
+    ...unasked.map(({ id }) => id),
+  ];
   const stuck = digest.stuck.filter(({ id }) => !carded.includes(id));
   return (
     <div className="stack loose">

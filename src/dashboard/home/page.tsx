@@ -9,6 +9,7 @@ import { AskCard } from "./ask-card.tsx";
 import { Digest } from "./digest.tsx";
 import { FirstSteps } from "./first-steps.tsx";
 import { LoggedOut, MemoryProposal, PinProposals } from "./proposals.tsx";
+import { WaitingTask } from "./waiting-task.tsx";
 
 /** Each card reads its own evidence, so a long backlog is worked through from the oldest. */
 const ASKS_SHOWN = 20;
@@ -41,9 +42,13 @@ export function HomePage() {
                 {asks.length > ASKS_SHOWN && (
                   <p className="muted">{asks.length - ASKS_SHOWN} more wait behind these.</p>
                 )}
-                {unasked.slice(0, ASKS_SHOWN).map((task) => (<WaitingTask key={task.id} task={task} />))}
-{unasked.length > ASKS_SHOWN && <p className="muted">{unasked.length - ASKS_SHOWN} more wait behind these.</p>}
-{leads.map((lead) => (
+                {unasked.slice(0, ASKS_SHOWN).map((task) => (
+                  <WaitingTask key={task.id} task={task} />
+                ))}
+                {unasked.length > ASKS_SHOWN && (
+                  <p className="muted">{unasked.length - ASKS_SHOWN} more wait behind these.</p>
+                )}
+                {leads.map((lead) => (
                   <PinProposals key={lead.id} lead={lead} />
                 ))}
                 {memories.map((proposal) => (

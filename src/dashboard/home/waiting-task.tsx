@@ -1,3 +1,13 @@
+import { Check } from "lucide-react";
+import { Link } from "wouter";
+import { words } from "../../client/format.ts";
+import type { Output } from "../../client/index.ts";
+import { Action } from "../acting/action.tsx";
+import { Badge, Sentence } from "../components/inline.tsx";
+import { holdInPageWords } from "../components/wording.ts";
+import { signOffAction } from "../task/approving.ts";
+import { Evidence } from "./ask-card.tsx";
+
 /** A task that only a person can move on, and about which nothing was asked. */
 export function WaitingTask({ task }: { task: Output<"list_waiting">["unasked"][number] }) {
   const { id, name, sha, hold } = task;
@@ -14,7 +24,9 @@ export function WaitingTask({ task }: { task: Output<"list_waiting">["unasked"][
       </p>
       {sha && <Evidence task={id} sha={sha} />}
       <div className="row wrap">
-        {sha && hold.kind === "approval" && <Action {...signOffAction(id, sha)} icon={Check} look="primary" />}
+        {sha && hold.kind === "approval" && (
+          <Action {...signOffAction(id, sha)} icon={Check} look="primary" />
+        )}
         <Link className="button" href={`/tasks/${id}`}>
           Open the task
         </Link>

@@ -46,7 +46,7 @@ function queueActions(current: Task): MenuActions {
       fields: [{ name: "priority", label: "Priority" }],
       done: "The priority is set.",
     },
-    
+
     {
       label: "Set group",
       explanation: "A group is a label in the list of tasks.",
@@ -136,15 +136,17 @@ export function openActions(current: Task, mayApprove: boolean): MenuActions {
 
 export function endedActions({ task: ended, reverted_by }: TaskDetails): MenuActions {
   const { id: task, name, state, archived } = ended;
-return [ state === "merged" && reverted_by === null && {
-      label: "Revert",
-      explanation: "A new task undoes this merge, and goes through the gates like any other.",
-      operation: "revert",
-      given: { task },
-      fields: [{ ...REASON, emptyMeans: undefined }],
-      done: `A new task reverts ${name}.`,
-      link: (made) => `/tasks/${made.task.id}`,
-    },
+  return [
+    state === "merged" &&
+      reverted_by === null && {
+        label: "Revert",
+        explanation: "A new task undoes this merge, and goes through the gates like any other.",
+        operation: "revert",
+        given: { task },
+        fields: [{ ...REASON, emptyMeans: undefined }],
+        done: `A new task reverts ${name}.`,
+        link: (made) => `/tasks/${made.task.id}`,
+      },
     state !== "merged" && {
       label: "Bring back",
       explanation: "It returns with its session and its work.",

@@ -1,5 +1,6 @@
 import type { Input, Output, Task } from "../../client/index.ts";
 import { short } from "../../contract/words.ts";
+import type { ActionSpec } from "../acting/action.tsx";
 import type { MenuAction } from "../acting/menu.tsx";
 import { call } from "../data/signed-in.ts";
 

@@ -1,6 +1,7 @@
+import { X } from "lucide-react";
 import { Link } from "wouter";
 import { words } from "../../client/format.ts";
-import type { Receipt, TaskDetails } from "../../client/index.ts";
+import type { Receipt, Task, TaskDetails } from "../../client/index.ts";
 import { describeCost } from "../../contract/cost.ts";
 import { plural } from "../../contract/words.ts";
 import { Action } from "../acting/action.tsx";
@@ -86,8 +87,16 @@ function TaskLink({ task: { id, name, state } }: { task: Named }) {
 
 function RemoveNeed({ task, need }: { task: Named; need: Named }) {
   return (
-    <Action label={`Stop waiting for ${need.name}`} icon={X} look="icon" submit="Stop waiting" operation="remove_need"
-      given={{ task: task.id, need: need.id }} explanation={`${task.name} can then start without it.`} done={`${task.name} no longer waits for ${need.name}.`} />
+    <Action
+      label={`Stop waiting for ${need.name}`}
+      icon={X}
+      look="icon"
+      submit="Stop waiting"
+      operation="remove_need"
+      given={{ task: task.id, need: need.id }}
+      explanation={`${task.name} can then start without it.`}
+      done={`${task.name} no longer waits for ${need.name}.`}
+    />
   );
 }
 
@@ -101,8 +110,12 @@ export function TaskSide({ details }: { details: TaskDetails }) {
   ));
   return (
     <>
-      {reverted_by && <Section title={reverted_by.state === "merged" ? "Reverted by" : "Being reverted by"}><TaskLink task={reverted_by} /></Section>}
-{receipt && (
+      {reverted_by && (
+        <Section title={reverted_by.state === "merged" ? "Reverted by" : "Being reverted by"}>
+          <TaskLink task={reverted_by} />
+        </Section>
+      )}
+      {receipt && (
         <Section title="Receipt">
           <ReceiptFacts receipt={receipt} />
         </Section>
