@@ -2,6 +2,7 @@ import type { Page } from "playwright-core";
 import { onTestFailed, onTestFinished } from "vitest";
 import { createClient } from "../../src/client/index.ts";
 import { OPERATIONS } from "../../src/contract/index.ts";
+import { until } from "../support/sandbox.ts";
 import type { Sluice } from "../support/sluice.ts";
 import { launchChromium } from "./chromium.ts";
 
@@ -16,7 +17,7 @@ export async function openDashboard(sluice: Sluice, { signIn = true, deviceScale
     deviceScaleFactor,
     reducedMotion: "reduce",
   });
-  context.setDefaultTimeout(30_000);
+  context.setDefaultTimeout(Number(process.env.QT ?? 30_000));
   const page = await context.newPage();
 
   const problems: string[] = [];
@@ -40,6 +41,18 @@ await page.goto((await person.call("create_sign_in_link", {})).path);
   const see = (text: string | RegExp) =>
     page.getByText(text).locator("visible=true").first().waitFor();
   const loaded = () => page.waitForFunction(() => !document.querySelector("[aria-busy]"));
+  const underWay = new Set();
+  page.on("request", (request) => underWay.add(request));
+  for (const event of ["requestfinished", "requestfailed"]) page.on(event, (request) => underWay.delete(request));
+  page.on("domcontentloaded", () => underWay.clear());
+  /** Until the page has drawn all that it reads, and all that this made it read. */
+  async function settled() {
+    do {
+      await until(() => underWay.size === 0);
+      await loaded();
+      await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
+    } while (underWay.size > 0);
+  }
   const dialog = page.getByRole("dialog");
   const field = (label: string) => page.getByLabel(label, { exact: true });
   const confirm = () => dialog.locator("[type=submit]").click();
@@ -67,7 +80,7 @@ await page.goto((await person.call("create_sign_in_link", {})).path);
   /** What is said beside a field, once that is a problem or a conflict. */
   const problemOf = (label: string) =>
     page.locator(".field:not(.more)", { has: field(label) }).getByRole("alert").innerText();
-  return { page, problems, button, link, see, loaded, dialog, field, confirm, submit, fillIn, openMenuItem, choose, problemOf };
+  return { page, problems, button, link, see, loaded, settled, dialog, field, confirm, submit, fillIn, openMenuItem, choose, problemOf };
 }
 
 /** The API's names in what a page shows, apart from transcripts, diffs and logs, which are quoted. */

@@ -14,12 +14,10 @@ const WRITES = new Map(OPERATIONS.filter(({ effect }) => effect !== "read").map(
 const MENUS = "button[aria-haspopup=menu]:visible";
 const BUTTONS = "button[data-operation]:visible";
 
-async function go({ page, see, loaded }: Tab, [, path, words]: string[]) {
-  await page.setViewportSize({ width: 1360, height: 2400 });
-  await page.goto(path);
+async function go({ page, see, settled }: Tab, [, path, words]: string[]) {
+  await page.evaluate((to) => history.pushState(null, "", to), path);
   await see(words);
-  await loaded();
-  await page.waitForLoadState("networkidle");
+  await settled();
 }
 
 /** Every button and menu item that offers a write, once, with how to get to it in any tab. */
@@ -32,13 +30,13 @@ async function* controlsOf(tab: Tab, showcase) {
         operation: element.dataset.operation,
         label: element.getAttribute("aria-label") ?? element.textContent,
         form: element.closest("form")?.querySelector("[name]")?.name,
+hasDialog: element.matches("[role=menuitem], [aria-haspopup=dialog]"),
       })),
     );
   for (const view of viewsOf(showcase).filter(([name, , , key]) => !key && !showcase.omitted?.includes(name))) {
     await go(tab, view);
     const found = (await describeAll(page.locator(BUTTONS))).map((control) => ({ ...control, menu: undefined }));
-    for (const { label: menu } of await describeAll(page.locator(MENUS))) {
-      await tab.button(menu).first().click();
+    for (const menu of (await page.locator(MENUS).all()).keys()) { await page.locator(MENUS).nth(menu).click();
       await page.getByRole("menu").waitFor();
       found.push(...(await describeAll(page.getByRole("menuitem"))).map((item) => ({ ...item, menu })));
       await page.keyboard.press("Escape");
@@ -51,8 +49,9 @@ async function* controlsOf(tab: Tab, showcase) {
       seen.add(name);
       async function reach(where: Tab) {
         const within = form ? where.page.locator(`form:has([name="${form}"])`) : where.page;
-        if (menu) await where.button(menu).first().click();
-        const named = within.getByRole(menu ? "menuitem" : "button", { name: label, exact: true });
+        const isInMenu = menu !== undefined;
+if (isInMenu) await where.page.locator(MENUS).nth(menu).click();
+        const named = within.getByRole(isInMenu ? "menuitem" : "button", { name: label, exact: true });
         return named.and(where.page.locator(`[data-operation=${operation}]`)).first();
       }
       yield { ...control, name, view, reach };
@@ -90,7 +89,7 @@ describe.skipIf(LACKS_CHROMIUM)("in the whole dashboard", { timeout: 400_000 }, 
     const [mine, theirs] = [await openDashboard(showcase.sluice), await openDashboard(showcase.sluice)];
     const edited = new Set();
 
-    for await (const { name, operation, form: inline, view, reach } of controlsOf(mine, showcase)) {
+    for await (const { name, operation, form: inline, hasDialog, view, reach } of controlsOf(mine, showcase)) {
       async function open(tab: Tab) {
         const control = await reach(tab);
         if (inline) return tab.page.locator("form", { has: tab.page.locator(`[name="${inline}"]`) });
@@ -98,9 +97,7 @@ describe.skipIf(LACKS_CHROMIUM)("in the whole dashboard", { timeout: 400_000 }, 
         await tab.dialog.waitFor();
         return tab.dialog.locator("form");
       }
-      // A button that acts at once has no form.
-      if (!inline && !(await (await reach(mine)).evaluate((it) => it.matches("[role=menuitem], [aria-haspopup=dialog]")))) continue;
-      if (await mine.page.getByRole("menu").count()) await mine.page.keyboard.press("Escape");
+      if (!inline && !hasDialog) continue;
       let form = await open(mine);
       if (!(await form.evaluate((element) => "edits" in element.dataset))) {
         if (!inline) await mine.page.keyboard.press("Escape");
@@ -117,7 +114,9 @@ describe.skipIf(LACKS_CHROMIUM)("in the whole dashboard", { timeout: 400_000 }, 
       }
       /** As the server has them, read by a tab that has just loaded. */
       async function stored() {
-        await go(theirs, view);
+        await theirs.page.goto(view[1]);
+await theirs.page.locator("h1").waitFor();
+await theirs.settled();
         const other = await open(theirs);
         return { other, values: Object.fromEntries((await textFieldsOf(other)).map((field) => [field.name, field.value])) };
       }
@@ -174,13 +173,13 @@ describe.skipIf(LACKS_CHROMIUM)("in the whole dashboard", { timeout: 400_000 }, 
     );
     const pressed = new Set();
 
-    for await (const { name, operation, form: inline, menu, reach } of controlsOf(tab, showcase)) {
+    for await (const { name, operation, form: inline, hasDialog, menu, reach } of controlsOf(tab, showcase)) {
       if (operation === "sign_out") continue;
       writes = [];
       let control = await reach(tab);
-      const hasDialog = menu !== undefined || (await control.getAttribute("aria-haspopup")) !== null;
+      
       if (hasDialog) {
-        await (menu ? control.click() : control.dblclick());
+        await (menu === undefined ? control.dblclick() : control.click());
         control = dialog.locator("[type=submit]");
         await control.waitFor();
         expect(writes, `${name} asks first`).toEqual([]);
@@ -206,7 +205,7 @@ describe.skipIf(LACKS_CHROMIUM)("in the whole dashboard", { timeout: 400_000 }, 
       pressed.add(operation);
 
       if (hasDialog) await dialog.getByRole("button", { name: "Close" }).click();
-      else if (inline) await form.locator(`[name="${inline}"]`).fill("");
+      else if (inline) await form.locator("input:not([type=checkbox]), textarea").first().fill("");
       else await page.locator(".toast").getByRole("button", { name: "Dismiss" }).click();
       await refusal.waitFor({ state: "detached" });
     }
