@@ -43,9 +43,7 @@ export function describeSetting({ label, choices, placeholder }: Setting, value:
   if (value === null) return `${label}: ${placeholder ?? "Default"}`;
   if (typeof value === "boolean") return `${label}: ${value ? "On" : "Off"}`;
   const chosen = Object.entries<string>(choices ?? {}).find(([choice]) => choice === value)?.[1];
-  const given =
-    typeof value === "object" ? Object.entries(value).map((pair) => pair.join(" ")) : [value];
-  return `${label}: ${chosen ?? given.join(", ")}`;
+  return `${label}: ${chosen ?? (typeof value === "string" ? value : JSON.stringify(value))}`;
 }
 
 function mapSettings(all: Declared, pick: (setting: Setting) => unknown): object {

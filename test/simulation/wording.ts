@@ -26,7 +26,8 @@ export function watchWording(world) {
   const inputs = [];
 
   function isQuoted(name) {
-    let isFound = false;
+    // A stored workspace has tasks that were named before this world began.
+    let isFound = world.peek("SELECT 1 FROM tasks WHERE name = ?", name).length > 0;
     const look = (key, value) => {
       if (typeof value === "string" && value.includes(name))
         isFound ||= value !== name || FREE_FIELDS.includes(key);

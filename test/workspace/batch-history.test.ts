@@ -21,7 +21,7 @@ function putPackets(world, ...ids) {
 function good(turn) {
   const [id] = turn.name.split(" ");
   if (id === "B-1") return AGENTS.crashing();
-  if (/^A-/.test(id)) turn.files[`tasks/${id}/.DONE`] = "";
+  if (id.startsWith("A-")) turn.files[`tasks/${id}/.DONE`] = "";
   return AGENTS.good(turn);
 }
 

@@ -51,7 +51,7 @@ test("chats are listed by their last activity, the archived ones apart", () =>
     const [first, ...others] = pagesOf(world, "list_chats", { limit: 1 }).flatMap(({ chats }) =>
       names(chats),
     );
-    expect([first, others.sort()]).toEqual(["a", ["b", "c"]]);
+    expect([first, others.length, new Set(others)]).toEqual(["a", 2, new Set(["b", "c"])]);
     expect(names(world.call("list_chats", { archived: true }).chats)).toEqual(["old"]);
   }));
 

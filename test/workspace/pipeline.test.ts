@@ -1,3 +1,4 @@
+import { words } from "../../src/contract/words.ts";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { MINUTE_MS } from "../../src/contract/limits.ts";
 import { planLine } from "../../src/workspace/core/landings/plan.ts";
@@ -27,7 +28,7 @@ describe("a feature's step that always throws", () => {
         const broken = breakStep(world, TASK_STAGES, name);
         const task = world.start("cart", { model: "sloppy" }).reaches("merged");
         expect(world.remote.swaps).toHaveLength(1);
-        expect(task.holds()).toContain(`its step ${name} threw Error: out of order`);
+        expect(task.holds()).toContain(`its step ${words(name)} threw Error: out of order`);
         expect(world.call("get_workspace").holds).toMatchObject([{ kind: "fault" }]);
         expect(world.peek("SELECT * FROM counters WHERE name = 'half done'")).toEqual([]);
 
@@ -74,7 +75,7 @@ test.each([
       world.start(`t${at}`),
     );
     world.advance(MINUTE_MS);
-    for (const task of tasks) expect(task.holds()).toContain(`its step ${name} threw`);
+    for (const task of tasks) expect(task.holds()).toContain(`its step ${words(name)} threw`);
     broken.mockRestore();
     for (const task of tasks) task.reaches("merged");
   }),

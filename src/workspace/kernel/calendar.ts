@@ -4,7 +4,8 @@ import { assertFound, type Tx } from "./tx.ts";
 
 function formatIn(timeZone: string, options: Intl.DateTimeFormatOptions): (at: number) => string {
   // Swedish writes dates and times in the ISO order.
-  return new Intl.DateTimeFormat("sv-SE", { timeZone, ...options }).format;
+  const formatter = new Intl.DateTimeFormat("sv-SE", { timeZone, ...options });
+  return (at) => formatter.format(at);
 }
 
 /** Names the calendar day of a time, as `dayOf` would in that zone. */

@@ -1,3 +1,4 @@
+import { words } from "../../contract/words.ts";
 import type { Sql } from "../../storage/sql.ts";
 import type { Extension } from "./extension.ts";
 import type { Subject, SubjectKind } from "./subjects.ts";
@@ -90,7 +91,7 @@ export function createRuntime(
         return [];
       } catch (error) {
         ports.reportBug(error, `the step ${name} of ${subject.kind} ${subject.id}`);
-        return `its step ${name} threw ${String(error)}`;
+        return `its step ${words(name)} threw ${String(error)}`;
       }
     });
     signals.topics.add("workspace");
