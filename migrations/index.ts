@@ -15,6 +15,7 @@ import statistics from "./workspace/0011_statistics.sql";
 import forks from "./workspace/0012_forks.sql";
 import estimates from "./workspace/0013_estimates.sql";
 import pipeline from "./workspace/0014_pipeline.sql";
+import reverts from "./workspace/0015_reverts.sql";
 
 // A released migration is never edited or removed: add another.
 export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
@@ -32,6 +33,7 @@ export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
   { name: "0012_forks", sql: forks },
   { name: "0013_estimates", sql: estimates },
   { name: "0014_pipeline", sql: pipeline },
+  { name: "0015_reverts", sql: reverts },
 ];
 
 export const TRANSCRIPT_MIGRATIONS: readonly Migration[] = [{ name: "0001_chunks", sql: chunks }];

@@ -1,6 +1,6 @@
 import { UsageError } from "./errors.ts";
 
-/** What the command line gave: text, every use of a repeated option, or a flag. */
+/** What the command line gave: text, every use of an option, or a flag. */
 export type Given = string | string[] | boolean | undefined;
 
 export interface Parameter<Value> {
@@ -89,8 +89,14 @@ export function option<Value>(
   help: string,
   short?: string,
 ): Parameter<Value | undefined> {
-  const read = (given: Given, label: string) =>
-    typeof given === "string" ? parse(given, label) : undefined;
+  const read = (given: Given, label: string) => {
+    const [value, other] = new Set([given].flat());
+    if (other !== undefined)
+      throw new UsageError(
+        `${label} takes one value, and got "${value}" and "${other}". Give one.`,
+      );
+    return typeof value === "string" ? parse(value, label) : undefined;
+  };
   return { form: "option", placeholder, help: described(help, parse), short, read };
 }
 

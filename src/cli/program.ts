@@ -17,7 +17,7 @@ function toOption(name: string, { form, placeholder, help, short }: Parameter<un
   const long = form === "off" ? `--no-${name}` : `--${name}`;
   const flags = [short && `-${short},`, long, placeholder && `<${placeholder}>`];
   const option = new Option(flags.filter(Boolean).join(" "), help);
-  if (form !== "list") return option;
+  if (form !== "list" && form !== "option") return option;
   return option.argParser((value, earlier: string[] | undefined) => [...(earlier ?? []), value]);
 }
 

@@ -38,6 +38,7 @@ export const COMMANDS: Readonly<Record<string, string>> = {
   resurrect: "task resurrect",
   send: "send",
   sessions: "sessions",
+  remove_need: "task remove-need",
   set_task_model: "task model",
   sign_off: "sign-off",
   start_task: "run",

@@ -59,7 +59,6 @@ export const HoldKind = z.enum([
   "infrastructure",
   "base_red",
   "landing",
-  "failing",
   "failed",
   "leftover",
   "fault",

@@ -17,13 +17,18 @@ export function resolvePackets(
   const byId = new Map<string, Entry[]>();
   const pending = new Map<string, Entry>();
   for (const one of found) {
-    const entry = {
-      ...one,
-      ...readPrompt(textOf(inFolder(one.folder, PROMPT_FILE)) ?? "", nameOf(one.folder)),
-    };
+    const text = textOf(inFolder(one.folder, PROMPT_FILE));
+    const entry = { ...one, ...readPrompt(text ?? "", nameOf(one.folder)) };
     const { id, titleLine } = entry;
     const twin = pending.get(id ?? "");
     if (entry.state === "pending") {
+      if (text?.trim() === "")
+        report(
+          entry,
+          1,
+          "empty_prompt",
+          "It is empty. Say what the work is, or remove its folder.",
+        );
       if (id === undefined)
         report(
           entry,

@@ -197,3 +197,23 @@ test("workspaces and tokens are made, switched between and ended", async () => {
     "unauthorized",
   );
 });
+
+test("an option that takes one value is refused when it is given two", async () => {
+  const sluice = await startSluice({ profiles: { edit: "echo hi > a.txt" } });
+  await sluice.addProject();
+  for (const [short, long] of [
+    ["-m", "--model"],
+    ["-p", "--project"],
+  ]) {
+    expect(await sluice.cli(["run", short, "a", short, "b", "One"])).toMatchObject({
+      code: 2,
+      stderr: `error: ${long} takes one value, and got "a" and "b". Give one.\n`,
+    });
+  }
+  await expectAll(sluice, [
+    ["pause --all", /Paused/],
+    ["run -n first -m edit -m edit One", /Queued first/],
+    ["run -n second --needs first Two", /Waiting for first/],
+    ["task remove-need second first", /^(?![^]*Waiting for first)[^]*second/],
+  ]);
+});

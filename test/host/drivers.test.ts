@@ -108,6 +108,15 @@ describe.each(["claude", "codex", "acp"])("the real %s program", (engine) => {
     expect(lost).toMatchObject({ outcome: "unresumable", session_ref: null });
   });
 
+  test("tells a model that does not exist from other failures", async () => {
+    const { model, host } = await setUp();
+    const message = "The model `nonesuch` does not exist or you do not have access to it.";
+    model.script("misname me", ...Array(12).fill({ status: 404, message }));
+    expect(await host.launch(engine, { prompt: "misname me" })).toMatchObject({
+      outcome: "unknown_model",
+    });
+  });
+
   test("stops after its step, and takes a message in the middle of a turn if it can", async () => {
     const { sandbox, model, host, workspace, worktree } = await setUp();
     const step = (name: string) => ({

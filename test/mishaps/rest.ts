@@ -5,7 +5,7 @@ import { isOpen, type Scene, type Sight } from "./scene.ts";
 const REST_TIMEOUT_MS = 6_000;
 
 /** Holds that tell a person what to do. The others say that Sluice is at work, or trying to be. */
-const FOR_A_PERSON = ["stopped", "idle", "failing", "escalated", "approval"];
+const FOR_A_PERSON = ["stopped", "idle", "escalated", "approval"];
 
 const waitsForTask = ({ kind, reason }: Task["holds"][number]) =>
   kind === "needs" && reason.startsWith("Waiting for");

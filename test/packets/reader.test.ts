@@ -199,3 +199,10 @@ test.each([
     { line, message: expect.stringContaining(cause) },
   ]);
 });
+
+test.each(["", " \r\n\n"])("a PROMPT.md that holds only %j is a planning error", (text) => {
+  const found = [{ folder: "tasks/AB-001-cart", area: "tasks", state: "pending" }];
+  expect(resolvePackets(found, () => text).problems).toMatchObject([
+    { code: "empty_prompt", file: "tasks/AB-001-cart/PROMPT.md" },
+  ]);
+});

@@ -10,6 +10,7 @@ import { watchBounds } from "./bounds.ts";
 import { faultsOf } from "./faults.ts";
 import { checkNothingIsOwed, checkOutcomes } from "./invariants.ts";
 import { meddlerOf } from "./meddling.ts";
+import { checkNoTaskWaitsOnNothing } from "./waits.ts";
 import { createWorld } from "./world.ts";
 
 /** Most runs are short, which finds a fault soonest. Every tenth is long and crowded. */
@@ -90,6 +91,7 @@ function checkProgress(world) {
   if (world.peek("SELECT 1 FROM jobs WHERE kind != 'watch' LIMIT 1").length > 0)
     world.advance(6 * MINUTE_MS);
   checkOutcomes(world);
+  checkNoTaskWaitsOnNothing(world);
   const isBusy = world.peek("SELECT 1 FROM jobs WHERE kind = 'launch' LIMIT 1").length > 0;
   for (const { name, holds } of world.call("list_tasks", { state: "open" }).tasks) {
     const stuck = holds.filter(({ kind }) => NEVER_AT_REST.includes(kind));
@@ -114,7 +116,10 @@ function simulate(storage, seed) {
     meddle();
   };
   try {
-    for (let step = 0; step < sizeOf(seed).steps; step++) choose(world.random, steps)();
+    for (let step = 0; step < sizeOf(seed).steps; step++) {
+      choose(world.random, steps)();
+      checkNoTaskWaitsOnNothing(world);
+    }
     if (world.random.chance(0.3)) checkNothingIsOwed(world);
     calm(world, faults);
     checkProgress(world);

@@ -11,7 +11,7 @@ export type Step =
   /** Any tool, by the engine's own name for it. */
   | { tool: string; namespace?: string; input: object }
   | { limitedUntil: number }
-  | { status: number };
+  | { status: number; message?: string };
 
 export const TOKENS_PER_REPLY = { input: 1_000, output: 50 };
 
@@ -34,7 +34,7 @@ export function answerClaude(response: ServerResponse, step: Step, { model, isFr
   const tokens = isFree ? { input: 0, output: 0 } : (step.tokens ?? TOKENS_PER_REPLY);
   if ("status" in step) {
     const type = step.status === 401 ? "authentication_error" : "api_error";
-    return refuse(response, step.status, { type });
+    return refuse(response, step.status, { type, ...(step.message && { message: step.message }) });
   }
   if ("limitedUntil" in step) {
     const reset = String(Math.floor(step.limitedUntil / 1_000));
@@ -93,7 +93,11 @@ function claudeCall(step: Call) {
 
 /** `POST /v1/responses`, as Codex calls it. */
 export function answerCodex(response: ServerResponse, step: Step): void {
-  if ("status" in step) return refuse(response, step.status, { type: "scripted" });
+  if ("status" in step)
+    return refuse(response, step.status, {
+      type: "scripted",
+      ...(step.message && { message: step.message }),
+    });
   if ("limitedUntil" in step) {
     const resets_at = Math.floor(step.limitedUntil / 1_000);
     return refuse(

@@ -176,3 +176,18 @@ test("what the release kept in a task's options and evidence still has its effec
     expect(world.answer({ id: "k18cq063bja3" }, "approve").ask.kind).toBe("decision");
     expect(world.call("get_project", { project: "shop" }).project.tier).toBe("fast");
   }));
+
+test("a revert that an earlier format holds is known to the task that it undoes", () =>
+  withStorage((storage) => {
+    const { workspace, now, owner } = FIXTURES["./fixtures/format-14-1-1.json"];
+    const world = createWorld(storage, { seed: 2 });
+    const sql = openSql(storage);
+    const earlier = WORKSPACE_MIGRATIONS.slice(0, 14);
+    sql.transaction(() => replaceTables(sql, earlier, workspace.ledger, workspace.pages));
+    sql.run(`UPDATE tasks SET request = json_set(request, '$.description',
+      'This reverts ' || (SELECT merged_sha FROM tasks WHERE name = 'merged') || '.')
+      WHERE name = 'asked'`);
+    Object.assign(world, { now, owner });
+    world.restartServer();
+    expect(world.task("merged").get().reverted_by).toMatchObject({ name: "asked" });
+  }));

@@ -26,6 +26,12 @@ export const task = {
       run: (input) => act("set_needs", input, taskSummary),
     }),
     command({
+      name: "remove-need",
+      summary: "Let it stop waiting for one other task",
+      parameters: { task: TASK, need: argument(text, "the task that it waits for") },
+      run: (input) => act("remove_need", input, taskSummary),
+    }),
+    command({
       name: "start-now",
       summary: "Start it past the running limit and machine load",
       parameters: { task: TASK, reason: REASON },

@@ -118,6 +118,8 @@ export const LaunchOutcome = z.enum([
   "logged_out",
   /** A cost bound applies, and its model has no known price. */
   "unpriced",
+  /** The engine or its provider has no model of that name. */
+  "unknown_model",
   /** The engine no longer knows `session_ref`. */
   "unresumable",
   /** The machine or the remote was in trouble, which is no fault of the agent's. */

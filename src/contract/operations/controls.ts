@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { Done, line, listOf, Name, Nothing, SeenCommit, TaskRef } from "../fields.ts";
+import { Hold } from "../holds.ts";
 import { operation } from "../operation.ts";
 import { PERSON_ROLES } from "../roles.ts";
 import { Night } from "../views/settings.ts";
@@ -35,11 +36,15 @@ const WaitingTask = z.object({ id: z.string(), name: z.string(), sha: z.string()
 
 export const listWaiting = operation({
   name: "list_waiting",
-  summary: "List the tasks that have passed their gates and wait only for approval.",
+  summary:
+    "List the tasks that have passed their gates and wait only for approval, and in `unasked` every task that waits for a person with no open ask.",
   roles: PERSON_ROLES,
   effect: "read",
   input: Nothing,
-  output: z.object({ tasks: z.array(WaitingTask) }),
+  output: z.object({
+    tasks: z.array(WaitingTask),
+    unasked: z.array(WaitingTask.extend({ sha: z.string().nullable(), hold: Hold })),
+  }),
 });
 
 export const startNight = operation({

@@ -150,9 +150,19 @@ export const setNeeds = operation({
   output: OneTask,
 });
 
+export const removeNeed = operation({
+  name: "remove_need",
+  summary: "Let a queued task stop waiting for one other task, whether by `needs` or by `after`.",
+  roles: ["owner", "member", "tech_lead"],
+  effect: "write",
+  input: z.strictObject({ task: TaskRef, need: TaskRef }),
+  output: OneTask,
+});
+
 export const startNow = operation({
   name: "start_now",
-  summary: "Start a queued task past the running limit, machine load and `after`. It is logged.",
+  summary:
+    "Start a queued task past the running limit, machine load and `after`, and log that. If anything else holds it, nothing changes.",
   roles: MERGERS,
   pausedFor: "everyone",
   effect: "write",
@@ -162,9 +172,11 @@ export const startNow = operation({
 
 export const setTaskModel = operation({
   name: "set_task_model",
-  summary: "Carry a task on with another model, between turns, in the same worktree.",
+  summary:
+    "Carry a task on with another model, between turns, in the same worktree. A paused one resumes.",
   roles: OPERATORS,
   isBoundToArea: true,
+  rights: { overrule: ["owner"] },
   effect: "write",
   input: z.strictObject({ task: TaskRef, model: Model, message: Message.optional() }),
   output: OneTask,

@@ -40,6 +40,8 @@ export const Ask = z.object({
   title: z.string(),
   detail: z.string(),
   link: z.string().nullable(),
+  /** False where no agent would read one, so it can only be approved or declined. */
+  takes_reply: z.boolean(),
   state: z.enum(["open", "answered", "withdrawn"]),
   answer: Answer.nullable(),
   text: z.string().nullable(),

@@ -51,6 +51,8 @@ export const Task = z.object({
   base: z.string().nullable(),
   head: z.string().nullable(),
   merged_sha: z.string().nullable(),
+  /** The task that is undoing its merge, or has done so. */
+  reverted_by: z.object({ id: z.string(), name: z.string(), state: TaskState }).nullable(),
   gates: z.array(GateVerdict),
   priority: Priority,
   /** Its place in the queue, from 1, while it is ready and among the first hundred. */

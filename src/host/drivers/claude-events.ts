@@ -131,6 +131,7 @@ export function outcomeOfError(label: string | undefined, status?: number | null
   if (label === "prompt_too_long") return "unresumable";
   if (label === "rate_limit" || label === "billing_error" || status === 429) return "limited";
   if (ACCOUNT_ERRORS.includes(label ?? "") || status === 401) return "logged_out";
+  if (label === "model_not_found") return "unknown_model";
   const isDown = label === "server_error" || label === "overloaded" || (status ?? 0) >= 500;
   return isDown ? "transient" : "failed";
 }

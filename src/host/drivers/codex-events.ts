@@ -129,7 +129,12 @@ export function windowsOf({ primary, secondary }: NonNullable<CodexParams["rateL
   });
 }
 
-export function outcomeOfError({ codexErrorInfo: info }: CodexError): LaunchOutcome {
+/** Codex has no label for this, and passes on the provider's own sentence. */
+const UNKNOWN_MODEL =
+  /model_not_found|\bmodel \S+ does not exist|['`] model is not supported when using/i;
+
+export function outcomeOfError({ codexErrorInfo: info, message }: CodexError): LaunchOutcome {
+  if (UNKNOWN_MODEL.test(message)) return "unknown_model";
   if (typeof info === "string") {
     if (/^(usageLimit|rateLimit|\w+SpendLimit)Exceeded$/.test(info)) return "limited";
     if (info === "contextWindowExceeded") return "unresumable";

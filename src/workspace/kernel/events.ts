@@ -48,7 +48,12 @@ interface Note {
 export const notes = table<Note, "id">("notes", { key: ["id"] });
 
 /** The decision log is append-only, and outlives the events. */
-export function logDecision(tx: Tx, text: string, lead: string | null = callingLead(tx)): void {
-  notes.append(tx, { at: tx.now, author: actorOf(tx), lead, text: redact(text) });
+export function logDecision(
+  tx: Tx,
+  text: string,
+  lead: string | null = callingLead(tx),
+  author: string = actorOf(tx),
+): void {
+  notes.append(tx, { at: tx.now, author, lead, text: redact(text) });
   record(tx, "note", text);
 }

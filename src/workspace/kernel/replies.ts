@@ -11,6 +11,9 @@ interface StoredReply {
   readonly created_at: number;
 }
 
+/** Stands for the reply of a call that ran, where writing that reply failed. */
+export const UNWRITTEN = "";
+
 const replies = table<StoredReply, "key">("replies", { key: ["key"] });
 
 export interface Replay {
@@ -25,6 +28,11 @@ export function findReply(tx: Tx, replay: Replay): string | undefined {
   if (!stored) return undefined;
   if (stored.fingerprint !== replay.fingerprint) {
     const message = "This Idempotency-Key was used for a different call. Send a new key.";
+    throw new Refusal("idempotency_conflict", message);
+  }
+  if (stored.json === UNWRITTEN) {
+    const message =
+      "This call already ran, and Sluice then failed to write its reply. Look at the result instead of sending it again.";
     throw new Refusal("idempotency_conflict", message);
   }
   if (stored.json === null) {

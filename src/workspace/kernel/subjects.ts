@@ -46,6 +46,7 @@ export type ChangeKind =
   | "machines_changed"
   | "accounts_changed"
   | "project_changed"
+  | "lead_removed"
   | "checks_changed"
   | "settings_changed"
   | "bounds_changed";

@@ -12,6 +12,7 @@ import {
   listSessionAsks,
   raiseAsk,
   shownKind,
+  takesReply,
 } from "../core/asks/index.ts";
 import type { Session } from "../core/sessions/index.ts";
 import { getTask } from "../core/tasks/index.ts";
@@ -24,19 +25,25 @@ import {
 import {
   callerOf,
   checkLimit,
-  HAS_ID_PREFIX,
   handler,
+  HAS_ID_PREFIX,
   hasRight,
   idPrefix,
   onlyMatch,
   type Tx,
   wholeWorkspace,
+  wrongState,
 } from "../kernel/index.ts";
 import { settleAsk } from "../pipeline/answers.ts";
 
 function describeAsk(tx: Tx, ask: Ask): AskView {
   const { key: _key, waives: _waives, subject: _subject, ...shown } = ask;
-  return { ...shown, kind: shownKind(ask), task_name: ask.task && getTask(tx, ask.task).name };
+  return {
+    ...shown,
+    kind: shownKind(ask),
+    takes_reply: takesReply(ask),
+    task_name: ask.task && getTask(tx, ask.task).name,
+  };
 }
 
 const list = handler(operations.listAsks, {
@@ -66,6 +73,8 @@ const answer = handler(operations.answerAsk, {
         ask.state === "answered" ? `was answered with ${ask.answer}` : "no longer applies";
       throw new Refusal("ask_closed", phrase`That ask ${fate}. \`list_asks\` shows the open ones.`);
     }
+    if (input.answer === "reply" && !takesReply(ask))
+      throw wrongState("No agent would read a reply to this ask. Approve or decline it.");
     if (input.answer === "reply" && input.text === undefined)
       throw new Refusal("invalid_input", phrase`A \`reply\` needs \`text\`.`);
     if (input.sha !== undefined && ask.sha !== null && !ask.sha.startsWith(input.sha)) {

@@ -15,6 +15,7 @@ import {
   type Replay,
   storeReply,
   type Tx,
+  UNWRITTEN,
 } from "../kernel/index.ts";
 import type { Runtime } from "../kernel/runtime.ts";
 import { authorizeTarget, checkRole } from "./authorize.ts";
@@ -68,12 +69,19 @@ export function createDispatch(runtime: Runtime, ports: Ports): Dispatch {
     const { caller, handler, result, replay } = step;
     if (typeof result !== "function" && !replay) return { ok: true, json: JSON.stringify(result) };
 
-    runtime.drain();
-    return runtime.transact(caller, (tx) => {
-      const json = JSON.stringify(typeof result === "function" ? result(tx) : result);
-      if (replay) storeReply(tx, replay, handler.operation.hasSecret ? null : json);
-      return { ok: true, json };
-    });
+    try {
+      runtime.drain();
+      return runtime.transact(caller, (tx) => {
+        const json = JSON.stringify(typeof result === "function" ? result(tx) : result);
+        if (replay) storeReply(tx, replay, handler.operation.hasSecret ? null : json);
+        return { ok: true, json };
+      });
+    } catch (error) {
+      // The write has committed, so a retry must not make it again. A refusal did not act.
+      if (replay && !(error instanceof Refusal))
+        runtime.transact(null, (tx) => storeReply(tx, replay, UNWRITTEN));
+      throw error;
+    }
   }
 
   return (envelope, errand) => {

@@ -35,6 +35,7 @@ import {
   reviveTask,
   sessionTarget,
 } from "../core/work/index.ts";
+import { settleHandoff } from "../features/handoffs/index.ts";
 import { forgetSource } from "../features/memory/index.ts";
 import { resumePlanning } from "../features/plans/index.ts";
 import { removeBars } from "../features/progress/index.ts";
@@ -59,13 +60,19 @@ function requireChat(session: Session | null): Session {
 
 /** Nobody has seen that work yet, so finishing approves none of it. */
 function stopAndCollect(tx: Tx, task: Task, worker: Session): void {
+  settleHandoff(tx, worker);
   stopLaunch(tx, worker, "now");
   updateSession(tx, worker.id, { is_stopped: true, failures: 0 });
   cancelWaits(tx, worker, "stopped");
   for (const ask of listSessionAsks(tx, worker.id)) withdrawAsk(tx, ask);
-  record(tx, "task_changed", `${task.name} was finished by hand. Its work goes to the gates.`, {
-    task: task.id,
-  });
+  record(
+    tx,
+    "task_changed",
+    `${task.name} was finished by hand. Any work that it left goes to the gates.`,
+    {
+      task: task.id,
+    },
+  );
   requestCollection(tx, task, { is_last: true });
 }
 
@@ -142,11 +149,12 @@ function refuseUnlessRevivable(tx: Tx, task: Task): void {
   }
 }
 
-function revive(tx: Tx, task: Task, reason: string): void {
+function revive(tx: Tx, task: Task, reason: string, started_by: string | undefined): void {
   const revived = reviveTask(
     tx,
     task,
     `This task was brought back: ${reason}\nCarry on from what your worktree holds.`,
+    { started_by },
   );
   resetGuards(tx, revived);
   resumePlanning(tx, revived);
@@ -163,9 +171,9 @@ const resurrect = handler(operations.resurrect, {
     if (project !== null && getProject(tx, project).is_removed)
       throw new Refusal("project_not_found", `The project of ${name} was removed.`);
     if (task) refuseUnlessRevivable(tx, task);
-    admitStart(tx, name);
+    const startedBy = admitStart(tx, name);
 
-    if (task) revive(tx, task, reason);
+    if (task) revive(tx, task, reason, startedBy);
     else reopenSession(tx, requireChat(addressee.session).id, "open");
     record(tx, "session_changed", `${name} was brought back: ${reason}`, {
       task: task?.id,

@@ -5,10 +5,13 @@ import type { Project as ProjectView } from "../../contract/views/projects.ts";
 import {
   cancelJobs,
   findHomeMachine,
+  findLostHome,
   getMachine,
   listLinkedMachines,
+  lostHomeHolds,
   type Machine,
   projectHolds,
+  releasePinnedJobs,
   requireMachine,
 } from "../core/machines/index.ts";
 import {
@@ -45,6 +48,7 @@ function describeProject(tx: Tx, project: Project): ProjectView {
     protection: protectionOf(project, listLinkedMachines(tx)),
     rules: project.facts?.rules ?? null,
     holds: [
+      ...lostHomeHolds(tx, project),
       ...projectHolds(tx, project),
       ...watchHolds(tx, project.id),
       ...redBaseHolds(tx, project.id),
@@ -107,13 +111,27 @@ const add = handler(operations.addProject, {
   },
 });
 
+function listChanges(before: Project, after: Project): string[] {
+  const settingsOf = (project: Project) => {
+    const { repo, base, machine } = project;
+    return new Map(Object.entries({ ...policyOf(project), repo, base, machine }));
+  };
+  const old = settingsOf(before);
+  return [...settingsOf(after)].flatMap(([name, value]) =>
+    JSON.stringify(value) === JSON.stringify(old.get(name)) ? [] : name,
+  );
+}
+
 const update = handler(operations.updateProject, {
   target: projectTarget,
   run(tx, project, { project: _, repo, base, machine: named, ...changes }) {
     const isKept = named === undefined && project.machine !== null;
     const machine = isKept ? project.machine : machineOfPaths(tx, repo ?? project.repo, named);
     const isRehomed = named !== undefined && machine !== project.machine;
-    if (isRehomed && project.facts && isPath(project.repo)) refuseWithOpenTasks(tx, project);
+    // Open tasks could never end on a machine that is gone.
+    const lostHome = findLostHome(tx, project);
+    if (lostHome) releasePinnedJobs(tx, lostHome.id);
+    else if (isRehomed && project.facts && isPath(project.repo)) refuseWithOpenTasks(tx, project);
 
     const policy = { ...project.policy, ...changes };
     const mustVerify =
@@ -132,10 +150,9 @@ const update = handler(operations.updateProject, {
     if (base !== undefined && project.base !== null && base !== project.base) {
       followProjectBase(tx, { project: project.id, from: project.base, to: base });
     }
-    const names = Object.entries({ ...changes, repo, base, machine: named }).flatMap(
-      ([name, value]) => (value === undefined ? [] : name),
-    );
-    record(tx, "project_changed", `Changed in ${project.name}: ${names.join(", ") || "nothing"}.`);
+    const names = listChanges(project, getProject(tx, project.id));
+    if (names.length > 0)
+      record(tx, "project_changed", `Changed in ${project.name}: ${names.join(", ")}.`);
     tx.touch("project_changed");
     return projectReply(project.id);
   },

@@ -17,7 +17,6 @@ import {
   addTask,
   admitStart,
   checkRights,
-  logPastLimit,
   nameFromPrompt,
   parsePullReference,
   requireTask,
@@ -27,7 +26,7 @@ import {
 import { requestChecklist } from "../features/checklists/index.ts";
 import { refuseUnpricedTask } from "../features/controls/index.ts";
 import { requestPlan } from "../features/plans/index.ts";
-import { callerOf, handler, invalid, type Tx } from "../kernel/index.ts";
+import { actorOf, callerOf, callingLead, handler, invalid, type Tx } from "../kernel/index.ts";
 
 /** Git cannot hold both `sluice` and `sluice/…`, so a branch of that name would stop every task. */
 const RESERVED_BRANCH = /^(sluice$|(sluice\/land|sluice\/wip|orch)(\/|$))/;
@@ -127,17 +126,20 @@ export const handleStartTask = handler(startTask, {
 
     const intake = intakeOf(tx, project, input);
     const keeps_branch = intake?.kind === "pull" || undefined;
+    const hurry =
+      now && now_reason !== undefined
+        ? { reason: redact(now_reason), by: actorOf(tx), lead: callingLead(tx) }
+        : undefined;
     const task = addTask(tx, {
       ...input,
       project,
       intake,
       startedBy,
       haste: now ? "now" : null,
-      request: { description, scope, skip_setup, keeps_branch, runs_on: input.machine },
+      request: { description, scope, skip_setup, keeps_branch, runs_on: input.machine, now: hurry },
     });
     if (input.after !== undefined) addAfter(tx, task, input.after);
     for (const needed of needs) addEdge(tx, { task: task.id, needs: needed.id, until: "merged" });
-    if (now && now_reason !== undefined) logPastLimit(tx, name, now_reason);
 
     refuseUnpricedTask(tx, task);
     const notes = [requestPlan(tx, task, input) ?? []].flat();

@@ -28,6 +28,7 @@ import {
   sessionTarget,
   startChat,
 } from "../core/work/index.ts";
+import { settleHandoff } from "../features/handoffs/index.ts";
 import { cancelBackoff } from "../features/quota/index.ts";
 import { callOffWakeup } from "../features/wakeups/index.ts";
 import {
@@ -99,13 +100,15 @@ const stop = handler(operations.stop, {
       throw wrongState(phrase`${task.name} has not started. Use \`pause_task\` or \`drop\`.`);
     // A task that is at its gates has no turn to end.
     if (task === undefined || task.state === "working") {
+      settleHandoff(tx, session);
       stopLaunch(tx, session, "now");
       updateSession(tx, session.id, { is_stopped: true });
       cancelWaits(tx, session, "stopped");
-      record(tx, "session_changed", `${session.name} was stopped.`, {
-        task: task?.id,
-        session: session.id,
-      });
+      if (!session.is_stopped)
+        record(tx, "session_changed", `${session.name} was stopped.`, {
+          task: task?.id,
+          session: session.id,
+        });
     }
     return sessionReply(session.id);
   },

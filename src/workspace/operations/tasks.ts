@@ -9,30 +9,39 @@ import { refuseIfEscalated } from "../core/gates/index.ts";
 import { askHost } from "../core/machines/index.ts";
 import { modelFor, requireProject } from "../core/projects/index.ts";
 import { authorOf, getSession, post, switchModel } from "../core/sessions/index.ts";
-import { baseOf, placeOf, type Task, type TaskChanges, updateTask } from "../core/tasks/index.ts";
+import {
+  baseOf,
+  getTask,
+  placeOf,
+  type Task,
+  type TaskChanges,
+  updateTask,
+} from "../core/tasks/index.ts";
 import {
   branchNeeds,
   describeTask,
   edgeHolds,
   endTask,
+  forceStart,
+  listEdges,
   listRevisions,
-  logPastLimit,
   outcomeOf,
   ownTaskTarget,
   pageTasks,
   refuseIfCommitting,
   refuseIfEnded,
+  removeEdge,
   replaceNeeds,
   repositoryFor,
   requireTask,
   taskReply,
   taskTarget,
+  withdrawNeedlessAsk,
 } from "../core/work/index.ts";
+import { resumeIfPaused } from "../features/pauses/index.ts";
 import {
-  findHold,
   handler,
   hasRight,
-  logDecision,
   notFound,
   record,
   type Tx,
@@ -117,12 +126,33 @@ const setNeeds = handler(operations.setNeeds, {
   target: taskTarget,
   run(tx, task, input) {
     refuseUnlessQueued(task);
-    replaceNeeds(
-      tx,
-      task,
-      input.needs.map((reference) => requireTask(tx, reference)),
-    );
-    change(tx, task, {}, "its needs changed");
+    const needs = input.needs.map((reference) => requireTask(tx, reference));
+    if (replaceNeeds(tx, task, needs)) change(tx, task, {}, "its needs changed");
+    return taskReply(task);
+  },
+});
+
+const removeNeed = handler(operations.removeNeed, {
+  target: taskTarget,
+  run(tx, task, input) {
+    refuseUnlessQueued(task);
+    const needed = requireTask(tx, input.need);
+    const edge = listEdges(tx, task.id).find(({ needs }) => needs === needed.id);
+    if (!edge)
+      throw notFound(
+        phrase`${task.name} does not wait for ${needed.name}. \`get_task_details\` lists what it waits for.`,
+      );
+    if (task.request.part_of === "batch")
+      throw wrongState(
+        `${task.name} is a packet, whose PROMPT.md says what it needs. Change that, and start a new batch.`,
+      );
+    if (edge.is_stacked && task.started_at !== null)
+      throw wrongState(
+        phrase`${task.name} is already built on the branch of ${needed.name}. Let that end, or \`drop\` one of them.`,
+      );
+    removeEdge(tx, edge);
+    withdrawNeedlessAsk(tx, needed.id);
+    change(tx, task, {}, `it no longer waits for ${needed.name}`);
     return taskReply(task);
   },
 });
@@ -131,15 +161,7 @@ const startNow = handler(operations.startNow, {
   target: taskTarget,
   run(tx, task, { reason }) {
     refuseUnlessQueued(task);
-    const skipped = describeTask(tx, task).holds.filter((hold) =>
-      findHold([hold], "load", "slot", "after"),
-    );
-    updateTask(tx, task, { haste: "forced" });
-    tx.touch("task", task.id);
-    if (!logPastLimit(tx, task.name, reason) || skipped.length > 0) {
-      const past = skipped.map((hold) => ` Skipped: ${hold.reason}`).join("");
-      logDecision(tx, `Forced the start of ${task.name}: ${reason}${past}`);
-    }
+    forceStart(tx, task, reason);
     return (after) => {
       const reply = taskReply(task)(after);
       const outcomes = { queued: "held", failed: "failed" } as const;
@@ -169,11 +191,15 @@ const setTaskModel = handler(operations.setTaskModel, {
       modelFor(model, role) ?? modelFor(task.model, role) ?? undefined,
     ];
     const merged = Object.fromEntries(ModelRole.options.map(roles));
-    change(tx, task, { model: merged }, "its model changed");
+    const isNew = ModelRole.options.some(
+      (role) => modelFor(merged, role) !== modelFor(task.model, role),
+    );
+    if (isNew) change(tx, task, { model: merged }, "its model changed");
     switchModel(tx, worker, modelFor(model, "implement") ?? worker.model);
     if (message !== undefined || task.started_at !== null) {
       post(tx, worker.id, { text: message ?? "Carry on with the task.", author: authorOf(tx) });
     }
+    resumeIfPaused(tx, getTask(tx, task.id));
     return taskReply(task);
   },
 });
@@ -204,6 +230,7 @@ export const taskHandlers = [
   drop,
   setPriority,
   setNeeds,
+  removeNeed,
   startNow,
   setTaskModel,
   setStatusLine,

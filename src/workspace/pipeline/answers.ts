@@ -12,6 +12,7 @@ import {
   answerEditsAsk,
   answerGateAsk,
   answerPushAsk,
+  answerStillFailingAsk,
   approveNamedCommit,
   judgeAgain,
 } from "../core/gates/index.ts";
@@ -49,13 +50,17 @@ const ANSWERS: Record<AskKind, Act> = {
   blocked: onApproval(letGoOn),
   uncommitted: onApproval(commitAgain),
   unchanged: onApproval(judgeAgain),
+  unchanged_again: onApproval(judgeAgain),
+  idle: onApproval(letGoOn),
   push: answerPushAsk,
   gate: answerGateAsk,
+  still_failing: answerStillFailingAsk,
   merge: answerGateAsk,
   edits: answerEditsAsk,
   landing: answerDoubtAsk,
   mismatch: answerMismatchAsk,
   base_red: answerRedBaseAsk,
+  repair_lost: answerRedBaseAsk,
   dependency: answerDependencyAsk,
   rewound_need: answerRewoundAsk,
   orphan: (tx, ask) => replyOrDrop(tx, taskOf(tx, ask), ask),
@@ -102,6 +107,10 @@ const NEEDS_A_PERSON: readonly AskKind[] = [
   "stuck",
   "uncommitted",
   "rewound_need",
+  "still_failing",
+  "unchanged_again",
+  "idle",
+  "repair_lost",
 ];
 
 /** One at a time, so that what an approval sets off is reconciled before the next. */

@@ -13,7 +13,7 @@ import { touchTasks } from "../core/work/index.ts";
 import { reconcileMaintenance, reviewUnpriced } from "../features/controls/index.ts";
 import { reconcileStranded, touchMoves } from "../features/moves/index.ts";
 import { rebuildIndex } from "../features/recall/index.ts";
-import { touchOverdue } from "../features/recipes/index.ts";
+import { removeLeadlessSchedules, touchOverdue } from "../features/recipes/index.ts";
 import { reconcileDigest } from "../features/statistics/index.ts";
 import { touchClaimed } from "../features/wakeups/index.ts";
 import { type ChangeKind, type Steps, schedule } from "../kernel/index.ts";
@@ -45,6 +45,7 @@ export const CHANGES: Readonly<Record<ChangeKind, Steps>> = {
   machines_changed: MACHINES,
   accounts_changed: { offerSlots, wakeWhenFree, reconcileStranded },
   project_changed: { touchProjects, touchWatches, ...TURNS, ...MERGES },
+  lead_removed: { touchTasks, removeLeadlessSchedules },
   checks_changed: { touchOpenLandings },
   bounds_changed: BOUNDS,
   settings_changed: { approveAutomatically, reconcileDigest, ...BOUNDS },

@@ -17,7 +17,11 @@ import {
 import { reconcileBudgets } from "../core/sessions/index.ts";
 import { admitNext, recheckBrakes } from "../core/work/index.ts";
 import { wakeForRetries } from "../features/alerts/index.ts";
-import { reconcileBatch, touchStartingBatch } from "../features/batches/index.ts";
+import {
+  reconcileBatch,
+  touchStartingBatch,
+  withdrawLapsedAsks,
+} from "../features/batches/index.ts";
 import { reconcileMaintenance } from "../features/controls/index.ts";
 import { trimJournal } from "../features/memory/index.ts";
 import { reconcileStranded } from "../features/moves/index.ts";
@@ -57,7 +61,7 @@ export const SUBJECTS: Readonly<Record<SubjectKind, Steps>> = {
   base_check: { reconcileBaseCheck },
   audit: { reconcileAudit },
 
-  batch: { reconcileBatch },
+  batch: { reconcileBatch, withdrawLapsedAsks },
   schedule: { reconcileSchedule },
   night: { reconcileNight },
   maintenance: { lease: reconcileMaintenance, wakeups: claimForMaintenance },

@@ -1,7 +1,7 @@
 import type { Hold } from "../../contract/holds.ts";
 import { askHold, listSessionAsks } from "../core/asks/index.ts";
 import { gateHolds, landHolds, lookHold } from "../core/gates/index.ts";
-import { landingHolds, refusalHold } from "../core/landings/index.ts";
+import { landingHolds, refusalHold, touchRepairedLine } from "../core/landings/index.ts";
 import { auditHold, rewoundHold } from "../core/remote/index.ts";
 import { awaitedBy, launchHolds, messagePosted, type Session } from "../core/sessions/index.ts";
 import { getTask, type Task } from "../core/tasks/index.ts";
@@ -73,6 +73,7 @@ export const WIRING: readonly Extension[] = [
     releaseParent,
     notePacketEnd,
     callOffHandoff,
+    touchRepairedLine,
   ),
   eventRecorded.madeOf(tellTechLead, countEvent, alertOf),
 ];

@@ -9,8 +9,12 @@ import type { LaunchEnding } from "../sessions/index.ts";
 /** Kinds that have their own answer, and that callers see as a broader one. */
 const SHOWN_AS = {
   uncommitted: "blocked",
+  idle: "blocked",
+  unchanged_again: "unchanged",
   rewound_need: "dependency",
   orphan: "dependency",
+  still_failing: "gate",
+  repair_lost: "base_red",
   mismatch: "landing",
   stalled_loop: "retries",
   tier: "decision",
@@ -54,6 +58,32 @@ export type Question = Pick<Ask, "key" | "kind" | "title" | "detail"> &
 
 export function findAsk(tx: Tx, key: string): Ask | undefined {
   return asks.find(tx, "WHERE key = ? AND state != 'withdrawn'", key);
+}
+
+/** The key for a question that stands although it was answered, unless that answer `settles` it. */
+export function keyToAskAgain(
+  tx: Tx,
+  key: string,
+  settles: (answered: Ask) => boolean = () => false,
+): string {
+  for (let round = 1; ; round++) {
+    const next = round === 1 ? key : `${key}#${round}`;
+    const ask = findAsk(tx, next);
+    if (ask?.state !== "answered" || settles(ask)) return next;
+  }
+}
+
+/** No agent would read a reply to these, so it would close the ask and do nothing. */
+const WITHOUT_READER: readonly AskKind[] = [
+  "dependency",
+  "integration",
+  "landing",
+  "brake",
+  "tier",
+];
+
+export function takesReply({ kind, session }: Ask): boolean {
+  return session !== null || !WITHOUT_READER.includes(kind);
 }
 
 export function listOpenAsks(tx: Tx, limit: number): Ask[] {
@@ -104,8 +134,8 @@ export function raiseAsk(tx: Tx, question: Question): Ask {
 }
 
 export function rewriteAsk(tx: Tx, ask: Ask, question: Question): Ask {
-  const { key, sha, waives } = question;
-  return asks.update(tx, ask, { key, sha, waives, ...wording(question) });
+  const { key, sha, waives, subject } = question;
+  return asks.update(tx, ask, { key, sha, waives, subject, ...wording(question) });
 }
 
 export function withdrawAsk(tx: Tx, ask: Ask | undefined): void {

@@ -44,3 +44,8 @@ export function answerGateAsk(tx: Tx, ask: Ask): void {
   resetGuards(tx, taskOf(tx, ask));
   replyOrDrop(tx, taskOf(tx, ask), ask);
 }
+
+export function answerStillFailingAsk(tx: Tx, ask: Ask): void {
+  if (ask.answer === "approve") judgeAgain(tx, taskOf(tx, ask));
+  else answerGateAsk(tx, ask);
+}

@@ -5,6 +5,7 @@ import {
   type Ask,
   findAsk,
   findTaskAsk,
+  keyToAskAgain,
   listTaskAsks,
   type Question,
   raiseAsk,
@@ -29,7 +30,9 @@ function describeChange({ revision: { facts, sha } }: Case): string {
 }
 
 /** An ask is about one change. Another gets a new ask, so no answer reaches what nobody saw. */
-function follow(tx: Tx, judged: Case, open: Ask | undefined, question: Question): void {
+function follow(tx: Tx, judged: Case, open: Ask | undefined, standing: Question): void {
+  // An approval can be taken back, or lapse with a retarget, and its question then stands again.
+  const question = { ...standing, key: keyToAskAgain(tx, standing.key) };
   const asked = open && findRevision(tx, judged.task, open.sha);
   const isSameChange = asked?.judged_as === judged.revision.judged_as;
   const isSameQuestion =
@@ -115,6 +118,31 @@ export function askAboutLoop(tx: Tx, judged: Case, verdicts: Verdicts, guard: Gu
       others.map((gate) => `${gate}: ${verdicts[gate].reason}`).join("\n"),
       "Approve to merge this commit without review, scope or any other gate named above (red CI or a conflict still stops it), reply to let its agent try again, or decline to drop it.",
       advice(judged, verdicts),
+    ),
+  });
+}
+
+/** The loop guard keeps its agent from mending what the owner's approval could not waive. */
+export function askAboutFirmFailures(
+  tx: Tx,
+  judged: Case,
+  verdicts: Verdicts,
+  isApproved: boolean,
+): void {
+  const { task, revision, flaws } = judged;
+  const open = findTaskAsk(tx, task.id, "still_failing");
+  const failed = gatesWith(verdicts, "fail");
+  if (!isApproved || failed.length === 0 || flaws.length > 0) return withdrawAsk(tx, open);
+  follow(tx, judged, open, {
+    key: keyOf(judged, "still_failing"),
+    kind: "still_failing",
+    task: task.id,
+    sha: revision.sha,
+    waives: [],
+    title: `${task.name} is approved, and cannot merge while it fails ${failed.join(" and ")}`,
+    detail: paragraphs(
+      failed.map((gate) => `${gate}: ${verdicts[gate].reason}`).join("\n"),
+      "No approval waives that. Reply to let its agent try again, approve to run the gates again, or decline to drop it.",
     ),
   });
 }

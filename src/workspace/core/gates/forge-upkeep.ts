@@ -17,7 +17,7 @@ export function deliverComments(tx: Tx, task: Task): void {
     const message = `A collaborator wrote on your pull request. Act on it if it is right.\n${untrusted(`comment by ${author}`, text)}`;
     if (!post(tx, task.session, { text: message, key: `comment:${id}`, isProgress: true }))
       continue;
-    record(tx, "task_woken", `${task.name} was woken by a comment from ${oneLine(author, 80)}.`, {
+    record(tx, "task_woken", `${task.name} was sent a comment from ${oneLine(author, 80)}.`, {
       task: task.id,
     });
   }

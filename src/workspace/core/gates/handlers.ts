@@ -6,6 +6,7 @@ import type { Project } from "../projects/index.ts";
 import { getTask, isOpen, type Task, tasks, updateTask } from "../tasks/index.ts";
 import {
   addTask,
+  armedBy,
   describeTask,
   parsePullReference,
   refuseIfCommitting,
@@ -16,7 +17,7 @@ import {
   taskReply,
   taskTarget,
 } from "../work/index.ts";
-import { caseOf, whyOff } from "./judge.ts";
+import { caseOf, isPermitted, whyOff } from "./judge.ts";
 import { describeTrigger, findTrippedGuard, listGuards } from "./loop-guard.ts";
 import { codeReviews, findReviews, reviewPrefix, verdictOfReviews } from "./review.ts";
 import { forgetReviews, handleSubmitReview } from "./reviews.ts";
@@ -191,16 +192,19 @@ const disarm = handler(operations.disarm, {
   target: taskTarget,
   run(tx, task) {
     refuseIfCommitting(task);
+    const judged = caseOf(tx, task);
+    const couldMerge = armedBy(tx, task) !== null || (judged && isPermitted(tx, judged));
     earlySignOffs.delete(tx, { task: task.id });
     updateTask(tx, task, { armed_by: null, armed_at: null, is_disarmed: true });
-    const revision = caseOf(tx, task)?.revision;
+    const revision = judged?.revision;
     if (revision)
       writeApprovals(
         tx,
         revision,
         readApprovals(tx, revision).map((each) => ({ ...each, permits: false })),
       );
-    record(tx, "task_changed", `${task.name} is disarmed.`, { task: task.id });
+    if (couldMerge || !task.is_disarmed)
+      record(tx, "task_changed", `${task.name} is disarmed.`, { task: task.id });
     tx.touch("task", task.id);
     return taskReply(task);
   },

@@ -21,6 +21,7 @@ import {
 import { isDescribed, recordVerdicts, requestRefresh } from "../work/index.ts";
 import {
   askAboutEscalatedGates,
+  askAboutFirmFailures,
   askAboutFlaws,
   askAboutLoop,
   askToMerge,
@@ -135,9 +136,11 @@ function act(tx: Tx, judged: Case, verdicts: Verdicts): void {
 
   const guard = findTrippedGuard(tx, task);
   if (guard && !wasTripped) stopLoop(tx, judged, guard);
-  const isApprovedAnyway = guard && readApprovals(tx, revision).some(({ permits }) => permits);
+  const isApprovedAnyway =
+    guard !== undefined && readApprovals(tx, revision).some(({ permits }) => permits);
   if (guard && !isApprovedAnyway) askAboutLoop(tx, judged, verdicts, guard);
   else askAboutEscalatedGates(tx, judged, verdicts);
+  askAboutFirmFailures(tx, judged, verdicts, isApprovedAnyway);
 
   askAboutFlaws(tx, judged, guard !== undefined);
   const isPassing = Object.values(verdicts).every(isClear);

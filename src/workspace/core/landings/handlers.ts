@@ -1,4 +1,5 @@
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import type { Landing as LandingView } from "../../../contract/views/tasks.ts";
 import { short } from "../../../contract/words.ts";
 import {
@@ -12,7 +13,16 @@ import {
 } from "../../kernel/index.ts";
 import { getProject, requireProject } from "../projects/index.ts";
 import { baseOf, getTask } from "../tasks/index.ts";
-import { addTask, admitStart, outcomeOf, taskReply, taskTarget, titleOf } from "../work/index.ts";
+import {
+  addTask,
+  admitStart,
+  findRevert,
+  noteOutcome,
+  outcomeOf,
+  taskReply,
+  taskTarget,
+  titleOf,
+} from "../work/index.ts";
 import { type Landing, landings } from "./store.ts";
 
 function describeLanding(tx: Tx, landing: Landing): LandingView {
@@ -55,10 +65,16 @@ const revert = handler(operations.revert, {
     const { receipt } = outcomeOf(tx, task);
     if (!receipt)
       throw wrongState(`${task.name} did not merge through Sluice, so there is no merge to undo.`);
+    const earlier = findRevert(tx, task);
+    if (earlier)
+      throw wrongState(
+        phrase`${task.name} already has a revert, "${earlier.name}" (${earlier.id}), which is ${earlier.state}. \`get_task\` shows it.`,
+      );
     const name = clip(`Revert ${task.name}`, 80);
     const project = requireProject(tx, task.project);
-    admitStart(tx, name);
+    const startedBy = admitStart(tx, name);
     const undo = addTask(tx, {
+      startedBy,
       project,
       name,
       hasPrivateName: titleOf(task) === null,
@@ -76,6 +92,7 @@ const revert = handler(operations.revert, {
         description: paragraphs(`This reverts ${receipt.merged_sha}.`, reason),
       },
     });
+    noteOutcome(tx, task, { reverted_by: undo.id });
     return taskReply(undo);
   },
 });

@@ -13,7 +13,7 @@ import {
   supersedeRuns,
 } from "../remote/index.ts";
 import { SLUICE } from "../sessions/index.ts";
-import { baseOf, lineOf, listProjectTasks, type Task, tasks } from "../tasks/index.ts";
+import { baseOf, isOpen, lineOf, listProjectTasks, type Task, tasks } from "../tasks/index.ts";
 import { addTask } from "../work/index.ts";
 import { mendsBase } from "./boarding.ts";
 import { type Line, lineId, readLine, updateLine } from "./store.ts";
@@ -25,12 +25,21 @@ function repairName(line: Line, red: RedBase): string {
   return `Repair ${line.base.slice(0, 50)} at ${short(red.sha)}`;
 }
 
+function findRepair(tx: Tx, line: Line, red: RedBase): Task | undefined {
+  const clause = "WHERE name = ? AND project = ? ORDER BY seq DESC";
+  return tasks.find(tx, clause, repairName(line, red), line.project);
+}
+
+function isGivenUp(repair: Task): boolean {
+  return !isOpen(repair) && repair.state !== "merged";
+}
+
 function startRepair(tx: Tx, line: Line, red: RedBase, advice: string | null): void {
-  const name = repairName(line, red);
-  if (tasks.find(tx, "WHERE name = ? AND project = ?", name, line.project)) return;
+  const earlier = findRepair(tx, line, red);
+  if (earlier && !isGivenUp(earlier)) return;
   addTask(tx, {
     project: getProject(tx, line.project),
-    name,
+    name: repairName(line, red),
     base: line.base,
     priority: "urgent",
     haste: "now",
@@ -52,13 +61,15 @@ function listWaiting(tx: Tx, line: Line): Task[] {
   return submitted.filter(({ base }) => base === line.base);
 }
 
-/** A red base gets one repair, started or asked for. */
+/** A red base gets one repair, started or asked for. If that comes to nothing, the owner is asked. */
 export function tendBase(tx: Tx, line: Line): void {
   const { red } = readBase(tx, line.project, line.base);
-  const key = `base_red:${lineId(line)}:${red?.sha}`;
+  const repair = red ? findRepair(tx, line, red) : undefined;
+  const lost = repair && isGivenUp(repair) ? repair : undefined;
+  const key = `base_red:${lineId(line)}:${red?.sha}${lost ? `:${lost.id}:${lost.ended_at}` : ""}`;
   for (const ask of asks.list(
     tx,
-    "WHERE state = 'open' AND kind = 'base_red' AND subject = ?",
+    "WHERE state = 'open' AND kind IN ('base_red', 'repair_lost') AND subject = ?",
     lineId(line),
   )) {
     if (ask.key !== key) withdrawAsk(tx, ask);
@@ -69,14 +80,17 @@ export function tendBase(tx: Tx, line: Line): void {
   if (red.source === "check" && waiting[0]) recheck(tx, line, red, waiting[0]);
   if (waiting.some((task) => task.state === "landing" && mendsBase(tx, task, red.sha))) return;
 
-  if (policyOf(getProject(tx, line.project)).repair_base) return startRepair(tx, line, red, null);
+  if (repair && !lost) return;
+  if (!lost && policyOf(getProject(tx, line.project)).repair_base)
+    return startRepair(tx, line, red, null);
   raiseAsk(tx, {
     key,
-    kind: "base_red",
+    kind: lost ? "repair_lost" : "base_red",
     subject: lineId(line),
     title: `${line.base} is red at ${short(red.sha)}, so nothing lands on it`,
     detail: paragraphs(
       red.reason,
+      lost && `The task that was to repair it ended ${lost.state}.`,
       "Approve or reply to start a task that repairs it. Decline to mend it yourself.",
       red.log.slice(-2_000),
     ),
@@ -108,4 +122,8 @@ export function answerRedBaseAsk(tx: Tx, ask: Ask): void {
 /** A red base is checked again only while a task waits on it, so each new one must say so. */
 export function touchRedLine(tx: Tx, task: Task): void {
   if (readBase(tx, task.project, baseOf(task)).red) tx.touch("line", lineOf(task));
+}
+
+export function touchRepairedLine(tx: Tx, task: Task): void {
+  if (task.request.is_repair) touchRedLine(tx, task);
 }

@@ -18,7 +18,8 @@ import {
 } from "../../kernel/index.ts";
 import { findProject, requireProject } from "../projects/index.ts";
 import { accounts, limitAccount, noteLogin, profileHold } from "./accounts.ts";
-import { jobs, listAssignedJobs, removeJob } from "./jobs.ts";
+import { inheritProjects, releasePinnedJobs } from "./homes.ts";
+import { listAssignedJobs } from "./jobs.ts";
 import { takeJobBack } from "./lease.ts";
 import { findProfile, isAnswering, unreachableHold } from "./placement.ts";
 import { findMachine, listLinkedMachines, type Machine, machines, machineTarget } from "./store.ts";
@@ -115,6 +116,7 @@ const linkMachine = handler(operations.linkMachine, {
     const { name } = machine;
     const { secret } = mintToken(tx, { name, role: "machine", claims: { machine: machine.id } });
     record(tx, "machine_changed", `The machine ${name} was linked.`);
+    inheritProjects(tx, machine);
     tx.touch("machines_changed");
     return { machine: describeMachine(tx, machine), token: secret };
   },
@@ -133,7 +135,8 @@ const updateMachine = handler(operations.updateMachine, {
       const isStillGranted = job.needs.grants.some((grant) => updated.grants.includes(grant));
       if (!isStillGranted) takeJobBack(tx, job, `${machine.name} lost its grant.`);
     }
-    record(tx, "machine_changed", `The machine ${machine.name} was changed.`);
+    if (JSON.stringify(updated) !== JSON.stringify(machine))
+      record(tx, "machine_changed", `The machine ${machine.name} was changed.`);
     tx.touch("machines_changed");
     return { machine: describeMachine(tx, updated) };
   },
@@ -146,12 +149,7 @@ export function unlinkMachine(tx: Tx, machine: Machine): Machine {
   for (const job of listAssignedJobs(tx, machine.id)) {
     takeJobBack(tx, job, `${machine.name} was unlinked.`);
   }
-  // Their owners ask again, now without this machine.
-  for (const job of jobs.list(tx, "WHERE machine IS NULL AND result IS NULL")) {
-    if (job.needs.pinned !== machine.id) continue;
-    removeJob(tx, job);
-    tx.touch(job.owner_kind, job.owner_id);
-  }
+  releasePinnedJobs(tx, machine.id);
   const revoked = machines.update(tx, machine, { state: "revoked" });
 
   record(tx, "machine_changed", `The machine ${machine.name} was unlinked.`);

@@ -7,3 +7,4 @@ export * from "./questions.ts";
 export * from "./store.ts";
 export * from "./sync.ts";
 export * from "./verification.ts";
+export * from "./homes.ts";

@@ -92,7 +92,7 @@ export function markRed(tx: Tx, base: Base, red: Omit<RedBase, "since">): void {
 export function clearRed(tx: Tx, base: Base): void {
   if (base.red === null) return;
   changeBase(tx, { ...base, red: null });
-  record(tx, "base_green", `${base.branch} has moved on from its red commit, so landings resume.`);
+  record(tx, "base_green", `${base.branch} is no longer red, so it holds no landing.`);
 }
 
 export function markLanded(tx: Tx, base: Base): void {

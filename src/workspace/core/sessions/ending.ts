@@ -23,7 +23,13 @@ export interface LaunchEnding {
 }
 
 /** These spend one of a session's tries. Limits, logins and pauses are nobody's fault. */
-const FAILURES: readonly LaunchOutcome[] = ["failed", "not_started", "timed_out", "stalled"];
+const FAILURES: readonly LaunchOutcome[] = [
+  "failed",
+  "not_started",
+  "unknown_model",
+  "timed_out",
+  "stalled",
+];
 
 const MAX_TRIES = 3;
 const MAX_INTERRUPTIONS = 20;
@@ -42,14 +48,13 @@ export function describeSetback({ setback }: Session): string {
 export function endLaunch(tx: Tx, before: Session, result: LaunchResult): LaunchEnding {
   const { outcome, error, reply, usage } = result;
   const id = assertFound(before.launch, "a live launch");
-  recordUsage(tx, {
-    launch: id,
-    machine: assertFound(launches.get(tx, id), "a launch").machine,
-    usage,
-  });
-  const launch = launches.update(tx, { id }, { outcome, error, reply, ended_at: tx.now });
+  const live = assertFound(launches.get(tx, id), "a launch");
+  recordUsage(tx, { launch: id, machine: live.machine, usage });
 
   const isConsumed = outcome === "completed" || (outcome === "stopped" && before.is_stopped);
+  const through = isConsumed ? lastDelivered(tx, before, live, result) : live.through;
+  const launch = launches.update(tx, { id }, { outcome, error, reply, through, ended_at: tx.now });
+
   const hasFailed = FAILURES.includes(outcome);
   const failures = outcome === "completed" ? 0 : before.failures + Number(hasFailed);
   const hasSameProfile = splitModel(before.model).profile === splitModel(launch.model).profile;
@@ -62,7 +67,7 @@ export function endLaunch(tx: Tx, before: Session, result: LaunchResult): Launch
   if (isStuck(before.setback?.deferrals)) tx.touch("stuck");
   const session = sessions.update(tx, before, {
     launch: null,
-    delivered: isConsumed ? lastDelivered(tx, before, launch, result) : before.delivered,
+    delivered: isConsumed ? through : before.delivered,
     session_ref: isResumable ? (result.session_ref ?? before.session_ref) : null,
     setback: isConsumed ? null : { outcome, error, deferrals },
     failures,

@@ -15,7 +15,7 @@ const MAX_IDLE_TURNS = { lead: 10, other: 50 };
 
 /** Why it could not start a turn now, even with a machine to run it. */
 export function holdsBeforePlacement(tx: Tx, session: Session): Hold[] {
-  const { name, project, role, idle_turns } = session;
+  const { name, project } = session;
   const holds = [
     ...workspaceHolds(tx, "launch"),
     ...(project === null ? [] : projectHolds(tx, getProject(tx, project))),
@@ -32,11 +32,14 @@ export function holdsBeforePlacement(tx: Tx, session: Session): Hold[] {
     const reason = `The last turn ended badly (${describeSetback(session)}); it is about to be tried again.`;
     holds.push({ kind: "retry", reason });
   }
-  if (idle_turns >= (role === "lead" ? MAX_IDLE_TURNS.lead : MAX_IDLE_TURNS.other)) {
-    const reason = `${name} has had ${idle_turns} turns with no progress and no word from the owner. Send it a message to go on.`;
-    holds.push({ kind: "idle", reason });
-  }
-  return holds;
+  const idle = idleHold(session);
+  return idle ? [...holds, idle] : holds;
+}
+
+export function idleHold({ name, role, idle_turns }: Session): Hold | undefined {
+  if (idle_turns < (role === "lead" ? MAX_IDLE_TURNS.lead : MAX_IDLE_TURNS.other)) return undefined;
+  const reason = `${name} has had ${idle_turns} turns with no progress and no word from the owner. Send it a message to go on.`;
+  return { kind: "idle", reason };
 }
 
 function stoppedHold({ name }: Session): Hold {

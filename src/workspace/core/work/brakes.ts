@@ -110,16 +110,15 @@ export function answerBrakeAsk(tx: Tx, { answer, subject }: Ask): void {
   approvedStarts.set(tx, [...approvedStarts.get(tx), subject].slice(-LIMITS.list_entries));
 }
 
+/** An agent queued it, nobody has vouched for it, and it has never run. */
+export function isUnderBrakes({ started_at, started_by }: Task): boolean {
+  return started_at === null && !["owner", "member", "sluice"].includes(started_by);
+}
+
 /** What an agent has already queued waits instead of being refused. A stack's cards count as they start. */
 export function brakeHolds(tx: Tx, task: Task): Hold[] {
   const { brakes, no_approvals } = readSettings(tx);
-  if (
-    !brakes ||
-    no_approvals ||
-    task.started_at !== null ||
-    ["owner", "member", "sluice"].includes(task.started_by)
-  )
-    return [];
+  if (!brakes || no_approvals || !isUnderBrakes(task)) return [];
 
   const isCard = task.request.part_of === "stack";
   const cards = isCard

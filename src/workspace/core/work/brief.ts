@@ -18,6 +18,8 @@ export function workerBrief(tx: Tx, session: Session): string | undefined {
     check !== null && `The gates run \`${check}\`. Run it yourself first.`,
     scope.length > 0 && `Change only files that match: ${listed(scope, 50)}.`,
     "Never weaken, skip or delete a test, or edit CI, to get a pass.",
+    "Say what you are doing with `set_status_line`, in a few words, whenever that changes.",
+    "`search_conversations` finds what was said before, and `search_memories` what is known. Keep a fact that later work needs with `save_memory`.",
     "If you cannot go on, end with a line that starts `BLOCKED:` and says why.",
   ];
   return paragraphs(

@@ -23,12 +23,14 @@ interface NewChat {
   readonly permission_mode?: PermissionMode;
   readonly read_only?: boolean;
   readonly author?: Author;
+  /** What a brake calls it, if its name differs from one try to the next. */
+  readonly startsAs?: string;
 }
 
 export function startChat(tx: Tx, project: Project, chat: NewChat): Session {
   const { prompt, view, permission_mode } = chat;
   const name = chat.name ?? nameFromPrompt(prompt);
-  admitStart(tx, name);
+  admitStart(tx, chat.startsAs ?? name);
 
   const id = tx.newId();
   const restricted = permission_mode === "plan" ? "planner" : "chat";

@@ -18,9 +18,12 @@ import { checkpointBranch, withCheckpoint, worktreePlace } from "./worktree.ts";
 export const ASKS_ABOUT_A_HEAD: readonly AskKind[] = [
   "no_change",
   "unchanged",
+  "unchanged_again",
   "blocked",
+  "idle",
   "uncommitted",
   "merge",
+  "still_failing",
   "push",
   "edits",
 ];

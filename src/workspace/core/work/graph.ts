@@ -2,7 +2,7 @@ import type { Hold, HoldKind } from "../../../contract/holds.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
 import { listed, type Tx } from "../../kernel/index.ts";
-import { type Ask, findAsk, raiseAsk, withdrawAsk } from "../asks/index.ts";
+import { type Ask, findTaskAsk, keyToAskAgain, raiseAsk, withdrawAsk } from "../asks/index.ts";
 import { getProject } from "../projects/index.ts";
 import { getTask, isOpen, type Task, tasks } from "../tasks/index.ts";
 import { outcomeOf } from "./outcomes.ts";
@@ -62,10 +62,13 @@ export function removeEdge(tx: Tx, edge: Pick<Edge, "task" | "needs">): void {
   tx.touch("task", edge.task);
 }
 
-export function replaceNeeds(tx: Tx, task: Task, needs: readonly Task[]): void {
+/** Says whether they differ from those that it had. */
+export function replaceNeeds(tx: Tx, task: Task, needs: readonly Task[]): boolean {
   const removed = edges.remove(tx, "WHERE task = ? AND until = 'merged'", task.id);
-  for (const { id } of needs) addEdge(tx, { task: task.id, needs: id, until: "merged" });
+  const wanted = new Set(needs.map(({ id }) => id));
+  for (const id of wanted) addEdge(tx, { task: task.id, needs: id, until: "merged" });
   for (const edge of removed) withdrawNeedlessAsk(tx, edge.needs);
+  return removed.length !== wanted.size || removed.some((edge) => !wanted.has(edge.needs));
 }
 
 /** The merged tasks whose change must be on its base for it to build on. */
@@ -140,24 +143,27 @@ export function edgeHolds(tx: Tx, task: Task): Hold[] {
   ];
 }
 
-function lossKey(needed: Task): string {
-  return `dependency:${needed.id}:${needed.ended_at}`;
+/** What it waits for in vain, since those tasks have ended unmerged. */
+export function listLostNeeds(tx: Tx, task: Task): Task[] {
+  return listUnmet(tx, task).flatMap(({ needed }) => (isOpen(needed) ? [] : needed));
 }
 
 /** A prerequisite that ended unmerged raises one ask, however many tasks it holds. */
 export function askAboutLostNeeds(tx: Tx, task: Task): void {
   if (task.request.part_of === "batch") return;
-  for (const { needed } of listUnmet(tx, task)) {
-    if (isOpen(needed)) continue;
+  // An answer is about the tasks that were held then, and not about one that came later.
+  const leavesItHeld = ({ answer, subject }: Ask) =>
+    answer === "decline" && (subject?.includes(task.id) ?? true);
+  for (const needed of listLostNeeds(tx, task)) {
+    const held = listHeldBy(tx, needed);
+    const names = held.map(({ name }) => name);
     raiseAsk(tx, {
-      key: lossKey(needed),
+      key: keyToAskAgain(tx, `dependency:${needed.id}:${needed.ended_at}`, leavesItHeld),
       kind: "dependency",
       task: needed.id,
+      subject: held.map(({ id }) => id).join(" "),
       title: `${needed.name} ended ${needed.state}, and other tasks need it`,
-      detail: `Held: ${listed(
-        listHeldBy(tx, needed).map(({ name }) => name),
-        20,
-      )}.\nApprove to start them without it. Decline to leave them held, and then resurrect it or drop them.`,
+      detail: `Held: ${listed(names, 20)}.\nApprove to start them without it. Decline to leave them held, and then resurrect it or drop them.`,
     });
   }
 }
@@ -171,7 +177,7 @@ function listHeldBy(tx: Tx, needed: Task): Task[] {
 
 export function withdrawNeedlessAsk(tx: Tx, needs: string): void {
   const needed = getTask(tx, needs);
-  const ask = isOpen(needed) ? undefined : findAsk(tx, lossKey(needed));
+  const ask = isOpen(needed) ? undefined : findTaskAsk(tx, needs, "dependency");
   if (ask && listHeldBy(tx, needed).length === 0) withdrawAsk(tx, ask);
 }
 

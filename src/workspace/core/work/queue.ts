@@ -2,6 +2,8 @@ import type { Hold } from "../../../contract/holds.ts";
 import { LIMITS } from "../../../contract/limits.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import {
+  faultHolds,
+  findHold,
   holdSaying,
   holdsOn,
   logDecision,
@@ -36,7 +38,7 @@ import {
   tasks,
   updateTask,
 } from "../tasks/index.ts";
-import { brakeHolds } from "./brakes.ts";
+import { admitStart, brakeHolds, isUnderBrakes } from "./brakes.ts";
 import { askAboutLostNeeds, edgeHolds, findStackParent } from "./graph.ts";
 
 /** Holds on this one task. It leaves its bucket until whoever lifts the hold touches it. */
@@ -117,9 +119,9 @@ export function queuedHolds(tx: Tx, task: Task): Hold[] {
 
   const needs = startNeeds(tx, task);
   const placement = needs ? launchPlacementHolds(tx, needs) : [];
-  return placement.length > 0
-    ? placement
-    : [{ kind: "queue", reason: "Waiting its turn in the queue." }];
+  if (placement.length > 0) return placement;
+  const faults = faultHolds(tx, [subjectOf(task), { kind: "queue", id: "" }]);
+  return faults.length > 0 ? faults : [{ kind: "queue", reason: "Waiting its turn in the queue." }];
 }
 
 /** Puts a queued task in its bucket, or takes it out while it has holds of its own. */
@@ -145,22 +147,62 @@ function listBucketHeads(tx: Tx): Task[] {
   return heads.sort((a, b) => rank(a) - rank(b) || a.place - b.place);
 }
 
+/** Where it would start, if the workspace and a machine let it. It may need no machine. */
+function placeStart(tx: Tx, task: Task): { machine: string | null } | undefined {
+  if (sharedHolds(tx, task).length > 0) return undefined;
+  const needs = startNeeds(tx, task);
+  const machine = needs && placeLaunch(tx, needs);
+  return needs && !machine ? undefined : { machine: machine?.id ?? task.machine };
+}
+
 /** Admits one task, and comes back once that task has taken its slot. */
 export function admitNext(tx: Tx): void {
   for (const task of listBucketHeads(tx)) {
-    if (sharedHolds(tx, task).length > 0) continue;
-    const needs = startNeeds(tx, task);
-    const machine = needs && placeLaunch(tx, needs);
-    if (needs && !machine) continue;
+    const place = placeStart(tx, task);
+    if (!place) continue;
 
     if (ownHolds(tx, task).length > 0) updateTask(tx, task, { bucket: null });
-    else admit(tx, task, machine?.id ?? task.machine);
+    else admit(tx, task, place.machine);
     tx.touch("queue");
     return;
   }
 }
 
+/** Starts it past the running limit, load and `after`. If anything else holds it, nothing changes. */
+export function forceStart(tx: Tx, task: Task, reason: string): void {
+  const skipped = queuedHolds(tx, task).filter((hold) => findHold([hold], "load", "slot", "after"));
+  // Placement reads the task's row, so the force is tried there.
+  const forced = updateTask(tx, task, { haste: "forced" });
+  const place = ownHolds(tx, forced).length === 0 ? placeStart(tx, forced) : undefined;
+  if (!place) return void updateTask(tx, forced, { haste: task.haste });
+
+  if (!isUnderBrakes(task)) admitStart(tx, task.name);
+  const pastLimit = describePastLimit(tx, task);
+  if (pastLimit !== undefined) logDecision(tx, `${pastLimit}: ${reason}`);
+  if (pastLimit === undefined || skipped.length > 0) {
+    const past = skipped.map((hold) => ` Skipped: ${hold.reason}`).join("");
+    logDecision(tx, `Forced the start of ${task.name}: ${reason}${past}`);
+  }
+  admit(tx, forced, place.machine);
+}
+
+function describePastLimit(tx: Tx, task: Task): string | undefined {
+  const limit = readSettings(tx).max_running_tasks;
+  const running = limit === null ? 0 : countRunning(tx, -1);
+  if (limit === null || running < limit || !takesSlot(task)) return undefined;
+  return `Started ${task.name} past the running limit (${running}/${limit} running)`;
+}
+
+/** A task that was added with `now` may wait for other things first, so it is logged as it starts. */
+function logHaste(tx: Tx, task: Task): void {
+  const { now } = task.request;
+  if (!now || task.haste !== "now" || task.started_at !== null) return;
+  const pastLimit = describePastLimit(tx, task);
+  if (pastLimit !== undefined) logDecision(tx, `${pastLimit}: ${now.reason}`, now.lead, now.by);
+}
+
 function admit(tx: Tx, task: Task, machine: string | null): void {
+  logHaste(tx, task);
   const parent = task.started_at === null ? findStackParent(tx, task) : undefined;
   const stackedOn = parent && isOpen(parent) ? parent.branch : (parent?.base ?? undefined);
   moveTask(tx, task, "working", {
@@ -201,18 +243,6 @@ export function positionOf(tx: Tx, task: Task): number | null {
 export function touchTasks(tx: Tx): void {
   const awaitingHost = tasks.list(tx, "WHERE intake IS NOT NULL AND state = 'queued'");
   for (const { id } of [...listStartedTasks(tx), ...awaitingHost]) tx.touch("task", id);
-}
-
-/** Logs a start that really goes past the running limit. */
-export function logPastLimit(tx: Tx, name: string, reason: string): boolean {
-  const limit = readSettings(tx).max_running_tasks;
-  const running = limit === null ? 0 : countRunning(tx, -1);
-  if (limit === null || running < limit) return false;
-  logDecision(
-    tx,
-    `Started ${name} past the running limit (${running}/${limit} running): ${reason}`,
-  );
-  return true;
 }
 
 /** It does no work of its own any more, and waits for other tasks to do it. */

@@ -70,7 +70,7 @@ export function advanceRefresh(tx: Tx, task: Task): Task {
       record(tx, "task_rebased", `${task.name} was brought up to date with ${task.base}.`, about);
       const moved = updateTask(tx, done, { head: { sha: facts.sha, branch: task.branch } });
       if (outcome.is_same_change) return recordPublished(tx, moved, facts, before.judged_as);
-      withdrawTaskAsks(tx, task.id, ["merge", "gate"]);
+      withdrawTaskAsks(tx, task.id, ["merge", "gate", "still_failing"]);
       const changed = recordPublished(tx, moved, facts);
       return facts.files.length === 0 ? endRedundant(tx, changed) : changed;
     }

@@ -1,7 +1,7 @@
 import type { Hold } from "../../../contract/holds.ts";
 import { short } from "../../../contract/words.ts";
-import { assertFound, clip, holdsOn, type Tx, untrusted } from "../../kernel/index.ts";
-import { type Ask, findAsk, type Question, raiseAsk } from "../asks/index.ts";
+import { assertFound, clip, findHold, holdsOn, type Tx, untrusted } from "../../kernel/index.ts";
+import { type Ask, findAsk, keyToAskAgain, type Question, raiseAsk } from "../asks/index.ts";
 import {
   authorOf,
   awaitedBy,
@@ -9,8 +9,10 @@ import {
   getSession,
   hasGivenUp,
   hasPending,
+  idleHold,
   isIdle,
   post,
+  type Session,
 } from "../sessions/index.ts";
 import { moveTask, type Task, type Turn, updateTask } from "../tasks/index.ts";
 import { quoteOf } from "./answers.ts";
@@ -45,6 +47,7 @@ export function submitOrAsk(tx: Tx, task: Task): void {
       );
       return;
     }
+    askAboutIdleTurns(tx, task, session);
     if (!isIdle(session) || session.is_stopped) return;
   }
   const { turn } = task;
@@ -58,8 +61,22 @@ export function submitOrAsk(tx: Tx, task: Task): void {
   if (tellOfUncommitted(tx, task, turn) || tellOfIgnored(tx, task, turn)) return;
 
   const question = questionAbout(tx, task, turn);
-  if (question) raiseAsk(tx, { key: turnKey(turn), ...question, task: task.id });
+  if (question) raiseAsk(tx, { key: keyToAskAgain(tx, turnKey(turn)), ...question, task: task.id });
   else submit(tx, task);
+}
+
+/** Only the owner's word starts such an agent again, so the owner must hear of it. */
+function askAboutIdleTurns(tx: Tx, task: Task, worker: Session): void {
+  if (worker.launch !== null || worker.is_stopped || !idleHold(worker)) return;
+  const isToBeWoken = findHold(awaitedBy.of(tx, worker), "wakeup") !== undefined;
+  if (!hasPending(worker) && !isToBeWoken) return;
+  raiseAsk(tx, {
+    key: keyToAskAgain(tx, `idle:${worker.id}:${worker.delivered}`),
+    kind: "idle",
+    task: task.id,
+    title: `${task.name} has had ${worker.idle_turns} turns with no progress`,
+    detail: "Reply to tell its agent what to do, approve to let it go on, or decline to drop it.",
+  });
 }
 
 const UNCOMMITTED = {
@@ -131,10 +148,13 @@ function questionAbout(
   const flaws = unclearedFlaws(tx, task, revision?.facts.flaws ?? []);
   if (flaws.length > 0) return flawQuestion(task, flaws, `${turn.id}:${flaws[0]?.id}`);
   const failures = failed.map(({ gate, reason }) => `${gate}: ${reason}`).join("\n");
+  const wasRerun = findAsk(tx, turnKey(turn))?.state === "answered";
   return {
-    kind: "unchanged",
+    kind: wasRerun ? "unchanged_again" : "unchanged",
     sha: task.head?.sha,
-    title: `${task.name} left a failing commit unchanged`,
+    title: wasRerun
+      ? `The commit ${short(task.head?.sha ?? "")} of ${task.name} still fails its gates`
+      : `${task.name} left a failing commit unchanged`,
     detail: `${failures}\n\nReply to go on with the work, approve to run the gates again, or decline to drop it.\n\n${quote}`,
   };
 }
@@ -145,13 +165,6 @@ function submit(tx: Tx, task: Task): void {
   const isPublished = head.sha === task.published && !needsPull;
   if (isPublished) moveTask(tx, task, "gating");
   else advancePublishing(tx, updateTask(tx, task, { publishing: head }));
-}
-
-/** The hold of a task whose last turn was asked about, and still is where it was. */
-export function answeredTurnHold(tx: Tx, task: Task): Hold | undefined {
-  if (task.turn === null || findAsk(tx, turnKey(task.turn))?.state !== "answered") return undefined;
-  const reason = `The commit ${short(task.head?.sha ?? "")} still fails its gates. Send its agent a message, or drop it.`;
-  return { kind: "failing", reason };
 }
 
 /** A message for its agent takes a submitted task back to work. */

@@ -7,10 +7,10 @@ import { getMachine, jobHolds } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
 import { getSession, listTaskSessions, type Session, sessionHolds } from "../sessions/index.ts";
 import { getTask, isOpen, subjectOf, type Task } from "../tasks/index.ts";
-import { outcomeOf } from "./outcomes.ts";
+import { findRevert, outcomeOf } from "./outcomes.ts";
 import { positionOf, queuedHolds } from "./queue.ts";
 import { findRevision } from "./revisions.ts";
-import { answeredTurnHold, pendingHolds } from "./submission.ts";
+import { pendingHolds } from "./submission.ts";
 
 /** Why a started task is not moving, as the modules above know it. These only explain. */
 export const taskNotices = holdsOn<Task>();
@@ -33,11 +33,7 @@ function holdsOf(tx: Tx, task: Task, worker: Session | undefined): Hold[] {
     ...taskNotices.of(tx, task),
     ...listTaskAsks(tx, task.id).map(askHold),
   ];
-  if (task.state === "working" && !worker?.launch) {
-    holds.push(...pendingHolds(tx, task));
-    const stuck = holds.length === 0 && answeredTurnHold(tx, task);
-    if (stuck) holds.push(stuck);
-  }
+  if (task.state === "working" && !worker?.launch) holds.push(...pendingHolds(tx, task));
   return holds;
 }
 
@@ -46,6 +42,7 @@ export function describeTask(tx: Tx, task: Task): TaskView {
   const worker = task.session === null || !isOpen(task) ? undefined : getSession(tx, task.session);
   // An agent may commit after its pull request was merged by hand: that commit is not the merged one.
   const head = task.state === "merged" ? task.published : (task.head?.sha ?? null);
+  const undo = findRevert(tx, task);
   return {
     id: task.id,
     name: task.name,
@@ -56,6 +53,7 @@ export function describeTask(tx: Tx, task: Task): TaskView {
     base: task.base ?? project.base,
     head,
     merged_sha: task.merged_sha,
+    reverted_by: undo ? { id: undo.id, name: undo.name, state: undo.state } : null,
     gates: [...(findRevision(tx, task, head)?.verdicts ?? [])],
     priority: task.priority,
     position: positionOf(tx, task),

@@ -9,6 +9,7 @@ export * from "./integration.ts";
 export * from "./packet.ts";
 export * from "./reconcile.ts";
 export * from "./store.ts";
+export * from "./supervision.ts";
 
 /** A batch is a group of ordinary tasks on a branch of its own. It has no engine. */
 export const batchHandlers = [

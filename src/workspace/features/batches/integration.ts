@@ -85,9 +85,9 @@ export function integrate(tx: Tx, batch: Batch, base: string, mode: Mode, armedB
     armedBy,
     request: { method: METHODS[mode], has_no_pull: mode !== "pr" },
   });
-  batches.update(tx, batch, { integration: task.id, wants_integration: false });
+  updateBatch(tx, batch, { integration: task.id, wants_integration: false });
   withdrawAsk(tx, findAsk(tx, askKey(batch)));
-  record(tx, "batch_changed", `${batch.branch} is going through the gates to ${base} (${mode}).`, {
+  record(tx, "batch_changed", `${batch.branch} was queued to merge into ${base} (${mode}).`, {
     task: task.id,
   });
   return task;

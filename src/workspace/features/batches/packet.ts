@@ -14,7 +14,7 @@ import {
 import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
 import { endTask, pendingHolds, requeue } from "../../core/work/index.ts";
 import { assertFound, clip, record, type Tx } from "../../kernel/index.ts";
-import { halt } from "./halting.ts";
+import { halt, pauseForModel } from "./halting.ts";
 import { isForTheCore } from "./holds.ts";
 import { advanceStepReview } from "./step-review.ts";
 import { configOf, findRun, getBatch, listRuns, listRunsInLanes, type Run, runs } from "./store.ts";
@@ -22,8 +22,10 @@ import { configOf, findRun, getBatch, listRuns, listRunsInLanes, type Run, runs 
 const CRASHES: readonly LaunchOutcome[] = ["failed", "not_started", "timed_out"];
 const CRASH_RETRY_MS = 5 * SECOND_MS;
 
-export function notePacketTurn(tx: Tx, { session, result }: LaunchEnding): void {
+export function notePacketTurn(tx: Tx, ending: LaunchEnding): void {
+  const { session, result } = ending;
   const task = session.task === null ? undefined : getTask(tx, session.task);
+  if (task && result.outcome === "unknown_model") return pauseForModel(tx, task, ending);
   const before = task?.session === session.id ? findRun(tx, task) : undefined;
   if (!task || !before || !isOpen(task)) return;
 

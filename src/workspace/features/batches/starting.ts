@@ -81,6 +81,7 @@ function supersede(tx: Tx, earlier: Batch): void {
   }
   for (const { task } of standings)
     if (isOpen(task)) endTask(tx, task, "dropped", "A new batch was started.");
+  tx.touch("batch", earlier.id);
 }
 
 const start = handler(operations.orchStart, {

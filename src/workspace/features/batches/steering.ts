@@ -7,7 +7,7 @@ import { inWrongState, reply, requireBatch, targetOf } from "./calls.ts";
 import { halt, resume } from "./halting.ts";
 import { findIntegration } from "./integration.ts";
 import { listStandings } from "./standing.ts";
-import { batches, ownerOf } from "./store.ts";
+import { ownerOf, updateBatch } from "./store.ts";
 import { intervene } from "./supervision.ts";
 
 const status = handler(operations.orchStatus, {
@@ -62,7 +62,7 @@ const abort = handler(operations.orchAbort, {
       const graceMs = hard ? 0 : (batch.config?.abort_grace_period ?? 0) * 1_000;
       if (batch.config !== null && batch.planned === null)
         halt(tx, batch, "stopped", tx.now + graceMs);
-      else batches.update(tx, batch, { state: "stopped", planned: null, ended_at: tx.now });
+      else updateBatch(tx, batch, { state: "stopped", planned: null, ended_at: tx.now });
       record(tx, "batch_changed", `The batch ${batch.branch} was aborted.`);
     }
     return reply(project, intervene(tx, batch, { action: "abort", isDestructive: true }, stop));

@@ -1,7 +1,8 @@
 import { Refusal } from "../../../contract/refusal.ts";
-import { findAsk, raiseAsk } from "../../core/asks/index.ts";
+import { asks, findAsk, raiseAsk, withdrawAsk } from "../../core/asks/index.ts";
 import { callerOf, hasRight, logDecision, type Tx } from "../../kernel/index.ts";
-import type { Batch } from "./store.ts";
+import { findIntegration } from "./integration.ts";
+import { type Batch, findNewestBatch, getBatch } from "./store.ts";
 
 interface Intervention {
   /** As in "The Tech lead wants to …". */
@@ -50,4 +51,14 @@ export function intervene(
   act();
   logDecision(tx, `Did ${what}.`);
   return undefined;
+}
+
+/** The supervisor's asks close once the batch has ended, gone on, or given way to another. */
+export function withdrawLapsedAsks(tx: Tx, id: string): void {
+  const clause = "WHERE state = 'open' AND kind = 'batch_action' AND instr(key, ?) = 1";
+  for (const ask of asks.list(tx, clause, `batch:${id}:`)) {
+    const batch = getBatch(tx, id);
+    const isOver = findIntegration(tx, batch) || findNewestBatch(tx, batch.project)?.id !== id;
+    if (isOver || !ask.key.endsWith(`:${batch.ended_at}`)) withdrawAsk(tx, ask);
+  }
 }

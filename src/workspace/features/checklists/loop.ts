@@ -1,5 +1,11 @@
 import type { Hold } from "../../../contract/holds.ts";
-import { type Ask, findTaskAsk, raiseAsk } from "../../core/asks/index.ts";
+import {
+  type Ask,
+  findTaskAsk,
+  keyToAskAgain,
+  listTaskAsks,
+  raiseAsk,
+} from "../../core/asks/index.ts";
 import { getProject, policyOf } from "../../core/projects/index.ts";
 import {
   awaitedBy,
@@ -25,6 +31,9 @@ import {
 } from "./store.ts";
 
 const MAX_IDLE_LAUNCHES = 3;
+
+const END_TO_END =
+  "This is an end-to-end item. Write a real test in the project's end-to-end framework, which uses the feature as a user would, and run it. A unit test or a mock does not count. If it cannot run here, record its check as `not_run` with `update_item`, say why, and leave the item open.";
 
 export function checklistAsText(all: readonly Item[]): string {
   const marks = { pending: " ", in_progress: "~", done: "x" };
@@ -94,6 +103,7 @@ function iterate(tx: Tx, task: Task, loop: Loop, worker: Session, item: Item): v
   const { finalization_prompt } = policyOf(getProject(tx, task.project));
   const text = paragraphs(
     `Auto-loop, launch ${loop.iterations + 1}. Do this one item, verify it, call \`mark_item_done\`, commit, and end your turn:\n${untrusted(`item ${item.id}`, item.title)}`,
+    /^\[E2E\]/i.test(item.title) && END_TO_END,
     item.role === "finalization" && finalization_prompt,
   );
   post(tx, session, { text });
@@ -140,12 +150,27 @@ function needsAttention({ turn }: Task): boolean {
   return turn !== null && (turn.uncommitted !== null || blockedLine(turn) !== undefined);
 }
 
+/** A message can close the ask about a loop that broke off, and leave the loop as it was. */
+function askAboutBrokenLoop(tx: Tx, task: Task, loop: Loop, worker: Session): void {
+  if (task.state !== "working" || !loopHold(tx, task) || listTaskAsks(tx, task.id).length > 0)
+    return;
+  if (!isBetweenTurns(tx, task, loop, worker)) return;
+  raiseAsk(tx, {
+    key: keyToAskAgain(tx, `loop:${task.turn?.id}`),
+    kind: "stalled_loop",
+    task: task.id,
+    title: `The auto-loop of ${task.name} is off, with open items`,
+    detail: "Approve or reply to go on, or decline to drop it.",
+  });
+}
+
 export function reconcileLoop(tx: Tx, task: Task): void {
   const { id } = task;
   let loop = findLoop(tx, id);
-  if (!loop || !isLooping(loop) || task.session === null) return;
+  if (!loop || task.session === null) return;
 
   const worker = getSession(tx, task.session);
+  if (!isLooping(loop)) return askAboutBrokenLoop(tx, task, loop, worker);
   if (hasGivenUp(worker) || findTaskAsk(tx, id, "retries")) {
     setPhase(tx, task, loop, "off", "error");
     return;

@@ -3,11 +3,8 @@ import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { plural } from "../../../contract/words.ts";
 import { leftWaiting, night, tellHosts } from "../../core/bounds/index.ts";
-import { awaitsApproval } from "../../core/gates/index.ts";
-import { listStartedTasks } from "../../core/tasks/index.ts";
 import { refuseIfMovedOn, requireTask } from "../../core/work/index.ts";
 import {
-  assertFound,
   clockTime,
   handler,
   invalid,
@@ -18,23 +15,13 @@ import {
   wholeWorkspace,
 } from "../../kernel/index.ts";
 import { refuseUnpricedWork } from "./unpriced.ts";
+import { findWaiting, handleListWaiting } from "./waiting.ts";
 
 function deadline(tx: Tx, until: string | number): number {
   if (typeof until === "number") return Math.round(until);
   const [hour = 0, minute = 0] = until.split(":").map(Number);
   return nextTimeOfDay(tx, hour, minute);
 }
-
-function findWaiting(tx: Tx): { id: string; name: string; sha: string }[] {
-  return listStartedTasks(tx)
-    .filter((task) => awaitsApproval(tx, task))
-    .map(({ id, name, published }) => ({ id, name, sha: assertFound(published, "a judged head") }));
-}
-
-const listWaiting = handler(operations.listWaiting, {
-  target: wholeWorkspace,
-  run: (tx) => ({ tasks: findWaiting(tx) }),
-});
 
 function includedTasks(tx: Tx, included: readonly { task: string; sha?: string }[]): string[] {
   return included.map(({ task: reference, sha }) => {
@@ -95,4 +82,4 @@ const end = handler(operations.endNight, {
   },
 });
 
-export const nightHandlers = [listWaiting, start, end];
+export const nightHandlers = [handleListWaiting, start, end];

@@ -37,6 +37,7 @@ export const handoffs = table<Handoff, "seq">("handoffs", {
 });
 
 const CARRY_ON = { author: SLUICE, text: "Carry on with the task." };
+const SIGNS_OF_WORK: readonly TranscriptItem["kind"][] = ["assistant", "tool", "output"];
 const STEP_MS = 5 * MINUTE_MS;
 
 const PENDING = "WHERE state IN ('stopping', 'generating', 'starting')";
@@ -91,7 +92,7 @@ export function restore(
   record(
     tx,
     "task_changed",
-    `The handoff of ${task.name} ended ${state}, so its old session goes on. ${error}`,
+    `The handoff of ${task.name} ended ${state}, so it stays with its old session. ${error}`,
     { task: task.id },
   );
   return ended;
@@ -168,7 +169,8 @@ export function noteHandoffTurn(
     (outcome === "unresumable" && isReport)
   )
     return;
-  if (outcome === "completed" && !isReport) return complete(tx, session);
+  // Whoever stops or pauses the successor has not asked for the old agent back.
+  if ((outcome === "completed" || outcome === "stopped") && !isReport) return complete(tx, session);
 
   const why = session.setback ? describeSetback(session) : "it never called submit_session_handoff";
   restore(
@@ -181,6 +183,13 @@ export function noteHandoffTurn(
 
 /** The new agent has taken over once it says or does anything. */
 export function noteTakeover(tx: Tx, session: Session, items: readonly TranscriptItem[]): void {
-  if (items.some(({ kind, is_error }) => (kind === "assistant" || kind === "tool") && !is_error))
+  if (items.some(({ kind, is_error }) => SIGNS_OF_WORK.includes(kind) && !is_error))
     complete(tx, session);
+}
+
+/** A stop must hold, so no handoff is left under way that could start either agent after it. */
+export function settleHandoff(tx: Tx, worker: Session): void {
+  const handoff = findPending(tx, worker.task);
+  if (handoff?.target === worker.id) complete(tx, worker);
+  else if (handoff) restore(tx, handoff, "cancelled", "The task was stopped.");
 }

@@ -200,7 +200,7 @@ export function retire(tx: Tx, lead: Lead): void {
     updateSession(tx, id, { role: "chat", access: "chat", is_archived: true });
   leads.delete(tx, lead);
   logDecision(tx, `${lead.charter.title} was retired.`);
-  touchTasks(tx);
+  tx.touch("lead_removed");
 }
 
 export function askForFreshStart(tx: Tx, lead: Lead): void {

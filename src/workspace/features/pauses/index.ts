@@ -89,6 +89,14 @@ function refuseIfOwners(tx: Tx, task: Task): void {
   throw wrongState(`The owner paused ${task.name}, so only the owner can change that.`);
 }
 
+/** Says whether it was paused. */
+export function resumeIfPaused(tx: Tx, task: Task): boolean {
+  if (!pauses.get(tx, task.id)) return false;
+  refuseIfOwners(tx, task);
+  lift(tx, task, "now");
+  return true;
+}
+
 const pause = handler(operations.pauseTask, {
   target: taskTarget,
   run(tx, task, input) {
@@ -128,10 +136,8 @@ const resume = handler(operations.resumeTask, {
   target: taskTarget,
   run(tx, task) {
     refuseIfEnded(task);
-    if (!pauses.get(tx, task.id))
+    if (!resumeIfPaused(tx, task))
       throw wrongState(phrase`${task.name} is not paused. \`get_task\` shows what holds it.`);
-    refuseIfOwners(tx, task);
-    lift(tx, task, "now");
     return taskReply(task);
   },
 });

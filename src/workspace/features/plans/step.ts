@@ -59,7 +59,7 @@ export function requestPlan(tx: Tx, task: Task, input: StartInput): string | und
     }
     logDecision(
       tx,
-      `Started ${task.name} ${plan || plan_only ? "with" : "without"} a plan step: ${plan_reason}`,
+      `Queued ${task.name}, and asked for ${plan || plan_only ? "a" : "no"} plan step: ${plan_reason}`,
     );
   }
   if (!plan && !plan_only) return undefined;

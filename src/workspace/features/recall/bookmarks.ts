@@ -3,10 +3,12 @@ import { DAY_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { redact } from "../../../contract/redact.ts";
+import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
 import {
   findSession,
   type ItemRange,
+  launches,
   mergeItems,
   readErrand,
   type Session,
@@ -24,7 +26,7 @@ import {
   type Tx,
   wholeWorkspace,
 } from "../../kernel/index.ts";
-import { snapshotOf } from "./snapshot.ts";
+import { type Answering, snapshotOf } from "./snapshot.ts";
 
 type BookmarkView = Output<"create_bookmark">["bookmark"];
 
@@ -68,6 +70,18 @@ function rangeOf(
   return { from: item_id, to: Math.min(last, last_item) };
 }
 
+/** A message that is sent during a turn is answered by a later launch than the one that is talking. */
+function findAnswering(tx: Tx, { id }: Session, item: number): Answering {
+  const given = launches.list(
+    tx,
+    `WHERE session = ?1
+     AND through = (SELECT min(through) FROM launches WHERE session = ?1 AND through >= ?2)`,
+    id,
+    item,
+  );
+  return { launches: given.map((launch) => launch.id), through: given[0]?.through ?? item };
+}
+
 const create = errandHandler(operations.createBookmark, {
   target: sessionTarget,
   errand: (_tx, session, input) => readErrand(session, rangeOf(session, input)),
@@ -84,7 +98,8 @@ const create = errandHandler(operations.createBookmark, {
     checkLimit("bookmarks", bookmarks.count(tx, ""), "Remove some.");
 
     const items = mergeItems(tx, session, rangeOf(session, input), stored);
-    const kept = { ...snapshotOf(items, scope), session_name: session.name };
+    const answering = findAnswering(tx, session, item_id);
+    const kept = { ...snapshotOf(items, scope, answering), session_name: session.name };
     const bookmark = bookmarks.insert(tx, {
       id: tx.newId(),
       session_id: session.id,
@@ -100,21 +115,34 @@ const create = errandHandler(operations.createBookmark, {
 });
 
 /** Users' messages stay in the workspace. The agent's side goes when its transcript expires. */
-function inSession(tx: Tx, { id, active_at }: Session): Bookmark[] {
-  const hasExpired = active_at + readSettings(tx).transcript_retention_days * DAY_MS < tx.now;
+function inSession(tx: Tx, id: string, folded: string): Bookmark[] {
+  const keptMs = readSettings(tx).transcript_retention_days * DAY_MS;
+  const hasExpired = (findSession(tx, id)?.active_at ?? tx.now) + keptMs < tx.now;
   const clause =
-    "WHERE session_id = ? ORDER BY ? AND kind IN ('assistant', 'tool'), item_id, scope";
-  return bookmarks.list(tx, clause, id, Number(hasExpired));
+    "WHERE session_id = ? AND instr(folded, ?) ORDER BY ? AND kind IN ('assistant', 'tool'), item_id, scope";
+  return bookmarks.list(tx, clause, id, folded, Number(hasExpired));
+}
+
+/** Bookmarks outlive their session, and still know its id and its name. */
+function sessionIdOf(tx: Tx, session: string): string {
+  try {
+    return sessionTarget(tx, { session }).value.id;
+  } catch (error) {
+    const isUnknown = error instanceof Refusal && error.code === "session_not_found";
+    const clause = "WHERE ? IN (session_id, session_name) ORDER BY created_at DESC";
+    const left = isUnknown ? bookmarks.find(tx, clause, session) : undefined;
+    if (!left) throw error;
+    return left.session_id;
+  }
 }
 
 const list = handler(operations.listBookmarks, {
-  target: (tx, { session }) => ({
-    value: session === undefined ? null : sessionTarget(tx, { session }).value,
-  }),
+  target: (tx, { session }) => ({ value: session === undefined ? null : sessionIdOf(tx, session) }),
   run(tx, session, { q = "", before = "", limit = PAGE.usual }) {
-    if (session)
+    const folded = fold(q.trim());
+    if (session !== null)
       return {
-        bookmarks: inSession(tx, session).map((each) => describe(tx, each)),
+        bookmarks: inSession(tx, session, folded).map((each) => describe(tx, each)),
         next: null,
       };
 
@@ -122,7 +150,7 @@ const list = handler(operations.listBookmarks, {
     const [, at = Number.MAX_SAFE_INTEGER, id = ""] = /^(\d{1,15})\.(\w+)$/.exec(before) ?? [];
     const clause =
       "WHERE (created_at, id) < (?, ?) AND instr(folded, ?) ORDER BY created_at DESC, id DESC LIMIT ?";
-    const found = bookmarks.list(tx, clause, Number(at), id, fold(q), size + 1);
+    const found = bookmarks.list(tx, clause, Number(at), id, folded, size + 1);
     const last = found.length > size ? found[size - 1] : undefined;
     return {
       bookmarks: found.slice(0, size).map((each) => describe(tx, each)),

@@ -17,12 +17,20 @@ const KINDS: Partial<Record<TranscriptItem["kind"], Kind>> = {
   tool_result: "tool",
 };
 
-/** The first reply of the launch that answered, unless another message came before it. */
-function firstReply(following: readonly TranscriptItem[]): string | undefined {
-  const launch = following.find((item) => item.launch !== "")?.launch;
-  for (const item of following) {
-    if (item.kind === "user" || (item.launch !== "" && item.launch !== launch)) break;
-    if (KINDS[item.kind] === "assistant" && item.text.trim() !== "") return item.text;
+/** The launches that were given a message, and the last message that they were given with it. */
+export interface Answering {
+  readonly launches: readonly string[];
+  readonly through: number;
+}
+
+/** Their first reply, unless another of their messages came before it. */
+function firstReply(
+  following: readonly TranscriptItem[],
+  { launches, through }: Answering,
+): string | undefined {
+  for (const { kind, id, launch, text } of following) {
+    if (kind === "user" && id <= through) break;
+    if (launches.includes(launch) && KINDS[kind] === "assistant" && text.trim() !== "") return text;
   }
   return undefined;
 }
@@ -31,6 +39,7 @@ function firstReply(following: readonly TranscriptItem[]): string | undefined {
 export function snapshotOf(
   [item, ...following]: readonly TranscriptItem[],
   scope: "item" | "turn",
+  answering: Answering,
 ): { kind: Kind; text: string } {
   if (item === undefined || item.at === 0) {
     throw notFound("This session has no such item, or no longer keeps it.");
@@ -46,7 +55,7 @@ export function snapshotOf(
     );
   }
   const own = item.tool === undefined ? item.text : `${item.tool} ${item.text}`;
-  const reply = scope === "turn" ? firstReply(following) : undefined;
+  const reply = scope === "turn" ? firstReply(following, answering) : undefined;
   const text = redact(reply === undefined ? own : `${own}\n\n${reply}`).trim();
   const cut = text.length > TEXT_CHARS ? clip(`${text} `, TEXT_CHARS + 1) : text;
   return { kind: scope === "turn" ? "turn" : kind, text: cut };

@@ -61,6 +61,8 @@ export interface Run {
   readonly outcome: "running" | "succeeded" | "failed";
   /** Its agent's last words. */
   readonly report: string | null;
+  /** Its recipe's time limit when it began. */
+  readonly max_minutes: number | null;
   readonly started_at: number;
 }
 
@@ -76,7 +78,7 @@ function findLiveRun(tx: Tx, id: string): Run | undefined {
     : undefined;
 }
 
-/** A chat that has reported and is only left open does not hold back the next run. */
+/** A chat that is idle, and waits for nothing, does not hold back the next run. */
 export function isStillGoing(tx: Tx, { outcome, task, session }: Run): boolean {
   const chat = task === null ? findSession(tx, session) : undefined;
   return outcome === "running" && (!chat || !isIdle(chat) || awaitedBy.of(tx, chat).length > 0);
@@ -94,20 +96,22 @@ export function startRun(tx: Tx, recipe: Recipe, author: Author, note?: string):
   const name = `${clip(recipe.name, 60)} ${clockTime(tx, tx.now, { withDay: true })}`;
   const model = recipe.model ?? undefined;
   const common = { name, prompt, author, view: recipe.view };
+  const startsAs = `a run of ${recipe.name}`;
   const starter = callingLead(tx);
   const run = {
     recipe: recipe.id,
     starter,
     outcome: "running",
     report: null,
+    max_minutes: recipe.max_minutes,
     started_at: tx.now,
   } as const;
 
   if (recipe.kind === "session") {
-    const { id } = startChat(tx, project, { ...common, model });
+    const { id } = startChat(tx, project, { ...common, model, startsAs });
     return runs.insert(tx, { ...run, id, session: id, task: null });
   }
-  const startedBy = admitStart(tx, name);
+  const startedBy = admitStart(tx, startsAs);
   const task = addTask(tx, { ...common, project, startedBy, model });
   return runs.insert(tx, {
     ...run,
@@ -144,18 +148,22 @@ function end(tx: Tx, recipe: Recipe, run: Run, failure: string | null): void {
     });
 }
 
+/** A change to the recipe can give a run that has begun more time, and never less. */
+function limitOf(recipe: Recipe, run: Run): number | null {
+  if (recipe.max_minutes === null || run.max_minutes === null) return null;
+  return Math.max(recipe.max_minutes, run.max_minutes);
+}
+
 /** Follows the run's own task or chat, whichever `kind` names. */
 export function reconcileRun(tx: Tx, kind: "task" | "session", id: string): void {
   const run = findLiveRun(tx, id);
   const recipe = run && recipes.get(tx, run.recipe);
   if (!run || !recipe) return;
 
-  const deadline =
-    recipe.max_minutes === null ? null : run.started_at + recipe.max_minutes * MINUTE_MS;
+  const minutes = limitOf(recipe, run);
+  const deadline = minutes === null ? null : run.started_at + minutes * MINUTE_MS;
   const overtime =
-    deadline !== null && deadline <= tx.now
-      ? `It passed its limit of ${recipe.max_minutes} minutes.`
-      : null;
+    deadline !== null && deadline <= tx.now ? `It passed its limit of ${minutes} minutes.` : null;
   if (deadline !== null && overtime === null) schedule(tx, kind, id, deadline);
   if (kind === "task") followTask(tx, recipe, run, overtime);
   else followChat(tx, recipe, run, overtime);
@@ -186,13 +194,8 @@ function followChat(tx: Tx, recipe: Recipe, run: Run, overtime: string | null): 
     : hasReported
       ? null
       : overtime;
-  if (
-    failure === null &&
-    chat.state !== "closed" &&
-    !(hasReported && (recipe.auto_done || overtime))
-  )
-    return;
-  closeChat(tx, chat);
+  if (failure === null && chat.state !== "closed" && !hasReported) return;
+  if (failure !== null || recipe.auto_done) closeChat(tx, chat);
   end(
     tx,
     recipe,

@@ -78,6 +78,15 @@ export function reconcileSchedule(tx: Tx, name: string): void {
   if (next_at !== null) schedule(tx, "schedule", name, next_at);
 }
 
+/** A later lead of the same kind must not get the prompts that were meant for this one. */
+export function removeLeadlessSchedules(tx: Tx): void {
+  for (const { name, lead } of schedules.list(tx, "WHERE lead IS NOT NULL")) {
+    if (findLeadSession(tx, lead ?? "")) continue;
+    schedules.delete(tx, { name });
+    record(tx, "session_changed", `The schedule ${name} was removed with its lead.`);
+  }
+}
+
 export function touchOverdue(tx: Tx): void {
   for (const { name } of schedules.list(tx, "WHERE next_at <= ?", tx.now))
     tx.touch("schedule", name);

@@ -126,7 +126,7 @@ const stack = handler(operations.stack, {
       );
     if (plan_only) return describeStack(tx, project, null, open);
 
-    admitStart(tx, `a stack of ${open.length} cards`);
+    const startedBy = admitStart(tx, `a stack of ${open.length} cards`);
     const id = tx.newId();
     stacks.insert(tx, { id, project: project.id, is_landing: false, created_at: tx.now });
     const taskOfCard = new Map<string | null, string>();
@@ -141,6 +141,8 @@ const stack = handler(operations.stack, {
         name: card.title,
         prompt: promptFor(card),
         series: id,
+        // An approval admits one start, and each card is one.
+        startedBy: taskOfCard.size === 0 ? startedBy : undefined,
         request,
       });
       const parent = taskOfCard.get(card.parent);

@@ -49,7 +49,9 @@ function remove(tx: Tx, session: Session, type: EventType, what: string): boolea
 }
 
 export function callOffWakeup(tx: Tx, session: Session, reason: string): boolean {
-  return remove(tx, session, "wakeup_cancelled", `was cancelled (${reason})`);
+  const wasPending = remove(tx, session, "wakeup_cancelled", `was cancelled (${reason})`);
+  if (wasPending) tx.touch("session", session.id);
+  return wasPending;
 }
 
 function canLaunch(tx: Tx, session: Session): boolean {
