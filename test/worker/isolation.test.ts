@@ -133,7 +133,8 @@ test("no workspace's token opens the directory, or another workspace's tasks by 
   ).toBe("session_not_found");
   for (const token of [ours.owner, ours.tech_lead, ours.worker]) {
     expect(await call(OURS, token, "search_conversations", { query: "walrus" })).toEqual({
-      hits: [], next_cursor: null,
+      hits: [],
+      next_cursor: null,
     });
   }
 });

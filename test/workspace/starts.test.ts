@@ -198,6 +198,11 @@ test("a call that changes nothing adds nothing to the history", () =>
       return world.events().map(({ text }) => text);
     };
     const once = history();
-    expect(once).toEqual(expect.arrayContaining(["Changed in shop: review.", "cart is disarmed."]));
+    expect(once).toEqual(
+      expect.arrayContaining([
+        "Changed in shop: A fresh agent reviews every commit.",
+        "cart is disarmed.",
+      ]),
+    );
     expect(history()).toEqual(once);
   }));

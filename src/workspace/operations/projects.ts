@@ -1,7 +1,7 @@
 import * as operations from "../../contract/operations/index.ts";
 import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
-import type { Project as ProjectView } from "../../contract/views/projects.ts";
+import { PROJECT_SETTINGS, type Project as ProjectView } from "../../contract/views/projects.ts";
 import {
   cancelJobs,
   findHomeMachine,
@@ -85,7 +85,7 @@ function machineOfPaths(tx: Tx, repo: string, named: string | undefined): string
 function withoutPassword(repo: string, forge: ProjectView["forge"] | undefined): string {
   const bare = repo.replace(/^(\w+:\/\/)[^/@]*:[^/]*@/, "$1");
   if (bare === repo || forge?.token_env !== undefined) return bare;
-  const message = phrase`\`repo\` must not hold a password. Give the host a credential helper, or name its token in \`forge.token_env\`.`;
+  const message = phrase`\`repo\` must not hold a password. Give the host a credential helper, or name its token in ${[{ name: "forge.token_env" }]}.`;
   throw new Refusal("invalid_input", message);
 }
 
@@ -111,6 +111,13 @@ const add = handler(operations.addProject, {
   },
 });
 
+const LABELS = new Map<string, string>([
+  ["repo", "Repository"],
+  ["base", "Base branch"],
+  ["machine", "Machine"],
+  ...Object.entries(PROJECT_SETTINGS).map(([name, { label }]) => [name, label] as const),
+]);
+
 function listChanges(before: Project, after: Project): string[] {
   const settingsOf = (project: Project) => {
     const { repo, base, machine } = project;
@@ -118,7 +125,7 @@ function listChanges(before: Project, after: Project): string[] {
   };
   const old = settingsOf(before);
   return [...settingsOf(after)].flatMap(([name, value]) =>
-    JSON.stringify(value) === JSON.stringify(old.get(name)) ? [] : name,
+    JSON.stringify(value) === JSON.stringify(old.get(name)) ? [] : (LABELS.get(name) ?? name),
   );
 }
 
@@ -152,7 +159,7 @@ const update = handler(operations.updateProject, {
     }
     const names = listChanges(project, getProject(tx, project.id));
     if (names.length > 0)
-      record(tx, "project_changed", `Changed in ${project.name}: ${names.join(", ")}.`);
+      record(tx, "project_changed", `Changed in ${project.name}: ${names.join("; ")}.`);
     tx.touch("project_changed");
     return projectReply(project.id);
   },

@@ -43,6 +43,7 @@ import {
   handler,
   hasRight,
   notFound,
+  reasonOf,
   record,
   type Tx,
   wholeWorkspace,
@@ -218,7 +219,7 @@ const completeMilestone = handler(operations.completeMilestone, {
     if (task.kind !== "milestone")
       throw wrongState(phrase`${task.name} is not a milestone. Use \`done\`.`);
     const [unmet] = edgeHolds(tx, task);
-    if (unmet) throw wrongState(`${task.name} cannot have happened yet. ${unmet.reason}`);
+    if (unmet) throw wrongState(phrase`${task.name} cannot have happened yet. ${reasonOf(unmet)}`);
     return taskReply(endTask(tx, task, "done", "It was marked complete."));
   },
 });

@@ -1,6 +1,14 @@
+import { phrase } from "../../../contract/phrase.ts";
 import type { Hold } from "../../../contract/holds.ts";
 import type { Task as TaskView } from "../../../contract/views/tasks.ts";
-import { distinctHolds, faultHolds, holdsOn, type Tx } from "../../kernel/index.ts";
+import {
+  distinctHolds,
+  faultHolds,
+  holdSaying,
+  holdsOn,
+  reasonOf,
+  type Tx,
+} from "../../kernel/index.ts";
 import { askHold, listTaskAsks } from "../asks/index.ts";
 import { nightArms } from "../bounds/index.ts";
 import { getMachine, jobHolds } from "../machines/index.ts";
@@ -84,9 +92,8 @@ function helperHolds(tx: Tx, task: Task): Hold[] {
     ({ id, state }) => id !== task.session && state === "open",
   );
   return others.flatMap((session) =>
-    sessionHolds(tx, session).map(({ kind, reason }) => ({
-      kind,
-      reason: `Its ${session.role} cannot go on. ${reason}`,
-    })),
+    sessionHolds(tx, session).map((hold) =>
+      holdSaying(hold.kind, phrase`Its ${session.role} cannot go on. ${reasonOf(hold)}`),
+    ),
   );
 }

@@ -172,7 +172,7 @@ export function noteHandoffTurn(
   // Whoever stops or pauses the successor has not asked for the old agent back.
   if ((outcome === "completed" || outcome === "stopped") && !isReport) return complete(tx, session);
 
-  const why = session.setback ? describeSetback(session) : "it never called submit_session_handoff";
+  const why = session.setback ? describeSetback(session) : "it ended without writing one";
   restore(
     tx,
     handoff,

@@ -22,7 +22,7 @@ import {
 import { getTask } from "../../core/tasks/index.ts";
 import { replyOrDrop } from "../../core/work/index.ts";
 import { clockTime, readSettings, record, schedule, type Tx } from "../../kernel/index.ts";
-import { type Delay, ladderDelay, quotaDelay , SOURCES } from "./delay.ts";
+import { type Delay, ladderDelay, quotaDelay, SOURCES } from "./delay.ts";
 
 /** A session's wait after a usage limit or a provider's error. */
 interface Backoff extends Omit<Delay, "target_at"> {
