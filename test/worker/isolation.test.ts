@@ -134,6 +134,7 @@ test("no workspace's token opens the directory, or another workspace's tasks by 
   for (const token of [ours.owner, ours.tech_lead, ours.worker]) {
     expect(await call(OURS, token, "search_conversations", { query: "walrus" })).toEqual({
       hits: [],
+      next_cursor: null,
     });
   }
 });

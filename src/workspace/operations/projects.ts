@@ -1,14 +1,17 @@
 import * as operations from "../../contract/operations/index.ts";
 import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
-import type { Project as ProjectView } from "../../contract/views/projects.ts";
+import { PROJECT_SETTINGS, type Project as ProjectView } from "../../contract/views/projects.ts";
 import {
   cancelJobs,
   findHomeMachine,
+  findLostHome,
   getMachine,
   listLinkedMachines,
+  lostHomeHolds,
   type Machine,
   projectHolds,
+  releasePinnedJobs,
   requireMachine,
 } from "../core/machines/index.ts";
 import {
@@ -45,6 +48,7 @@ function describeProject(tx: Tx, project: Project): ProjectView {
     protection: protectionOf(project, listLinkedMachines(tx)),
     rules: project.facts?.rules ?? null,
     holds: [
+      ...lostHomeHolds(tx, project),
       ...projectHolds(tx, project),
       ...watchHolds(tx, project.id),
       ...redBaseHolds(tx, project.id),
@@ -81,7 +85,7 @@ function machineOfPaths(tx: Tx, repo: string, named: string | undefined): string
 function withoutPassword(repo: string, forge: ProjectView["forge"] | undefined): string {
   const bare = repo.replace(/^(\w+:\/\/)[^/@]*:[^/]*@/, "$1");
   if (bare === repo || forge?.token_env !== undefined) return bare;
-  const message = phrase`\`repo\` must not hold a password. Give the host a credential helper, or name its token in \`forge.token_env\`.`;
+  const message = phrase`\`repo\` must not hold a password. Give the host a credential helper, or name its token in ${[{ name: "forge.token_env" }]}.`;
   throw new Refusal("invalid_input", message);
 }
 
@@ -107,13 +111,34 @@ const add = handler(operations.addProject, {
   },
 });
 
+const LABELS = new Map<string, string>([
+  ["repo", "Repository"],
+  ["base", "Base branch"],
+  ["machine", "Machine"],
+  ...Object.entries(PROJECT_SETTINGS).map(([name, { label }]) => [name, label] as const),
+]);
+
+function listChanges(before: Project, after: Project): string[] {
+  const settingsOf = (project: Project) => {
+    const { repo, base, machine } = project;
+    return new Map(Object.entries({ ...policyOf(project), repo, base, machine }));
+  };
+  const old = settingsOf(before);
+  return [...settingsOf(after)].flatMap(([name, value]) =>
+    JSON.stringify(value) === JSON.stringify(old.get(name)) ? [] : (LABELS.get(name) ?? name),
+  );
+}
+
 const update = handler(operations.updateProject, {
   target: projectTarget,
   run(tx, project, { project: _, repo, base, machine: named, ...changes }) {
     const isKept = named === undefined && project.machine !== null;
     const machine = isKept ? project.machine : machineOfPaths(tx, repo ?? project.repo, named);
     const isRehomed = named !== undefined && machine !== project.machine;
-    if (isRehomed && project.facts && isPath(project.repo)) refuseWithOpenTasks(tx, project);
+    // Open tasks could never end on a machine that is gone.
+    const lostHome = findLostHome(tx, project);
+    if (lostHome) releasePinnedJobs(tx, lostHome.id);
+    else if (isRehomed && project.facts && isPath(project.repo)) refuseWithOpenTasks(tx, project);
 
     const policy = { ...project.policy, ...changes };
     const mustVerify =
@@ -132,10 +157,9 @@ const update = handler(operations.updateProject, {
     if (base !== undefined && project.base !== null && base !== project.base) {
       followProjectBase(tx, { project: project.id, from: project.base, to: base });
     }
-    const names = Object.entries({ ...changes, repo, base, machine: named }).flatMap(
-      ([name, value]) => (value === undefined ? [] : name),
-    );
-    record(tx, "project_changed", `Changed in ${project.name}: ${names.join(", ") || "nothing"}.`);
+    const names = listChanges(project, getProject(tx, project.id));
+    if (names.length > 0)
+      record(tx, "project_changed", `Changed in ${project.name}: ${names.join("; ")}.`);
     tx.touch("project_changed");
     return projectReply(project.id);
   },
