@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { DEFAULT_POLICY } from "../../src/contract/views/projects.ts";
 import { DEFAULT_SETTINGS } from "../../src/contract/views/settings.ts";
 import { record } from "../../src/workspace/kernel/index.ts";
 import { inWorld } from "./world.ts";
@@ -16,7 +15,7 @@ test("a change of settings is recorded by their labels", () =>
       "Settings changed. Dollars a day: 5. Brakes: Off. With memory, agents may: Save nothing. Hour of the morning digest: None.",
     );
     world.call("update_settings", DEFAULT_SETTINGS);
-    world.call("update_project", { project: "shop", ...DEFAULT_POLICY });
+    world.call("update_project", { project: "shop", launch_timeout_minutes: 5 });
     expect(world.events("project_changed").some(({ text }) => text.includes("Longest turn"))).toBe(
       true,
     );
