@@ -3,13 +3,12 @@ ALTER TABLE task_outcomes ADD COLUMN reverted_by TEXT;
 -- Until now, only its description tied a revert to the merge that it undoes.
 UPDATE task_outcomes SET reverted_by = undo.id
 FROM (
-  SELECT id, project, substr(request ->> 'description', 14, 40) AS sha, min(seq)
+  SELECT id, substr(request ->> 'description', 14, 40) AS sha, min(seq)
   FROM tasks
   WHERE request ->> 'description' GLOB 'This reverts *' AND state NOT IN ('dropped', 'failed')
-  GROUP BY project, sha
+  GROUP BY sha
 ) AS undo
-WHERE undo.sha = substr(receipt ->> 'merged_sha', 1, 40)
-  AND undo.project = (SELECT project FROM tasks WHERE id = task_outcomes.task);
+WHERE undo.sha = substr(receipt ->> 'merged_sha', 1, 40);
 
 ALTER TABLE recipe_runs ADD COLUMN max_minutes INTEGER;
 

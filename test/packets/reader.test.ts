@@ -149,7 +149,7 @@ const AREAS = JSON.stringify({
 test("finished and archived packets satisfy a dependency, and never run", () => {
   const files = {
     "work/web/W-1-a/PROMPT.md": needing("A-1", "W-8", "W-2", "web/W-2"),
-    "work/web/W-2-b/PROMPT.md": "",
+    "work/web/W-2-b/PROMPT.md": "Do it.",
     "work/web/deeper/W-3-c/PROMPT.md": "",
     "work/web/archive/W-8-old/.DONE": "",
     "work/web/archive/W-9-shelved/PROMPT.md": "",

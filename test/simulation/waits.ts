@@ -66,7 +66,8 @@ function withCauses(tx, task) {
     if (kind === "gate" && reason.includes("waits for a repair")) return { kind: "base_red" };
     if (kind !== "wakeup") return [];
     const worker = getSession(tx, task.session);
-    const isAway = worker.machine !== null && getMachine(tx, worker.machine).state === "unreachable";
+    const isAway =
+      worker.machine !== null && getMachine(tx, worker.machine).state === "unreachable";
     return isAway ? { kind: "machine" } : holdsBeforePlacement(tx, worker);
   });
   return { ...task, holds: [...task.holds, ...causes] };
