@@ -180,7 +180,9 @@ test("what waits for the Tech lead or the owner is listed for the owner", () =>
 test("a red base is put to a person once its repair is given up", () =>
   inWorld({ project: { repair_base: true } }, (world) => {
     const repairs = () =>
-      world.call("list_tasks", { state: "open" }).tasks.filter(({ name }) => /^Repair/.test(name));
+      world
+        .call("list_tasks", { state: "open" })
+        .tasks.filter(({ name }) => name.startsWith("Repair"));
     world.start("first").reaches("merged");
     world.call("update_settings", { no_approvals: true });
     world.remote.push("main", { "outside.txt": "bad outside" });
