@@ -93,12 +93,12 @@ describe.skipIf(LACKS_CHROMIUM)("a page says what is so, and offers a way on", (
     const first = await sluice.start("slow", { name: "first" });
     const second = await sluice.start("quick", { name: "second", needs: [first.id] });
     await call("drop", { task: first.id, reason: "No" });
-    await page.goto(`/tasks/${second.id}`);
     await button("Approve").waitFor();
     expect(await button("Reply").count()).toBe(0);
 
     await call("create_lead", { kind: "tech", model: "talker" });
-    await fillIn("Stop waiting for first");
+    await page.goto(`/tasks/${second.id}`);
+await fillIn("Stop waiting for first");
     await sluice.held(second, /^approval/);
     await link(/^Needs you/).click();
     await page.getByRole("article", { name: "second" }).waitFor();

@@ -18,6 +18,12 @@ export function Dialog({ title, onClose, isLight, focusAfter, children }: Dialog
   const popup = useRef<HTMLDivElement>(null);
   const firstField = () =>
     popup.current?.querySelector<HTMLElement>("textarea, input, select:not(.filter)") ?? true;
+  function handOverFocus(): boolean {
+    const next = focusAfter?.();
+    // Left to itself, the library would pick the first control of the page that is going away.
+    if (next) setTimeout(() => next.focus());
+    return !next;
+  }
   return (
     <Base.Root open onOpenChange={onClose} disablePointerDismissal={!isLight}>
       <Base.Portal>
@@ -26,7 +32,7 @@ export function Dialog({ title, onClose, isLight, focusAfter, children }: Dialog
           className="dialog stack"
           ref={popup}
           initialFocus={firstField}
-          finalFocus={() => focusAfter?.() ?? true}
+          finalFocus={handOverFocus}
         >
           <div className="row">
             <Base.Title className="grow">{title}</Base.Title>

@@ -67,14 +67,14 @@ const DROPS: readonly AskKind[] = [
   "unchanged",
   "blocked",
   "push",
-  "dependency",
   "plan",
   "retries",
   "budget",
 ];
 
 function warningOf({ kind, task_name, session }: Ask): string | undefined {
-  if (task_name === null || session !== null || kind === "edits") return undefined;
+  if (task_name === null || session !== null || kind === "edits" || kind === "dependency")
+    return undefined;
   const fate = DROPS.includes(kind) ? "is dropped" : "may be dropped";
   return `${task_name} ${fate}. Its work is kept, and you can bring it back.`;
 }

@@ -1,5 +1,5 @@
 import { UNSTATED_REASON } from "../../client/format.ts";
-import type { Task, TaskDetails } from "../../client/index.ts";
+import type { Task } from "../../client/index.ts";
 import { modelField } from "../acting/field.ts";
 import type { MenuActions } from "../acting/menu.tsx";
 import { noteOf } from "../tasks/marks.tsx";
@@ -134,8 +134,7 @@ export function openActions(current: Task, mayApprove: boolean): MenuActions {
   ];
 }
 
-export function endedActions({ task: ended, reverted_by }: TaskDetails): MenuActions {
-  const { id: task, name, state, archived } = ended;
+export function endedActions({ id: task, name, state, archived, reverted_by }: Task): MenuActions {
   return [
     state === "merged" &&
       reverted_by === null && {

@@ -1,22 +1,15 @@
 import { Play, Square, Zap, ZapOff } from "lucide-react";
-import type { TaskDetails } from "../../client/index.ts";
+import type { Task } from "../../client/index.ts";
 import { Action } from "../acting/action.tsx";
 import { ActionMenu } from "../acting/menu.tsx";
 import { endedActions, openActions } from "./actions.ts";
 
 /** Beside the diff of `shownSha`, nothing is offered that would merge another commit. */
-export function TaskControls({
-  details,
-  shownSha,
-}: {
-  details: TaskDetails;
-  shownSha: string | undefined;
-}) {
-  const { task } = details;
+export function TaskControls({ task, shownSha }: { task: Task; shownSha: string | undefined }) {
   const { id, name } = task;
   const mayApprove = shownSha === undefined || shownSha === task.head;
   if (task.ended_at !== null)
-    return <ActionMenu label="More controls" actions={endedActions(details)} />;
+    return <ActionMenu label="More controls" actions={endedActions(task)} />;
   const isPaused = task.holds.some(({ kind }) => kind === "paused");
   return (
     <>

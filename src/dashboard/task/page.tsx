@@ -98,7 +98,7 @@ function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
       title={task.name}
       parent={PARENT}
       badge={<StateBadge task={task} />}
-      actions={<TaskControls details={details} shownSha={shownSha} />}
+      actions={<TaskControls task={task} shownSha={shownSha} />}
       layout="fill"
     >
       <div className="split" data-tab={tab}>

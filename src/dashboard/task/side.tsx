@@ -101,7 +101,8 @@ function RemoveNeed({ task, need }: { task: Named; need: Named }) {
 }
 
 export function TaskSide({ details }: { details: TaskDetails }) {
-  const { task, receipt, needs, scope, launches, kept, reverted_by } = details;
+  const { task, receipt, needs, scope, launches, kept } = details;
+  const { reverted_by } = task;
   const prerequisites = needs.map((need) => (
     <div key={need.id} className="row">
       <TaskLink task={need} />

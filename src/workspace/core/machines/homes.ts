@@ -32,7 +32,7 @@ export function inheritProjects(tx: Tx, heir: Machine): void {
   for (const project of listProjects(tx)) {
     const home = findLostHome(tx, project);
     if (!home || heir.projects?.includes(project.id) === false) continue;
-    if (home.is_local !== heir.is_local || !(home.is_local || home.name === heir.name)) continue;
+    if (home.name !== heir.name && !(home.is_local && heir.is_local)) continue;
 
     // Nothing starts or lands until the repository has been found at that path again.
     const facts = isPath(project.repo) ? null : undefined;
