@@ -56,8 +56,9 @@ export function Preview({ project, target }: { project: string; target: string }
   return (
     <>
       <div className="row wrap">
-        <h2 className="grow ask-title">The plan for {target}</h2>
-        <ReadAt query={plan} />
+        <h2 className="ask-title nowrap">The plan</h2>
+<span className="grow" />
+        
         <Button label="Discard" look="quiet" onClick={() => setTarget("")} />
         {seen.length > 0 && (
           <Action
@@ -71,6 +72,7 @@ export function Preview({ project, target }: { project: string; target: string }
         )}
       </div>
       <Target target={target} />
+<ReadAt query={plan} />
       {plan.data && <Problem error={plan.error} />}
       <Loaded query={plan}>
         {({ packets, schedule, warnings }) =>

@@ -99,7 +99,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }) {
       <div className="grow">
         <strong>{name}</strong>
         <div className="muted small">
-          {recipe ? `Runs ${recipe}` : `Prompts ${lead}`} · <code>{cron}</code> · {time_zone}
+          {recipe ? `Runs ${recipe}` : `Prompts ${lead}`} · <code className="nowrap">{cron}</code> · {time_zone}
         </div>
         {prompt && <div className="small clamp">{prompt}</div>}
       </div>
