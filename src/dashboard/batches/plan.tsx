@@ -57,8 +57,8 @@ export function Preview({ project, target }: { project: string; target: string }
     <>
       <div className="row wrap">
         <h2 className="ask-title nowrap">The plan</h2>
-<span className="grow" />
-        
+        <span className="grow" />
+
         <Button label="Discard" look="quiet" onClick={() => setTarget("")} />
         {seen.length > 0 && (
           <Action
@@ -72,7 +72,7 @@ export function Preview({ project, target }: { project: string; target: string }
         )}
       </div>
       <Target target={target} />
-<ReadAt query={plan} />
+      <ReadAt query={plan} />
       {plan.data && <Problem error={plan.error} />}
       <Loaded query={plan}>
         {({ packets, schedule, warnings }) =>

@@ -41,7 +41,9 @@ export function Progress({ batch, isNewest }: { batch: Batch; isNewest: boolean 
           <h2 className="ask-title">{batch.branch ?? batch.id}</h2>
           <PhaseBadge phase={batch.phase} />
           <span className="grow" />
-          <div className="row wrap"><BatchControls batch={batch} isNewest={isNewest} /></div>
+          <div className="row wrap">
+            <BatchControls batch={batch} isNewest={isNewest} />
+          </div>
         </div>
         <Holds holds={batch.holds} />
         {batch.errors.map((error) => (

@@ -161,7 +161,12 @@ export function AskCard({ ask, isOnTask, shownSha }: AskCardProps) {
         <Time at={ask.created_at} />
       </div>
       <h2 className="ask-title">{ask.title}</h2>
-      <div className="ask-detail stack tight muted" role="group" aria-label="What is asked" tabIndex={0}>
+      <div
+        className="ask-detail stack tight muted"
+        role="group"
+        aria-label="What is asked"
+        tabIndex={0}
+      >
         {ask.detail.split("\n\n").map((paragraph, index) => (
           <p key={index} className="plain-text">
             {ask.kind === "permission" ? paragraph : <Sentence text={paragraph} />}

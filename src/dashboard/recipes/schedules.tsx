@@ -22,7 +22,9 @@ function useTargets(): Record<string, string> {
   ]);
 }
 
-function fieldsOf(targets: Record<string, string>): Field<"set_schedule">[] {
+function useFields(): Field<"set_schedule">[] {
+  const targets = useTargets();
+  const timeZone = useRead("get_workspace", {}).data?.settings.time_zone;
   return [
     { name: "$target", label: "What it does", choices: targets, isRequired: true },
     {
@@ -42,7 +44,7 @@ function fieldsOf(targets: Record<string, string>): Field<"set_schedule">[] {
     {
       name: "time_zone",
       label: "Time zone",
-      placeholder: "The workspace's",
+      placeholder: timeZone,
       suggestions: Intl.supportedValuesOf("timeZone"),
       half: true,
     },
@@ -60,8 +62,8 @@ const SAVING: Deed<"set_schedule"> = {
 };
 
 export function NewSchedule() {
-  const targets = useTargets();
-  if (Object.keys(targets).length === 0) return null;
+  const fields = useFields();
+  if (Object.keys(useTargets()).length === 0) return null;
   return (
     <Action
       {...SAVING}
@@ -69,7 +71,7 @@ export function NewSchedule() {
       icon={Plus}
       submit="Save"
       given={{ is_new: true }}
-      fields={[{ name: "name", label: "Name" }, ...fieldsOf(targets)]}
+      fields={[{ name: "name", label: "Name" }, ...fields]}
     />
   );
 }
@@ -84,7 +86,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }) {
       given: { name },
       current: { ...schedule, $target: recipe === null ? `lead:${lead}` : `recipe:${recipe}` },
       replaces: true,
-      fields: fieldsOf(useTargets()),
+      fields: useFields(),
     },
     {
       label: "Delete",
@@ -99,7 +101,8 @@ function ScheduleRow({ schedule }: { schedule: Schedule }) {
       <div className="grow">
         <strong>{name}</strong>
         <div className="muted small">
-          {recipe ? `Runs ${recipe}` : `Prompts ${lead}`} · <code className="nowrap">{cron}</code> · {time_zone}
+          {recipe ? `Runs ${recipe}` : `Prompts ${lead}`} · <code className="nowrap">{cron}</code> ·{" "}
+          {time_zone}
         </div>
         {prompt && <div className="small clamp">{prompt}</div>}
       </div>
