@@ -16,7 +16,7 @@ async function start() {
       change(json);
       await route.fulfill({ json });
     });
-  
+
   return { ...world, ...dashboard, choose, alter };
 }
 

@@ -7,7 +7,10 @@ import type { Sluice } from "../support/sluice.ts";
 import { launchChromium } from "./chromium.ts";
 
 /** A signed-in page, with every console error and every request to another origin noted. */
-export async function openDashboard(sluice: Sluice, { signIn = true, deviceScaleFactor = 1, role = "owner" } = {}) {
+export async function openDashboard(
+  sluice: Sluice,
+  { signIn = true, deviceScaleFactor = 1, role = "owner" } = {},
+) {
   const browser = await launchChromium();
   onTestFinished(() => browser.close());
   const { url } = sluice.credentials;
@@ -31,9 +34,12 @@ export async function openDashboard(sluice: Sluice, { signIn = true, deviceScale
   onTestFailed(() => console.error(`The browser was at ${page.url()}`, problems));
 
   if (signIn) {
-    const { token } = role === "owner" ? sluice.credentials : await sluice.call("create_token", { name: role, role });
-const person = createClient({ ...sluice.credentials, token });
-await page.goto((await person.call("create_sign_in_link", {})).path);
+    const { token } =
+      role === "owner"
+        ? sluice.credentials
+        : await sluice.call("create_token", { name: role, role });
+    const person = createClient({ ...sluice.credentials, token });
+    await page.goto((await person.call("create_sign_in_link", {})).path);
     await page.getByRole("heading", { name: "Needs you", exact: true }).waitFor();
   }
   const button = (name: string | RegExp) => page.getByRole("button", { name, exact: true });
@@ -43,14 +49,17 @@ await page.goto((await person.call("create_sign_in_link", {})).path);
   const loaded = () => page.waitForFunction(() => !document.querySelector("[aria-busy]"));
   const underWay = new Set();
   page.on("request", (request) => underWay.add(request));
-  for (const event of ["requestfinished", "requestfailed"]) page.on(event, (request) => underWay.delete(request));
+  for (const event of ["requestfinished", "requestfailed"])
+    page.on(event, (request) => underWay.delete(request));
   page.on("domcontentloaded", () => underWay.clear());
   /** Until the page has drawn all that it reads, and all that this made it read. */
   async function settled() {
     do {
       await until(() => underWay.size === 0);
       await loaded();
-      await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
+      await page.evaluate(
+        () => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))),
+      );
     } while (underWay.size > 0);
   }
   const dialog = page.getByRole("dialog");
@@ -59,7 +68,8 @@ await page.goto((await person.call("create_sign_in_link", {})).path);
 
   /** Fills the open dialog, sends it, and waits for it to be accepted. */
   async function submit(fields: Record<string, string> = {}) {
-    for (const [label, value] of Object.entries(fields)) await dialog.getByLabel(label, { exact: true }).fill(value);
+    for (const [label, value] of Object.entries(fields))
+      await dialog.getByLabel(label, { exact: true }).fill(value);
     await loaded();
     await confirm();
     await dialog.waitFor({ state: "detached" });
@@ -79,15 +89,35 @@ await page.goto((await person.call("create_sign_in_link", {})).path);
   }
   /** What is said beside a field, once that is a problem or a conflict. */
   const problemOf = (label: string) =>
-    page.locator(".field:not(.more)", { has: field(label) }).getByRole("alert").innerText();
-  return { page, problems, button, link, see, loaded, settled, dialog, field, confirm, submit, fillIn, openMenuItem, choose, problemOf };
+    page
+      .locator(".field:not(.more)", { has: field(label) })
+      .getByRole("alert")
+      .innerText();
+  return {
+    page,
+    problems,
+    button,
+    link,
+    see,
+    loaded,
+    settled,
+    dialog,
+    field,
+    confirm,
+    submit,
+    fillIn,
+    openMenuItem,
+    choose,
+    problemOf,
+  };
 }
 
 /** The API's names in what a page shows, apart from transcripts, diffs and logs, which are quoted. */
 export async function wireNamesOn(page: Page) {
   const shown = await page.evaluate(() => {
     const copy = document.body.cloneNode(true);
-    for (const quoted of copy.querySelectorAll(".item, .diff-line, .log, .code-block, textarea")) quoted.remove();
+    for (const quoted of copy.querySelectorAll(".item, .diff-line, .log, .code-block, textarea"))
+      quoted.remove();
     const walker = document.createTreeWalker(copy, NodeFilter.SHOW_TEXT);
     const texts = [];
     while (walker.nextNode()) {
@@ -95,9 +125,13 @@ export async function wireNamesOn(page: Page) {
       texts.push(parentElement.tagName === "CODE" ? `\`${data}\`` : data);
     }
     for (const element of copy.querySelectorAll("*"))
-      texts.push(...["placeholder", "title", "aria-label"].map((name) => element.getAttribute(name) ?? ""));
+      texts.push(
+        ...["placeholder", "title", "aria-label"].map((name) => element.getAttribute(name) ?? ""),
+      );
     return texts.join("\n");
   });
-  const operations = OPERATIONS.map(({ name }) => `\`${name}\``).filter((name) => shown.includes(name));
+  const operations = OPERATIONS.map(({ name }) => `\`${name}\``).filter((name) =>
+    shown.includes(name),
+  );
   return [...operations, ...(shown.match(/(?<![\w/.-])[a-z]+(_[a-z]+)+\b/g) ?? [])];
 }

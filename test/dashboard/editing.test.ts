@@ -23,10 +23,16 @@ describe.skipIf(LACKS_CHROMIUM)("what a person types", () => {
     await until(async () => (await field("A task that passes").inputValue()) === "manual");
     const sent = page.waitForRequest("**/update_project");
     await save("More protected files");
-    expect((await sent).postDataJSON()).toEqual({ project: (await project()).id, protected: ["db/**"] });
+    expect((await sent).postDataJSON()).toEqual({
+      project: (await project()).id,
+      protected: ["db/**"],
+    });
     await see(/^Saved$/);
 
-    for (const [choice, theirs, stands] of [["Use theirs", "make one", "make one"], ["Keep mine", "make two", "npm test"]]) {
+    for (const [choice, theirs, stands] of [
+      ["Use theirs", "make one", "make one"],
+      ["Keep mine", "make two", "npm test"],
+    ]) {
       await field("Check command").fill("npm test");
       await change({ check: theirs });
       await save("Check command");
@@ -34,7 +40,10 @@ describe.skipIf(LACKS_CHROMIUM)("what a person types", () => {
       expect((await project()).check).toBe(theirs);
       await button(choice).click();
       await save("Check command");
-      await page.locator("form", { has: field("Check command") }).getByText("saved").waitFor();
+      await page
+        .locator("form", { has: field("Check command") })
+        .getByText("saved")
+        .waitFor();
       expect((await project()).check).toBe(stands);
     }
   });
@@ -54,7 +63,10 @@ describe.skipIf(LACKS_CHROMIUM)("what a person types", () => {
     const { sluice, page, button, field, confirm, problemOf } = await start();
     await page.goto("/projects/shop");
     const label = "Longest turn, in minutes";
-    for (const [text, problem] of [["99999", "must be at most 10080"], ["1,5", "must be a number"]]) {
+    for (const [text, problem] of [
+      ["99999", "must be at most 10080"],
+      ["1,5", "must be a number"],
+    ]) {
       await field(label).fill(text);
       await field(label).press("Enter");
       expect(await problemOf(label)).toBe(`“${label}” ${problem}.`);
@@ -66,9 +78,13 @@ describe.skipIf(LACKS_CHROMIUM)("what a person types", () => {
 
     await page.goto("/projects");
     await button("Add a project").click();
-    await field("Repository").fill((await sluice.call("get_project", { project: "shop" })).project.repo);
+    await field("Repository").fill(
+      (await sluice.call("get_project", { project: "shop" })).project.repo,
+    );
     await confirm();
-    expect(await problemOf("Name")).toBe("A project named shop exists. Choose another name, or use “Rules”.");
+    expect(await problemOf("Name")).toBe(
+      "A project named shop exists. Choose another name, or use “Rules”.",
+    );
     expect(await wireNamesOn(page)).toEqual([]);
   });
 
@@ -96,7 +112,9 @@ describe.skipIf(LACKS_CHROMIUM)("what a person types", () => {
 
   test("a new channel or schedule never replaces one, and a schedule can be read and edited", async () => {
     const { sluice, page, button, see, field, confirm, fillIn, choose, problemOf } = await start();
-    const [first, second] = await Promise.all([1, 2].map(() => serveOnLoopback((_, response) => response.end())));
+    const [first, second] = await Promise.all(
+      [1, 2].map(() => serveOnLoopback((_, response) => response.end())),
+    );
     await page.goto("/settings");
     await fillIn("Add a channel", { Address: first.url });
     await button("Add a channel").click();
@@ -104,20 +122,31 @@ describe.skipIf(LACKS_CHROMIUM)("what a person types", () => {
     await field("Secret").fill("hunter2");
     await confirm();
     expect(await problemOf("Name")).toContain("ntfy");
-    expect((await sluice.call("list_alert_channels", {})).channels).toMatchObject([{ origin: first.url }]);
-    expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toMatch(/hunter2|127\.0\.0\.1/);
+    expect((await sluice.call("list_alert_channels", {})).channels).toMatchObject([
+      { origin: first.url },
+    ]);
+    expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toMatch(
+      /hunter2|127\.0\.0\.1/,
+    );
 
     await sluice.call("create_lead", { kind: "billing", model: "agent" });
     await page.goto("/recipes");
     await fillIn("New schedule", { Name: "daily", Prompt: "Any news?", When: "0 3 * * *" });
     await see("Any news?");
     await button("New schedule").click();
-    for (const [label, text] of Object.entries({ Name: "daily", Prompt: "Other", When: "0 4 * * *" })) await field(label).fill(text);
+    for (const [label, text] of Object.entries({
+      Name: "daily",
+      Prompt: "Other",
+      When: "0 4 * * *",
+    }))
+      await field(label).fill(text);
     await confirm();
     expect(await problemOf("Name")).toContain("daily");
     await button("Cancel").click();
     await choose("Edit", { When: "0 5 * * *" }, "Controls for daily");
-    expect((await sluice.call("list_schedules", {})).schedules).toMatchObject([{ cron: "0 5 * * *", lead: "billing", prompt: "Any news?" }]);
+    expect((await sluice.call("list_schedules", {})).schedules).toMatchObject([
+      { cron: "0 5 * * *", lead: "billing", prompt: "Any news?" },
+    ]);
 
     await sluice.call("remove_lead", { lead: "billing" });
     await button("Controls for daily").waitFor({ state: "detached" });
@@ -148,7 +177,9 @@ describe.skipIf(LACKS_CHROMIUM)("what a person types", () => {
 
     await button("Send").click();
     await until(async () => (await field("Message").inputValue()) === "");
-    await until(async () => (await sluice.transcript(task)).some(({ text }) => text.includes("Half a thought")));
+    await until(async () =>
+      (await sluice.transcript(task)).some(({ text }) => text.includes("Half a thought")),
+    );
   });
 
   test("a draft comment stays on its line of its commit, and a blank one is not sent", async () => {
@@ -168,7 +199,9 @@ describe.skipIf(LACKS_CHROMIUM)("what a person types", () => {
     await link("Go to it").click();
     await button("Send to the agent").click();
     const comments = await until(async () => {
-      const found = (await sluice.transcript(task)).filter(({ text }) => text.includes("Comment on"));
+      const found = (await sluice.transcript(task)).filter(({ text }) =>
+        text.includes("Comment on"),
+      );
       return found.length > 0 && found;
     });
     expect(comments).toHaveLength(1);

@@ -10,7 +10,9 @@ import { viewsOf } from "./views.ts";
 
 type Tab = Awaited<ReturnType<typeof openDashboard>>;
 
-const WRITES = new Map(OPERATIONS.filter(({ effect }) => effect !== "read").map((each) => [each.name, each]));
+const WRITES = new Map(
+  OPERATIONS.filter(({ effect }) => effect !== "read").map((each) => [each.name, each]),
+);
 const MENUS = "button[aria-haspopup=menu]:visible";
 const BUTTONS = "button[data-operation]:visible";
 
@@ -30,15 +32,23 @@ async function* controlsOf(tab: Tab, showcase) {
         operation: element.dataset.operation,
         label: element.getAttribute("aria-label") ?? element.textContent,
         form: element.closest("form")?.querySelector("[name]")?.name,
-hasDialog: element.matches("[role=menuitem], [aria-haspopup=dialog]"),
+        hasDialog: element.matches("[role=menuitem], [aria-haspopup=dialog]"),
       })),
     );
-  for (const view of viewsOf(showcase).filter(([name, , , key]) => !key && !showcase.omitted?.includes(name))) {
+  for (const view of viewsOf(showcase).filter(
+    ([name, , , key]) => !key && !showcase.omitted?.includes(name),
+  )) {
     await go(tab, view);
-    const found = (await describeAll(page.locator(BUTTONS))).map((control) => ({ ...control, menu: undefined }));
-    for (const menu of (await page.locator(MENUS).all()).keys()) { await page.locator(MENUS).nth(menu).click();
+    const found = (await describeAll(page.locator(BUTTONS))).map((control) => ({
+      ...control,
+      menu: undefined,
+    }));
+    for (const menu of (await page.locator(MENUS).all()).keys()) {
+      await page.locator(MENUS).nth(menu).click();
       await page.getByRole("menu").waitFor();
-      found.push(...(await describeAll(page.getByRole("menuitem"))).map((item) => ({ ...item, menu })));
+      found.push(
+        ...(await describeAll(page.getByRole("menuitem"))).map((item) => ({ ...item, menu })),
+      );
       await page.keyboard.press("Escape");
       await page.getByRole("menu").waitFor({ state: "detached" });
     }
@@ -50,8 +60,11 @@ hasDialog: element.matches("[role=menuitem], [aria-haspopup=dialog]"),
       async function reach(where: Tab) {
         const within = form ? where.page.locator(`form:has([name="${form}"])`) : where.page;
         const isInMenu = menu !== undefined;
-if (isInMenu) await where.page.locator(MENUS).nth(menu).click();
-        const named = within.getByRole(isInMenu ? "menuitem" : "button", { name: label, exact: true });
+        if (isInMenu) await where.page.locator(MENUS).nth(menu).click();
+        const named = within.getByRole(isInMenu ? "menuitem" : "button", {
+          name: label,
+          exact: true,
+        });
         return named.and(where.page.locator(`[data-operation=${operation}]`)).first();
       }
       yield { ...control, name, view, reach };
@@ -66,7 +79,7 @@ const SAMPLES = {
   model: ["helper", "builder", "codemod"],
   area: ["shop", "billing", "shop, billing"],
   checkout: ["/one", "/two", "/three"],
-  
+
   dashboard_url: ["https://one.example", "https://two.example", "https://three.example"],
   until: ["07:01", "07:02", "07:03"],
 };
@@ -74,25 +87,41 @@ const SAMPLES = {
 const LEFT_ALONE = ["repo", "base", "machine", "new_name", "url", "secret"];
 
 async function textFieldsOf(form: Locator) {
-  const all = await form.locator("input:not([type=checkbox]), textarea").evaluateAll((fields) =>
-    fields.map(({ name, required, inputMode, value, placeholder }) => ({ name, required, inputMode, value, placeholder })),
-  );
+  const all = await form
+    .locator("input:not([type=checkbox]), textarea")
+    .evaluateAll((fields) =>
+      fields.map(({ name, required, inputMode, value, placeholder }) => ({
+        name,
+        required,
+        inputMode,
+        value,
+        placeholder,
+      })),
+    );
   return all.map((field) => ({
     ...field,
-    samples: SAMPLES[field.name] ?? (field.inputMode ? ["11", "12", "13"] : ["one", "two", "three"]),
+    samples:
+      SAMPLES[field.name] ?? (field.inputMode ? ["11", "12", "13"] : ["one", "two", "three"]),
   }));
 }
 
 describe.skipIf(LACKS_CHROMIUM)("in the whole dashboard", { timeout: 400_000 }, () => {
   test("every edit form keeps another's change, and clears what is emptied", async () => {
     const showcase = await startShowcase();
-    const [mine, theirs] = [await openDashboard(showcase.sluice), await openDashboard(showcase.sluice)];
+    const [mine, theirs] = [
+      await openDashboard(showcase.sluice),
+      await openDashboard(showcase.sluice),
+    ];
     const edited = new Set();
 
-    for await (const { name, operation, form: inline, hasDialog, view, reach } of controlsOf(mine, showcase)) {
+    for await (const { name, operation, form: inline, hasDialog, view, reach } of controlsOf(
+      mine,
+      showcase,
+    )) {
       async function open(tab: Tab) {
         const control = await reach(tab);
-        if (inline) return tab.page.locator("form", { has: tab.page.locator(`[name="${inline}"]`) });
+        if (inline)
+          return tab.page.locator("form", { has: tab.page.locator(`[name="${inline}"]`) });
         await control.click();
         await tab.dialog.waitFor();
         return tab.dialog.locator("form");
@@ -106,19 +135,27 @@ describe.skipIf(LACKS_CHROMIUM)("in the whole dashboard", { timeout: 400_000 }, 
       edited.add(operation);
       const fields = (await textFieldsOf(form)).filter((field) => !LEFT_ALONE.includes(field.name));
       const optional = fields.filter(({ required }) => !required);
-      const type = (into: Locator, field, text) => into.locator(`[name="${field.name}"]`).fill(text);
+      const type = (into: Locator, field, text) =>
+        into.locator(`[name="${field.name}"]`).fill(text);
       async function save(tab: Tab, saved: Locator) {
         await saved.locator("[type=submit]").click();
-        const done = inline ? saved.getByText("saved").waitFor() : tab.dialog.waitFor({ state: "detached" });
+        const done = inline
+          ? saved.getByText("saved").waitFor()
+          : tab.dialog.waitFor({ state: "detached" });
         await done.catch(async () => expect.fail(`${name}: ${await saved.innerText()}`));
       }
       /** As the server has them, read by a tab that has just loaded. */
       async function stored() {
         await theirs.page.goto(view[1]);
-await theirs.page.locator("h1").waitFor();
-await theirs.settled();
+        await theirs.page.locator("h1").waitFor();
+        await theirs.settled();
         const other = await open(theirs);
-        return { other, values: Object.fromEntries((await textFieldsOf(other)).map((field) => [field.name, field.value])) };
+        return {
+          other,
+          values: Object.fromEntries(
+            (await textFieldsOf(other)).map((field) => [field.name, field.value]),
+          ),
+        };
       }
 
       const tick = form.locator("[type=checkbox]").last();
@@ -135,7 +172,10 @@ await theirs.settled();
 
         const after = await stored();
         expect(after.values[first.name], name).toBe(first.samples[0]);
-        if (isTicking) expect(await after.other.locator("[type=checkbox]").last().isChecked(), name).toBe(!wasTicked);
+        if (isTicking)
+          expect(await after.other.locator("[type=checkbox]").last().isChecked(), name).toBe(
+            !wasTicked,
+          );
         else if (first !== last) expect(after.values[last.name], name).toBe(last.samples[1]);
       } else await mine.page.keyboard.press("Escape");
 
@@ -152,8 +192,18 @@ await theirs.settled();
       }
     }
     expect([...edited].sort()).toEqual([
-      "recipe_update", "save_memory", "set_bookmark_note", "set_group",  "set_priority", "set_schedule",
-      "update_alert_channel", "update_card", "update_lead", "update_machine", "update_project", "update_settings",
+      "recipe_update",
+      "save_memory",
+      "set_bookmark_note",
+      "set_group",
+      "set_priority",
+      "set_schedule",
+      "update_alert_channel",
+      "update_card",
+      "update_lead",
+      "update_machine",
+      "update_project",
+      "update_settings",
     ]);
   });
 
@@ -164,20 +214,34 @@ await theirs.settled();
     let writes = [];
     // Every write is refused, so the button is still there for the second click, and for the next test.
     await page.route(
-      (url) => WRITES.has(url.pathname.split("/").at(-1)) || url.pathname.startsWith("/v1/session/"),
+      (url) =>
+        WRITES.has(url.pathname.split("/").at(-1)) || url.pathname.startsWith("/v1/session/"),
       (route) => {
         writes.push(route.request().url().split("/").at(-1));
-        const parts = ["Refused. Use ", { name: "update_project" }, " for ", { name: "launch_timeout_minutes" }, " or ", { name: "plan_reason" }];
-        return route.fulfill({ status: 409, json: { error: { code: "wrong_state", message: "Refused", parts } } });
+        const parts = [
+          "Refused. Use ",
+          { name: "update_project" },
+          " for ",
+          { name: "launch_timeout_minutes" },
+          " or ",
+          { name: "plan_reason" },
+        ];
+        return route.fulfill({
+          status: 409,
+          json: { error: { code: "wrong_state", message: "Refused", parts } },
+        });
       },
     );
     const pressed = new Set();
 
-    for await (const { name, operation, form: inline, hasDialog, menu, reach } of controlsOf(tab, showcase)) {
+    for await (const { name, operation, form: inline, hasDialog, menu, reach } of controlsOf(
+      tab,
+      showcase,
+    )) {
       if (operation === "sign_out") continue;
       writes = [];
       let control = await reach(tab);
-      
+
       if (hasDialog) {
         await (menu === undefined ? control.dblclick() : control.click());
         control = dialog.locator("[type=submit]");
@@ -186,12 +250,15 @@ await theirs.settled();
       } else if (WRITES.get(operation).effect === "destructive") {
         expect(name, "only what can be undone is done unasked").toMatch(/^remove_bookmark/);
       }
-      const form = hasDialog ? dialog.locator("form") : page.locator(`form:has([name="${inline}"])`);
+      const form = hasDialog
+        ? dialog.locator("form")
+        : page.locator(`form:has([name="${inline}"])`);
       if (hasDialog || inline) {
         const fields = await textFieldsOf(form);
         const isEdit = (await form.getAttribute("data-edits")) !== null;
         for (const [index, { name: field, required, value, samples }] of fields.entries()) {
-          if ((required && !value) || (isEdit && index === 0)) await form.locator(`[name="${field}"]`).fill(samples[0]);
+          if ((required && !value) || (isEdit && index === 0))
+            await form.locator(`[name="${field}"]`).fill(samples[0]);
         }
         if (isEdit && fields.length === 0) await form.locator("select").selectOption({ index: 0 });
       }
@@ -209,7 +276,9 @@ await theirs.settled();
       else await page.locator(".toast").getByRole("button", { name: "Dismiss" }).click();
       await refusal.waitFor({ state: "detached" });
     }
-    expect([...pressed]).toEqual(expect.arrayContaining(["run_recipe", "answer_ask", "drop", "send", "stop_all"]));
+    expect([...pressed]).toEqual(
+      expect.arrayContaining(["run_recipe", "answer_ask", "drop", "send", "stop_all"]),
+    );
     expect(pressed.size).toBeGreaterThan(55);
   });
 
@@ -224,7 +293,9 @@ await theirs.settled();
       await go(tab, ["settings", "/settings", "Dollars a day"]);
       expect(await tab.field("Dollars a day").isDisabled()).toBe(true);
       expect(await tab.page.locator(`main ${BUTTONS}`).count()).toBe(0);
-      expect(offered[role].filter((operation) => !WRITES.get(operation).roles.includes(role))).toEqual([]);
+      expect(
+        offered[role].filter((operation) => !WRITES.get(operation).roles.includes(role)),
+      ).toEqual([]);
       expect(tab.problems).toEqual([]);
     }
     expect(offered.viewer).toEqual(["sign_out"]);

@@ -94,7 +94,9 @@ describe.skipIf(LACKS_CHROMIUM)("in a browser", () => {
     await sluice.cli(["workspace", "create", "other"]);
     await keep("pears");
 
-    const { page, problems, link, see, submit, fillIn } = await openDashboard(sluice, { signIn: false });
+    const { page, problems, link, see, submit, fillIn } = await openDashboard(sluice, {
+      signIn: false,
+    });
     const chooser = page.getByLabel("Switch workspace");
     await page.goto((await sluice.cli(["open"])).stdout.trim());
     expect(await chooser.inputValue()).toBe("other");
@@ -108,7 +110,7 @@ describe.skipIf(LACKS_CHROMIUM)("in a browser", () => {
     await link("Bookmarks").click();
     const pears = page.locator("main li", { hasText: "pears" });
     await pears.getByRole("button", { name: "Remove the bookmark" }).click();
-await submit();
+    await submit();
     await pears.waitFor({ state: "detached" });
     expect((await call("list_bookmarks", {})).bookmarks).toEqual([]);
     expect(problems).toEqual([]);

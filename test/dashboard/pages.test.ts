@@ -14,9 +14,12 @@ const LOOKS = [
   { look: "light", colorScheme: "light", width: 1280, height: 860 },
   { look: "dark", colorScheme: "dark", width: 1280, height: 860 },
   { look: "phone", colorScheme: "light", width: 360, height: 740 },
-  ...(SCREENSHOTS ? [
-   { look: "phone-light", colorScheme: "light", width: 390, height: 844 },
-   { look: "phone-dark", colorScheme: "dark", width: 390, height: 844 }] : []),
+  ...(SCREENSHOTS
+    ? [
+        { look: "phone-light", colorScheme: "light", width: 390, height: 844 },
+        { look: "phone-dark", colorScheme: "dark", width: 390, height: 844 },
+      ]
+    : []),
 ] as const;
 
 async function seriousFindings(page: Page) {
@@ -42,7 +45,7 @@ function sidewaysScrollers(page: Page) {
 }
 
 async function examine(page: Page, name: string) {
-expect.soft(await wireNamesOn(page), name).toEqual([]);
+  expect.soft(await wireNamesOn(page), name).toEqual([]);
   for (const { look, colorScheme, ...size } of LOOKS) {
     await page.setViewportSize(size);
     await page.emulateMedia({ colorScheme });
@@ -57,12 +60,11 @@ test.skipIf(LACKS_CHROMIUM)(
   { timeout: 400_000 },
   async () => {
     const showcase = await startShowcase();
-const { sluice } = showcase;
+    const { sluice } = showcase;
     const { page, problems, see, loaded } = await openDashboard(sluice, {
       deviceScaleFactor: SCREENSHOTS ? 1.5 : 1,
     });
     await page.evaluate(axe.source);
-
 
     for (const [name, path, words, key] of viewsOf(showcase)) {
       await page.setViewportSize(LOOKS[0]);

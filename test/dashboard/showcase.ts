@@ -129,7 +129,11 @@ async function addLeadAndRecall(sluice: Sluice) {
     cron: "0 6 * * 1",
     recipe: "update-dependencies",
   });
-  await call("set_alert_channel", { name: "phone", kind: "ntfy", url: (await serveOnLoopback((_, response) => response.end())).url });
+  await call("set_alert_channel", {
+    name: "phone",
+    kind: "ntfy",
+    url: (await serveOnLoopback((_, response) => response.end())).url,
+  });
   return chat;
 }
 
@@ -209,6 +213,6 @@ export async function startShowcase() {
   );
   await sluice.call("update_project", { project: "shop", model: "builder" });
   await sluice.call("stack", { target: "shop" });
-await sluice.call("add_card", { project: "shop", title: "Expire gift cards" });
+  await sluice.call("add_card", { project: "shop", title: "Expire gift cards" });
   return { sluice, coupons, working, merged: merged[0], chat };
 }

@@ -24,8 +24,20 @@ async function start(policy = {}, source = {}) {
 describe.skipIf(LACKS_CHROMIUM)("a page says what is so, and offers a way on", () => {
   test("a double click on Run starts one run, and a time limit leaves it alone", async () => {
     const { sluice, call, page, button, link, see, choose } = await start();
-    await call("recipe_save", { name: "tidy", project: "shop", kind: "task", brief: "Tidy", model: "slow" });
-    await call("recipe_save", { name: "look", project: "shop", kind: "session", brief: "Look", model: "talker" });
+    await call("recipe_save", {
+      name: "tidy",
+      project: "shop",
+      kind: "task",
+      brief: "Tidy",
+      model: "slow",
+    });
+    await call("recipe_save", {
+      name: "look",
+      project: "shop",
+      kind: "session",
+      brief: "Look",
+      model: "talker",
+    });
     await call("run_recipe", { name: "look" });
     await page.goto("/recipes");
     await page.locator("li", { hasText: "look" }).getByText("succeeded").waitFor();
@@ -52,7 +64,10 @@ describe.skipIf(LACKS_CHROMIUM)("a page says what is so, and offers a way on", (
     });
     await page.goto(`/tasks/${task.id}`);
     await see("A long story.");
-    const [place, box] = [await page.locator(".split-attention").boundingBox(), await button("Approve").boundingBox()];
+    const [place, box] = [
+      await page.locator(".split-attention").boundingBox(),
+      await button("Approve").boundingBox(),
+    ];
     expect(box.y + box.height).toBeLessThanOrEqual(place.y + place.height);
     await page.unrouteAll({ behavior: "wait" });
 
@@ -74,17 +89,28 @@ describe.skipIf(LACKS_CHROMIUM)("a page says what is so, and offers a way on", (
 
   test("paused, stopped and failed tasks say so", async () => {
     const { sluice, call, page, see } = await start();
-    const [paused, stopped, failed] = [await sluice.start("slow"), await sluice.start("slow"), await sluice.start("broken", { name: "doomed" })];
-    for (const task of [paused, stopped]) await sluice.waitFor(task, ({ is_running }) => is_running);
+    const [paused, stopped, failed] = [
+      await sluice.start("slow"),
+      await sluice.start("slow"),
+      await sluice.start("broken", { name: "doomed" }),
+    ];
+    for (const task of [paused, stopped])
+      await sluice.waitFor(task, ({ is_running }) => is_running);
     await call("pause_task", { task: paused.id, for: "until_resumed", reason: "Lunch", now: true });
     await call("stop", { session: stopped.id });
-    for (const [task, word] of [[paused, "Paused"], [stopped, "Stopped"]]) {
+    for (const [task, word] of [
+      [paused, "Paused"],
+      [stopped, "Stopped"],
+    ]) {
       await page.goto(`/tasks/${task.id}`);
       await page.locator(".page-header .badge", { hasText: word }).waitFor();
     }
     await sluice.waitFor(failed, "failed");
     await page.goto("/board");
-    await page.locator(".board-column", { hasText: /^Failed/ }).getByText("doomed").waitFor();
+    await page
+      .locator(".board-column", { hasText: /^Failed/ })
+      .getByText("doomed")
+      .waitFor();
     await see(/^paused$/);
   });
 
@@ -98,7 +124,7 @@ describe.skipIf(LACKS_CHROMIUM)("a page says what is so, and offers a way on", (
 
     await call("create_lead", { kind: "tech", model: "talker" });
     await page.goto(`/tasks/${second.id}`);
-await fillIn("Stop waiting for first");
+    await fillIn("Stop waiting for first");
     await sluice.held(second, /^approval/);
     await link(/^Needs you/).click();
     await page.getByRole("article", { name: "second" }).waitFor();
@@ -109,8 +135,14 @@ await fillIn("Stop waiting for first");
   });
 
   test("a batch starts as it was planned, and every batch can still be integrated", async () => {
-    const files = Object.fromEntries([packet("A-1", "One", "S", []), packet("A-2", "Two", "S", [])]);
-    const { sluice, call, repository, page, button, link, see, field, fillIn } = await start({ model: "packets" }, { files });
+    const files = Object.fromEntries([
+      packet("A-1", "One", "S", []),
+      packet("A-2", "Two", "S", []),
+    ]);
+    const { sluice, call, repository, page, button, link, see, field, fillIn } = await start(
+      { model: "packets" },
+      { files },
+    );
     const newest = async () => (await call("orch_status", { project: "shop" })).batch;
     await page.goto("/batches");
     await button("Plan a batch").click();
@@ -131,7 +163,10 @@ await fillIn("Stop waiting for first");
     const finished = await until(async () => (await newest()).phase === "completed" && newest());
 
     repository.commit(Object.fromEntries([packet("BAD-1", "Fails", "S", [])]));
-    await call("orch_start", { project: "shop", target: "packets/A-1-work/PROMPT.md packets/BAD-1-work/PROMPT.md" });
+    await call("orch_start", {
+      project: "shop",
+      target: "packets/A-1-work/PROMPT.md packets/BAD-1-work/PROMPT.md",
+    });
     await until(async () => (await newest()).can_integrate);
     await button("Integrate").click();
     await see("Only 1 of its 2 packets succeeded.");
@@ -146,7 +181,9 @@ await fillIn("Stop waiting for first");
     await call("drop", { task: batch.integration, reason: "Not yet" });
     await call("resume_workspace", {});
     await fillIn("Integrate");
-    await sluice.merged({ id: (await call("orch_status", { project: "shop", batch: finished.id })).batch.integration });
+    await sluice.merged({
+      id: (await call("orch_status", { project: "shop", batch: finished.id })).batch.integration,
+    });
     expect(repository.files()).toContain("packets/A-3-work/.DONE");
 
     await page.goto("/batches?plan=packets/A-3-work/PROMPT.md");
@@ -160,10 +197,14 @@ await fillIn("Stop waiting for first");
     const { page, button, see, dialog, choose } = await openDashboard(sluice);
     await page.goto("/settings");
     await button("Revoke owner").click();
-    expect(await dialog.innerText()).toMatch(/you will be signed out.*The sluice command uses this token/);
+    expect(await dialog.innerText()).toMatch(
+      /you will be signed out.*The sluice command uses this token/,
+    );
 
     const [{ name }] = (await sluice.call("list_machines", {})).machines;
-    await until(async () => (await sluice.call("get_project", { project: "shop" })).project.is_verified);
+    await until(
+      async () => (await sluice.call("get_project", { project: "shop" })).project.is_verified,
+    );
     await page.goto("/machines");
     await choose("Revoke", {}, `Controls for ${name}`);
     await see("No machine is linked");
@@ -193,9 +234,18 @@ await fillIn("Stop waiting for first");
   test("search pages on, memory names its scope, and chats, leads and projects can be found", async () => {
     const { sluice, call, page, button, link, see, field, dialog, fillIn, choose } = await start();
     const task = await sluice.start("slow", { name: "Fix the cart", machine: "absent" });
-    const { session } = await call("start_session", { project: "shop", name: "Prices", prompt: "needle 0", model: "talker" });
-    for (let count = 1; count <= 52; count++) await call("send", { session: session.id, message: `needle ${count}` });
-    await until(async () => (await call("search_conversations", { query: "needle", limit: 100 })).hits.length === 53);
+    const { session } = await call("start_session", {
+      project: "shop",
+      name: "Prices",
+      prompt: "needle 0",
+      model: "talker",
+    });
+    for (let count = 1; count <= 52; count++)
+      await call("send", { session: session.id, message: `needle ${count}` });
+    await until(
+      async () =>
+        (await call("search_conversations", { query: "needle", limit: 100 })).hits.length === 53,
+    );
     await page.goto("/search?q=needle");
     await see("There are more.");
     await button("Next page").click();
@@ -216,13 +266,24 @@ await fillIn("Stop waiting for first");
     await choose("Edit", { Title: "Amounts" }, "Controls for Money");
     await fillIn("Add a memory", { Title: "Money", Fact: "Is scarce" });
     await see("Is scarce");
-    expect(await page.locator("main li .badge").allInnerTexts()).toEqual(["Workspace", "Workspace"]);
+    expect(await page.locator("main li .badge").allInnerTexts()).toEqual([
+      "Workspace",
+      "Workspace",
+    ]);
     const { token } = await call("create_token", { name: "helper", role: "client" });
     const scope = (await call("list_memory_scopes", {})).scopes.find(({ name }) => name === "shop");
-    await createClient({ ...sluice.credentials, token }).call("save_memory", { scope_id: scope.id, generation: scope.generation, key: "k", title: "Tax", body: "25%" });
+    await createClient({ ...sluice.credentials, token }).call("save_memory", {
+      scope_id: scope.id,
+      generation: scope.generation,
+      key: "k",
+      title: "Tax",
+      body: "25%",
+    });
     await see("For shop, from helper");
 
-    await until(async () => (await call("get_session", { session: session.id })).session.status === "idle");
+    await until(
+      async () => (await call("get_session", { session: session.id })).session.status === "idle",
+    );
     await call("archive", { session: session.id });
     await link("Leads and chats").click();
     await field("Which chats").selectOption("archived");
@@ -233,7 +294,11 @@ await fillIn("Stop waiting for first");
     await call("create_lead", { kind: "tech", model: "talker" });
     await call("note", { text: "We do Fix the cart first." });
     await page.setViewportSize({ width: 390, height: 844 });
-    for (const [text, option, heading] of [["board", /^Board/, "Tasks"], ["shop", /^shop/, "shop"], ["tech", /^Tech lead/, "Tech lead"]]) {
+    for (const [text, option, heading] of [
+      ["board", /^Board/, "Tasks"],
+      ["shop", /^shop/, "shop"],
+      ["tech", /^Tech lead/, "Tech lead"],
+    ]) {
       await button("More").click();
       await button("Find a page or a task").click();
       await goTo(text, option);

@@ -51,7 +51,6 @@ export const PROJECT_SETTINGS = {
     section: "Repository",
     label: "Pull requests on",
     help: "With no forge, tasks merge by plain git",
-    
   }),
   copy: setting(listOf(Glob), {
     default: [],
