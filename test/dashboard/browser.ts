@@ -20,7 +20,7 @@ export async function openDashboard(
     deviceScaleFactor,
     reducedMotion: "reduce",
   });
-  context.setDefaultTimeout(Number(process.env.QT ?? 30_000));
+  context.setDefaultTimeout(30_000);
   const page = await context.newPage();
 
   const problems: string[] = [];

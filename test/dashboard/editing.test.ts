@@ -59,6 +59,30 @@ describe.skipIf(LACKS_CHROMIUM)("what a person types", () => {
     expect((await sluice.call("get_workspace", {})).settings.max_running_tasks).toBe(9);
   });
 
+  test("an edit that another has made too is spent, a password is not stored, and a lost reply costs nothing", async () => {
+    const { sluice, page, button, see, field, dialog, confirm } = await start();
+    await page.goto("/projects/shop");
+    await field("A task that passes").selectOption("auto");
+    await sluice.call("update_project", { project: "shop", merge: "auto" });
+    await button("Discard").waitFor({ state: "detached" });
+    await sluice.call("update_project", { project: "shop", merge: "manual" });
+    await until(async () => (await field("A task that passes").inputValue()) === "manual");
+
+    await field("Repository").fill("https://me:hunter2@example.com/shop.git");
+    expect(await field("Repository").inputValue()).toContain("hunter2");
+    expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toContain("hunter2");
+
+    await page.route("**/start_task", (route) => route.fetch().then(() => route.abort()));
+    await button("New task").click();
+    await field("What should the agent do?").fill("Only once");
+    await confirm();
+    await see("Sluice does not answer");
+    await page.unrouteAll({ behavior: "wait" });
+    await confirm();
+    await dialog.waitFor({ state: "detached" });
+    expect((await sluice.call("list_tasks", {})).tasks).toHaveLength(1);
+  });
+
   test("a refusal stands beside its field, in the page's words", async () => {
     const { sluice, page, button, field, confirm, problemOf } = await start();
     await page.goto("/projects/shop");

@@ -87,17 +87,15 @@ const SAMPLES = {
 const LEFT_ALONE = ["repo", "base", "machine", "new_name", "url", "secret"];
 
 async function textFieldsOf(form: Locator) {
-  const all = await form
-    .locator("input:not([type=checkbox]), textarea")
-    .evaluateAll((fields) =>
-      fields.map(({ name, required, inputMode, value, placeholder }) => ({
-        name,
-        required,
-        inputMode,
-        value,
-        placeholder,
-      })),
-    );
+  const all = await form.locator("input:not([type=checkbox]), textarea").evaluateAll((fields) =>
+    fields.map(({ name, required, inputMode, value, placeholder }) => ({
+      name,
+      required,
+      inputMode,
+      value,
+      placeholder,
+    })),
+  );
   return all.map((field) => ({
     ...field,
     samples:
@@ -191,20 +189,22 @@ describe.skipIf(LACKS_CHROMIUM)("in the whole dashboard", { timeout: 400_000 }, 
         }
       }
     }
-    expect([...edited].sort()).toEqual([
-      "recipe_update",
-      "save_memory",
-      "set_bookmark_note",
-      "set_group",
-      "set_priority",
-      "set_schedule",
-      "update_alert_channel",
-      "update_card",
-      "update_lead",
-      "update_machine",
-      "update_project",
-      "update_settings",
-    ]);
+    expect(edited).toEqual(
+      new Set([
+        "recipe_update",
+        "save_memory",
+        "set_bookmark_note",
+        "set_group",
+        "set_priority",
+        "set_schedule",
+        "update_alert_channel",
+        "update_card",
+        "update_lead",
+        "update_machine",
+        "update_project",
+        "update_settings",
+      ]),
+    );
   });
 
   test("a double click on any button acts once, and a refusal is in the page's words", async () => {

@@ -108,3 +108,20 @@ test("a partly failed batch is integrated by force, and again after that task is
     world.task(integrate(world, { branch, force: true }).id).reaches("merged");
     expect(Object.keys(world.remote.files("main"))).toContain("tasks/A-1/.DONE");
   }));
+
+test("a start that comes to nothing leaves the batch before it whole, to be resumed", () =>
+  inWorld(OPTIONS, (world) => {
+    const { id } = runBatch(world, "paused", "A-2", "B-1");
+    world.call("orch_abort", { hard: true });
+    world.settle();
+    const states = () => world.call("list_tasks").tasks.map(({ state }) => state);
+    const before = states();
+    world.call("orch_start", { target: "tasks", packets: ["C-9"] });
+    world.settle();
+    expect(statusOf(world)).toMatchObject({ phase: "failed", packets: [] });
+    expect(states()).toEqual(before);
+    expect(world.call("orch_resume", { force: true }).batch).toMatchObject({
+      id,
+      phase: "executing",
+    });
+  }));

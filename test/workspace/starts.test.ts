@@ -177,6 +177,9 @@ test("a task has one revert, unless that one is given up", () =>
     const { id } = world.task(world.call("revert", { task: "cart" }).task.id).reaches("merged");
     expect(task.get().reverted_by).toEqual({ id, name: "Revert cart", state: "merged" });
     expect(world.refusal("revert", { task: "cart" }).message).toContain(`"Revert cart" (${id})`);
+    expect(world.refusal("resurrect", { session: dropped, reason: "Again" }).message).toContain(
+      "newer revert",
+    );
     expect(world.turns).toHaveLength(1);
   }));
 

@@ -47,7 +47,7 @@ function stateOf(field: BoundField, { current, replaces, draft }: Filling): Fiel
       control !== "flag" &&
       emptyMeans === undefined &&
       (field.isRequired ?? ((rule?.isRequired === true && rule.cleared !== null) || cannotClear)),
-    hasConflict: Boolean(current && edit) && edit?.base !== base && text.trim() !== base,
+    hasConflict: Boolean(current && edit) && edit?.base !== base && text.trim() !== base.trim(),
   };
 }
 
@@ -62,7 +62,7 @@ export function typedIn(states: readonly FieldState[]): (name: string) => string
 }
 
 export function isChanged({ text, base }: FieldState): boolean {
-  return text.trim() !== base;
+  return text.trim() !== base.trim();
 }
 
 export function isMissing({ isRequired, text }: FieldState): boolean {

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from "react";
+import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { OperationName } from "../../client/index.ts";
 import { pause } from "../../client/request.ts";
 import { useProjectNames } from "../components/choosers.tsx";
@@ -47,6 +47,8 @@ function useFields<Name extends OperationName>({ operation, fields = [] }: FormD
   return { bound, isLoading: !projects && bound.some(({ source }) => source === "projects") };
 }
 
+const PASSWORD_IN_URL = /:\/\/[^/\s]*@/;
+
 const without = (draft: Draft, isGone: (name: string, text: string) => boolean): Draft =>
   Object.fromEntries(Object.entries(draft).filter(([name, { text }]) => !isGone(name, text)));
 
@@ -75,14 +77,27 @@ export function useForm<Name extends OperationName>(deed: FormDeed<Name>, onDone
   }
 
   function change({ field: { name, isSecret }, base }: FieldState, text: string, since?: string) {
+    const typedOver = since ?? filling.draft[name]?.base ?? base;
     const apply = (draft: Draft): Draft =>
       text === base
         ? without(draft, (each) => each === name)
-        : { ...draft, [name]: { text, base: since ?? draft[name]?.base ?? base } };
-    if (isSecret) setSecrets(apply);
-    else changeDraft(id, apply);
+        : { ...draft, [name]: { text, base: typedOver } };
+    const clear = (draft: Draft) => without(draft, (each) => each === name);
+    const isUnstored = isSecret ?? PASSWORD_IN_URL.test(text);
+    setSecrets(isUnstored ? apply : clear);
+    changeDraft(id, isUnstored ? clear : apply);
     setOutcome(undefined);
   }
+
+  // An edit that the server has come to agree with is spent. Kept, it would undo a later change.
+  const spent = statesOf(filling)
+    .filter(
+      (each) => !isChanged(each) && (stored[each.field.name]?.base ?? each.base) !== each.base,
+    )
+    .map(({ field }) => field.name);
+  useEffect(() => {
+    if (current && spent.length > 0) forget((name) => spent.includes(name));
+  });
 
   async function send(): Promise<Outcome> {
     if (current) {

@@ -46,6 +46,10 @@ function Batches({ project }: { project: string }) {
   const [chosen] = useParameter("batch");
   const all = useRead("list_batches", { project }).data?.batches ?? [];
   const batch = all.find(({ id }) => id === chosen)?.id;
+  // A start that came to nothing does not take the place of the batch before it.
+  const steered = all.find(
+    ({ total, phase }) => total > 0 || (phase !== "failed" && phase !== "stopped"),
+  );
   const others = all.filter(({ id }) => id !== (batch ?? all[0]?.id));
   const query = useRead("orch_status", { project, batch }, { everyMs: 60 * SECOND_MS });
   return (
@@ -53,7 +57,7 @@ function Batches({ project }: { project: string }) {
       <Loaded query={query}>
         {({ batch: shown }) =>
           shown.id !== null ? (
-            <Progress batch={shown} isNewest={batch === undefined || batch === all[0]?.id} />
+            <Progress batch={shown} isNewest={shown.id === steered?.id} />
           ) : (
             <Empty icon={Layers} title="No batch has run in this project">
               A batch turns a folder of task packets into one tested branch. Write a packet with{" "}

@@ -20,6 +20,7 @@ const CONTROLS: Readonly<Partial<Record<OperationName, string>>> = {
   import_cards: "Import issues",
   list_alert_channels: "Settings",
   list_asks: "Needs you",
+  list_batches: "Batches",
   list_bookmarks: "Bookmarks",
   list_cards: "Stacks",
   list_items: "Checklist",

@@ -1,4 +1,4 @@
-import { type Client, createClient, type Output, Refusal } from "../../client/index.ts";
+import { type Client, createClient, type Fetch, type Output, Refusal } from "../../client/index.ts";
 
 export interface SignedIn {
   readonly me: Output<"whoami">;
@@ -21,8 +21,25 @@ export function signedIn(): SignedIn {
 export const call: Client["call"] = (name, input, options) =>
   signedIn().client.call(name, input, options);
 
+/** The idempotency keys of the calls that got no clear answer, and so may have happened. */
+const inDoubt = new Map<string, string>();
+
+/** To press again after a lost reply repeats the same call, and does not make a second. */
+const fetchOnce: Fetch = async (url, init) => {
+  const request = url + init.body;
+  const key = inDoubt.get(request) ?? init.headers["idempotency-key"] ?? "";
+  inDoubt.set(request, key);
+  const response = await fetch(url, {
+    ...init,
+    headers: { ...init.headers, "idempotency-key": key },
+  });
+  const text = await response.text();
+  if (response.status < 500) inDoubt.delete(request);
+  return { status: response.status, text: async () => text };
+};
+
 export function clientOf(workspace: string): Client {
-  return createClient({ url: location.origin, workspace, retries: 1 });
+  return createClient({ url: location.origin, workspace, retries: 1, fetch: fetchOnce });
 }
 
 /** An address that opens in this workspace, whichever one the tab is in. It needs a full load. */

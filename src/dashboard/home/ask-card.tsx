@@ -72,9 +72,10 @@ const DROPS: readonly AskKind[] = [
   "budget",
 ];
 
-function warningOf({ kind, task_name, session }: Ask): string | undefined {
-  if (task_name === null || session !== null || kind === "edits" || kind === "dependency")
-    return undefined;
+function warningOf({ kind, task_name, session, takes_reply }: Ask): string | undefined {
+  // An ask about a lost need is about a task that has ended already.
+  const dropsNothing = kind === "edits" || (kind === "dependency" && !takes_reply);
+  if (task_name === null || session !== null || dropsNothing) return undefined;
   const fate = DROPS.includes(kind) ? "is dropped" : "may be dropped";
   return `${task_name} ${fate}. Its work is kept, and you can bring it back.`;
 }

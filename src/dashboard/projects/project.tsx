@@ -5,6 +5,7 @@ import { ActionMenu, type MenuActions } from "../acting/menu.tsx";
 import { Holds, Loaded, Notice } from "../components/feedback.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
+import { call } from "../data/signed-in.ts";
 import { SettingsCard } from "../settings/card.tsx";
 import { PROJECT_FORM } from "../settings/precomputed.ts";
 import { BASE, FORGE, MACHINE, REPOSITORY } from "./fields.ts";
@@ -25,13 +26,18 @@ const CARDS = PROJECT_FORM.map(({ title, fields }, index) => ({
   ],
 }));
 
-function projectActions({ id: project, name, repo }: Project): MenuActions {
+function projectActions({ id: project, name }: Project): MenuActions {
   return [
     {
       label: "Check again",
       explanation: "A host looks at the repository afresh. Do this once you have mended it.",
       operation: "update_project",
-      given: { project, repo },
+      // To name the repository again is what asks for the look, and it may have changed meanwhile.
+      send: async () =>
+        call("update_project", {
+          project,
+          repo: (await call("get_project", { project })).project.repo,
+        }),
       done: `${name} is being checked.`,
     },
     {

@@ -29,6 +29,7 @@ import {
   closeChat,
   describeTask,
   endTask,
+  isReplacedRevert,
   refuseIfEnded,
   refuseIfMovedOn,
   requestCollection,
@@ -142,6 +143,8 @@ function refuseUnlessRevivable(tx: Tx, task: Task): void {
   const { name, project, branch, pull_number } = task;
   if (task.state === "merged")
     throw new Refusal("task_ended", `${name} has merged. Start a new task.`);
+  if (isReplacedRevert(tx, task))
+    throw wrongState(`That merge has a newer revert than ${name}. Use that one instead.`);
   const heir = findOpenTask(tx, project, "branch = ?3 OR pull_number = ?4", branch, pull_number);
   if (heir) {
     const message = phrase`The task ${heir.name} now works on the branch ${branch}. Send that a message, or \`drop\` it first.`;

@@ -49,3 +49,10 @@ export function findRevert(tx: Tx, task: Task): Task | undefined {
   const stands = isOpen(undo) || undo.state === "merged" || outcomeOf(tx, undo).is_redundant;
   return stands ? undo : undefined;
 }
+
+/** Whether it was a revert, and the same merge has been given another since. */
+export function isReplacedRevert(tx: Tx, { id, request }: Task): boolean {
+  const sha = /^This reverts (\w+)\./.exec(request.description ?? "")?.[1];
+  const clause = "WHERE reverted_by != ? AND receipt ->> 'merged_sha' = ?";
+  return sha !== undefined && outcomes.find(tx, clause, id, sha) !== undefined;
+}

@@ -7,11 +7,20 @@ import { rankPackets } from "../../../packets/schedule.ts";
 import { type JobRequest, needsOf, runJob } from "../../core/machines/index.ts";
 import { getProject, type Project, policyOf, repositoryOf } from "../../core/projects/index.ts";
 import { SLUICE } from "../../core/sessions/index.ts";
-import type { TaskRequest } from "../../core/tasks/index.ts";
-import { addEdge, addTask } from "../../core/work/index.ts";
+import { isOpen, type TaskRequest } from "../../core/tasks/index.ts";
+import { addEdge, addTask, endTask } from "../../core/work/index.ts";
 import { assertFound, clip, listed, record, type Tx } from "../../kernel/index.ts";
 import { assignmentOf } from "./brief.ts";
-import { type Batch, batches, configOf, ownerOf, runs, updateBatch } from "./store.ts";
+import { listStandings } from "./standing.ts";
+import {
+  type Batch,
+  batches,
+  configOf,
+  findLastBegun,
+  ownerOf,
+  runs,
+  updateBatch,
+} from "./store.ts";
 
 type Read = ResultOf<"read_packets">;
 
@@ -60,6 +69,7 @@ export function advancePlanning(tx: Tx, batch: Batch): void {
     }),
   });
   if (!made) return;
+  supersede(tx, findLastBegun(tx, project.id));
   addPackets(tx, batch, project, batch.planned);
   updateBatch(tx, batch, { state: "running", planned: null, fork: made.fork });
   record(
@@ -67,6 +77,14 @@ export function advancePlanning(tx: Tx, batch: Batch): void {
     "batch_changed",
     `The batch ${batch.branch} began, with ${plural(batch.planned.length, "packet")}.`,
   );
+}
+
+/** What an earlier batch left open is dropped, but only for a batch that really begins. */
+function supersede(tx: Tx, earlier: Batch | undefined): void {
+  if (!earlier) return;
+  for (const { task } of listStandings(tx, earlier))
+    if (isOpen(task)) endTask(tx, task, "dropped", "A new batch was started.");
+  tx.touch("batch", earlier.id);
 }
 
 function objectionsTo({ target, expected }: Batch, packets: readonly Packet[]): string[] {

@@ -10,13 +10,13 @@ import {
   projectHolds,
 } from "../../core/machines/index.ts";
 import { type Project, resolveModel, splitModel } from "../../core/projects/index.ts";
-import { isOpen } from "../../core/tasks/index.ts";
-import { admitStart, endTask } from "../../core/work/index.ts";
+
+import { admitStart } from "../../core/work/index.ts";
 import { actorOf, callerOf, handler, listed, type Tx } from "../../kernel/index.ts";
 import { refuseLater, reply, targetOf } from "./calls.ts";
 import { describeProblem, readRequest } from "./planning.ts";
 import { idsOf, isLaunched, listStandings } from "./standing.ts";
-import { type Batch, batches, findNewestBatch } from "./store.ts";
+import { type Batch, batches, findLastBegun, findNewestBatch } from "./store.ts";
 
 const SHOWN_PROBLEMS = 200;
 
@@ -66,8 +66,7 @@ function refuseUnknownModels(tx: Tx, project: Project): void {
   );
 }
 
-/** What an earlier batch left open is dropped, which keeps its work under refs. */
-function supersede(tx: Tx, earlier: Batch): void {
+function refuseWhileActive(tx: Tx, earlier: Batch): void {
   if (!["stopped", "failed", "completed"].includes(earlier.state)) {
     throw new Refusal(
       "batch_active",
@@ -84,16 +83,13 @@ function supersede(tx: Tx, earlier: Batch): void {
       phrase`${listed(idsOf(orphans))} of ${earlier.branch} still run. Resume that batch, or abort it with \`hard\`.`,
     );
   }
-  for (const { task } of standings)
-    if (isOpen(task)) endTask(tx, task, "dropped", "A new batch was started.");
-  tx.touch("batch", earlier.id);
 }
 
 const start = handler(operations.orchStart, {
   target: targetOf,
   run(tx, project, { target, packets = null }) {
-    const earlier = findNewestBatch(tx, project.id);
-    if (earlier) supersede(tx, earlier);
+    for (const earlier of [findNewestBatch(tx, project.id), findLastBegun(tx, project.id)])
+      if (earlier) refuseWhileActive(tx, earlier);
     refuseUnknownModels(tx, project);
     admitStart(tx, `a batch in ${project.name}`);
 

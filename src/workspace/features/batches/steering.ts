@@ -1,13 +1,22 @@
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { cancelJobs } from "../../core/machines/index.ts";
+import type { Project } from "../../core/projects/index.ts";
 import { handler, notFound, record } from "../../kernel/index.ts";
 import { adviseBetweenBatches } from "./advice.ts";
 import { inWrongState, reply, requireBatch, targetOf } from "./calls.ts";
 import { halt, resume } from "./halting.ts";
 import { findIntegration } from "./integration.ts";
 import { listStandings } from "./standing.ts";
-import { batches, findBatch, findNewestBatch, ownerOf, updateBatch } from "./store.ts";
+import {
+  type Batch,
+  batches,
+  findBatch,
+  findLastBegun,
+  findNewestBatch,
+  ownerOf,
+  updateBatch,
+} from "./store.ts";
 import { intervene } from "./supervision.ts";
 import { describeBatch, summarizeBatch } from "./view.ts";
 
@@ -47,10 +56,19 @@ const pause = handler(operations.orchPause, {
   },
 });
 
+/** Starts that came to nothing are forgotten, so that the batch before them is the newest again. */
+function takeBatchToResume(tx: Tx, project: Project): Batch {
+  const newest = requireBatch(tx, project);
+  const begun = findLastBegun(tx, project.id);
+  if (!begun || newest.ended_at === null) return newest;
+  batches.remove(tx, "WHERE project = ? AND seq > ?", project.id, begun.seq);
+  return begun;
+}
+
 const resumeBatch = handler(operations.orchResume, {
   target: targetOf,
   run(tx, project, { force = false }) {
-    const batch = requireBatch(tx, project);
+    const batch = takeBatchToResume(tx, project);
     if (!["paused", "stopped", "failed"].includes(batch.state))
       throw inWrongState(batch, "There is nothing to resume.");
     if (listStandings(tx, batch).length === 0)

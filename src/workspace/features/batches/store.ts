@@ -95,6 +95,12 @@ export function findNewestBatch(tx: Tx, project: string): Batch | undefined {
   return batches.find(tx, "WHERE project = ? ORDER BY seq DESC", project);
 }
 
+/** The newest that got as far as having packets. */
+export function findLastBegun(tx: Tx, project: string): Batch | undefined {
+  const hasPackets = "EXISTS (SELECT 1 FROM packets WHERE batch = batches.id)";
+  return batches.find(tx, `WHERE project = ? AND ${hasPackets} ORDER BY seq DESC`, project);
+}
+
 export function updateBatch(tx: Tx, batch: Batch, changes: Partial<Batch>): Batch {
   tx.touch("batch", batch.id);
   return batches.update(tx, batch, changes);

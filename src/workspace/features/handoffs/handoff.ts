@@ -191,5 +191,6 @@ export function noteTakeover(tx: Tx, session: Session, items: readonly Transcrip
 export function settleHandoff(tx: Tx, worker: Session): void {
   const handoff = findPending(tx, worker.task);
   if (handoff?.target === worker.id) complete(tx, worker);
-  else if (handoff) restore(tx, handoff, "cancelled", "The task was stopped.");
+  else if (handoff?.source === worker.id)
+    restore(tx, handoff, "cancelled", "The task was stopped.");
 }
