@@ -2,7 +2,7 @@ import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { cancelJobs } from "../../core/machines/index.ts";
 import type { Project } from "../../core/projects/index.ts";
-import { handler, notFound, record } from "../../kernel/index.ts";
+import { handler, notFound, record, type Tx } from "../../kernel/index.ts";
 import { adviseBetweenBatches } from "./advice.ts";
 import { inWrongState, reply, requireBatch, targetOf } from "./calls.ts";
 import { halt, resume } from "./halting.ts";
