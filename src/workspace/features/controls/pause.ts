@@ -1,3 +1,4 @@
+import { phrase } from "../../../contract/phrase.ts";
 import type { Hold } from "../../../contract/holds.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { Refusal } from "../../../contract/refusal.ts";
@@ -40,7 +41,7 @@ export function refuseWhileHalted(tx: Tx, { caller, operation, target }: Attempt
   if (!isWaiting[pausedFor]) return;
   throw new Refusal(
     "workspace_paused",
-    `The workspace is paused, so ${name} must wait until the owner resumes it.`,
+    phrase`The workspace is paused, so ${[{ name }]} must wait until the owner resumes it.`,
   );
 }
 
