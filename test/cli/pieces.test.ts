@@ -11,7 +11,8 @@ import { COMMANDS } from "../../src/cli/wording.ts";
 import { splitList } from "../../src/client/format.ts";
 import { OPERATIONS } from "../../src/contract/index.ts";
 import { SAMPLE_PROFILE } from "../../src/contract/sample.ts";
-import { inPageWords } from "../../src/dashboard/components/wording.ts";
+import { phrase } from "../../src/contract/phrase.ts";
+import { holdInPageWords } from "../../src/dashboard/components/wording.ts";
 import { loadHostConfig } from "../../src/host/home/config.ts";
 import { createRepository } from "../support/repository.ts";
 import { createSandbox } from "../support/sandbox.ts";
@@ -96,9 +97,10 @@ test("each operation that is reworded exists, and so does its command", () => {
   expect(OPERATIONS.map(({ name }) => name)).toEqual(expect.arrayContaining(Object.keys(COMMANDS)));
 });
 
-test("the dashboard says an operation's button, and leaves other names alone", () => {
-  expect(inPageWords("Use `resurrect`, or `drop` it. See `base`.")).toBe(
-    "Use “Bring back”, or “Drop” it. See `base`.",
+test("the dashboard says an operation's button and a setting's label, and leaves a user's words alone", () => {
+  const parts = phrase`Use \`resurrect\`, or set \`stall_minutes\` or \`plan_reason\`. See ${"`drop`"}.`;
+  expect(holdInPageWords({ kind: "failed", reason: "", parts })).toBe(
+    "Use “Bring back”, or set “Longest silence, in minutes” or “plan reason”. See `drop`.",
   );
 });
 

@@ -292,7 +292,7 @@ describe.skipIf(lacksGitea)("what would stop a merge on Gitea", () => {
     expect(inWords(await forge.examineRules(PLAN))).toEqual([
       expect.stringMatching(/--method merge/),
     ]);
-    expect(await land()).toMatchObject(refusal(/`method`/));
+    expect(await land()).toMatchObject(refusal(/merge method/));
 
     await remote.api("PATCH ", { has_pull_requests: true, allow_squash_merge: true });
     await remote.api("POST /branch_protections", {

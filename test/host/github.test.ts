@@ -473,7 +473,7 @@ test.for([
 test.for([
   ["Commits must have verified signatures.", /gpgsign/],
   ["A conversation must be resolved before this pull request can be merged.", /^Resolve/],
-  ["Squash merges are not allowed on this repository.", /`method`/],
+  ["Squash merges are not allowed on this repository.", /merge method/],
   ["Something new forbids it.", /sluice doctor/],
   ['Required status check "signed review" is expected.', /^null$/],
   ['Required status checks "lint" and "review-app" are expected.', /^null$/],
