@@ -6,6 +6,7 @@ import { ROOT } from "./root.js";
 const LONG = [
   ["test/e2e/main-job.test.ts", "in a clone of Sluice itself"],
   ["test/e2e/train.test.ts", "Gitea' lands sixteen tasks"],
+  ["test/e2e/train.test.ts", "Gitea' finds the one that fails"],
   ["test/host/terminal.test.ts", "the real Claude Code asks for trust once"],
 ];
 

@@ -39,23 +39,18 @@ describe.for([
   },
   { name: "Gitea", start: startGitea, isSkipped: lacksGitea },
 ])("a train on $name", ({ name, start, isSkipped }) => {
-  const it = test.skipIf(isSkipped);
-  // Gitea takes a minute over sixteen merges, and the second story holds a whole train too.
-  const isLeftOut = name === "Gitea" && !process.env.SLUICE_TEST_LONG;
+  // Gitea takes minutes over sixteen merges. The forge's own suite lands a shorter train.
+  const it = test.skipIf(isSkipped || (name === "Gitea" && !process.env.SLUICE_TEST_LONG));
 
-  test.skipIf(isSkipped || isLeftOut)(
-    "lands sixteen tasks, one commit each, with at most four checks",
-    {
-      timeout: 300_000,
-    },
-    async ({ annotate }) => {
-      const { sluice, repo, tasks, checks } = await runTrain(start, {});
-      for (const task of tasks) await sluice.merged(task, 200_000);
-      await annotate(`${checks()} checks`);
-      expect(checks()).toBeLessThanOrEqual(4);
-      expect(repo.commits()).toHaveLength(2 + TASKS);
-    },
-  );
+  it("lands sixteen tasks, one commit each, with at most four checks", {
+    timeout: 300_000,
+  }, async ({ annotate }) => {
+    const { sluice, repo, tasks, checks } = await runTrain(start, {});
+    for (const task of tasks) await sluice.merged(task, 200_000);
+    await annotate(`${checks()} checks`);
+    expect(checks()).toBeLessThanOrEqual(4);
+    expect(repo.commits()).toHaveLength(2 + TASKS);
+  });
 
   it("finds the one that fails on the new base with at most twelve, and blames no other", {
     timeout: 300_000,
