@@ -1,21 +1,11 @@
 import { expect, test } from "vitest";
 import { BatchConfig } from "../../src/contract/jobs/index.ts";
 import { MINUTE_MS } from "../../src/contract/limits.ts";
+import { putPackets } from "./packets.ts";
 import { inWorld } from "./world.ts";
 
 function startBatch(world, config = {}) {
-  world.remote.packets = ["A-1", "A-2", "A-3"].map((id) => ({
-    id,
-    name: "Work",
-    folder: `tasks/${id}`,
-    size: "S",
-    review_level: 0,
-    needs: [],
-    dependencies: [],
-    file_scope: [],
-    steps: [0],
-    boxes: 1,
-  }));
+  putPackets(world, "A-1", "A-2", "A-3");
   world.remote.batchConfig = BatchConfig.parse(config);
   world.call("orch_start", { target: "tasks" });
 }

@@ -1,21 +1,7 @@
 import { expect, test } from "vitest";
 import { AGENTS } from "./agents.ts";
+import { putPackets } from "./packets.ts";
 import { inWorld } from "./world.ts";
-
-function putPackets(world, ...ids) {
-  world.remote.packets = ids.map((id) => ({
-    id,
-    name: "Work",
-    folder: `tasks/${id}`,
-    size: "S",
-    review_level: 0,
-    needs: [],
-    dependencies: [],
-    file_scope: [],
-    steps: [0],
-    boxes: 1,
-  }));
-}
 
 /** Finishes every packet but B-1. */
 function good(turn) {

@@ -66,6 +66,8 @@ export function useForm<Name extends OperationName>(deed: FormDeed<Name>, onDone
   const [isBusy, press] = usePress();
   const filling: Filling = { fields, current, replaces, draft: { ...stored, ...secrets } };
 
+  const shown = statesOf(filling);
+
   const latest = useRef({ deed, filling });
   useLayoutEffect(() => {
     latest.current = { deed, filling };
@@ -78,11 +80,9 @@ export function useForm<Name extends OperationName>(deed: FormDeed<Name>, onDone
 
   function change({ field: { name, isSecret }, base }: FieldState, text: string, since?: string) {
     const typedOver = since ?? filling.draft[name]?.base ?? base;
-    const apply = (draft: Draft): Draft =>
-      text === base
-        ? without(draft, (each) => each === name)
-        : { ...draft, [name]: { text, base: typedOver } };
     const clear = (draft: Draft) => without(draft, (each) => each === name);
+    const apply = (draft: Draft): Draft =>
+      text === base ? clear(draft) : { ...draft, [name]: { text, base: typedOver } };
     const isUnstored = isSecret ?? PASSWORD_IN_URL.test(text);
     setSecrets(isUnstored ? apply : clear);
     changeDraft(id, isUnstored ? clear : apply);
@@ -90,7 +90,7 @@ export function useForm<Name extends OperationName>(deed: FormDeed<Name>, onDone
   }
 
   // An edit that the server has come to agree with is spent. Kept, it would undo a later change.
-  const spent = statesOf(filling)
+  const spent = shown
     .filter(
       (each) => !isChanged(each) && (stored[each.field.name]?.base ?? each.base) !== each.base,
     )
@@ -121,7 +121,7 @@ export function useForm<Name extends OperationName>(deed: FormDeed<Name>, onDone
 
   return {
     // While it saves, the server's values change through its own write.
-    states: statesOf(filling).map((each) => (isBusy ? { ...each, hasConflict: false } : each)),
+    states: shown.map((each) => (isBusy ? { ...each, hasConflict: false } : each)),
     outcome,
     isBusy,
     isLoading,

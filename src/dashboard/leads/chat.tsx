@@ -6,10 +6,11 @@ import { Loaded } from "../components/feedback.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
 import { Attention } from "../home/attention.tsx";
+import { StopButton } from "../session/stop-button.tsx";
 import { LEADS } from "../shell/places.ts";
 import { CHARTER } from "./charter.tsx";
 import { StatusBadge } from "./list.tsx";
-import { StopButton, Talk } from "./talk.tsx";
+import { Talk } from "./talk.tsx";
 
 function chatActions({ id: session, name, archived }: Session): MenuActions {
   return [
@@ -60,7 +61,7 @@ export function ChatPage() {
           badge={<StatusBadge session={session} />}
           actions={
             <>
-              <StopButton session={session} />
+              {session.status === "running" && <StopButton session={session.id} />}
               {session.role === "chat" && (
                 <ActionMenu label="More controls" actions={chatActions(session)} />
               )}

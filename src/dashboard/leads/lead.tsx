@@ -11,11 +11,12 @@ import { Facts, Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { Attention } from "../home/attention.tsx";
 import { type Lead, PinProposals } from "../home/proposals.tsx";
+import { StopButton } from "../session/stop-button.tsx";
 import { LEADS } from "../shell/places.ts";
 import { areaText, Charter } from "./charter.tsx";
 import { DecisionLog } from "./decision-log.tsx";
 import { StatusBadge } from "./list.tsx";
-import { StopButton, Talk } from "./talk.tsx";
+import { Talk } from "./talk.tsx";
 
 const TABS = { "": "Transcript", charter: "Charter", log: "Decision log", details: "Details" };
 
@@ -96,7 +97,7 @@ function Controls({ lead }: { lead: Lead }) {
   ];
   return (
     <>
-      <StopButton session={lead.session} />
+      {lead.session.status === "running" && <StopButton session={lead.session.id} />}
       <ActionMenu label="More controls" actions={actions} />
     </>
   );

@@ -12,6 +12,8 @@ import { call } from "../data/signed-in.ts";
 
 type Schedule = Output<"list_schedules">["schedules"][number];
 
+const TIME_ZONES = Intl.supportedValuesOf("timeZone");
+
 /** What a schedule can do, by `recipe:NAME` or `lead:KIND`. */
 function useTargets(): Record<string, string> {
   const recipes = useRead("recipes", {}).data?.recipes ?? [];
@@ -45,7 +47,7 @@ function useFields(): Field<"set_schedule">[] {
       name: "time_zone",
       label: "Time zone",
       placeholder: timeZone,
-      suggestions: Intl.supportedValuesOf("timeZone"),
+      suggestions: TIME_ZONES,
       half: true,
     },
   ];

@@ -1,7 +1,8 @@
-import { Play, Square, Zap, ZapOff } from "lucide-react";
+import { Play, Zap, ZapOff } from "lucide-react";
 import type { Task } from "../../client/index.ts";
 import { Action } from "../acting/action.tsx";
 import { ActionMenu } from "../acting/menu.tsx";
+import { StopButton } from "../session/stop-button.tsx";
 import { endedActions, openActions } from "./actions.ts";
 
 /** Beside the diff of `shownSha`, nothing is offered that would merge another commit. */
@@ -22,15 +23,7 @@ export function TaskControls({ task, shownSha }: { task: Task; shownSha: string 
           done={`${name} goes on.`}
         />
       )}
-      {task.is_running && (
-        <Action
-          label="Stop"
-          icon={Square}
-          operation="stop"
-          given={{ session: id }}
-          done="The agent was told to stop."
-        />
-      )}
+      {task.is_running && <StopButton session={id} />}
       {(task.armed || mayApprove) && (
         <Action
           label={task.armed ? "Disarm" : "Merge when green"}
