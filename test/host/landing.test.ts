@@ -104,6 +104,37 @@ test("a train leaves out what conflicts or adds nothing, and says which", async 
   expect(repo.branches().join()).not.toContain("sluice/land");
 });
 
+test.each([
+  ["a file", { "src/Cart.ts": "a\n" }, { "src/cart.ts": "b\n" }],
+  ["a folder", { "Docs/a.md": "a\n" }, { "docs/b.md": "b\n" }],
+])("a train leaves out the second task to spell %s its own way", async (_, first, second) => {
+  const { ready, build } = await setUp();
+  const { built } = await build([await ready("first", first), await ready("second", second)]);
+  expect(built.steps).toHaveLength(1);
+  expect(built.left_out).toMatchObject([{ cause: "train_conflict" }]);
+});
+
+test("a merge rule that one passenger brings settles the next ones", async () => {
+  const { repo, ready, build } = await setUp({ files: { notes: "old\n" } });
+  const { land } = await build([
+    await ready("plain"),
+    await ready("rule", { ".gitattributes": "notes merge=union\n" }),
+    await ready("one", { notes: "old\none\n" }),
+    await ready("two", { notes: "old\ntwo\n" }),
+  ]);
+  await land();
+  expect(repo.git("show main:notes")).toBe("old\none\ntwo");
+});
+
+test("a passenger that holds another's commit and undoes it does not undo it in the train", async () => {
+  const { repo, ready, build } = await setUp();
+  const first = await ready("first");
+  repo.git(`update-ref refs/heads/sluice/second ${first.head.sha}`);
+  const second = await ready("second", { first: null, second: "second\n" });
+  const { built } = await build([first, second], { method: "merge" });
+  expect(built.left_out).toMatchObject([{ task: second.task, cause: "train_conflict" }]);
+});
+
 test("publishing never overwrites someone else's commit, but replaces its own", async () => {
   const { repo, work, publish } = await setUp();
   const [one, two] = [await work("a", "touch one"), await work("a", "touch two")];

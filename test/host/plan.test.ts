@@ -58,6 +58,11 @@ test("reviews and urgent checks go first, and each pool has its own slots", () =
   expect(ids(planStarts(jobs, 1))).toBe("review candidate land");
 });
 
+test("worktrees are tidied one at a time, however many slots there are", () => {
+  const jobs = ["a", "b"].map((task) => held(task, "waiting", { kind: "clean", task }));
+  expect(ids(planStarts(jobs, 8))).toBe("a");
+});
+
 test("only an urgent or a stopped launch passes a full machine", () => {
   const jobs = [
     held("busy", "abandoned"),

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../disk/files.ts";
+import { type Change, namesOf } from "./diff.ts";
 import type { Mirror } from "./mirror.ts";
 import { gitFailure, joinNul } from "./run.ts";
 
@@ -13,6 +14,18 @@ export function attributeRules(mirror: Mirror, sha: string): Promise<string> {
     if (ran.code !== 0 && ran.code !== 1) throw gitFailure(search, ran);
     return ran.stdout;
   });
+}
+
+/** Spares that search for a commit whose changes, from one that is known, touch no such file. */
+export async function inheritAttributeRules(
+  mirror: Mirror,
+  { from, to }: { from: string; to: string },
+  changes: readonly Change[],
+): Promise<void> {
+  const rules = mirror.recall(`attributes ${from}`);
+  const isTouched = changes.flatMap(namesOf).some((path) => path.includes(".gitattributes"));
+  if (rules !== undefined && !isTouched)
+    await mirror.remember(`attributes ${to}`, async () => rules);
 }
 
 /** An attribute's value for each path that has one, by the commit's rules and the user's own. */

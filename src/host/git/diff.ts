@@ -26,6 +26,7 @@ export function namesOf({ path, old_path }: Change): string[] {
 
 /** Names come from git's raw records, so no quoting of an odd name has to be undone. */
 export async function listChanges(mirror: Mirror, from: string, to: string): Promise<Change[]> {
+  if (from === to) return [];
   const list = () => mirror.git([...RAW, from, to]);
   const fields = splitNul(await mirror.remember(`changes ${from} ${to}`, list));
   const changes: Change[] = [];

@@ -2,6 +2,7 @@ import { RevisionFacts } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
 import { creditsAi } from "../wording/text.ts";
+import { inheritAttributeRules } from "./attributes.ts";
 import { diffFiles } from "./diff.ts";
 import { findEscapingLinks } from "./escaping-links.ts";
 import type { Screening } from "./flaw.ts";
@@ -30,6 +31,7 @@ export async function describeRevision(
     mergeOwn(mirror, fork),
     listCommits(mirror, ownRange(fork)),
   ]);
+  await inheritAttributeRules(mirror, { from: merge_base, to: sha }, all);
   const files = all.slice(0, LIMITS.diff_files);
   const flaws = await findFlaws(mirror, fork, all, commits, screening);
 

@@ -8,6 +8,7 @@ import { flaw, type Screening, sizeFlaw } from "./flaw.ts";
 import type { Fork } from "./fork.ts";
 import type { Logged } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
+import { withFolders } from "./overlap.ts";
 import { splitNul } from "./run.ts";
 import { findUndoing } from "./undoing.ts";
 
@@ -176,8 +177,7 @@ export async function findCaseCollisions(
 
   const flaws: Flaw[] = [];
   const addedPaths = new Set(added.map(({ path }) => path));
-  const withFolders = (path: string) =>
-    path.split("/").map((_, index, parts) => parts.slice(0, index + 1).join("/"));
+
   for (const path of new Set([...addedPaths].flatMap(withFolders))) {
     const names = spellings.get(foldName(path)) ?? [];
     if (names.length < 2) continue;

@@ -52,7 +52,11 @@ export async function listLost(
   forks: readonly string[],
 ): Promise<string[]> {
   if (forks.every((sha) => sha === tip)) return [];
-  return splitLines(await mirror.git(["rev-list", "--ignore-missing", ...forks, "--not", tip]));
+  const args = ["rev-list", "--ignore-missing", ...forks, "--not", tip];
+  const list = () => mirror.git(args);
+  // The answer for a commit that is missing changes once it arrives.
+  const isFinal = forks.every((sha) => mirror.recall(`has ${sha}`) !== undefined);
+  return splitLines(await (isFinal ? mirror.remember(args.join(" "), list) : list()));
 }
 
 /** The newest state of the base in the head, if any of that has left the base. Otherwise empty. */

@@ -88,7 +88,11 @@ export async function commit(
       ...(made.author && { GIT_AUTHOR_DATE: made.author.date }),
     },
   });
-  if (ran.code === 0) return ran.stdout.trim();
+  if (ran.code === 0) {
+    const sha = ran.stdout.trim();
+    if (/^\w+$/.test(made.tree)) await mirror.remember(`tree ${sha}`, async () => made.tree);
+    return sha;
+  }
   if (!by.signs) throw gitFailure(args, ran);
   throw new HostError(
     `Git is set to sign commits, and the host cannot. Start it where your signing key or agent is at hand. Git said: ${complaintOf(ran)}`,

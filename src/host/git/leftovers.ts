@@ -30,7 +30,7 @@ export async function commitLeftovers(
     excused,
   }: { branch: string; message: string | null; excused: readonly string[] },
 ): Promise<{ head: string; uncommitted: Uncommitted }> {
-  const status = await readStatus(checkout);
+  const status = await readStatus(checkout, { mayWrite: true });
   const inner = await listInnerWork(checkout, status.isDirty);
   const open = inner.filter(({ id }) => !excused.includes(id)).slice(0, LIMITS.findings);
   const output = shorten(open.map(({ advice }) => advice).join("\n"), 4_000);

@@ -1,5 +1,6 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { SECOND_MS } from "../../contract/limits.ts";
 import type { Checkout } from "./checkout.ts";
 
 const FIELDS_BEFORE_PATH = { "1": 8, u: 10, "?": 1 };
@@ -16,7 +17,10 @@ export interface Status {
   readonly isRebasing: boolean;
 }
 
-export async function readStatus({ git, folder }: Checkout): Promise<Status> {
+export async function readStatus(
+  { git, folder }: Checkout,
+  { mayWrite = false } = {},
+): Promise<Status> {
   const args = [
     "status",
     "--porcelain=v2",
@@ -27,8 +31,11 @@ export async function readStatus({ git, folder }: Checkout): Promise<Status> {
     "--untracked-files=normal",
     "--ignore-submodules=dirty",
   ];
-  // Writing the refreshed index would hash the files of a young checkout a second time.
-  const output = await git(args, { env: { GIT_OPTIONAL_LOCKS: "0" } });
+  // Git hashes every file that is as young as the index. Writing a newer index spares the next
+  // command that, but only once the second has passed.
+  const written = statSync(join(folder, ".git", "index"), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const isOld = Math.floor(written / SECOND_MS) < Math.floor(Date.now() / SECOND_MS);
+  const output = await git(args, { env: { GIT_OPTIONAL_LOCKS: mayWrite && isOld ? "1" : "0" } });
   const entries = output.split("\0").filter((entry) => entry !== "");
   const header = (name: string) => {
     const value = entries.find((entry) => entry.startsWith(`# branch.${name} `))?.split(" ")[2];

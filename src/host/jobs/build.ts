@@ -2,12 +2,14 @@ import { type BuildResult, landingBranch, type SpecOf } from "../../contract/job
 import { LIMITS } from "../../contract/limits.ts";
 import { trailersOf, withTrailers } from "../../contract/message.ts";
 import { lacksWorkflowScope } from "../forges/cures.ts";
-import { listChanges } from "../git/diff.ts";
+import { inheritAttributeRules } from "../git/attributes.ts";
+import { type Change, listChanges } from "../git/diff.ts";
 import { findCaseCollisions } from "../git/flaws.ts";
 import { findFork } from "../git/fork.ts";
 import { commit, findMergeBase, isAncestor, stillHolds, treeOf } from "../git/history.ts";
 import { merge } from "../git/merge.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
+import { mayOverlap } from "../git/overlap.ts";
 import { rebase } from "../git/rebase.ts";
 import { splitNul } from "../git/run.ts";
 import { isSameChange } from "../git/same-change.ts";
@@ -18,6 +20,16 @@ import type { JobContext } from "./context.ts";
 type Spec = SpecOf<"build">;
 type Passenger = Spec["passengers"][number];
 type LeftOut = Omit<BuildResult["left_out"][number], "task">;
+
+/** A candidate while it is put together. */
+interface Train {
+  readonly base: string;
+  readonly tip: string;
+  /** Reaches all that it can share with a head. A squashed passenger brings no history. */
+  readonly history: string;
+  /** What its passengers so far have changed. */
+  readonly carried: readonly Change[];
+}
 
 /** Names a commit's landing and task, so that a retry can read a published candidate back. */
 const TRAILER = "Sluice-Candidate";
@@ -66,38 +78,54 @@ async function assemble(mirror: Mirror, spec: Spec, base_sha: string): Promise<B
     left_out: [],
   };
 
-  for (const passenger of spec.passengers) {
-    const { task, head, forks } = passenger;
-    if ((await findFork(mirror, base_sha, head.sha, forks)).isAdrift) {
+  const forks = await Promise.all(
+    spec.passengers.map(({ head, forks }) => findFork(mirror, base_sha, head.sha, forks)),
+  );
+  const base: Train = { base: base_sha, tip: base_sha, history: base_sha, carried: [] };
+  let train = base;
+  for (const [index, passenger] of spec.passengers.entries()) {
+    const { task } = passenger;
+    if (forks[index]?.isAdrift) {
       built.left_out.push({ task, cause: "adrift", files: [] });
       continue;
     }
-    const onto = built.steps.at(-1)?.sha ?? base_sha;
-    const tree = await mergeAsJudged(mirror, passenger, onto);
-    if (typeof tree === "string") {
-      built.steps.push({ task, tree, sha: await board(mirror, spec, passenger, { onto, tree }) });
+    const merged = await mergeAsJudged(mirror, passenger, train);
+    if ("tree" in merged) {
+      const { tree, changes } = merged;
+      const sha = await board(mirror, spec, passenger, { onto: train.tip, tree });
+      await inheritAttributeRules(mirror, { from: train.tip, to: sha }, changes);
+      built.steps.push({ task, tree, sha });
+      const history = spec.method === "squash" ? base_sha : sha;
+      train = { base: base_sha, tip: sha, history, carried: [...train.carried, ...changes] };
       continue;
     }
-    const alone = onto === base_sha ? tree : await mergeAsJudged(mirror, passenger, base_sha);
+    const alone = train === base ? merged : await mergeAsJudged(mirror, passenger, base);
     built.left_out.push({
       task,
-      ...(typeof alone === "string" ? { ...tree, cause: "train_conflict" } : alone),
+      ...("tree" in alone ? { ...merged, cause: "train_conflict" } : alone),
     });
   }
   return built;
 }
 
-/** The tree of `onto` with the very change that the gates saw, or else why there is none. */
+/** The train's tree with the very change that the gates saw, or else why there is none. */
 async function mergeAsJudged(
   mirror: Mirror,
   { head, judged_from }: Passenger,
-  onto: string,
-): Promise<string | LeftOut> {
+  train: Train,
+): Promise<{ tree: string; changes: readonly Change[] } | LeftOut> {
+  const onto = train.tip;
   const { tree, conflicts } = await merge(mirror, onto, head.sha);
   if (conflicts.length > 0)
     return { cause: "conflict", files: conflicts.slice(0, LIMITS.findings) };
   if (tree === (await treeOf(mirror, onto))) return { cause: "empty", files: [] };
-  if (onto === judged_from && tree === (await treeOf(mirror, head.sha))) return tree;
+
+  // Most changes meet nothing that came since they were judged, and need no closer look.
+  if ((await findMergeBase(mirror, train.history, head.sha)) === judged_from) {
+    const changes = await listChanges(mirror, judged_from, head.sha);
+    const since = [...(await listChanges(mirror, judged_from, train.base)), ...train.carried];
+    if (!mayOverlap(changes, since)) return { tree, changes };
+  }
 
   const isSame = await isSameChange(
     mirror,
@@ -109,7 +137,9 @@ async function mergeAsJudged(
     (await findCaseCollisions(mirror, to, await listChanges(mirror, from, to))).length;
   const now = await collisions(onto, tree);
   const isNew = now > 0 && now > (await collisions(judged_from, head.sha));
-  return isNew ? { cause: "changed", files: [] } : tree;
+  return isNew
+    ? { cause: "changed", files: [] }
+    : { tree, changes: await listChanges(mirror, onto, tree) };
 }
 
 /** Whatever the method, the result has `tree`, which is what merging the head gives. */

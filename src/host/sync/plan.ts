@@ -54,10 +54,12 @@ export function planSync<Job extends Held>(held: readonly Job[], reply: SyncRepl
 
 /**
  * Chooses the waiting jobs that start now, from those of all links in order of arrival. Launches
- * and checks each have `slots` places, and jobs that share a folder run one after another.
+ * and checks each have `slots` places, tidying has one, and jobs that share a folder run one after another.
  */
 export function planStarts<Job extends Held>(held: readonly Job[], slots: number): Job[] {
-  const used = { launch: 0, check: 0 };
+  const used = { launch: 0, check: 0, clean: 0 };
+  // Tidying up is never what anyone waits for.
+  const places = { launch: slots, check: slots, clean: 1 };
   const busyFolders = new Set<string>();
   const occupy = (job: Job) => {
     const pool = poolOf(job);
@@ -70,7 +72,7 @@ export function planStarts<Job extends Held>(held: readonly Job[], slots: number
   const starts: Job[] = [];
   for (const job of waiting.toSorted((a, b) => Number(goesFirst(b)) - Number(goesFirst(a)))) {
     const pool = poolOf(job);
-    const hasRoom = !pool || used[pool] < slots || needsNoSlot(job);
+    const hasRoom = !pool || used[pool] < places[pool] || needsNoSlot(job);
     if (hasRoom && !busyFolders.has(folderOf(job))) {
       starts.push(job);
       occupy(job);
@@ -81,8 +83,8 @@ export function planStarts<Job extends Held>(held: readonly Job[], slots: number
   return starts;
 }
 
-function poolOf({ spec }: Held): "launch" | "check" | null {
-  return spec.kind === "launch" || spec.kind === "check" ? spec.kind : null;
+function poolOf({ spec: { kind } }: Held): "launch" | "check" | "clean" | null {
+  return kind === "launch" || kind === "check" || kind === "clean" ? kind : null;
 }
 
 /** A launch that is told to stop before it began has only that to report. */
