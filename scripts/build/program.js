@@ -41,7 +41,13 @@ const WITHOUT_ZOD = {
 const PRICES_APART = apart(/^\.\/table\.ts$/, "./supervisor-prices.cjs");
 
 /** These are slow to load, so each is a file of its own that is required when it is first needed. */
-const LATE_LIBRARIES = ["fast-string-truncated-width", "fast-wrap-ansi", "jschardet", "iconv-lite"];
+const LATE_LIBRARIES = [
+  "fast-string-truncated-width",
+  "fast-wrap-ansi",
+  "jschardet",
+  "iconv-lite",
+  "https-proxy-agent",
+];
 const LIBRARIES_APART = LATE_LIBRARIES.map((name) =>
   apart(new RegExp(`^${name}$`), `./${name}.cjs`),
 );
@@ -85,6 +91,7 @@ export async function buildProgram() {
       PRICES_APART,
       WITHOUT_ZOD,
     ]),
+    bundleAsCommonJs("network", "src/host/network/main.ts", [WITHOUT_ZOD]),
     bundleAsCommonJs("supervisor-acp", "src/host/drivers/acp.ts", [PRICES_APART]),
     bundleAsCommonJs("supervisor-prices", "src/host/prices/table.ts"),
   ]);

@@ -56,6 +56,7 @@ export const HoldKind = z.enum([
   "engine",
   "logged_out",
   "disk",
+  "sandbox",
   "infrastructure",
   "base_red",
   "landing",

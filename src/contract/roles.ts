@@ -57,6 +57,8 @@ export const Right = z.enum([
   "ask_to_merge",
   /** Ask more than once in a turn. */
   "ask_again",
+  /** Hand a host's variables to a project's commands. */
+  "pass_variables",
 ]);
 export type Right = z.infer<typeof Right>;
 

@@ -6,7 +6,7 @@ import { LIMITS } from "./limits.ts";
 import { Usage } from "./usage.ts";
 
 /** A host and its server speak the same protocol, or the host is refused. */
-export const PROTOCOL = 2;
+export const PROTOCOL = 3;
 
 const SAME_PROTOCOL =
   "must be the server's: this host runs another version of Sluice. Install the server's version on this machine, and restart `sluice host`";
@@ -46,6 +46,8 @@ export const MachineReport = z.object({
   loaded: Problem.nullable(),
   /** Why no new task may start at all. */
   low_disk: Problem.nullable(),
+  /** Why no agent and no check may run, but the sample's. */
+  no_sandbox: Problem.optional(),
 });
 export type MachineReport = z.infer<typeof MachineReport>;
 

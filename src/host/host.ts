@@ -2,8 +2,13 @@ import { setMaxListeners } from "node:events";
 import { SECOND_MS, SYNC_WITHOUT_DOORBELL_MS } from "../contract/limits.ts";
 import type { SyncReply } from "../contract/sync.ts";
 import { messageOf } from "../contract/words.ts";
-import { loadHostConfig } from "./home/config.ts";
 import { readText } from "./disk/files.ts";
+import { acquireLock } from "./disk/lock.ts";
+import { watchFolder } from "./disk/watch-folder.ts";
+import { proveSandbox, type Sandbox } from "./environment/sandbox.ts";
+import { type HostConfig, loadHostConfig } from "./home/config.ts";
+import { listLinks, type StoredLink } from "./home/links.ts";
+import { hostPaths } from "./home/paths.ts";
 import {
   endJobProcesses,
   installProgram,
@@ -12,19 +17,15 @@ import {
   readVersion,
   removeFolders,
 } from "./home/upkeep.ts";
-import { HostError } from "./wording/host-error.ts";
-import { readJournal, removeEntry } from "./sync/journal.ts";
-import { createKeepAwake, isWork } from "./machine/keep-awake.ts";
 import { endLingering } from "./launch/lingering.ts";
-import { type Link, openLink } from "./sync/link.ts";
-import { listLinks, type StoredLink } from "./home/links.ts";
-import { acquireLock } from "./disk/lock.ts";
+import { createKeepAwake, isWork } from "./machine/keep-awake.ts";
 import { accountOf, describeMachine, loadPerCore } from "./machine/report.ts";
 import { currentNode } from "./processes/node-program.ts";
+import { readJournal, removeEntry } from "./sync/journal.ts";
+import { type Link, openLink } from "./sync/link.ts";
 import { reportJobs } from "./sync/outcome.ts";
-import { hostPaths } from "./home/paths.ts";
 import { createRunner, isAbandoned, type Job } from "./sync/runner.ts";
-import { watchFolder } from "./disk/watch-folder.ts";
+import { HostError } from "./wording/host-error.ts";
 
 const EXHAUSTED = 0.95;
 const AFTER_RESET_MS = 30 * SECOND_MS;
@@ -63,6 +64,10 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
   installProgram(paths, sluiceProgram);
   await endJobProcesses(paths);
 
+  const prove = (given: HostConfig) => proveSandbox({ paths, config: given, sluiceProgram });
+  let sandbox = await prove(config);
+  if (sandbox.problem !== null) log(sandbox.problem);
+
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const links = new Map<string, Link>();
@@ -93,6 +98,7 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
     signal: closing.signal,
     ports: loadPorts(paths),
     config: () => config,
+    sandbox: () => sandbox,
     linkOf: (machine) => links.get(machine),
     onEnded(job) {
       noteLimit(job);
@@ -110,7 +116,7 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
   function describeFor(machine: string) {
     const others = liveLaunches().filter((launch) => launch.machine !== machine).length;
     const slots = Math.max(0, config.slots - others);
-    return describeMachine({ paths, config, version }, { slots, limitedUntil });
+    return describeMachine({ paths, config, sandbox, version }, { slots, limitedUntil });
   }
 
   function announceChanges(): void {
@@ -183,9 +189,25 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
     }
   }
 
+  let isProving = false;
+  /** Another `wrapper` counts once it has been tried. So does a sandbox that someone has repaired. */
   function followConfig(): void {
     // An editor may empty the file before it writes it.
-    if (readText(paths.config) !== "") config = loadHostConfig(home);
+    if (readText(paths.config) === "" || isProving) return;
+    const next = loadHostConfig(home);
+    const isSame = JSON.stringify(next.wrapper) === JSON.stringify(config.wrapper);
+    if (isSame) config = next;
+    if (isSame && sandbox.problem === null) return;
+    isProving = true;
+    const adopt = (proven: Sandbox) => {
+      [config, sandbox] = [next, proven];
+      announceChanges();
+    };
+    afterwards(
+      prove(next)
+        .then(adopt)
+        .finally(() => (isProving = false)),
+    );
   }
 
   function lookAround(): void {

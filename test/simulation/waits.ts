@@ -15,7 +15,7 @@ const CHOSEN = [
   "night",
   "milestone",
 ];
-const FOR_A_MACHINE = ["machine", "engine", "logged_out", "disk", "load"];
+const FOR_A_MACHINE = ["machine", "engine", "logged_out", "disk", "load", "sandbox"];
 
 /** Each of these is true only while the query finds what would end it. */
 const ANY_LAUNCH = "SELECT 1 FROM jobs WHERE kind = 'launch'";

@@ -12,9 +12,9 @@ import {
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { removeFolder } from "../../src/host/disk/files.ts";
-import { homeMark } from "../../src/host/jobs/context.ts";
+import { removeFolder } from "../../src/host/disk/trees.ts";
 import { hostPaths } from "../../src/host/home/paths.ts";
+import { homeMark } from "../../src/host/jobs/context.ts";
 import { endTree, findTree } from "../../src/host/processes/tree.ts";
 
 export const ROOT = resolve(import.meta.dirname, "../..");

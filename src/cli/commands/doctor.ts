@@ -1,10 +1,14 @@
 import { existsSync } from "node:fs";
+import type { Project } from "../../client/index.ts";
+import { USUAL_INSTALL_INPUTS } from "../../contract/install-inputs.ts";
 import { SAMPLE_PROFILE } from "../../contract/sample.ts";
-import { messageOf } from "../../contract/words.ts";
+import { messageOf, shellWord } from "../../contract/words.ts";
 import type { Finding } from "../../host/index.ts";
 import { command } from "../command.ts";
 import { call, connect, presentable } from "../connection/client.ts";
 import { homePath } from "../paths.ts";
+import { readTree } from "../repository/detect.ts";
+import { guessCommands } from "../repository/guess/index.ts";
 import { fields, lines, paragraphs, section } from "../terminal/layout.ts";
 import { show } from "../terminal/output.ts";
 import { cyan, MARK } from "../terminal/style.ts";
@@ -63,32 +67,63 @@ async function examineServer(): Promise<Finding[]> {
   ];
 }
 
+const INSTALLING =
+  /\b(npm (ci|i|install)|pnpm (i|install)|yarn( install|\s*($|&|;|--))|bun install|uv sync|poetry install|pip3? install|bundle install|go mod download)(?![\w-])/;
+
+/** A setup that installs packages does so again in every checkout. */
+function suggestInstall({ install, setup, checkout, base }: Project): Finding[] {
+  if (install !== null || setup === null || !INSTALLING.test(setup)) return [];
+  const guess =
+    checkout && base && existsSync(checkout) ? guessCommands(readTree(checkout, base)) : undefined;
+  if (guess?.install === null && guess.setup === setup) return [];
+  // The steps that install nothing are the owner's own, and stay.
+  const own = setup
+    .split("&&")
+    .map((step) => step.trim())
+    .filter((step) => !INSTALLING.test(step));
+  const rest = [...new Set([guess?.setup ?? [], own].flat())].join(" && ");
+  const more = (guess?.install_inputs ?? []).filter((glob) => !USUAL_INSTALL_INPUTS.includes(glob));
+  const words = guess?.install
+    ? [
+        "--install",
+        guess.install,
+        "--setup",
+        rest,
+        ...more.flatMap((glob) => ["--install-input", glob]),
+      ].map(shellWord)
+    : ["--install COMMAND --setup THE-REST"];
+  const detail =
+    "The setup installs packages in every checkout. As the install, that would run once for each lockfile.";
+  return [{ subject: "install", state: "warning", detail, fix: `sluice init ${words.join(" ")}` }];
+}
+
 async function examineProjects(): Promise<Chapter[]> {
   const { examineRepository } = await import("../../host/index.ts");
   const { projects } = await call("list_projects", {});
   return Promise.all(
-    projects.map(
-      async ({ name, repo, base, checkout, forge, method, check, holds, protection }) => {
-        const isElsewhere = repo.startsWith("/") && !existsSync(repo);
-        const findings =
-          base && !isElsewhere
-            ? await examineRepository({ home: homePath(), repo, base, checkout, forge, method })
-            : [];
-        findings.push(fine("protection", protection));
-        if (check === null && forge === null) {
-          const detail = "There is no check, so each merge asks you first.";
-          findings.push({
-            subject: "check",
-            state: "warning",
-            detail,
-            fix: "sluice init --check COMMAND",
-          });
-        }
-        for (const { reason } of holds)
-          findings.push({ subject: "hold", state: "warning", detail: reason, fix: null });
-        return { title: `Project ${name}`, findings };
-      },
-    ),
+    projects.map(async (project) => {
+      const { name, repo, base, forge, install, setup, check, holds, protection } = project;
+      const isElsewhere = repo.startsWith("/") && !existsSync(repo);
+      const commands = [install ?? [], setup ?? [], check ?? []].flat();
+      const findings =
+        base && !isElsewhere
+          ? await examineRepository({ ...project, home: homePath(), base, commands })
+          : [];
+      findings.push(...suggestInstall(project));
+      findings.push(fine("protection", protection));
+      if (check === null && forge === null) {
+        const detail = "There is no check, so each merge asks you first.";
+        findings.push({
+          subject: "check",
+          state: "warning",
+          detail,
+          fix: "sluice init --check COMMAND",
+        });
+      }
+      for (const { reason } of holds)
+        findings.push({ subject: "hold", state: "warning", detail: reason, fix: null });
+      return { title: `Project ${name}`, findings };
+    }),
   );
 }
 

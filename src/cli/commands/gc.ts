@@ -9,7 +9,7 @@ import { done } from "../views/done.ts";
 
 export const gc = command({
   name: "gc",
-  summary: "Remove this machine's worktrees whose work is safe elsewhere",
+  summary: "Free this machine's ended worktrees, unused packages and caches",
   parameters: { dry_run: flag("only say what would go") },
   async run({ dry_run }) {
     const { collectGarbage } = await import("../../host/index.ts");
@@ -20,9 +20,22 @@ export const gc = command({
         return paragraphs(
           section(
             dry_run ? "Would remove" : "Removed",
-            table(removed.map(({ path, bytes }) => [path, dim(fileSize(bytes))])),
+            table(
+              removed.map(({ path, bytes, what = "" }) => [
+                path,
+                dim(`${fileSize(bytes)}  ${what}`.trim()),
+              ]),
+            ),
           ),
-          section("Kept", table(kept.map(({ path, reason }) => [path, dim(reason)]))),
+          section(
+            "Kept",
+            table(
+              kept.map(({ path, reason, bytes }) => [
+                path,
+                dim(bytes === undefined ? reason : `${fileSize(bytes)}  ${reason}`),
+              ]),
+            ),
+          ),
           done(
             removed.length === 0
               ? "Nothing to remove."

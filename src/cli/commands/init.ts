@@ -1,6 +1,8 @@
 import { duration } from "../../client/format.ts";
 import type { Input, Project } from "../../client/index.ts";
+import { USUAL_INSTALL_INPUTS } from "../../contract/install-inputs.ts";
 import { SAMPLE_PROFILE } from "../../contract/sample.ts";
+import { ProjectPolicy } from "../../contract/views/projects.ts";
 import type { Trial } from "../../host/index.ts";
 import {
   command,
@@ -19,6 +21,7 @@ import { homePath } from "../paths.ts";
 import { type DetectedRepository, detectRepository } from "../repository/detect.ts";
 import { detectForge } from "../repository/forge.ts";
 import { findCheckout, isCheckoutAt } from "../repository/git.ts";
+import { type Commands, NO_COMMANDS } from "../repository/guess/guess.ts";
 import { cleanText } from "../terminal/clean.ts";
 import { indent, lines, paragraphs } from "../terminal/layout.ts";
 import { say, show } from "../terminal/output.ts";
@@ -37,25 +40,17 @@ async function findAgent(): Promise<string | undefined> {
   return loadHostConfig(homePath()).profiles.find(({ name }) => name !== SAMPLE_PROFILE)?.name;
 }
 
-async function tryCommands({
-  repo,
-  base,
-  checkout,
-  copy,
-  setup = null,
-  check = null,
-}: Plan): Promise<Trial> {
+async function tryCommands(plan: Plan): Promise<Trial> {
+  const { base, install = null, setup = null, check = null } = plan;
   const { tryOnBase } = await import("../../host/index.ts");
-  const commands = { setup, check };
+  const commands = { install, setup, check };
   const interrupt = new AbortController();
   process.once("SIGINT", () => interrupt.abort());
 
   const trial = await tryOnBase({
     home: homePath(),
-    repo,
-    base,
-    checkout,
-    copy,
+    ...plan,
+    forge: null,
     ...commands,
     signal: interrupt.signal,
     onStep: (step) => say(dim(`Trying ${step} on a clean copy of ${base}: ${commands[step]}`)),
@@ -69,6 +64,8 @@ async function tryCommands({
     lines(
       `"${commands[trial.step]}" ${trial.changed.length > 0 ? "changed tracked files" : ending} on ${base}, so no task could merge.`,
       tail && indent(tail),
+      trial.step === "install" &&
+        "The install sees only manifests and lockfiles. Name more files with --install-input, or move what needs the source to --setup.",
       `Nothing was saved. Give another command with --${trial.step}, bring ignored files with --copy, ` +
         "or save it as it is with --no-trial.",
     ),
@@ -76,17 +73,9 @@ async function tryCommands({
 }
 
 /** Refuses what would stop every task, and gives what is only worth knowing. */
-async function examineGit({ repo, base, checkout, forge, method }: Plan): Promise<string[]> {
+async function examineGit(plan: Plan): Promise<string[]> {
   const { examineRepository } = await import("../../host/index.ts");
-  const findings = await examineRepository({
-    home: homePath(),
-    repo,
-    base,
-    checkout,
-    forge,
-    method,
-    rehearses: true,
-  });
+  const findings = await examineRepository({ ...plan, home: homePath(), rehearses: true });
   const problems = findings.filter(({ state }) => state === "problem");
   if (problems.length > 0) {
     throw new UserError(
@@ -144,16 +133,30 @@ const PARAMETERS = {
     "method",
     "how a task merges (default: squash)",
   ),
-  setup: option(text, "command", 'prepares a fresh checkout; "" for none'),
+  install: option(text, "command", 'installs packages, once for each lockfile; "" for none'),
+  install_input: list(text, "glob", "more files that the install reads"),
+  setup: option(text, "command", 'prepares each fresh checkout; "" for none'),
   check: option(text, "command", 'must pass before a merge; "" for none'),
   copy: list(text, "glob", "ignored files to copy into each checkout"),
+  env: list(text, "name", "the host's variables to pass to agents, setup and checks"),
+  install_env: list(text, "name", "the host's variables to pass to the install alone"),
+  network: list(text, "host", "the only hosts that commands may reach"),
   model: MODEL,
   auto: flag("merge every task that passes, without asking"),
   review: off("merge without an agent's review"),
-  trial: off("do not try git, setup and check on the base first"),
+  trial: off("do not try git, install, setup and check on the base first"),
 };
 
 type Options = Values<typeof PARAMETERS>;
+
+function chooseInstall(options: Options, before: Commands) {
+  const more = options.install_input ?? [];
+  const inputs = [...new Set([...(before.install_inputs ?? USUAL_INSTALL_INPUTS), ...more])];
+  return {
+    install: chooseCommand(options.install, before.install),
+    install_inputs: more.length > 0 ? inputs : before.install_inputs,
+  };
+}
 
 /** What is given wins over what the project has already, and that over what is found. */
 async function choosePolicy(
@@ -162,6 +165,9 @@ async function choosePolicy(
   earlier: Project | undefined,
 ) {
   const kind = options.forge ?? (earlier ? earlier.forge?.kind : await detectForge(found.repo));
+  // A setup that is given takes the place of the whole guess, and likely installs by itself.
+  const guessed =
+    options.setup === undefined || options.install !== undefined ? found : NO_COMMANDS;
   const token_env = options.token_env ?? earlier?.forge?.token_env;
   return {
     repo: found.repo,
@@ -169,9 +175,13 @@ async function choosePolicy(
     checkout: found.checkout,
     forge: kind && kind !== "none" ? { ...earlier?.forge, kind, token_env } : null,
     method: options.method ?? earlier?.method,
+    ...chooseInstall(options, earlier ?? guessed),
     setup: chooseCommand(options.setup, (earlier ?? found).setup),
     check: chooseCommand(options.check, (earlier ?? found).check),
     copy: options.copy ?? earlier?.copy ?? [],
+    env: options.env ?? earlier?.env,
+    install_env: options.install_env ?? earlier?.install_env,
+    network: options.network ?? earlier?.network,
     model: options.model,
     merge: options.auto && ("auto" as const),
     review: options.review ? undefined : false,
@@ -202,6 +212,17 @@ async function examine({ folder = ".", ...options }: Options) {
   return { name, found, earlier };
 }
 
+/** A slip in an option should not cost a whole trial. */
+function requireValid({ env, install_env, network, install_inputs }: Partial<ProjectPolicy>): void {
+  const [issue] =
+    ProjectPolicy.partial().safeParse({ env, install_env, network, install_inputs }).error
+      ?.issues ?? [];
+  if (issue)
+    throw new UserError(
+      `--${String(issue.path[0]).replace("_", "-").replace("inputs", "input")} ${issue.message}.`,
+    );
+}
+
 export const init = command({
   name: "init",
   summary: "Put Sluice on this repository, or change how it is set up",
@@ -210,8 +231,9 @@ export const init = command({
     const { name, found, earlier } = await examine(options);
     const agent = await findAgent();
     const policy = await choosePolicy(options, found, earlier);
+    requireValid(policy);
     const warnings = options.trial ? await examineGit({ name, ...policy }) : [];
-    const hasCommands = policy.setup !== null || policy.check !== null;
+    const hasCommands = [policy.install, policy.setup, policy.check].some((each) => each !== null);
     const trial = options.trial && hasCommands ? await tryCommands({ name, ...policy }) : null;
 
     const { project } = earlier

@@ -41,7 +41,7 @@ export const run = command({
     permissions: option(oneOf("plan", "strict", "interactive", "bypass"), "mode", "what it may do"),
     effort: option(oneOf("low", "medium", "high", "xhigh", "max"), "level", "reasoning effort"),
     terminal: flag("run the agent's own program in tmux, to attach to"),
-    skip_setup: flag("skip the project's setup command"),
+    skip_setup: flag("skip the project's install and setup"),
   },
   async run({
     watch,

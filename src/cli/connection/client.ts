@@ -16,10 +16,18 @@ import { type Credentials, requireCredentials, withSiblings } from "./credential
 /** Plain HTTP is to a server nearby, where sharing one connection is quicker than opening several. */
 const nearby = new Agent({ keepAlive: true, maxSockets: 1 });
 
+/** In a sandbox with a limited network, Sluice's proxy is the only way to another machine. */
+function agentFor(url: string): Agent | undefined {
+  const proxy = process.env.SLUICE_PROXY;
+  if (!proxy) return url.startsWith("https:") ? undefined : nearby;
+  const { HttpsProxyAgent }: typeof import("https-proxy-agent") = require("https-proxy-agent");
+  return new HttpsProxyAgent(proxy);
+}
+
 export function connect(credentials: Credentials = requireCredentials()): Client {
   // A person hears at once that the server is down. An agent's call outlasts a server's restart.
   const retries = process.env.SLUICE_ROLE ? 6 : 1;
-  const agent = credentials.url.startsWith("https:") ? undefined : nearby;
+  const agent = agentFor(credentials.url);
   return createClient({
     ...credentials,
     retries,

@@ -1,7 +1,7 @@
 import { basename, isAbsolute, resolve } from "node:path";
 import { UserError } from "../errors.ts";
-import { type Commands, findFixingScripts, guessCommands } from "./commands.ts";
 import { findCheckout, tryGit } from "./git.ts";
+import { type Commands, findFixingScripts, guessCommands, type Tree } from "./guess/index.ts";
 
 export interface DetectedRepository extends Commands {
   readonly name: string;
@@ -61,6 +61,15 @@ function projectName(checkout: string): string {
   );
 }
 
+export function readTree(checkout: string, ref: string): Tree {
+  const paths = tryGit(checkout, "ls-tree", "-r", "-z", "--name-only", ref)?.split("\0") ?? [];
+  return {
+    paths,
+    read: (path) =>
+      paths.includes(path) ? tryGit(checkout, "cat-file", "blob", `${ref}:${path}`) : undefined,
+  };
+}
+
 /** Reads a checkout, and changes nothing in it. */
 export function detectRepository(folder: string, choices: Choices): DetectedRepository {
   const checkout = findCheckout(folder);
@@ -84,7 +93,7 @@ export function detectRepository(folder: string, choices: Choices): DetectedRepo
   );
   if (tip === undefined) throw new UserError(`There is no branch "${base}". Name one with --base.`);
 
-  const read = (name: string) => tryGit(checkout, "cat-file", "blob", `${tip}:${name}`);
+  const tree = readTree(checkout, tip);
   const ignored = tryGit(checkout, "ls-files", "-oi", "--exclude-standard", "--directory", ".env*");
   return {
     name: projectName(checkout),
@@ -95,7 +104,7 @@ export function detectRepository(folder: string, choices: Choices): DetectedRepo
     otherBranch: current === base ? undefined : current,
     unpushedCommits: Number(tryGit(checkout, "rev-list", "--count", `${tip}..${local}`) ?? 0),
     envFiles: ignored?.split("\n").filter((path) => path && !path.endsWith("/")) ?? [],
-    fixingScripts: findFixingScripts(read),
-    ...guessCommands(read),
+    fixingScripts: findFixingScripts(tree),
+    ...guessCommands(tree),
   };
 }

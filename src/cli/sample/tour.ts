@@ -1,5 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
-import { SAMPLE_PROFILE, SAMPLE_PROJECT } from "../../contract/sample.ts";
+import { SAMPLE_CHECK, SAMPLE_PROFILE, SAMPLE_PROJECT } from "../../contract/sample.ts";
 import { shellWord } from "../../contract/words.ts";
 import { connect, presentable } from "../connection/client.ts";
 import type { Credentials } from "../connection/credentials.ts";
@@ -37,7 +37,7 @@ export async function prepareSample(owner: Credentials): Promise<boolean> {
   await client.call("add_project", {
     name: SAMPLE_PROJECT,
     repo: writeSampleFiles(),
-    check: "node --test",
+    check: SAMPLE_CHECK,
     model: SAMPLE_PROFILE,
     merge: "auto",
   });

@@ -22,9 +22,15 @@ export function projectView({ project }: { project: Project }, defaultAgent?: st
         "Agent",
         project.model ? modelText(project.model) : (defaultAgent ?? dim("the machine's default")),
       ],
+      ["Install", project.install],
       ["Setup", project.setup ?? none],
       ["Check", project.check ?? none],
       ["Copies", project.copy.join(", ")],
+      [
+        "Variables",
+        [...project.env, ...project.install_env.map((name) => `${name} (install)`)].join(", "),
+      ],
+      ["Network", project.network && (project.network.join(", ") || "only the model and Sluice")],
       ["Review", project.review ? "by a fresh, read-only agent" : none],
       [
         "Merge",

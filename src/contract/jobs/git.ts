@@ -161,7 +161,7 @@ export const CheckResult = z.object({
   kind: z.literal("check"),
   passed: z.boolean(),
   /** The command that ran last. A setup that the commit broke is the commit's failure. */
-  step: z.enum(["setup", "check"]),
+  step: z.enum(["install", "setup", "check"]),
   timed_out: z.boolean(),
   /** The tracked files that a check changed, and that kept it from passing. */
   changed: NamedPaths,

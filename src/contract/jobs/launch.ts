@@ -175,3 +175,7 @@ export const LaunchResult = z.object({
   worktree: WorktreeState.nullable(),
 });
 export type LaunchResult = z.infer<typeof LaunchResult>;
+
+export function repositoryOf(place: Place): Repository | undefined {
+  return place.kind === "folder" ? place.source?.repository : place.repository;
+}

@@ -23,11 +23,21 @@ export const Repository = z.object({
   login: Forge.nullable().optional(),
   /** The user's own clone. Where this machine has it, git is configured as it is there. */
   checkout: z.string().optional(),
+  /** The project's own base. What is on it has passed the gates, unlike a stack's or a batch's base. */
+  trunk: Branch.optional(),
+  /** The project's settings of these names. */
+  env: z.array(z.string()).optional(),
+  install_env: z.array(z.string()).optional(),
+  network: z.array(z.string()).optional(),
 });
 export type Repository = z.infer<typeof Repository>;
 
+export const Install = z.object({ command: z.string(), inputs: z.array(z.string()) });
+export type Install = z.infer<typeof Install>;
+
 /** What makes a fresh checkout usable. It comes before every check and every first launch. */
 export const Preparation = z.object({
+  install: Install.optional(),
   setup: z.string().nullable(),
   /** Globs of ignored files, copied from the repository's `checkout`. */
   copy: z.array(z.string()),

@@ -34,6 +34,7 @@ export const updateProject = operation({
   name: "update_project",
   summary: "Change a project's base, commands or gate policy. Null clears a value.",
   roles: ["owner", "trusted_client"],
+  rights: { pass_variables: ["owner"] },
   effect: "write",
   input: z.strictObject({
     project: ProjectRef,

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Glob, line, listOf, Model, Name, text } from "../fields.ts";
+import { Glob, InnerGlob, line, listOf, Model, Name, text } from "../fields.ts";
 import { Hold } from "../holds.ts";
 import { BranchRules, Forge, MergeMethod } from "../jobs/index.ts";
 import { LIMITS } from "../limits.ts";
@@ -7,6 +7,14 @@ import { defaultsOf, schemaOf, setting } from "../setting.ts";
 
 const Command = text(LIMITS.command_chars);
 const Minutes = z.number().min(0.01).max(10_080);
+
+const Variable = line(100)
+  .regex(/^[A-Za-z_]\w*\*?$/, "must be a variable's name, not its value")
+  .refine((name) => !name.startsWith("SLUICE_"), "must not be one of Sluice's own variables");
+const Host = line(260).regex(
+  /^(\*\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?$/,
+  "must be a host, such as example.com, *.example.com or localhost:5432, with no scheme or path",
+);
 
 export const Tier = z.enum(["production", "fast"]);
 
@@ -24,7 +32,7 @@ export const ForgeInput = z.strictObject({
     .optional(),
 });
 
-type Section = "Repository" | "Gates" | "The forge's CI" | "Agents" | "Times";
+type Section = "Repository" | "Sandbox" | "Gates" | "The forge's CI" | "Agents" | "Times";
 
 /** What the owner may change. Gate policy lives here, never in the commit being judged. */
 export const PROJECT_SETTINGS = {
@@ -34,11 +42,24 @@ export const PROJECT_SETTINGS = {
     label: "Your own clone",
     help: "Ignored files and git's configuration come from it",
   }),
+  install: setting(Command.nullable(), {
+    default: null,
+    section: "Repository",
+    label: "Install command",
+    help: "Shell command that installs packages. It sees only its inputs, and runs once for each content of them",
+  }),
+  install_inputs: setting(listOf(InnerGlob).min(1, "must name at least one file").nullable(), {
+    default: null,
+    section: "Repository",
+    label: "Files that the install reads",
+    help: "With none, it gets the usual manifests and lockfiles",
+    placeholder: "package-lock.json",
+  }),
   setup: setting(Command.nullable(), {
     default: null,
     section: "Repository",
     label: "Setup command",
-    help: "Shell command that prepares a fresh checkout",
+    help: "Shell command that prepares each fresh checkout, after the install",
   }),
   check: setting(Command.nullable(), {
     default: null,
@@ -58,6 +79,27 @@ export const PROJECT_SETTINGS = {
     label: "Ignored files to copy in",
     help: "Each checkout gets them from your own clone",
     placeholder: ".env",
+  }),
+  env: setting(listOf(Variable), {
+    default: [],
+    section: "Sandbox",
+    label: "Variables for agents, setup and checks",
+    help: "Names of the host's variables to pass on. Only a person can set this",
+    placeholder: "DATABASE_URL",
+  }),
+  install_env: setting(listOf(Variable), {
+    default: [],
+    section: "Sandbox",
+    label: "Variables for the install alone",
+    help: "Names of the host's variables, such as a registry's token. Only a person can set this",
+    placeholder: "NPM_TOKEN",
+  }),
+  network: setting(listOf(Host).nullable(), {
+    default: null,
+    section: "Sandbox",
+    label: "Hosts that commands may reach",
+    help: "With none, they reach any. Agents also reach their model's provider and Sluice",
+    placeholder: "*.example.com",
   }),
   merge: setting(z.enum(["manual", "auto"]), {
     default: "manual",
@@ -184,7 +226,7 @@ export const PROJECT_SETTINGS = {
     default: 20,
     section: "Times",
     label: "Longest setup, in minutes",
-    help: "The setup command is ended after this long",
+    help: "The install and the setup are each ended after this long",
   }),
   check_timeout_minutes: setting(Minutes, {
     default: 60,

@@ -19,10 +19,17 @@ export const ADD_PROJECT: ActionSpec<"add_project"> = {
   fields: [
     REPOSITORY,
     {
+      name: "install",
+      label: "Install command",
+      hint: "Runs once for each lockfile.",
+      placeholder: "npm ci",
+      half: true,
+    },
+    {
       name: "setup",
       label: "Setup command",
-      hint: "Prepares a fresh checkout.",
-      placeholder: "npm ci",
+      hint: "Prepares each fresh checkout.",
+      placeholder: "npm run prepare",
       half: true,
     },
     {
@@ -30,7 +37,6 @@ export const ADD_PROJECT: ActionSpec<"add_project"> = {
       label: "Check command",
       hint: "Must pass before a merge.",
       placeholder: "npm test",
-      half: true,
     },
     { name: "name", label: "Name", placeholder: "The repository's", emptyMeans: "", place: "rare" },
     ...[BASE, MACHINE, ...FORGE].map((field) => ({ ...field, place: "rare" as const })),

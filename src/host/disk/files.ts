@@ -1,7 +1,5 @@
-import { execFile } from "node:child_process";
 import {
   existsSync,
-  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -11,7 +9,6 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { promisify } from "node:util";
 import { hasCode } from "../wording/host-error.ts";
 
 export function readText(path: string): string | undefined {
@@ -60,22 +57,6 @@ export function listRecords<Value>(folder: string): Value[] {
   return listFolder(folder)
     .filter((name) => name.endsWith(".json"))
     .flatMap((name) => readRecord<Value>(join(folder, name)) ?? []);
-}
-
-/** The system's `rm` takes less than half the processor time that Node's does. */
-export async function removeFolder(folder: string): Promise<void> {
-  const found = lstatSync(folder, { throwIfNoEntry: false });
-  if (!found) return;
-  const run = promisify(execFile);
-  const remove = () => run("rm", ["-rf", "--", folder]);
-  try {
-    await remove();
-  } catch (error) {
-    // Some build tools leave their caches read-only. Given a link, `chmod` would follow it.
-    if (!found.isDirectory()) throw error;
-    await run("chmod", ["-R", "u+rwx", folder]);
-    await remove();
-  }
 }
 
 /** The one spelling of a path: without links, and in the case that the disk has. */

@@ -1,13 +1,11 @@
-import { existsSync, mkdirSync } from "node:fs";
-import { messageOf } from "../../contract/words.ts";
-import { untrustedEnvironment } from "../isolation/environment.ts";
-import { examineProfile, PROBE_MS } from "./profile.ts";
-import { type Finding, ok, problem, warning } from "./finding.ts";
+import { existsSync } from "node:fs";
+import { tryEnvironment } from "../environment/sandbox.ts";
 import type { JobContext } from "../jobs/context.ts";
+import { withJobContext } from "../jobs/standalone.ts";
 import { findLowDisk } from "../machine/report.ts";
 import { run } from "../processes/run.ts";
-import { withJobContext } from "../jobs/standalone.ts";
-import { wrapperFor } from "../isolation/wrapper.ts";
+import { type Finding, ok, problem, warning } from "./finding.ts";
+import { examineProfile, PROBE_MS } from "./profile.ts";
 
 /** Git, the agents and their logins, the isolation level and the disk. */
 export function examineMachine(home: string): Promise<Finding[]> {
@@ -37,26 +35,25 @@ async function examineGit(): Promise<Finding> {
 }
 
 async function examineIsolation(context: JobContext): Promise<Finding> {
-  const { config, paths } = context;
-  if (config.isolation === "cooperative") {
+  const { config, paths, sandbox } = context;
+  if (sandbox.problem !== null) return problem("isolation", sandbox.problem, null);
+  if (config.wrapper === "none")
+    return warning(
+      "isolation",
+      "cooperative: there is no sandbox, so agents can read and change all your files.",
+      `Remove "wrapper" from ${paths.config}.`,
+    );
+  if (sandbox.confiner) {
+    const packages = sandbox.hasOverlays ? "shared by overlay" : "cloned or copied";
     return ok(
       "isolation",
-      "cooperative: agents get no credentials, but run as you and can read your files.",
+      `isolated: the sandbox runs, and hides the host's state. Installed packages are ${packages}.`,
     );
   }
-  const folder = paths.scratch;
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const probe = [...wrapperFor(context, { folder }), "sh", "-c", '! cat "$0"', paths.config];
-  const options = { cwd: folder, env: untrustedEnvironment(paths), timeoutMs: PROBE_MS };
+  const failure = await tryEnvironment(context);
   const fix = `Correct "wrapper" in ${paths.config}.`;
-  try {
-    const ran = await run(probe, options);
-    if (ran.code === 0)
-      return ok("isolation", "isolated: the wrapper runs, and hides the host's state.");
-    if (ran.stdout !== "")
-      return warning("isolation", "The wrapper does not hide the host's state.", fix);
-    return problem("isolation", `The wrapper fails: ${ran.stderr.trim()}`, fix);
-  } catch (error) {
-    return problem("isolation", messageOf(error), fix);
-  }
+  if (!failure) return ok("isolation", "isolated: the wrapper runs, and hides the host's state.");
+  return failure.isLeak
+    ? warning("isolation", "The wrapper does not hide the host's state.", fix)
+    : problem("isolation", `The wrapper fails: ${failure.cause}`, fix);
 }

@@ -1,18 +1,25 @@
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { NO_USAGE } from "../../contract/cost.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
-import { afterAwake } from "../machine/awake-time.ts";
-import { type HostProfile, isRunnable } from "../home/config.ts";
+import { messageOf } from "../../contract/words.ts";
 import { connectRpc } from "../drivers/rpc.ts";
-import {
-  type Environment,
-  profileEnvironment,
-  untrustedEnvironment,
-} from "../isolation/environment.ts";
-import { type Finding, ok, problem, warning } from "./finding.ts";
+import { openEnvironment } from "../environment/environment.ts";
+import { describeHiddenPaths, findHiddenPaths } from "../environment/hidden-paths.ts";
+import { privateFiles } from "../environment/provisions.ts";
+import { NO_SANDBOX } from "../environment/sandbox.ts";
+import { profileVariables, type Variables } from "../environment/variables.ts";
+import { NO_USER_GIT } from "../git/user-git.ts";
+import { type HostProfile, isRunnable } from "../home/config.ts";
 import type { JobContext } from "../jobs/context.ts";
+import { type AgentEnclosure, encloseAgent } from "../logins/agent-needs.ts";
+import { shareLogin } from "../logins/share.ts";
+import { afterAwake } from "../machine/awake-time.ts";
 import { describeMissingPrice, loadPricer } from "../prices/index.ts";
 import { exitOf, ignoreClosedPipe, run } from "../processes/run.ts";
+import { type Finding, ok, problem, warning } from "./finding.ts";
 export const PROBE_MS = 20 * SECOND_MS;
 
 /** `newest` is the latest of the options that Sluice relies on, as the program's help shows it. */
@@ -62,6 +69,36 @@ export async function examineProfile(
   context: JobContext,
   profile: HostProfile,
 ): Promise<Finding[]> {
+  const folder = join(context.paths.scratch, `doctor-${randomUUID()}`);
+  // Without a sandbox that works, which is reported, the rest is still worth knowing.
+  const host = context.sandbox.problem === null ? context : { ...context, sandbox: NO_SANDBOX };
+  const environment = openEnvironment(host, { folder, user: NO_USER_GIT });
+  const conversation = join(privateFiles(context.paths, environment.name).root, "conversation");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const agent = encloseAgent(host, environment, profile, { folder: conversation });
+  const findings: Finding[] = [];
+  const subject = `profile ${profile.name}`;
+  const unshares = agent.logins.map((login) =>
+    shareLogin(login, (error) => findings.push(problem(subject, messageOf(error), null))),
+  );
+  try {
+    const hidden = agent.view ? findHiddenPaths(host, agent.view, profile.command ?? "") : [];
+    const { detail, fix } = describeHiddenPaths(host, hidden);
+    findings.push(...(await examineAgent(context, profile, { ...agent, folder })));
+    return hidden.length === 0 ? findings : [...findings, warning(subject, detail, fix)];
+  } finally {
+    for (const unshare of unshares) unshare();
+    await environment.dispose();
+  }
+}
+
+type Enclosed = AgentEnclosure & { readonly folder: string };
+
+async function examineAgent(
+  context: JobContext,
+  profile: HostProfile,
+  agent: Enclosed,
+): Promise<Finding[]> {
   const { paths } = context;
   const subject = `profile ${profile.name}`;
   const { engine, command = engine } = profile;
@@ -70,10 +107,9 @@ export async function examineProfile(
     return [problem(subject, `${engine} is not on the PATH.`, 'Install it, or give a "command".')];
 
   const { help, newest, update, status, login, keys } = ENGINES[engine];
-  const own = profileEnvironment(profile);
-  const env = { ...untrustedEnvironment(paths), ...own };
-  const ask = (args: string) =>
-    run(["sh", "-c", `${command} ${args}`], { env, timeoutMs: PROBE_MS });
+  const own = profileVariables(profile);
+  const options = { cwd: agent.folder, env: agent.variables, timeoutMs: PROBE_MS };
+  const ask = (args: string) => run([...agent.wrapper, "sh", "-c", `${command} ${args}`], options);
   const [usage, version, signedIn] = await Promise.all([ask(help), ask("--version"), ask(status)]);
   const name = `${engine} ${/\d+\.\d+\S*/.exec(version.stdout)?.[0] ?? "of unknown version"}`;
   if (!usage.stdout.includes(newest))
@@ -97,11 +133,11 @@ export async function examineProfile(
     subject,
     signedIn.code === 0 ? `${name} is logged in.` : `${name} is given ${ownKey}.`,
   );
-  return engine === "codex" ? [ready, ...(await examinePrice(context, profile, env))] : [ready];
+  return engine === "codex" ? [ready, ...(await examinePrice(context, profile, agent))] : [ready];
 }
 
 /** The host's variables reach an agent only if its profile lists them. */
-function examineProvider(subject: string, own: Environment, where: string): Finding | undefined {
+function examineProvider(subject: string, own: Variables, where: string): Finding | undefined {
   const isOn = (value: string | undefined) => /^(1|true)$/i.test(value ?? "");
   const provider =
     PROVIDERS.find(({ flag }) => isOn(own[flag])) ??
@@ -127,9 +163,9 @@ function examineProvider(subject: string, own: Environment, where: string): Find
 async function examinePrice(
   { config }: JobContext,
   profile: HostProfile,
-  env: Environment,
+  agent: Enclosed,
 ): Promise<Finding[]> {
-  const model = profile.model ?? (await askForDefaultModel(profile, env));
+  const model = profile.model ?? (await askForDefaultModel(profile, agent));
   if (model === undefined || (await loadPricer(config.prices))(model, NO_USAGE)) return [];
   return [
     warning(
@@ -142,9 +178,10 @@ async function examinePrice(
 
 async function askForDefaultModel(
   { command = "codex" }: HostProfile,
-  env: Environment,
+  { wrapper, variables, folder }: Enclosed,
 ): Promise<string | undefined> {
-  const child = spawn("sh", ["-c", `exec ${command} app-server`], { env });
+  const [program = "", ...args] = [...wrapper, "sh", "-c", `exec ${command} app-server`];
+  const child = spawn(program, args, { cwd: folder, env: variables });
   const deadline = afterAwake(PROBE_MS, () => child.kill());
   child.stdin.on("error", ignoreClosedPipe);
   child.stdout.setEncoding("utf8");

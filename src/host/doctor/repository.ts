@@ -1,27 +1,24 @@
 import { join } from "node:path";
-import type { BranchRules, Forge, MergeMethod } from "../../contract/jobs/index.ts";
+import type { BranchRules, MergeMethod } from "../../contract/jobs/index.ts";
 import { messageOf } from "../../contract/words.ts";
-import type { HostConfig } from "../home/config.ts";
-import { untrustedEnvironment } from "../isolation/environment.ts";
 import { readText } from "../disk/files.ts";
-import { type Finding, ok, problem, warning } from "./finding.ts";
+import { untrustedVariables } from "../environment/variables.ts";
 import { openForge } from "../forges/index.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { requireAllowed } from "../git/remote.ts";
 import { createGit } from "../git/run.ts";
-import { HostError, SetupError } from "../wording/host-error.ts";
+import type { HostConfig } from "../home/config.ts";
+import { type TrialOptions, withPassingMirror } from "../jobs/standalone.ts";
 import { PROBE_BRANCH, verify } from "../jobs/verify.ts";
-import { withPassingMirror } from "../jobs/standalone.ts";
+import { HostError, SetupError } from "../wording/host-error.ts";
+import { examineEnvironment } from "./environment.ts";
+import { type Finding, ok, problem, warning } from "./finding.ts";
 
 /** These guard what leaves a clone, so a user who has one would expect it to run. */
 const GUARDING_HOOKS = ["pre-commit", "commit-msg", "pre-merge-commit", "pre-push"];
 
-interface Examined {
-  readonly home: string;
-  readonly repo: string;
-  readonly base: string;
-  readonly checkout: string | null;
-  readonly forge?: Forge | null;
+interface Examined extends Omit<TrialOptions, "copy" | "install" | "setup" | "check"> {
+  readonly commands?: readonly string[];
   readonly method?: MergeMethod;
   /** Also push a branch, move it back and delete it, as a landing does. */
   readonly rehearses?: boolean;
@@ -49,6 +46,7 @@ export function examineRepository(options: Examined): Promise<Finding[]> {
         ...(rules ? examineRules(context.config, base, rules) : []),
         ...((await forge?.examineRules({ base, method, signs })) ?? []),
         ...(await examineHooks(mirror)),
+        ...(await examineEnvironment(mirror, options.commands ?? [])),
       ];
     } catch (error) {
       // A token or a signing agent may be at hand where the host runs, though not here.
@@ -86,7 +84,10 @@ async function rehearseLanding(mirror: Mirror, sha: string): Promise<void> {
 async function examineHooks({ context, user }: Mirror): Promise<Finding[]> {
   if (user.checkout === undefined) return [];
   // Not the host's usual git, which is told to look for no hooks.
-  const git = createGit([], { cwd: user.checkout, env: untrustedEnvironment(context.paths) });
+  const git = createGit({ cwd: user.checkout }, () => ({
+    wrapper: [],
+    variables: untrustedVariables(context.paths),
+  }));
   const folder = await git(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
   const isOwn = (name: string) => readText(join(folder, name))?.includes("git lfs") === false;
   const hooks = GUARDING_HOOKS.filter(isOwn);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../contract/words.ts";
-import { preparePackageCaches } from "../isolation/package-caches.ts";
+import { preparePackageCaches } from "../environment/package-caches.ts";
 import { loadPricer } from "../prices/index.ts";
 import type { Order } from "../supervisor/order.ts";
 import { awaitEnding } from "./codex-ending.ts";

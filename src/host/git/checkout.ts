@@ -1,21 +1,16 @@
 import { randomUUID } from "node:crypto";
-import {
-  appendFileSync,
-  closeSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  openSync,
-  renameSync,
-} from "node:fs";
-import { dirname, join } from "node:path";
+import { appendFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { Commit } from "../../contract/jobs/index.ts";
-import { type Environment, untrustedEnvironment } from "../isolation/environment.ts";
-import { removeFolder } from "../disk/files.ts";
-import { SetupError } from "../wording/host-error.ts";
+import { isPlainPath, lookAt } from "../disk/inside.ts";
+import {
+  type Environment,
+  openEnvironment,
+  removeEnvironment,
+} from "../environment/environment.ts";
 import { jobMark } from "../jobs/context.ts";
 import { TREE_VARIABLE } from "../processes/tree.ts";
-import { wrapperFor } from "../isolation/wrapper.ts";
+import { SetupError } from "../wording/host-error.ts";
 import { writeEmptyClone } from "./empty-clone.ts";
 import { fillLargeFiles, usesLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
@@ -27,8 +22,7 @@ import { requireNoTwins, wouldRespell } from "./twins.ts";
 export interface Checkout {
   readonly folder: string;
   readonly git: Git;
-  readonly wrapper: readonly string[];
-  readonly env: Environment;
+  readonly environment: Environment;
 }
 
 export interface NewCheckout {
@@ -40,17 +34,30 @@ export interface NewCheckout {
   readonly branch?: string;
 }
 
-export function openCheckout(mirror: Mirror, folder: string): Checkout {
-  const { context } = mirror;
-  const wrapper = wrapperFor(context, { folder, mirror: mirror.folder });
-  const env = {
-    ...untrustedEnvironment(context.paths),
+/** These run hooks, which may download what they need, or fetch by themselves. */
+const MAY_GO_ONLINE = ["commit", "merge", "submodule"];
+
+export function openCheckout(mirror: Mirror, folder: string, name?: string): Checkout {
+  const { context, user, repository } = mirror;
+  const environment = openEnvironment(context, {
+    folder,
+    name,
+    user,
+    repository,
+    mirror: mirror.folder,
+  });
+  const ofGit = {
     [TREE_VARIABLE]: jobMark(context.paths, context.key),
+    // The ceiling keeps git from taking a repository above for this one, should `.git` be gone.
+    GIT_CEILING_DIRECTORIES: dirname(folder),
+    GIT_LFS_SKIP_SMUDGE: "1",
   };
-  // The ceiling keeps git from taking a repository above for this one, should `.git` be gone.
-  const gitEnv = { ...env, GIT_CEILING_DIRECTORIES: dirname(folder), GIT_LFS_SKIP_SMUDGE: "1" };
-  const git = createGit(wrapper, { cwd: folder, env: gitEnv, signal: context.signal });
-  return { folder, git, wrapper, env };
+  const git = createGit({ cwd: folder, signal: context.signal }, (args) => {
+    const hosts = args.some((word) => MAY_GO_ONLINE.includes(word)) ? [] : undefined;
+    const { wrapper, variables } = environment.enclose({ isGit: true, hosts });
+    return { wrapper, variables: { ...variables, ...ofGit } };
+  });
+  return { folder, git, environment };
 }
 
 /** The folder appears whole or not at all. It has its own config, hooks and stash. */
@@ -59,7 +66,7 @@ export async function createCheckout(mirror: Mirror, wanted: NewCheckout): Promi
   const draft = join(mirror.context.paths.scratch, `draft-${randomUUID()}`);
   try {
     await writeEmptyClone(mirror, draft, wanted.base);
-    const checkout = openCheckout(mirror, draft);
+    const checkout = openCheckout(mirror, draft, basename(wanted.folder));
     if (await wouldRespell(mirror, wanted.sha))
       await checkout.git(["config", "core.precomposeunicode", "false"]);
     const target = wanted.branch === undefined ? ["--detach"] : ["-B", wanted.branch];
@@ -78,11 +85,11 @@ export async function createCheckout(mirror: Mirror, wanted: NewCheckout): Promi
       usesLargeFiles(mirror, wanted.sha),
     ]);
     if (hasLargeFiles) await fillLargeFiles(mirror, checkout.git, wanted.sha);
-    await fillSubmodules(mirror, checkout);
+    await fillSubmodules(mirror, checkout, wanted);
     mkdirSync(dirname(wanted.folder), { recursive: true });
     renameSync(draft, wanted.folder);
   } catch (error) {
-    await removeFolder(draft);
+    await removeEnvironment(mirror.context, draft, basename(wanted.folder));
     throw error;
   }
   return openCheckout(mirror, wanted.folder);
@@ -99,23 +106,25 @@ export async function withCheckout<Value>(
   try {
     return await work(await createCheckout(mirror, { ...wanted, folder }));
   } finally {
-    context.afterwards(removeFolder(folder));
+    context.afterwards(removeEnvironment(context, folder));
   }
 }
+
+const EXCLUDES = ".git/info/exclude";
 
 /** Keeps paths out of every commit. A folder's ends with a slash. */
 export function exclude({ folder }: Checkout, paths: readonly string[]): void {
   const rules = paths.map(
     (path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`,
   );
-  const { O_WRONLY, O_APPEND, O_CREAT, O_NOFOLLOW } = constants;
-  // Code that an agent wrote may have put a link there.
-  const file = openSync(
-    join(folder, ".git/info/exclude"),
-    O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW,
-  );
+  // Code that an agent wrote may have put a link or a pipe there.
+  const file = join(folder, EXCLUDES);
+  if (!isPlainPath(folder, EXCLUDES) || lookAt(file)?.isFile() === false)
+    throw new SetupError(
+      `${file} is no longer a plain file. Remove it, or the link that leads to it.`,
+    );
+  mkdirSync(dirname(file), { recursive: true });
   appendFileSync(file, rules.join(""));
-  closeSync(file);
 }
 
 /** Lets the agent compare with `origin/<base>`, as it would in any clone. */
@@ -130,14 +139,20 @@ export async function refreshContent(mirror: Mirror, { folder, git }: Checkout, 
   if (existsSync(join(folder, ".gitmodules"))) await git.attempt(submoduleUpdate(mirror));
 }
 
-async function fillSubmodules(mirror: Mirror, { folder, git, wrapper }: Checkout) {
+/** An agent can edit `.gitmodules`, so only the addresses that the project's base has get credentials. */
+async function hasTrustedAddresses(mirror: Mirror, { sha, base }: NewCheckout): Promise<boolean> {
+  const { trunk } = mirror.repository;
+  if (trunk === undefined || mirror.context.config.isolation === "cooperative") return true;
+  const tip = base?.branch === trunk ? base.sha : await mirror.requireTip(trunk);
+  return mirror.git.test(["diff-tree", "--quiet", tip, sha, "--", ".gitmodules"]);
+}
+
+async function fillSubmodules(mirror: Mirror, { folder, git }: Checkout, wanted: NewCheckout) {
   if (!existsSync(join(folder, ".gitmodules"))) return;
   const update = submoduleUpdate(mirror);
-  // An agent can edit `.gitmodules`, so an isolated host lends it no credentials.
-  const ran =
-    wrapper.length > 0
-      ? await git.attempt(update)
-      : await trustedGit(mirror.context, mirror.user.forMirror).attempt(["-C", folder, ...update]);
+  const ran = (await hasTrustedAddresses(mirror, wanted))
+    ? await trustedGit(mirror.context, mirror.user.forMirror).attempt(["-C", folder, ...update])
+    : await git.attempt(update);
   if (ran.code === 0) return;
   if (!/did not contain|not our ref|No url found/.test(ran.stderr))
     throw gitFailure(["submodule"], ran);

@@ -30,7 +30,7 @@ const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
 /** Such as `development`, `3000` or `http://localhost:3000`. Masking these would garble a log. */
 const ORDINARY = /^([a-z]+|[\d.]+|\w+:\/\/(localhost|127\.0\.0\.1)(:\d+)?\/?)$/;
 
-async function listCopied(
+export async function listCopied(
   { context, repository, user }: Mirror,
   globs: readonly string[],
 ): Promise<string[]> {
@@ -47,8 +47,12 @@ export async function copyFiles(
   into: Checkout,
   globs: readonly string[],
 ): Promise<void> {
+  copyPaths(mirror, into, await listCopied(mirror, globs));
+}
+
+export function copyPaths(mirror: Mirror, into: Checkout, paths: readonly string[]): void {
   const root = realpathSync(into.folder);
-  for (const path of await listCopied(mirror, globs)) {
+  for (const path of paths) {
     const target = join(root, path);
     // The commit may hold a link where a folder or the file should be, and it may lead anywhere.
     if (!isInside(root, realpathSync(nearestExisting(dirname(target))))) continue;

@@ -1,7 +1,9 @@
 import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Commit } from "../../contract/jobs/index.ts";
+import { formatSettings } from "./config-text.ts";
 import type { Mirror } from "./mirror.ts";
+import type { Person, Setting } from "./user-git.ts";
 
 /**
  * Writes what `git clone --shared --no-checkout` would, as gitrepository-layout(5) describes it.
@@ -16,17 +18,18 @@ export async function writeEmptyClone(mirror: Mirror, folder: string, base?: Com
   // The mirror's config holds the hash format, and what git found out about this file system.
   const config = [
     readFileSync(join(mirror.folder, "config"), "utf8").replace(/^\s*bare = true\n/m, ""),
-    section("core", { bare: "false" }),
-    // Below some thousands of files, starting the workers takes as long as they save.
-    section("checkout", { workers: "0", thresholdForParallelism: "5000" }),
-    section('remote "origin"', { url: mirror.folder, pushurl: "only-sluice-pushes" }),
-    section("user", { ...committer.author }),
-    section("author", { ...committer.author }),
-    section("committer", { name: committer.name, email: committer.email }),
-    ...forCheckouts.map(([key, value]) => {
-      const [, name = "", part, last = ""] = /^([^.]+)(?:\.(.+))?\.([^.]+)$/.exec(key) ?? [];
-      return section(part === undefined ? name : `${name} ${quote(part)}`, { [last]: value });
-    }),
+    formatSettings([
+      ["core.bare", "false"],
+      // Below some thousands of files, starting the workers takes as long as they save.
+      ["checkout.workers", "0"],
+      ["checkout.thresholdForParallelism", "5000"],
+      ["remote.origin.url", mirror.folder],
+      ["remote.origin.pushurl", "only-sluice-pushes"],
+      ...settingsOf("user", committer.author),
+      ...settingsOf("author", committer.author),
+      ...settingsOf("committer", committer),
+      ...forCheckouts,
+    ]),
   ];
   const refs = [base ? `${base.sha} refs/remotes/origin/${base.branch}` : "", await mirror.tags()];
   const files = {
@@ -43,11 +46,9 @@ export async function writeEmptyClone(mirror: Mirror, folder: string, base?: Com
   if (existsSync(shallow)) copyFileSync(shallow, join(dotGit, "shallow"));
 }
 
-function section(name: string, values: Record<string, string>): string {
-  const lines = Object.entries(values).map(([key, value]) => `\t${key} = ${quote(value)}\n`);
-  return `[${name}]\n${lines.join("")}`;
-}
-
-function quote(value: string): string {
-  return `"${value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+function settingsOf(role: string, { name, email }: Person): Setting[] {
+  return [
+    [`${role}.name`, name],
+    [`${role}.email`, email],
+  ];
 }

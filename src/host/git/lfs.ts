@@ -1,8 +1,9 @@
 import { cpSync, existsSync, lstatSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { HostError } from "../wording/host-error.ts";
+import { isPlainFolder } from "../disk/inside.ts";
 import { findProgram } from "../processes/find-program.ts";
+import { HostError } from "../wording/host-error.ts";
 import { attributeRules } from "./attributes.ts";
 import type { Mirror } from "./mirror.ts";
 import type { Git } from "./run.ts";
@@ -32,7 +33,7 @@ export async function fillLargeFiles(mirror: Mirror, checkout: Git, sha: string)
 /** Keeps the large files that a worktree added, so that they outlive it. */
 export function takeLargeFiles(mirror: Mirror, worktree: string): void {
   const objects = join(worktree, ".git", "lfs", "objects");
-  if (!existsSync(objects)) return;
+  if (!isPlainFolder(worktree, ".git/lfs/objects")) return;
   const filter = (from: string, to: string) =>
     lstatSync(from).isDirectory() || (lstatSync(from).isFile() && !existsSync(to));
   cpSync(objects, join(mirror.folder, "lfs", "objects"), { recursive: true, filter });

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { ResultOf } from "../../contract/jobs/index.ts";
-import { removeFolder } from "../disk/files.ts";
+import { removeEnvironment } from "../environment/environment.ts";
 import type { Checkout } from "./checkout.ts";
 import { isWithin } from "./fork.ts";
 import { hasCommit } from "./history.ts";
@@ -68,7 +68,7 @@ export async function retireWorktree(
     const doomed = join(paths.scratch, `ended-${randomUUID()}`);
     mkdirSync(paths.scratch, { recursive: true });
     renameSync(checkout.folder, doomed);
-    await removeFolder(doomed);
+    await removeEnvironment(mirror.context, doomed, task);
   }
   if (!isOwed && last !== undefined) await mirror.git(["update-ref", "-d", savedRef(task)]);
   removeTaskRecord(paths, task);

@@ -1,10 +1,10 @@
 import { MINUTE_MS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
-import { type Environment, gitSettings } from "../isolation/environment.ts";
-import { HostError } from "../wording/host-error.ts";
+import { gitSettings, type Variables } from "../environment/variables.ts";
 import { type JobContext, jobMark } from "../jobs/context.ts";
 import { type Ran, type RunOptions, run } from "../processes/run.ts";
 import { TREE_VARIABLE } from "../processes/tree.ts";
+import { HostError } from "../wording/host-error.ts";
 import { shorten } from "../wording/text.ts";
 
 const GIT_TIMEOUT_MS = 30 * MINUTE_MS;
@@ -13,7 +13,7 @@ const REPOSITORY_VARIABLE =
 
 export interface GitOptions
   extends Pick<RunOptions, "input" | "maxChars" | "encoding" | "consume"> {
-  readonly env?: Environment;
+  readonly env?: Variables;
 }
 
 export interface Git {
@@ -26,16 +26,21 @@ export interface Git {
 }
 
 export function createGit(
-  prefix: readonly string[],
-  base: Pick<RunOptions, "env" | "cwd" | "signal">,
+  base: Pick<RunOptions, "cwd" | "signal">,
+  enclose: (args: readonly string[]) => {
+    wrapper: readonly string[];
+    variables: NodeJS.ProcessEnv;
+  },
 ): Git {
-  const attempt: Git["attempt"] = (args, options = {}) =>
-    run([...prefix, "git", ...args], {
+  const attempt: Git["attempt"] = async (args, options = {}) => {
+    const { wrapper, variables } = enclose(args);
+    return run([...wrapper, "git", ...args], {
       ...base,
       ...options,
-      env: { ...base.env, ...options.env },
+      env: { ...variables, ...options.env },
       timeoutMs: GIT_TIMEOUT_MS,
     });
+  };
   const output = async (args: readonly string[], options?: GitOptions) => {
     const ran = await attempt(args, options);
     if (ran.code !== 0) throw gitFailure(args, ran);
@@ -53,25 +58,22 @@ export function createGit(
 export function trustedGit(
   context: JobContext,
   settings: readonly (readonly [string, string])[] = [],
-  env: Environment = {},
+  env: Variables = {},
   cwd: string = "/",
 ): Git {
   const inherited = Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLE.test(name));
-  return createGit([], {
-    signal: context.signal,
-    cwd,
-    env: {
-      ...Object.fromEntries(inherited),
-      LC_ALL: "C",
-      GIT_TERMINAL_PROMPT: "0",
-      GIT_ASKPASS: "",
-      GCM_INTERACTIVE: "never",
-      SSH_ASKPASS_REQUIRE: "never",
-      [TREE_VARIABLE]: jobMark(context.paths, context.key),
-      ...gitSettings([["core.hooksPath", "/dev/null"], ["maintenance.auto", "false"], ...settings]),
-      ...env,
-    },
-  });
+  const variables = {
+    ...Object.fromEntries(inherited),
+    LC_ALL: "C",
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_ASKPASS: "",
+    GCM_INTERACTIVE: "never",
+    SSH_ASKPASS_REQUIRE: "never",
+    [TREE_VARIABLE]: jobMark(context.paths, context.key),
+    ...gitSettings([["core.hooksPath", "/dev/null"], ["maintenance.auto", "false"], ...settings]),
+    ...env,
+  };
+  return createGit({ signal: context.signal, cwd }, () => ({ wrapper: [], variables }));
 }
 
 export function gitFailure(args: readonly string[], ran: Ran): HostError {

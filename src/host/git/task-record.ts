@@ -15,6 +15,8 @@ export interface TaskRecord {
   /** `copy` and `setup` have succeeded. */
   readonly is_prepared: boolean;
   readonly setup?: SetupOutput;
+  /** The store's entry whose packages it has, and where. The name is null while they change. */
+  readonly installed?: { readonly name: string | null; readonly paths: readonly string[] };
   /** The tips of the base that the worktree has been shown. */
   readonly shown?: readonly string[];
   /** The commit that held all of its files when they were last saved. */

@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { Repository } from "../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
+import { redact } from "../../contract/redact.ts";
 import { readText } from "../disk/files.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { isAllowed, isCheckout, localPathOf } from "./remote.ts";
@@ -19,6 +20,9 @@ const OF_REMOTE = /^remote\.(.+)\.(pushurl|proxy|proxyauthmethod|uploadpack|rece
 /** How files are read, written and merged. These may run the repository's code. */
 const FOR_CHECKOUTS =
   /^merge\.(.+\.(driver|recursive)|renormalize|default)$|^core\.(autocrlf|eol|safecrlf)$/;
+/** The account's habits, which hold no secret and name no key. */
+const FOR_HOME =
+  /^(alias|color|diff|merge|pull|rebase|rerere|status|log|advice|filter\.lfs)\.|^init\.defaultbranch$|^core\.(autocrlf|eol|safecrlf|whitespace|quotepath|commentchar|precomposeunicode)$|^http\.ssl(cainfo|capath|verify)$/;
 const FILTER_COMMAND = /^filter\.(?!lfs\.)(.+)\.(clean|smudge|process)$/;
 
 export type Setting = readonly [key: string, value: string];
@@ -52,11 +56,36 @@ export interface UserGit {
   /** The attributes and ignore rules that the checkout has besides the committed ones. */
   readonly attributes: string;
   readonly excludes: string;
+  /** What a sandbox's home has in place of the account's config and ignore rules. */
+  readonly forHome: readonly Setting[];
+  readonly globalExcludes: string;
+  /** The account's `core.hooksPath`, if that is one folder for all repositories. */
+  readonly hookFolders: readonly string[];
 }
+
+export const NO_USER_GIT: UserGit = {
+  checkout: undefined,
+  committer: DEFAULT_COMMITTER,
+  forMirror: [],
+  forCheckouts: [],
+  composesAccents: false,
+  filters: new Map(),
+  attributes: "",
+  excludes: "",
+  forHome: [],
+  globalExcludes: "",
+  hookFolders: [],
+};
+
+type Source = Pick<Repository, "repo" | "checkout">;
 
 const known = new Map<string, { git: UserGit; files: string[]; stamp: string }>();
 
-export async function readUserGit(context: JobContext, repository: Repository): Promise<UserGit> {
+/** With no repository, it is the account's. */
+export async function readUserGit(
+  context: JobContext,
+  repository: Source = { repo: "" },
+): Promise<UserGit> {
   const checkout = findUserCheckout(context, repository);
   const key = JSON.stringify([checkout, repository.repo]);
   const before = known.get(key);
@@ -76,16 +105,21 @@ export async function readUserGit(context: JobContext, repository: Repository): 
     (everywhere ?? own).some((each) => each.file === file && each.setting[0] === setting[0]);
   const unseen = own.filter((each) => !isSeenAnyway(each)).map(({ setting }) => setting);
   const values = new Map(settings);
-  const globalAttributes = (
-    values.get("core.attributesfile") ?? join(configHome(), "attributes")
-  ).replace(/^~(?=\/)/, homedir());
+  const account = new Map((everywhere ?? own).map(({ setting }) => setting));
+  const inHome = (path: string) => path.replace(/^~(?=\/)/, homedir());
+  const globalAttributes = inHome(
+    values.get("core.attributesfile") ?? join(configHome(), "attributes"),
+  );
+  const globalExcludes = inHome(account.get("core.excludesfile") ?? join(configHome(), "ignore"));
+  const hooks = [account.get("core.hookspath") ?? []].flat().map(inHome);
+  const author = personOf("author", values);
   const filters = findFilters(values);
 
   const userGit: UserGit = {
     checkout,
     committer: {
       ...personOf("committer", values),
-      author: personOf("author", values),
+      author,
       signs: isTrue(values.get("commit.gpgsign")),
     },
     forMirror: unseen.flatMap((setting) => forMirror(setting, values, repository)),
@@ -101,12 +135,21 @@ export async function readUserGit(context: JobContext, repository: Repository): 
     filters,
     attributes: [globalAttributes, attributes].map((file) => readText(file) ?? "").join("\n"),
     excludes: readText(exclude) ?? "",
+    forHome: [
+      ["user.name", author.name],
+      ["user.email", author.email],
+      ...[...account].filter(([name, value]) => FOR_HOME.test(name) && redact(value) === value),
+      ...hooks.map((path) => ["core.hooksPath", path] as const),
+    ],
+    globalExcludes: readText(globalExcludes) ?? "",
+    hookFolders: hooks.filter((path) => isAbsolute(path)),
   };
   const files = [
     ...new Set(own.map(({ file }) => resolve(checkout ?? "/", file))),
     join(homedir(), ".gitconfig"),
     join(configHome(), "config"),
     globalAttributes,
+    globalExcludes,
     attributes,
     exclude,
   ];
@@ -114,7 +157,7 @@ export async function readUserGit(context: JobContext, repository: Repository): 
   return userGit;
 }
 
-function findUserCheckout(context: JobContext, { checkout, repo }: Repository): string | undefined {
+function findUserCheckout(context: JobContext, { checkout, repo }: Source): string | undefined {
   const found = [checkout ?? "", repo].find((path) => isCheckout(path) && isAllowed(context, path));
   return found && localPathOf(found);
 }
@@ -137,7 +180,7 @@ async function listSettings(git: Git): Promise<Listed[]> {
 function forMirror(
   [key, value]: Setting,
   values: Map<string, string>,
-  { repo }: Repository,
+  { repo }: Source,
 ): Setting[] {
   const [, remote, name] = OF_REMOTE.exec(key) ?? [];
   if (values.get(`remote.${remote}.url`) === repo) return [[`remote.origin.${name}`, value]];

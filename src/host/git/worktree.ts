@@ -2,6 +2,9 @@ import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { WorktreePlace, withFork } from "../../contract/jobs/index.ts";
 import { short } from "../../contract/words.ts";
+import { isPlainFolder } from "../disk/inside.ts";
+import { removeFolder } from "../disk/trees.ts";
+import { privateFiles } from "../environment/provisions.ts";
 import { HostError } from "../wording/host-error.ts";
 import { stageCaseRenames } from "./case-renames.ts";
 import { catchUp } from "./catch-up.ts";
@@ -28,7 +31,8 @@ export async function findSaved(mirror: Mirror, task: string): Promise<string | 
 
 export function findWorktree(mirror: Mirror, task: string): Checkout | undefined {
   const folder = join(mirror.context.paths.worktrees, task);
-  return existsSync(join(folder, ".git")) ? openCheckout(mirror, folder) : undefined;
+  // The host follows no link that an agent has put in its place.
+  return isPlainFolder(folder, ".git") ? openCheckout(mirror, folder) : undefined;
 }
 
 /** What saving a worktree needs to know of how it was entered. */
@@ -44,6 +48,8 @@ export interface EnteredWorktree extends Arrival {
   readonly checkout: Checkout;
   /** What its agent must be told. */
   readonly notices: string[];
+  /** It was made just now, and holds the base and nothing else. */
+  readonly isNew: boolean;
 }
 
 /** Gives a task its worktree, rebuilt if it is gone, and up to date with its branch. */
@@ -98,10 +104,10 @@ export async function enterWorktree(
       `The task's last commit, ${short(place.head.sha)}, is neither here nor at the remote. It goes on from what could be found.`,
     );
   }
-  return { checkout, base_sha: baseSha, synced, edits, notices };
+  return { checkout, base_sha: baseSha, synced, edits, notices, isNew };
 }
 
-function createWorktree(
+async function createWorktree(
   mirror: Mirror,
   place: WorktreePlace,
   sha: string,
@@ -110,6 +116,7 @@ function createWorktree(
   const folder = join(mirror.context.paths.worktrees, place.task);
   // Files without their repository may still be someone's only copy.
   if (existsSync(folder)) renameSync(folder, `${folder}.broken-${Date.now()}`);
+  await removeFolder(privateFiles(mirror.context.paths, place.task).root);
   return createCheckout(mirror, {
     folder,
     sha,

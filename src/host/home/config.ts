@@ -6,9 +6,9 @@ import { LIMITS } from "../../contract/limits.ts";
 import { SAMPLE_PROFILE } from "../../contract/sample.ts";
 import { messageOf } from "../../contract/words.ts";
 import { readText } from "../disk/files.ts";
+import { findProgram } from "../processes/find-program.ts";
 import { HostError } from "../wording/host-error.ts";
 import { hostPaths } from "./paths.ts";
-import { findProgram } from "../processes/find-program.ts";
 
 const ProfileName = Name.regex(/^[^/\s]+$/, "must hold no slash and no space");
 const Variable = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of a variable");
@@ -25,6 +25,7 @@ const ProfileEntry = z.strictObject({
   account: Name.optional(),
   fallback: ProfileName.optional(),
   user_mcp_servers: z.boolean().default(false),
+  login: z.array(z.string().min(1)).default([]),
 });
 
 /** Dollars for a million tokens. */
@@ -38,12 +39,13 @@ const ConfigFile = z.strictObject({
   slots: z.int().min(0).max(LIMITS.jobs_per_sync).default(defaultSlots),
   max_load: z.number().positive().default(1.5),
   min_free_disk_mb: z.number().min(0).default(1_000),
+  max_cache_mb: z.number().min(0).default(20_000),
   keep_awake: z.boolean().default(true),
   labels: z.array(Name).max(LIMITS.list_entries).default([]),
   repositories: z.array(z.string().min(1)).optional(),
   wrapper: z
-    .union([z.literal("bubblewrap"), z.array(z.string()).min(1)], {
-      error: 'must be "bubblewrap", or a list of a program and its arguments',
+    .union([z.literal(["none", "bubblewrap"]), z.array(z.string()).min(1)], {
+      error: 'must be "none", "bubblewrap", or a list of a program and its arguments',
     })
     .optional(),
   expose: z.array(z.string().min(1)).default([]),
@@ -85,7 +87,7 @@ export function loadHostConfig(home: string): HostConfig {
     .toSorted((a, b) => rank(a) - rank(b));
   const problem = findProblem(profiles, file.default_profile);
   if (problem) throw invalid(problem);
-  return { ...file, profiles, isolation: file.wrapper ? "isolated" : "cooperative" };
+  return { ...file, profiles, isolation: file.wrapper === "none" ? "cooperative" : "isolated" };
 }
 
 /** Without a `command`, a profile runs the program that is named after its engine. */

@@ -1,20 +1,21 @@
 import { join } from "node:path";
-import { MINUTE_MS } from "../../contract/limits.ts";
 import { messageOf } from "../../contract/words.ts";
-import { listFolder, removeFolder } from "../disk/files.ts";
+import { listFolder } from "../disk/files.ts";
+import { isLocked } from "../disk/lock.ts";
+import { removeFolder, sizeOf } from "../disk/trees.ts";
 import { openMirror } from "../git/mirror.ts";
 import { findReasonToKeep, retireWorktree } from "../git/retire.ts";
 import { listTaskRecords, type TaskRecord } from "../git/task-record.ts";
 import { findWorktree } from "../git/worktree.ts";
-import { listAbandonedFolders } from "./upkeep.ts";
 import type { JobContext } from "../jobs/context.ts";
-import { isLocked } from "../disk/lock.ts";
-import { run } from "../processes/run.ts";
 import { withJobContext } from "../jobs/standalone.ts";
+import { discardFolder } from "../store/entries.ts";
+import { listKept, listStaleConversations } from "../store/eviction.ts";
+import { listAbandonedFolders } from "./upkeep.ts";
 
 export interface Garbage {
-  readonly removed: { path: string; bytes: number }[];
-  readonly kept: { path: string; reason: string }[];
+  readonly removed: { path: string; bytes: number; what?: string }[];
+  readonly kept: { path: string; reason: string; bytes?: number }[];
 }
 
 /** Removes what ended tasks and dead jobs left, and says what it keeps and why. */
@@ -41,6 +42,18 @@ export function collectGarbage(options: { home: string; dryRun?: boolean }): Pro
       if (reason === null) garbage.removed.push({ path, bytes });
       else garbage.kept.push({ path, reason });
     }
+    // After the worktrees, which may have been the last to use some of it.
+    for (const stored of await listKept(paths)) {
+      const { path, bytes, what } = stored;
+      const user = stored.findUser();
+      if (user) garbage.kept.push({ path, bytes, reason: `${what}, in use by ${user}.` });
+      else garbage.removed.push({ path, bytes, what });
+      if (!user && !dryRun) await discardFolder(paths, path);
+    }
+    for (const path of listStaleConversations(paths)) {
+      garbage.removed.push({ path, bytes: await sizeOf(path), what: "An old conversation" });
+      if (!dryRun) await discardFolder(paths, path);
+    }
     for (const { repository, ref, reason } of context.setAside) {
       garbage.kept.push({ path: `${ref} in ${repository}`, reason });
     }
@@ -57,9 +70,4 @@ async function retire(context: JobContext, record: TaskRecord, dryRun: boolean) 
   if (dryRun) return findReasonToKeep(checkout, record);
   const merged_head = ended?.merged_head ?? null;
   return (await retireWorktree(mirror, { task, merged_head })).kept;
-}
-
-async function sizeOf(path: string): Promise<number> {
-  const { stdout } = await run(["du", "-sk", path], { env: process.env, timeoutMs: MINUTE_MS });
-  return (Number.parseInt(stdout, 10) || 0) * 1_024;
 }

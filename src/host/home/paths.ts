@@ -18,6 +18,18 @@ export function hostPaths(given: string) {
     hooks: join(state, "hooks"),
     /** Holds only the `sluice` that launches find on their PATH. */
     bin: join(state, "bin"),
+    /** Results of `install`, and the caches of checks. */
+    store: join(state, "store"),
+    /** What the host has learnt of each repository, and can do without. */
+    notes: join(state, "notes"),
+    sampleRepository: join(home, "sample", "repository"),
+    sampleAgent: join(home, "sample", "agent.mjs"),
+    /** The home, temporary files and cache of each checkout. */
+    private: join(home, "work", "private"),
+    /** The package cache that a project's agents share. */
+    caches: join(home, "work", "caches"),
+    /** The engine's own folder for each conversation. */
+    conversations: join(home, "work", "conversations"),
     worktrees: join(home, "work", "tasks"),
     folders: join(home, "work", "folders"),
     /** Checkouts that last as long as one job. */

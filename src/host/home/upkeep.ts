@@ -1,13 +1,15 @@
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { shellWord } from "../../contract/words.ts";
-import { listFolder, readRecord, removeFolder, replaceFile } from "../disk/files.ts";
+import { listFolder, readRecord, replaceFile } from "../disk/files.ts";
+import { removeFolder } from "../disk/trees.ts";
+import { createPorts, type Ports } from "../environment/ports.ts";
 import { listTaskRecords } from "../git/task-record.ts";
 import { jobMark } from "../jobs/context.ts";
-import { entryKey, readJournal } from "../sync/journal.ts";
 import { nodeCommand } from "../processes/node-program.ts";
-import type { HostPaths } from "./paths.ts";
-import { createPorts, type Ports } from "../isolation/ports.ts";
 import { endTree } from "../processes/tree.ts";
+import { entryKey, readJournal } from "../sync/journal.ts";
+import type { HostPaths } from "./paths.ts";
 
 /** Puts this very Sluice on every launch's PATH, however it was installed. */
 export function installProgram(paths: HostPaths, sluiceProgram: string): void {
@@ -37,8 +39,11 @@ export function listAbandonedFolders(paths: HostPaths): string[] {
       .filter((name) => !keys.includes(name.split(".")[0] ?? ""))
       .map((name) => join(folder, name));
   const drafts = listFolder(paths.mirrors).filter((name) => name.endsWith(".draft"));
+  const hasCheckout = (name: string) =>
+    [paths.worktrees, paths.folders].some((parent) => existsSync(join(parent, name)));
   return [
     ...unowned(paths.scratch),
+    ...unowned(paths.private).filter((path) => !hasCheckout(basename(path))),
     ...unowned(paths.launches),
     ...drafts.map((name) => join(paths.mirrors, name)),
   ];

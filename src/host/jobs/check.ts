@@ -1,14 +1,16 @@
 import { CheckResult, type SpecOf } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
+import { portVariables } from "../environment/variables.ts";
 import { type Checkout, withCheckout } from "../git/checkout.ts";
 import { copyFiles, listMaskedValues } from "../git/copied-files.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { complaintOf, splitNul } from "../git/run.ts";
 import { listEntries, treeOfFiles } from "../git/scratch-index.ts";
-import { portEnvironment } from "../isolation/environment.ts";
+import { installForCheck } from "../install/for-check.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
 import { createRedactor } from "../secrets/redact.ts";
+import { provideCheckCache } from "../store/check-caches.ts";
 import { SetupError } from "../wording/host-error.ts";
 import { shorten } from "../wording/text.ts";
 import { type JobContext, jobMark } from "./context.ts";
@@ -55,13 +57,13 @@ async function runSteps(
   onStep?: (step: CheckResult["step"]) => void,
 ): Promise<Verdict> {
   const { context } = mirror;
-  const { setup, copy, timeout_ms } = spec.preparation;
+  const { install, setup, copy, timeout_ms } = spec.preparation;
   const masked = await listMaskedValues(mirror, copy);
   const leaders: ProcessIdentity[] = [];
   const env = {
     CI: "true",
     SLUICE_BASE_SHA: spec.base.sha,
-    ...portEnvironment(context.ports.reserve(context.key)),
+    ...portVariables(context.ports.reserve(context.key)),
   };
 
   async function perform(
@@ -74,12 +76,20 @@ async function runSteps(
     return {
       step,
       changed: [],
-      ...(await runStep(context, checkout, { command, timeoutMs, env, masked, onStart })),
+      ...(await runStep(context, checkout.environment, {
+        command,
+        timeoutMs,
+        env,
+        masked,
+        onStart,
+      })),
     };
   }
 
-  try {
-    await copyFiles(mirror, checkout, copy);
+  const endProcesses = () =>
+    endTree({ marks: [jobMark(context.paths, context.key)], leaders, folders: [checkout.folder] });
+
+  async function judge(): Promise<Verdict> {
     const prepared = setup === null ? undefined : await perform("setup", setup, timeout_ms);
     if (prepared && !prepared.passed) return prepared;
     // With no setup, this is rarely needed, and another fresh checkout can tell it.
@@ -94,13 +104,23 @@ async function runSteps(
       (after.size === 0
         ? after
         : await withCheckout(mirror, { sha }, (fresh) => readChanges(fresh, sha)));
-    return await requireUnchanged(checkout, sha, { before, after }, verdict, masked);
-  } finally {
-    await endTree({
-      marks: [jobMark(context.paths, context.key)],
-      leaders,
-      folders: [checkout.folder],
+    return requireUnchanged(checkout, sha, { before, after }, verdict, masked);
+  }
+
+  try {
+    await copyFiles(mirror, checkout, copy);
+    if (install) onStep?.("install");
+    const packages =
+      install && (await installForCheck(mirror, checkout, { install, copy, timeout_ms }, spec));
+    if (packages?.failure) return { step: "install", changed: [], ...packages.failure };
+    const offerCache = await provideCheckCache(mirror, checkout.environment, {
+      base: spec.base,
+      installed: packages?.name,
     });
+    const verdict = await judge().finally(endProcesses);
+    if (verdict.passed) await offerCache(spec.commit.sha);
+    return verdict;
+  } finally {
     context.ports.release(context.key);
   }
 }

@@ -5,10 +5,12 @@ import { hasCommit } from "../git/history.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { retireWorktree } from "../git/retire.ts";
 import { setAside } from "../git/set-aside.ts";
+import { trimStore } from "../store/eviction.ts";
 import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "./context.ts";
 
 const GC_EVERY_MS = MINUTE_MS;
+const TRIM_EVERY_MS = 15 * MINUTE_MS;
 
 export async function clean(
   context: JobContext,
@@ -19,6 +21,10 @@ export async function clean(
   for (const branch of spec.branches) await deleteBranch(mirror, spec, branch);
   await mirror.remember(`gc ${Math.floor(Date.now() / GC_EVERY_MS)}`, async () => {
     return (await mirror.git.attempt(["gc", "--auto", "--quiet"])).stdout;
+  });
+  await mirror.remember(`trim ${Math.floor(Date.now() / TRIM_EVERY_MS)}`, async () => {
+    context.afterwards(trimStore(context));
+    return "";
   });
   return { kind: "clean", ...retired };
 }

@@ -1,14 +1,16 @@
 import { createHash } from "node:crypto";
 import { SetAside } from "../../contract/jobs/index.ts";
-import type { HostConfig } from "../home/config.ts";
 import { realPathOf } from "../disk/files.ts";
+import type { Ports } from "../environment/ports.ts";
+import type { Sandbox } from "../environment/sandbox.ts";
+import type { HostConfig } from "../home/config.ts";
 import type { HostPaths } from "../home/paths.ts";
-import type { Ports } from "../isolation/ports.ts";
 
 /** What a job may use of its host. */
 export interface JobContext {
   readonly paths: HostPaths;
   readonly config: HostConfig;
+  readonly sandbox: Sandbox;
   readonly sluiceProgram: string;
   readonly ports: Ports;
   /** Unique to this attempt of this job. */
@@ -39,3 +41,6 @@ export function agentMark(paths: HostPaths, key: string): string {
 export function homeMark(paths: HostPaths): string {
   return createHash("sha256").update(realPathOf(paths.home)).digest("hex").slice(0, 12);
 }
+
+/** What it takes to run a command in an environment. */
+export type HostContext = Pick<JobContext, "paths" | "config" | "sandbox" | "sluiceProgram">;

@@ -1,17 +1,24 @@
-import type { Environment } from "../isolation/environment.ts";
-import { createExcerpt } from "../wording/excerpt.ts";
-import type { Checkout } from "../git/checkout.ts";
-import { HostError, isDiskFull } from "../wording/host-error.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import type { Environment } from "../environment/environment.ts";
+import {
+  describeHiddenPaths,
+  findHiddenPaths,
+  rememberMissed,
+} from "../environment/hidden-paths.ts";
+import type { Variables } from "../environment/variables.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { run } from "../processes/run.ts";
+import { TREE_VARIABLE } from "../processes/tree.ts";
 import { createRedactor } from "../secrets/redact.ts";
+import { createExcerpt } from "../wording/excerpt.ts";
+import { HostError, isDiskFull } from "../wording/host-error.ts";
 import { describeDuration, shorten } from "../wording/text.ts";
-import type { JobContext } from "./context.ts";
+import { type JobContext, jobMark } from "./context.ts";
 
 export interface Step {
   readonly command: string;
   readonly timeoutMs: number;
-  readonly env: Environment;
+  readonly env: Variables;
   /** Values that the log must not show. */
   readonly masked: readonly string[];
   readonly onStart?: (process: ProcessIdentity) => void;
@@ -26,13 +33,14 @@ export interface StepResult {
 /** Runs one of the project's own commands, which may run an agent's code. */
 export async function runStep(
   context: JobContext,
-  checkout: Checkout,
+  environment: Environment,
   { command, timeoutMs, env, masked, onStart }: Step,
 ): Promise<StepResult> {
   const excerpt = createExcerpt(createRedactor(process.env, masked));
-  const ran = await run([...checkout.wrapper, "sh", "-c", command], {
-    cwd: checkout.folder,
-    env: { ...checkout.env, ...env },
+  const { wrapper, variables, view } = environment.enclose({ hosts: [] });
+  const ran = await run([...wrapper, "sh", "-c", command], {
+    cwd: environment.folder,
+    env: { ...variables, [TREE_VARIABLE]: jobMark(context.paths, context.key), ...env },
     timeoutMs,
     signal: context.signal,
     onOutput: excerpt.add,
@@ -42,5 +50,14 @@ export async function runStep(
   const [passed, log] = [ran.code === 0 && !ran.timedOut, excerpt.text()];
   const diskComplaint = passed ? undefined : log.split("\n").find(isDiskFull);
   if (diskComplaint) throw new HostError(`\`${shorten(command, 300)}\` said: ${diskComplaint}`);
-  return { passed, timed_out: ran.timedOut, log };
+  const hidden = passed || !view ? [] : findHiddenPaths(context, view, `${log}\n${command}`);
+  if (hidden.length === 0) return { passed, timed_out: ran.timedOut, log };
+
+  if (environment.repository) rememberMissed(context, environment.repository, hidden);
+  const { detail, fix } = describeHiddenPaths(context, hidden);
+  return {
+    passed,
+    timed_out: ran.timedOut,
+    log: shorten(`${log.trimEnd()}\n${detail} ${fix}\n`, LIMITS.log_chars),
+  };
 }

@@ -1,15 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { installOf } from "../../contract/install-inputs.ts";
 import type { CheckResult, Forge, Repository } from "../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
-import { loadHostConfig } from "../home/config.ts";
-import { removeFolder } from "../disk/files.ts";
+import { realPathOf } from "../disk/files.ts";
+import { removeFolder } from "../disk/trees.ts";
+import { proveSandbox, type Sandbox } from "../environment/sandbox.ts";
 import { openMirror } from "../git/mirror.ts";
+import { loadHostConfig } from "../home/config.ts";
+import { hostPaths } from "../home/paths.ts";
 import { loadPorts } from "../home/upkeep.ts";
 import { check } from "./check.ts";
 import type { JobContext } from "./context.ts";
-import { hostPaths } from "../home/paths.ts";
 
 const TRIAL_STEP_MS = 30 * MINUTE_MS;
 
@@ -20,11 +23,19 @@ export interface TrialOptions {
   readonly forge?: Forge | null;
   readonly checkout: string | null;
   readonly copy: string[];
+  readonly env?: string[];
+  readonly install_env?: string[];
+  readonly network?: string[] | null;
+  readonly install: string | null;
+  readonly install_inputs?: string[] | null;
   readonly setup: string | null;
   readonly check: string | null;
   readonly onStep?: (step: CheckResult["step"]) => void;
   readonly signal?: AbortSignal;
 }
+
+/** One command may do several jobs, and tries the sandbox once. */
+let proven: Promise<Sandbox> | undefined;
 
 /** Lets a command do a job's work itself, whether or not a host is running. */
 export async function withJobContext<Value>(
@@ -33,13 +44,18 @@ export async function withJobContext<Value>(
   signal: AbortSignal = new AbortController().signal,
 ): Promise<Value> {
   const paths = hostPaths(home);
+  const host = {
+    paths,
+    config: loadHostConfig(home),
+    sluiceProgram: realPathOf(process.argv[1] ?? process.execPath),
+  };
+  const sandbox = await (proven ??= proveSandbox(host));
   const background: Promise<unknown>[] = [];
   try {
     return await work({
-      paths,
+      ...host,
+      sandbox,
       signal,
-      config: loadHostConfig(home),
-      sluiceProgram: process.argv[1] ?? process.execPath,
       ports: loadPorts(paths),
       key: randomUUID(),
       isRetry: false,
@@ -54,15 +70,10 @@ export async function withJobContext<Value>(
 
 /** Works on a repository that need not be a project, in a mirror that is removed afterwards. */
 export function withPassingMirror<Value>(
-  {
-    home,
-    repo,
-    forge = null,
-    checkout,
-    signal,
-  }: Pick<TrialOptions, "home" | "repo" | "forge" | "checkout" | "signal">,
+  options: Omit<TrialOptions, "copy" | "install" | "setup" | "check">,
   work: (context: JobContext, repository: Repository) => Promise<Value>,
 ): Promise<Value> {
+  const { home, repo, base, forge = null, checkout, env, install_env, network, signal } = options;
   async function inScratch(context: JobContext): Promise<Value> {
     mkdirSync(context.paths.scratch, { recursive: true, mode: 0o700 });
     const mirrors = mkdtempSync(join(context.paths.scratch, "mirror-"));
@@ -70,6 +81,10 @@ export function withPassingMirror<Value>(
       const repository = {
         id: "passing",
         name: "The repository",
+        trunk: base,
+        env,
+        install_env,
+        network: network ?? undefined,
         repo,
         forge,
         checkout: checkout ?? undefined,
@@ -82,7 +97,7 @@ export function withPassingMirror<Value>(
   return withJobContext(home, inScratch, signal);
 }
 
-/** Runs `setup` and `check` on a clean checkout of the base, exactly as the gate will. */
+/** Runs `install`, `setup` and `check` on a clean checkout of the base, exactly as the gate will. */
 export function tryOnBase(options: TrialOptions): Promise<CheckResult> {
   const { base, setup, copy } = options;
   return withPassingMirror(options, async (context, repository) => {
@@ -92,7 +107,7 @@ export function tryOnBase(options: TrialOptions): Promise<CheckResult> {
       repository,
       commit: { sha, branch: base },
       base: { sha, branch: base },
-      preparation: { setup, copy, timeout_ms: TRIAL_STEP_MS },
+      preparation: { install: installOf(options), setup, copy, timeout_ms: TRIAL_STEP_MS },
       command: options.check ?? "true",
       timeout_ms: TRIAL_STEP_MS,
       is_urgent: false,

@@ -2,17 +2,23 @@ import type { ChildProcess } from "node:child_process";
 import { existsSync, mkdirSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { createClient } from "../../client/index.ts";
-import { type LaunchResult, type LaunchSpec, Place } from "../../contract/jobs/index.ts";
-import { readRecord, removeFolder, writeRecord } from "../disk/files.ts";
+import {
+  type LaunchResult,
+  type LaunchSpec,
+  Place,
+  repositoryOf,
+} from "../../contract/jobs/index.ts";
+import { readRecord, writeRecord } from "../disk/files.ts";
+import { removeEnvironment } from "../environment/environment.ts";
 import { listMaskedValues } from "../git/copied-files.ts";
 import { withMending } from "../git/mend.ts";
 import { openMirror } from "../git/mirror.ts";
-import { describeError, isDiskFull, SetupError } from "../wording/host-error.ts";
-import { agentMark, type JobContext, jobMark } from "../jobs/context.ts";
-import type { Link } from "../sync/link.ts";
 import type { HostPaths } from "../home/paths.ts";
+import { agentMark, type JobContext, jobMark } from "../jobs/context.ts";
 import { endTree, findTree } from "../processes/tree.ts";
 import { type Exit, launchFiles, type Progress } from "../supervisor/order.ts";
+import type { Link } from "../sync/link.ts";
+import { describeError, isDiskFull, SetupError } from "../wording/host-error.ts";
 import { leaveWorktree } from "./leave.ts";
 import { letLinger } from "./lingering.ts";
 import { composeOrder, launchFolder, requireProfile, saveMeter } from "./order.ts";
@@ -80,17 +86,17 @@ async function begin(hostContext: JobContext, launch: Launch): Promise<ChildProc
   try {
     const { place } = spec;
     const enter = () => enterPlace(context, spec);
-    const repository = place.kind === "folder" ? place.source?.repository : place.repository;
+    const repository = repositoryOf(place);
     const entered = await (repository ? withMending(context, repository, enter) : enter());
     const masked = await listMasked(context, place);
-    await announced;
-    context.signal.throwIfAborted();
+
     mkdirSync(launchFiles(folder).shared, { recursive: true, mode: 0o700 });
     writeRecord(placeFile(folder), entered);
     const server = { url: link.stored.url, workspace: link.stored.workspace, token };
-    child.stdin?.write(
-      `${JSON.stringify(composeOrder(context, { spec, server }, profile, entered, masked))}\n`,
-    );
+    const order = await composeOrder(context, { spec, server }, profile, entered, masked);
+    await announced;
+    context.signal.throwIfAborted();
+    child.stdin?.write(`${JSON.stringify(order)}\n`);
     return child;
   } finally {
     child.stdin?.end();
@@ -120,7 +126,8 @@ async function conclude(context: JobContext, launch: Launch, exit: Exit): Promis
 
   const profile = context.config.profiles.find(({ name }) => name === launch.spec.profile);
   if (place.kind === "folder" && profile) prepareSpare(context, launch.spec, profile.engine);
-  if (place.kind === "checkout" && entered) context.afterwards(removeFolder(entered.cwd));
+  if (place.kind === "checkout" && entered)
+    context.afterwards(removeEnvironment(context, entered.cwd));
   if (place.kind !== "worktree" || !entered) return resultOf(ended, null);
   try {
     const leave = () => leaveWorktree(context, place, entered);

@@ -4,8 +4,9 @@ import { type Mirror, openMirror } from "../git/mirror.ts";
 import { saveWorktree } from "../git/save.ts";
 import { setAside } from "../git/set-aside.ts";
 import { findEdits, findWorktree } from "../git/worktree.ts";
-import { SetupError } from "../wording/host-error.ts";
+import { linkForEditors } from "../install/editor-links.ts";
 import type { JobContext } from "../jobs/context.ts";
+import { SetupError } from "../wording/host-error.ts";
 import type { Entered } from "./place.ts";
 
 /** Secures what a launch left in a task's worktree, and describes it. */
@@ -23,7 +24,12 @@ export async function leaveWorktree(
 
   const base_sha = entered.base_sha ?? (await mirror.requireTip(place.base));
   const arrival = { base_sha, synced: entered.synced ?? place.synced, edits: entered.edits };
-  return (await saveWorktree(mirror, checkout, place, arrival)).state;
+  const { state } = await saveWorktree(mirror, checkout, place, arrival);
+  // The work is saved, so links that cannot be made are only logged.
+  const linked = linkForEditors(context.paths, checkout.environment);
+  context.afterwards(linked);
+  await Promise.allSettled([linked]);
+  return state;
 }
 
 async function undoChanges(

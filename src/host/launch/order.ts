@@ -1,21 +1,23 @@
 import { join } from "node:path";
 import { NO_USAGE } from "../../contract/cost.ts";
-import type { LaunchSpec } from "../../contract/jobs/index.ts";
+import { type LaunchSpec, repositoryOf } from "../../contract/jobs/index.ts";
 import type { Usage } from "../../contract/usage.ts";
-import { type HostProfile, isRunnable } from "../home/config.ts";
-import {
-  portEnvironment,
-  profileEnvironment,
-  untrustedEnvironment,
-} from "../isolation/environment.ts";
 import { readRecord, writeRecord } from "../disk/files.ts";
-import { SetupError } from "../wording/host-error.ts";
-import { agentMark, homeMark, type JobContext } from "../jobs/context.ts";
+import { openEnvironment } from "../environment/environment.ts";
+import { portVariables } from "../environment/variables.ts";
+import { readable } from "../environment/view.ts";
+import { readUserGit } from "../git/user-git.ts";
+import { type HostProfile, isRunnable } from "../home/config.ts";
 import type { HostPaths } from "../home/paths.ts";
+import { agentMark, homeMark, type JobContext } from "../jobs/context.ts";
+import { encloseAgent } from "../logins/agent-needs.ts";
+import { hostOf } from "../network/protocol.ts";
 import { findProgram } from "../processes/find-program.ts";
 import { type Exit, launchFiles, type Order } from "../supervisor/order.ts";
-import { wrapperFor } from "../isolation/wrapper.ts";
+import { SetupError } from "../wording/host-error.ts";
 import type { Entered } from "./place.ts";
+
+const NO_NETWORK_LIMIT = `The project's "network" limits nothing here, since this machine does not use Sluice's sandbox.`;
 
 interface Meter {
   readonly ref: string | null;
@@ -44,18 +46,33 @@ export function requireProfile({ config, paths }: JobContext, spec: LaunchSpec):
   return profile;
 }
 
-export function composeOrder(
+export async function composeOrder(
   context: JobContext,
   { spec, server }: { spec: LaunchSpec; server: Order["server"] },
   profile: HostProfile,
   entered: Entered,
   masked: readonly string[],
-): Order {
+): Promise<Order> {
   const { paths, key } = context;
   const { place } = spec;
   const folder = launchFolder(paths, key);
   const meter = readRecord<Meter>(meterFile(paths, spec.session));
   const progressFile = place.kind === "worktree" ? place.progress_file : null;
+  const repository = repositoryOf(place);
+  const user = await readUserGit(context, repository);
+  const environment = openEnvironment(context, {
+    folder: entered.cwd,
+    mirror: entered.mirror,
+    repository,
+    user,
+  });
+  const { wrapper, variables, logins } = encloseAgent(context, environment, profile, {
+    folder: join(paths.conversations, spec.session),
+    entries: [readable(launchFiles(folder).shared)],
+    hosts: hostOf(server.url),
+    isReadOnly: spec.permission_mode === "plan",
+  });
+  const isUnlimited = repository?.network !== undefined && !context.sandbox.confiner;
   return {
     ...spec,
     folder,
@@ -70,22 +87,16 @@ export function composeOrder(
     progress_file: progressFile && join(entered.cwd, progressFile),
     meter: meter?.ref && meter.ref === spec.session_ref ? meter.totals : NO_USAGE,
     step_usd: meter?.step_usd,
-    notices: entered.notice ? [entered.notice] : [],
+    notices: [entered.notice ?? [], isUnlimited ? NO_NETWORK_LIMIT : []].flat(),
     prompt: entered.notice ? `From Sluice:\n${entered.notice}\n\n${spec.prompt}` : spec.prompt,
     masked,
     prices: context.config.prices,
-    wrapper: wrapperFor(context, {
-      folder: entered.cwd,
-      mirror: entered.mirror,
-      engine: profile.engine,
-      readable: [launchFiles(folder).shared],
-      isReadOnly: spec.permission_mode === "plan",
-    }),
-    is_sandboxed: context.config.wrapper === "bubblewrap",
+    wrapper,
+    logins,
+    is_sandboxed: context.sandbox.confiner !== undefined,
     env: {
-      ...untrustedEnvironment(paths),
-      ...portEnvironment(entered.port),
-      ...profileEnvironment(profile),
+      ...portVariables(entered.port),
+      ...variables,
       // Without it, Claude Code does not say when its subagents have ended too.
       ...(profile.engine === "claude" && { CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1" }),
       SLUICE_URL: server.url,

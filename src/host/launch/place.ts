@@ -2,22 +2,17 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { LaunchSpec, Place, WorktreePlace } from "../../contract/jobs/index.ts";
-import { type Environment, portEnvironment } from "../isolation/environment.ts";
-import { removeFolder, replaceFile } from "../disk/files.ts";
+import { replaceFile } from "../disk/files.ts";
+import { removeFolder } from "../disk/trees.ts";
 import { type Checkout, createCheckout, openCheckout, showBase } from "../git/checkout.ts";
-import { copyFiles, listMaskedValues } from "../git/copied-files.ts";
 import { diffText } from "../git/diff.ts";
 import { findMergeBase } from "../git/history.ts";
-import { type Mirror, openMirror } from "../git/mirror.ts";
+import { openMirror } from "../git/mirror.ts";
 import { joinNul, splitNul } from "../git/run.ts";
-import { describeOverlooked, overlookSetup } from "../git/setup-output.ts";
 import { readStatus } from "../git/status.ts";
-import { findTaskRecord, updateTaskRecord } from "../git/task-record.ts";
 import { type Arrival, enterWorktree } from "../git/worktree.ts";
-import { SetupError } from "../wording/host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
-import { runStep } from "../jobs/prepare.ts";
-import { shorten } from "../wording/text.ts";
+import { prepareWorktree } from "./prepare.ts";
 
 const REVIEW_DIFF = ".git/sluice/change.diff";
 const REVIEW_DIFF_CHARS = 30_000_000;
@@ -64,12 +59,10 @@ export function enterPlace(context: JobContext, spec: LaunchSpec): Promise<Enter
 
 async function enterTaskWorktree(context: JobContext, place: WorktreePlace, isReadOnly: boolean) {
   const mirror = await openMirror(context, place.repository);
-  const { checkout, notices, ...arrival } = await enterWorktree(mirror, place);
+  const { checkout, notices, isNew, ...arrival } = await enterWorktree(mirror, place);
   const port = context.ports.reserve(place.task);
-  if (!findTaskRecord(context.paths, place.task)?.is_prepared) {
-    const env = { ...portEnvironment(port), SLUICE_BASE_SHA: arrival.base_sha };
-    notices.push(...(await prepare(mirror, checkout, place, env)));
-  }
+  const start = { port, baseSha: arrival.base_sha, isNew, isReadOnly };
+  notices.push(...(await prepareWorktree(mirror, checkout, place, start)));
   if (place.packet && isReadOnly) await showStep(checkout, place.packet.baseline, place.base);
   else if (place.packet)
     (await import("../packets/worktree.ts")).beginPacket(checkout.folder, place.packet);
@@ -96,42 +89,6 @@ async function showStep({ git, folder }: Checkout, baseline: string | null, base
   // The agent has had this folder, so a link in its place is removed rather than followed.
   await removeFolder(join(folder, ".git", "sluice"));
   replaceFile(join(folder, REVIEW_DIFF), stdout, 0o644);
-}
-
-/** Gives what the agent must be told of it. */
-async function prepare(
-  mirror: Mirror,
-  checkout: Checkout,
-  { task, preparation }: WorktreePlace,
-  env: Environment,
-): Promise<string[]> {
-  const { context } = mirror;
-  const { setup: command, timeout_ms: timeoutMs, copy } = preparation;
-  await copyFiles(mirror, checkout, copy);
-  let failure: unknown;
-
-  async function run(script: string): Promise<void> {
-    const masked = await listMaskedValues(mirror, copy);
-    const { passed, log } = await runStep(context, checkout, {
-      command: script,
-      timeoutMs,
-      env,
-      masked,
-    });
-    if (passed) return;
-    throw new SetupError(
-      `The project's setup failed. Mend it, or change it: ${shorten(script, 300)}\n${shorten(log, 3_000)}`,
-    );
-  }
-  // What a failed run wrote is no more the agent's work than what a good one did.
-  const attempt =
-    command === null
-      ? undefined
-      : () => run(command).catch((error: unknown) => void (failure = error));
-  const setup = await overlookSetup(checkout, findTaskRecord(context.paths, task)?.setup, attempt);
-  updateTaskRecord(context.paths, task, { is_prepared: failure === undefined, setup });
-  if (failure !== undefined) throw failure;
-  return describeOverlooked(setup);
 }
 
 async function enterThrowaway(context: JobContext, place: Extract<Place, { kind: "checkout" }>) {

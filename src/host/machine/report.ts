@@ -3,6 +3,7 @@ import { availableParallelism, freemem, loadavg, totalmem } from "node:os";
 import type { MachineReport } from "../../contract/sync.ts";
 import { type HostConfig, type HostProfile, isRunnable } from "../home/config.ts";
 import type { HostPaths } from "../home/paths.ts";
+import type { JobContext } from "../jobs/context.ts";
 import { platform } from "../platform/index.ts";
 import { digestOf } from "../wording/text.ts";
 
@@ -19,7 +20,12 @@ export function accountOf(profile: HostProfile): string {
 
 /** The reasons hold no changing figure, since the workspace stores every report that differs. */
 export function describeMachine(
-  { paths, config, version }: { paths: HostPaths; config: HostConfig; version: string },
+  {
+    paths,
+    config,
+    sandbox,
+    version,
+  }: Pick<JobContext, "paths" | "config" | "sandbox"> & { version: string },
   { slots, limitedUntil }: { slots: number; limitedUntil: ReadonlyMap<string, number> },
 ): MachineReport {
   const profiles = config.profiles.filter(isRunnable).map((profile) => {
@@ -44,6 +50,7 @@ export function describeMachine(
     pricing: digestOf([version, config.prices, config.profiles.map(({ model }) => model)]),
     loaded: findOverload(config),
     low_disk: findLowDisk(paths, config),
+    no_sandbox: sandbox.problem ?? undefined,
   };
 }
 

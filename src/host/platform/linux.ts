@@ -17,6 +17,7 @@ export function createLinux(proc: string = "/proc"): Platform {
     // Desktops keep their own idle timer, and heed only a lock on sleep.
     keepAwake: ["systemd-inhibit", "--what=idle:sleep", "--who=Sluice", "--why=Agents are at work"],
     knowsFreeMemory: true,
+    copyFlags: ["-RP", "--preserve=mode,timestamps,links", "--reflink=auto"],
     hasLibraryFolder: false,
   };
 }

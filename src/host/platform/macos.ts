@@ -36,6 +36,7 @@ export function createMacos(ask: Ask = askSystem): Platform {
     // `-i` holds off idle sleep. `-s` also keeps a Mac on mains power up after it woke by itself.
     keepAwake: ["caffeinate", "-i", "-s"],
     knowsFreeMemory: false,
+    copyFlags: ["-RPpc"],
     hasLibraryFolder: true,
   };
 }

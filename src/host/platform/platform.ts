@@ -32,6 +32,8 @@ export interface Platform {
   readonly keepAwake: readonly [string, ...string[]];
   /** Whether Node's `freemem` includes what caches would give back. */
   readonly knowsFreeMemory: boolean;
+  /** With these, `cp` copies a tree as it is, and clones its files where the disk can. */
+  readonly copyFlags: readonly string[];
   /** Whether tools keep their caches under `~/Library`. */
   readonly hasLibraryFolder: boolean;
 }

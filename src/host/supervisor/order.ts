@@ -2,8 +2,9 @@ import { join } from "node:path";
 import type { LaunchResult, LaunchSpec } from "../../contract/jobs/index.ts";
 import type { Assignment } from "../../contract/sync.ts";
 import type { Usage } from "../../contract/usage.ts";
+import type { Variables } from "../environment/variables.ts";
 import type { HostConfig, HostProfile } from "../home/config.ts";
-import type { Environment } from "../isolation/environment.ts";
+import type { Login } from "../logins/share.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 
 /** A supervisor outlives upgrades of its host, so these shapes only ever gain optional fields. */
@@ -20,9 +21,10 @@ export interface Order
   readonly folder: string;
   readonly cwd: string;
   readonly wrapper: readonly string[];
+  readonly logins?: readonly Login[];
   /** The wrapper is Sluice's own sandbox, inside which an engine cannot build another. */
   readonly is_sandboxed: boolean;
-  readonly env: Environment;
+  readonly env: Variables;
   readonly mark: string;
   readonly server: { readonly url: string; readonly workspace: string; readonly token: string };
   readonly tmux_socket: string;

@@ -1,13 +1,15 @@
 import { NO_USAGE } from "../../contract/cost.ts";
 import { LIMITS, SECOND_MS } from "../../contract/limits.ts";
 import { messageOf } from "../../contract/words.ts";
-import { afterAwake, waitAwake } from "../machine/awake-time.ts";
-import type { Agent, Driver, Ending, Report, Turn } from "../drivers/driver.ts";
 import { readRecord, writeRecord } from "../disk/files.ts";
-import { hasCode } from "../wording/host-error.ts";
+import type { Agent, Driver, Ending, Report, Turn } from "../drivers/driver.ts";
+import { shareLogin } from "../logins/share.ts";
+import { afterAwake, waitAwake } from "../machine/awake-time.ts";
+import { REFUSAL } from "../network/protocol.ts";
 import { identifyChild, type ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
 import { createRedactor } from "../secrets/redact.ts";
+import { hasCode } from "../wording/host-error.ts";
 import { shorten } from "../wording/text.ts";
 import { startAgent } from "./agent.ts";
 import { watchBudget } from "./budget.ts";
@@ -39,6 +41,13 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
     steered: [],
   };
   for (const text of order.notices) spool.add({ kind: "notice", text });
+
+  const complain = (error: unknown) =>
+    spool.add({
+      kind: "notice",
+      text: `The engine's login could not be shared: ${messageOf(error)}`,
+    });
+  const unshares = (order.logins ?? []).map((login) => shareLogin(login, complain));
 
   let agent: Agent | undefined;
   let leader: ProcessIdentity | undefined;
@@ -85,6 +94,11 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
     report,
     start(argv, { isWrapped = true } = {}) {
       agent = startAgent(order, isWrapped ? [...order.wrapper, ...argv] : argv, clocks.heard);
+      // A command's own errors are in its transcript already.
+      if (order.engine !== "command")
+        agent.child.stderr.on("data", (output: string) => {
+          for (const text of output.match(REFUSAL) ?? []) spool.add({ kind: "notice", text });
+        });
       leader = identifyChild(agent.child);
       saveProgress();
       return agent;
@@ -130,6 +144,7 @@ export async function supervise(order: Order, driver: Driver): Promise<Exit> {
   else
     await endTree({ marks: [order.mark], leaders: leader ? [leader] : [], folders: [order.cwd] });
   agent?.flush?.();
+  for (const unshare of unshares) unshare();
   spool.close();
   const step_usd = budget.settle();
   return {

@@ -2,18 +2,20 @@ import { randomBytes } from "node:crypto";
 import { type JobResult, type JobSpec, SetAside } from "../../contract/jobs/index.ts";
 import type { Assignment, SyncReply } from "../../contract/sync.ts";
 import { formatToken } from "../../contract/token.ts";
+import { removeFolder } from "../disk/trees.ts";
+import { sandboxFor } from "../environment/sample.ts";
+import type { Sandbox } from "../environment/sandbox.ts";
 import type { HostConfig } from "../home/config.ts";
-import { removeFolder } from "../disk/files.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { performJob } from "../jobs/index.ts";
-import { entryKey, type JournalEntry, type Outcome, removeEntry, writeEntry } from "./journal.ts";
 import { hasBegun, runLaunch } from "../launch/index.ts";
 import { launchFolder } from "../launch/order.ts";
 import { sendControl } from "../launch/supervisor.ts";
+import type { Control } from "../supervisor/order.ts";
+import { entryKey, type JournalEntry, type Outcome, removeEntry, writeEntry } from "./journal.ts";
 import type { Link } from "./link.ts";
 import { outcomeOf } from "./outcome.ts";
 import { type Held, planStarts, planSync } from "./plan.ts";
-import type { Control } from "../supervisor/order.ts";
 
 const FIRST_ATTEMPT = 1;
 
@@ -29,6 +31,7 @@ export interface Job extends Held, JournalEntry {
 export interface RunnerOptions
   extends Pick<JobContext, "paths" | "sluiceProgram" | "ports" | "signal" | "afterwards"> {
   config(): HostConfig;
+  sandbox(): Sandbox;
   linkOf(machine: string): Link | undefined;
   /** A job has ended, so there is a result to report or a slot to offer. */
   onEnded(job: Job): void;
@@ -81,6 +84,7 @@ export function createRunner(options: RunnerOptions) {
     const context: JobContext = {
       ...options,
       config: options.config(),
+      sandbox: sandboxFor(options.sandbox(), paths, spec),
       key: entryKey(job),
       isRetry: job.attempt > FIRST_ATTEMPT,
       setAside,

@@ -1,7 +1,11 @@
 import * as operations from "../../contract/operations/index.ts";
 import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
-import { PROJECT_SETTINGS, type Project as ProjectView } from "../../contract/views/projects.ts";
+import {
+  PROJECT_SETTINGS,
+  type ProjectPolicy,
+  type Project as ProjectView,
+} from "../../contract/views/projects.ts";
 import {
   cancelJobs,
   findHomeMachine,
@@ -30,6 +34,7 @@ import { followProjectBase } from "../core/work/index.ts";
 import {
   checkLimit,
   handler,
+  hasRight,
   OK,
   record,
   type Tx,
@@ -132,6 +137,7 @@ function listChanges(before: Project, after: Project): string[] {
 const update = handler(operations.updateProject, {
   target: projectTarget,
   run(tx, project, { project: _, repo, base, machine: named, ...changes }) {
+    refuseVariables(tx, project, changes);
     const isKept = named === undefined && project.machine !== null;
     const machine = isKept ? project.machine : machineOfPaths(tx, repo ?? project.repo, named);
     const isRehomed = named !== undefined && machine !== project.machine;
@@ -191,4 +197,15 @@ export const projectHandlers = [add, update, get, list, remove];
 function refuseWithOpenTasks(tx: Tx, project: Project): void {
   if (!hasOpenTasks(tx, project.id)) return;
   throw wrongState(`${project.name} has open tasks. Let them end, or drop them.`);
+}
+
+/** A host's variables may be its secrets, and a model could be talked into handing them out. */
+function refuseVariables(tx: Tx, project: Project, changes: Partial<ProjectPolicy>): void {
+  const policy = policyOf(project);
+  const changed = (["env", "install_env"] as const).find(
+    (name) => changes[name] !== undefined && changes[name].join() !== policy[name].join(),
+  );
+  if (changed === undefined || hasRight(tx, "pass_variables")) return;
+  const message = phrase`Only a person can set ${[{ name: changed }]}. Ask the owner.`;
+  throw new Refusal("forbidden", message);
 }

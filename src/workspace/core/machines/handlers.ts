@@ -32,6 +32,7 @@ export function describeMachine(tx: Tx, machine: Machine): MachineView {
   if (state !== "revoked" && !isAnswering(machine)) holds.push(unreachableHold(tx, machine));
   if (report?.loaded) holds.push({ kind: "load", reason: report.loaded });
   if (report?.low_disk) holds.push({ kind: "disk", reason: report.low_disk });
+  if (report?.no_sandbox) holds.push({ kind: "sandbox", reason: report.no_sandbox });
 
   return {
     id,

@@ -1,4 +1,5 @@
 import type { Hold } from "../../../contract/holds.ts";
+import { SAMPLE_PROFILE } from "../../../contract/sample.ts";
 import { type Grant, PROTOCOL, type Profile } from "../../../contract/sync.ts";
 import { clockTime, distinctHolds, type Tx } from "../../kernel/index.ts";
 import { profileHold } from "./accounts.ts";
@@ -15,6 +16,8 @@ export interface Needs {
   readonly preferred?: string | null;
   /** A machine's name or label, or `mac`. */
   readonly runs_on?: string | null;
+  /** It runs an agent's code, which a machine whose sandbox does not work would refuse. */
+  readonly sandbox?: boolean;
 }
 
 export interface LaunchNeeds extends Needs {
@@ -88,7 +91,13 @@ function objection(tx: Tx, machine: Machine, needs: Needs): Hold | undefined {
   }
   if (!isAnswering(machine) || !machine.report) return unreachableHold(tx, machine);
 
-  return undefined;
+  return needs.sandbox ? sandboxHold(machine) : undefined;
+}
+
+function sandboxHold({ name, report }: Machine): Hold | undefined {
+  return report?.no_sandbox
+    ? { kind: "sandbox", reason: `On ${name}: ${report.no_sandbox}` }
+    : undefined;
 }
 
 function launchObjection(tx: Tx, machine: Machine, needs: LaunchNeeds): Hold | undefined {
@@ -102,7 +111,9 @@ function launchObjection(tx: Tx, machine: Machine, needs: LaunchNeeds): Hold | u
     const reason = `The machine ${name} has no ${wanted}. Install it, or add it to host.json.`;
     return { kind: "engine", reason };
   }
-  const held = profileHold(tx, machine, profile);
+  const held =
+    profileHold(tx, machine, profile) ??
+    (profile.name === SAMPLE_PROFILE ? undefined : sandboxHold(machine));
   if (held) return held;
 
   if (machine.is_draining && (needs.start !== null || needs.pinned === null)) {

@@ -1,3 +1,4 @@
+import { installOf } from "../../../contract/install-inputs.ts";
 import type { Preparation, Repository, ResultOf } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { DEFAULT_POLICY, type ProjectPolicy } from "../../../contract/views/projects.ts";
@@ -37,17 +38,25 @@ export function isPath(repo: string): boolean {
 export function repositoryOf(project: Project): Repository {
   const { id, name, repo } = project;
   const checkout = project.policy.checkout ?? (project.facts?.is_checkout ? repo : undefined);
-  return { id, name, repo, forge: project.policy.forge ?? null, checkout };
+  const { forge = null, env, install_env, network } = project.policy;
+  const trunk = project.base ?? undefined;
+  return {
+    id,
+    name,
+    repo,
+    forge,
+    checkout,
+    trunk,
+    env,
+    install_env,
+    network: network ?? undefined,
+  };
 }
 
 export function preparationOf(project: Project): Preparation {
-  const { setup, copy, setup_timeout_minutes } = policyOf(project);
-  return {
-    setup,
-    copy,
-
-    timeout_ms: setup_timeout_minutes * MINUTE_MS,
-  };
+  const policy = policyOf(project);
+  const { setup, copy, setup_timeout_minutes } = policy;
+  return { install: installOf(policy), setup, copy, timeout_ms: setup_timeout_minutes * MINUTE_MS };
 }
 
 /** The kind of machine that its agents and checks need, if any. */

@@ -1,5 +1,7 @@
+import { installOf } from "../../../contract/install-inputs.ts";
 import type { CheckResult, Commit } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
+import { SAMPLE_PROJECT } from "../../../contract/sample.ts";
 import { listed, oneLine, type Subject, type Tx } from "../../kernel/index.ts";
 import { findJob, needsOf, runJob } from "../machines/index.ts";
 import { getProject, type Project, policyOf, preparationOf, runsOnOf } from "../projects/index.ts";
@@ -26,7 +28,17 @@ export function checkFor(tx: Tx, task: Task): Check | undefined {
   if (command === null) return undefined;
 
   const timeout_ms = task.request.check?.timeout_ms ?? policy.check_timeout_minutes * MINUTE_MS;
-  const id = tx.ports.sha256(JSON.stringify([project.id, policy.setup, command])).slice(0, 16);
+  // A failure may be for want of a variable or a host, so a change to either makes another check.
+  const { env, install_env, network } = policy;
+  const more = [
+    installOf(policy) ?? [],
+    env,
+    install_env.map((name) => ({ name })),
+    network ? { network } : [],
+  ].flat();
+  const id = tx.ports
+    .sha256(JSON.stringify([project.id, policy.setup, command, ...more]))
+    .slice(0, 16);
   return { task, project, command, timeout_ms, id };
 }
 
@@ -37,7 +49,7 @@ function failureIn(check: Check, result: CheckResult): Failure | null {
   if (result.passed) return null;
   const log = stripColour(result.log);
   const step =
-    result.step === "setup" ? "The setup" : `The check \`${oneLine(check.command, 80)}\``;
+    result.step === "check" ? `The check \`${oneLine(check.command, 80)}\`` : `The ${result.step}`;
   if (result.changed.length > 0) {
     const reason = `${step} changed ${listed(result.changed)}, so the commit itself has not passed. Commit those changes, or use a check that only reads.`;
     return { reason, log, signature: CHANGES_FILES };
@@ -70,7 +82,11 @@ export function runCheck(
     owner,
     kind: "check",
     key: `${commit.sha} ${check.id}`,
-    needs: { ...needsOf(project, ["check"], task.machine), runs_on: runsOnOf(project) },
+    needs: {
+      ...needsOf(project, ["check"], task.machine),
+      runs_on: runsOnOf(project),
+      sandbox: project.name !== SAMPLE_PROJECT,
+    },
     spec: () => ({
       repository: repositoryFor(tx, task),
       preparation: preparationOf(project),

@@ -38,7 +38,9 @@ export function worktreePlace(tx: Tx, task: Task): WorktreePlace {
   return {
     kind: "worktree",
     repository: repositoryFor(tx, task),
-    preparation: task.request.skip_setup ? { ...preparation, setup: null } : preparation,
+    preparation: task.request.skip_setup
+      ? { ...preparation, install: undefined, setup: null }
+      : preparation,
     task: task.id,
     branch: task.branch,
     base: baseOf(task),

@@ -1,20 +1,21 @@
 import { delimiter, join } from "node:path";
+import { Repository } from "../../contract/jobs/index.ts";
 import type { HostProfile } from "../home/config.ts";
 import type { HostPaths } from "../home/paths.ts";
 import { PORTS_PER_RANGE } from "./ports.ts";
+import { toolchainVariables } from "./toolchains.ts";
 
 const KEPT = [
-  /^(HOME|USER|TMPDIR|CLAUDE_CONFIG_DIR|CODEX_HOME)$/,
+  /^(HOME|USER|TMPDIR|CLAUDE_CONFIG_DIR|CODEX_HOME|CARGO_HOME|GOPATH|GRADLE_USER_HOME)$/,
   /^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/,
   /^(https?|all|no)_proxy$/i,
-  /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CA(INFO|PATH))$/,
 ];
 
-export type Environment = Record<string, string>;
+export type Variables = Record<string, string>;
 
 /** Git settings that apply to one process and its children, and appear in no argument list. */
-export function gitSettings(settings: readonly (readonly [string, string])[]): Environment {
-  const env: Environment = { GIT_CONFIG_COUNT: String(settings.length) };
+export function gitSettings(settings: readonly (readonly [string, string])[]): Variables {
+  const env: Variables = { GIT_CONFIG_COUNT: String(settings.length) };
   for (const [index, [key, value]] of settings.entries()) {
     env[`GIT_CONFIG_KEY_${index}`] = key;
     env[`GIT_CONFIG_VALUE_${index}`] = value;
@@ -23,8 +24,9 @@ export function gitSettings(settings: readonly (readonly [string, string])[]): E
 }
 
 /** What any code that an agent may have written runs with: no credentials, and no way to ask. */
-export function untrustedEnvironment(paths: HostPaths): Environment {
+export function untrustedVariables(paths: HostPaths): Variables {
   return {
+    ...toolchainVariables(),
     ...pickVariables((name) => KEPT.some((pattern) => pattern.test(name))),
     PATH: [paths.bin, process.env.PATH ?? "/usr/bin:/bin"].join(delimiter),
     GH_CONFIG_DIR: join(paths.bin, "no-gh-login"),
@@ -41,13 +43,31 @@ export function untrustedEnvironment(paths: HostPaths): Environment {
   };
 }
 
-export function profileEnvironment({ env }: HostProfile): Environment {
-  return Array.isArray(env)
-    ? pickVariables((name) => env.some((wanted) => isNamed(name, wanted)))
-    : env;
+export function profileVariables({ env }: HostProfile): Variables {
+  return Array.isArray(env) ? pickNamed(env) : env;
 }
 
-export function portEnvironment(port: number): Environment {
+/** The host's variables that a project asks for. Sluice's own could be the owner's token. */
+export function namedVariables(names: readonly string[]): Variables {
+  return Object.fromEntries(
+    Object.entries(pickNamed(names)).filter(([name]) => !name.startsWith("SLUICE_")),
+  );
+}
+
+/** What all of a project's commands get. A variable that is for `install` is for nothing else. */
+export function projectVariables(repository: Repository | undefined): Variables {
+  const { env = [], install_env = [] } = repository ?? {};
+  const kept = pickNamed(install_env);
+  return Object.fromEntries(
+    Object.entries(namedVariables(env)).filter(([name]) => !(name in kept)),
+  );
+}
+
+function pickNamed(names: readonly string[]): Variables {
+  return pickVariables((name) => names.some((wanted) => isNamed(name, wanted)));
+}
+
+export function portVariables(port: number): Variables {
   return {
     PORT: String(port),
     SLUICE_PORT_FIRST: String(port),
@@ -55,8 +75,8 @@ export function portEnvironment(port: number): Environment {
   };
 }
 
-function pickVariables(isWanted: (name: string) => boolean): Environment {
-  const env: Environment = {};
+function pickVariables(isWanted: (name: string) => boolean): Variables {
+  const env: Variables = {};
   for (const [name, value] of Object.entries(process.env)) {
     if (value !== undefined && isWanted(name)) env[name] = value;
   }

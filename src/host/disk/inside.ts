@@ -1,0 +1,35 @@
+// For the host's own work in a folder that an agent writes to, where any name may be a link out.
+import { lstatSync, rmSync, type Stats } from "node:fs";
+import { join } from "node:path";
+import { hasCode } from "../wording/host-error.ts";
+
+/** What is at a path itself, even if that is a link. */
+export function lookAt(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (hasCode(error, "ENOTDIR")) return undefined;
+    throw error;
+  }
+}
+
+function findLink(root: string, path: string): string | undefined {
+  return path
+    .split("/")
+    .map((_, index, parts) => join(root, ...parts.slice(0, index + 1)))
+    .find((step) => lookAt(step)?.isSymbolicLink());
+}
+
+/** Neither the path nor a folder on the way to it from `root` is a link. It need not exist. */
+export function isPlainPath(root: string, path: string): boolean {
+  return findLink(root, path) === undefined;
+}
+
+export function isPlainFolder(root: string, path: string): boolean {
+  return isPlainPath(root, path) && lookAt(join(root, path))?.isDirectory() === true;
+}
+
+export function removeLinksOnTheWay(root: string, path: string): void {
+  const link = findLink(root, path);
+  if (link !== undefined) rmSync(link, { force: true });
+}

@@ -1,0 +1,117 @@
+import { basename, delimiter } from "node:path";
+import type { Repository } from "../../contract/jobs/index.ts";
+import { removeFolder } from "../disk/trees.ts";
+import type { UserGit } from "../git/user-git.ts";
+import type { HostContext } from "../jobs/context.ts";
+import { throughProxy } from "../network/wrap.ts";
+import { searchPath } from "../processes/find-program.ts";
+import { HostError } from "../wording/host-error.ts";
+import { composeView, TEMPORARY } from "./compose-view.ts";
+import { homeVariables } from "./private-home.ts";
+import { privateFiles } from "./provisions.ts";
+import { surroundingsOf } from "./surroundings.ts";
+import { projectVariables, untrustedVariables, type Variables } from "./variables.ts";
+import type { Confiner, Entry, View } from "./view.ts";
+
+/** Where code runs that an agent may have written or chosen. */
+export interface Site {
+  readonly folder: string;
+  /** Names its private folders. */
+  readonly name: string;
+  readonly user: UserGit;
+  readonly repository?: Repository;
+  /** The mirror whose objects the folder's repository borrows. */
+  readonly mirror?: string;
+}
+
+/** What one command needs beyond what all have. */
+export interface Needs {
+  readonly isReadOnly?: boolean;
+  /** It is the host's own git, which runs an agent's code only as a hook or a filter. */
+  readonly isGit?: boolean;
+  /** Hosts to reach besides the project's. Left out, a limited network is not reached at all. */
+  readonly hosts?: readonly string[];
+  /** Programs and files to read. */
+  readonly tools?: readonly string[];
+  readonly entries?: readonly Entry[];
+}
+
+/** How to start one command. */
+export interface Enclosure {
+  /** The words to put before it. */
+  readonly wrapper: readonly string[];
+  readonly variables: Variables;
+  /** Undefined unless Sluice's own sandbox holds it. */
+  readonly view?: View;
+  /** The name under which the command finds a path of that view. */
+  locate(at: string): string;
+}
+
+/** A folder, with the home, temporary folder, cache and packages that belong to it. */
+export interface Environment extends Site {
+  enclose(needs: Needs): Enclosure;
+  /** Removes all of it, the folder too. */
+  dispose(): Promise<void>;
+}
+
+export function openEnvironment(
+  context: HostContext,
+  given: Omit<Site, "name"> & { name?: string },
+): Environment {
+  const site = { ...given, name: given.name ?? basename(given.folder) };
+  return {
+    ...site,
+    enclose: (needs) => enclose(context, site, needs),
+    dispose: () => removeEnvironment(context, site.folder, site.name),
+  };
+}
+
+export function removeEnvironment(
+  { paths }: Pick<HostContext, "paths">,
+  folder: string,
+  name: string = basename(folder),
+): Promise<void> {
+  return removeFolder(folder, privateFiles(paths, name).root);
+}
+
+function enclose(context: HostContext, site: Site, needs: Needs): Enclosure {
+  const { paths, config, sandbox } = context;
+  if (sandbox.problem !== null) throw new HostError(sandbox.problem);
+  if (sandbox.confiner) return confine(context, site, needs, sandbox.confiner);
+
+  const words = Array.isArray(config.wrapper) ? config.wrapper : [];
+  return {
+    wrapper: words.map((word) =>
+      word
+        .replaceAll("{folder}", () => site.folder)
+        .replaceAll("{mirror}", () => site.mirror ?? site.folder)
+        .replaceAll("{bin}", () => paths.bin),
+    ),
+    variables: { ...projectVariables(site.repository), ...untrustedVariables(paths) },
+    locate: (at) => at,
+  };
+}
+
+function confine(context: HostContext, site: Site, needs: Needs, confiner: Confiner): Enclosure {
+  const view = composeView(context, site, needs);
+  const locate = (at: string) => confiner.locate(view, at);
+  const project = projectVariables(site.repository);
+  const home = homeVariables(locate(surroundingsOf(context).home), locate(TEMPORARY), view.cwd);
+  const enclosure = {
+    view,
+    locate,
+    wrapper: confiner.wrap(view),
+    variables: {
+      ...project,
+      ...untrustedVariables(context.paths),
+      ...home,
+      ...(project.MAVEN_OPTS && { MAVEN_OPTS: `${project.MAVEN_OPTS} ${home.MAVEN_OPTS ?? ""}` }),
+      // A relative entry would let the checkout supply a program that runs before the sandbox does.
+      PATH: [context.paths.bin, ...searchPath()].join(delimiter),
+    },
+  };
+  const allowed = site.repository?.network;
+  return allowed && needs.hosts
+    ? throughProxy(context, enclosure, [...allowed, ...needs.hosts])
+    : enclosure;
+}

@@ -1,0 +1,74 @@
+import { once } from "node:events";
+import type { Mirror } from "../git/mirror.ts";
+import type { StepResult } from "../jobs/prepare.ts";
+import { noteUse, readStored } from "../store/entries.ts";
+import { trimStore } from "../store/eviction.ts";
+import { HostError } from "../wording/host-error.ts";
+import type { Inputs } from "./inputs.ts";
+import { type Installed, type InstallTerms, runInstall } from "./run.ts";
+
+export type Obtained =
+  | { readonly installed: Installed; readonly failure?: undefined }
+  | { readonly failure: StepResult };
+
+interface Run {
+  readonly result: Promise<StepResult>;
+  readonly stop: AbortController;
+  waiters: number;
+}
+const running = new Map<string, Run>();
+
+export const entryNameOf = ({ key }: Inputs): string => `install-${key}`;
+
+/**
+ * The stored result for these inputs. Jobs that need it at the same time share one run, which
+ * ends when the last of them is withdrawn. A failure is not kept, since the network may be its cause.
+ * The caller lists the entry among its environment's uses first, so that it cannot be evicted.
+ */
+export async function obtainInstalled(
+  mirror: Mirror,
+  terms: InstallTerms,
+  inputs: Inputs,
+): Promise<Obtained> {
+  const { context } = mirror;
+  const name = entryNameOf(inputs);
+  if (!readStored(context.paths, name)) {
+    const result = await share(context.signal, name, (signal) =>
+      runInstall(mirror, terms, { inputs, name, signal }),
+    );
+    if (!result.passed) return { failure: result };
+    context.afterwards(trimStore(context));
+  }
+  const installed = readStored<Installed>(context.paths, name);
+  if (!installed)
+    throw new HostError("The installed packages were removed before they could be used.");
+  noteUse(context.paths, name);
+  return { installed };
+}
+
+async function share(
+  signal: AbortSignal,
+  name: string,
+  start: (signal: AbortSignal) => Promise<StepResult>,
+): Promise<StepResult> {
+  signal.throwIfAborted();
+  const stop = new AbortController();
+  const run = running.get(name) ?? { stop, result: start(stop.signal), waiters: 0 };
+  running.set(name, run);
+  run.waiters += 1;
+  const left = new AbortController();
+  const withdrawn = once(signal, "abort", { signal: left.signal }).then(() =>
+    Promise.reject(signal.reason),
+  );
+  try {
+    return await Promise.race([run.result, withdrawn]);
+  } finally {
+    left.abort();
+    run.waiters -= 1;
+    if (run.waiters === 0) {
+      running.delete(name);
+      run.stop.abort();
+      await run.result.catch(() => undefined);
+    }
+  }
+}
