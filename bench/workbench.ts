@@ -1,6 +1,7 @@
-import { execFile, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, watch, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -9,8 +10,10 @@ import { createClient } from "../src/client/index.ts";
 import { listFolder } from "../src/host/disk/files.ts";
 import { until } from "./figure.ts";
 
+/** A pipe is the one thing outside its folder that a confined command can write to. */
+const SIGNAL = 'echo > "$HOME/signals/ran"';
 /** Signals that it runs, and changes one file. */
-export const AGENT = 'touch "$HOME/signals/ran"; echo done > "$SLUICE_TASK.txt"';
+export const AGENT = `${SIGNAL}; echo done > "$SLUICE_TASK.txt"`;
 const SETTLE_MS = 300;
 
 /** The same repository again, for the script that Sluice is measured against. */
@@ -44,7 +47,7 @@ async function open(program: string, root: string) {
   );
   const profiles = {
     agent: { engine: "command", command: AGENT },
-    sleeper: { engine: "command", command: 'touch "$HOME/signals/ran"; sleep 3' },
+    sleeper: { engine: "command", command: `${SIGNAL}; sleep 3` },
     writer: {
       engine: "command",
       command: 'seq -f "$SLUICE_TASK says %07.0f" 714000 > "$SLUICE_TASK.txt"',
@@ -52,8 +55,12 @@ async function open(program: string, root: string) {
   };
   writeFileSync(
     join(home, "host.json"),
-    JSON.stringify({ slots: 8, max_load: 1_000, default_profile: "agent", profiles }),
+    JSON.stringify({ slots: 8, max_load: 1_000, default_profile: "agent", expose: ["~/signals"], profiles }),
   );
+
+  execFileSync("mkfifo", [join(root, "signals", "ran")]);
+  const signals = new Socket({ fd: openSync(join(root, "signals", "ran"), "r+"), writable: false });
+  signals.resume().unref();
 
   const server = spawn(process.execPath, [program, "up", "--port", "0", "--json"], {
     env,
@@ -94,10 +101,9 @@ async function open(program: string, root: string) {
     },
     /** The time from now until an agent signals, and what `start` gives. */
     async untilAgentRuns<Result>(start: () => Promise<Result>): Promise<[number, Result]> {
-      const watcher = watch(join(root, "signals"));
       const began = performance.now();
-      const signalled = once(watcher, "change").then(() => performance.now() - began);
-      return Promise.all([signalled, start()]).finally(() => watcher.close());
+      const signalled = once(signals, "data").then(() => performance.now() - began);
+      return Promise.all([signalled, start()]);
     },
     /** Waits for the host's cleaning up, so that it does not slow what is measured next. */
     async settle(): Promise<void> {

@@ -92,6 +92,10 @@ function hasOwnReason(world, task) {
   );
 }
 
+const isLost = (world, id) =>
+  world.peek("SELECT 1 FROM tasks WHERE id = ? AND ended_at IS NOT NULL AND state != 'merged'", id)
+    .length > 0;
+
 /** The open tasks whose progress would let this one go on. */
 function awaitedBy(world, task, open) {
   const has = (kinds) => task.holds.some(({ kind }) => kinds.includes(kind));
@@ -100,8 +104,14 @@ function awaitedBy(world, task, open) {
     has(["needs", "after"]) || isStacked
       ? world.peek("SELECT needs FROM edges WHERE task = ?", task.id)
       : [];
+  // A packet that lost what it needs waits for the rest of its batch, which then pauses.
+  const isBlockedPacket =
+    has(["needs"]) &&
+    task.base.startsWith("orch/") &&
+    edges.some(({ needs }) => isLost(world, needs));
   return open.filter(
-    ({ id, state, name }) =>
+    ({ id, state, name, base }) =>
+      (isBlockedPacket && base === task.base) ||
       edges.some(({ needs }) => needs === id) ||
       (has(FOR_A_RUNNING_TASK) && state !== "queued") ||
       (has(["base_red"]) && name.startsWith("Repair")),
