@@ -15,7 +15,8 @@ const NOT_ON_MACOS = [
   ["test/e2e/crashes.test.ts", "an agent that prints 1 GB"],
   ["test/e2e/server-damage.test.ts", "a full disk is named"],
   ["test/e2e/what-lands.test.ts", "names that differ only in case"],
-  ["test/host/isolation.test.ts", "in bubblewrap"],
+  ["test/e2e/sandbox.test.ts", "on Linux"],
+  ["test/host/network.test.ts", "on Linux"],
 ];
 
 /** Every test that vitest's report shows as not run. An unexpected one has no `reason`. */

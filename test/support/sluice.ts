@@ -80,7 +80,15 @@ export function createMachine(
       typeof profile === "string" ? { engine: "command", command: profile } : profile,
     ]);
     const profiles = { ...settings.profiles, ...Object.fromEntries(given) };
-    settings = { max_load: 1_000, min_free_disk_mb: 0, ...settings, ...more, profiles };
+    // Most scripted agents talk to their test through files outside the worktree. `CONFINED` opts in.
+    settings = {
+      max_load: 1_000,
+      min_free_disk_mb: 0,
+      wrapper: "none",
+      ...settings,
+      ...more,
+      profiles,
+    };
     const draft = sandbox.write(`${name}-host.json`, JSON.stringify(settings));
     sandbox.sh(`mv '${draft}' '${home}/host.json'`);
   }

@@ -10,6 +10,8 @@ import { findEntry, seenAt, type View } from "./view.ts";
 
 const PATH = /(?<![\w./~-])(?:~|\$HOME|\$\{HOME\})?(?:\/[^\s:'"`‘’,;()<>[\]|&$]+)+/g;
 const MOST_NAMED = 3;
+/** Hiding these is the point, so nobody is told to expose them. */
+const LOGINS = /\/\.(ssh|gnupg|netrc|git-credentials|claude|codex|config\/gh)(\.json|\/|$)/;
 
 /** The paths in a command or its output that this machine has, and that the command cannot see. */
 export function findHiddenPaths(context: HostContext, view: View, text: string): string[] {
@@ -27,7 +29,7 @@ export function findHiddenPaths(context: HostContext, view: View, text: string):
   );
   return (
     [...new Set(named)]
-      .filter(existsSync)
+      .filter((path) => existsSync(path) && !LOGINS.test(path))
       // A link in sight may lead out of it.
       .flatMap((path) => [path, realPathOf(path)].find(isHidden) ?? [])
       .filter((path) => !isInside(realPathOf(context.paths.home), realPathOf(path)))

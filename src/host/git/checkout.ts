@@ -14,8 +14,8 @@ import { SetupError } from "../wording/host-error.ts";
 import { writeEmptyClone } from "./empty-clone.ts";
 import { fillLargeFiles, usesLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
-import { localPathOf } from "./remote.ts";
-import { complaintOf, createGit, type Git, gitFailure, trustedGit } from "./run.ts";
+import { createGit, type Git } from "./run.ts";
+import { fillSubmodules, submoduleUpdate } from "./submodules.ts";
 import { requireNoTwins, wouldRespell } from "./twins.ts";
 
 /** A clone that an agent may have written to. All that runs in it has only an agent's rights. */
@@ -137,42 +137,4 @@ export async function refreshContent(mirror: Mirror, { folder, git }: Checkout, 
   if (await usesLargeFiles(mirror, sha)) await fillLargeFiles(mirror, git, sha);
   // Without credentials this may fail, and then the agent sees the submodule as out of date.
   if (existsSync(join(folder, ".gitmodules"))) await git.attempt(submoduleUpdate(mirror));
-}
-
-/** An agent can edit `.gitmodules`, so only the addresses that the project's base has get credentials. */
-async function hasTrustedAddresses(mirror: Mirror, { sha, base }: NewCheckout): Promise<boolean> {
-  const { trunk } = mirror.repository;
-  if (trunk === undefined || mirror.context.config.isolation === "cooperative") return true;
-  const tip = base?.branch === trunk ? base.sha : await mirror.requireTip(trunk);
-  return mirror.git.test(["diff-tree", "--quiet", tip, sha, "--", ".gitmodules"]);
-}
-
-async function fillSubmodules(mirror: Mirror, { folder, git }: Checkout, wanted: NewCheckout) {
-  if (!existsSync(join(folder, ".gitmodules"))) return;
-  const update = submoduleUpdate(mirror);
-  const ran = (await hasTrustedAddresses(mirror, wanted))
-    ? await trustedGit(mirror.context, mirror.user.forMirror).attempt(["-C", folder, ...update])
-    : await git.attempt(update);
-  if (ran.code === 0) return;
-  if (!/did not contain|not our ref|No url found/.test(ran.stderr))
-    throw gitFailure(["submodule"], ran);
-  throw new SetupError(
-    `The commit names a submodule, or a commit of one, that cannot be fetched: ${complaintOf(ran)}`,
-  );
-}
-
-/** Relative addresses start from the project's own, and only a local project may name local ones. */
-function submoduleUpdate({ repository }: Mirror): string[] {
-  const isLocal = localPathOf(repository.repo) !== undefined;
-  const address = repository.repo.replace(/^(https?:\/\/)[^/@]*@/, "$1");
-  return [
-    "-c",
-    `remote.origin.url=${address}`,
-    ...(isLocal ? ["-c", "protocol.file.allow=always"] : []),
-    "submodule",
-    "--quiet",
-    "update",
-    "--init",
-    "--recursive",
-  ];
 }

@@ -1,4 +1,5 @@
 import type { WorktreePlace } from "../../contract/jobs/index.ts";
+import { readProvisions } from "../environment/provisions.ts";
 import { portVariables } from "../environment/variables.ts";
 import type { Checkout } from "../git/checkout.ts";
 import { copyFiles, listMaskedValues } from "../git/copied-files.ts";
@@ -76,9 +77,17 @@ async function updatePackages(
     { task, sha, isTrunk },
   );
   if (failure) throw failureOf("install", install.command, failure.log);
-  const isRenewed =
-    had?.name && had.name !== findTaskRecord(mirror.context.paths, task)?.installed?.name;
-  return isRenewed ? ["The manifests have changed, so the packages were installed afresh."] : [];
+  const name = findTaskRecord(mirror.context.paths, task)?.installed?.name;
+  if (had?.name === name) return [];
+  const mounted = (readProvisions(mirror.context.paths, task).packages ?? []).map(
+    ({ path }) => path,
+  );
+  return [
+    had?.name ? "The manifests have changed, so the packages were installed afresh." : [],
+    mounted.length > 0
+      ? `Packages are installed in ${shorten(mounted.join(", "), 300)}. You can change or empty such a folder, but not remove it.`
+      : [],
+  ].flat();
 }
 
 async function setUp(

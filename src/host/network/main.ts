@@ -60,10 +60,12 @@ async function open(role: Role): Promise<number | undefined> {
     return listenOnLoopback(createServer((client) => couple(client, connect(role.socket))));
   }
   const proxy = createProxy(role.hosts, (line) => process.stderr.write(`\n${line}\n`));
-  if (role.socket === undefined) return listenOnLoopback(proxy);
+  const port = await listenOnLoopback(proxy);
+  if (role.socket === undefined) return port;
   // The whole path may be longer than a socket's can be.
   process.chdir(dirname(role.socket));
-  await once(proxy.listen(basename(role.socket)), "listening");
+  const door = createServer((client) => couple(client, connect(port, "127.0.0.1")));
+  await once(door.listen(basename(role.socket)), "listening");
   return undefined;
 }
 

@@ -26,7 +26,8 @@ export function createProxy(hosts: readonly string[], tell: (line: string) => vo
       const refusal = describeRefusal([80, 443].includes(port) ? host : `${host}:${port}`);
       if (!named.has(refusal) && named.size < MOST_NAMED) tell(refusal);
       if (named.size < MOST_NAMED) named.add(refusal);
-      throw new RequestError(`${refusal}\n`, 403);
+      // The library knows its error by a name that minifying changes.
+      throw Object.assign(new RequestError(`${refusal}\n`, 403), { name: "RequestError" });
     },
   });
   return server;
