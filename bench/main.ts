@@ -15,11 +15,14 @@ import { measureSearch } from "./search.ts";
 import { HEADING, rowOf } from "./table.ts";
 import { measureTasks } from "./tasks.ts";
 
+import { measureWarmTasks } from "./warm.ts";
+
 const PROGRAM = resolve("dist/sluice.js");
 const REPORT = ".reports/bench.json";
 
 const PARTS: Record<string, (program: string) => Promise<Figure[]>> = {
   tasks: measureTasks,
+  warm: measureWarmTasks,
   everyday: measureEveryday,
   large: measureLargeChanges,
   calls: measureCalls,

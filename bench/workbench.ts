@@ -37,6 +37,12 @@ export async function withWorkbench<Result>(
   }
 }
 
+function openPipe(root: string, name: string): Socket {
+  const path = join(root, "signals", name);
+  execFileSync("mkfifo", [path]);
+  return new Socket({ fd: openSync(path, "r+"), writable: false }).resume().unref();
+}
+
 async function open(program: string, root: string) {
   const home = join(root, "sluice");
   const env = { PATH: process.env.PATH, HOME: root, SLUICE_HOME: home };
@@ -47,6 +53,7 @@ async function open(program: string, root: string) {
   );
   const profiles = {
     agent: { engine: "command", command: AGENT },
+    upgrader: { engine: "command", command: `${AGENT}; echo {} > package-lock.json` },
     sleeper: { engine: "command", command: `${SIGNAL}; sleep 3` },
     writer: {
       engine: "command",
@@ -55,12 +62,18 @@ async function open(program: string, root: string) {
   };
   writeFileSync(
     join(home, "host.json"),
-    JSON.stringify({ slots: 8, max_load: 1_000, default_profile: "agent", expose: ["~/signals"], profiles }),
+    JSON.stringify({
+      slots: 8,
+      max_load: 1_000,
+      default_profile: "agent",
+      expose: ["~/signals"],
+      profiles,
+    }),
   );
 
-  execFileSync("mkfifo", [join(root, "signals", "ran")]);
-  const signals = new Socket({ fd: openSync(join(root, "signals", "ran"), "r+"), writable: false });
-  signals.resume().unref();
+  const [signals, installed] = [openPipe(root, "ran"), openPipe(root, "installed")];
+  let installs = 0;
+  installed.on("data", (lines: Buffer) => (installs += lines.length));
 
   const server = spawn(process.execPath, [program, "up", "--port", "0", "--json"], {
     env,
@@ -76,6 +89,7 @@ async function open(program: string, root: string) {
     server,
     owner,
     run,
+    installs: () => installs,
     /** A bare repository of source-sized files, added as a project that merges whatever passes. */
     async addProject(name: string, files: number): Promise<string> {
       for (let index = 0; index < files; index += 1) {
@@ -106,8 +120,7 @@ async function open(program: string, root: string) {
       return Promise.all([signalled, start()]);
     },
     /** Waits for the host's cleaning up, so that it does not slow what is measured next. */
-    async settle(): Promise<void> {
-      const folders = ["work/tasks", "work/scratch", "host/launches"];
+    async settle(folders = ["work/tasks", "work/scratch", "host/launches"]): Promise<void> {
       await until(() => folders.every((folder) => listFolder(join(home, folder)).length === 0));
       await sleep(SETTLE_MS);
     },

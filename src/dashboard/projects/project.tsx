@@ -12,8 +12,8 @@ import { BASE, FORGE, MACHINE, REPOSITORY } from "./fields.ts";
 
 const PROTECTION: Record<Project["protection"], string> = {
   cooperative:
-    "Cooperative: agents run as your own user. The gates stop mistakes, not a determined agent.",
-  isolated: "Isolated: agents and checks run in a wrapper that hides your credentials.",
+    "Cooperative: agents may run with no sandbox. The gates stop mistakes, not a determined agent.",
+  isolated: "Isolated: agents and checks run in a sandbox that hides your credentials.",
   enforced: "Enforced: only a machine that runs no agent can move the base.",
 };
 
