@@ -1,8 +1,5 @@
 import assert from "node:assert/strict";
-import { WORKSPACE_MIGRATIONS } from "../../migrations/index.ts";
 import { HOUR_MS, LEASE_MS, MINUTE_MS, SECOND_MS } from "../../src/contract/limits.ts";
-import { migrate } from "../../src/storage/migrate.ts";
-import { openSql } from "../../src/storage/sql.ts";
 import { actionsOf } from "./actions.ts";
 import { erraticAgents } from "./agents.ts";
 import { batchActionsOf, checkLanes } from "./batches.ts";
@@ -11,7 +8,7 @@ import { faultsOf } from "./faults.ts";
 import { checkNothingIsOwed, checkOutcomes } from "./invariants.ts";
 import { meddlerOf } from "./meddling.ts";
 import { checkNoTaskWaitsOnNothing } from "./waits.ts";
-import { createWorld } from "./world.ts";
+import { commitSchema, createWorld } from "./world.ts";
 
 /** Most runs are short, which finds a fault soonest. Every tenth is long and crowded. */
 const sizeOf = (seed) => (seed % 10 === 0 ? { steps: 150, tasks: 6 } : { steps: 60, tasks: 3 });
@@ -157,8 +154,8 @@ function simulateAndDiscard(storage, seed) {
 }
 
 /** Gives a summary of each seed that passed, and the error of each that did not. */
-export function simulateSeeds(storage, seeds) {
-  migrate(openSql(storage), WORKSPACE_MIGRATIONS);
+export async function simulateSeeds(storage, seeds) {
+  await commitSchema(storage);
   const [summaries, failures] = [[], []];
   for (const seed of seeds) {
     try {

@@ -4,8 +4,8 @@ import { simulateSeeds } from "./run.ts";
 const PER_OBJECT = 250;
 
 export class Simulation extends DurableObject {
-  run(seeds) {
-    const { summaries, failures } = simulateSeeds(this.ctx.storage, seeds);
+  async run(seeds) {
+    const { summaries, failures } = await simulateSeeds(this.ctx.storage, seeds);
     const count = (type) =>
       summaries
         .flatMap(({ events }) => events)

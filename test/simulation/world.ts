@@ -32,6 +32,12 @@ function metered(storage, meter) {
   };
 }
 
+/** Until a new schema is committed, each rollback has SQLite parse it, and every query, again. */
+export async function commitSchema(storage) {
+  migrate(openSql(storage), WORKSPACE_MIGRATIONS);
+  await storage.sync();
+}
+
 export function createWorld(storage, { seed = 1, agents = {}, checksReplies = true } = {}) {
   const random = createRandom(seed);
   const meter = { read: 0, written: 0, writes: null };

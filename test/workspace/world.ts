@@ -1,7 +1,7 @@
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { checkNothingIsOwed } from "../simulation/invariants.ts";
-import { createWorld } from "../simulation/world.ts";
+import { commitSchema, createWorld } from "../simulation/world.ts";
 
 export { createWorld, START } from "../simulation/world.ts";
 
@@ -19,6 +19,7 @@ export function withStorage(body) {
  */
 export function inWorld(options, story) {
   return withStorage(async (storage) => {
+    await commitSchema(storage);
     const world = createWorld(storage, options);
     world.linkMachine("laptop", options.machine);
     world.addProject(options.project);
