@@ -6,6 +6,7 @@ import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
 import { findProgram } from "../../src/host/processes/find-program.ts";
+import { writeThriftyHooks } from "./gitea-hooks.ts";
 import { registerRunner } from "./gitea-runner.ts";
 import { reservePort } from "./ports.ts";
 import { createRepository, type RepositoryOptions } from "./repository.ts";
@@ -137,6 +138,7 @@ async function startServer() {
   const url = `http://127.0.0.1:${port}`;
   const config = join(folder, "app.ini");
   writeFileSync(config, configuration(folder, port));
+  writeThriftyHooks(join(folder, "hooks"));
 
   // Gitea refuses to run as root, and another user may be unable to reach where it is installed.
   const isRoot = process.getuid?.() === 0;
@@ -200,7 +202,8 @@ SQLITE_TIMEOUT = 10000
 
 [security]
 INSTALL_LOCK = true
-PASSWORD_HASH_ALGO = pbkdf2_v1
+; Every request of a test brings a password, so its hash has one round.
+PASSWORD_HASH_ALGO = pbkdf2$1$32
 
 ; Actions adds work to every push, so only a repository with a runner has it.
 [repository]
@@ -208,6 +211,9 @@ DEFAULT_REPO_UNITS = repo.code,repo.issues,repo.pulls
 
 [repository.pull-request]
 DELAY_CHECK_FOR_INACTIVE_DAYS = 0
+
+[git.config]
+core.hooksPath = ${folder}/hooks
 
 [queue]
 TYPE = channel
