@@ -1,25 +1,28 @@
 import type { Page } from "playwright-core";
-import { onTestFailed, onTestFinished } from "vitest";
+import { afterAll, onTestFailed, onTestFinished } from "vitest";
 import { createClient } from "../../src/client/index.ts";
 import { OPERATIONS } from "../../src/contract/index.ts";
 import { until } from "../support/sandbox.ts";
 import type { Sluice } from "../support/sluice.ts";
 import { launchChromium } from "./chromium.ts";
 
+/** The tests of a file share one. Each page has a context, and so cookies and storage, of its own. */
+let browser: ReturnType<typeof launchChromium> | undefined;
+afterAll(async () => (await browser)?.close());
+
 /** A signed-in page, with every console error and every request to another origin noted. */
 export async function openDashboard(
   sluice: Sluice,
   { signIn = true, deviceScaleFactor = 1, role = "owner" } = {},
 ) {
-  const browser = await launchChromium();
-  onTestFinished(() => browser.close());
   const { url } = sluice.credentials;
-  const context = await browser.newContext({
+  const context = await (await (browser ??= launchChromium())).newContext({
     baseURL: url,
     viewport: { width: 1360, height: 860 },
     deviceScaleFactor,
     reducedMotion: "reduce",
   });
+  onTestFinished(() => context.close());
   context.setDefaultTimeout(30_000);
   const page = await context.newPage();
 

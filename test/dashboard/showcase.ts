@@ -1,6 +1,6 @@
 import { serveOnLoopback } from "../support/loopback.ts";
 import { startModel } from "../support/model.ts";
-import { createSandbox, until, waitForFile } from "../support/sandbox.ts";
+import { createSandbox, until } from "../support/sandbox.ts";
 import { APPROVE, type Sluice, startSluice } from "../support/sluice.ts";
 
 const CART = `export function total(cart) {
@@ -141,7 +141,7 @@ async function addLeadAndRecall(sluice: Sluice) {
 export async function startShowcase() {
   const sandbox = createSandbox();
   const model = await startModel(sandbox);
-  const forever = waitForFile(`${sandbox.root}/never`);
+  const forever = "sleep 3600";
   const question = {
     kind: "product",
     title: "Should a credit note reuse its invoice's number?",
