@@ -2,6 +2,7 @@
 // `npm run test:quick` passes --quick, and installs none of the programs that other tests drive.
 import { spawnSync } from "node:child_process";
 import { delimiter, dirname } from "node:path";
+import { onMemoryDisk } from "./memory-disk.js";
 import { ROOT } from "./root.js";
 import { buildIfStale, installPackages } from "./setup.js";
 import { provideModernNode, provideTestPrograms } from "./tools.js";
@@ -19,7 +20,8 @@ if (!isQuick) {
 }
 
 const reporters = ["--reporter=default", "--reporter=json", "--outputFile=.reports/vitest.json"];
-const vitest = spawnSync(node, ["node_modules/vitest/vitest.mjs", "run", ...reporters, ...given], {
+const [program, ...args] = [...onMemoryDisk(), node, "node_modules/vitest/vitest.mjs", "run"];
+const vitest = spawnSync(program, [...args, ...reporters, ...given], {
   stdio: "inherit",
   env: {
     ...process.env,
