@@ -8,6 +8,9 @@ import { APPROVE, startSluice } from "../support/sluice.ts";
 const WORK =
   'grep -oE "FAIL [a-z ]+|Please [a-z ]+" >> "$SLUICE_TASK"; sort -uo "$SLUICE_TASK" "$SLUICE_TASK"';
 
+/** A look at a forge's repository fetches it, so frequent ones would take a core from the rest. */
+const untilFetched = (look: () => boolean) => until(look, 60_000, 400);
+
 async function setUp(start, policy = {}) {
   const sandbox = createSandbox();
   const remote = await start(sandbox);
@@ -78,7 +81,7 @@ describe.for([
     expect((await sluice.details(first)).receipt.review.models).toEqual(["reviewer"]);
     expect(await remote.pulls()).toMatchObject([{ merged: true }]);
     await until(async () => (await remote.verdict(second.head)) === "success");
-    await until(() => repo.branches().join() === "main");
+    await untilFetched(() => repo.branches().join() === "main");
   });
 
   it("a stack of three lands bottom up, one squashed commit each", async () => {
@@ -99,7 +102,7 @@ describe.for([
       .map((sha) => repo.git(`diff --name-only ${sha}~ ${sha}`));
     expect(changes).toEqual(["one", "two", "three"]);
     expect(await remote.pulls()).toMatchObject(Array(3).fill({ merged: true, base: "main" }));
-    await until(() => repo.branches().join() === "main");
+    await untilFetched(() => repo.branches().join() === "main");
   });
 
   it("a failing status on a later page stops the merge, and the agent gets it with a comment", async () => {
@@ -120,7 +123,7 @@ describe.for([
 
     await sluice.call("arm", { task: task.id });
     await sluice.call("resume_task", { task: task.id });
-    await until(
+    await untilFetched(
       () => repo.read("cart", task.branch) === "FAIL far down the list\nPlease add a total",
     );
     expect(repo.commits()).toHaveLength(1);
@@ -174,7 +177,7 @@ describe("on the GitHub stand-in, which can misbehave on demand", () => {
     expect(await looked()).toBe("wait");
 
     await remote.report(task.head, "slow", "failure", "FAIL late");
-    await until(() => repo.read("cart", task.branch) === "FAIL late");
+    await untilFetched(() => repo.read("cart", task.branch) === "FAIL late");
     expect(repo.files()).not.toContain("cart");
   });
 
