@@ -32,8 +32,8 @@ class SlowFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     silent: "passed-only",
-    // Most tests wait on other processes, so even two cores keep three files busy.
-    maxWorkers: Math.max(3, availableParallelism() - 1),
+    // Most tests wait on other processes, so even two cores keep four files busy.
+    maxWorkers: Math.max(4, availableParallelism() - 1),
     sequence: { sequencer: SlowFirst },
     projects: [
       {
