@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { HOUR_MS } from "../../src/contract/limits.ts";
 import { hostPaths } from "../../src/host/home/paths.ts";
 import { launchFiles } from "../../src/host/supervisor/order.ts";
+import { CONFINED } from "../support/confined.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { startModel } from "../support/model.ts";
 import { createRepository } from "../support/repository.ts";
@@ -17,7 +18,7 @@ const DONE = { say: "Done." };
 async function setUp({ files = {}, ...host } = {}) {
   const sandbox = createSandbox();
   const model = await startModel(sandbox);
-  const sluice = await startSluice({ sandbox, profiles: model.profiles, ...host });
+  const sluice = await startSluice({ sandbox, ...CONFINED, profiles: model.profiles, ...host });
   const repo = await sluice.addProject(
     {},
     createRepository(sandbox, { files: { "README.md": "", ...files } }),

@@ -30,9 +30,11 @@ test("300 seeds break no invariant, and settle", async () => {
 test.each([
   [860, "a base's first landing has the failures on it traced"],
   [990, "a failure inherited on the forge does not rerun the check without end"],
+  [1422, "a packet whose prerequisite is dropped waits for the rest of its batch"],
   [2627, "an escalated task that conflicts with a mended base is rebased only once"],
   [3631, "a task that comes to wait on a red base has it checked again"],
   [8971, "a new ask about a task reaches its blocked gate"],
+  [9700, "a red base that is checked again changes the verdicts that quote it"],
 ])("seed %i: %s", async (seed) => {
   expect((await run([seed])).failures).toEqual([]);
 });

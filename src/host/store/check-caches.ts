@@ -5,7 +5,7 @@ import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Commit } from "../../contract/jobs/index.ts";
 import { redact } from "../../contract/redact.ts";
-import { listFolder, readRecord, writeRecord } from "../disk/files.ts";
+import { readRecord, writeRecord } from "../disk/files.ts";
 import { isPlainFolder } from "../disk/inside.ts";
 import { copyTree, runTool } from "../disk/trees.ts";
 import type { Environment } from "../environment/environment.ts";
@@ -13,7 +13,7 @@ import { privateFiles, readProvisions, saveProvisions } from "../environment/pro
 import { treeOf } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
 import { digestOf } from "../wording/text.ts";
-import { draftEntry, evictUnlessUsed, noteUse, publishEntry } from "./entries.ts";
+import { draftEntry, evictUnlessUsed, isEmptyCache, noteUse, publishEntry } from "./entries.ts";
 
 /** A mount's options must fit in 4 KB. Beginning afresh also drops what is no longer needed. */
 const MOST_LAYERS = 12;
@@ -101,8 +101,6 @@ export async function provideCheckCache(
 }
 
 async function hasNewFiles(cache: string, stamp: string): Promise<boolean> {
-  const isUntouched = (name: string) =>
-    isPlainFolder(cache, name) && listFolder(join(cache, name)).length === 0;
-  if (listFolder(cache).every(isUntouched)) return false;
+  if (isEmptyCache(cache)) return false;
   return (await runTool("find", [cache, "-type", "f", "-cnewer", stamp, "-print", "-quit"])) !== "";
 }

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { readRecord, writeRecord } from "../disk/files.ts";
+import { listFolder, readRecord, writeRecord } from "../disk/files.ts";
+import { isPlainFolder } from "../disk/inside.ts";
 import { removeFolder, sizeOf } from "../disk/trees.ts";
 import { listUses } from "../environment/provisions.ts";
 import type { HostPaths } from "../home/paths.ts";
@@ -71,4 +72,11 @@ export async function recountEntry(paths: HostPaths, name: string): Promise<void
   const bytes = await sizeOf(folder);
   const record = readStored(paths, name);
   if (record) writeRecord(join(folder, RECORD), { ...record, bytes });
+}
+
+/** It holds only the folders that it was made with. */
+export function isEmptyCache(cache: string): boolean {
+  return listFolder(cache).every(
+    (name) => isPlainFolder(cache, name) && listFolder(join(cache, name)).length === 0,
+  );
 }

@@ -9,7 +9,7 @@ import { listUses } from "../environment/provisions.ts";
 import type { HostPaths } from "../home/paths.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { readJournal } from "../sync/journal.ts";
-import { discardFolder, readStored } from "./entries.ts";
+import { discardFolder, isEmptyCache, readStored } from "./entries.ts";
 
 const UNUSED_FOR_MS = 14 * DAY_MS;
 /** As long as Claude Code keeps its own. */
@@ -49,6 +49,7 @@ export async function listKept(paths: HostPaths): Promise<Kept[]> {
   }
   for (const id of listFolder(paths.caches)) {
     const path = join(paths.caches, id);
+    if (isEmptyCache(path)) continue;
     const findUser = () =>
       listLaunches(paths).some(({ place }) => repositoryOf(place)?.id === id)
         ? "a running agent"

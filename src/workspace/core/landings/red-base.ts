@@ -11,6 +11,7 @@ import {
   type RedBase,
   readBase,
   supersedeRuns,
+  touchSubmitted,
 } from "../remote/index.ts";
 import { SLUICE } from "../sessions/index.ts";
 import { baseOf, isOpen, lineOf, listProjectTasks, type Task, tasks } from "../tasks/index.ts";
@@ -106,6 +107,8 @@ function recheck(tx: Tx, line: Line, red: RedBase, task: Task): void {
   if (tx.now >= dueAt) {
     supersedeRuns(tx, [findBaseRun(tx, check.id, red.sha)]);
     updateLine(tx, line, { rechecked_at: tx.now });
+    // Their verdicts quote that run.
+    touchSubmitted(tx, line.project);
   }
   schedule(tx, "line", lineId(line), tx.now >= dueAt ? tx.now + RECHECK_MS : dueAt);
   const outcome = checkBase(tx, check, { sha: red.sha, branch: line.base }, null);
