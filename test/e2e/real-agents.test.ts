@@ -201,27 +201,31 @@ describe("money is counted as it is spent", () => {
 });
 
 describe("the default mode allows ordinary work", () => {
-  test("Codex installs a package", async () => {
-    const { sandbox, model, sluice, repo } = await setUp({
-      files: { "package.json": "{}", ".gitignore": "node_modules\n" },
-    });
-    sandbox.write("package/package.json", '{"name": "tiny", "version": "1.0.0"}');
-    const archive = Buffer.from(
-      sandbox.sh(`tar -C ${sandbox.folder(".")} -cz package | base64`),
-      "base64",
-    );
-    const { url } = await serveOnLoopback((_, response) => response.end(archive));
-    model.script(
-      PROMPT,
-      {
-        shell: `npm install --no-audit --no-update-notifier ${url}/tiny.tgz && ls node_modules > installed`,
-      },
-      DONE,
-    );
+  test.each([undefined, "none"])(
+    "Codex installs a package, with the wrapper %s",
+    async (wrapper) => {
+      const { sandbox, model, sluice, repo } = await setUp({
+        wrapper,
+        files: { "package.json": "{}", ".gitignore": "node_modules\n" },
+      });
+      sandbox.write("package/package.json", '{"name": "tiny", "version": "1.0.0"}');
+      const archive = Buffer.from(
+        sandbox.sh(`tar -C ${sandbox.folder(".")} -cz package | base64`),
+        "base64",
+      );
+      const { url } = await serveOnLoopback((_, response) => response.end(archive));
+      model.script(
+        PROMPT,
+        {
+          shell: `npm install --no-audit --no-update-notifier ${url}/tiny.tgz && ls node_modules > installed`,
+        },
+        DONE,
+      );
 
-    await sluice.merged(await sluice.start("codex"));
-    expect(repo.read("installed")).toBe("tiny");
-  });
+      await sluice.merged(await sluice.start("codex"));
+      expect(repo.read("installed")).toBe("tiny");
+    },
+  );
 
   test("but not what the user's own rules ask about", async () => {
     const { sandbox, model, sluice, repo } = await setUp();
@@ -231,8 +235,8 @@ describe("the default mode allows ordinary work", () => {
     expect(repo.files()).toEqual(["README.md", "safe"]);
   });
 
-  test("Claude Code writes any file of its worktree, and none outside", async () => {
-    const { sandbox, model, sluice, repo } = await setUp();
+  test("Claude Code writes any file of its worktree, and even with no sandbox none outside", async () => {
+    const { sandbox, model, sluice, repo } = await setUp({ wrapper: "none" });
     const outside = join(sandbox.folder("user"), "outside");
     let task;
     const write = (path: string) => async () => ({

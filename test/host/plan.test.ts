@@ -58,9 +58,15 @@ test("reviews and urgent checks go first, and each pool has its own slots", () =
   expect(ids(planStarts(jobs, 1))).toBe("review candidate land");
 });
 
-test("worktrees are tidied one at a time, however many slots there are", () => {
+test("worktrees are tidied one at a time, and on a full machine only once many wait", () => {
   const jobs = ["a", "b"].map((task) => held(task, "waiting", { kind: "clean", task }));
   expect(ids(planStarts(jobs, 8))).toBe("a");
+  const pile = [..."cdefghi"].map((task) => held(task, "waiting", { kind: "clean", task }));
+  const busy = held("busy", "running");
+  expect([jobs, [...jobs, ...pile]].map((each) => ids(planStarts([busy, ...each], 1)))).toEqual([
+    "",
+    "a",
+  ]);
 });
 
 test("only an urgent or a stopped launch passes a full machine", () => {

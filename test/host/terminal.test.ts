@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { terminalOf } from "../../src/host/index.ts";
+import { CONFINED } from "../support/confined.ts";
 import { startHostAlone } from "../support/host.ts";
 import { startModel } from "../support/model.ts";
 import { createSandbox, until } from "../support/sandbox.ts";
@@ -20,6 +21,7 @@ async function attach(host, profile: string, changes = {}) {
 
 test("a terminal launch can be attached to, typed into and ended", async () => {
   const host = await startHostAlone({
+    ...CONFINED,
     profiles: { asks: 'tail -n 1; printf "Name? "; read name < /dev/tty; echo "$name" > name.txt' },
   });
   const terminal = await attach(host, "asks", { stall_ms: 1 });

@@ -9,12 +9,13 @@ import {
   removeEnvironment,
 } from "../environment/environment.ts";
 import { jobMark } from "../jobs/context.ts";
+import { type Ran, run } from "../processes/run.ts";
 import { TREE_VARIABLE } from "../processes/tree.ts";
 import { SetupError } from "../wording/host-error.ts";
 import { writeEmptyClone } from "./empty-clone.ts";
 import { fillLargeFiles, usesLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
-import { createGit, type Git } from "./run.ts";
+import { createGit, GIT_TIMEOUT_MS, type Git, trustedGit } from "./run.ts";
 import { fillSubmodules, submoduleUpdate } from "./submodules.ts";
 import { requireNoTwins, wouldRespell } from "./twins.ts";
 
@@ -22,6 +23,8 @@ import { requireNoTwins, wouldRespell } from "./twins.ts";
 export interface Checkout {
   readonly folder: string;
   readonly git: Git;
+  /** Runs a script of git commands, which then pay for one sandbox and not for one each. */
+  readonly script: (script: string, args: readonly string[], input: string) => Promise<Ran>;
   readonly environment: Environment;
 }
 
@@ -35,7 +38,7 @@ export interface NewCheckout {
 }
 
 /** These run hooks, which may download what they need, or fetch by themselves. */
-const MAY_GO_ONLINE = ["commit", "merge", "submodule"];
+const MAY_GO_ONLINE = ["merge", "submodule"];
 
 export function openCheckout(mirror: Mirror, folder: string, name?: string): Checkout {
   const { context, user, repository } = mirror;
@@ -52,12 +55,38 @@ export function openCheckout(mirror: Mirror, folder: string, name?: string): Che
     GIT_CEILING_DIRECTORIES: dirname(folder),
     GIT_LFS_SKIP_SMUDGE: "1",
   };
-  const git = createGit({ cwd: folder, signal: context.signal }, (args) => {
-    const hosts = args.some((word) => MAY_GO_ONLINE.includes(word)) ? [] : undefined;
-    const { wrapper, variables } = environment.enclose({ isGit: true, hosts });
+  const enclose = (mayGoOnline: boolean) => {
+    const { wrapper, variables } = environment.enclose({
+      isGit: true,
+      hosts: mayGoOnline ? [] : undefined,
+    });
     return { wrapper, variables: { ...variables, ...ofGit } };
-  });
-  return { folder, git, environment };
+  };
+  const base = { cwd: folder, signal: context.signal };
+  return {
+    folder,
+    environment,
+    git: createGit(base, (args) => enclose(args.some((word) => MAY_GO_ONLINE.includes(word)))),
+    async script(script, args, input) {
+      const { wrapper, variables } = enclose(true);
+      return run([...wrapper, "sh", "-c", script, "sh", ...args], {
+        ...base,
+        env: variables,
+        input,
+        timeoutMs: GIT_TIMEOUT_MS,
+      });
+    },
+  };
+}
+
+/** In a clone that the host has just written, and with no filter to run, git runs nobody's code. */
+function inertGit({ context }: Mirror, folder: string): Git {
+  return trustedGit(
+    context,
+    [],
+    { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" },
+    folder,
+  );
 }
 
 /** The folder appears whole or not at all. It has its own config, hooks and stash. */
@@ -73,15 +102,9 @@ export async function createCheckout(mirror: Mirror, wanted: NewCheckout): Promi
     const lenient = [...mirror.user.filters].flatMap(([name, { isRequired }]) =>
       isRequired ? [] : ["-c", `filter.${name}.required=false`],
     );
+    const git = mirror.user.filters.size === 0 ? inertGit(mirror, draft) : checkout.git;
     const [, hasLargeFiles] = await Promise.all([
-      checkout.git([
-        ...lenient,
-        "checkout",
-        "--quiet",
-        "--no-recurse-submodules",
-        ...target,
-        wanted.sha,
-      ]),
+      git([...lenient, "checkout", "--quiet", "--no-recurse-submodules", ...target, wanted.sha]),
       usesLargeFiles(mirror, wanted.sha),
     ]);
     if (hasLargeFiles) await fillLargeFiles(mirror, checkout.git, wanted.sha);

@@ -31,7 +31,7 @@ export async function commitLeftovers(
   }: { branch: string; message: string | null; excused: readonly string[] },
 ): Promise<{ head: string; uncommitted: Uncommitted }> {
   const status = await readStatus(checkout, { mayWrite: true });
-  const inner = await listInnerWork(checkout, status.isDirty);
+  const inner = await listInnerWork(checkout, status.hasFolders);
   const open = inner.filter(({ id }) => !excused.includes(id)).slice(0, LIMITS.findings);
   const output = shorten(open.map(({ advice }) => advice).join("\n"), 4_000);
   let uncommitted: Uncommitted =
@@ -43,12 +43,17 @@ export async function commitLeftovers(
   }
 
   if (!status.isRebasing && status.branch !== branch) await returnTo(checkout, branch, status);
-  if (!uncommitted && status.isDirty)
-    uncommitted = await commitAll(
+  if (!uncommitted && status.isDirty) {
+    const without = inner.map(({ path }) => path);
+    const made = await commitAll(
       checkout,
+      branch,
       message ?? describeFiles(status.changed),
-      inner.map(({ path }) => path),
+      without,
     );
+    if (typeof made === "string") return { head: made, uncommitted };
+    uncommitted = made;
+  }
   return { head: await checkout.git(["rev-parse", `refs/heads/${branch}`]), uncommitted };
 }
 
@@ -121,18 +126,25 @@ async function returnTo({ git }: Checkout, branch: string, status: Status): Prom
   await git(["symbolic-ref", "HEAD", ref]);
 }
 
+const COMMIT_ALL = `branch=$1; shift
+  git "$@" < /dev/null >&2 || exit 128
+  git commit --quiet --cleanup=whitespace --file=- >&2 && exec git rev-parse "refs/heads/$branch"`;
+
+/** Gives the branch's new head, or else what stood in the way. */
 async function commitAll(
-  { git }: Checkout,
+  { git, script }: Checkout,
+  branch: string,
   message: string,
   without: readonly string[],
-): Promise<Uncommitted> {
-  const added = await git.attempt(addAllBut(without));
-  const args = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
-  const input = message.replaceAll("\0", "");
-  const ran = added.code === 0 ? await git.attempt(args, { input }) : added;
-  if (ran.code === 0) return null;
+): Promise<string | Uncommitted> {
+  const ran = await script(
+    COMMIT_ALL,
+    [branch, ...addAllBut(without)],
+    message.replaceAll("\0", ""),
+  );
+  if (ran.code === 0) return ran.stdout.trim();
   // Git exits with 1 when a hook refuses or nothing is left to commit, and with 128 for the rest.
-  const wasDeclined = added.code === 0 && ran.code === 1;
+  const wasDeclined = ran.code === 1;
   if (wasDeclined && (await git.test(["diff", "--cached", "--quiet"]))) return null;
   const output = shorten(redact(`${ran.stdout}${ran.stderr}`.trim()), LIMITS.log_chars);
   if (isDiskFull(output)) throw new HostError(output);

@@ -7,7 +7,7 @@ import { TREE_VARIABLE } from "../processes/tree.ts";
 import { HostError } from "../wording/host-error.ts";
 import { shorten } from "../wording/text.ts";
 
-const GIT_TIMEOUT_MS = 30 * MINUTE_MS;
+export const GIT_TIMEOUT_MS = 30 * MINUTE_MS;
 const REPOSITORY_VARIABLE =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|.*OBJECT_DIRECTOR.*)$/;
 

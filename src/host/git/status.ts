@@ -12,6 +12,8 @@ export interface Status {
   readonly branch: string | undefined;
   /** There is something to commit, if only the conclusion of a merge. */
   readonly isDirty: boolean;
+  /** A new folder or a pointer is among the changes, so a repository of its own may be. */
+  readonly hasFolders: boolean;
   readonly changed: readonly string[];
   readonly unmerged: readonly string[];
   readonly isRebasing: boolean;
@@ -52,6 +54,7 @@ export async function readStatus(
     head: header("oid"),
     branch: header("head"),
     isDirty: entries.some((entry) => !entry.startsWith("# ")) || has("MERGE_HEAD"),
+    hasFolders: entries.some((entry) => entry.endsWith("/") || entry.includes(" 160000 ")),
     changed: pathsOf("1", "u", "?"),
     unmerged: pathsOf("u"),
     isRebasing: has("rebase-merge") || has("rebase-apply"),

@@ -1,13 +1,15 @@
 // An overlay is seen only inside the sandbox. For a person's editor, the folder below it holds a
 // link to each package in a read-only copy, which no agent and no check ever reads.
 import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { isPlainFolder, lookAt } from "../disk/inside.ts";
 import { copyTree, removeFolder, runTool } from "../disk/trees.ts";
 import type { Environment } from "../environment/environment.ts";
 import { readProvisions } from "../environment/provisions.ts";
 import type { HostPaths } from "../home/paths.ts";
 import { draftEntry, recountEntry } from "../store/entries.ts";
+
+const DOOR = ".sluice";
 
 const copying = new Map<string, Promise<void>>();
 
@@ -22,7 +24,10 @@ export async function linkForEditors(
   const copy = join(paths.store, entry, "for-editors");
   for (const { path, lower, upper } of packages) {
     if (!isPlainFolder(folder, path) || !existsSync(lower)) continue;
-    linkEntries(lower, join(copy, path), join(folder, path));
+    // A short link fits in its inode, where a long one takes a block.
+    const door = join(folder, path, DOOR);
+    if (!lookAt(door)) symlinkSync(join(copy, path), door);
+    linkEntries(lower, DOOR, join(folder, path));
     linkEntries(upper, upper, join(folder, path));
   }
   if (existsSync(copy) || !existsSync(join(paths.store, entry))) return;
@@ -54,7 +59,7 @@ function linkEntries(model: string, target: string, into: string, depth: number 
     const there = lookAt(to);
     if (isGroup && (!there || there.isDirectory())) {
       mkdirSync(to, { recursive: true });
-      linkEntries(from, join(target, entry.name), to, depth - 1);
+      linkEntries(from, join(isAbsolute(target) ? "" : "..", target, entry.name), to, depth - 1);
     } else if (!there && !entry.isCharacterDevice()) {
       symlinkSync(entry.isSymbolicLink() ? readlinkSync(from) : join(target, entry.name), to);
     }

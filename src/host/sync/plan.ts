@@ -1,6 +1,8 @@
 import type { JobSpec } from "../../contract/jobs/index.ts";
 import type { Assignment, SyncReply } from "../../contract/sync.ts";
 
+const MOST_UNTIDY_PER_SLOT = 8;
+
 /** What planning needs to know of a job that the host holds. */
 export interface Held {
   readonly id: string;
@@ -54,12 +56,11 @@ export function planSync<Job extends Held>(held: readonly Job[], reply: SyncRepl
 
 /**
  * Chooses the waiting jobs that start now, from those of all links in order of arrival. Launches
- * and checks each have `slots` places, tidying has one, and jobs that share a folder run one after another.
+ * and checks each have `slots` places, tidying has at most one, and jobs that share a folder run one after another.
  */
 export function planStarts<Job extends Held>(held: readonly Job[], slots: number): Job[] {
   const used = { launch: 0, check: 0, clean: 0 };
-  // Tidying up is never what anyone waits for.
-  const places = { launch: slots, check: slots, clean: 1 };
+  const places = { launch: slots, check: slots, clean: placesForTidying(held, slots) };
   const busyFolders = new Set<string>();
   const occupy = (job: Job) => {
     const pool = poolOf(job);
@@ -81,6 +82,14 @@ export function planStarts<Job extends Held>(held: readonly Job[], slots: number
     busyFolders.add(folderOf(job));
   }
   return starts;
+}
+
+/** Nobody waits for tidying, so on a full machine it gives way, until much of it has piled up. */
+function placesForTidying(held: readonly Held[], slots: number): number {
+  const count = (kind: JobSpec["kind"], states: readonly Held["state"][]) =>
+    held.filter(({ spec, state }) => spec.kind === kind && states.includes(state)).length;
+  const isFull = slots > 0 && count("launch", ["running"]) + count("check", ["running"]) >= slots;
+  return isFull && count("clean", ["waiting"]) <= MOST_UNTIDY_PER_SLOT * slots ? 0 : 1;
 }
 
 function poolOf({ spec: { kind } }: Held): "launch" | "check" | "clean" | null {
