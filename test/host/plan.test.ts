@@ -61,7 +61,7 @@ test("reviews and urgent checks go first, and each pool has its own slots", () =
 test("worktrees are tidied one at a time, and on a full machine only once many wait", () => {
   const jobs = ["a", "b"].map((task) => held(task, "waiting", { kind: "clean", task }));
   expect(ids(planStarts(jobs, 8))).toBe("a");
-  const pile = [..."cdefghi"].map((task) => held(task, "waiting", { kind: "clean", task }));
+  const pile = "cdefghi".split("").map((task) => held(task, "waiting", { kind: "clean", task }));
   const busy = held("busy", "running");
   expect([jobs, [...jobs, ...pile]].map((each) => ids(planStarts([busy, ...each], 1)))).toEqual([
     "",

@@ -180,7 +180,7 @@ async function askForDefaultModel(
   { command = "codex" }: HostProfile,
   { wrapper, variables, folder }: Enclosed,
 ): Promise<string | undefined> {
-  const [program = "", ...args] = [...wrapper, "sh", "-c", `exec ${command} app-server`];
+  const [program, ...args] = [...wrapper, "sh", "-c", `exec ${command} app-server`];
   const child = spawn(program, args, { cwd: folder, env: variables });
   const deadline = afterAwake(PROBE_MS, () => child.kill());
   child.stdin.on("error", ignoreClosedPipe);

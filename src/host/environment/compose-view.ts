@@ -4,14 +4,12 @@ import { isInside, realPathOf } from "../disk/files.ts";
 import { isPlainFolder } from "../disk/inside.ts";
 import { localPathOf } from "../git/remote.ts";
 import type { HostContext } from "../jobs/context.ts";
-import type { Needs, Site } from "./environment.ts";
 import { CACHE_FOLDER, makeCacheFolder } from "./package-caches.ts";
 import { makePrivateHome } from "./private-home.ts";
 import { type Provisions, privateFiles, readProvisions } from "./provisions.ts";
+import type { Needs, Site } from "./site.ts";
 import { surroundingsOf } from "./surroundings.ts";
-import { arrange, type Entry, readable, seenAt, type View } from "./view.ts";
-
-export const TEMPORARY = "/tmp";
+import { arrange, type Entry, readable, seenAt, TEMPORARY, type View } from "./view.ts";
 
 /** Decides what one command sees, and makes the private folders that this takes. */
 export function composeView(context: HostContext, site: Site, needs: Needs): View {

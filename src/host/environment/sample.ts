@@ -2,7 +2,8 @@ import type { JobSpec } from "../../contract/jobs/index.ts";
 import { SAMPLE_CHECK, SAMPLE_PROFILE } from "../../contract/sample.ts";
 import { realPathOf } from "../disk/files.ts";
 import type { HostPaths } from "../home/paths.ts";
-import { NO_SANDBOX, type Sandbox } from "./sandbox.ts";
+import { NO_SANDBOX } from "./sandbox.ts";
+import type { Sandbox } from "./view.ts";
 
 /** Where the sandbox does not work, the sample still runs, as long as all of its code is Sluice's own. */
 export function sandboxFor(sandbox: Sandbox, paths: HostPaths, spec: JobSpec): Sandbox {

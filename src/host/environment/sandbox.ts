@@ -14,7 +14,7 @@ import { createBubblewrap } from "./bubblewrap.ts";
 import { openEnvironment } from "./environment.ts";
 import { saveProvisions } from "./provisions.ts";
 import { seatbelt } from "./seatbelt.ts";
-import type { Confiner } from "./view.ts";
+import type { Sandbox } from "./view.ts";
 
 const TRIAL_MS = 20 * SECOND_MS;
 const LEAKS = 77;
@@ -24,15 +24,6 @@ const TRIAL = `
   git -c user.name=Sluice -c user.email=sluice@localhost commit -q --no-verify -m Try`;
 
 const APPARMOR_SWITCH = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
-
-/** What this machine has shown that it can do. */
-export interface Sandbox {
-  /** Undefined with `"none"`, and with a wrapper of the user's own. */
-  readonly confiner?: Confiner;
-  /** Why no agent's code may run here, with the fix. */
-  readonly problem: string | null;
-  readonly hasOverlays: boolean;
-}
 
 export const NO_SANDBOX: Sandbox = { problem: null, hasOverlays: false };
 

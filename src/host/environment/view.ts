@@ -33,6 +33,17 @@ export interface Confiner {
   locate(view: View, at: string): string;
 }
 
+/** What this machine has shown that it can do. */
+export interface Sandbox {
+  /** Undefined with `"none"`, and with a wrapper of the user's own. */
+  readonly confiner?: Confiner;
+  /** Why no agent's code may run here, with the fix. */
+  readonly problem: string | null;
+  readonly hasOverlays: boolean;
+}
+
+export const TEMPORARY = "/tmp";
+
 export const readable = (path: string): Entry => ({ kind: "read", at: path, source: path });
 
 /** Puts entries in order, and leaves out those that would show what is in sight anyway. */

@@ -1,17 +1,23 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { Commit } from "../../contract/jobs/index.ts";
 import { SetupError } from "../wording/host-error.ts";
-import type { Checkout, NewCheckout } from "./checkout.ts";
+
 import { findMergeBase } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
 import { localPathOf } from "./remote.ts";
-import { complaintOf, gitFailure, splitNul, trustedGit } from "./run.ts";
+import { complaintOf, type Git, gitFailure, splitNul, trustedGit } from "./run.ts";
+
+interface Wanted {
+  readonly sha: string;
+  readonly base?: Commit;
+}
 
 /** Fills a new checkout's submodules. Only the addresses that the project's base names get credentials. */
 export async function fillSubmodules(
   mirror: Mirror,
-  { folder, git }: Checkout,
-  wanted: NewCheckout,
+  { folder, git }: { folder: string; git: Git },
+  wanted: Wanted,
 ): Promise<void> {
   if (!existsSync(join(folder, ".gitmodules"))) return;
   const update = submoduleUpdate(mirror);
@@ -41,7 +47,7 @@ export async function fillSubmodules(
 }
 
 /** The paths of the submodules whose address an agent may have chosen. */
-async function listStrangers(mirror: Mirror, { sha, base }: NewCheckout): Promise<string[]> {
+async function listStrangers(mirror: Mirror, { sha, base }: Wanted): Promise<string[]> {
   const { trunk } = mirror.repository;
   if (trunk === undefined || mirror.context.config.isolation === "cooperative") return [];
   const tip = base?.branch === trunk ? base.sha : await mirror.requireTip(trunk);

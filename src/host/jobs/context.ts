@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { SetAside } from "../../contract/jobs/index.ts";
 import { realPathOf } from "../disk/files.ts";
 import type { Ports } from "../environment/ports.ts";
-import type { Sandbox } from "../environment/sandbox.ts";
+import type { Sandbox } from "../environment/view.ts";
 import type { HostConfig } from "../home/config.ts";
 import type { HostPaths } from "../home/paths.ts";
 

@@ -6,7 +6,8 @@ import type { CheckResult, Forge, Repository } from "../../contract/jobs/index.t
 import { MINUTE_MS } from "../../contract/limits.ts";
 import { realPathOf } from "../disk/files.ts";
 import { removeFolder } from "../disk/trees.ts";
-import { proveSandbox, type Sandbox } from "../environment/sandbox.ts";
+import { proveSandbox } from "../environment/sandbox.ts";
+import type { Sandbox } from "../environment/view.ts";
 import { openMirror } from "../git/mirror.ts";
 import { loadHostConfig } from "../home/config.ts";
 import { hostPaths } from "../home/paths.ts";

@@ -73,7 +73,9 @@ const claude: EngineFiles = {
     };
   },
   hosts: (variables, settings) => [
-    ...["api.anthropic.com", "console.anthropic.com", "platform.claude.com", "claude.ai"],
+    "{api,console}.anthropic.com",
+    "platform.claude.com",
+    "claude.ai",
     ...Object.entries(CLOUDS).flatMap(([flag, hosts]) =>
       variables[flag] || settings.includes(flag) ? hosts : [],
     ),

@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { dirname, join } from "node:path";
-import { TEMPORARY } from "../environment/compose-view.ts";
-import type { Enclosure } from "../environment/environment.ts";
-import { findEntry } from "../environment/view.ts";
+import type { Enclosure } from "../environment/site.ts";
+import { findEntry, TEMPORARY } from "../environment/view.ts";
 import type { HostContext } from "../jobs/context.ts";
 import { currentNode } from "../processes/node-program.ts";
 import type { Role } from "./protocol.ts";

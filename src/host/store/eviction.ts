@@ -22,7 +22,7 @@ export interface Kept {
   readonly bytes: number;
   readonly used_at: number;
   /** Who needs it now, if anyone. */
-  findUser(): string | undefined;
+  readonly findUser: () => string | undefined;
 }
 
 function listLaunches(paths: HostPaths) {

@@ -4,7 +4,7 @@ import type { Assignment, SyncReply } from "../../contract/sync.ts";
 import { formatToken } from "../../contract/token.ts";
 import { removeFolder } from "../disk/trees.ts";
 import { sandboxFor } from "../environment/sample.ts";
-import type { Sandbox } from "../environment/sandbox.ts";
+import type { Sandbox } from "../environment/view.ts";
 import type { HostConfig } from "../home/config.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { performJob } from "../jobs/index.ts";
