@@ -52,8 +52,8 @@ export const PROJECT_SETTINGS = {
     default: null,
     section: "Repository",
     label: "Files that the install reads",
-    help: "With none, it gets the usual manifests and lockfiles",
-    placeholder: "package-lock.json",
+    help: "Globs, which take the place of the usual manifests and lockfiles",
+    placeholder: "The usual ones",
   }),
   setup: setting(Command.nullable(), {
     default: null,
@@ -98,8 +98,8 @@ export const PROJECT_SETTINGS = {
     default: null,
     section: "Sandbox",
     label: "Hosts that commands may reach",
-    help: "With none, they reach any. Agents also reach their model's provider and Sluice",
-    placeholder: "*.example.com",
+    help: "Such as `*.example.com`. Agents also reach their model's provider and Sluice",
+    placeholder: "Any",
   }),
   merge: setting(z.enum(["manual", "auto"]), {
     default: "manual",
