@@ -89,7 +89,7 @@ describe.skipIf(LACKS_SANDBOX)("with default settings", () => {
     sandbox.write("user/fixtures/data", "");
     const manifest = JSON.stringify({ dependencies: { a: "1" }, scripts: { prepare: "true" } });
     const repo = createRepository(sandbox, {
-      files: { "package.json": manifest, "test.sh": "cat ~/fixtures/data" },
+      files: { "package.json": manifest, "test.sh": "cat ~/fixtures/data > left.bin" },
     });
     const sluice = await startSluice({ sandbox, ...CONFINED });
     const init = (...more: string[]) =>
@@ -108,7 +108,9 @@ describe.skipIf(LACKS_SANDBOX)("with default settings", () => {
     expect(report).toContain("does not have MISSING");
     expect(report).toContain("--setup 'npm run prepare && ./seed'");
     sluice.configure({ expose: ["~/fixtures"] });
-    expect((await init()).code).toBe(0);
+    expect(oneLine((await init()).stdout)).toContain(
+      "would commit: left.bin. Add them to .gitignore.",
+    );
     expect((await sluice.cli(["doctor"])).stdout).not.toContain("sandbox hides");
   });
 });

@@ -108,18 +108,37 @@ describe.each(
     });
   });
 
+  test("what an agent or `copy` puts beside the install's files is kept, and committed if it is work", async () => {
+    const { host, install } = await setUp();
+    install(
+      "mkdir -p vendor/bundle src/made; cp lock vendor/bundle/a; cp lock src/made/b; cp lock go.sum; chmod -R a-w vendor",
+    );
+    host.repo.sh("echo key > src/local.key");
+    Object.assign(host.repository, { checkout: host.repo.checkout });
+    host.preparation.copy = ["src/local.key"];
+    const { task, head } = await host.work(
+      "echo mine > vendor/mine; echo more >> go.sum; echo two > lock",
+    );
+    expect(host.mirror(`diff --name-only ${host.repo.tip()} ${head}`)).toBe(
+      "go.sum\nlock\nvendor/mine",
+    );
+    const look = "cat vendor/mine go.sum src/local.key vendor/bundle/a src/made/b | xargs";
+    const outputs = [(await host.work(look, task)).said, (await host.check(look, head)).log.trim()];
+    expect(outputs).toEqual(["mine one more key two two", "mine one more key two two"]);
+  });
+
   test("the agent, the setup and the check get the same variables, and only the install its token", async () => {
-    const token = "made-up-registry-word";
+    const token = "made-up:word";
     const { host, install } = await setUp({
       DB_HOST: "db",
-      DB_AUTH: token,
+      DB_AUTH: `${token}\n`,
       OTHER: "other",
       JAVA_HOME: "/opt/jdk",
       SLUICE_EXTRA: "own",
     });
     Object.assign(host.repository, { env: ["DB_*", "S*"], install_env: ["DB_AUTH"] });
     install(
-      `test "$DB_AUTH" = ${token.replace("-", '"-"')}; echo "auth=$DB_AUTH" | tee registry.conf; ! grep fail lock`,
+      `test $DB_AUTH = ${token.replace("-", '"-"')}; echo auth=$DB_AUTH | tee registry.conf; ! grep fail lock`,
       [...USUAL_INSTALL_INPUTS, "lock"],
     );
     const show = 'echo "$DB_HOST $JAVA_HOME [$DB_AUTH$OTHER$SLUICE_EXTRA]"';

@@ -135,6 +135,21 @@ test("a passenger that holds another's commit and undoes it does not undo it in 
   expect(built.left_out).toMatchObject([{ task: second.task, cause: "train_conflict" }]);
 });
 
+test("a head with two merge bases cannot drop a file that no gate saw it drop", async () => {
+  const { repo, publish, build } = await setUp();
+  repo.sh(`git checkout -qb b; touch guard; git add .; git commit -qm B
+    git checkout -q main; touch a; git add .; GIT_COMMITTER_DATE=2099-01-01T00:00 git commit -qm A
+    git checkout -qb task; git merge -q -s ours b -m Ours; touch feature; git add .; git commit -qm Feature
+    git checkout -q main; git merge -q b -m Both; git push -q origin main task:sluice/task`);
+  const head = { branch: "sluice/task", sha: repo.tip("sluice/task") };
+  const { facts } = (await publish(head)).outcome;
+  expect(facts.files).toMatchObject([{ path: "feature" }]);
+  const { built } = await build([
+    { task: "0123456789ab", head, pull: null, message: "Add", facts },
+  ]);
+  expect(built).toMatchObject({ steps: [], left_out: [{ cause: "changed" }] });
+});
+
 test("publishing never overwrites someone else's commit, but replaces its own", async () => {
   const { repo, work, publish } = await setUp();
   const [one, two] = [await work("a", "touch one"), await work("a", "touch two")];

@@ -12,11 +12,11 @@ describe.skipIf(LACKS_SANDBOX)("with a project's network limited", () => {
       response.end();
     });
     const host = await startConfined({
-      env: { HTTP_PROXY: proxy.url, HTTPS_PROXY: proxy.url, NO_PROXY: "127.0.0.1" },
+      env: { HTTP_PROXY: proxy.url, HTTPS_PROXY: proxy.url },
     });
     Object.assign(host.repository, { network: ["*.listed.test", "ported.test:8080"] });
     const urls = ["a.listed.test", "ported.test:8080", "ported.test", "a.listed.test.other.test"];
-    const script = `(${urls.map((url) => get(`http://${url}/`)).join("; ")}) > codes; curl -s https://secure.test; cat codes`;
+    const script = `(${urls.map((url) => get(`http://${url}/`)).join("; ")}) > codes; curl -s https://secure.test; cat codes; test -z "$SLUICE_URL" || sluice call request_permission '{"tool": "t", "detail": "d"}'`;
 
     for (const output of [(await host.work(script)).said, (await host.check(script)).log]) {
       expect(output).toContain("200 200 403 403");
@@ -26,6 +26,7 @@ describe.skipIf(LACKS_SANDBOX)("with a project's network limited", () => {
         "secure.test",
       ]);
     }
+    expect(host.workspace.permissions).toHaveLength(1);
     expect(new Set(asked)).toEqual(new Set(["http://a.listed.test/", "http://ported.test:8080/"]));
   });
 

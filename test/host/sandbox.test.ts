@@ -166,6 +166,27 @@ describe.skipIf(LACKS_SANDBOX)("by default", () => {
     });
   });
 
+  test("an agent's repository cannot lend the host a hidden one", async () => {
+    const host = await startConfined();
+    const hidden = createRepository(host.sandbox, { name: "hidden", files: { secret: "private" } });
+    const commit = `printf 'tree %s\\nparent %s\\nparent ${hidden.tip()}\\nauthor a <a> 1 +0000\\ncommitter a <a> 1 +0000\\n\\nx\\n' $(git rev-parse HEAD^{tree} HEAD)`;
+    const { outcome } = await host.work(
+      `echo ${hidden.url}/objects >> .git/objects/info/alternates; ${commit} | git hash-object -w -t commit --stdin > .git/$(git symbolic-ref HEAD).new; mv .git/$(git symbolic-ref HEAD).new .git/$(git symbolic-ref HEAD)`,
+    );
+    expect(outcome).toBe("completed");
+    expect(() => host.mirror(`cat-file -e ${hidden.tip()}`)).toThrow("cat-file");
+  });
+
+  test("a variable that loads libraries takes effect only inside, and `git fetch` works there", async () => {
+    const host = await startConfined({ env: { LD_LIBRARY_PATH: "/opt/none/lib:" } });
+    Object.assign(host.repository, { env: ["LD_*"] });
+    const look =
+      "echo $LD_LIBRARY_PATH; git fetch -q origin && git fetch -q origin main && git rev-parse FETCH_HEAD origin/main";
+    const expected = ["/opt/none/lib:", host.repo.tip(), host.repo.tip()].join("\n");
+    const { said, head } = await host.work(`echo text > libcap.so.2; ${look}`);
+    expect([said, (await host.check(look, head)).log.trim()]).toEqual([expected, expected]);
+  });
+
   test("links that a commit or an agent leaves lead the host nowhere", async () => {
     const host = await startConfined({}, { files: { lock: "one" } });
     const target = host.sandbox.folder("user/target");
@@ -186,23 +207,25 @@ describe.skipIf(LACKS_SANDBOX)("by default", () => {
     const start = () => {
       const sandbox = createSandbox();
       if (mode === "without") disguiseBubblewrap(sandbox, REFUSE_OVERLAYS);
-      return startConfined({ sandbox }, { files: { lock: "one" } });
+      return startConfined({ sandbox }, { files: { lock: "one", after: "" } });
     };
     const leave = (name: string) => `touch ~/.npm/${name}`;
     const LIST = "echo $(ls ~/.npm/)";
 
     test("persist for a project's agents, and for its checks once their tree has landed", async () => {
       const host = await start();
-      const { head } = await host.work(`${leave("by-agent")}; touch change`);
+      const { head } = await host.work(`${leave("by-agent")}; echo '${leave("by-check")}' > after`);
       expect((await host.work(LIST)).said).toBe("by-agent");
-      expect((await host.check(`${LIST}; ${leave("by-check")}`, head)).log).toBe("\n");
-      expect((await host.check(LIST)).log).toBe("\n");
+      const check = async (...more: string[]) =>
+        (await host.check(`${LIST}; sh ./after`, ...more)).log;
+      expect([await check(head), await check()]).toEqual(["\n", "\n"]);
 
       host.mirror(`push -q ${host.repo.url} ${head}:refs/heads/stacked`);
-      expect((await host.check(LIST, head, "stacked")).log).toBe("\n");
+      expect(await check(head, "stacked")).toBe("\n");
       host.mirror(`push -q ${host.repo.url} ${head}:main`);
-      expect((await host.check(`${LIST}; rm ~/.npm/by-check; exit 1`)).log).toBe("by-check\n");
-      expect((await host.check(LIST)).log).toBe("by-check\n");
+      const spoiling = host.repo.commit({ after: "rm ~/.npm/by-check" }, { branch: "spoiling" });
+      expect([await check(spoiling), await check()]).toEqual(["by-check\n", "by-check\n"]);
+      expect((await host.check(LIST)).log).toBe("\n");
     });
 
     test("pass from the base's install to later ones, and from an agent's to none", async () => {

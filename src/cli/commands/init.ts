@@ -40,7 +40,7 @@ async function findAgent(): Promise<string | undefined> {
   return loadHostConfig(homePath()).profiles.find(({ name }) => name !== SAMPLE_PROFILE)?.name;
 }
 
-async function tryCommands(plan: Plan): Promise<Trial> {
+async function tryCommands(plan: Plan, warn: (text: string) => void): Promise<Trial> {
   const { base, install = null, setup = null, check = null } = plan;
   const { tryOnBase } = await import("../../host/index.ts");
   const commands = { install, setup, check };
@@ -53,6 +53,10 @@ async function tryCommands(plan: Plan): Promise<Trial> {
     forge: null,
     ...commands,
     signal: interrupt.signal,
+    onLeftovers: (paths) =>
+      warn(
+        `The check leaves files that git does not ignore, which an agent that runs it would commit: ${cleanText(paths.slice(0, 5).join(", "))}. Add them to .gitignore.`,
+      ),
     onStep: (step) => say(dim(`Trying ${step} on a clean copy of ${base}: ${commands[step]}`)),
   });
   if (trial.passed) return trial;
@@ -65,6 +69,7 @@ async function tryCommands(plan: Plan): Promise<Trial> {
       `"${commands[trial.step]}" ${trial.changed.length > 0 ? "changed tracked files" : ending} on ${base}, so no task could merge.`,
       tail && indent(tail),
       trial.step === "install" &&
+        /ENOENT|no such file|cannot find|does not exist/i.test(trial.log) &&
         "The install sees only manifests and lockfiles. Name more files with --install-input, or move what needs the source to --setup.",
       `Nothing was saved. Give another command with --${trial.step}, bring ignored files with --copy, ` +
         "or save it as it is with --no-trial.",
@@ -234,7 +239,10 @@ export const init = command({
     requireValid(policy);
     const warnings = options.trial ? await examineGit({ name, ...policy }) : [];
     const hasCommands = [policy.install, policy.setup, policy.check].some((each) => each !== null);
-    const trial = options.trial && hasCommands ? await tryCommands({ name, ...policy }) : null;
+    const trial =
+      options.trial && hasCommands
+        ? await tryCommands({ name, ...policy }, (text) => warnings.push(text))
+        : null;
 
     const { project } = earlier
       ? await call("update_project", { project: earlier.id, ...policy })

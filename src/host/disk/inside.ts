@@ -1,6 +1,6 @@
 // For the host's own work in a folder that an agent writes to, where any name may be a link out.
 import { lstatSync, rmSync, type Stats } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { hasCode } from "../wording/host-error.ts";
 
 /** What is at a path itself, even if that is a link. */
@@ -32,4 +32,10 @@ export function isPlainFolder(root: string, path: string): boolean {
 export function removeLinksOnTheWay(root: string, path: string): void {
   const link = findLink(root, path);
   if (link !== undefined) rmSync(link, { force: true });
+}
+
+/** Changes whenever the file does. Empty if it is not there, or only by way of a link. */
+export function stampOf(root: string, path: string): string {
+  const stat = isPlainPath(root, dirname(path)) ? lookAt(join(root, path)) : undefined;
+  return stat ? `${stat.size} ${stat.mtimeMs} ${stat.ino}` : "";
 }

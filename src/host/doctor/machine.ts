@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { tryEnvironment } from "../environment/sandbox.ts";
+import { expandHome, isTooWide } from "../environment/surroundings.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { withJobContext } from "../jobs/standalone.ts";
 import { findLowDisk } from "../machine/report.ts";
@@ -42,6 +43,13 @@ async function examineIsolation(context: JobContext): Promise<Finding> {
       "isolation",
       "cooperative: there is no sandbox, so agents can read and change all your files.",
       `Remove "wrapper" from ${paths.config}.`,
+    );
+  const wide = config.expose.filter((path) => isTooWide(expandHome(path)));
+  if (sandbox.confiner && wide.length > 0)
+    return warning(
+      "isolation",
+      `"expose" has ${wide.join(", ")}, which is too much to show, and stays hidden.`,
+      `Name the folders inside it, in ${paths.config}.`,
     );
   if (sandbox.confiner) {
     const packages = sandbox.hasOverlays ? "shared by overlay" : "cloned or copied";

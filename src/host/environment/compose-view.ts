@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { isInside, realPathOf } from "../disk/files.ts";
 import { isPlainFolder } from "../disk/inside.ts";
@@ -67,6 +67,8 @@ function cacheOf(context: HostContext, site: Site, needs: Needs, provisions: Pro
   const shared = isShared && site.repository ? join(paths.caches, site.repository.id) : undefined;
   const source = needs.isReadOnly ? join(files.reader, "cache") : (shared ?? files.cache);
   makeCacheFolder(source, caches);
+  // Eviction goes by this time.
+  if (source === shared && !needs.isGit) utimesSync(source, new Date(), new Date());
 
   const at = join(home, CACHE_FOLDER);
   const lowers = context.sandbox.hasOverlays ? (provisions.caches ?? []).filter(existsSync) : [];

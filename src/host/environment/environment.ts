@@ -52,7 +52,11 @@ function enclose(context: HostContext, site: Site, needs: Needs): Enclosure {
         .replaceAll("{mirror}", () => site.mirror ?? site.folder)
         .replaceAll("{bin}", () => paths.bin),
     ),
-    variables: { ...projectVariables(site.repository), ...untrustedVariables(paths) },
+    variables: {
+      ...projectVariables(site.repository),
+      ...untrustedVariables(paths),
+      ...needs.variables,
+    },
     locate: (at) => at,
   };
 }
@@ -73,10 +77,33 @@ function confine(context: HostContext, site: Site, needs: Needs, confiner: Confi
       ...(project.MAVEN_OPTS && { MAVEN_OPTS: `${project.MAVEN_OPTS} ${home.MAVEN_OPTS ?? ""}` }),
       // A relative entry would let the checkout supply a program that runs before the sandbox does.
       PATH: [context.paths.bin, ...searchPath()].join(delimiter),
+      ...needs.variables,
     },
   };
   const allowed = site.repository?.network;
-  return allowed && needs.hosts
-    ? throughProxy(context, enclosure, [...allowed, ...needs.hosts])
-    : enclosure;
+  return shield(
+    allowed && needs.hosts
+      ? throughProxy(context, enclosure, [...allowed, ...needs.hosts])
+      : enclosure,
+  );
+}
+
+/** With one of these, the checkout could supply code to the programs that start the sandbox. */
+const LOADS_CODE = /^((DY)?LD_\w+|GCONV_PATH|LOCPATH|NODE_(OPTIONS|PATH)|OPENSSL_\w+|(BASH_)?ENV)$/;
+
+/** Such variables travel under other names, and get their own back once inside. */
+function shield(enclosure: Enclosure): Enclosure {
+  const disguise = (name: string) => (LOADS_CODE.test(name) ? `SLUICE_INSIDE_${name}` : name);
+  const names = Object.keys(enclosure.variables).filter((name) => LOADS_CODE.test(name));
+  if (names.length === 0) return enclosure;
+  const restore = names.map(
+    (name) => `export ${name}="$${disguise(name)}"; unset ${disguise(name)}; `,
+  );
+  return {
+    ...enclosure,
+    wrapper: [...enclosure.wrapper, "/bin/sh", "-c", `${restore.join("")}exec "$@"`, "sh"],
+    variables: Object.fromEntries(
+      Object.entries(enclosure.variables).map(([name, value]) => [disguise(name), value]),
+    ),
+  };
 }

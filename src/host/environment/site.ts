@@ -23,6 +23,7 @@ export interface Needs {
   readonly hosts?: readonly string[];
   /** Programs and files to read. */
   readonly tools?: readonly string[];
+  readonly variables?: Variables;
   readonly entries?: readonly Entry[];
 }
 

@@ -33,6 +33,12 @@ export function surroundingsOf(context: Pick<JobContext, "config" | "sluiceProgr
   return known.answer;
 }
 
+/** A folder that holds the whole home, or every program's sockets, is never brought back. */
+export function isTooWide(path: string): boolean {
+  const whole = [homedir(), ...findAccountHome(), tmpdir(), "/tmp", "/run"];
+  return whole.some((each) => isInside(realPathOf(path), realPathOf(each)));
+}
+
 export function expandHome(path: string): string {
   return resolve(homedir(), path.replace(/^~(\/|$)/, ""));
 }
@@ -62,10 +68,8 @@ function look({
   return {
     home: all.includes(realPathOf(homedir())) ? realPathOf(homedir()) : "/tmp/home",
     hidden,
-    // A folder that holds a whole home, or all temporary files, is not brought back.
-    shown: [...new Set(shown)].filter(
-      (path) => existsSync(path) && !all.some((root) => isInside(realPathOf(path), root)),
-    ),
+
+    shown: [...new Set(shown)].filter((path) => existsSync(path) && !isTooWide(path)),
     caches: listPackageCaches(),
   };
 }

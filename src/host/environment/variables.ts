@@ -2,6 +2,7 @@ import { delimiter, join } from "node:path";
 import { Repository } from "../../contract/jobs/index.ts";
 import type { HostProfile } from "../home/config.ts";
 import type { HostPaths } from "../home/paths.ts";
+import { SECRET_NAME } from "../secrets/redact.ts";
 import { PORTS_PER_RANGE } from "./ports.ts";
 import { toolchainVariables } from "./toolchains.ts";
 
@@ -86,4 +87,18 @@ function pickVariables(isWanted: (name: string) => boolean): Variables {
 /** `AWS_*` names every variable that starts so. */
 function isNamed(name: string, wanted: string): boolean {
   return wanted.endsWith("*") ? name.startsWith(wanted.slice(0, -1)) : name === wanted;
+}
+
+/** A registry's address, a user's name or `production` may be passed too, and blanking those would spoil packages. */
+export function listInstallSecrets({ install_env = [] }: Repository): string[] {
+  return Object.entries(namedVariables(install_env)).flatMap(([name, value]) => {
+    const isNamedSo = SECRET_NAME.test(name) || /auth|pass|_pat$/i.test(name);
+    const isPlain = (line: string) =>
+      /^(\w+:\/\/[^@]*|\/[^+=]*|-----.*)$/.test(line) ||
+      (!isNamedSo && (/^[a-z]+$/i.test(line) || /user|login|email/i.test(name)));
+    return value
+      .split("\n")
+      .map((line) => line.trim())
+      .filter((line) => line.length >= 8 && !isPlain(line));
+  });
 }

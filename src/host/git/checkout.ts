@@ -2,20 +2,22 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Commit } from "../../contract/jobs/index.ts";
+import { shellWord } from "../../contract/words.ts";
 import { isPlainPath, lookAt } from "../disk/inside.ts";
 import {
   type Environment,
   openEnvironment,
   removeEnvironment,
 } from "../environment/environment.ts";
+import type { Variables } from "../environment/variables.ts";
 import { jobMark } from "../jobs/context.ts";
 import { type Ran, run } from "../processes/run.ts";
 import { TREE_VARIABLE } from "../processes/tree.ts";
 import { SetupError } from "../wording/host-error.ts";
-import { writeEmptyClone } from "./empty-clone.ts";
+import { ORIGIN, writeEmptyClone } from "./empty-clone.ts";
 import { fillLargeFiles, usesLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
-import { createGit, GIT_TIMEOUT_MS, type Git, trustedGit } from "./run.ts";
+import { createGit, GIT_TIMEOUT_MS, type Git, gitFailure, trustedGit } from "./run.ts";
 import { fillSubmodules, submoduleUpdate } from "./submodules.ts";
 import { requireNoTwins, wouldRespell } from "./twins.ts";
 
@@ -26,6 +28,8 @@ export interface Checkout {
   /** Runs a script of git commands, which then pay for one sandbox and not for one each. */
   readonly script: (script: string, args: readonly string[], input: string) => Promise<Ran>;
   readonly environment: Environment;
+  /** The command that serves its objects. Outside the sandbox, its `alternates` could name any repository. */
+  uploadPack(): string;
 }
 
 export interface NewCheckout {
@@ -49,7 +53,7 @@ export function openCheckout(mirror: Mirror, folder: string, name?: string): Che
     repository,
     mirror: mirror.folder,
   });
-  const ofGit = {
+  const ofGit: Variables = {
     [TREE_VARIABLE]: jobMark(context.paths, context.key),
     // The ceiling keeps git from taking a repository above for this one, should `.git` be gone.
     GIT_CEILING_DIRECTORIES: dirname(folder),
@@ -67,6 +71,12 @@ export function openCheckout(mirror: Mirror, folder: string, name?: string): Che
     folder,
     environment,
     git: createGit(base, (args) => enclose(args.some((word) => MAY_GO_ONLINE.includes(word)))),
+    uploadPack() {
+      const { wrapper, variables } = enclose(false);
+      if (wrapper.length === 0) return "git-upload-pack";
+      const words = [`PATH=${variables.PATH}`, ...wrapper, "git", "upload-pack"].map(shellWord);
+      return `cd ${shellWord(folder)} && exec env -i GIT_PROTOCOL="$GIT_PROTOCOL" ${words.join(" ")}`;
+    },
     async script(script, args, input) {
       const { wrapper, variables } = enclose(true);
       return run([...wrapper, "sh", "-c", script, "sh", ...args], {
@@ -152,7 +162,9 @@ export function exclude({ folder }: Checkout, paths: readonly string[]): void {
 
 /** Lets the agent compare with `origin/<base>`, as it would in any clone. */
 export async function showBase(checkout: Checkout, base: string, sha: string): Promise<void> {
-  await checkout.git(["update-ref", `refs/remotes/origin/${base}`, sha]);
+  const script = `git update-ref "refs/remotes/origin/$1" $2 && { ! test -d ${ORIGIN} || git --git-dir=${ORIGIN} update-ref "refs/heads/$1" $2; }`;
+  const ran = await checkout.script(script, [base, sha], "");
+  if (ran.code !== 0) throw gitFailure(["update-ref"], ran);
 }
 
 /** Brings large files and submodules up to a commit that the host has just checked out or merged. */

@@ -10,6 +10,7 @@ import {
 import { dirname, join } from "node:path";
 import { decodeText } from "../../io/decode.ts";
 import { isInside } from "../disk/files.ts";
+import { listInstallSecrets } from "../environment/variables.ts";
 import { SECRET_NAME } from "../secrets/redact.ts";
 import { type Checkout, exclude } from "./checkout.ts";
 import type { Screening } from "./flaw.ts";
@@ -94,9 +95,11 @@ export async function listMaskedValues(
     SECRET_NAME.test(name) || ENDS_LIKE_SECRET.test(name)
       ? value.length >= SHORTEST_CHARS.ofSecretName && !/^(true|false)$/.test(value)
       : value.length >= SHORTEST_CHARS.ofOther && !ORDINARY.test(value);
-  return readAssignments(mirror, await listCopied(mirror, globs))
-    .filter(isMasked)
-    .flatMap(({ value }) => asPrinted(value));
+  const copied = readAssignments(mirror, await listCopied(mirror, globs)).filter(isMasked);
+  return [
+    ...copied.flatMap(({ value }) => asPrinted(value)),
+    ...listInstallSecrets(mirror.repository),
+  ];
 }
 
 /** A false alarm stops a push, so only the surest values count, and none that the base shows anyway. */

@@ -63,11 +63,12 @@ async function hasMergeRules(mirror: Mirror, ours: string, theirs: string): Prom
 
 /** A bare repository reads no attributes, and a merge driver must run without credentials. */
 function mergeByRules(mirror: Mirror, ours: string, theirs: string): Promise<string> {
-  return withCheckout(mirror, { sha: ours }, async ({ git, folder }) => {
+  return withCheckout(mirror, { sha: ours }, async (checkout) => {
+    const { git } = checkout;
     const output = await mergeTrees(git, ours, theirs);
     const [tree = ""] = splitNul(output);
     const carrier = await git(["commit-tree", "-p", ours, "-m", "-", tree]);
-    await mirror.takeFrom(folder, [carrier], carrier);
+    await mirror.takeFrom(checkout, [carrier], carrier);
     return output;
   });
 }

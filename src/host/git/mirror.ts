@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { Commit, Repository } from "../../contract/jobs/index.ts";
 import { short } from "../../contract/words.ts";
 import { gitCredentials } from "../forges/access.ts";
-import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "../jobs/context.ts";
+import { HostError } from "../wording/host-error.ts";
 import { createMirror, isRepository } from "./create-mirror.ts";
 import {
   type BranchUpdate,
@@ -41,7 +41,11 @@ export interface Mirror {
   obtain(commit: Commit): Promise<boolean>;
   require(commit: Commit): Promise<void>;
   /** Takes refs from a worktree, among which `sha` is known to be. */
-  takeFrom(worktree: string, refspecs: readonly string[], sha: string): Promise<void>;
+  takeFrom(
+    worktree: { folder: string; uploadPack(): string },
+    refspecs: readonly string[],
+    sha: string,
+  ): Promise<void>;
   /** All of the updates happen, or none. */
   push(updates: readonly BranchUpdate[], options?: { movesBase: boolean }): Promise<PushOutcome>;
   /** A line of id and name for each tag that came with a fetch. */
@@ -158,7 +162,14 @@ export async function openMirror(context: JobContext, repository: Repository): P
       );
     },
     async takeFrom(worktree, refspecs, sha) {
-      const args = [...FETCH, "--no-tags", "--", worktree, ...refspecs];
+      const args = [
+        ...FETCH,
+        "--no-tags",
+        `--upload-pack=${worktree.uploadPack()}`,
+        "--",
+        worktree.folder,
+        ...refspecs,
+      ];
       const ran = await git.attempt(args);
       if (ran.code !== 0) throw gitFailure(args, ran);
       learn(`has ${sha}`, "");

@@ -8,7 +8,7 @@ export function withFolders(path: string): string[] {
 
 /**
  * Whether two sets of changes could meet, on any disk: in a file, in a file where the other has a
- * folder, or in a folder that they spell differently. If not, merging them alters neither.
+ * folder, or in a folder that they spell differently.
  */
 export function mayOverlap(ours: readonly Change[], theirs: readonly Change[]): boolean {
   const spellingsOf = (changes: readonly Change[]) =>

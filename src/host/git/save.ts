@@ -49,7 +49,7 @@ export async function saveWorktree(
     readScreening(mirror, base_sha, { copy: place.preparation.copy, cleared }),
   ]);
   let saved = left.uncommitted ? await snapshot(checkout, left.head) : left.head;
-  await mirror.takeFrom(checkout.folder, [`+${saved}:${savedRef(task)}`], left.head);
+  await mirror.takeFrom(checkout, [`+${saved}:${savedRef(task)}`], left.head);
   takeLargeFiles(mirror, checkout.folder);
 
   const forks = forksOf(mirror, place);

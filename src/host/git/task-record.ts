@@ -16,7 +16,12 @@ export interface TaskRecord {
   readonly is_prepared: boolean;
   readonly setup?: SetupOutput;
   /** The store's entry whose packages it has, and where. The name is null while they change. */
-  readonly installed?: { readonly name: string | null; readonly paths: readonly string[] };
+  readonly installed?: {
+    readonly name: string | null;
+    readonly folders: readonly string[];
+    /** Each with its `stampOf`, as it was put there. */
+    readonly files: Readonly<Record<string, string>>;
+  };
   /** The tips of the base that the worktree has been shown. */
   readonly shown?: readonly string[];
   /** The commit that held all of its files when they were last saved. */

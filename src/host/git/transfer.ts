@@ -2,12 +2,8 @@ import type { Checkout } from "./checkout.ts";
 import type { Mirror } from "./mirror.ts";
 
 /** Copies a worktree's commit into the mirror, which never prunes it. */
-export async function takeCommit(
-  mirror: Mirror,
-  { folder }: Checkout,
-  sha: string,
-): Promise<string> {
-  if (mirror.recall(`has ${sha}`) === undefined) await mirror.takeFrom(folder, [sha], sha);
+export async function takeCommit(mirror: Mirror, checkout: Checkout, sha: string): Promise<string> {
+  if (mirror.recall(`has ${sha}`) === undefined) await mirror.takeFrom(checkout, [sha], sha);
   return sha;
 }
 

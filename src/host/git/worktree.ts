@@ -1,8 +1,10 @@
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import picomatch from "picomatch";
+import { USUAL_INSTALL_INPUTS } from "../../contract/install-inputs.ts";
 import { WorktreePlace, withFork } from "../../contract/jobs/index.ts";
 import { short } from "../../contract/words.ts";
-import { isPlainFolder } from "../disk/inside.ts";
+import { isPlainFolder, stampOf } from "../disk/inside.ts";
 import { removeFolder } from "../disk/trees.ts";
 import { privateFiles } from "../environment/provisions.ts";
 import { HostError } from "../wording/host-error.ts";
@@ -13,6 +15,7 @@ import { hasCommit, stillHolds, treeOf } from "./history.ts";
 import { removeStaleLocks, snapshot } from "./leftovers.ts";
 import { takeLargeFiles } from "./lfs.ts";
 import type { Mirror } from "./mirror.ts";
+import { joinNul } from "./run.ts";
 import { followCaseRenames, stageLaterEdits } from "./setup-output.ts";
 import { readStatus } from "./status.ts";
 import { findTaskRecord, saveTaskRecord, updateTaskRecord } from "./task-record.ts";
@@ -125,15 +128,30 @@ async function createWorktree(
   });
 }
 
-/** Lets git see what it would overlook: edits to files that the setup changed, and changes of case. */
+/** Lets git see what it would overlook: edits to files that the install or the setup wrote, and changes of case. */
 export async function revealEdits(mirror: Mirror, checkout: Checkout, task: string): Promise<void> {
   const { context } = mirror;
   const isCaseIgnored = ignoresCase(mirror);
   if (isCaseIgnored) await stageCaseRenames(checkout);
-  const known = findTaskRecord(context.paths, task)?.setup;
+  const { setup: known, installed } = findTaskRecord(context.paths, task) ?? {};
+  await stageEditedLockfiles(checkout, installed?.files ?? {});
   if (!known?.paths.length) return;
   const setup = isCaseIgnored ? await followCaseRenames(checkout, known) : known;
   updateTaskRecord(context.paths, task, { setup: await stageLaterEdits(checkout, setup) });
+}
+
+const isManifest = picomatch([...USUAL_INSTALL_INPUTS], { dot: true });
+
+/** The install may make a lockfile that the project lacks. Once it is edited, it is the task's. */
+async function stageEditedLockfiles(
+  { git, folder }: Checkout,
+  files: Readonly<Record<string, string>>,
+) {
+  const edited = Object.keys(files).filter(
+    (path) => isManifest(path) && ![files[path], ""].includes(stampOf(folder, path)),
+  );
+  if (edited.length > 0)
+    await git(["update-index", "--add", "-z", "--stdin"], { input: joinNul(edited) });
 }
 
 /** A commit of the mirror with all that the worktree holds now. The worktree stays as it is. */

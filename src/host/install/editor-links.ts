@@ -1,6 +1,14 @@
 // An overlay is seen only inside the sandbox. For a person's editor, the folder below it holds a
 // link to each package in a read-only copy, which no agent and no check ever reads.
-import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, symlinkSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { isPlainFolder, lookAt } from "../disk/inside.ts";
 import { copyTree, removeFolder, runTool } from "../disk/trees.ts";
@@ -24,6 +32,9 @@ export async function linkForEditors(
   const copy = join(paths.store, entry, "for-editors");
   for (const { path, lower, upper } of packages) {
     if (!isPlainFolder(folder, path) || !existsSync(lower)) continue;
+    // The folder may be moved to where no rule ignores it.
+    if (!lookAt(join(folder, path, ".gitignore")))
+      writeFileSync(join(folder, path, ".gitignore"), "*\n", { flag: "wx" });
     // A short link fits in its inode, where a long one takes a block.
     const door = join(folder, path, DOOR);
     if (!lookAt(door)) symlinkSync(join(copy, path), door);
@@ -55,7 +66,7 @@ async function makeCopy(paths: HostPaths, entry: string, copy: string): Promise<
 function linkEntries(model: string, target: string, into: string, depth: number = 2): void {
   for (const entry of readdirSync(model, { withFileTypes: true })) {
     const [from, to] = [join(model, entry.name), join(into, entry.name)];
-    const isGroup = depth > 1 && entry.isDirectory() && /^(@.*|\.?bin)$/.test(entry.name);
+    const isGroup = depth > 1 && entry.isDirectory() && /^(@.*|\.?bin|\.pnpm)$/.test(entry.name);
     const there = lookAt(to);
     if (isGroup && (!there || there.isDirectory())) {
       mkdirSync(to, { recursive: true });

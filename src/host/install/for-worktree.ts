@@ -1,18 +1,20 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { isInside } from "../disk/files.ts";
-import { isPlainFolder, lookAt } from "../disk/inside.ts";
+import { isPlainFolder, lookAt, stampOf } from "../disk/inside.ts";
 import { copyTree, removeFolder } from "../disk/trees.ts";
 import { privateFiles, readProvisions, saveProvisions } from "../environment/provisions.ts";
 import { type Checkout, exclude } from "../git/checkout.ts";
 import type { Mirror } from "../git/mirror.ts";
+import { splitNul } from "../git/run.ts";
 import { findTaskRecord, updateTaskRecord } from "../git/task-record.ts";
 import type { StepResult } from "../jobs/prepare.ts";
 import { readStored } from "../store/entries.ts";
 import { linkForEditors } from "./editor-links.ts";
 import { readInputs } from "./inputs.ts";
 import { entryNameOf, obtainInstalled } from "./obtain.ts";
-import { copyMissing, relocate } from "./place.ts";
+import { isPackageFolder, type Output } from "./outputs.ts";
+import { canHold, copyMissing, relocate } from "./place.ts";
 import { type Installed, type InstallTerms, trustDownloads } from "./run.ts";
 
 /**
@@ -41,10 +43,7 @@ export async function installForWorktree(
   if (isTrunk) trustDownloads(mirror, name);
 
   const { installed } = obtained;
-  await takePackagesOut(mirror, checkout, task, {
-    name,
-    paths: installed.outputs.map(({ path }) => path),
-  });
+  await takePackagesOut(mirror, checkout, task, { name, outputs: installed.outputs });
   await putPackagesIn(mirror, checkout, task, name, installed);
   return undefined;
 }
@@ -52,20 +51,30 @@ export async function installForWorktree(
 /** Also clears the way for the packages that are `coming`. The project's setup must then run again. */
 export async function takePackagesOut(
   { context: { paths } }: Mirror,
-  checkout: Checkout,
+  { folder, git }: Checkout,
   task: string,
-  coming?: { name: string; paths: readonly string[] },
+  coming?: { name: string; outputs: readonly Output[] },
 ): Promise<void> {
-  const old = findTaskRecord(paths, task)?.installed?.paths ?? [];
-  const all = [...new Set([...old, ...(coming?.paths ?? [])])];
-  updateTaskRecord(paths, task, { is_prepared: false, installed: { name: null, paths: all } });
+  const old = findTaskRecord(paths, task)?.installed;
+  const files = old?.files ?? {};
+  // A setup may have installed packages here before the project had an install.
+  const inTheWay = (coming?.outputs ?? []).map(({ path }) => path).filter(isPackageFolder);
+  const folders = [...new Set([...(old?.folders ?? []), ...inTheWay])];
+  updateTaskRecord(paths, task, { is_prepared: false, installed: { name: null, folders, files } });
   saveProvisions(paths, task, { uses: coming ? [coming.name] : [] });
+
+  // A file that someone has changed or committed is theirs, and stays.
+  const unchanged = Object.keys(files).filter((path) => stampOf(folder, path) === files[path]);
+  const there = [...folders.filter((path) => isPlainFolder(folder, path)), ...unchanged];
+  const tracked = there.length > 0 ? splitNul(await git(["ls-files", "-z"])) : [];
+  const doomed = there.filter((path) => !tracked.some((each) => isInside(path, each)));
   const { packages, cache, work } = privateFiles(paths, task);
-  await removeFolder(packages, work, ...(old.length > 0 ? [cache] : []));
-  // Git removes only what it ignores, so nothing that is or could be committed is lost.
-  const there = all.filter((path) => lookAt(join(checkout.folder, path)));
-  if (there.length > 0)
-    await checkout.git(["--literal-pathspecs", "clean", "-ffdXq", "--", ...there]);
+  await removeFolder(
+    packages,
+    work,
+    ...(old ? [cache] : []),
+    ...doomed.map((path) => join(folder, path)),
+  );
   if (!coming) updateTaskRecord(paths, task, { installed: undefined });
 }
 
@@ -81,14 +90,16 @@ async function putPackagesIn(
   const { folder } = checkout;
   const own = privateFiles(paths, task);
   const [files, cache] = [join(paths.store, name, "files"), join(paths.store, name, "cache")];
-  const isFree = (path: string) =>
-    isPlainFolder(folder, dirname(path)) && !lookAt(join(folder, path));
-  // First, so that a copy that is cut short can never be committed.
+  const isFree = (path: string) => canHold(folder, path) && !lookAt(join(folder, path));
+  // First, so that a copy that is cut short is never committed, and is removed the next time.
   const whole = installed.outputs.filter(({ path }) => isFree(path));
-  exclude(
-    checkout,
-    whole.map(({ path }) => path),
-  );
+  const foldersAmong = (some: readonly string[]) =>
+    some.filter((path) => isPlainFolder(files, path));
+  const wholePaths = whole.map(({ path }) => path);
+  updateTaskRecord(paths, task, {
+    installed: { name: null, folders: foldersAmong(wholePaths), files: {} },
+  });
+  exclude(checkout, wholePaths);
 
   const packages = whole
     .filter(({ isLarge }) => isLarge && sandbox.hasOverlays)
@@ -122,7 +133,15 @@ async function putPackagesIn(
     installed_in: installed.folder,
   });
   updateTaskRecord(paths, task, {
-    installed: { name, paths: [...packages.map(({ path }) => path), ...copied] },
+    installed: {
+      name,
+      folders: foldersAmong([...packages.map(({ path }) => path), ...copied]),
+      files: Object.fromEntries(
+        copied
+          .filter((path) => !isPlainFolder(files, path))
+          .map((path) => [path, stampOf(folder, path)]),
+      ),
+    },
   });
   context.afterwards(linkForEditors(paths, checkout.environment));
 }

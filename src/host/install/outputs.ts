@@ -3,12 +3,13 @@ import {
   chmodSync,
   readFileSync,
   readlinkSync,
+  rmdirSync,
   rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, isAbsolute, join, relative } from "node:path";
+import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import { isInside, listFolder, realPathOf } from "../disk/files.ts";
 import { lookAt } from "../disk/inside.ts";
 import { runTool } from "../disk/trees.ts";
@@ -18,33 +19,43 @@ import { splitNul } from "../git/run.ts";
 /** A folder with fewer files is copied about as fast as it is mounted. */
 const FEWEST_MOUNTED = 200;
 
+const PACKAGE_FOLDER = /(^|\/)(node_modules|bower_components|Pods|\.?venv)$/;
+
+/** A file, or a folder of packages. Such a folder is replaced whole, and nothing in it is anyone's work. */
 export interface Output {
   readonly path: string;
   readonly isLarge: boolean;
 }
 
-/** Takes the inputs out of the folder, and lists what is new: whole folders where they are new. */
+export function isPackageFolder(path: string): boolean {
+  return PACKAGE_FOLDER.test(path);
+}
+
+/** Takes the inputs out of the folder, and lists what is new. */
 export async function separateOutputs(
   folder: string,
   inputs: readonly string[],
 ): Promise<Output[]> {
+  // Whatever gets a copy must be able to replace it.
+  await runTool("chmod", ["-R", "u+rwX", folder]);
   const [given, ways] = [new Set(inputs), new Set(inputs.flatMap(withFolders))];
   const outputs: Output[] = [];
-  async function visit(parent: string): Promise<void> {
-    for (const name of listFolder(join(folder, parent))) {
-      const path = join(parent, name);
-      const isFolder = lookAt(join(folder, path))?.isDirectory() === true;
-      if (given.has(path) || name === ".git" || (ways.has(path) && !isFolder))
-        rmSync(join(folder, path), { recursive: true, force: true });
-      else if (ways.has(path)) await visit(path);
-      else
-        outputs.push({
-          path,
-          isLarge: isFolder && countEntries(join(folder, path)) >= FEWEST_MOUNTED,
-        });
-    }
+  function visit(path: string): void {
+    const whole = join(folder, path);
+    const isFolder = lookAt(whole)?.isDirectory() === true;
+    if (given.has(path) || basename(path) === ".git" || (ways.has(path) && !isFolder))
+      return rmSync(whole, { recursive: true, force: true });
+
+    const names = isFolder ? listFolder(whole) : [];
+    const isLarge = isFolder && countEntries(whole) >= FEWEST_MOUNTED;
+    // Only `vendor/bundle` is the install's, and `vendor` may come to hold an agent's files too.
+    const isWhole = names.length === 0 || isPackageFolder(path) || (isLarge && names.length > 1);
+    if (isWhole && !ways.has(path)) return void outputs.push({ path, isLarge });
+    for (const name of names) visit(join(path, name));
+    // A folder that an overlay has below it cannot be renamed.
+    if (listFolder(whole).length === 0) rmdirSync(whole);
   }
-  await visit("");
+  for (const name of listFolder(folder)) visit(name);
   await makeLinksRelative(folder);
   return outputs;
 }

@@ -1,18 +1,33 @@
-import { mkdirSync } from "node:fs";
+import { cpSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { listFolder, realPathOf } from "../disk/files.ts";
 import { isPlainFolder, isPlainPath, lookAt } from "../disk/inside.ts";
 import { copyTree } from "../disk/trees.ts";
 import { privateFiles } from "../environment/provisions.ts";
+import { withFolders } from "../git/overlap.ts";
 import type { HostPaths } from "../home/paths.ts";
 import { rewriteFile } from "./outputs.ts";
 import type { Installed } from "./run.ts";
 
+/** Nothing but folders, or nothing at all, is on the way to the path. */
+export function canHold(folder: string, path: string): boolean {
+  return withFolders(dirname(path)).every(
+    (step) => lookAt(join(folder, step))?.isDirectory() !== false,
+  );
+}
+
 /** Copies what the folder lacks, and gives those paths. What a checkout has always wins. */
 export async function copyMissing(from: string, folder: string, path: string): Promise<string[]> {
-  if (!isPlainFolder(folder, dirname(path))) return [];
+  if (!canHold(folder, path)) return [];
   if (!lookAt(join(folder, path))) {
-    await copyTree(join(from, path), join(folder, path));
+    mkdirSync(join(folder, dirname(path)), { recursive: true });
+    if (lookAt(join(from, path))?.isDirectory())
+      await copyTree(join(from, path), join(folder, path));
+    else
+      cpSync(join(from, path), join(folder, path), {
+        verbatimSymlinks: true,
+        preserveTimestamps: true,
+      });
     return [path];
   }
   if (!isPlainFolder(from, path) || !isPlainFolder(folder, path)) return [];

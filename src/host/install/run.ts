@@ -8,7 +8,7 @@ import { isPlainPath } from "../disk/inside.ts";
 import { copyTree, removeFolder } from "../disk/trees.ts";
 import { openEnvironment } from "../environment/environment.ts";
 import { privateFiles, saveProvisions } from "../environment/provisions.ts";
-import { namedVariables, portVariables } from "../environment/variables.ts";
+import { listInstallSecrets, namedVariables, portVariables } from "../environment/variables.ts";
 import { createCheckout } from "../git/checkout.ts";
 import { copyPaths, listMaskedValues } from "../git/copied-files.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
@@ -17,7 +17,6 @@ import { jobMark } from "../jobs/context.ts";
 import { runStep, type StepResult } from "../jobs/prepare.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
-import { SECRET_NAME } from "../secrets/redact.ts";
 import { draftEntry, publishEntry, readStored, type Stored } from "../store/entries.ts";
 import { digestOf } from "../wording/text.ts";
 import { commitInputs, type Inputs, listInputPaths } from "./inputs.ts";
@@ -97,12 +96,7 @@ export async function runInstall(
     const draft = draftEntry(paths);
     renameSync(folder, join(draft, "files"));
     if (existsSync(cache)) renameSync(cache, join(draft, "cache"));
-    await blankSecrets(
-      draft,
-      Object.entries(given).flatMap(([variable, value]) =>
-        isSecret(variable, value) ? value : [],
-      ),
-    );
+    await blankSecrets(draft, listInstallSecrets(mirror.repository));
     const relocated = await findFilesWith(join(draft, "files"), [basename(folder)], {
       isTextOnly: true,
     });
@@ -124,11 +118,4 @@ async function seedCache({ context, repository }: Mirror, name: string): Promise
   saveProvisions(paths, name, { uses: [seed] });
   mkdirSync(to, { recursive: true });
   if (existsSync(from)) await copyTree(`${from}/.`, to);
-}
-
-/** A registry's address or a user's name may be passed too, and blanking those would spoil packages. */
-function isSecret(variable: string, value: string): boolean {
-  if (value.length < 8 || value.includes("\n")) return false;
-  if (/^(\w+:\/\/[^@]*|\/.*)$/.test(value)) return false;
-  return SECRET_NAME.test(variable) || /auth|_pat$/i.test(variable) || value.length >= 20;
 }

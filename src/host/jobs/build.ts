@@ -13,8 +13,8 @@ import { mayOverlap } from "../git/overlap.ts";
 import { rebase } from "../git/rebase.ts";
 import { splitNul } from "../git/run.ts";
 import { isSameChange } from "../git/same-change.ts";
-import { HostError } from "../wording/host-error.ts";
 import { maskSecrets } from "../secrets/find.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "./context.ts";
 
 type Spec = SpecOf<"build">;
@@ -25,8 +25,7 @@ type LeftOut = Omit<BuildResult["left_out"][number], "task">;
 interface Train {
   readonly base: string;
   readonly tip: string;
-  /** Reaches all that it can share with a head. A squashed passenger brings no history. */
-  readonly history: string;
+
   /** What its passengers so far have changed. */
   readonly carried: readonly Change[];
 }
@@ -81,7 +80,7 @@ async function assemble(mirror: Mirror, spec: Spec, base_sha: string): Promise<B
   const forks = await Promise.all(
     spec.passengers.map(({ head, forks }) => findFork(mirror, base_sha, head.sha, forks)),
   );
-  const base: Train = { base: base_sha, tip: base_sha, history: base_sha, carried: [] };
+  const base: Train = { base: base_sha, tip: base_sha, carried: [] };
   let train = base;
   for (const [index, passenger] of spec.passengers.entries()) {
     const { task } = passenger;
@@ -95,8 +94,8 @@ async function assemble(mirror: Mirror, spec: Spec, base_sha: string): Promise<B
       const sha = await board(mirror, spec, passenger, { onto: train.tip, tree });
       await inheritAttributeRules(mirror, { from: train.tip, to: sha }, changes);
       built.steps.push({ task, tree, sha });
-      const history = spec.method === "squash" ? base_sha : sha;
-      train = { base: base_sha, tip: sha, history, carried: [...train.carried, ...changes] };
+
+      train = { base: base_sha, tip: sha, carried: [...train.carried, ...changes] };
       continue;
     }
     const alone = train === base ? merged : await mergeAsJudged(mirror, passenger, base);
@@ -120,26 +119,22 @@ async function mergeAsJudged(
     return { cause: "conflict", files: conflicts.slice(0, LIMITS.findings) };
   if (tree === (await treeOf(mirror, onto))) return { cause: "empty", files: [] };
 
-  // Most changes meet nothing that came since they were judged, and need no closer look.
-  if ((await findMergeBase(mirror, train.history, head.sha)) === judged_from) {
-    const changes = await listChanges(mirror, judged_from, head.sha);
-    const since = [...(await listChanges(mirror, judged_from, train.base)), ...train.carried];
-    if (!mayOverlap(changes, since)) return { tree, changes };
-  }
-
   const isSame = await isSameChange(
     mirror,
     { from: judged_from, to: head.sha },
     { from: onto, to: tree },
   );
   if (!isSame) return { cause: "changed", files: [] };
+  const changes = await listChanges(mirror, onto, tree);
+  // Most changes come near nothing that is new since they were judged, which spares listing the tree.
+  const since = [...(await listChanges(mirror, judged_from, train.base)), ...train.carried];
+  if (!mayOverlap(changes, since)) return { tree, changes };
+
   const collisions = async (from: string, to: string) =>
     (await findCaseCollisions(mirror, to, await listChanges(mirror, from, to))).length;
   const now = await collisions(onto, tree);
   const isNew = now > 0 && now > (await collisions(judged_from, head.sha));
-  return isNew
-    ? { cause: "changed", files: [] }
-    : { tree, changes: await listChanges(mirror, onto, tree) };
+  return isNew ? { cause: "changed", files: [] } : { tree, changes };
 }
 
 /** Whatever the method, the result has `tree`, which is what merging the head gives. */

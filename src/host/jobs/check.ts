@@ -21,10 +21,17 @@ const SHOWN_DIFF_CHARS = 6_000;
 type Spec = SpecOf<"check">;
 type Verdict = Omit<CheckResult, "kind" | "duration_ms">;
 
+/** For `sluice init`, where a person watches. */
+export interface Onlooker {
+  readonly onStep?: (step: CheckResult["step"]) => void;
+  /** Gets the new files of a check that passed, if git does not ignore them. */
+  readonly onLeftovers?: (paths: readonly string[]) => void;
+}
+
 export async function check(
   context: JobContext,
   spec: Spec,
-  onStep?: (step: CheckResult["step"]) => void,
+  onlooker: Onlooker = {},
 ): Promise<CheckResult> {
   const began = performance.now();
   const mirror = await openMirror(context, spec.repository);
@@ -33,7 +40,7 @@ export async function check(
 
   const wanted = { sha: spec.commit.sha, base: spec.base };
   const verdict = await withCheckout(mirror, wanted, (checkout) =>
-    runSteps(mirror, checkout, spec, onStep),
+    runSteps(mirror, checkout, spec, onlooker),
   ).catch(blameCommit);
   return { kind: "check", ...verdict, duration_ms: Math.round(performance.now() - began) };
 }
@@ -54,7 +61,7 @@ async function runSteps(
   mirror: Mirror,
   checkout: Checkout,
   spec: Spec,
-  onStep?: (step: CheckResult["step"]) => void,
+  { onStep, onLeftovers }: Onlooker,
 ): Promise<Verdict> {
   const { context } = mirror;
   const { install, setup, copy, timeout_ms } = spec.preparation;
@@ -95,8 +102,15 @@ async function runSteps(
     // With no setup, this is rarely needed, and another fresh checkout can tell it.
     const { sha } = spec.commit;
     const atStart = prepared || copy.length > 0 ? await readChanges(checkout, sha) : undefined;
+    const listNew = async () =>
+      onLeftovers
+        ? splitNul(await checkout.git(["ls-files", "-z", "--others", "--exclude-standard"]))
+        : [];
+    const known = new Set(await listNew());
     const verdict = await perform("check", spec.command, spec.timeout_ms);
     if (!verdict.passed) return verdict;
+    const left = (await listNew()).filter((path) => !known.has(path));
+    if (left.length > 0) onLeftovers?.(left);
 
     const after = await readChanges(checkout, sha);
     const before =
@@ -116,6 +130,7 @@ async function runSteps(
     const offerCache = await provideCheckCache(mirror, checkout.environment, {
       base: spec.base,
       installed: packages?.name,
+      commands: [setup, spec.command],
     });
     const verdict = await judge().finally(endProcesses);
     if (verdict.passed) await offerCache(spec.commit.sha);

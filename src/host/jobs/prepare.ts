@@ -37,10 +37,10 @@ export async function runStep(
   { command, timeoutMs, env, masked, onStart }: Step,
 ): Promise<StepResult> {
   const excerpt = createExcerpt(createRedactor(process.env, masked));
-  const { wrapper, variables, view } = environment.enclose({ hosts: [] });
+  const { wrapper, variables, view } = environment.enclose({ hosts: [], variables: env });
   const ran = await run([...wrapper, "sh", "-c", command], {
     cwd: environment.folder,
-    env: { ...variables, [TREE_VARIABLE]: jobMark(context.paths, context.key), ...env },
+    env: { ...variables, [TREE_VARIABLE]: jobMark(context.paths, context.key) },
     timeoutMs,
     signal: context.signal,
     onOutput: excerpt.add,

@@ -12,12 +12,12 @@ import { openMirror } from "../git/mirror.ts";
 import { loadHostConfig } from "../home/config.ts";
 import { hostPaths } from "../home/paths.ts";
 import { loadPorts } from "../home/upkeep.ts";
-import { check } from "./check.ts";
+import { check, type Onlooker } from "./check.ts";
 import type { JobContext } from "./context.ts";
 
 const TRIAL_STEP_MS = 30 * MINUTE_MS;
 
-export interface TrialOptions {
+export interface TrialOptions extends Onlooker {
   readonly home: string;
   readonly repo: string;
   readonly base: string;
@@ -31,7 +31,7 @@ export interface TrialOptions {
   readonly install_inputs?: string[] | null;
   readonly setup: string | null;
   readonly check: string | null;
-  readonly onStep?: (step: CheckResult["step"]) => void;
+
   readonly signal?: AbortSignal;
 }
 
@@ -113,6 +113,9 @@ export function tryOnBase(options: TrialOptions): Promise<CheckResult> {
       timeout_ms: TRIAL_STEP_MS,
       is_urgent: false,
     } as const;
-    return check(context, spec, (step) => options[step] !== null && options.onStep?.(step));
+    return check(context, spec, {
+      ...options,
+      onStep: (step) => options[step] !== null && options.onStep?.(step),
+    });
   });
 }

@@ -170,7 +170,7 @@ function placeFile(folder: string): string {
 }
 
 async function listMasked(context: JobContext, place: Place): Promise<string[]> {
-  if (place.kind !== "worktree" || place.preparation.copy.length === 0) return [];
+  if (place.kind !== "worktree") return [];
   return listMaskedValues(await openMirror(context, place.repository), place.preparation.copy);
 }
 

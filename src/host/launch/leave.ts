@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { WorktreePlace, WorktreeState } from "../../contract/jobs/index.ts";
+import { SECOND_MS } from "../../contract/limits.ts";
 import type { Checkout } from "../git/checkout.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { saveWorktree } from "../git/save.ts";
@@ -8,6 +10,9 @@ import { linkForEditors } from "../install/editor-links.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { SetupError } from "../wording/host-error.ts";
 import type { Entered } from "./place.ts";
+
+/** The first copy for editors may take long, and the gates need not wait for it. */
+const LINKS_AWAITED_MS = 5 * SECOND_MS;
 
 /** Secures what a launch left in a task's worktree, and describes it. */
 export async function leaveWorktree(
@@ -28,7 +33,10 @@ export async function leaveWorktree(
   // The work is saved, so links that cannot be made are only logged.
   const linked = linkForEditors(context.paths, checkout.environment);
   context.afterwards(linked);
-  await Promise.allSettled([linked]);
+  await Promise.race([
+    Promise.allSettled([linked]),
+    sleep(LINKS_AWAITED_MS, undefined, { ref: false }),
+  ]);
   return state;
 }
 

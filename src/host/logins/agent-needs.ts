@@ -38,8 +38,7 @@ export function encloseAgent(
 ): AgentEnclosure {
   const given = profileVariables(profile);
   if (!context.sandbox.confiner) {
-    const { wrapper, variables } = environment.enclose(needs);
-    return { wrapper, variables: { ...variables, ...given }, logins: [] };
+    return { ...environment.enclose({ ...needs, variables: given }), logins: [] };
   }
 
   const listed = profile.login.map(expandHome);
@@ -50,8 +49,10 @@ export function encloseAgent(
     (path) => existsSync(path) && !engines.some(({ at }) => at === path),
   );
   const settings = JSON.stringify(given);
+  const { HOME: _home, TMPDIR: _temporary, ...variables } = given;
   const enclosure = environment.enclose({
     ...needs,
+    variables,
     tools: [...programsOf(profile), ...engines.flatMap(({ tools }) => tools)],
     hosts: [
       ...(needs.hosts ?? []),
@@ -65,20 +66,13 @@ export function encloseAgent(
       ...others.map((path) => copyOnce(path, folder)),
     ],
   });
-  const {
-    HOME,
-    TMPDIR,
-    CLAUDE_CONFIG_DIR: _claude,
-    CODEX_HOME: _codex,
-    ...common
-  } = enclosure.variables;
+  const { CLAUDE_CONFIG_DIR: _claude, CODEX_HOME: _codex, ...common } = enclosure.variables;
   return {
     wrapper: enclosure.wrapper,
     view: enclosure.view,
     variables: {
       ...common,
-      ...given,
-      ...(HOME && TMPDIR && { HOME, TMPDIR }),
+
       ...Object.fromEntries(engines.map(({ variable, at }) => [variable, enclosure.locate(at)])),
     },
     logins: engines.map(({ login }) => login),

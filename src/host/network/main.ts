@@ -95,12 +95,7 @@ async function main(): Promise<number> {
   const role: Role = JSON.parse(given);
   const cwd = process.cwd();
   const port = await open(role);
-  const { SLUICE_NODE_OPTIONS, ...inherited } = process.env;
-  const env = {
-    ...inherited,
-    ...(port !== undefined && proxyVariables(port, role.hosts)),
-    NODE_OPTIONS: SLUICE_NODE_OPTIONS || undefined,
-  };
+  const env = { ...process.env, ...(port !== undefined && proxyVariables(port, role.hosts)) };
   // In a terminal, Ctrl-C is the command's to answer.
   process.on("SIGINT", () => undefined);
   const child = spawn(program, args, { cwd, env, stdio: "inherit" });

@@ -2,6 +2,7 @@ import type { Server as Listener } from "node:net";
 import picomatch from "picomatch";
 import { RequestError, Server } from "proxy-chain";
 import { getProxyForUrl } from "proxy-from-env";
+import { isLoopback } from "../../contract/loopback.ts";
 import { describeRefusal, splitHost } from "./protocol.ts";
 
 /** Enough to tell what is wrong, and no flood. */
@@ -21,7 +22,9 @@ export function createProxy(hosts: readonly string[], tell: (line: string) => vo
       );
       if (isListed) {
         const address = `${isHttp ? "http" : "https"}://${host}:${port}`;
-        return { upstreamProxyUrl: getProxyForUrl(address) || null };
+        return {
+          upstreamProxyUrl: isLoopback({ hostname: host }) ? null : getProxyForUrl(address) || null,
+        };
       }
       const refusal = describeRefusal([80, 443].includes(port) ? host : `${host}:${port}`);
       if (!named.has(refusal) && named.size < MOST_NAMED) tell(refusal);

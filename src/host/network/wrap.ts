@@ -13,15 +13,8 @@ export function throughProxy(
   hosts: readonly string[],
 ): Enclosure {
   const program = join(dirname(context.sluiceProgram), "network.cjs");
-  // The project's variable could make the outer end load the checkout's code.
-  const node = [
-    "/bin/sh",
-    "-c",
-    'SLUICE_NODE_OPTIONS=$NODE_OPTIONS NODE_OPTIONS= exec "$@"',
-    "sh",
-    currentNode(),
-  ];
-  const end = (role: Role) => [...node, program, JSON.stringify(role)];
+
+  const end = (role: Role) => [currentNode(), program, JSON.stringify(role)];
   const temporary = findEntry(enclosure.view?.entries ?? [], TEMPORARY);
   const hasOwnLoopback = enclosure.locate(TEMPORARY) === TEMPORARY;
   if (!hasOwnLoopback || temporary?.kind !== "write")

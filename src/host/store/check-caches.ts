@@ -31,15 +31,15 @@ interface Pile {
 export async function provideCheckCache(
   mirror: Mirror,
   environment: Environment,
-  { base, installed }: { base: Commit; installed: string | undefined },
+  { base, installed, commands }: { base: Commit; installed: string | undefined; commands: unknown },
 ): Promise<(sha: string) => Promise<void>> {
   const { context, repository } = mirror;
   const { paths, sandbox } = context;
   if (!sandbox.confiner) return async () => undefined;
 
   const file = installed
-    ? join(paths.store, installed, "pile.json")
-    : join(paths.notes, `${digestOf([repository.repo, sandbox.hasOverlays])}.pile.json`);
+    ? join(paths.store, installed, `${digestOf(commands)}.pile.json`)
+    : join(paths.notes, `${digestOf([repository.repo, sandbox.hasOverlays, commands])}.pile.json`);
   const cacheIn = (name: string) => join(paths.store, name, "cache");
   function readPile(): Pile {
     const pile = readRecord<Pile>(file);
@@ -87,6 +87,7 @@ export async function provideCheckCache(
     if (!isPlainFolder(root, "cache") || !(await hasNewFiles(cache, stamp))) return;
     const [name, draft] = [`cache-${randomUUID().slice(0, 13)}`, draftEntry(paths)];
     renameSync(cache, join(draft, "cache"));
+    await runTool("chmod", ["-R", "u+rX", draft]);
     await publishEntry(paths, draft, name, {
       what: `A package cache for the checks of ${redact(repository.repo)}`,
     });
@@ -102,5 +103,9 @@ export async function provideCheckCache(
 
 async function hasNewFiles(cache: string, stamp: string): Promise<boolean> {
   if (isEmptyCache(cache)) return false;
-  return (await runTool("find", [cache, "-type", "f", "-cnewer", stamp, "-print", "-quit"])) !== "";
+  return (
+    (await runTool("find", [cache, "-type", "f", "-cnewer", stamp, "-print", "-quit"], {
+      okCodes: [0, 1],
+    })) !== ""
+  );
 }

@@ -76,7 +76,12 @@ export async function recountEntry(paths: HostPaths, name: string): Promise<void
 
 /** It holds only the folders that it was made with. */
 export function isEmptyCache(cache: string): boolean {
-  return listFolder(cache).every(
-    (name) => isPlainFolder(cache, name) && listFolder(join(cache, name)).length === 0,
-  );
+  try {
+    return listFolder(cache).every(
+      (name) => isPlainFolder(cache, name) && listFolder(join(cache, name)).length === 0,
+    );
+  } catch (error) {
+    if (hasCode(error, "EACCES")) return false;
+    throw error;
+  }
 }
