@@ -1,12 +1,13 @@
 import { appendFileSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { redact } from "../../contract/redact.ts";
 import { readText } from "../disk/files.ts";
 import { formatSettings } from "../git/config-text.ts";
 import type { UserGit } from "../git/user-git.ts";
 import { CACHE_FOLDER, linkCaches } from "./package-caches.ts";
+import { toolchainVariables } from "./toolchains.ts";
 import type { Variables } from "./variables.ts";
+import { withoutSecrets } from "./without-secrets.ts";
 
 /** The user's settings that say which registry to ask, or which version to run. */
 const TOOL_SETTINGS = [
@@ -25,22 +26,6 @@ const TOOL_SETTINGS = [
   ".config/mise/config.toml",
 ];
 
-const SECRET_LINE = /auth|token|secret|passw|passphrase|credential|key\b|:\/\/[^/\s]*@/i;
-/** `install_env` can fill such a line in. */
-const NAMES_VARIABLE = /^[^=:#]*(?::_\w+)?\s*[=:]\s*["']?\$\{\w+\}["']?\s*$/;
-/** Those folders are out of sight, or read-only. */
-const PLACE_LINE = /^\s*(cache|cache-?dir|cacheFolder|store-dir|prefix|target-dir)\s*[=:]/i;
-const PRIVATE_ELEMENT = /<(servers|proxies|localRepository)>[\s\S]*?<\/\1>/g;
-const PRIVATE_TABLE = /^\[env\][\s\S]*?(?=^\[|$(?![\s\S]))/gm;
-
-function withoutSecrets(text: string): string {
-  const isKept = (line: string) =>
-    NAMES_VARIABLE.test(line) ||
-    !(SECRET_LINE.test(line) || PLACE_LINE.test(line) || redact(line) !== line);
-  const lines = text.replace(PRIVATE_ELEMENT, "").replace(PRIVATE_TABLE, "").split(/\r?\n/);
-  return lines.filter(isKept).join("\n");
-}
-
 /**
  * Makes the folder that a confined command takes for its home. Once code has run there, the host
  * writes nothing more into it, since any name in it may be a link.
@@ -57,7 +42,7 @@ export function makePrivateHome(home: string, user: UserGit, caches: readonly st
   if (user.globalExcludes !== "") write(".config/git/ignore", user.globalExcludes);
   for (const path of TOOL_SETTINGS) {
     const text = readText(join(homedir(), path));
-    if (text !== undefined) write(path, withoutSecrets(text));
+    if (text !== undefined) write(path, withoutSecrets(path, text));
   }
   // Left to itself, pnpm would start a store in the checkout, which is on another mount.
   write(".config/pnpm/rc", `store-dir=~/${CACHE_FOLDER}/pnpm-store\n`);
@@ -82,6 +67,10 @@ export function homeVariables(home: string, temporary: string, folder: string): 
     GRADLE_USER_HOME: join(home, ".gradle"),
     BUNDLE_PATH: join(home, CACHE_FOLDER, "bundle"),
     MISE_TRUSTED_CONFIG_PATHS: folder,
+    // The version of pnpm or Python that a project names is fetched once, and must outlive the install.
+    PNPM_HOME: join(home, CACHE_FOLDER, "pnpm-home"),
+    UV_PYTHON_INSTALL_DIR:
+      toolchainVariables().UV_PYTHON_INSTALL_DIR ?? join(home, CACHE_FOLDER, "uv-python"),
     pnpm_config_store_dir: join(home, CACHE_FOLDER, "pnpm-store"),
     // Neither belongs in a cache that is kept.
     npm_config_logs_dir: join(temporary, "npm-logs"),

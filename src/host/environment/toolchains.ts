@@ -59,6 +59,8 @@ const RUNTIMES = "node npm pnpm yarn bun python3 uv poetry ruby go cargo java cc
 
 /** A folder with one of these is an installation and nothing else. */
 const INSTALLATION_MARKS = ["pyvenv.cfg", "conda-meta", "release", "VERSION", "include/node"];
+/** What programs need beside their `bin`. The last two are Maven's, whose `conf` may hold passwords. */
+const PARTS = ["bin", "include", "lib", "lib64", "libexec", "boot", "conf/logging"];
 
 /** The host's variables for its toolchains, and those that only say where one usually is. */
 export function toolchainVariables(): Record<string, string> {
@@ -102,9 +104,7 @@ function withLibraries(folder: string): string[] {
   if (basename(folder) !== "bin") return [folder];
   const isInstallation =
     prefix !== homedir() && INSTALLATION_MARKS.some((mark) => existsSync(join(prefix, mark)));
-  return isInstallation
-    ? [prefix]
-    : ["bin", "lib", "lib64", "libexec"].map((name) => join(prefix, name));
+  return isInstallation ? [prefix] : PARTS.map((name) => join(prefix, name));
 }
 
 function listLinkedPrograms(folder: string): string[] {
