@@ -3,7 +3,7 @@ import type { Install } from "./jobs/index.ts";
 /** The usual manifests, lockfiles and package managers' settings. */
 export const USUAL_INSTALL_INPUTS: readonly string[] = [
   "**/{package.json,package-lock.json,npm-shrinkwrap.json,.npmrc}",
-  "**/{pnpm-lock.yaml,pnpm-workspace.yaml,.pnpmfile.cjs,yarn.lock,.yarnrc,.yarnrc.yml}",
+  "**/{pnpm-lock.yaml,pnpm-workspace.yaml,.pnpmfile.cjs,.pnpmfile.mjs,yarn.lock,.yarnrc,.yarnrc.yml}",
   "**/{bun.lock,bun.lockb,bunfig.toml,deno.json,deno.lock}",
   "{patches,.yarn/releases,.yarn/plugins,.yarn/patches,.yarn/cache}/**",
   "**/{pyproject.toml,uv.lock,uv.toml,poetry.lock,poetry.toml,pdm.lock,Pipfile,Pipfile.lock}",

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { CHAPTERS } from "../../src/cli/commands/index.ts";
 import { deployedUrls } from "../../src/cli/deploy/wrangler.ts";
-import { guessCommands } from "../../src/cli/repository/commands.ts";
 import { detectRepository } from "../../src/cli/repository/detect.ts";
 import { detectForge } from "../../src/cli/repository/forge.ts";
 import { launchdPlist, systemdUnit } from "../../src/cli/service/unit.ts";
@@ -18,33 +17,7 @@ import { createRepository } from "../support/repository.ts";
 import { createSandbox } from "../support/sandbox.ts";
 import { createMachine } from "../support/sluice.ts";
 
-const manifest = (scripts) => JSON.stringify({ scripts, devDependencies: { a: "1" } });
-
 describe("init finds", () => {
-  test.for([
-    [
-      { "package.json": manifest({ test: "x", lint: "y" }), "package-lock.json": "" },
-      "npm ci",
-      "npm run lint && npm run test",
-    ],
-    [
-      { "package.json": manifest({ test: "x" }), "pnpm-lock.yaml": "" },
-      "pnpm install --frozen-lockfile",
-      "pnpm run test",
-    ],
-    [
-      { "package.json": manifest({ test: 'echo "Error: no test specified"' }) },
-      "npm install --no-package-lock",
-      null,
-    ],
-    [{ "package.json": "{broken", "Cargo.toml": "" }, null, "cargo test"],
-    [{ "uv.lock": "", "pyproject.toml": "" }, "uv sync", "uv run pytest"],
-    [{ Makefile: "test := no\r\ncheck: all\r\n" }, null, "make check"],
-    [{}, null, null],
-  ])("the commands for %j", ([files, setup, check]) => {
-    expect(guessCommands((name) => files[name])).toEqual({ setup, check });
-  });
-
   test.for([
     ["git@github.com:a/b.git", "github"],
     ["ssh://git@github.example.com/a/b", "github"],

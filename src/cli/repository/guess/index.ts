@@ -1,3 +1,4 @@
+import { guessCmake } from "./cmake.ts";
 import { type Commands, NO_COMMANDS, type Tree } from "./guess.ts";
 import { guessNode } from "./node.ts";
 import { guessPython } from "./python.ts";
@@ -20,6 +21,11 @@ const guessRust: Guesser = ({ read }) => {
 };
 
 const guessGo: Guesser = ({ read }) => {
+  // In a workspace, `./...` stops at the edge of the root's own module.
+  if (read("go.work") !== undefined) {
+    const all = "$(go list -m -f '{{.Path}}/...')";
+    return { check: `go vet ${all} && go test ${all}` };
+  }
   const manifest = read("go.mod");
   if (manifest === undefined) return undefined;
   const downloads = /^require\b/m.test(manifest) && read("vendor/modules.txt") === undefined;
@@ -39,9 +45,13 @@ const guessMake: Guesser = ({ read }) => {
   return target ? { check: `make ${target}` } : undefined;
 };
 
-/** The folder ignores itself, since the repository may not. */
-const CMAKE =
-  "cmake -B cmake-build && echo '*' > cmake-build/.gitignore && cmake --build cmake-build && ctest --test-dir cmake-build --output-on-failure --no-tests=error";
+const guessMaven: Guesser = ({ paths, read }) => {
+  const pom = read("pom.xml");
+  if (pom === undefined) return undefined;
+  // `verify` is also the phase that signs, and no key is in the sandbox.
+  const unsigned = pom.includes("maven-gpg-plugin") ? " -Dgpg.skip" : "";
+  return { check: `${paths.includes("mvnw") ? "./mvnw" : "mvn"} -B verify${unsigned}` };
+};
 
 /** The first that finds a check decides. */
 const GUESSERS: readonly Guesser[] = [
@@ -55,11 +65,12 @@ const GUESSERS: readonly Guesser[] = [
   guessRuby,
   given("mix.exs", { setup: "mix deps.get", check: "mix test" }),
   given("gradlew", { check: "./gradlew check" }),
-  given("mvnw", { check: "./mvnw -B verify" }),
-  given("pom.xml", { check: "mvn -B verify" }),
+  guessMaven,
+  given("build.gradle", { check: "gradle check" }),
+  given("build.gradle.kts", { check: "gradle check" }),
   given("Package.swift", { check: "swift test" }),
   guessMake,
-  given("CMakeLists.txt", { check: CMAKE }),
+  guessCmake,
   given("meson.build", { check: "meson setup build && meson test -C build" }),
   guessPython,
 ];

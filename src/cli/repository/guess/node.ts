@@ -1,7 +1,14 @@
 import { USUAL_INSTALL_INPUTS } from "../../../contract/install-inputs.ts";
 import { shellWord } from "../../../contract/words.ts";
 import { type Commands, chain, type Tree } from "./guess.ts";
-import { listOwnFiles, needsBuild, type Package, readPackage, readWorkspaces } from "./packages.ts";
+import {
+  listNeededEarlier,
+  listOwnFiles,
+  needsBuild,
+  type Package,
+  readPackage,
+  readWorkspaces,
+} from "./packages.ts";
 
 const NPM_PLACEHOLDER = "no test specified";
 
@@ -10,6 +17,7 @@ const FIXING =
   /\s(--fix|--write|--apply(-unsafe)?|--update-?[sS]napshots?)(?![\w-])|\bprettier\b.*\s-w\b|\b(jest|vitest)\b.*\s-u\b/;
 
 const ALWAYS_RUN = ["preinstall", "install", "postinstall"];
+const MAKING = ["build", "prepare"];
 
 interface Manager {
   readonly name: string;
@@ -20,12 +28,26 @@ interface Manager {
   readonly runEach: (script: string) => string;
 }
 
-function findManager({ paths, read }: Tree, { manifest }: Package): Manager {
+/** Npm goes through the workspaces as they are listed, whichever needs another one built first. */
+function runEachWithNpm(workspaces: readonly Package[], script: string): string {
+  const earlier = MAKING.includes(script) ? listNeededEarlier(workspaces) : [];
+  const first = earlier
+    .filter(({ scripts }) => script in scripts)
+    .map(({ folder }) => `-w ${shellWord(folder)}`);
+  const all = `npm run ${script} --workspaces --if-present`;
+  return first.length > 0 ? `npm run ${script} ${first.join(" ")} && ${all}` : all;
+}
+
+function findManager(
+  { paths, read }: Tree,
+  { manifest }: Package,
+  workspaces: readonly Package[],
+): Manager {
   const has = (name: string) => paths.includes(name);
   const declared = typeof manifest.packageManager === "string" ? manifest.packageManager : "";
   const usual = {
     lifecycle: [...ALWAYS_RUN, "prepublish", "prepare"],
-    runEach: (script: string) => `npm run ${script} --workspaces --if-present`,
+    runEach: (script: string) => runEachWithNpm(workspaces, script),
   };
   if (has("pnpm-lock.yaml") || has("pnpm-workspace.yaml") || declared.startsWith("pnpm@")) {
     const install = `pnpm install ${has("pnpm-lock.yaml") ? "--frozen-lockfile" : "--no-lockfile"}`;
@@ -48,7 +70,7 @@ function findManager({ paths, read }: Tree, { manifest }: Package): Manager {
       name: "yarn",
       install: "yarn install --immutable",
       lifecycle: ALWAYS_RUN,
-      runEach: (script) => `yarn workspaces foreach -At run ${script}`,
+      runEach: (script) => `yarn workspaces foreach -At --exclude . run ${script}`,
     };
   if (has("yarn.lock"))
     return { ...usual, name: "yarn", install: "yarn install --frozen-lockfile" };
@@ -98,7 +120,7 @@ export function guessNode(tree: Tree): Commands | undefined {
   if (!tree.paths.includes("package.json")) return undefined;
   const root = readPackage(tree, ".");
   const workspaces = readWorkspaces(tree, root);
-  const manager = findManager(tree, root);
+  const manager = findManager(tree, root, workspaces);
   const check = guessCheck(tree, manager, root, workspaces);
   if (workspaces.length === 0 && Object.keys(root.dependencies).length === 0)
     return { install: null, install_inputs: null, setup: null, check };
@@ -107,8 +129,10 @@ export function guessNode(tree: Tree): Commands | undefined {
   const scriptsOf = (packages: readonly Package[]) =>
     manager.lifecycle.filter((script) => packages.some(({ scripts }) => script in scripts));
   const [ofRoot, ofWorkspaces] = [scriptsOf([root]), scriptsOf(workspaces)];
+  // Npm refuses even this in a project whose `devEngines` names another manager.
+  const force = manager.name !== "npm" && "devEngines" in root.manifest ? "--force " : "";
   const remove = (scripts: readonly string[]) =>
-    `npm pkg delete ${scripts.map((script) => `scripts.${script}`).join(" ")}`;
+    `npm pkg delete ${force}${scripts.map((script) => `scripts.${script}`).join(" ")}`;
   const scripted = workspaces
     .filter((each) => scriptsOf([each]).length > 0)
     .map(({ folder }) => shellWord(folder));

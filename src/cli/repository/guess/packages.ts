@@ -4,6 +4,9 @@ import { isRecord } from "../../json-file.ts";
 import type { Tree } from "./guess.ts";
 
 const DEPENDENCY_KINDS = ["dependencies", "devDependencies", "optionalDependencies"];
+/** Yarn's own program, a plugin of it, or its folder of packages. */
+const YARN_PATH =
+  /^[\s-]*(?:yarnPath:|path:|cacheFolder:|yarn-path|yarn-offline-mirror) +["']?([^\s"']+)/gm;
 
 /** One `package.json`. */
 export interface Package {
@@ -54,21 +57,37 @@ function workspaceGlobs(tree: Tree, { manifest: { workspaces } }: Package): stri
   return Array.isArray(listed) ? listed.filter((glob) => typeof glob === "string") : [];
 }
 
-/** The other packages of a monorepo. */
+/** The other packages of a monorepo, in the order that its manifest lists them. */
 export function readWorkspaces(tree: Tree, root: Package): Package[] {
   const globs = workspaceGlobs(tree, root)
     .map((glob) => glob.replace(/^(!?)\.\/|\/$/g, "$1"))
     .filter(Boolean);
   const ignore = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
-  const isMember = picomatch(
-    globs.filter((glob) => !glob.startsWith("!")),
-    { ignore },
-  );
-  return tree.paths
+  const folders = tree.paths
     .filter((path) => path.endsWith("/package.json") && !path.includes("node_modules/"))
-    .map(dirname)
-    .filter((folder) => isMember(folder))
-    .map((folder) => readPackage(tree, folder));
+    .map(dirname);
+  const members = globs
+    .filter((glob) => !glob.startsWith("!"))
+    .map((glob) => picomatch(glob, { ignore }))
+    .flatMap((isMember) => folders.filter((folder) => isMember(folder)));
+  return [...new Set(members)].map((folder) => readPackage(tree, folder));
+}
+
+/** The packages that others use, each after those that it uses. None, if the listed order will do. */
+export function listNeededEarlier(workspaces: readonly Package[]): Package[] {
+  const usedBy = ({ dependencies }: Package) =>
+    workspaces.filter(({ manifest: { name } }) => typeof name === "string" && name in dependencies);
+  const isInOrder = workspaces.every((each, index) =>
+    usedBy(each).every((used) => workspaces.indexOf(used) <= index),
+  );
+  if (isInOrder) return [];
+  const seen = new Set<Package>();
+  function visit(each: Package): Package[] {
+    if (seen.has(each)) return [];
+    seen.add(each);
+    return [...usedBy(each).flatMap(visit), each];
+  }
+  return workspaces.flatMap(usedBy).flatMap(visit);
 }
 
 /** The files of the repository that an install reads or links to, beside its manifests. */
@@ -88,9 +107,13 @@ export function listOwnFiles(tree: Tree, root: Package, workspaces: readonly Pac
     (path) =>
       /\.patch$/.test(path) && !/^(\.yarn\/)?patches\//.test(path) && /\bpatch/.test(dirname(path)),
   );
+  const yarnSettings = [".yarnrc", ".yarnrc.yml"].map(tree.read).join("\n");
+  const ofYarn = [...yarnSettings.matchAll(YARN_PATH)]
+    .map(([, path = ""]) => join(path).replace(/\/$/, ""))
+    .filter((path) => !/^\.yarn\/(releases|plugins)\//.test(path));
   const isTracked = (path: string) =>
     tree.paths.some((each) => each === path || each.startsWith(`${path}/`));
-  return [...new Set([...programs, ...local, ...patches])].filter(isTracked);
+  return [...new Set([...programs, ...local, ...patches, ...ofYarn])].filter(isTracked);
 }
 
 /** One package imports another by a file that only a build makes. */

@@ -48,19 +48,54 @@ function guessRunner({ paths, read }: Tree): string {
   return folder ? `unittest discover -s ${folder}` : "unittest";
 }
 
+const findForTests = (table: unknown) => FOR_TESTS.find((name) => name in tableOf(table));
+
+function guessUv(tree: Tree, runner: string): Commands {
+  const manifest = readProject(tree);
+  const extra = findForTests(tableOf(manifest.project)["optional-dependencies"]);
+  const group = findForTests(manifest["dependency-groups"]);
+  // Unasked, uv installs no extra, and no group but `dev`.
+  const flags = [
+    "--frozen",
+    extra && `--extra ${extra}`,
+    group && group !== "dev" && `--group ${group}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+  const lacksRunner = runner === "pytest" && !tree.read("uv.lock")?.includes('name = "pytest"');
+  return {
+    ...NO_COMMANDS,
+    install: `uv sync ${flags} --no-install-workspace`,
+    setup: `uv sync ${flags}`,
+    check: `uv run ${flags}${lacksRunner ? " --with pytest" : ""} python -m ${runner}`,
+  };
+}
+
+/**
+ * Pip cannot list a project's dependencies without its source, so the command reads them itself.
+ * Before Python 3.11 it finds none, and the setup installs them.
+ */
+function installDeclared(project: Record<string, unknown>, extra: string | undefined) {
+  const declared = [project.dependencies, extra && tableOf(project["optional-dependencies"])[extra]]
+    .filter(Array.isArray)
+    .flat();
+  const nameOf = (text: unknown) =>
+    /^[\w.-]*/.exec(String(text))?.[0].toLowerCase().replace(/[_.]/g, "-");
+  const needsSource = (each: unknown) =>
+    nameOf(each) === nameOf(project.name) || /@\s*(file:|[.{$])/.test(String(each));
+  if (declared.length === 0 || declared.some(needsSource)) return undefined;
+  const ofExtra = extra ? `*p["optional-dependencies"]["${extra}"], ` : "";
+  const script = `import tomllib; p = tomllib.load(open("pyproject.toml", "rb"))["project"]; print(*p.get("dependencies", []), ${ofExtra}sep="\\n")`;
+  return `.venv/bin/python -c '${script}' | ${PIP} -r /dev/stdin`;
+}
+
 /** Other people's packages go into the install. The project's own needs its source, and goes into the setup. */
 export function guessPython(tree: Tree): Commands | undefined {
   const has = (path: string) => tree.paths.includes(path);
   if (![...MARKS, "uv.lock", "poetry.lock"].some(has)) return undefined;
   const runner = guessRunner(tree);
   const test = `python -m ${runner}`;
-  if (has("uv.lock"))
-    return {
-      ...NO_COMMANDS,
-      install: "uv sync --frozen --no-install-workspace",
-      setup: "uv sync --frozen",
-      check: `uv run --frozen ${test}`,
-    };
+  if (has("uv.lock")) return guessUv(tree, runner);
   // Poetry keeps an environment for each path, unless it finds one in the project.
   if (has("poetry.lock"))
     return {
@@ -72,8 +107,8 @@ export function guessPython(tree: Tree): Commands | undefined {
 
   const manifest = readProject(tree);
   const project = tableOf(manifest.project);
-  const extra = FOR_TESTS.find((name) => name in tableOf(project["optional-dependencies"]));
-  const group = FOR_TESTS.find((name) => name in tableOf(manifest["dependency-groups"]));
+  const extra = findForTests(project["optional-dependencies"]);
+  const group = findForTests(manifest["dependency-groups"]);
   const files = tree.paths.filter((path) => REQUIREMENTS.test(path));
   // A requirement such as `-e .` is the project itself.
   const isOwn = (path: string) =>
@@ -106,6 +141,7 @@ export function guessPython(tree: Tree): Commands | undefined {
       NEW_ENVIRONMENT,
       group && `${PIP} 'pip>=25.1' && ${PIP} --group ${group}`,
       wanted.length > 0 && `${PIP} ${wanted.join(" ")}`,
+      installDeclared(project, extra),
     ),
     setup: own.length > 0 ? `${PIP} ${own.join(" ")}` : null,
     check: `.venv/bin/${test}`,
