@@ -16,7 +16,7 @@ export const NO_COMMANDS: Commands = {
 /** The files of the base branch. */
 export interface Tree {
   readonly paths: readonly string[];
-  read(path: string): string | undefined;
+  readonly read: (path: string) => string | undefined;
 }
 
 export function chain(...commands: (string | false | undefined)[]): string | null {

@@ -105,7 +105,9 @@ export function listOwnFiles(tree: Tree, root: Package, workspaces: readonly Pac
   );
   const patches = tree.paths.filter(
     (path) =>
-      /\.patch$/.test(path) && !/^(\.yarn\/)?patches\//.test(path) && /\bpatch/.test(dirname(path)),
+      path.endsWith(".patch") &&
+      !/^(\.yarn\/)?patches\//.test(path) &&
+      /\bpatch/.test(dirname(path)),
   );
   const yarnSettings = [".yarnrc", ".yarnrc.yml"].map(tree.read).join("\n");
   const ofYarn = [...yarnSettings.matchAll(YARN_PATH)]
