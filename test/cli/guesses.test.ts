@@ -262,7 +262,7 @@ describe("the user's settings reach a guessed command without their logins", () 
   test("in lines", () => {
     const kept = "@auth0:registry=https://a.example/\n//a.example/:_authToken=${TOKEN}";
     const text = `${kept}\n//b.example/:_authToken=hunter2\n@b:registry=https://me:hunter2@b.example/`;
-    expect(withoutSecrets(".npmrc", text)).toBe(kept);
+    expect(withoutSecrets(".npmrc", text)).toBe(`${kept}\n@b:registry=https://b.example/`);
   });
 
   test("in XML that stays whole", () => {
@@ -289,7 +289,7 @@ describe("the user's settings reach a guessed command without their logins", () 
         "hunter2",
       ]`;
     expect(parse(withoutSecrets("uv.toml", text))).toEqual({
-      index: [{ url: "https://b.example/" }],
+      index: [{ url: "https://a.example/" }, { url: "https://b.example/" }],
       registry: { default: "b" },
     });
   });

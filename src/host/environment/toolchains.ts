@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { realPathOf } from "../disk/files.ts";
 import { searchPath } from "../processes/find-program.ts";
+import { withoutLogins } from "./without-secrets.ts";
 
 /** Where version managers keep programs under the home. None of these holds a login. */
 const FOLDERS = [
@@ -66,8 +67,7 @@ const PARTS = ["bin", "include", "lib", "lib64", "libexec", "boot", "conf/loggin
 export function toolchainVariables(): Record<string, string> {
   const given = Object.entries(process.env).flatMap(([name, value = ""]) => {
     const isKnown = name in MOVABLE || PATH_VARIABLE.test(name) || CHOICE_VARIABLE.test(name);
-    // A registry's address may hold its password.
-    return isKnown && !/:\/\/[^/]*@/.test(value) ? [[name, value] as const] : [];
+    return isKnown ? [[name, withoutLogins(value)] as const] : [];
   });
   const usual = Object.entries(MOVABLE)
     .map(([name, folder]) => [name, join(homedir(), folder)] as const)

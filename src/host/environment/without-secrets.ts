@@ -19,8 +19,14 @@ function isKept(setting: string): boolean {
   );
 }
 
+/** The address stays. Without it, a tool would ask the public registry for private packages. */
+export function withoutLogins(text: string): string {
+  return text.replace(/(?<=:\/\/)[^/\s<]*@/g, "");
+}
+
 /** A tool's file of settings with its logins taken out, in a form that the tool still reads. */
-export function withoutSecrets(path: string, text: string): string {
+export function withoutSecrets(path: string, given: string): string {
+  const text = withoutLogins(given);
   if (path.endsWith(".xml")) return filterXml(text);
   if (path.endsWith(".toml")) return filterToml(text);
   return text.split(/\r?\n/).filter(isKept).join("\n");
@@ -30,7 +36,7 @@ function filterXml(text: string): string {
   return text
     .replace(COMMENT, "")
     .replace(PRIVATE_ELEMENT, "")
-    .replace(/(?<=:\/\/)[^/\s<]*@/g, "")
+
     .replace(LEAF_ELEMENT, (element) => (isKept(element) ? element : ""));
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { WorktreeState } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
+import { shellWord } from "../../contract/words.ts";
 import { HostError, isDiskFull } from "../wording/host-error.ts";
 import { shorten } from "../wording/text.ts";
 import type { Checkout } from "./checkout.ts";
@@ -45,12 +46,10 @@ export async function commitLeftovers(
   if (!status.isRebasing && status.branch !== branch) await returnTo(checkout, branch, status);
   if (!uncommitted && status.isDirty) {
     const without = inner.map(({ path }) => path);
-    const made = await commitAll(
-      checkout,
-      branch,
-      message ?? describeFiles(status.changed),
+    const made = await commitAll(checkout, branch, message ?? describeFiles(status.changed), {
+      changed: status.changed,
       without,
-    );
+    });
     if (typeof made === "string") return { head: made, uncommitted };
     uncommitted = made;
   }
@@ -75,6 +74,8 @@ export async function snapshot(
     git(args, paths && joinNul(paths)).catch(unlessDiskFull);
   if (overlooked.length > 0)
     await attempt(["update-index", "--assume-unchanged", "-z", "--stdin"], overlooked);
+  // Or else git would store every file again.
+  await attempt(["update-index", "-q", "--refresh"]);
   await attempt(["add", "--all", "--ignore-errors"]);
   if (also.length > 0) await attempt(["update-index", "--add", "-z", "--stdin"], also);
   return git([
@@ -126,22 +127,29 @@ async function returnTo({ git }: Checkout, branch: string, status: Status): Prom
   await git(["symbolic-ref", "HEAD", ref]);
 }
 
-const COMMIT_ALL = `branch=$1; shift
-  git "$@" < /dev/null >&2 || exit 128
-  git commit --quiet --cleanup=whitespace --file=- >&2 && exec git rev-parse "refs/heads/$branch"`;
+/** Past this many, naming the changed files saves less than it costs. */
+const MOST_NAMED = 100;
+
+/**
+ * Given the whole folder, git stores every file that is as young as the index again, since it cannot
+ * touch the mirror's copy. So the changed files are tried first, though git refuses some such lists.
+ */
+function commitScript(changed: readonly string[], without: readonly string[]): string {
+  const add = (args: readonly string[]) => `git ${args.map(shellWord).join(" ")} < /dev/null`;
+  const named = ["--literal-pathspecs", "add", "--all", "--", ...changed];
+  const isFew = without.length === 0 && changed.length <= MOST_NAMED;
+  return `${isFew ? `${add(named)} > /dev/null 2>&1 ||` : ""} ${add(addAllBut(without))} >&2 || exit 128
+    git commit --quiet --cleanup=whitespace --file=- >&2 && exec git rev-parse "refs/heads/$1"`;
+}
 
 /** Gives the branch's new head, or else what stood in the way. */
 async function commitAll(
   { git, script }: Checkout,
   branch: string,
   message: string,
-  without: readonly string[],
+  { changed, without }: Record<"changed" | "without", readonly string[]>,
 ): Promise<string | Uncommitted> {
-  const ran = await script(
-    COMMIT_ALL,
-    [branch, ...addAllBut(without)],
-    message.replaceAll("\0", ""),
-  );
+  const ran = await script(commitScript(changed, without), [branch], message.replaceAll("\0", ""));
   if (ran.code === 0) return ran.stdout.trim();
   // Git exits with 1 when a hook refuses or nothing is left to commit, and with 128 for the rest.
   const wasDeclined = ran.code === 1;
