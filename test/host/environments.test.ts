@@ -160,3 +160,16 @@ describe.each(
     );
   });
 });
+
+test
+  .skipIf(LACKS_SANDBOX)
+  .each(["rm lock", "rm src/app", "printf 'two\\n' > lock", "chmod +x src/app"])(
+  "a check that does `%s` at once has not passed",
+  async (command) => {
+    const host = await startConfined({}, { files: FILES });
+    expect(await host.check(command)).toMatchObject({
+      passed: false,
+      changed: [expect.any(String)],
+    });
+  },
+);

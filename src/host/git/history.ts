@@ -91,6 +91,8 @@ export async function commit(
   if (ran.code === 0) {
     const sha = ran.stdout.trim();
     if (/^\w+$/.test(made.tree)) await mirror.remember(`tree ${sha}`, async () => made.tree);
+    for (const parent of made.parents)
+      await mirror.remember(mergeBaseQuestion(parent, sha), async () => parent);
     return sha;
   }
   if (!by.signs) throw gitFailure(args, ran);

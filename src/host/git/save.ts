@@ -61,7 +61,10 @@ export async function saveWorktree(
       "Edits that were made in its worktree, before its agent changed or undid them.",
     );
   }
-  const fork = await findFork(mirror, base_sha, left.head, forks).catch(unlessUnrelated);
+  const [fork] = await Promise.all([
+    findFork(mirror, base_sha, left.head, forks).catch(unlessUnrelated),
+    treeOf(mirror, left.head),
+  ]);
   let head = left.head;
   if (fork && !left.uncommitted) {
     head = saved = await sealBranch(mirror, checkout, place, { ...screening, fork, synced });

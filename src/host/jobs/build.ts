@@ -119,6 +119,9 @@ async function mergeAsJudged(
     return { cause: "conflict", files: conflicts.slice(0, LIMITS.findings) };
   if (tree === (await treeOf(mirror, onto))) return { cause: "empty", files: [] };
 
+  if (onto === judged_from && tree === (await treeOf(mirror, head.sha)))
+    return { tree, changes: await listChanges(mirror, onto, head.sha) };
+
   const isSame = await isSameChange(
     mirror,
     { from: judged_from, to: head.sha },

@@ -1,22 +1,17 @@
 import { CheckResult, type SpecOf } from "../../contract/jobs/index.ts";
-import { LIMITS } from "../../contract/limits.ts";
 import { portVariables } from "../environment/variables.ts";
+import { describeChanges, readChanges, watchForWrites } from "../git/check-changes.ts";
 import { type Checkout, withCheckout } from "../git/checkout.ts";
 import { copyFiles, listMaskedValues } from "../git/copied-files.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
-import { complaintOf, splitNul } from "../git/run.ts";
-import { listEntries, treeOfFiles } from "../git/scratch-index.ts";
+import { splitNul } from "../git/run.ts";
 import { installForCheck } from "../install/for-check.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
-import { createRedactor } from "../secrets/redact.ts";
 import { provideCheckCache } from "../store/check-caches.ts";
 import { SetupError } from "../wording/host-error.ts";
-import { shorten } from "../wording/text.ts";
 import { type JobContext, jobMark } from "./context.ts";
 import { runStep } from "./prepare.ts";
-
-const SHOWN_DIFF_CHARS = 6_000;
 
 type Spec = SpecOf<"check">;
 type Verdict = Omit<CheckResult, "kind" | "duration_ms">;
@@ -107,10 +102,13 @@ async function runSteps(
         ? splitNul(await checkout.git(["ls-files", "-z", "--others", "--exclude-standard"]))
         : [];
     const known = new Set(await listNew());
+    const isUntouched = watchForWrites(context, checkout);
     const verdict = await perform("check", spec.command, spec.timeout_ms);
     if (!verdict.passed) return verdict;
     const left = (await listNew()).filter((path) => !known.has(path));
     if (left.length > 0) onLeftovers?.(left);
+
+    if (await isUntouched()) return verdict;
 
     const after = await readChanges(checkout, sha);
     const before =
@@ -118,7 +116,8 @@ async function runSteps(
       (after.size === 0
         ? after
         : await withCheckout(mirror, { sha }, (fresh) => readChanges(fresh, sha)));
-    return requireUnchanged(checkout, sha, { before, after }, verdict, masked);
+    const changes = await describeChanges(checkout, sha, { before, after }, verdict.log, masked);
+    return changes ? { ...verdict, ...changes, passed: false } : verdict;
   }
 
   try {
@@ -138,60 +137,4 @@ async function runSteps(
   } finally {
     context.ports.release(context.key);
   }
-}
-
-/** The content of each tracked file that is not as the commit has it. */
-async function readChanges(checkout: Checkout, sha: string): Promise<Map<string, string>> {
-  const { git } = checkout;
-  const ran = await git.attempt(
-    [
-      "diff",
-      "-z",
-      "--name-only",
-      "--no-renames",
-      "--diff-filter=a",
-      "--ignore-submodules",
-      sha,
-      "--",
-    ],
-    { env: { GIT_OPTIONAL_LOCKS: "0" } },
-  );
-  if (ran.code !== 0)
-    throw new SetupError(`Git can no longer read the checkout: ${complaintOf(ran)}`);
-  const paths = splitNul(ran.stdout);
-  const changes = new Map(paths.map((path) => [path, "deleted"]));
-  if (paths.length === 0) return changes;
-  return new Map([
-    ...changes,
-    ...(await listEntries(checkout, await treeOfFiles(checkout, paths))),
-  ]);
-}
-
-/** A check that mends what it checks has passed on a tree that nobody committed. */
-async function requireUnchanged(
-  checkout: Checkout,
-  sha: string,
-  { before, after }: Record<"before" | "after", ReadonlyMap<string, string>>,
-  verdict: Verdict,
-  masked: readonly string[],
-): Promise<Verdict> {
-  const paths = new Set([...before.keys(), ...after.keys()]);
-  const changed = [...paths]
-    .filter((path) => before.get(path) !== after.get(path))
-    .slice(0, LIMITS.findings);
-  if (changed.length === 0) return verdict;
-
-  const diff = [
-    "--literal-pathspecs",
-    "diff",
-    "--no-ext-diff",
-    "--no-color",
-    sha,
-    "--",
-    ...changed,
-  ];
-  const { stdout } = await checkout.git.attempt(diff, { maxChars: 4 * SHOWN_DIFF_CHARS });
-  const shown = shorten(createRedactor(process.env, masked)(stdout), SHOWN_DIFF_CHARS);
-  const log = `${shorten(verdict.log, SHOWN_DIFF_CHARS)}\nThe check made these changes:\n${shown}`;
-  return { ...verdict, passed: false, changed, log };
 }
