@@ -17,6 +17,7 @@ import estimates from "./workspace/0013_estimates.sql";
 import pipeline from "./workspace/0014_pipeline.sql";
 import reverts from "./workspace/0015_reverts.sql";
 import pages from "./workspace/0016_pages.sql";
+import tests from "./workspace/0017_tests.sql";
 
 // A released migration is never edited or removed: add another.
 export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
@@ -36,6 +37,7 @@ export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
   { name: "0014_pipeline", sql: pipeline },
   { name: "0015_reverts", sql: reverts },
   { name: "0016_pages", sql: pages },
+  { name: "0017_tests", sql: tests },
 ];
 
 export const TRANSCRIPT_MIGRATIONS: readonly Migration[] = [{ name: "0001_chunks", sql: chunks }];

@@ -92,6 +92,7 @@ export async function buildProgram() {
       WITHOUT_ZOD,
     ]),
     bundleAsCommonJs("network", "src/host/network/main.ts", [WITHOUT_ZOD]),
+    bundleAsCommonJs("test-probe", "src/host/testing/probe.ts", [WITHOUT_ZOD]),
     bundleAsCommonJs("supervisor-acp", "src/host/drivers/acp.ts", [PRICES_APART]),
     bundleAsCommonJs("supervisor-prices", "src/host/prices/table.ts"),
   ]);

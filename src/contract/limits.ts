@@ -25,6 +25,12 @@ export const LIMITS = {
   machines: 5_000,
   jobs_per_sync: 1_000,
   reply_chars: 16_000,
+  /** Of the failing, missing or flaky tests of one run. The rest are counted. */
+  tests_named: 20,
+  test_name_chars: 300,
+  /** All the JUnit files of one check. */
+  report_bytes: 50_000_000,
+  flaky_tests: 200,
   log_chars: 16_000,
   diff_files: 3_000,
   diff_chars: 500_000,

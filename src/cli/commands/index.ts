@@ -11,6 +11,7 @@ import { chat } from "./chat.ts";
 import { items } from "./checklist.ts";
 import { deploy } from "./deploy.ts";
 import { doctor } from "./doctor.ts";
+import { flaky } from "./flaky.ts";
 import { gc } from "./gc.ts";
 import { init } from "./init.ts";
 import { lead } from "./leads.ts";
@@ -70,7 +71,7 @@ export const CHAPTERS: readonly Chapter[] = [
       progress,
     ],
   },
-  { title: "Merging", entries: [arm, disarm, signOff, review, train, revert, night] },
+  { title: "Merging", entries: [arm, disarm, signOff, review, train, revert, night, flaky] },
   { title: "Larger work", entries: [chat, sessions, lead, batch, board, stack, recipe, schedule] },
   { title: "Recall", entries: [search, bookmark, memory, notes, events] },
   { title: "Machines", entries: [host, link, machine, service, gc] },

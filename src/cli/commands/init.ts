@@ -3,6 +3,7 @@ import type { Input, Project } from "../../client/index.ts";
 import { USUAL_INSTALL_INPUTS } from "../../contract/install-inputs.ts";
 import { SAMPLE_PROFILE } from "../../contract/sample.ts";
 import { ProjectPolicy } from "../../contract/views/projects.ts";
+import { plural } from "../../contract/words.ts";
 import type { Trial } from "../../host/index.ts";
 import {
   command,
@@ -142,6 +143,7 @@ const PARAMETERS = {
   install_input: list(text, "glob", "more files that the install reads"),
   setup: option(text, "command", 'prepares each fresh checkout; "" for none'),
   check: option(text, "command", 'must pass before a merge; "" for none'),
+  reports: list(text, "glob", "JUnit files that the check writes"),
   copy: list(text, "glob", "ignored files to copy into each checkout"),
   env: list(text, "name", "the host's variables to pass to agents, setup and checks"),
   install_env: list(text, "name", "the host's variables to pass to the install alone"),
@@ -184,6 +186,7 @@ async function choosePolicy(
     setup: chooseCommand(options.setup, (earlier ?? found).setup),
     check: chooseCommand(options.check, (earlier ?? found).check),
     copy: options.copy ?? earlier?.copy ?? [],
+    reports: options.reports ?? earlier?.reports,
     env: options.env ?? earlier?.env,
     install_env: options.install_env ?? earlier?.install_env,
     network: options.network ?? earlier?.network,
@@ -244,12 +247,18 @@ export const init = command({
         ? await tryCommands({ name, ...policy }, (text) => warnings.push(text))
         : null;
 
+    if (trial?.tests?.problem)
+      warnings.push(`${cleanText(trial.tests.problem)} Each merge will ask you first.`);
+
     const { project } = earlier
       ? await call("update_project", { project: earlier.id, ...policy })
       : await call("add_project", { name, machine: (await findThisMachine())?.id, ...policy });
     show({ project, trial }, () =>
       paragraphs(
-        trial && done(`${found.base} passes, in ${duration(trial.duration_ms)}.`),
+        trial &&
+          done(
+            `${found.base} passes${trial.tests?.is_known ? ` ${plural(trial.tests.passed, "test")}` : ""}, in ${duration(trial.duration_ms)}.`,
+          ),
         projectView({ project }, agent),
         pushNotice(project, found.remote),
         advice(found, project, agent !== undefined || project.model !== null, warnings),

@@ -41,6 +41,7 @@ export const run = command({
     permissions: option(oneOf("plan", "strict", "interactive", "bypass"), "mode", "what it may do"),
     effort: option(oneOf("low", "medium", "high", "xhigh", "max"), "level", "reasoning effort"),
     terminal: flag("run the agent's own program in tmux, to attach to"),
+    prove: flag("it must add a test that fails without its change"),
     skip_setup: flag("skip the project's install and setup"),
   },
   async run({

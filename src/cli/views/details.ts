@@ -65,6 +65,10 @@ function receiptFields(receipt: Receipt): string {
     ["Head", short(receipt.head)],
     ["Candidate", `${short(receipt.candidate)}, built on ${short(receipt.base_sha)}`],
     ["Checks", receipt.checks.join("\n") || "none"],
+    [
+      "Tests",
+      receipt.gates.find(({ gate, verdict }) => gate === "proof" && verdict === "pass")?.reason,
+    ],
     ["Review", receipt.review ? receipt.review.models.join(", ") || "passed" : "none"],
     ["Approved by", approvals.join(", ")],
     ["Armed by", receipt.armed_by],

@@ -13,6 +13,7 @@ import {
   Repository,
   RevisionFacts,
 } from "./repository.ts";
+import { NewTests, OldTests, ProofPart, TestSummary } from "./tests.ts";
 
 /** Reach a project's repository and forge, and find its base. */
 export const VerifySpec = z.object({
@@ -144,9 +145,7 @@ export const BranchResult = z.object({
   fork: Sha,
 });
 
-/** Run a command on a clean checkout of one commit. */
-export const CheckSpec = z.object({
-  kind: z.literal("check"),
+const CheckTerms = z.object({
   repository: Repository,
   preparation: Preparation,
   commit: Commit,
@@ -154,8 +153,20 @@ export const CheckSpec = z.object({
   base: Commit,
   command: z.string(),
   timeout_ms: z.number(),
+  /** Globs of the JUnit files that the command writes. */
+  reports: z.array(z.string()).default([]),
+  /** The tests that are known to be flaky. With null, a failure is not run again. */
+  flaky: z.array(z.string()).nullable().default(null),
+});
+export type CheckTerms = z.infer<typeof CheckTerms>;
+
+/** Run a command on a clean checkout of one commit. */
+export const CheckSpec = CheckTerms.extend({
+  kind: z.literal("check"),
   /** A landing waits for it, so it goes before other checks. */
   is_urgent: z.boolean(),
+  /** The commit is a task's own, and the result says what more its proof takes. */
+  is_head: z.boolean().default(false),
 });
 export const CheckResult = z.object({
   kind: z.literal("check"),
@@ -168,8 +179,25 @@ export const CheckResult = z.object({
   /** Redacted: the first errors and the end of the output. */
   log: Log,
   duration_ms: z.number(),
+  /** Null in a result that an earlier version left on its host. */
+  tests: TestSummary.nullable().default(null),
+  /** The files of the tests that `tests` calls racy. */
+  racy_files: NamedPaths.default([]),
+  to_prove: z.array(ProofPart).max(2).default([]),
 });
 export type CheckResult = z.infer<typeof CheckResult>;
+
+/** Run the tests of a head that has passed and those of its base, each on the other's source. */
+export const ProofSpec = CheckTerms.extend({
+  kind: z.literal("proof"),
+  part: ProofPart,
+  prove: z.boolean(),
+});
+export const ProofResult = z.object({
+  kind: z.literal("proof"),
+  found: z.discriminatedUnion("part", [OldTests, NewTests]),
+});
+export type ProofResult = z.infer<typeof ProofResult>;
 
 /** The diff of a commit against the commit `from`, cut to size. */
 export const DiffSpec = z.object({

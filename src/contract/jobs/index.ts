@@ -12,6 +12,7 @@ export * from "./landing.ts";
 export * from "./launch.ts";
 export * from "./packets.ts";
 export * from "./repository.ts";
+export * from "./tests.ts";
 export * from "./worktree.ts";
 
 export const JobSpec = z.discriminatedUnion("kind", [
@@ -22,6 +23,7 @@ export const JobSpec = z.discriminatedUnion("kind", [
   git.RefreshSpec,
   git.BranchSpec,
   git.CheckSpec,
+  git.ProofSpec,
   git.AuditSpec,
   worktree.CollectSpec,
   worktree.LookSpec,
@@ -44,6 +46,7 @@ export const JobResult = z.discriminatedUnion("kind", [
   git.RefreshResult,
   git.BranchResult,
   git.CheckResult,
+  git.ProofResult,
   git.AuditResult,
   worktree.CollectResult,
   worktree.LookResult,

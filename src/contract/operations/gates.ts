@@ -86,3 +86,38 @@ export const revert = operation({
   input: z.strictObject({ task: TaskRef, reason: text(2_000).optional() }),
   output: OneTask,
 });
+
+export const listFlakyTests = operation({
+  name: "list_flaky_tests",
+  summary:
+    "List the tests that failed and then passed on one commit in the last 30 days, the worst first.",
+  roles: OBSERVERS,
+  effect: "read",
+  input: z.strictObject({ project: ProjectRef.optional() }),
+  output: z.object({
+    tests: z.array(
+      z.object({
+        project: z.string(),
+        name: z.string(),
+        /** The checks in which it was flaky, of all since the first of those. */
+        flakes: z.number(),
+        checks: z.number(),
+        rate: z.number(),
+        last_at: z.number(),
+        repair: z.object({ id: z.string(), name: z.string() }).nullable(),
+      }),
+    ),
+  }),
+});
+
+export const repairFlakyTest = operation({
+  name: "repair_flaky_test",
+  summary: "Start a task that repairs a flaky test, or give the one that is open.",
+  roles: ["owner", "member"],
+  effect: "write",
+  input: z.strictObject({
+    project: ProjectRef,
+    test: text(LIMITS.test_name_chars).describe("Its name, or a part that only it has"),
+  }),
+  output: OneTask,
+});

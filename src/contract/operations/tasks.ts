@@ -67,6 +67,10 @@ export const startTask = operation({
     acceptance_criteria: listOf(line(500)).optional(),
     auto_loop: z.boolean().optional().describe("Groom a checklist, then do one item a launch"),
     auto_loop_session_mode: z.enum(["per_task", "continuous"]).optional(),
+    prove: z
+      .boolean()
+      .optional()
+      .describe("It must add a test that fails without its change, as a bug fix should"),
     skip_setup: z.boolean().optional(),
     pr_url: Reference.optional().describe("Start from this open pull request"),
   }),

@@ -67,6 +67,13 @@ export const PROJECT_SETTINGS = {
     label: "Check command",
     help: "Shell command that must pass before a merge",
   }),
+  reports: setting(listOf(InnerGlob), {
+    default: [],
+    section: "Repository",
+    label: "JUnit files that the check writes",
+    help: "Not needed for node:test, Vitest, Jest, Mocha, pytest, Go or Cargo",
+    placeholder: "**/surefire-reports/*.xml",
+  }),
   forge: setting(ForgeInput.nullable(), {
     default: null,
     section: "Repository",
@@ -138,7 +145,24 @@ export const PROJECT_SETTINGS = {
     default: true,
     section: "Gates",
     label: "Ask me about protected files",
-    help: "Guards CI, deploy and hook scripts, agent instructions, and deleted tests",
+    help: "Guards CI, deploy and hook scripts, and agent instructions",
+  }),
+  test_changes: setting(z.enum(["owner", "reviewer", "off"]), {
+    default: "owner",
+    section: "Gates",
+    label: "A change that the base's tests fail",
+    help: "Who decides when a change edits or drops the tests that would have caught it",
+    choices: {
+      owner: "Waits for my approval",
+      reviewer: "Goes to a reviewer",
+      off: "Is not looked for",
+    },
+  }),
+  rerun_flaky: setting(z.boolean(), {
+    default: true,
+    section: "Gates",
+    label: "Run a failure again before blaming anyone",
+    help: "For the project's check and the forge's. A test that then passes is listed as flaky",
   }),
   forbid_attribution: setting(z.boolean(), {
     default: false,
@@ -170,12 +194,7 @@ export const PROJECT_SETTINGS = {
     label: "CI runs on landing branches",
     help: "A merge waits for the forge's checks on its `sluice/land/*` branch",
   }),
-  rerun_flaky: setting(z.boolean(), {
-    default: false,
-    section: "The forge's CI",
-    label: "Rerun a failed forge check once",
-    help: "Only a second failure goes to the agent",
-  }),
+
   model: setting(Model.nullable(), {
     default: null,
     section: "Agents",

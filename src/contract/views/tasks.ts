@@ -1,7 +1,14 @@
 import * as z from "zod";
 import { line, Model, Priority, text } from "../fields.ts";
 import { Hold } from "../holds.ts";
-import { ChangedFile, LaunchOutcome, Pull } from "../jobs/index.ts";
+import {
+  ChangedFile,
+  LaunchOutcome,
+  NewTests,
+  OldTests,
+  Pull,
+  TestSummary,
+} from "../jobs/index.ts";
 import { LIMITS } from "../limits.ts";
 import { Usage } from "../usage.ts";
 
@@ -14,6 +21,7 @@ export type TaskState = z.infer<typeof TaskState>;
 
 export const GateName = z.enum([
   "ci",
+  "proof",
   "review",
   "scope",
   "protected",
@@ -90,6 +98,14 @@ export const Launch = z.object({
 });
 export type Launch = z.infer<typeof Launch>;
 
+/** What the `proof` gate went by. A part that needed no run is null. */
+export const Proof = z.object({
+  tests: TestSummary,
+  old_tests: OldTests.nullable(),
+  new_tests: NewTests.nullable(),
+});
+export type Proof = z.infer<typeof Proof>;
+
 export const Revision = z.object({
   sha: z.string(),
   created_at: z.number(),
@@ -98,6 +114,7 @@ export const Revision = z.object({
   lines_removed: z.number(),
   gates: z.array(GateVerdict),
   check_log: z.string().nullable(),
+  proof: Proof.nullable(),
   findings: z.array(Finding),
 });
 export type Revision = z.infer<typeof Revision>;
@@ -116,6 +133,7 @@ export const Receipt = z.object({
   gates: z.array(GateVerdict),
   /** How the candidate was tested. */
   checks: z.array(z.string()),
+  proof: Proof.optional(),
   review: z.object({ models: z.array(z.string()), findings: z.array(Finding) }).nullable(),
   approvals: z.array(z.object({ by: z.string(), at: z.number(), waived: z.array(GateName) })),
   armed_by: z.string().nullable(),

@@ -3,6 +3,7 @@ import type { Output } from "../../client/index.ts";
 import { addCost, describeCost, NO_USAGE } from "../../contract/cost.ts";
 import type { Cost } from "../../contract/usage.ts";
 import { plural } from "../../contract/words.ts";
+import { Action } from "../acting/action.tsx";
 import { Loaded } from "../components/feedback.tsx";
 import { Filter } from "../components/filter.tsx";
 import { Time, type Tone } from "../components/inline.tsx";
@@ -77,6 +78,40 @@ function Chart({
   );
 }
 
+function FlakyTests() {
+  const tests = useRead("list_flaky_tests", {}).data?.tests ?? [];
+  if (tests.length === 0) return null;
+  return (
+    <Section title="Flaky tests">
+      <ul className="card rows compact">
+        {tests.map(({ project, name, flakes, checks, rate, last_at, repair }) => (
+          <li key={`${project} ${name}`} className="row">
+            <span className="grow">
+              <span className="clamp">{name}</span>
+              <span className="muted small">
+                {project}: flaky in {flakes} of {plural(checks, "check")} ({Math.round(100 * rate)}
+                %), last <Time at={last_at} />
+              </span>
+            </span>
+            {repair ? (
+              <Link className="nowrap" href={`/tasks/${repair.id}`}>
+                Being repaired
+              </Link>
+            ) : (
+              <Action
+                label="Repair"
+                operation="repair_flaky_test"
+                given={{ project, test: name }}
+                done={({ task }) => `${task.name} is queued.`}
+              />
+            )}
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
 function History() {
   const events = useRead("list_events", { limit: 40 }).data?.events.toReversed() ?? [];
   if (events.length === 0) return null;
@@ -122,6 +157,7 @@ export function InsightsPage() {
           </div>
         )}
       </Loaded>
+      <FlakyTests />
       <History />
     </Page>
   );

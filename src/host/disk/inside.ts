@@ -1,5 +1,14 @@
 // For the host's own work in a folder that an agent writes to, where any name may be a link out.
-import { lstatSync, rmSync, type Stats } from "node:fs";
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  type Stats,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { hasCode } from "../wording/host-error.ts";
 
@@ -38,4 +47,19 @@ export function removeLinksOnTheWay(root: string, path: string): void {
 export function stampOf(root: string, path: string): string {
   const stat = isPlainPath(root, dirname(path)) ? lookAt(join(root, path)) : undefined;
   return stat ? `${stat.size} ${stat.mtimeMs} ${stat.ino}` : "";
+}
+
+/** Reads a file that the agent may have replaced by a link or a pipe. */
+export function readAgentsFile(path: string, maxBytes: number = 5_000_000): string | undefined {
+  let file: number | undefined;
+  try {
+    file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    const stat = fstatSync(file);
+    return stat.isFile() && stat.size <= maxBytes ? readFileSync(file, "utf8") : undefined;
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ELOOP", "EACCES", "ENXIO")) return undefined;
+    throw error;
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
 }

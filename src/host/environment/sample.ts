@@ -20,5 +20,5 @@ function isSample(paths: HostPaths, spec: JobSpec): boolean {
   if ("preparation" in where && (where.preparation.setup !== null || where.preparation.install))
     return false;
   if (spec.kind === "launch") return spec.profile === SAMPLE_PROFILE;
-  return spec.kind !== "check" || spec.command === SAMPLE_CHECK;
+  return !("command" in spec) || spec.command === SAMPLE_CHECK;
 }

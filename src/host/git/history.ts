@@ -3,6 +3,9 @@ import type { Mirror } from "./mirror.ts";
 import { complaintOf, gitFailure, splitNul } from "./run.ts";
 import type { Committer } from "./user-git.ts";
 
+const BLOB_CHARS = 2_000_000;
+const REMEMBERED_CHARS = 4_000;
+
 export interface NewCommit {
   readonly tree: string;
   readonly parents: readonly string[];
@@ -104,4 +107,15 @@ export async function commit(
 /** The task that a commit of the base landed, by Sluice's own trailer, which comes last. */
 export function landedTask(message: string): string | undefined {
   return [...message.matchAll(/^Sluice-Task: (\S+)\s*$/gm)].at(-1)?.[1];
+}
+
+/** A file's text, by its id or as `commit:path`. It is empty if there is none, and cut if it is huge. */
+export async function readBlob(mirror: Mirror, name: string): Promise<string> {
+  if (/^0+$/.test(name)) return "";
+  const known = mirror.recall(`text ${name}`);
+  if (known !== undefined) return known;
+  const { stdout } = await mirror.git.attempt(["cat-file", "blob", name], { maxChars: BLOB_CHARS });
+  return stdout.length > REMEMBERED_CHARS
+    ? stdout
+    : mirror.remember(`text ${name}`, async () => stdout);
 }

@@ -1,3 +1,6 @@
+import { randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { HostError } from "../wording/host-error.ts";
 import { digestOf } from "../wording/text.ts";
 import { attributeRules, readAttribute } from "./attributes.ts";
@@ -5,7 +8,7 @@ import { withCheckout } from "./checkout.ts";
 import { listChanges, namesOf } from "./diff.ts";
 import { commit, findMergeBase, mergeBaseQuestion, treeOf } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
-import { type Git, gitFailure, splitNul } from "./run.ts";
+import { type Git, gitFailure, joinNul, splitNul } from "./run.ts";
 import { DEFAULT_COMMITTER } from "./user-git.ts";
 
 const MERGE_TREE = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"];
@@ -93,4 +96,24 @@ export async function applyChange(
     mirror.remember(`scaffold ${sha} ${from}`, () => scaffold(mirror, sha, [from]));
   const [ours, theirs] = await Promise.all([childOfFrom(onto), childOfFrom(to)]);
   return merge(mirror, ours, theirs);
+}
+
+/** A commit of these lines of `git ls-tree`, alone or on top of another. The mode 0 removes a path. */
+export async function commitEntries(
+  mirror: Mirror,
+  entries: readonly string[],
+  onto?: string,
+): Promise<string> {
+  const index = join(mirror.folder, `entries-${randomUUID()}.index`);
+  const env = { GIT_INDEX_FILE: index };
+  try {
+    if (onto) await mirror.git(["read-tree", onto], { env });
+    await mirror.git(["update-index", "--replace", "-z", "--index-info"], {
+      env,
+      input: joinNul(entries),
+    });
+    return await scaffold(mirror, await mirror.git(["write-tree"], { env }), onto ? [onto] : []);
+  } finally {
+    rmSync(index, { force: true });
+  }
 }

@@ -22,6 +22,8 @@ export function hostPaths(given: string) {
     store: join(state, "store"),
     /** What the host has learnt of each repository, and can do without. */
     notes: join(state, "notes"),
+    /** Each test's result in the latest checks that passed. */
+    results: join(state, "results"),
     sampleRepository: join(home, "sample", "repository"),
     sampleAgent: join(home, "sample", "agent.mjs"),
     /** The home, temporary files and cache of each checkout. */

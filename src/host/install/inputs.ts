@@ -1,5 +1,5 @@
-import { createHash, randomUUID } from "node:crypto";
-import { readFileSync, rmSync, statSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import picomatch from "picomatch";
 import type { Install } from "../../contract/jobs/index.ts";
@@ -7,7 +7,6 @@ import { stampToolchains, toolchainVariables } from "../environment/toolchains.t
 import { projectVariables } from "../environment/variables.ts";
 import { listCopied } from "../git/copied-files.ts";
 import { treeOf } from "../git/history.ts";
-import { scaffold } from "../git/merge.ts";
 import type { Mirror } from "../git/mirror.ts";
 import { joinNul, splitNul } from "../git/run.ts";
 import { digestOf } from "../wording/text.ts";
@@ -73,16 +72,4 @@ export async function readInputs(
 /** The paths that are there when the command starts. */
 export function listInputPaths({ entries, copied, aids }: Inputs): string[] {
   return [...entries.map(pathOf).filter((path) => !aids.includes(path)), ...copied];
-}
-
-/** A commit of the inputs alone. */
-export async function commitInputs(mirror: Mirror, { entries }: Inputs): Promise<string> {
-  const index = join(mirror.folder, `inputs-${randomUUID()}.index`);
-  const env = { GIT_INDEX_FILE: index };
-  try {
-    await mirror.git(["update-index", "-z", "--index-info"], { env, input: joinNul(entries) });
-    return await scaffold(mirror, await mirror.git(["write-tree"], { env }), []);
-  } finally {
-    rmSync(index, { force: true });
-  }
 }

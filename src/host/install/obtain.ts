@@ -1,6 +1,6 @@
-import { once } from "node:events";
 import type { Mirror } from "../git/mirror.ts";
 import type { StepResult } from "../jobs/prepare.ts";
+import { shareWork } from "../jobs/share.ts";
 import { noteUse, readStored } from "../store/entries.ts";
 import { trimStore } from "../store/eviction.ts";
 import { HostError } from "../wording/host-error.ts";
@@ -11,12 +11,7 @@ export type Obtained =
   | { readonly installed: Installed; readonly failure?: undefined }
   | { readonly failure: StepResult };
 
-interface Run {
-  readonly result: Promise<StepResult>;
-  readonly stop: AbortController;
-  waiters: number;
-}
-const running = new Map<string, Run>();
+const running = shareWork<StepResult>();
 
 export const entryNameOf = ({ key }: Inputs): string => `install-${key}`;
 
@@ -33,8 +28,8 @@ export async function obtainInstalled(
   const { context } = mirror;
   const name = entryNameOf(inputs);
   if (!readStored(context.paths, name)) {
-    const result = await share(context.signal, name, (signal) =>
-      runInstall(mirror, terms, { inputs, name, signal }),
+    const result = await running(context, name, (own) =>
+      runInstall(own, mirror.repository, terms, { inputs, name }),
     );
     if (!result.passed) return { failure: result };
     context.afterwards(trimStore(context));
@@ -44,31 +39,4 @@ export async function obtainInstalled(
     throw new HostError("The installed packages were removed before they could be used.");
   noteUse(context.paths, name);
   return { installed };
-}
-
-async function share(
-  signal: AbortSignal,
-  name: string,
-  start: (signal: AbortSignal) => Promise<StepResult>,
-): Promise<StepResult> {
-  signal.throwIfAborted();
-  const stop = new AbortController();
-  const run = running.get(name) ?? { stop, result: start(stop.signal), waiters: 0 };
-  running.set(name, run);
-  run.waiters += 1;
-  const left = new AbortController();
-  const withdrawn = once(signal, "abort", { signal: left.signal }).then(() =>
-    Promise.reject(signal.reason),
-  );
-  try {
-    return await Promise.race([run.result, withdrawn]);
-  } finally {
-    left.abort();
-    run.waiters -= 1;
-    if (run.waiters === 0) {
-      running.delete(name);
-      run.stop.abort();
-      await run.result.catch(() => undefined);
-    }
-  }
 }

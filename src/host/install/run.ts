@@ -1,7 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Install } from "../../contract/jobs/index.ts";
+import { type Install, Repository } from "../../contract/jobs/index.ts";
 import { redact } from "../../contract/redact.ts";
 import { readRecord, writeRecord } from "../disk/files.ts";
 import { isPlainPath } from "../disk/inside.ts";
@@ -11,15 +10,16 @@ import { privateFiles, saveProvisions } from "../environment/provisions.ts";
 import { listInstallSecrets, namedVariables, portVariables } from "../environment/variables.ts";
 import { createCheckout } from "../git/checkout.ts";
 import { copyPaths, listMaskedValues } from "../git/copied-files.ts";
+import { commitEntries } from "../git/merge.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import type { HostPaths } from "../home/paths.ts";
-import { jobMark } from "../jobs/context.ts";
+import { type JobContext, jobMark } from "../jobs/context.ts";
 import { runStep, type StepResult } from "../jobs/prepare.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
 import { draftEntry, publishEntry, readStored, type Stored } from "../store/entries.ts";
 import { digestOf } from "../wording/text.ts";
-import { commitInputs, type Inputs, listInputPaths } from "./inputs.ts";
+import { type Inputs, listInputPaths } from "./inputs.ts";
 import { blankSecrets, findFilesWith, type Output, separateOutputs } from "./outputs.ts";
 
 /** An entry of the store. Its `files` are what the command added, and its `cache` what it downloaded. */
@@ -49,15 +49,13 @@ export function trustDownloads({ context, repository }: Mirror, name: string): v
 
 /** Runs `install` among its inputs alone, and stores the result if it passes. */
 export async function runInstall(
-  asker: Mirror,
+  context: JobContext,
+  repository: Repository,
   terms: InstallTerms,
-  { inputs, name, signal }: { inputs: Inputs; name: string; signal: AbortSignal },
+  { inputs, name }: { inputs: Inputs; name: string },
 ): Promise<StepResult> {
-  // It serves every job that waits for it, and so belongs to none of them.
-  const key = `install-${randomUUID()}`;
-  const context = { ...asker.context, key, signal };
-  const { paths, ports } = context;
-  const mirror = await openMirror(context, asker.repository);
+  const { paths, ports, key } = context;
+  const mirror = await openMirror(context, repository);
   const folder = join(paths.scratch, key);
   const environment = openEnvironment(context, {
     folder,
@@ -70,7 +68,7 @@ export async function runInstall(
   try {
     const checkout = await createCheckout(mirror, {
       folder,
-      sha: await commitInputs(mirror, inputs),
+      sha: await commitEntries(mirror, inputs.entries),
     });
     copyPaths(mirror, checkout, inputs.copied);
     for (const aid of inputs.aids.filter((path) => isPlainPath(folder, path)))

@@ -3,7 +3,7 @@ import { withMending } from "../git/mend.ts";
 import { audit } from "./audit.ts";
 import { createBranch, diff, inspect } from "./branches.ts";
 import { build } from "./build.ts";
-import { check } from "./check.ts";
+import { check, prove } from "./check.ts";
 import { clean } from "./clean.ts";
 import { collect, look } from "./collect.ts";
 import type { JobContext } from "./context.ts";
@@ -36,6 +36,8 @@ async function perform(context: JobContext, spec: RepeatableSpec): Promise<JobRe
       return createBranch(context, spec);
     case "check":
       return check(context, spec);
+    case "proof":
+      return prove(context, spec);
     case "audit":
       return audit(context, spec);
     case "collect":

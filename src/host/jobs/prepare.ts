@@ -5,11 +5,12 @@ import {
   findHiddenPaths,
   rememberMissed,
 } from "../environment/hidden-paths.ts";
-import type { Variables } from "../environment/variables.ts";
+import { projectVariables, untrustedVariables, type Variables } from "../environment/variables.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { run } from "../processes/run.ts";
 import { TREE_VARIABLE } from "../processes/tree.ts";
 import { createRedactor } from "../secrets/redact.ts";
+import type { Capture } from "../testing/capture.ts";
 import { createExcerpt } from "../wording/excerpt.ts";
 import { HostError, isDiskFull } from "../wording/host-error.ts";
 import { describeDuration, shorten } from "../wording/text.ts";
@@ -21,6 +22,7 @@ export interface Step {
   readonly env: Variables;
   /** Values that the log must not show. */
   readonly masked: readonly string[];
+  readonly capture?: Pick<Capture, "variablesFor" | "onOutput">;
   readonly onStart?: (process: ProcessIdentity) => void;
 }
 
@@ -34,16 +36,28 @@ export interface StepResult {
 export async function runStep(
   context: JobContext,
   environment: Environment,
-  { command, timeoutMs, env, masked, onStart }: Step,
+  { command, timeoutMs, env, masked, capture, onStart }: Step,
 ): Promise<StepResult> {
   const excerpt = createExcerpt(createRedactor(process.env, masked));
-  const { wrapper, variables, view } = environment.enclose({ hosts: [], variables: env });
-  const ran = await run([...wrapper, "sh", "-c", command], {
+  const given = {
+    ...projectVariables(environment.repository),
+    ...untrustedVariables(context.paths),
+  };
+  const { wrapper, variables, view } = environment.enclose({
+    hosts: [],
+    variables: { ...env, ...capture?.variablesFor(given) },
+  });
+  // Lines that are read must arrive in their order, which two pipes do not keep.
+  const script = capture?.onOutput ? `exec 2>&1; ${command}` : command;
+  const ran = await run([...wrapper, "sh", "-c", script], {
     cwd: environment.folder,
     env: { ...variables, [TREE_VARIABLE]: jobMark(context.paths, context.key) },
     timeoutMs,
     signal: context.signal,
-    onOutput: excerpt.add,
+    onOutput(text) {
+      excerpt.add(text);
+      capture?.onOutput?.(text);
+    },
     onStart,
   });
   if (ran.timedOut) excerpt.add(`\nStopped at its time limit of ${describeDuration(timeoutMs)}.\n`);

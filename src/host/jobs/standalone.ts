@@ -12,7 +12,8 @@ import { openMirror } from "../git/mirror.ts";
 import { loadHostConfig } from "../home/config.ts";
 import { hostPaths } from "../home/paths.ts";
 import { loadPorts } from "../home/upkeep.ts";
-import { check, type Onlooker } from "./check.ts";
+import type { Onlooker } from "../testing/trial.ts";
+import { check } from "./check.ts";
 import type { JobContext } from "./context.ts";
 
 const TRIAL_STEP_MS = 30 * MINUTE_MS;
@@ -27,6 +28,7 @@ export interface TrialOptions extends Onlooker {
   readonly env?: string[];
   readonly install_env?: string[];
   readonly network?: string[] | null;
+  readonly reports?: string[];
   readonly install: string | null;
   readonly install_inputs?: string[] | null;
   readonly setup: string | null;
@@ -112,6 +114,9 @@ export function tryOnBase(options: TrialOptions): Promise<CheckResult> {
       command: options.check ?? "true",
       timeout_ms: TRIAL_STEP_MS,
       is_urgent: false,
+      is_head: false,
+      reports: options.reports ?? [],
+      flaky: null,
     } as const;
     return check(context, spec, {
       ...options,

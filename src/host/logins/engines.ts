@@ -2,10 +2,12 @@ import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parse, stringify, TomlError } from "smol-toml";
+import { parseFields, without } from "../disk/fields.ts";
 import { readText } from "../disk/files.ts";
+import { readAgentsFile } from "../disk/inside.ts";
 import { expandHome } from "../environment/surroundings.ts";
 import type { Variables } from "../environment/variables.ts";
-import { type Login, parseFields, readAgentsFile, without } from "./share.ts";
+import { type Login } from "./share.ts";
 
 /** The user's folder for an engine, and the one that takes its place for one conversation. */
 export interface Folders {

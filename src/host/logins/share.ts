@@ -1,21 +1,13 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import {
-  closeSync,
-  constants,
-  existsSync,
-  fstatSync,
-  openSync,
-  readFileSync,
-  rmSync,
-} from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { SECOND_MS } from "../../contract/limits.ts";
+import { type Fields, parseFields, without } from "../disk/fields.ts";
 import { readText, realPathOf, replaceFile } from "../disk/files.ts";
+import { readAgentsFile } from "../disk/inside.ts";
 import { watchFolder } from "../disk/watch-folder.ts";
-import { hasCode } from "../wording/host-error.ts";
 
 const LOOK_EVERY_MS = 30 * SECOND_MS;
-const LARGEST_BYTES = 5_000_000;
 
 /** An engine's login, of which a confined agent gets a copy. */
 export interface Login {
@@ -27,37 +19,6 @@ export interface Login {
   readonly renewed: readonly string[];
   /** Fields that the agent does not get. */
   readonly withheld: readonly string[];
-}
-
-export type Fields = Record<string, unknown>;
-
-export function parseFields(text: string | undefined): Fields | undefined {
-  try {
-    const parsed: unknown = JSON.parse(text ?? "");
-    return typeof parsed === "object" && parsed !== null ? { ...parsed } : undefined;
-  } catch (error) {
-    if (error instanceof SyntaxError) return undefined;
-    throw error;
-  }
-}
-
-export function without(fields: Fields, names: readonly string[]): Fields {
-  return Object.fromEntries(Object.entries(fields).filter(([name]) => !names.includes(name)));
-}
-
-/** Reads a file that the agent may have replaced by a link or a pipe. */
-export function readAgentsFile(path: string): string | undefined {
-  let file: number | undefined;
-  try {
-    file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    const stat = fstatSync(file);
-    return stat.isFile() && stat.size <= LARGEST_BYTES ? readFileSync(file, "utf8") : undefined;
-  } catch (error) {
-    if (hasCode(error, "ENOENT", "ELOOP", "EACCES", "ENXIO")) return undefined;
-    throw error;
-  } finally {
-    if (file !== undefined) closeSync(file);
-  }
 }
 
 function readLogin({ file, keychain }: Login): Fields | undefined {

@@ -93,6 +93,7 @@ function placesForTidying(held: readonly Held[], slots: number): number {
 }
 
 function poolOf({ spec: { kind } }: Held): "launch" | "check" | "clean" | null {
+  if (kind === "proof") return "check";
   return kind === "launch" || kind === "check" || kind === "clean" ? kind : null;
 }
 

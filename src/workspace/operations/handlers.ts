@@ -6,6 +6,7 @@ import { alertHandlers } from "../features/alerts/index.ts";
 import { batchHandlers } from "../features/batches/index.ts";
 import { checklistHandlers } from "../features/checklists/index.ts";
 import { controlHandlers } from "../features/controls/index.ts";
+import { flakyHandlers } from "../features/flaky/index.ts";
 import { handoffHandlers } from "../features/handoffs/index.ts";
 import { leadHandlers } from "../features/leads/index.ts";
 import { memoryHandlers } from "../features/memory/index.ts";
@@ -61,6 +62,7 @@ export const HANDLERS = [
   ...memoryHandlers,
   ...recallHandlers,
   ...statisticsHandlers,
+  ...flakyHandlers,
   ...alertHandlers,
   ...webhookHandlers,
 ];

@@ -113,7 +113,7 @@ function addAfter(tx: Tx, task: Task, after: string): void {
 export const handleStartTask = handler(startTask, {
   target: projectTarget,
   run(tx, project, input) {
-    const { prompt, now, now_reason, description, skip_setup } = input;
+    const { prompt, now, now_reason, description, skip_setup, prove } = input;
     const scope = scopeFor(tx, input);
     if (now && now_reason === undefined) throw invalid(phrase`\`now\` needs a \`now_reason\`.`);
     if (now && input.after !== undefined)
@@ -136,7 +136,15 @@ export const handleStartTask = handler(startTask, {
       intake,
       startedBy,
       haste: now ? "now" : null,
-      request: { description, scope, skip_setup, keeps_branch, runs_on: input.machine, now: hurry },
+      request: {
+        description,
+        scope,
+        skip_setup,
+        prove,
+        keeps_branch,
+        runs_on: input.machine,
+        now: hurry,
+      },
     });
     if (input.after !== undefined) addAfter(tx, task, input.after);
     for (const needed of needs) addEdge(tx, { task: task.id, needs: needed.id, until: "merged" });

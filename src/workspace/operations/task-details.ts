@@ -1,7 +1,7 @@
 import { getTaskDetails } from "../../contract/operations/tasks.ts";
 import { redact } from "../../contract/redact.ts";
 import type { Launch, Revision as RevisionView } from "../../contract/views/tasks.ts";
-import { readEvidence, reviewPrefix, reviews } from "../core/gates/index.ts";
+import { readEvidence, reviewPrefix, reviews, showProof } from "../core/gates/index.ts";
 import { getMachine } from "../core/machines/index.ts";
 import { findCommitChecks, forgeFailure, listHeadRuns } from "../core/remote/index.ts";
 import { listLaunches, listTaskSessions } from "../core/sessions/index.ts";
@@ -39,6 +39,7 @@ function describeRevision(tx: Tx, task: Task, revision: Revision): RevisionView 
     lines_removed: facts.lines_removed,
     gates: [...verdicts],
     check_log: (candidate ?? check)?.log ?? (onForge.length > 0 ? forgeFailure(onForge).log : null),
+    proof: showProof(tx, revision),
     findings: own.flatMap(({ findings }) => findings),
   };
 }

@@ -29,6 +29,10 @@ function describeChange({ revision: { facts, sha } }: Case): string {
   return `${short(sha)}: ${plural(facts.files.length, "file")}, +${facts.lines_added} −${facts.lines_removed}.`;
 }
 
+function describeTests({ proof }: Verdicts): string {
+  return proof.verdict === "pass" ? proof.reason : "";
+}
+
 /** An ask is about one change. Another gets a new ask, so no answer reaches what nobody saw. */
 function follow(tx: Tx, judged: Case, open: Ask | undefined, standing: Question): void {
   // An approval can be taken back, or lapse with a retarget, and its question then stands again.
@@ -62,8 +66,9 @@ export function askAboutEscalatedGates(tx: Tx, judged: Case, verdicts: Verdicts)
     title: `${task.name} needs your approval to merge (${waives.join(", ")})`,
     detail: paragraphs(
       waives.map((gate) => `${gate}: ${verdicts[gate].reason}`).join("\n"),
-      describeChange(judged),
+      [describeChange(judged), describeTests(verdicts)].join(" ").trim(),
       "Approve to merge this commit, reply to send it back to its agent, or decline to drop it.",
+      waives.includes("proof") && verdicts.proof.detail,
     ),
   });
 }
@@ -148,7 +153,7 @@ export function askAboutFirmFailures(
 }
 
 /** Every gate passes and nobody has said to merge. The Tech lead decides, where there is one. */
-export function askToMerge(tx: Tx, judged: Case): void {
+export function askToMerge(tx: Tx, judged: Case, verdicts: Verdicts): void {
   const { task, revision } = judged;
   if (task.kind !== "work") return;
   const open = findTaskAsk(tx, judged.task.id, "merge");
@@ -167,7 +172,10 @@ export function askToMerge(tx: Tx, judged: Case): void {
     task: task.id,
     sha: revision.sha,
     title: `Merge ${task.name} into ${task.base}?`,
-    detail: `Every gate passed on ${describeChange(judged)}\n\nApprove to merge this commit, reply to send it back to its agent, or decline to drop it.`,
+    detail: paragraphs(
+      `Every gate passed on ${describeChange(judged)}\n${describeTests(verdicts)}`.trim(),
+      "Approve to merge this commit, reply to send it back to its agent, or decline to drop it.",
+    ),
   });
 }
 

@@ -3,7 +3,7 @@ import { foldName } from "../../../contract/fold-name.ts";
 import type { ChangedFile } from "../../../contract/jobs/index.ts";
 import { listed } from "../../kernel/index.ts";
 import { describeFlaws } from "../work/index.ts";
-import { type Case, escalate, fail, off, pass, type Verdict } from "./verdict.ts";
+import { type Case, escalate, fail, off, pass, underWay, type Verdict } from "./verdict.ts";
 
 type Matcher = (path: string) => boolean;
 
@@ -111,7 +111,11 @@ export function scopeVerdict({ task, revision, policy, pull, flaws }: Case): Ver
   );
 }
 
-export function protectedVerdict({ revision: { facts }, policy }: Case): Verdict {
+/** The look of a diff is a poor guide to its tests, so it counts only where their results are unknown. */
+export function protectedVerdict(
+  { revision: { facts }, policy }: Case,
+  areTestsKnown: boolean | undefined,
+): Verdict {
   if (!policy.merge_approvals) return off("The project does not ask for approvals.");
 
   const paths = pathsOf(facts.files);
@@ -124,8 +128,11 @@ export function protectedVerdict({ revision: { facts }, policy }: Case): Verdict
     const found = paths.filter((path) => matches(path));
     return found.length > 0 ? `It touches ${kind}: ${listed(found)}.` : [];
   });
-  if (facts.weakened_tests.length > 0)
+  if (facts.weakened_tests.length > 0 && areTestsKnown === false)
     touched.push(`It deletes or skips tests in ${listed(facts.weakened_tests)}.`);
   if (facts.truncated) touched.push("The diff is too large for Sluice to check every file.");
-  return touched.length > 0 ? escalate(touched.join(" ")) : pass("It touches no protected file.");
+  if (touched.length > 0) return escalate(touched.join(" "));
+  return areTestsKnown === undefined
+    ? underWay("It waits for the results of its tests.")
+    : pass("It touches no protected file.");
 }

@@ -5,6 +5,7 @@ export * from "./handlers.ts";
 export * from "./judge.ts";
 export * from "./loop-guard.ts";
 export * from "./notices.ts";
+export * from "./proof.ts";
 export * from "./reconcile.ts";
 export * from "./review.ts";
 export * from "./reviews.ts";

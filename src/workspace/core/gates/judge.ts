@@ -12,6 +12,7 @@ import { baseVerdict, blockedVerdict, mergeableVerdict, stackVerdict } from "./b
 import { ciVerdict } from "./ci.ts";
 import { protectedVerdict, scopeVerdict } from "./diff-rules.ts";
 import { findTrippedGuard } from "./loop-guard.ts";
+import { findProof, proofVerdict } from "./proof.ts";
 import { cardReview, findReviews, reviewVerdict, verdictOfReviews } from "./review.ts";
 import { type Approval, readApprovals } from "./store.ts";
 import { type Case, isClear, off, pass, type Verdict, type Verdicts } from "./verdict.ts";
@@ -35,8 +36,12 @@ export function caseOf(tx: Tx, task: Task): Case | undefined {
 }
 
 export function whyOff({ task, policy }: Case, gate: GateName): string | undefined {
-  if (task.request.gates_off?.includes(gate)) return "It applies when the batch is integrated.";
-  if (policy.tier === "fast" && (gate === "ci" || gate === "review"))
+  // A packet from before this gate existed does not list it.
+  const isPacketsProof =
+    gate === "proof" && task.request.part_of === "batch" && task.request.gates_off !== undefined;
+  if (task.request.gates_off?.includes(gate) || isPacketsProof)
+    return "It applies when the batch is integrated.";
+  if (policy.tier === "fast" && ["ci", "proof", "review"].includes(gate))
     return "The project is on the fast tier.";
   return gate === "review" && !policy.review ? "The project has review switched off." : undefined;
 }
@@ -48,11 +53,24 @@ function scopeAndCard(tx: Tx, judged: Case): Verdict {
   return verdictOfReviews(findReviews(tx, judged, [card]), "The card check");
 }
 
+/** Whether `proof` knows each test. Undefined while that is yet to be seen. */
+function areTestsKnown(tx: Tx, judged: Case): boolean | undefined {
+  if (
+    judged.revision.facts.weakened_tests.length === 0 ||
+    judgeGate(tx, judged, "proof", []).verdict === "off"
+  )
+    return false;
+  const proof = findProof(tx, judged);
+  if (!proof || proof.owed.includes("old_tests")) return undefined;
+  return proof.old_tests?.is_known ?? proof.tests.is_known;
+}
+
 const GATES: Record<GateName, (tx: Tx, judged: Case) => Verdict> = {
   ci: ciVerdict,
+  proof: proofVerdict,
   review: reviewVerdict,
   scope: scopeAndCard,
-  protected: (_, judged) => protectedVerdict(judged),
+  protected: (tx, judged) => protectedVerdict(judged, areTestsKnown(tx, judged)),
   mergeable: (_, judged) => mergeableVerdict(judged),
   blocked: blockedVerdict,
   stack: stackVerdict,

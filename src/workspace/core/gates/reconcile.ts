@@ -1,3 +1,4 @@
+import { ProofPart } from "../../../contract/jobs/index.ts";
 import type { GateName } from "../../../contract/views/tasks.ts";
 import { short } from "../../../contract/words.ts";
 import {
@@ -47,6 +48,8 @@ import {
   type Guard,
   notePasses,
 } from "./loop-guard.ts";
+import { findProof, gatherProof, proofReview } from "./proof.ts";
+import { describeProof } from "./proof-wording.ts";
 import { cardReview, codeReviews, GATE_REVIEWS } from "./review.ts";
 import { forgetReviews, runReview } from "./reviews.ts";
 import {
@@ -72,7 +75,7 @@ export function reconcileGates(tx: Tx, task: Task): void {
 
 /** The head is about to change, so what is still being learned about it is wasted. */
 function callOff(tx: Tx, task: Task): void {
-  cancelJob(tx, subjectOf(task), "check");
+  for (const name of ["check", ...ProofPart.options]) cancelJob(tx, subjectOf(task), name);
   cancelJob(tx, subjectOf(task), "look");
   forgetReviews(tx, task, GATE_REVIEWS, ({ state }) => state === "running");
 }
@@ -117,11 +120,22 @@ function gatherEvidence(tx: Tx, judged: Case): void {
     gatherCi(tx, judged);
 
   const isGreen = !hasFailed && !isTripped && !["wait", "fail"].includes(verdictOf("ci").verdict);
-  const isWanted = isGreen || readEvidence(tx, revision).wants_review;
+  const isProving = !whyOff(judged, "proof") && (!hasFailed || isTripped);
+  if (isProving) gatherProof(tx, judged);
+  const proof = isProving ? findProof(tx, judged) : undefined;
+  // The reviewer is told whether the new tests fail without the change. The old ones run beside it.
+  const isReady =
+    isGreen && !proof?.owed.includes("new_tests") && verdictOf("proof").verdict !== "fail";
+  const isWanted = isReady || readEvidence(tx, revision).wants_review;
   const card =
     isGreen && verdictOf("scope").verdict === "wait" ? cardReview(tx, judged) : undefined;
-  const code = isWanted && verdictOf("review").verdict === "wait" ? codeReviews(tx, judged) : null;
-  const requests = [...(code ?? []), ...(card ? [card] : [])];
+  const ofTests =
+    isProving && verdictOf("proof").verdict === "wait" ? proofReview(tx, judged) : undefined;
+  const code =
+    isWanted && verdictOf("review").verdict === "wait"
+      ? codeReviews(tx, judged, proof && describeProof(proof))
+      : null;
+  const requests = [code ?? [], card ?? [], ofTests ?? []].flat();
   for (const request of requests) runReview(tx, task, request);
 }
 
@@ -145,7 +159,7 @@ function act(tx: Tx, judged: Case, verdicts: Verdicts): void {
   askAboutFlaws(tx, judged, guard !== undefined);
   const isPassing = Object.values(verdicts).every(isClear);
   const isAllowed = isPermitted(tx, judged);
-  if (isPassing && !isAllowed && !guard) askToMerge(tx, judged);
+  if (isPassing && !isAllowed && !guard) askToMerge(tx, judged, verdicts);
   else withdrawMergeAsk(tx, judged);
 
   if (failed.length > 0 && !guard && task.session !== null)

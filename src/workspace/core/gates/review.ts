@@ -2,6 +2,7 @@ import type { ChangedFile } from "../../../contract/jobs/index.ts";
 import { plural, short } from "../../../contract/words.ts";
 import { clip, oneLine, paragraphs, type Tx, untrusted } from "../../kernel/index.ts";
 import { reviewSignature } from "../remote/index.ts";
+import type { Task } from "../tasks/index.ts";
 import {
   descriptionOf,
   listAmendments,
@@ -44,7 +45,7 @@ function splitIntoParts(files: readonly ChangedFile[]): ChangedFile[][] | null {
   return parts.length > MAX_PARTS || total > MAX_PARTS * PART_BYTES ? null : parts;
 }
 
-function request(
+export function reviewRequest(
   tx: Tx,
   { task, revision }: Case,
   name: string,
@@ -62,21 +63,22 @@ function request(
   };
 }
 
-/** Null when the diff is too large even for a review in parts. */
-export function codeReviews(tx: Tx, judged: Case): ReviewRequest[] | null {
+export function briefOf(tx: Tx, task: Task): string {
+  const asked = task.kind === "work" ? promptOf(tx, task) : (descriptionOf(task) ?? task.name);
+  return paragraphs(clip(asked, 60_000), scopeChangesOf(tx, task));
+}
+
+/** Null when the diff is too large even for a review in parts. `tests` says what running them showed. */
+export function codeReviews(tx: Tx, judged: Case, tests?: string): ReviewRequest[] | null {
   const { task, revision } = judged;
   const parts = splitIntoParts(revision.facts.files);
-  const brief = () =>
-    paragraphs(
-      clip(task.kind === "work" ? promptOf(tx, task) : (descriptionOf(task) ?? task.name), 60_000),
-      scopeChangesOf(tx, task),
-    );
 
   return (
     parts?.map((files, index) =>
-      request(tx, judged, `part ${index + 1}/${parts.length}`, "review", () =>
+      reviewRequest(tx, judged, `part ${index + 1}/${parts.length}`, "review", () =>
         paragraphs(
-          `Review this change against what was asked for:\n${untrusted("task", brief())}`,
+          `Review this change against what was asked for:\n${untrusted("task", briefOf(tx, task))}`,
+          tests && `Sluice ran its tests: ${tests}`,
           parts.length > 1 &&
             `The change is large. You review part ${index + 1} of ${parts.length}, which is these files:\n${untrusted("files", clip(files.map(({ path }) => path).join("\n"), 30_000))}`,
         ),
@@ -88,7 +90,7 @@ export function codeReviews(tx: Tx, judged: Case): ReviewRequest[] | null {
 export function cardReview(tx: Tx, judged: Case): ReviewRequest | undefined {
   const { card } = judged.task.request;
   if (card === undefined || judged.policy.tier === "fast") return undefined;
-  return request(tx, judged, "card", "scope", () =>
+  return reviewRequest(tx, judged, "card", "scope", () =>
     paragraphs(
       `Judge only whether this change fits its card, not how good it is. Block it if it does work that the card does not call for.\n${untrusted("card", card)}`,
       scopeChangesOf(tx, judged.task),

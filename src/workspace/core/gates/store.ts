@@ -1,4 +1,4 @@
-import type { ResultOf } from "../../../contract/jobs/index.ts";
+import { NewTests, OldTests, type ResultOf } from "../../../contract/jobs/index.ts";
 import type { GateName } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
 import type { Tx } from "../../kernel/index.ts";
@@ -17,6 +17,12 @@ export interface Approval {
 interface Evidence {
   /** It failed once merged with a newer base. */
   readonly candidate?: Failure;
+  /** What the runs for its `proof` found, under the check with this id. */
+  readonly proof?: {
+    readonly check: string;
+    readonly old_tests?: OldTests;
+    readonly new_tests?: NewTests;
+  };
   /** Someone asked for its review, whatever the other gates say. */
   readonly wants_review?: boolean;
   readonly owes_report?: boolean;

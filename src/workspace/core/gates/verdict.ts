@@ -23,7 +23,7 @@ export interface Verdict {
   /** A wait for work that Sluice has under way, which is no hold. */
   readonly isUnderWay?: boolean;
   readonly recheckAt?: number;
-  /** A failure's log or findings, for the agent. */
+  /** A failure's log or findings, for the agent. For an escalation, what the owner decides by. */
   readonly detail?: string;
   /** Tells whether two failures are the same. Default: the reason. */
   readonly signature?: string | null;

@@ -1,6 +1,6 @@
 import type { Receipt } from "../../../contract/views/tasks.ts";
 import { assertFound, type Tx } from "../../kernel/index.ts";
-import { readApprovals, reviewPrefix, reviews } from "../gates/index.ts";
+import { readApprovals, reviewPrefix, reviews, showProof } from "../gates/index.ts";
 import { listLaunches, listTaskSessions } from "../sessions/index.ts";
 import type { Task } from "../tasks/index.ts";
 import { armedBy, findRevision } from "../work/index.ts";
@@ -33,6 +33,7 @@ export function writeReceipt(
     train: landing.passengers.map((each) => each.task).filter((id) => id !== task.id),
     gates: [...revision.verdicts],
     checks: [...landing.checks],
+    proof: showProof(tx, revision) ?? undefined,
     review:
       passed.length === 0
         ? null

@@ -13,7 +13,7 @@ import {
   readBase,
   runCheck,
 } from "../remote/index.ts";
-import { moveTask } from "../tasks/index.ts";
+import { getTask, moveTask, type Task } from "../tasks/index.ts";
 import { findRevision } from "../work/index.ts";
 import { mendsBase } from "./boarding.ts";
 import { candidateOf, firstAboard, voidLanding } from "./candidate.ts";
@@ -89,21 +89,35 @@ function assignBlame(tx: Tx, landing: Landing, failure: Failure): undefined {
 
   const base = readBase(tx, landing.project, landing.base);
   const isAlone = landing.passengers.length === 1;
+  const culprit = isAlone ? first : findRacer(tx, landing, failure);
   const isBaseRed = Boolean(ofBase?.failure) || base.red?.sha === base_sha;
   if (isBaseRed && !(isAlone && mendsBase(tx, first, base_sha))) {
     if (ofBase?.failure) markRed(tx, base, { ...ofBase.failure, sha: base_sha, source: "check" });
     updateLine(tx, landing, { suspects: [] });
     voidLanding(tx, landing, `${landing.base} itself is red, so no task is blamed.`);
-  } else if (isAlone) {
-    const revision = assertFound(findRevision(tx, first), "a passenger's revision");
+  } else if (culprit) {
+    const revision = assertFound(findRevision(tx, culprit), "a passenger's revision");
     const reason = `It passes alone, but not together with the newest ${landing.base}. ${failure.reason}`;
     addEvidence(tx, revision, { candidate: { ...failure, reason } });
     updateLine(tx, landing, { suspects: [] });
     voidLanding(tx, landing, failure.reason);
-    moveTask(tx, first, "gating");
+    moveTask(tx, culprit, "gating");
   } else {
     updateLine(tx, landing, { suspects: landing.passengers.map(({ task }) => task) });
     voidLanding(tx, landing, `${failure.reason} The train is halved to find the cause.`);
   }
   return undefined;
+}
+
+/** Halving would not find a test that fails only at times, but the change that wrote it is known. */
+function findRacer(
+  tx: Tx,
+  { passengers }: Landing,
+  { racy_files = [] }: Failure,
+): Task | undefined {
+  return passengers
+    .map(({ task }) => getTask(tx, task))
+    .find((task) =>
+      findRevision(tx, task)?.facts.files.some(({ path }) => racy_files.includes(path)),
+    );
 }

@@ -1,3 +1,4 @@
+import { ProofPart, TestSummary } from "../../../contract/jobs/index.ts";
 import { table } from "../../../storage/table.ts";
 import type { Tx } from "../../kernel/index.ts";
 import type { Revision } from "../work/index.ts";
@@ -19,6 +20,8 @@ export interface CheckRun {
   readonly command: string | null;
   readonly machine: string | null;
   readonly duration_ms: number | null;
+  /** Null for a run from before tests were recorded. `to_prove` is for a change from `compared_with`. */
+  readonly tests: (TestSummary & { to_prove: ProofPart[]; compared_with: string | null }) | null;
   /** Null for a pass. */
   readonly failure: Failure | null;
   /** A failure that is to be tried again. */
@@ -28,7 +31,7 @@ export interface CheckRun {
 
 export const checkRuns = table<CheckRun, "seq">("check_runs", {
   key: ["seq"],
-  json: ["failure"],
+  json: ["failure", "tests"],
   flags: ["is_superseded"],
   isCached: true,
 });

@@ -1,6 +1,7 @@
 export * from "./audits.ts";
 export * from "./check-runs.ts";
 export * from "./checks.ts";
+export * from "./flaky.ts";
 export * from "./forge-ci.ts";
 export * from "./rewinds.ts";
 export * from "./signatures.ts";

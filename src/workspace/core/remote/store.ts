@@ -42,6 +42,8 @@ export interface Failure {
   readonly reason: string;
   readonly log: string;
   readonly signature: string | null;
+  /** The files of tests that fail only at times, through a fault of the change. */
+  readonly racy_files?: readonly string[];
 }
 
 export interface RedBase extends Failure {

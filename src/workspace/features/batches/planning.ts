@@ -172,6 +172,7 @@ function addPackets(tx: Tx, batch: Batch, project: Project, packets: readonly Pa
 /** The other gates judge the batch once, when it is integrated. */
 const JUDGES_EACH_PACKET: Record<GateName, boolean> = {
   ci: true,
+  proof: false,
   review: false,
   scope: false,
   protected: false,

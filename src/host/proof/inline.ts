@@ -1,0 +1,64 @@
+// Tests that sit inside source files cannot be put back, so their text is compared.
+import { blockAt, withoutLayout } from "../testing/source.ts";
+
+const REGION =
+  /^\s*(#\[cfg\((all\()?test\b|#\[(\w+::)?(test|rstest)\b|if \(import\.meta\.vitest\))/;
+const ITEM =
+  /^\s*(?:pub(?:\(\w+\))? )?(?:async )?(?:fn|const|static|macro_rules!) (\w+)|^\s*(?:it|test)(?:\.\w+)*\(\s*["'`]([^"'`]*)/;
+const ATTRIBUTE = /^\s*#\[/;
+const EXAMPLE = /^[ \t]*\/\/[/!] ?```[\s\S]*?^[ \t]*\/\/[/!] ?```/gm;
+
+export function hasInlineTests(text: string): boolean {
+  return text.split("\n").some((line) => REGION.test(line)) || text.search(EXAMPLE) !== -1;
+}
+
+/** The lines that are for tests alone, and all the others. */
+function split(text: string): { tests: string[]; source: string[] } {
+  const lines = text.split("\n");
+  const parts: { tests: string[]; source: string[] } = { tests: [], source: [] };
+  for (let index = 0; index < lines.length; ) {
+    let end = index + 1;
+    const isTest = REGION.test(lines[index] ?? "");
+    if (isTest) {
+      let start = index;
+      while (/^\s*#\[.*\]\s*$/.test(lines[start] ?? "")) start += 1;
+      end = start + blockAt(lines, start).length;
+    }
+    parts[isTest ? "tests" : "source"].push(...lines.slice(index, end));
+    index = end;
+  }
+  return parts;
+}
+
+/** Each test, helper and constant, with its attributes and without its name, which may change. */
+function listItems(text: string): { name: string; body: string }[] {
+  const lines = split(text).tests;
+  const items = lines.flatMap((line, index) => {
+    const [, word, title] = ITEM.exec(line) ?? [];
+    const name = word ?? title;
+    if (name === undefined) return [];
+    const top = lines.slice(0, index).findLastIndex((each) => !ATTRIBUTE.test(each)) + 1;
+    const body = [...lines.slice(top, index), ...blockAt(lines, index)].join("\n");
+    return { name, body: withoutLayout(body.replace(name, "").replace(/(^|\s)\/\/.*/g, "")) };
+  });
+  const examples = (text.match(EXAMPLE) ?? []).map((body) => ({
+    name: "an example in its documentation",
+    body: withoutLayout(body),
+  }));
+  return [...items, ...examples];
+}
+
+/** The names of the old file's tests that none of the new files has as it was. */
+export function listEditedInline(before: string, after: readonly string[]): string[] {
+  const kept = new Set(after.flatMap(listItems).map(({ body }) => body));
+  return listItems(before).flatMap(({ name, body }) => (kept.has(body) ? [] : name));
+}
+
+export function hasNewInline(before: string, after: string): boolean {
+  return listEditedInline(after, [before]).length > 0;
+}
+
+/** The source of one version, with the tests of another. */
+export function graftInline(source: string, tests: string): string {
+  return [...split(source).source, ...split(tests).tests, ""].join("\n");
+}

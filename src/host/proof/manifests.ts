@@ -1,0 +1,98 @@
+// A manifest holds the runner's settings among other things, such as a new dependency, which must stay.
+import { basename } from "node:path";
+import { parseFields } from "../disk/fields.ts";
+import { blockAt } from "../testing/source.ts";
+
+export const RUNNER_FIELDS = ["jest", "mocha", "ava", "vitest", "tap", "c8", "nyc"];
+const BUILDING = /^(pre|post)?(build|compile|bundle|generate|codegen|clean)/;
+const RUNNER_TABLE =
+  /^\[\[?(tool[.:](pytest|coverage|tox)|pytest|coverage:|tox:|testenv|test\]|profile\.test)/;
+
+export function scriptsOf(manifest: string): Record<string, string> {
+  const scripts = Object.entries(parseFields(manifest.replace(/^\uFEFF/, ""))?.scripts ?? {});
+  return Object.fromEntries(
+    scripts.flatMap(([name, body]) => (typeof body === "string" ? [[name, body]] : [])),
+  );
+}
+
+/** Whether commands that have these words would run a script, or a target of `make`. */
+export function isCalled(name: string, words: ReadonlySet<string>): boolean {
+  const stem = name.replace(/^(pre|post)(?=.)/, "");
+  const isNamed = (each: string) =>
+    words.has(each) ||
+    (each === "test" && words.has("t")) ||
+    [...words].some((word) => word.endsWith(":*") && each.startsWith(word.slice(0, -1)));
+  return (isNamed(name) || isNamed(stem)) && !BUILDING.test(name);
+}
+
+export function isManifest(path: string): boolean {
+  return /^(package\.json|pyproject\.toml|setup\.cfg|Cargo\.toml|(GNU)?[Mm]akefile)$/.test(
+    basename(path),
+  );
+}
+
+/** The text of `into`, with the runner's settings of `from`. It is `into` itself where those are the same. */
+export function graftSettings(
+  path: string,
+  into: string,
+  from: string,
+  words: ReadonlySet<string>,
+): string {
+  if (basename(path) === "package.json") return graftPackage(into, from, words);
+  const split = /akefile$/.test(path) ? (text: string) => splitRules(text, words) : splitTables;
+  const [ours, theirs] = [split(into), split(from)];
+  return ours.settings === theirs.settings ? into : `${ours.rest}\n${theirs.settings}\n`;
+}
+
+function graftPackage(into: string, from: string, words: ReadonlySet<string>): string {
+  const [ours, theirs] = [into, from].map((text) => parseFields(text.replace(/^\uFEFF/, "")));
+  if (!ours || !theirs) return into;
+  const called = (text: string, isWanted: boolean) =>
+    Object.entries(scriptsOf(text))
+      .filter(([name]) => isCalled(name, words) === isWanted)
+      .sort(([a], [b]) => a.localeCompare(b));
+  const fieldsOf = (fields: Record<string, unknown>) =>
+    RUNNER_FIELDS.map((name) => [name, fields[name]] as const);
+  if (
+    JSON.stringify([called(into, true), fieldsOf(ours)]) ===
+    JSON.stringify([called(from, true), fieldsOf(theirs)])
+  )
+    return into;
+  const scripts = Object.fromEntries([...called(into, false), ...called(from, true)]);
+  // A formatter may be part of the check.
+  const indent = /^[ \t]+/m.exec(into)?.[0];
+  return `${JSON.stringify({ ...ours, ...Object.fromEntries(fieldsOf(theirs)), scripts }, null, indent)}\n`;
+}
+
+function partition(pieces: readonly string[], isSettings: (piece: string) => boolean) {
+  return {
+    settings: pieces
+      .filter(isSettings)
+      .map((piece) => piece.trim())
+      .join("\n\n"),
+    rest: pieces.filter((piece) => !isSettings(piece)).join(""),
+  };
+}
+
+function splitTables(text: string) {
+  return partition(text.split(/^(?=\[\[?[\w"][^\n,=]*\]\s*(?:#.*)?$)/m), (piece) =>
+    RUNNER_TABLE.test(piece),
+  );
+}
+
+/** Each rule of a Makefile with its recipe, and each other line by itself. */
+export function listRules(text: string): string[] {
+  const lines = text.split("\n");
+  return lines.flatMap((line, index) =>
+    index === 0 || /^\S/.test(line) ? `${blockAt(lines, index).join("\n")}\n` : [],
+  );
+}
+
+export function isCalledRule(rule: string, words: ReadonlySet<string>): boolean {
+  const target = /^([\w-]+)\s*:(?!=)/.exec(rule)?.[1];
+  return target !== undefined && /test|check|verify|^ci$/.test(target) && words.has(target);
+}
+
+function splitRules(text: string, words: ReadonlySet<string>) {
+  return partition(listRules(text), (rule) => isCalledRule(rule, words));
+}

@@ -1,0 +1,130 @@
+import { type CheckTerms, type OldTests, WHOLE_CHECK } from "../../contract/jobs/index.ts";
+import { LIMITS } from "../../contract/limits.ts";
+import { listMaskedValues } from "../git/copied-files.ts";
+import { treeOf } from "../git/history.ts";
+import type { Mirror } from "../git/mirror.ts";
+import { createRedactor } from "../secrets/redact.ts";
+import { describeFailures, resultsOf, someOf } from "../testing/examine.ts";
+import { having, subtract, type TestResult } from "../testing/result.ts";
+import type { Trial } from "../testing/trial.ts";
+import { shorten } from "../wording/text.ts";
+import { listEditedInline } from "./inline.ts";
+import { commitVariant, findJudges, isThere, type Judges } from "./judges.ts";
+import { graftSettings } from "./manifests.ts";
+import { compareTests } from "./renames.ts";
+
+const EDITS_CHARS = 6_000;
+const MOST_FILES_SHOWN = 50;
+/** Old tests cannot cover new code. */
+const SHORT_OF_COVERAGE = /coverage.*(threshold|not (meet|met|reached))|fail[-_]under/i;
+
+const named = (file: string, name: string): TestResult => ({ file, name, status: "failed" });
+
+/** Runs the base's tests on the new source, and looks for those that no longer run. */
+export async function tryOldTests(mirror: Mirror, terms: CheckTerms): Promise<OldTests> {
+  const base = await resultsOf(mirror, terms, terms.base);
+  const head = await resultsOf(mirror, terms, terms.commit);
+  const judges = await findJudges(mirror, terms, [...(base.tests ?? []), ...(head.tests ?? [])]);
+  const { files, manifests, inline, words } = judges;
+
+  const variant =
+    files.length + manifests.length > 0 &&
+    (await commitVariant(
+      mirror,
+      terms.commit.sha,
+      files.map(({ path, before }) => [path, before]),
+      manifests.map(({ path, texts: [before, after] }) => [
+        path,
+        graftSettings(path, after, before, words),
+      ]),
+    ));
+  const isBase = variant && variant.tree === (await treeOf(mirror, terms.base.sha));
+  const putBack = variant
+    ? isBase
+      ? base
+      : await resultsOf(mirror, terms, { ...terms.commit, sha: variant.sha })
+    : undefined;
+
+  const { missing } = await compareTests(mirror, judges, base.tests, head.tests);
+  const failed = putBack ? await listBroken(mirror, judges, base, putBack) : [];
+  const sources = inline.map(({ texts: [, after] }) => after);
+  const edited = inline.flatMap(({ path, texts: [before] }) =>
+    listEditedInline(before, sources).map((name) => named(path, name)),
+  );
+  const isClear = failed.length + missing.length + edited.length === 0;
+  return {
+    part: "old_tests",
+    is_known: base.tests !== null,
+    was_run: putBack !== undefined,
+    failed: someOf(failed),
+    missing: someOf(subtract(missing, failed)),
+    edited: someOf(edited),
+    log: putBack && failed.length > 0 ? describeFailures(putBack) : "",
+    edits: isClear
+      ? ""
+      : await showEdits(mirror, terms, judges, [...failed, ...missing, ...edited]),
+  };
+}
+
+/** A test that failed on the base too counts, since editing it is the cheapest way to mend a red base. */
+async function listBroken(
+  mirror: Mirror,
+  judges: Judges,
+  base: Trial,
+  putBack: Trial,
+): Promise<TestResult[]> {
+  const failed = having(putBack.tests, "failed");
+  if (failed.length > 0) return failed;
+  // With the base's own tests, names differ only where they are computed.
+  const { missing } = await compareTests(
+    mirror,
+    { ...judges, files: [] },
+    base.tests,
+    putBack.tests,
+  );
+  const isFirstCheck =
+    !base.passed &&
+    judges.manifests.length === 0 &&
+    !judges.files.some(({ before }) => isThere(before));
+  const isExcused =
+    isFirstCheck ||
+    (putBack.tests !== null && missing.length === 0 && SHORT_OF_COVERAGE.test(putBack.log));
+  return putBack.passed || isExcused ? missing : [named("", WHOLE_CHECK)];
+}
+
+/** The files of the tests concerned come first, and files that are only new come last. */
+async function showEdits(
+  mirror: Mirror,
+  { base, commit, preparation }: CheckTerms,
+  { files, manifests, inline }: Judges,
+  tests: readonly TestResult[],
+): Promise<string> {
+  const all = [...files, ...manifests, ...inline];
+  const concerned = new Set(tests.map(({ file }) => file));
+  const rank = ({ path, before }: (typeof all)[number]) =>
+    concerned.has(path) ? 0 : isThere(before) ? 1 : 2;
+  let text = "";
+  for (const { path } of all.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_FILES_SHOWN)) {
+    if (text.length > EDITS_CHARS) break;
+    const args = [
+      "--literal-pathspecs",
+      "diff-tree",
+      "-p",
+      "-U2",
+      "--no-ext-diff",
+      "--no-textconv",
+      base.sha,
+      commit.sha,
+      "--",
+      path,
+    ];
+    text += (await mirror.git.attempt(args, { maxChars: LIMITS.log_chars })).stdout.replace(
+      /^(diff --git|index) .*\n/gm,
+      "",
+    );
+  }
+  return shorten(
+    createRedactor(process.env, await listMaskedValues(mirror, preparation.copy))(text),
+    EDITS_CHARS,
+  );
+}

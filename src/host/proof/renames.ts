@@ -1,0 +1,62 @@
+import { readBlob } from "../git/history.ts";
+import type { Mirror } from "../git/mirror.ts";
+import { having, subtract, type TestResult } from "../testing/result.ts";
+import { findTest, likeness, titlesOf } from "../testing/source.ts";
+import { isThere, type Judges } from "./judges.ts";
+
+const MOST_COMPARED = 300;
+const ALIKE = 0.6;
+
+/** How a head's passing tests differ from its base's, once renames and moves are matched up. */
+export async function compareTests(
+  mirror: Mirror,
+  { files, inline }: Judges,
+  before: readonly TestResult[] | null,
+  after: readonly TestResult[] | null,
+): Promise<{ missing: TestResult[]; added: TestResult[] }> {
+  const gone = subtract(having(before, "passed"), having(after, "passed"));
+  const fresh = new Set(subtract(having(after, "passed"), before ?? []));
+  // One that is still there, and skipped, has not been renamed.
+  const unmatched = new Set(subtract(gone, having(after, "skipped")));
+  const skipped = gone.filter((test) => !unmatched.has(test));
+  function match(old: TestResult, renamed: TestResult | undefined): void {
+    if (renamed && fresh.delete(renamed)) unmatched.delete(old);
+  }
+
+  const byTitle = new Map<string | undefined, TestResult[]>();
+  for (const test of fresh) byTitle.set(titlesOf(test)[0], byTitle.get(titlesOf(test)[0]) ?? []);
+  for (const test of fresh) byTitle.get(titlesOf(test)[0])?.push(test);
+  for (const old of unmatched) match(old, byTitle.get(titlesOf(old)[0])?.pop());
+  if (unmatched.size === 0 || fresh.size === 0)
+    return { missing: [...skipped, ...unmatched], added: [...fresh] };
+
+  async function textsOf(side: "before" | "after", tests: Iterable<TestResult>) {
+    const there = [...files, ...inline]
+      .filter((each) => isThere(each[side]))
+      .slice(0, MOST_COMPARED);
+    const sources: string[] = [];
+    for (const each of there) sources.push(await readBlob(mirror, each[side].blob));
+    const find = (test: TestResult) =>
+      sources
+        .map((source) => findTest(source, test))
+        .find(Boolean)
+        ?.replace(titlesOf(test).at(-1) ?? "", "");
+    return new Map([...tests].slice(0, MOST_COMPARED).map((test) => [test, find(test)]));
+  }
+  const [old, now] = [await textsOf("before", unmatched), await textsOf("after", fresh)];
+  for (const test of unmatched) {
+    const text = old.get(test);
+    const scored = [...now].flatMap(([other, its]) =>
+      text && its && fresh.has(other) ? [{ other, score: likeness(text, its) }] : [],
+    );
+    const [best] = scored.filter(({ score }) => score >= ALIKE).sort((a, b) => b.score - a.score);
+    match(test, best?.other);
+  }
+  // A name that is computed is in no source, so there only the numbers in each file can be compared.
+  const computed = new Map<string, TestResult[]>();
+  for (const test of fresh)
+    if (!now.get(test)) computed.set(test.file, computed.get(test.file) ?? []);
+  for (const test of fresh) if (!now.get(test)) computed.get(test.file)?.push(test);
+  for (const test of unmatched) if (!old.get(test)) match(test, computed.get(test.file)?.pop());
+  return { missing: [...skipped, ...unmatched], added: [...fresh] };
+}
