@@ -27,7 +27,10 @@ test("a long test may be skipped unless it was asked for, and its neighbours may
 });
 
 test("a test of Linux's own may be skipped only on macOS", () => {
-  const [file, name] = ["test/host/isolation.test.ts", "on Linux, in bubblewrap, it holds"];
+  const [file, name] = [
+    "test/host/network.test.ts",
+    "on Linux, a command reaches only the listed hosts",
+  ];
   const macos = { ...LINUX, platform: "darwin" };
   expect(reasonsFor(file, name, "skipped", macos)).toEqual(["cannot run on macOS"]);
   expect(reasonsFor(file, name, "skipped")).toEqual(["unexpected"]);

@@ -11,6 +11,8 @@ import { type Git, trustedGit } from "./run.ts";
 
 /** A config file that is included but does not exist yet cannot be watched. */
 const TRUSTED_FOR_MS = MINUTE_MS;
+/** File times come from a coarser clock than `Date.now`. */
+const CLOCK_TICK_MS = 20;
 
 /** Who commits, how they sign, and how the remote is reached. None of it is a repository's code. */
 const FOR_MIRROR =
@@ -91,7 +93,9 @@ export async function readUserGit(
   const before = known.get(key);
   if (before && before.stamp === stampOf(before.files)) return before.git;
 
+  const readAt = Date.now();
   const git = trustedGit(context, [], {}, checkout);
+
   const [own, everywhere, infoFolder] = await Promise.all([
     listSettings(git),
     checkout === undefined ? undefined : listSettings(trustedGit(context)),
@@ -153,7 +157,11 @@ export async function readUserGit(
     attributes,
     exclude,
   ];
-  known.set(key, { git: userGit, files, stamp: stampOf(files) });
+  const stamp = stampOf(files);
+  // A file that was saved during the reading would lend its new stamp to its old content.
+  const isSettled = files.every((file) => changedAt(file) < readAt - CLOCK_TICK_MS);
+  if (isSettled) known.set(key, { git: userGit, files, stamp });
+
   return userGit;
 }
 
@@ -225,6 +233,9 @@ function configHome(): string {
 }
 
 function stampOf(files: readonly string[]): string {
-  const times = files.map((file) => statSync(file, { throwIfNoEntry: false })?.ctimeMs);
-  return JSON.stringify([Math.floor(Date.now() / TRUSTED_FOR_MS), times]);
+  return JSON.stringify([Math.floor(Date.now() / TRUSTED_FOR_MS), files.map(changedAt)]);
+}
+
+function changedAt(file: string): number {
+  return statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0;
 }

@@ -11,7 +11,8 @@ export function createRedactor(env: NodeJS.ProcessEnv, values: readonly string[]
     const isSecret = SECRET_NAME.test(name) && !name.startsWith("GIT_CONFIG_");
     return isSecret && value.length >= SHORTEST_SECRET_CHARS ? [value] : [];
   });
+  const trimmed = [...known, ...values].map((value) => value.trim()).filter(Boolean);
   // One value may be a part of another.
-  const longestFirst = [...known, ...values].sort((a, b) => b.length - a.length);
+  const longestFirst = trimmed.sort((a, b) => b.length - a.length);
   return (text) => redact(text, longestFirst);
 }
