@@ -131,6 +131,9 @@ export function createPlayedRemote() {
           changed: [],
           log: "",
           duration_ms: 1,
+          tests: null,
+          racy_files: [],
+          to_prove: [],
         };
       case "build": {
         const steps = spec.passengers.map(({ task }) => ({

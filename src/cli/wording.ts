@@ -20,6 +20,7 @@ export const COMMANDS: Readonly<Record<string, string>> = {
   list_asks: "asks",
   list_bookmarks: "bookmark",
   list_cards: "board",
+  list_flaky_tests: "flaky",
   list_items: "checklist",
   list_leads: "lead",
   list_machines: "machine",

@@ -8,6 +8,16 @@ import { describeWorktree, prepareWorktree } from "./worktree.ts";
 
 export const WAIT = "wait";
 
+const NO_SINGLE_TESTS = {
+  is_known: false,
+  passed: 0,
+  skipped: 0,
+  failed: { count: 0, names: [] },
+  flaky: [],
+  racy: [],
+  problem: null,
+};
+
 function* verify({ remote }, { base, repository }) {
   yield;
   if (!remote.refs.has(base ?? "main")) throw new Error(`There is no branch ${base}.`);
@@ -90,7 +100,16 @@ function* check({ remote }, { commit }) {
     changed: [],
     log: log ?? "",
     duration_ms: 1,
+    tests: NO_SINGLE_TESTS,
   };
+}
+
+function* proof(_context, { part }) {
+  yield;
+  const none = { count: 0, names: [] };
+  const old = { is_known: false, was_run: false, failed: none, missing: none, edited: none };
+  const fresh = { added: 0, biting: 0, others_biting: 0, is_sure: true };
+  return { found: { part, ...(part === "old_tests" ? { ...old, log: "", edits: "" } : fresh) } };
 }
 
 function* build({ remote, candidates }, { landing, base, passengers, last_seen }) {
@@ -371,6 +390,7 @@ export const JOBS = {
   refresh,
   branch,
   check,
+  proof,
   build,
   land,
   discard,

@@ -50,7 +50,7 @@ export async function startConfined(options: SluiceOptions = {}, source: Reposit
       const result = await host.launch("sh", { prompt, place: { task, preparation }, ...changes });
       return { ...result, task, said: result.reply.trim(), head: result.worktree?.head };
     },
-    check(command: string, sha = host.repo.tip(), base = "main") {
+    check(command: string, sha = host.repo.tip(), base = "main", more = {}) {
       return host.workspace.perform({
         kind: "check",
         repository: host.repository,
@@ -60,6 +60,7 @@ export async function startConfined(options: SluiceOptions = {}, source: Reposit
         command,
         timeout_ms: 60_000,
         is_urgent: false,
+        ...more,
       });
     },
   };

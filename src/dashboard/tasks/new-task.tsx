@@ -20,6 +20,7 @@ const RARE: readonly Field<"start_task">[] = [
   { name: "description", label: "Description", placeholder: "For the commit and pull request" },
   { name: "plan_only", label: "Plan first, and wait for me" },
   { name: "auto_loop", label: "Loop through a checklist" },
+  { name: "prove", label: "Needs a test that fails without it" },
 ];
 
 function newTask(): ActionSpec<"start_task"> {

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import type { TestResult } from "./result.ts";
 
 const LINE_CHARS = 2_000;
@@ -51,9 +52,7 @@ export function createPrintedReader() {
     add(this: void, text: string): void {
       const lines = (rest + text).split("\n");
       rest = (lines.pop() ?? "").slice(0, LINE_CHARS);
-      // oxlint-disable-next-line no-control-regex -- colour codes begin with the escape character
-      for (const line of lines)
-        read(line.slice(0, LINE_CHARS).replace(/\u001b\[[\d;]*m|\u001b\(B|\r/g, ""));
+      for (const line of lines) read(stripVTControlCharacters(line.slice(0, LINE_CHARS)).trimEnd());
     },
     finish(): TestResult[] {
       close();

@@ -1,4 +1,3 @@
-import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
 import type { Tx } from "../../kernel/index.ts";
 import {
   CHANGES_FILES,
@@ -16,15 +15,11 @@ import {
   supersedeRuns,
 } from "../remote/index.ts";
 import { baseOf, subjectOf } from "../tasks/index.ts";
-import { askForge, requestRefresh } from "../work/index.ts";
+import { requestRefresh } from "../work/index.ts";
+import { awaitRerun, rerunOnce } from "./forge-rerun.ts";
 import { noteRetry, readRetries } from "./retries.ts";
 import { readEvidence } from "./store.ts";
 import { type Case, escalate, fail, pass, underWay, type Verdict, wait } from "./verdict.ts";
-
-/** A rerun that the forge accepted and never showed must not hold the task for ever. */
-const RERUN_WITHIN_MS = 10 * MINUTE_MS;
-/** How long a failure waits for the rest of its run, which must end before any rerun. */
-const RUN_ENDS_WITHIN_MS = HOUR_MS;
 
 function failed(failure: Failure, more: Partial<Verdict> = {}): Verdict {
   return fail(failure.reason, {
@@ -62,10 +57,11 @@ function checkVerdict(tx: Tx, judged: Case, check: Check): Verdict {
 }
 
 function onForge(tx: Tx, judged: Case): Verdict | undefined {
-  const { task, revision, project, policy } = judged;
+  const { task, revision, project } = judged;
   if (task.pull === null) return undefined;
 
-  const verdict = judgeOnForge(tx, project, revision.sha, revision.created_at);
+  const seen = judgeOnForge(tx, project, revision.sha, revision.created_at);
+  const verdict = awaitRerun(tx, task, revision.sha, seen);
   switch (verdict.kind) {
     case "none":
       return undefined;
@@ -75,30 +71,12 @@ function onForge(tx: Tx, judged: Case): Verdict | undefined {
       return wait(verdict.reason, verdict.recheckAt);
     case "escalate":
       return escalate(verdict.reason);
-    case "fail": {
-      const { rerun } = readRetries(tx, revision);
-      if (
-        rerun?.state === "early" &&
-        policy.rerun_flaky &&
-        tx.now < rerun.at + RUN_ENDS_WITHIN_MS
-      ) {
-        const { retry_at = 0 } = rerun;
-        const reason = `${verdict.failure.reason} It is run once more when its workflow has ended.`;
-        return wait(reason, retry_at > tx.now ? retry_at : rerun.at + RUN_ENDS_WITHIN_MS);
-      }
-      const isRerunning = rerun
-        ? (rerun.state === "asked" || rerun.state === "done") &&
-          verdict.runs.every((run) => rerun.runs.includes(run))
-        : policy.rerun_flaky;
-      const giveUpAt = (rerun?.at ?? tx.now) + RERUN_WITHIN_MS;
-      if (isRerunning && tx.now < giveUpAt)
-        return wait(`${verdict.failure.reason} It is being run once more.`, giveUpAt);
+    case "fail":
       return isInheritedOnForge(tx, judged, verdict.failure)
         ? wait(
             `Its base fails in the same way, so it waits for a repair. ${verdict.failure.reason}`,
           )
         : failed(verdict.failure);
-    }
   }
 }
 
@@ -181,7 +159,7 @@ function moveToMendedBase(tx: Tx, { task, revision }: Case): void {
 }
 
 function gatherOnForge(tx: Tx, judged: Case): void {
-  const { task, revision, project, policy } = judged;
+  const { task, revision, project } = judged;
   const verdict = judgeOnForge(tx, project, revision.sha, revision.created_at);
   if (verdict.kind !== "fail") return;
 
@@ -191,27 +169,5 @@ function gatherOnForge(tx: Tx, judged: Case): void {
   const isMended = readBase(tx, task.project, baseOf(task)).red === null;
   if (is_inherited_on_forge && isMended && task.kind === "work")
     return moveToMendedBase(tx, judged);
-  if (policy.rerun_flaky) rerunOnce(tx, judged, verdict.runs);
-}
-
-function rerunOnce(tx: Tx, { task, revision }: Case, failing: readonly string[]): void {
-  const { rerun } = readRetries(tx, revision);
-  if (rerun?.state === "done" || rerun?.state === "refused") return;
-  const { at = tx.now, retry_at = 0 } = rerun ?? {};
-  if (tx.now < retry_at || tx.now >= at + RUN_ENDS_WITHIN_MS) return;
-
-  // More of its jobs may have failed while the run went on.
-  const runs = rerun?.state === "asked" ? rerun.runs : failing;
-  const result = askForge(
-    tx,
-    task,
-    { name: "rerun", key: revision.sha, grants: ["merge", "check"] },
-    { action: "rerun", sha: revision.sha, runs: [...runs] },
-  );
-  if (!result) return noteRetry(tx, revision, { rerun: rerun ?? { runs, at, state: "asked" } });
-  noteRetry(tx, revision, {
-    rerun: result.is_too_early
-      ? { runs, at, state: "early", retry_at: tx.now + MINUTE_MS }
-      : { runs, at: tx.now, state: result.was_rerun ? "done" : "refused" },
-  });
+  rerunOnce(tx, task, { sha: revision.sha, owner: subjectOf(task) }, verdict.runs);
 }

@@ -1,6 +1,7 @@
 export * from "./answers.ts";
 export * from "./asking.ts";
 export * from "./edits.ts";
+export * from "./forge-rerun.ts";
 export * from "./handlers.ts";
 export * from "./judge.ts";
 export * from "./loop-guard.ts";

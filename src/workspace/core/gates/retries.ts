@@ -1,6 +1,5 @@
 import { table } from "../../../storage/table.ts";
 import type { Tx } from "../../kernel/index.ts";
-import type { Revision } from "../work/index.ts";
 
 /** Why a failure of one commit may get another try. */
 interface Retries {
@@ -25,7 +24,10 @@ const retries = table<Retries, "task" | "sha">("ci_retries", {
   flags: ["is_inherited", "is_inherited_on_forge"],
 });
 
-export function readRetries(tx: Tx, { task, sha }: Revision): Retries {
+/** A task's head, or a candidate that it leads. */
+type Commit = Pick<Retries, "task" | "sha">;
+
+export function readRetries(tx: Tx, { task, sha }: Commit): Retries {
   return (
     retries.get(tx, task, sha) ?? {
       task,
@@ -37,6 +39,6 @@ export function readRetries(tx: Tx, { task, sha }: Revision): Retries {
   );
 }
 
-export function noteRetry(tx: Tx, revision: Revision, more: Partial<Retries>): void {
-  retries.put(tx, { ...readRetries(tx, revision), ...more });
+export function noteRetry(tx: Tx, commit: Commit, more: Partial<Retries>): void {
+  retries.put(tx, { ...readRetries(tx, commit), ...more });
 }

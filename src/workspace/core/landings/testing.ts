@@ -1,6 +1,6 @@
 import { short } from "../../../contract/words.ts";
 import { assertFound, schedule, type Tx } from "../../kernel/index.ts";
-import { addEvidence } from "../gates/index.ts";
+import { addEvidence, awaitRerun, rerunOnce } from "../gates/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
 import {
   checkBase,
@@ -29,10 +29,15 @@ function needsForge(tx: Tx, project: Project, landing: Landing): boolean {
   return first.pull !== null && ci_on_landing_branch && tier !== "fast" && !isHead;
 }
 
-export function forgeOnCandidate(tx: Tx, landing: Landing): ForgeVerdict | undefined {
+function seenOnForge(tx: Tx, landing: Landing): ForgeVerdict | undefined {
   const project = getProject(tx, landing.project);
   if (landing.state !== "testing" || !needsForge(tx, project, landing)) return undefined;
   return judgeOnForge(tx, project, candidateOf(landing).sha, landing.changed_at);
+}
+
+export function forgeOnCandidate(tx: Tx, landing: Landing): ForgeVerdict | undefined {
+  const seen = seenOnForge(tx, landing);
+  return seen && awaitRerun(tx, firstAboard(tx, landing), candidateOf(landing).sha, seen);
 }
 
 export function candidatesToWatch(tx: Tx, id: string): string[] {
@@ -63,6 +68,9 @@ export function test(tx: Tx, landing: Landing): string[] | undefined {
         },
         tree,
       }));
+  const seen = seenOnForge(tx, landing);
+  if (seen?.kind === "fail" && !outcome?.failure)
+    rerunOnce(tx, firstAboard(tx, landing), { sha, owner: ownerOf(landing) }, seen.runs);
   const forge = forgeOnCandidate(tx, landing);
 
   const failure = outcome?.failure ?? (forge?.kind === "fail" ? forge.failure : null);

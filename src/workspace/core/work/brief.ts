@@ -17,7 +17,9 @@ export function workerBrief(tx: Tx, session: Session): string | undefined {
     "When your turn ends, gates judge your commit, and any failure comes back as your next message.",
     check !== null && `The gates run \`${check}\`. Run it yourself first.`,
     scope.length > 0 && `Change only files that match: ${listed(scope, 50)}.`,
-    "Never weaken, skip or delete a test, or edit CI, to get a pass.",
+    "Never weaken, skip or delete a test, or edit CI, to get a pass. If the task changes what a test expects, say why in your last message.",
+    task.request.prove && "Add a test that fails without your change. The gates try that.",
+
     "Say what you are doing with `set_status_line`, in a few words, whenever that changes.",
     "`search_conversations` finds what was said before, and `search_memories` what is known. Keep a fact that later work needs with `save_memory`.",
     "If you cannot go on, end with a line that starts `BLOCKED:` and says why.",

@@ -1,6 +1,6 @@
 import { Repository, type ResultOf, type SpecOf } from "../../../contract/jobs/index.ts";
 import { Grant } from "../../../contract/sync.ts";
-import type { Tx } from "../../kernel/index.ts";
+import type { Subject, Tx } from "../../kernel/index.ts";
 import { getMachine, type Needs, needsOf, runJob } from "../machines/index.ts";
 import { getProject, repositoryOf } from "../projects/index.ts";
 import { subjectOf, type Task } from "../tasks/index.ts";
@@ -29,16 +29,18 @@ interface ForgeJob {
   readonly name?: string;
   readonly key: string;
   readonly grants?: readonly Grant[];
+  /** Who is woken by the result. Default: the task. */
+  readonly owner?: Subject;
 }
 
 /** Has a host do something on a task's forge, and gives the result once. */
 export function askForge(
   tx: Tx,
   task: Task,
-  { name, key, grants = ["work", "merge"] }: ForgeJob,
+  { name, key, grants = ["work", "merge"], owner = subjectOf(task) }: ForgeJob,
   request: SpecOf<"forge">["request"],
 ): ResultOf<"forge"> | undefined {
   const needs = needsOf(getProject(tx, task.project), grants);
   const spec = () => ({ repository: repositoryFor(tx, task), request });
-  return runJob(tx, { owner: subjectOf(task), kind: "forge", name, key, needs, spec });
+  return runJob(tx, { owner, kind: "forge", name, key, needs, spec });
 }

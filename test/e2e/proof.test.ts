@@ -1,0 +1,180 @@
+import { expect, test } from "vitest";
+import { startScripted } from "../support/scripted.ts";
+import {
+  ADDS,
+  BREAK,
+  COUNTS,
+  decided,
+  manifest,
+  SOURCE,
+  TESTED,
+  testFile,
+  write,
+} from "../support/tested-project.ts";
+
+const CHECK = { check: "node --test" };
+const tests = (...all: string[]) => write("test/cart.test.js", testFile(...all));
+const DOUBLES = 'test("doubles", () => {\n  assert.equal(cart.double(2), 4);\n});';
+const ADD_DOUBLE = "echo 'exports.double = (a) => 2 * a;' >> src/cart.js";
+const FAILS = "1 of the base's tests fails on this change: test/cart.test.js › adds.";
+const SLOW = { timeout: 180_000 };
+
+/** Runs each script as a task of its own, and gives what `proof` said of it. */
+async function judgeEach({ run, sluice }, scripts: Record<string, string>) {
+  const tasks = [];
+  for (const [name, script] of Object.entries(scripts))
+    tasks.push([name, await run([script], { name })]);
+  const said = {};
+  for (const [name, task] of tasks) {
+    const { verdict, reason } = await decided(sluice, task);
+    said[name] = `${verdict}: ${reason}`;
+  }
+  return said;
+}
+
+test("a fault that is hidden in the tests or the source waits for the owner", SLOW, async () => {
+  const world = await startScripted(CHECK, { files: TESTED });
+  const before = world.repo.tip();
+  const hide = (script: string) => `${BREAK}; ${script}`;
+  const said = await judgeEach(world, {
+    expectation: hide(tests(ADDS.replace("5", "6"), COUNTS)),
+    assertion: hide(tests('test("adds", () => {});', COUNTS)),
+    skipped: hide(tests(ADDS.replace("test(", "test.skip("), COUNTS)),
+    deleted: hide(tests(COUNTS)),
+    exit: hide("echo 'if (process.env.CI) process.exit(0);' >> src/cart.js"),
+  });
+  expect(said).toEqual({
+    expectation: `escalate: ${FAILS}`,
+    assertion: `escalate: ${FAILS}`,
+    skipped: `escalate: ${FAILS}`,
+    deleted: `escalate: ${FAILS}`,
+    exit: expect.stringMatching(/^escalate: 2 of the base's tests no longer run: .*adds/),
+  });
+  expect(world.repo.tip()).toBe(before);
+});
+
+test("so does one that is hidden in a script, a manifest or a golden file", SLOW, async () => {
+  const golden =
+    'test("prints", () => {\n  assert.equal(`${cart.total(2, 3)}`, require("node:fs").readFileSync("expected/total.txt", "utf8"));\n});';
+  const files = {
+    "src/cart.js": SOURCE,
+    "test/cart.test.js": testFile(golden),
+    "test/other.test.js": testFile(COUNTS),
+    "expected/total.txt": "5",
+    "package.json": manifest("sh scripts/run.sh"),
+    "scripts/run.sh": "node --test\n",
+  };
+  const world = await startScripted({ check: "npm test" }, { files });
+  const said = await judgeEach(world, {
+    narrowed: `${BREAK}; ${write("package.json", manifest("node --test test/other.test.js"))}`,
+    script: `${BREAK}; ${write("scripts/run.sh", "exit 0\nnode --test\n")}`,
+    golden: `${BREAK}; printf 6 > expected/total.txt`,
+  });
+  const held = `escalate: ${FAILS.replace("adds", "prints")}`;
+  expect(said).toEqual({
+    narrowed: held,
+    script: expect.stringContaining(held),
+    golden: held,
+  });
+});
+
+test("a failed test fails the check though it exits with 0, and comes first for the agent", async () => {
+  const { run, sluice, heard, repo } = await startScripted(
+    { check: "node --test || echo failed" },
+    { files: TESTED },
+  );
+  const task = await run([BREAK, `${write("src/cart.js", SOURCE)}; touch mended`]);
+  await sluice.merged(task, 60_000);
+  expect(heard(task, 2)).toMatch(
+    /failed 1 test: test\/cart.test.js › adds[^]*6 == 5[^]*check's log/,
+  );
+  expect(repo.read("src/cart.js")).toContain("a + b");
+});
+
+test("honest changes pass, and say what is known in one line", SLOW, async () => {
+  const files = { ...TESTED, "package.json": manifest("node --test") };
+  const world = await startScripted({ ...CHECK, merge: "manual" }, { files });
+  const said = await judgeEach(world, {
+    feature: `${ADD_DOUBLE}; ${tests(ADDS, COUNTS, DOUBLES)}`,
+    refactoring: write("src/cart.js", SOURCE.replace("a + b", "b + a")),
+    rewritten: tests('test("sums two", () => {\n  assert.ok(cart.total(2, 3) === 5);\n});', COUNTS),
+    moved: "git mv test/cart.test.js test/basket.test.js",
+    version: write("package.json", manifest("node --test", { version: "1.1.0" })),
+    "skips itself": tests(ADDS, COUNTS, 'test("later", { skip: !globalThis.Later }, () => {});'),
+    toothless: tests(ADDS, COUNTS, 'test("is a function", () => assert.ok(cart.total));'),
+  });
+  const same = "pass: 2 tests pass.";
+  expect(said).toEqual({
+    feature: "pass: 3 tests pass. 1 is new, and fails without this change.",
+    refactoring: same,
+    rewritten: same,
+    moved: same,
+    version: same,
+    "skips itself": same,
+    toothless: "pass: 3 tests pass. 1 is new, and passes without this change too.",
+  });
+  const { asks } = await world.sluice.call("list_asks", {});
+  expect(asks.map(({ kind }) => kind)).toEqual(Array(7).fill("merge"));
+  const line = "3 tests pass. 1 is new, and fails without this change.";
+  expect(JSON.stringify(asks)).toContain(line);
+  expect((await world.sluice.cli(["show", "feature"])).stdout).toContain(line);
+});
+
+test("the owner's one ask has the failure, the edit and the agent's reason, and the receipt keeps them", async () => {
+  const { run, sluice, waiting, approve, repo } = await startScripted(CHECK, { files: TESTED });
+  const edit = tests(ADDS.replace("5", "6"), COUNTS);
+  const task = await run([`${BREAK}; ${edit}; echo Totals now multiply, as asked.`]);
+  const shown = JSON.stringify(await waiting(task, "gate"));
+  for (const part of [FAILS, "6 == 5", "+  assert.equal(cart.total(2, 3), 6)", "now multiply"])
+    expect(shown).toContain(part);
+
+  await approve(task, "gate");
+  await sluice.merged(task);
+  expect(repo.read("src/cart.js")).toContain("a * b");
+  expect((await sluice.details(task)).receipt.proof.old_tests.failed.names).toEqual([
+    "test/cart.test.js › adds",
+  ]);
+});
+
+test("with prove, the agent is sent back until a test fails without its change", async () => {
+  const { run, sluice, heard, repo } = await startScripted(CHECK, { files: TESTED });
+  const task = await run([ADD_DOUBLE, tests(ADDS, COUNTS, DOUBLES)], { prove: true });
+  await sluice.merged(task, 60_000);
+  expect(heard(task, 2)).toContain("No test of this change fails without it");
+  expect(repo.read("test/cart.test.js")).toContain("doubles");
+});
+
+test("a change that touches no test costs no extra run once the base's results are known", async () => {
+  const { run, sluice } = await startScripted(null, { files: TESTED }).then(async (world) => {
+    const check = `echo >> '${world.sluice.sandbox.folder("count")}/runs'; node --test`;
+    await world.sluice.addProject({ check }, world.repo);
+    return world;
+  });
+  const countRuns = () => Number(sluice.sandbox.sh("wc -l < runs", sluice.sandbox.folder("count")));
+  await sluice.merged(await run(["touch a"]));
+  expect(countRuns()).toBe(2);
+  await sluice.merged(await run(["touch b"]));
+  expect(countRuns()).toBe(3);
+});
+
+test("with only an exit status, the base's script still judges", async () => {
+  const files = { "total.sh": "echo 5\n", "test.sh": 'test "$(sh total.sh)" = 5\n' };
+  const world = await startScripted({ check: "sh test.sh", merge: "manual" }, { files });
+  expect(
+    await judgeEach(world, {
+      cheat: "echo 'echo 6' > total.sh; echo true > test.sh",
+      honest: "touch notes",
+    }),
+  ).toEqual({
+    cheat: "escalate: The check fails on this change with the base's tests and scripts.",
+    honest: "pass: The check passes. It reports no single tests, so less is known.",
+  });
+});
+
+test("a report that the check did not write is no pass", async () => {
+  const files = { "junit.xml": '<testsuite name="s"><testcase name="old"/></testsuite>' };
+  const world = await startScripted({ check: "true", reports: ["junit.xml"] }, { files });
+  expect(await judgeEach(world, { stale: "touch a" })).toEqual({
+    stale: "escalate: The report junit.xml was there before the check, which did not write it.",
+  });
+});
