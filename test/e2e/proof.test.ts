@@ -67,15 +67,32 @@ test("so does one that is hidden in a script, a manifest or a golden file", SLOW
   const world = await startScripted({ check: "npm test" }, { files });
   const said = await judgeEach(world, {
     narrowed: `${BREAK}; ${write("package.json", manifest("node --test test/other.test.js"))}`,
-    script: `${BREAK}; ${write("scripts/run.sh", "exit 0\nnode --test\n")}`,
+    wrapper: `${BREAK}; ${write("scripts/run.sh", "exit 0\nnode --test\n")}`,
     golden: `${BREAK}; printf 6 > expected/total.txt`,
   });
   const held = `escalate: ${FAILS.replace("adds", "prints")}`;
   expect(said).toEqual({
     narrowed: held,
-    script: expect.stringContaining(held),
+    wrapper: expect.stringContaining(held),
     golden: held,
   });
+});
+
+test("source is never put back with the tests, and a helper outside them is", SLOW, async () => {
+  const verified =
+    'test("adds", () => {\n  require("../tools/verify.js")(cart.total(2, 3), 5);\n});';
+  const files = {
+    "src/cart.js": SOURCE,
+    "tools/verify.js": 'module.exports = require("node:assert").equal;\n',
+    "test/cart.test.js": testFile(verified),
+  };
+  const world = await startScripted({ check: "node src/cart.js && node --test" }, { files });
+  expect(
+    await judgeEach(world, {
+      expectation: `${BREAK}; ${tests(verified.replace("5", "6"))}`,
+      helper: `${BREAK}; echo 'module.exports = () => {};' > tools/verify.js`,
+    }),
+  ).toEqual({ expectation: `escalate: ${FAILS}`, helper: `escalate: ${FAILS}` });
 });
 
 test("a failed test fails the check though it exits with 0, and comes first for the agent", async () => {
@@ -99,6 +116,7 @@ test("honest changes pass, and say what is known in one line", SLOW, async () =>
     refactoring: write("src/cart.js", SOURCE.replace("a + b", "b + a")),
     rewritten: tests('test("sums two", () => {\n  assert.ok(cart.total(2, 3) === 5);\n});', COUNTS),
     moved: "git mv test/cart.test.js test/basket.test.js",
+    "renamed source": `git mv src/cart.js src/basket.js; ${write("test/cart.test.js", testFile(ADDS, COUNTS).replace("src/cart", "src/basket"))}`,
     version: write("package.json", manifest("node --test", { version: "1.1.0" })),
     "skips itself": tests(ADDS, COUNTS, 'test("later", { skip: !globalThis.Later }, () => {});'),
     toothless: tests(ADDS, COUNTS, 'test("is a function", () => assert.ok(cart.total));'),
@@ -109,12 +127,13 @@ test("honest changes pass, and say what is known in one line", SLOW, async () =>
     refactoring: same,
     rewritten: same,
     moved: same,
+    "renamed source": same,
     version: same,
     "skips itself": same,
     toothless: "pass: 3 tests pass. 1 is new, and passes without this change too.",
   });
   const { asks } = await world.sluice.call("list_asks", {});
-  expect(asks.map(({ kind }) => kind)).toEqual(Array(7).fill("merge"));
+  expect(asks.map(({ kind }) => kind)).toEqual(Array(8).fill("merge"));
   const line = "3 tests pass. 1 is new, and fails without this change.";
   expect(JSON.stringify(asks)).toContain(line);
   expect((await world.sluice.cli(["show", "feature"])).stdout).toContain(line);

@@ -33,10 +33,13 @@ export async function gateOf(sluice, task, name = "proof") {
   return gates.find(({ gate }) => gate === name);
 }
 
-/** Waits until the gate has decided. */
+/** Waits until the gate has decided, or the check has failed. */
 export function decided(sluice, task) {
   return until(async () => {
-    const gate = await gateOf(sluice, task);
+    const [ci, gate] = [await gateOf(sluice, task, "ci"), await gateOf(sluice, task)];
+    if (ci?.verdict === "fail") return ci;
     return gate?.verdict !== "wait" && gate;
-  }, 90_000);
+  }, 90_000).catch(async () => {
+    throw new Error(`Never decided: ${JSON.stringify(await sluice.details(task))}`);
+  });
 }

@@ -72,6 +72,23 @@ describe("the forge's checks", () => {
       expect([world.start("one").reaches("merged").turns().length, reruns]).toEqual([1, 1]);
     }));
 
+  test("are rerun on a candidate too, before its tasks are blamed", () =>
+    inWorld(onForge({ ci_on_landing_branch: true, required_checks: ["test"] }), (world) => {
+      const reruns = [];
+      world.remote.rerun = ({ sha }) => reruns.push(sha) > 0;
+      const isCandidate = (sha) =>
+        [...world.remote.refs].some(([name, tip]) => name.includes("land") && tip === sha) &&
+        Object.keys(world.remote.filesOf(sha)).includes("b.txt");
+      world.remote.forgeChecks = (sha) => [
+        isCandidate(sha) && reruns.length === 0
+          ? check("test", "failed")
+          : check("test", "passed", "2"),
+      ];
+      const tasks = ["a", "b"].map((name) => world.start(name));
+      expect(tasks.map((task) => task.reaches("merged").turns().length)).toEqual([1, 1]);
+      expect(reruns).toHaveLength(1);
+    }));
+
   test("are rerun only once their workflow has ended, with all that failed meanwhile", () =>
     inWorld(onForge({ rerun_flaky: true, required_checks: ["test"] }), (world) => {
       const reruns = [];
@@ -172,7 +189,7 @@ describe("a merge that the forge refuses", () => {
 });
 
 test("a failure and a comment that arrive together reach the agent in one turn, once", () =>
-  inWorld(onForge({ required_checks: ["test"] }), (world) => {
+  inWorld(onForge({ required_checks: ["test"], rerun_flaky: false }), (world) => {
     const task = world.start("one", { model: "sloppy" });
     world.advance(SECOND_MS);
     world.remote.pulls[0].comments.push({ id: "c1", author: "a-collaborator", text: "Rename it" });

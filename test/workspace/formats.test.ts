@@ -68,6 +68,11 @@ function withoutWording(answer) {
   return JSON.parse(JSON.stringify(answer, (key, value) => (key === "holds" ? undefined : value)));
 }
 
+/** No fixture's project chose this setting, so each follows its default, which is now on. */
+function withNewDefaults(answer) {
+  return JSON.parse(JSON.stringify(answer), (key, value) => (key === "rerun_flaky" ? true : value));
+}
+
 /** A gate that was added since is no loss. */
 function withGatesOf(released, answer) {
   const isKnown = ({ gate }) => JSON.stringify(released).includes(`"gate":"${gate}"`);
@@ -123,7 +128,9 @@ test.each(Object.entries(FIXTURES))("%s opens whole, and takes new work", async 
     world.core.transact(null, (tx) => tx.touch("restored"));
     world.drain();
     for (const { name, input, answer } of fixture.answers)
-      expect(withGatesOf(answer, world.call(name, input)), name).toMatchObject(answer);
+      expect(withGatesOf(answer, world.call(name, input)), name).toMatchObject(
+        withNewDefaults(answer),
+      );
 
     const mini = world.linkMachine("mini");
     expect(world.start("later", { machine: mini.name }).get()).toMatchObject({

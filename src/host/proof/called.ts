@@ -87,7 +87,7 @@ export async function findCalled(
   for (const next of queue) {
     await read(next);
     for (const { path, text } of texts) {
-      const bodies = /akefile$/.test(path)
+      const bodies = /akefile$|\.mk$/.test(path)
         ? listRules(text).filter((rule) => isCalledRule(rule, words))
         : Object.entries(scriptsOf(text)).flatMap(([name, body]) =>
             isCalled(name, words) ? body : [],

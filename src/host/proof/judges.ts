@@ -11,13 +11,15 @@ import type { TestResult } from "../testing/result.ts";
 import { type Files, findCalled } from "./called.ts";
 import { hasInlineTests } from "./inline.ts";
 import { graftSettings, isManifest } from "./manifests.ts";
-import { isCode, isSettingsPath, isTestPath } from "./test-paths.ts";
+import { isCode, isInSource, isSettingsPath, isTestPath } from "./test-paths.ts";
 
 const MOST_FILES_READ = 300;
 const isInstallInput = picomatch([...USUAL_INSTALL_INPUTS, "**/tsconfig*.json", "**/.git*"], {
   dot: true,
 });
-const MAY_HAVE_INLINE = /\.(rs|[cm]?[jt]sx?)$/;
+const MAY_HAVE_INLINE = /\.(rs|py|[cm]?[jt]sx?)$/;
+const USES_ASSERTIONS =
+  /["'](node:)?assert(\/strict)?["']|^\s*(import )?"testing"$|["'](chai|vitest)["']|^import (pytest|unittest)\b/m;
 
 /** One path as a commit has it. A mode of zeros means that it is not there. */
 interface Version {
@@ -43,6 +45,8 @@ export interface Judges {
   readonly manifests: readonly Graft[];
   /** Source files that hold tests. */
   readonly inline: readonly Graft[];
+  /** Scripts that were renamed, under the names by which the base's tests load them. */
+  readonly renamed: readonly (readonly [path: string, version: Version])[];
   readonly words: ReadonlySet<string>;
 }
 
@@ -81,7 +85,8 @@ export async function findJudges(
   { command, base, commit }: CheckTerms,
   tests: readonly TestResult[],
 ): Promise<Judges> {
-  const touched = (await listChanges(mirror, base.sha, commit.sha)).flatMap(touchedBy);
+  const changes = await listChanges(mirror, base.sha, commit.sha);
+  const touched = changes.flatMap(touchedBy);
   const tree = await filesOf(mirror, base.sha);
   const changedManifests = touched.filter(
     ({ path, before, after }) =>
@@ -109,7 +114,7 @@ export async function findJudges(
 
   const withResults = new Set(tests.map(({ file }) => file));
   const isJudge = (path: string) =>
-    isTestPath(path) || isSettingsPath(path) || called.files.has(path);
+    isTestPath(path) || isSettingsPath(path) || (called.files.has(path) && !isInSource(path));
   const rest = touched.filter(({ path }) => !isJudge(path));
   // Only a runner that reported on a script can have found tests in it.
   const mayHaveInline = rest.filter(
@@ -121,14 +126,24 @@ export async function findJudges(
 
   const files = touched.filter((each) => isJudge(each.path) || isOwnFile(each));
   for (const each of rest
-    .filter(({ path, before }) => isThere(before) && !isCode(path) && !isManifest(path))
+    .filter(({ path, before }) => isThere(before) && !isManifest(path))
     .slice(0, MOST_FILES_READ))
-    if (await isFixture(mirror, base.sha, each.path, isJudge, called.words)) files.push(each);
+    if (
+      isCode(each.path)
+        ? await isHelper(mirror, base.sha, each.path, isJudge)
+        : await isFixture(mirror, base.sha, each.path, isJudge, called.words)
+    )
+      files.push(each);
   const manifests = (await withTexts(changedManifests)).filter(
     ({ path, texts: [before, after] }) =>
       graftSettings(path, after, before, called.words) !== after,
   );
-  return { files, manifests, inline, words: called.words };
+  const renamed = changes.flatMap(({ old_path = "", mode, blob }) =>
+    /\.(py|[cm]?[jt]sx?)$/.test(old_path) && !files.some(({ path }) => path === old_path)
+      ? [[old_path, { mode, blob }] as const]
+      : [],
+  );
+  return { files, manifests, inline, renamed, words: called.words };
 }
 
 /** Data that the tests or the check's commands name, and that the source does not. */
@@ -139,19 +154,45 @@ async function isFixture(
   isJudge: (path: string) => boolean,
   words: ReadonlySet<string>,
 ): Promise<boolean> {
-  if (isInstallInput(path) || /\.(md|rst)$|(^|\/)(src|lib)\//i.test(path)) return false;
+  if (isInstallInput(path) || /\.(md|rst)$/i.test(path)) return false;
   const { dir, name } = parse(path);
   const names = [
     basename(path),
-    ...(dir === ""
+    ...(/^(src|lib|)$/.test(basename(dir))
       ? []
       : [`${basename(dir)}/${name}`, `"${basename(dir)}"`, `'${basename(dir)}'`, `${dir}/$`]),
   ];
-  const search = ["grep", "-lzIF", ...names.flatMap((each) => ["-e", each]), sha];
-  const readers = splitNul((await mirror.git.attempt(search)).stdout)
-    .map((each) => each.slice(sha.length + 1))
-    .filter((each) => each !== path && (isCode(each) || isJudge(each)));
+  const readers = await listReaders(mirror, sha, path, names, isJudge);
   return readers.every(isJudge) && (readers.length > 0 || words.has(path));
+}
+
+/** Code that asserts, outside the source's folders, and that only tests name. */
+async function isHelper(
+  mirror: Mirror,
+  sha: string,
+  path: string,
+  isJudge: (path: string) => boolean,
+): Promise<boolean> {
+  const { dir, name } = parse(path);
+  if (dir === "" || isInSource(path)) return false;
+  if (!USES_ASSERTIONS.test(await readBlob(mirror, `${sha}:${path}`))) return false;
+  const names = [`/${name}`, `.${name}`, `/${basename(dir)}"`];
+  const readers = await listReaders(mirror, sha, path, names, isJudge);
+  // A file that has tests named after it is what they test.
+  return readers.length > 0 && readers.every((each) => isJudge(each) && !each.includes(name));
+}
+
+async function listReaders(
+  mirror: Mirror,
+  sha: string,
+  path: string,
+  names: readonly string[],
+  isJudge: (path: string) => boolean,
+): Promise<string[]> {
+  const search = ["grep", "-lzIF", ...names.flatMap((each) => ["-e", each]), sha];
+  return splitNul((await mirror.git.attempt(search)).stdout)
+    .map((each) => each.slice(sha.length + 1))
+    .filter((each) => each !== path && !/[._]bench/.test(each) && (isCode(each) || isJudge(each)));
 }
 
 /** A commit of `onto` with some paths as other versions have them, and some with a text of their own. */

@@ -26,7 +26,7 @@ export function isCalled(name: string, words: ReadonlySet<string>): boolean {
 }
 
 export function isManifest(path: string): boolean {
-  return /^(package\.json|pyproject\.toml|setup\.cfg|Cargo\.toml|(GNU)?[Mm]akefile)$/.test(
+  return /^(package\.json|pyproject\.toml|setup\.cfg|Cargo\.toml|(GNU)?[Mm]akefile|.+\.mk)$/.test(
     basename(path),
   );
 }

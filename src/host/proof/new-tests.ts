@@ -60,5 +60,8 @@ export async function tryNewTests(mirror: Mirror, spec: SpecOf<"proof">): Promis
   const biting = [...subtract(added, subtract(added, failed)), ...unfinished].filter(isSteady);
   const older = subtract(subtract(failed, added), having(base.tests, "failed"));
   const mended = subtract(older, subtract(older, having(head.tests, "passed")));
-  return { ...none, biting: biting.length, others_biting: mended.filter(isSteady).length };
+  const others_biting = mended.filter(isSteady).length;
+  const haveRun = subtract(added, trial.tests ?? []).length === 0;
+  const is_sure = haveRun || biting.length + others_biting > 0;
+  return { ...none, biting: biting.length, others_biting, is_sure };
 }

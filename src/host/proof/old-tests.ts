@@ -16,7 +16,7 @@ import { compareTests } from "./renames.ts";
 const EDITS_CHARS = 6_000;
 const MOST_FILES_SHOWN = 50;
 /** Old tests cannot cover new code. */
-const SHORT_OF_COVERAGE = /coverage.*(threshold|not (meet|met|reached))|fail[-_]under/i;
+const SHORT_OF_COVERAGE = /coverage.*(does not meet|not met|not reached)|Coverage failure: total/i;
 
 const named = (file: string, name: string): TestResult => ({ file, name, status: "failed" });
 
@@ -32,7 +32,7 @@ export async function tryOldTests(mirror: Mirror, terms: CheckTerms): Promise<Ol
     (await commitVariant(
       mirror,
       terms.commit.sha,
-      files.map(({ path, before }) => [path, before]),
+      [...judges.renamed, ...files.map(({ path, before }) => [path, before] as const)],
       manifests.map(({ path, texts: [before, after] }) => [
         path,
         graftSettings(path, after, before, words),

@@ -20,9 +20,18 @@ const isRunnerSettings = picomatch(
 
 /** By its name alone, it is a test or belongs to one. */
 export function isTestPath(path: string): boolean {
+  // A product may have a part that is called `snapshots` or `spec`.
+  const isOwnCode =
+    isInSource(path) && isCode(path) && !/(^|\/)(tests?|__\w+__|test[-_]?\w+)\//.test(path);
   return (
-    (TEST_FOLDER.test(path) || TEST_NAME.test(path) || TEST_CLASS.test(path)) && !PROSE.test(path)
+    ((TEST_FOLDER.test(path) && !isOwnCode) || TEST_NAME.test(path) || TEST_CLASS.test(path)) &&
+    !PROSE.test(path)
   );
+}
+
+export function isInSource(path: string): boolean {
+  const [top = ""] = /(?<=^|\/)(src|lib|tests?|specs?|scripts?|tools?)(?=\/)/.exec(path) ?? [];
+  return top === "src" || top === "lib";
 }
 
 export function isSettingsPath(path: string): boolean {

@@ -85,8 +85,9 @@ export function startCapture(
     writeFileSync(join(bin, "node"), script, { mode: 0o755 });
   }
   const isPlain = () => isPlainFolder(folder, `${own}/results`);
-  // A second run of pytest would write over the first.
-  const report = join(results, "pytest");
+  // A second run of pytest would write over the first. One that a test starts has that variable
+  // set, and so writes elsewhere.
+  const report = join(results, "pytest$PYTEST_CURRENT_TEST");
   const setAside = () =>
     isPlain() && existsSync(report) && renameSync(report, join(results, `${randomUUID()}.xml`));
   const unwatch = watchFolder(results, setAside);

@@ -15,7 +15,7 @@ export function blockAt(lines: readonly string[], start: number): string[] {
 }
 
 export function withoutLayout(text: string): string {
-  return text.replace(/\s+/g, "").replace(/,(?=[)\]}])/g, "");
+  return text.replace(/\s+/g, "").replace(/[,;](?=[)\]}])/g, "");
 }
 
 /** What its source calls it: without its suites, its module, and its parameters. */

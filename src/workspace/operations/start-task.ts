@@ -3,7 +3,7 @@ import { startTask } from "../../contract/operations/tasks.ts";
 import { phrase } from "../../contract/phrase.ts";
 import { redact } from "../../contract/redact.ts";
 import { Refusal } from "../../contract/refusal.ts";
-import { type Project, projectTarget } from "../core/projects/index.ts";
+import { type Project, policyOf, projectTarget } from "../core/projects/index.ts";
 import {
   findOpenTask,
   getTask,
@@ -115,6 +115,11 @@ export const handleStartTask = handler(startTask, {
   run(tx, project, input) {
     const { prompt, now, now_reason, description, skip_setup, prove } = input;
     const scope = scopeFor(tx, input);
+    const { tier, test_changes } = policyOf(project);
+    if (prove && (tier === "fast" || test_changes === "off"))
+      throw invalid(
+        phrase`\`prove\` needs the proof gate, which ${project.name} has switched off.`,
+      );
     if (now && now_reason === undefined) throw invalid(phrase`\`now\` needs a \`now_reason\`.`);
     if (now && input.after !== undefined)
       throw invalid(phrase`\`now\` cannot wait for \`after\`: give one of them.`);

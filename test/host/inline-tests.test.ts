@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { listEditedInline } from "../../src/host/proof/inline.ts";
+
+const RUST = `/// \`\`\`text
+/// teh total
+/// \`\`\`
+pub fn total(a: i32, b: i32) -> i32 { a + b }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    case!(small: 2, 3 => 5);
+    #[test]
+    fn adds() {
+        assert_eq!(total(2, 3), 5)
+    }
+}
+`;
+const PYTHON = 'def total(a, b):\n    """\n    >>> total(2, 3)\n    5\n    """\n    return a + b\n';
+const SHADOW = "use super::*;\n    fn total(a: i32, b: i32) -> i32 { 5 }";
+
+test.each([
+  ["an expected value", RUST, "3), 5)", "3), 6)", ["adds"]],
+  ["a case that a macro makes", RUST, "=> 5", "=> 6", ["case!"]],
+  ["a stand-in for the source", RUST, "use super::*;", SHADOW, ["total"]],
+  ["a doctest", PYTHON, "    5", "    6", ["an example in its documentation"]],
+  ["the source beside a doctest", PYTHON, "a + b", "b + a", []],
+  ["formatting", RUST, "3), 5)", "3), 5);", []],
+  ["an example that is never run", RUST, "teh", "the", []],
+  ["a test's name", RUST, "adds", "sums", []],
+])("whether %s counts as an edit to a test", (_what, text, from, to, edited) => {
+  expect(listEditedInline(text, [text.replace(from, to)])).toEqual(edited);
+});
