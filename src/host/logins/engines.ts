@@ -7,7 +7,7 @@ import { readText } from "../disk/files.ts";
 import { readAgentsFile } from "../disk/inside.ts";
 import { expandHome } from "../environment/surroundings.ts";
 import type { Variables } from "../environment/variables.ts";
-import { type Login } from "./share.ts";
+import type { Login } from "./share.ts";
 
 /** The user's folder for an engine, and the one that takes its place for one conversation. */
 export interface Folders {

@@ -39,7 +39,9 @@ export function graftSettings(
   words: ReadonlySet<string>,
 ): string {
   if (basename(path) === "package.json") return graftPackage(into, from, words);
-  const split = /akefile$/.test(path) ? (text: string) => splitRules(text, words) : splitTables;
+  const split = /akefile$|\.mk$/.test(path)
+    ? (text: string) => splitRules(text, words)
+    : splitTables;
   const [ours, theirs] = [split(into), split(from)];
   return ours.settings === theirs.settings ? into : `${ours.rest}\n${theirs.settings}\n`;
 }

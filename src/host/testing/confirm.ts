@@ -64,8 +64,15 @@ function mayBeChance(trial: Trial): boolean {
  */
 export async function confirm(first: Trial, firstMs: number, inquiry: Inquiry): Promise<Confirmed> {
   const suspects = new Map<string, Suspect>();
+  const wasChance = (test: TestResult, racy: readonly TestResult[]) =>
+    (suspects.get(idOf(test))?.streak ?? 0) > 0 && !racy.some((each) => idOf(each) === idOf(test));
   const sure = (trial: Trial, racy: readonly TestResult[] = []) => ({
     ...trial,
+    tests:
+      trial.tests?.map(
+        (test): TestResult => (wasChance(test, racy) ? { ...test, status: "passed" } : test),
+      ) ?? null,
+
     passed: false,
     flaky: [],
     racy,
