@@ -24,6 +24,8 @@ async function setUp(start, policy = {}) {
     forge: remote.forge,
     check: null,
     required_checks: ["test"],
+    // The stand-in accepts a rerun, but runs no jobs.
+    rerun_flaky: false,
     watch_seconds: 0.3,
     model,
   };
