@@ -1,6 +1,13 @@
 import { basename, dirname, join } from "node:path";
 import { parseFields } from "../disk/fields.ts";
-import { isCalled, isCalledRule, listRules, RUNNER_FIELDS, scriptsOf } from "./manifests.ts";
+import {
+  isCalled,
+  isCalledRule,
+  isMakefile,
+  listRules,
+  RUNNER_FIELDS,
+  scriptsOf,
+} from "./manifests.ts";
 import { isCode, isSettingsPath } from "./test-paths.ts";
 
 const MOST_FILES = 100;
@@ -87,7 +94,7 @@ export async function findCalled(
   for (const next of queue) {
     await read(next);
     for (const { path, text } of texts) {
-      const bodies = /akefile$|\.mk$/.test(path)
+      const bodies = isMakefile(path)
         ? listRules(text).filter((rule) => isCalledRule(rule, words))
         : Object.entries(scriptsOf(text)).flatMap(([name, body]) =>
             isCalled(name, words) ? body : [],

@@ -31,6 +31,10 @@ export function isManifest(path: string): boolean {
   );
 }
 
+export function isMakefile(path: string): boolean {
+  return /akefile$|\.mk$/.test(path);
+}
+
 /** The text of `into`, with the runner's settings of `from`. It is `into` itself where those are the same. */
 export function graftSettings(
   path: string,
@@ -39,9 +43,7 @@ export function graftSettings(
   words: ReadonlySet<string>,
 ): string {
   if (basename(path) === "package.json") return graftPackage(into, from, words);
-  const split = /akefile$|\.mk$/.test(path)
-    ? (text: string) => splitRules(text, words)
-    : splitTables;
+  const split = isMakefile(path) ? (text: string) => splitRules(text, words) : splitTables;
   const [ours, theirs] = [split(into), split(from)];
   return ours.settings === theirs.settings ? into : `${ours.rest}\n${theirs.settings}\n`;
 }

@@ -23,9 +23,7 @@ export async function compareTests(
     if (renamed && fresh.delete(renamed)) unmatched.delete(old);
   }
 
-  const byTitle = new Map<string | undefined, TestResult[]>();
-  for (const test of fresh) byTitle.set(titlesOf(test)[0], byTitle.get(titlesOf(test)[0]) ?? []);
-  for (const test of fresh) byTitle.get(titlesOf(test)[0])?.push(test);
+  const byTitle = groupTests(fresh, (test) => titlesOf(test)[0]);
   for (const old of unmatched) match(old, byTitle.get(titlesOf(old)[0])?.pop());
   if (unmatched.size === 0 || fresh.size === 0)
     return { missing: [...skipped, ...unmatched], added: [...fresh] };
@@ -53,10 +51,24 @@ export async function compareTests(
     match(test, best?.other);
   }
   // A name that is computed is in no source, so there only the numbers in each file can be compared.
-  const computed = new Map<string, TestResult[]>();
-  for (const test of fresh)
-    if (!now.get(test)) computed.set(test.file, computed.get(test.file) ?? []);
-  for (const test of fresh) if (!now.get(test)) computed.get(test.file)?.push(test);
+  const computed = groupTests(
+    [...fresh].filter((test) => !now.get(test)),
+    ({ file }) => file,
+  );
   for (const test of unmatched) if (!old.get(test)) match(test, computed.get(test.file)?.pop());
   return { missing: [...skipped, ...unmatched], added: [...fresh] };
+}
+
+function groupTests<Key>(
+  tests: Iterable<TestResult>,
+  keyOf: (test: TestResult) => Key,
+): Map<Key, TestResult[]> {
+  const groups = new Map<Key, TestResult[]>();
+  for (const test of tests) {
+    const key = keyOf(test);
+    const group = groups.get(key) ?? [];
+    group.push(test);
+    groups.set(key, group);
+  }
+  return groups;
 }
