@@ -70,7 +70,39 @@ describe("the forge's checks", () => {
         reruns === 0 ? check("test", "failed") : check("test", "passed", "2"),
       ]);
       expect([world.start("one").reaches("merged").turns().length, reruns]).toEqual([1, 1]);
+      expect(world.call("list_flaky_tests", {}).tests).toMatchObject([
+        { name: "on the forge › test", flakes: 1 },
+      ]);
     }));
+
+  test.each([
+    ["passed", []],
+    ["failed", ["base_red"]],
+  ])("are rerun on the base too, which is red only if that has not passed (%s)", (second, heard) =>
+    inWorld(
+      onForge({ required_checks: ["test"], repair_base: false, merge: "manual" }),
+      (world) => {
+        const root = world.remote.refs.get("main");
+        const reruns = [];
+        world.remote.rerun = ({ sha }) => reruns.push(sha) > 0;
+        world.remote.forgeChecks = (sha) => [
+          sha !== root
+            ? check("test", "passed")
+            : reruns.length === 0
+              ? check("test", "failed")
+              : check("test", second, "2"),
+        ];
+        world.start("one");
+        world.advance(5 * MINUTE_MS);
+        const kinds = world.call("list_asks", {}).asks.map(({ kind }) => kind);
+        expect([
+          reruns,
+          kinds.filter((kind) => kind !== "merge"),
+          world.events("base_red").length,
+        ]).toEqual([[root], heard, heard.length]);
+      },
+    ),
+  );
 
   test("are rerun on a candidate too, before its tasks are blamed", () =>
     inWorld(onForge({ ci_on_landing_branch: true, required_checks: ["test"] }), (world) => {

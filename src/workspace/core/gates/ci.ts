@@ -16,7 +16,7 @@ import {
 } from "../remote/index.ts";
 import { baseOf, subjectOf } from "../tasks/index.ts";
 import { requestRefresh } from "../work/index.ts";
-import { awaitRerun, rerunOnce } from "./forge-rerun.ts";
+import { awaitRerun, rerunnableOf, rerunOnce } from "./forge-rerun.ts";
 import { noteRetry, readRetries } from "./retries.ts";
 import { readEvidence } from "./store.ts";
 import { type Case, escalate, fail, pass, underWay, type Verdict, wait } from "./verdict.ts";
@@ -61,7 +61,7 @@ function onForge(tx: Tx, judged: Case): Verdict | undefined {
   if (task.pull === null) return undefined;
 
   const seen = judgeOnForge(tx, project, revision.sha, revision.created_at);
-  const verdict = awaitRerun(tx, task, revision.sha, seen);
+  const verdict = awaitRerun(tx, rerunnableOf(tx, task, revision.sha), seen);
   switch (verdict.kind) {
     case "none":
       return undefined;

@@ -1,5 +1,6 @@
 import { table } from "../../../storage/table.ts";
 import type { Tx } from "../../kernel/index.ts";
+import type { Rerun } from "../remote/index.ts";
 
 /** Why a failure of one commit may get another try. */
 interface Retries {
@@ -8,14 +9,8 @@ interface Retries {
   /** Its failure of the check, or on the forge, was found to be the base's. */
   readonly is_inherited: boolean;
   readonly is_inherited_on_forge: boolean;
-  /** The forge's runs that were run again, or are about to be. */
-  readonly rerun: {
-    readonly runs: readonly string[];
-    readonly at: number;
-    readonly state: "asked" | "early" | "done" | "refused";
-    /** While it is `early`: the rest of the run goes on, and the forge is asked again then. */
-    readonly retry_at?: number;
-  } | null;
+
+  readonly rerun: Rerun | null;
 }
 
 const retries = table<Retries, "task" | "sha">("ci_retries", {

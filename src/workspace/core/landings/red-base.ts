@@ -2,12 +2,16 @@ import { MINUTE_MS } from "../../../contract/limits.ts";
 import { short } from "../../../contract/words.ts";
 import { paragraphs, schedule, type Tx, untrusted } from "../../kernel/index.ts";
 import { type Ask, asks, raiseAsk, withdrawAsk } from "../asks/index.ts";
+import { advanceRerun, awaitRerun } from "../gates/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
 import {
   checkBase,
   checkFor,
   clearRed,
+  confirmRed,
   findBaseRun,
+  judgeOnForge,
+  noteBaseRerun,
   type RedBase,
   readBase,
   supersedeRuns,
@@ -79,6 +83,8 @@ export function tendBase(tx: Tx, line: Line): void {
 
   const waiting = listWaiting(tx, line);
   if (red.source === "check" && waiting[0]) recheck(tx, line, red, waiting[0]);
+  if (red.is_doubted && isBeingRerun(tx, line, red)) return;
+  confirmRed(tx, readBase(tx, line.project, line.base));
   if (waiting.some((task) => task.state === "landing" && mendsBase(tx, task, red.sha))) return;
 
   if (repair && !lost) return;
@@ -96,6 +102,26 @@ export function tendBase(tx: Tx, line: Line): void {
       red.log.slice(-2_000),
     ),
   });
+}
+
+function isBeingRerun(tx: Tx, line: Line, { sha, since, rerun: earlier }: RedBase): boolean {
+  const task = tasks.find(
+    tx,
+    "WHERE project = ? AND state IN ('working', 'gating', 'landing')",
+    line.project,
+  );
+  if (!task) return false;
+  const seen = judgeOnForge(tx, getProject(tx, line.project), sha, since);
+  // What it shows next either clears the base or fails again.
+  if (seen.kind !== "fail") return earlier?.state === "done" && seen.kind === "wait";
+
+  const failing = { task, sha, rerun: earlier ?? null };
+  const rerun = advanceRerun(tx, failing, { kind: "line", id: lineId(line) }, seen.runs);
+  if (rerun) noteBaseRerun(tx, readBase(tx, line.project, line.base), rerun);
+  const verdict = awaitRerun(tx, { ...failing, rerun: rerun ?? failing.rerun }, seen);
+  if (verdict.kind === "wait" && verdict.recheckAt)
+    schedule(tx, "line", lineId(line), verdict.recheckAt);
+  return verdict.kind === "wait";
 }
 
 function recheck(tx: Tx, line: Line, red: RedBase, task: Task): void {

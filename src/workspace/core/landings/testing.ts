@@ -1,6 +1,6 @@
 import { short } from "../../../contract/words.ts";
 import { assertFound, schedule, type Tx } from "../../kernel/index.ts";
-import { addEvidence, awaitRerun, rerunOnce } from "../gates/index.ts";
+import { addEvidence, awaitRerun, rerunnableOf, rerunOnce } from "../gates/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
 import {
   checkBase,
@@ -37,7 +37,10 @@ function seenOnForge(tx: Tx, landing: Landing): ForgeVerdict | undefined {
 
 export function forgeOnCandidate(tx: Tx, landing: Landing): ForgeVerdict | undefined {
   const seen = seenOnForge(tx, landing);
-  return seen && awaitRerun(tx, firstAboard(tx, landing), candidateOf(landing).sha, seen);
+  return (
+    seen &&
+    awaitRerun(tx, rerunnableOf(tx, firstAboard(tx, landing), candidateOf(landing).sha), seen)
+  );
 }
 
 export function candidatesToWatch(tx: Tx, id: string): string[] {

@@ -151,7 +151,7 @@ export function runCheck(
     needs: needsFor(check, task.machine),
     spec: () => ({ ...termsOf(tx, check, commit, base), is_urgent: purpose !== "head", is_head }),
   });
-  if (result) noteFlakes(tx, project.id, result.tests?.flaky ?? []);
+  if (result) noteFlakes(tx, project.id, "local", result.tests?.flaky ?? []);
   return (
     result &&
     checkRuns.append(tx, {

@@ -1,6 +1,6 @@
 import { DAY_MS, LIMITS } from "../../../contract/limits.ts";
 import { table } from "../../../storage/table.ts";
-import { addToCounter, readCounter, type Tx } from "../../kernel/index.ts";
+import { addToCounter, oneLine, readCounter, type Tx } from "../../kernel/index.ts";
 import { getTask } from "../tasks/index.ts";
 
 const REMEMBERED_MS = 30 * DAY_MS;
@@ -22,7 +22,12 @@ const flakyTests = table<FlakyTest, "project" | "name">("flaky_tests", {
   key: ["project", "name"],
 });
 
-const counterOf = (project: string) => `checks:${project}`;
+/** A forge tells only of whole jobs, and runs them a different number of times. */
+const ON_FORGE = "on the forge › ";
+type Place = "local" | "forge";
+
+const counterOf = (project: string, place: Place) =>
+  `${place === "forge" ? "forge_checks" : "checks"}:${project}`;
 
 /** It has lain quiet for long, or was repaired after it last failed. */
 function isPast(tx: Tx, { last_at, repair }: FlakyTest): boolean {
@@ -41,16 +46,22 @@ export function listFlakyTests(tx: Tx, project: string): FlakyTest[] {
   return listAll(tx, project).filter((test) => !isPast(tx, test));
 }
 
-export function countChecksSince(tx: Tx, { project, checks_before }: FlakyTest): number {
-  return readCounter(tx, counterOf(project)) - checks_before;
+export function countChecksSince(tx: Tx, { project, name, checks_before }: FlakyTest): number {
+  return (
+    readCounter(tx, counterOf(project, name.startsWith(ON_FORGE) ? "forge" : "local")) -
+    checks_before
+  );
 }
 
 /** Counts one check, and the tests that were flaky in it. A project with none pays nothing. */
-export function noteFlakes(tx: Tx, project: string, names: readonly string[]): void {
+export function noteFlakes(tx: Tx, project: string, place: Place, flaky: readonly string[]): void {
+  const names = flaky.map((name) =>
+    place === "forge" ? oneLine(ON_FORGE + name, LIMITS.test_name_chars) : name,
+  );
   const all = listAll(tx, project);
   if (all.length + names.length === 0) return;
-  const checks_before = readCounter(tx, counterOf(project));
-  addToCounter(tx, counterOf(project), 1);
+  const checks_before = readCounter(tx, counterOf(project, place));
+  addToCounter(tx, counterOf(project, place), 1);
 
   const isKept = (test: FlakyTest, index: number) =>
     !isPast(tx, test) && index < LIMITS.flaky_tests - names.length;

@@ -1,4 +1,5 @@
 import {
+  ForgeCheck,
   type PullState,
   type SpecOf,
   type WatchResult,
@@ -10,6 +11,7 @@ import { type Project, policyOf, updateProject } from "../projects/index.ts";
 import { getTask, isOpen, isSubmitted, moveTask, type Task, updateTask } from "../tasks/index.ts";
 import { endRedundant, endTask, findRevision, followPush, recordBaseMove } from "../work/index.ts";
 import { noteFoundMerged, requestAudit } from "./audits.ts";
+import { noteFlakes } from "./flaky.ts";
 import { forgeFailure } from "./forge-ci.ts";
 import {
   clearRed,
@@ -43,6 +45,9 @@ export function observe(tx: Tx, project: Project, asked: Asked, seen: WatchResul
   if (seen.commits.length > 0) tx.touch("checks_changed");
 }
 
+const isGreen = (checks: readonly ForgeCheck[]) =>
+  checks.length > 0 && checks.every(({ state }) => state === "passed" || state === "neutral");
+
 function observeCommit(
   tx: Tx,
   project: Project,
@@ -50,10 +55,25 @@ function observeCommit(
 ): void {
   const before = findCommitChecks(tx, project.id, sha);
   const hasNew = checks.some(({ name }) => !before?.checks.some((check) => check.name === name));
-  // Many failing checks with long logs must still fit in one row.
-  const kept = checks.map((check, index) =>
-    index < 40 ? check : { ...check, log: check.log?.slice(-500) ?? null },
-  );
+  const hasFailed = (name: string) =>
+    before?.checks.some(
+      (check) => check.name === name && (check.has_failed ?? check.state === "failed"),
+    ) === true;
+  const kept = checks.map((check, index) => ({
+    ...check,
+    // Many failing checks with long logs must still fit in one row.
+    log: index < 40 ? check.log : (check.log?.slice(-500) ?? null),
+    has_failed: !isGreen(checks) && (check.state === "failed" || hasFailed(check.name)),
+  }));
+  if (isGreen(checks) && !isGreen(before?.checks ?? []))
+    noteFlakes(
+      tx,
+      project.id,
+      "forge",
+      checks
+        .filter(({ name, state }) => state === "passed" && hasFailed(name))
+        .map(({ name }) => name),
+    );
   commitChecks.put(tx, {
     project: project.id,
     sha,
@@ -85,13 +105,19 @@ function observeBase(
     branch === project.base &&
     policyOf(project).tier !== "fast"
   ) {
-    markRed(tx, base, { ...forgeFailure(failed), sha, source: "forge" });
+    markRed(tx, base, {
+      ...forgeFailure(failed),
+      sha,
+      source: "forge",
+      is_doubted: policyOf(project).rerun_flaky,
+    });
   } else if (
     base.red?.sha !== sha ||
     (base.red.source === "forge" && own?.every(({ state }) => state !== "running"))
   ) {
     clearRed(tx, base);
   }
+  if (base.red?.is_doubted) tx.touch("line", `${project.id} ${branch}`);
   if (project.policy.forge) noteTip(tx, project.id, branch, sha);
 }
 

@@ -24,7 +24,8 @@ export function findPull(tx: Tx, task: Task): PullState | undefined {
 interface CommitChecks {
   readonly project: string;
   readonly sha: string;
-  readonly checks: readonly ForgeCheck[];
+  /** `has_failed`: it did so on this commit, and has not passed since. */
+  readonly checks: readonly (ForgeCheck & { has_failed?: boolean })[];
   /** When a check last appeared that had not been seen on this commit. */
   readonly appeared_at: number;
 }
@@ -46,10 +47,22 @@ export interface Failure {
   readonly racy_files?: readonly string[];
 }
 
+/** The forge's runs that were run again, or are about to be. */
+export interface Rerun {
+  readonly runs: readonly string[];
+  readonly at: number;
+  readonly state: "asked" | "early" | "done" | "refused";
+  /** While it is `early`: the rest of the run goes on, and the forge is asked again then. */
+  readonly retry_at?: number;
+}
+
 export interface RedBase extends Failure {
   readonly sha: string;
   readonly source: "check" | "forge";
   readonly since: number;
+  /** It may have failed by chance. Landings pause, but nobody is told until a rerun has failed too. */
+  readonly is_doubted?: boolean;
+  readonly rerun?: Rerun;
 }
 
 /** What is known of a branch that tasks merge into. */
@@ -84,6 +97,16 @@ export function listRedBases(tx: Tx, project: string): Base[] {
 export function markRed(tx: Tx, base: Base, red: Omit<RedBase, "since">): void {
   if (base.red?.sha === red.sha) return;
   changeBase(tx, { ...base, red: { ...red, since: tx.now } });
+  if (!red.is_doubted) announceRed(tx, base, red);
+}
+
+export function confirmRed(tx: Tx, base: Base): void {
+  if (!base.red?.is_doubted) return;
+  bases.put(tx, { ...base, red: { ...base.red, is_doubted: false } });
+  announceRed(tx, base, base.red);
+}
+
+function announceRed(tx: Tx, base: Base, red: Omit<RedBase, "since">): void {
   record(
     tx,
     "base_red",
@@ -91,10 +114,15 @@ export function markRed(tx: Tx, base: Base, red: Omit<RedBase, "since">): void {
   );
 }
 
+export function noteBaseRerun(tx: Tx, base: Base, rerun: Rerun): void {
+  if (base.red) bases.put(tx, { ...base, red: { ...base.red, rerun } });
+}
+
 export function clearRed(tx: Tx, base: Base): void {
   if (base.red === null) return;
   changeBase(tx, { ...base, red: null });
-  record(tx, "base_green", `${base.branch} is no longer red, so it holds no landing.`);
+  if (!base.red.is_doubted)
+    record(tx, "base_green", `${base.branch} is no longer red, so it holds no landing.`);
 }
 
 export function markLanded(tx: Tx, base: Base): void {
