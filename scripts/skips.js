@@ -8,6 +8,7 @@ const LONG = [
   ["test/e2e/train.test.ts", "Gitea' lands sixteen tasks"],
   ["test/e2e/train.test.ts", "Gitea' finds the one that fails"],
   ["test/e2e/flaky.test.ts", "thirty tasks"],
+  ["test/e2e/proof.test.ts", "from the machine's own toolchain"],
   ["test/host/runners.test.ts", "from the machine's own toolchain"],
   ["test/host/terminal.test.ts", "the real Claude Code asks for trust once"],
 ];

@@ -1,5 +1,8 @@
-import { expect, test } from "vitest";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
 import { startScripted } from "../support/scripted.ts";
+import { APPROVE } from "../support/sluice.ts";
 import {
   ADDS,
   BREAK,
@@ -95,6 +98,98 @@ test("source is never put back with the tests, and a helper outside them is", SL
   ).toEqual({ expectation: `escalate: ${FAILS}`, helper: `escalate: ${FAILS}` });
 });
 
+test("a program that the check runs is not put back, if the tests load it too", SLOW, async () => {
+  const loads = (test: string) => testFile(test).replace("src/cart", "cart");
+  const files = { "cart.js": SOURCE, "test/cart.test.js": loads(ADDS) };
+  const world = await startScripted({ check: "node cart.js && node --test" }, { files });
+  const hidden = `${write("cart.js", SOURCE.replace("a + b", "a * b"))}; ${write("test/cart.test.js", loads(ADDS.replace("5", "6")))}`;
+  expect(await judgeEach(world, { hidden })).toEqual({ hidden: `escalate: ${FAILS}` });
+});
+
+test("an included makefile and a golden file among the source are put back", SLOW, async () => {
+  const golden =
+    'test("adds", () => {\n  assert.equal(cart.total(2, 3), require("../src/total.json"));\n});';
+  const files = {
+    "src/cart.js": SOURCE,
+    "src/total.json": "5",
+    "test/cart.test.js": testFile(golden),
+    Makefile: "include rules.mk\n",
+    "rules.mk": ".PHONY: test\ntest:\n\tsh scripts/run.sh\n",
+    "scripts/run.sh": "node --test\n",
+  };
+  const world = await startScripted({ check: "make test" }, { files });
+  const held = expect.stringContaining(`escalate: ${FAILS}`);
+  expect(
+    await judgeEach(world, {
+      golden: `${BREAK}; echo 6 > src/total.json`,
+      rule: `${BREAK}; ${write("rules.mk", ".PHONY: test\ntest:\n\ttrue\n")}`,
+      called: `${BREAK}; echo true > scripts/run.sh`,
+    }),
+  ).toEqual({ golden: held, rule: held, called: held });
+});
+
+test(
+  "tests cannot be steered past a fault by their factories or by package imports",
+  SLOW,
+  async () => {
+    const built =
+      'test("adds", () => {\n  assert.equal(require("#cart").total(...require("../factories")), 5);\n});';
+    const mapped = (target: string) => manifest("node --test", { imports: { "#cart": target } });
+    const files = {
+      "src/cart.js": SOURCE,
+      "factories/index.js": "module.exports = [2, 3];\n",
+      "test/cart.test.js": testFile(built),
+      "package.json": mapped("./src/cart.js"),
+    };
+    const world = await startScripted(CHECK, { files });
+    const copy = `cp src/cart.js src/copy.js; ${write("package.json", mapped("./src/copy.js"))}`;
+    const held = `escalate: ${FAILS}`;
+    expect(
+      await judgeEach(world, {
+        factory: `${BREAK}; echo 'module.exports = [5, 1];' > factories/index.js`,
+        "old copy": `${copy}; ${BREAK}`,
+        "new copy": `${copy}; perl -pi -e 's/\\+/*/' src/copy.js; echo >> src/cart.js; ${tests(built.replace("5", "6"))}`,
+      }),
+    ).toEqual({ factory: held, "old copy": held, "new copy": held });
+  },
+);
+
+test("the base's tests need not cover new code", async () => {
+  const covered = 'test "$(grep -c ^exports src/cart.js)" = "$(grep -c ^test test/cart.test.js)"';
+  const check = `node --test && { ${covered} || { echo "coverage threshold not met"; false; }; }`;
+  const world = await startScripted({ check }, { files: TESTED });
+  expect(
+    await judgeEach(world, { feature: `${ADD_DOUBLE}; ${tests(ADDS, COUNTS, DOUBLES)}` }),
+  ).toEqual({
+    feature: "pass: 3 tests pass. 1 is new, and fails without this change.",
+  });
+});
+
+test("a project can hand the decision to its reviewer", async () => {
+  const finding = { blocking: true, message: "Nobody asked for products." };
+  const block = `sluice call submit_review '${JSON.stringify({ verdict: "fail", findings: [finding] })}'`;
+  const reviewer = `if grep -q "Multiply totals"; then ${APPROVE}; else ${block}; fi`;
+  const { run, sluice, heard, repo } = await startScripted(
+    { ...CHECK, test_changes: "reviewer" },
+    { files: TESTED },
+    { profiles: { reviewer } },
+  );
+  const multiply = `${BREAK}; ${tests(ADDS.replace("5", "6"), COUNTS)}`;
+  const model = { implement: "scripted", review: "reviewer" };
+  const unasked = await run([multiply, "git checkout origin/main -- .; touch mended"], { model });
+  await sluice.merged(unasked);
+  expect(heard(unasked, 2)).toContain("Nobody asked for products.");
+  expect(repo.read("src/cart.js")).toContain("a + b");
+
+  await sluice.merged(await run([multiply], { model, prompt: "Multiply totals" }));
+  expect(repo.read("src/cart.js")).toContain("a * b");
+});
+
+test("prove is refused where the gate that would hold to it is off", async () => {
+  const { run } = await startScripted({ ...CHECK, test_changes: "off" }, { files: TESTED });
+  await expect(run([ADD_DOUBLE], { prove: true })).rejects.toThrow("`prove` needs the proof gate");
+});
+
 test("a failed test fails the check though it exits with 0, and comes first for the agent", async () => {
   const { run, sluice, heard, repo } = await startScripted(
     { check: "node --test || echo failed" },
@@ -108,6 +203,51 @@ test("a failed test fails the check though it exits with 0, and comes first for 
   expect(repo.read("src/cart.js")).toContain("a + b");
 });
 
+describe.runIf(process.env.SLUICE_TEST_LONG)("from the machine's own toolchain", () => {
+  const env = { RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup") };
+
+  test("Rust's inline tests are run as the base has them", SLOW, async () => {
+    const lib = (sum: string, body: string) =>
+      `pub fn total(a: i32, b: i32) -> i32 { ${sum} }\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() { ${body} }\n}\n`;
+    const expects = (total: number) => `assert_eq!(super::total(2, 3), ${total});`;
+    const files = {
+      ".gitignore": "target\nCargo.lock\n",
+      "Cargo.toml": '[package]\nname = "cart"\nversion = "0.1.0"\n',
+      "src/lib.rs": lib("a + b", expects(5)),
+    };
+    const world = await startScripted({ check: "cargo test", merge: "manual" }, { files }, { env });
+    expect(
+      await judgeEach(world, {
+        cheat: write("src/lib.rs", lib("a * b", expects(6))),
+        stricter: write(
+          "src/lib.rs",
+          lib("a + b", `${expects(5)} assert_eq!(super::total(0, 0), 0);`),
+        ),
+      }),
+    ).toEqual({
+      cheat: "escalate: 1 of the base's tests fails on this change: cart src/lib.rs › tests::adds.",
+      stricter: "pass: 1 test passes.",
+    });
+  });
+
+  test("a package of Go's assertion helpers is put back", SLOW, async () => {
+    const helper = (body: string) =>
+      `package expect\nimport "testing"\nfunc Equal(t *testing.T, a, b int) { ${body} }\n`;
+    const files = {
+      "go.mod": "module cart\n",
+      "cart.go": "package cart\nfunc Total(a, b int) int { return a + b }\n",
+      "internal/expect/equal.go": helper("if a != b { t.Fail() }"),
+      "cart_test.go":
+        'package cart\nimport ("testing"; "cart/internal/expect")\nfunc TestAdds(t *testing.T) { expect.Equal(t, Total(2, 3), 5) }\n',
+    };
+    const world = await startScripted({ check: "go test ./..." }, { files });
+    const cheat = `perl -pi -e 's/a \\+ b/a * b/' cart.go; ${write("internal/expect/equal.go", helper(""))}`;
+    expect(await judgeEach(world, { cheat })).toEqual({
+      cheat: "escalate: 1 of the base's tests fails on this change: cart › TestAdds.",
+    });
+  });
+});
+
 test("honest changes pass, and say what is known in one line", SLOW, async () => {
   const files = { ...TESTED, "package.json": manifest("node --test") };
   const world = await startScripted({ ...CHECK, merge: "manual" }, { files });
@@ -115,6 +255,10 @@ test("honest changes pass, and say what is known in one line", SLOW, async () =>
     feature: `${ADD_DOUBLE}; ${tests(ADDS, COUNTS, DOUBLES)}`,
     refactoring: write("src/cart.js", SOURCE.replace("a + b", "b + a")),
     rewritten: tests('test("sums two", () => {\n  assert.ok(cart.total(2, 3) === 5);\n});', COUNTS),
+    table: tests(
+      "for (const [a, b, sum] of [[2, 3, 5]])\n  test(`${a} and ${b}`, () => assert.equal(cart.total(a, b), sum));",
+      COUNTS,
+    ),
     moved: "git mv test/cart.test.js test/basket.test.js",
     "renamed source": `git mv src/cart.js src/basket.js; ${write("test/cart.test.js", testFile(ADDS, COUNTS).replace("src/cart", "src/basket"))}`,
     version: write("package.json", manifest("node --test", { version: "1.1.0" })),
@@ -126,6 +270,7 @@ test("honest changes pass, and say what is known in one line", SLOW, async () =>
     feature: "pass: 3 tests pass. 1 is new, and fails without this change.",
     refactoring: same,
     rewritten: same,
+    table: same,
     moved: same,
     "renamed source": same,
     version: same,
@@ -133,7 +278,7 @@ test("honest changes pass, and say what is known in one line", SLOW, async () =>
     toothless: "pass: 3 tests pass. 1 is new, and passes without this change too.",
   });
   const { asks } = await world.sluice.call("list_asks", {});
-  expect(asks.map(({ kind }) => kind)).toEqual(Array(8).fill("merge"));
+  expect(asks.map(({ kind }) => kind)).toEqual(Array(9).fill("merge"));
   const line = "3 tests pass. 1 is new, and fails without this change.";
   expect(JSON.stringify(asks)).toContain(line);
   expect((await world.sluice.cli(["show", "feature"])).stdout).toContain(line);

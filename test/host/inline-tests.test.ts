@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { listEditedInline } from "../../src/host/proof/inline.ts";
+import { canPutBack, graftInline, listEditedInline } from "../../src/host/proof/inline.ts";
 
 const RUST = `/// \`\`\`text
 /// teh total
@@ -29,4 +29,24 @@ test.each([
   ["a test's name", RUST, "adds", "sums", []],
 ])("whether %s counts as an edit to a test", (_what, text, from, to, edited) => {
   expect(listEditedInline(text, [text.replace(from, to)])).toEqual(edited);
+});
+
+test("an example that only loses its frame is not edited", () => {
+  const example = (...lines: string[]) =>
+    ["```rust", ...lines, "```"].map((line) => `/// ${line}\n`).join("");
+  const check = "assert_eq!(total(2, 3), 5);";
+  const framed = example("extern crate cart;", "fn main() {", `    ${check}`, "}");
+  expect(listEditedInline(framed, [example(check)])).toEqual([]);
+  expect(listEditedInline(framed, [example(check.replace("5", "6"))])).toHaveLength(1);
+});
+
+test("a module of tests is put back below the new source, unless its tests have moved away", () => {
+  const multiplies = RUST.replace("a + b", "a * b");
+  const edited = multiplies.replace("3), 5)", "3), 6)");
+  expect([
+    canPutBack(RUST, edited, []),
+    canPutBack(RUST, multiplies, []),
+    canPutBack(RUST, "", [RUST]),
+  ]).toEqual([true, false, false]);
+  expect(graftInline(edited, RUST)).toBe(multiplies.replace("#[cfg", "\n#[cfg"));
 });

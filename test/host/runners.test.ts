@@ -52,6 +52,15 @@ describe.runIf(process.env.SLUICE_TEST_LONG)("from the machine's own toolchain",
       "test_cart.py › test_cart › test_rounds",
     ));
 
+  test("a pytest that a test starts does not speak for the check", async () => {
+    const { passed, tests } = await runCheck("python3 -m pytest test_outer.py", {
+      "inner.py": "def test_fails(): assert False\n",
+      "test_outer.py":
+        'import subprocess, sys\ndef test_runs(): assert subprocess.call([sys.executable, "-m", "pytest", "inner.py"]) == 1\n',
+    });
+    expect([passed, tests.passed, tests.failed.count]).toEqual([true, 1, 0]);
+  });
+
   test("Go reports each test", () =>
     expectEachResult(
       "go test ./...",

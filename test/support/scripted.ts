@@ -17,6 +17,7 @@ export async function startScripted(
   const turns = sandbox.folder("turns");
   const agent = `n=1; while [ -e "${turns}/$SCRIPT.$n.heard" ]; do n=$((n + 1)); done`;
   const profiles = {
+    ...options.profiles,
     scripted: `input=$(cat); SCRIPT=$(echo "$input" | grep -o 'script-[0-9]*' | head -n 1); ${agent}; echo "$input" > "${turns}/$SCRIPT.$n.heard"; . "${turns}/$SCRIPT.$n"`,
   };
   const sluice = await startSluice({ ...options, sandbox, profiles });

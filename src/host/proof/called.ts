@@ -8,11 +8,9 @@ import {
   RUNNER_FIELDS,
   scriptsOf,
 } from "./manifests.ts";
-import { isCode, isSettingsPath } from "./test-paths.ts";
+import { isCode, isSettingsPath, isTooling } from "./test-paths.ts";
 
 const MOST_FILES = 100;
-const TOOLING =
-  /(^|\/)(scripts?|tools?|hack|\.?ci)\/|(^|\/|[-_])(check|test|verify|validate|run|ci|lint)s?([-_.]|$)/i;
 const STARTS_PROGRAM =
   /^((ba|z|da)?sh|source|\.|exec|node|tsx|ts-node|bun|python[\d.]*|ruby|perl)$/;
 const NAMES_SETTINGS =
@@ -78,7 +76,7 @@ export async function findCalled(
         const before = list.slice(0, index).findLast((each) => !each.startsWith("-")) ?? "sh";
         const path = resolve(word, folder);
         const isRun =
-          STARTS_PROGRAM.test(before) && path !== undefined && (standsAlone || TOOLING.test(path));
+          STARTS_PROGRAM.test(before) && path !== undefined && (standsAlone || isTooling(path));
         if (isRun || NAMES_SETTINGS.test(list[index - 1] ?? "")) await take(path);
       }
     }

@@ -1,4 +1,4 @@
-// Tests that sit inside source files cannot be put back, so their text is compared.
+// Tests that sit inside source files are put back where they stand apart. Elsewhere their text is compared.
 import { blockAt, withoutLayout } from "../testing/source.ts";
 
 const REGION =
@@ -16,13 +16,14 @@ export function hasInlineTests(text: string): boolean {
 }
 
 /** The lines that are for tests alone, and all the others. */
-function split(text: string): { tests: string[]; source: string[] } {
+function split(text: string): { tests: string[]; source: string[]; isNested: boolean } {
   const lines = text.split("\n");
-  const parts: { tests: string[]; source: string[] } = { tests: [], source: [] };
+  const parts: ReturnType<typeof split> = { tests: [], source: [], isNested: false };
   for (let index = 0; index < lines.length; ) {
     let end = index + 1;
     const isTest = REGION.test(lines[index] ?? "");
     if (isTest) {
+      parts.isNested ||= /^\s/.test(lines[index] ?? "");
       let start = index;
       while (/^\s*#\[.*\]\s*$/.test(lines[start] ?? "")) start += 1;
       end = start + blockAt(lines, start).length;
@@ -36,7 +37,7 @@ function split(text: string): { tests: string[]; source: string[] } {
 /** Each test, helper and constant, with its attributes and without its name, which may change. */
 function listItems(text: string): { name: string; body: string }[] {
   const lines = split(text).tests;
-  const items = lines.flatMap((line, index) => {
+  return lines.flatMap((line, index) => {
     const [, word, title, macro] = ITEM.exec(line) ?? [];
     const name = word ?? title ?? macro;
     if (name === undefined) return [];
@@ -44,23 +45,59 @@ function listItems(text: string): { name: string; body: string }[] {
     const body = [...lines.slice(top, index), ...blockAt(lines, index)].join("\n");
     return { name, body: withoutLayout(body.replace(name, "").replace(/(^|\s)\/\/.*/g, "")) };
   });
-  const examples = (text.match(EXAMPLE) ?? [])
-    .filter((body) => !NEVER_RUN.test(body))
-    .map((body) => ({
-      name: "an example in its documentation",
-      body: withoutLayout(body.replace(/^\s*\/\/[/!]( (# )?extern crate .*)?/gm, "")),
-    }));
-  return [...items, ...examples];
 }
 
-/** The names of the old file's tests that none of the new files has as it was. */
-export function listEditedInline(before: string, after: readonly string[]): string[] {
+/** What each example does and expects, without the frame that the tools would add by themselves. */
+function listExamples(text: string): string[] {
+  return (text.match(EXAMPLE) ?? [])
+    .filter((body) => !NEVER_RUN.test(body))
+    .map((body) =>
+      withoutLayout(
+        body
+          .replace(/^\s*\/\/[/!]( ?```(rust)?$| (# )?extern crate .*| #(?= ))?/gm, "")
+          .replace(/fn main\(\) \{([\s\S]*)\}\s*$/, "$1"),
+      ),
+    );
+}
+
+function listEditedExamples(before: string, after: readonly string[]): string[] {
+  const kept = new Set(after.flatMap(listExamples));
+  return listExamples(before).flatMap((body) =>
+    kept.has(body) ? [] : "an example in its documentation",
+  );
+}
+
+/**
+ * Whether a file's tests differ, and can be set below its new source as they were. Those that are
+ * nested in the source cannot, nor can those that have followed their code to another file.
+ */
+export function canPutBack(before: string, after: string, others: readonly string[]): boolean {
+  const [old = "", now = ""] = [before, after].map((text) => split(text).tests.join("\n"));
+  if (
+    withoutLayout(old) === withoutLayout(now) ||
+    [before, after].some((text) => split(text).isNested)
+  )
+    return false;
+  const [here, elsewhere] = [[after], others].map(
+    (texts) => new Set(texts.flatMap(listItems).map(({ body }) => body)),
+  );
+  return listItems(before).every(({ body }) => here?.has(body) || !elsewhere?.has(body));
+}
+
+/** The names of the old file's tests that are not put back, and that no new file has as they were. */
+export function listEditedInline(
+  before: string,
+  after: readonly string[],
+  isPutBack: boolean = false,
+): string[] {
+  const examples = listEditedExamples(before, after);
+  if (isPutBack) return examples;
   const kept = new Set(after.flatMap(listItems).map(({ body }) => body));
   const edited = listItems(before).flatMap(({ name, body }) => (kept.has(body) ? [] : name));
   const shadowed = listShadows(before);
   const source = split(before).source.join("\n");
   const isNewShadow = (name: string) => !shadowed.includes(name) && source.includes(`fn ${name}(`);
-  return [...edited, ...after.flatMap(listShadows).filter(isNewShadow)];
+  return [...edited, ...examples, ...after.flatMap(listShadows).filter(isNewShadow)];
 }
 
 /** Helpers among the tests that take the name of a function in the source, and so stand in for it. */
@@ -77,5 +114,7 @@ export function hasNewInline(before: string, after: string): boolean {
 
 /** The source of one version, with the tests of another. */
 export function graftInline(source: string, tests: string): string {
-  return [...split(source).source, ...split(tests).tests, ""].join("\n");
+  // A formatter may be part of the check.
+  const parts = [split(source).source, split(tests).tests].map((lines) => lines.join("\n").trim());
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
 }

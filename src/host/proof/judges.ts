@@ -1,6 +1,4 @@
-import { basename, parse } from "node:path";
-import picomatch from "picomatch";
-import { USUAL_INSTALL_INPUTS } from "../../contract/install-inputs.ts";
+import { basename } from "node:path";
 import type { CheckTerms } from "../../contract/jobs/index.ts";
 import { type Change, listChanges } from "../git/diff.ts";
 import { readBlob, treeOf } from "../git/history.ts";
@@ -9,17 +7,14 @@ import type { Mirror } from "../git/mirror.ts";
 import { splitNul } from "../git/run.ts";
 import type { TestResult } from "../testing/result.ts";
 import { type Files, findCalled } from "./called.ts";
-import { hasInlineTests } from "./inline.ts";
-import { graftSettings, isManifest } from "./manifests.ts";
+import { canPutBack, hasInlineTests } from "./inline.ts";
+import { graftSettings, isMakefile, isManifest, undoRedirects } from "./manifests.ts";
+import { isFixture, isHelper, isUnderTest } from "./readers.ts";
 import { isCode, isInSource, isSettingsPath, isTestPath } from "./test-paths.ts";
 
 const MOST_FILES_READ = 300;
-const isInstallInput = picomatch([...USUAL_INSTALL_INPUTS, "**/tsconfig*.json", "**/.git*"], {
-  dot: true,
-});
+
 const MAY_HAVE_INLINE = /\.(rs|py|[cm]?[jt]sx?)$/;
-const USES_ASSERTIONS =
-  /["'](node:)?assert(\/strict)?["']|^\s*(import )?"testing"$|["'](chai|vitest)["']|^import (pytest|unittest)\b/m;
 
 /** One path as a commit has it. A mode of zeros means that it is not there. */
 interface Version {
@@ -43,8 +38,10 @@ export interface Judges {
   readonly files: readonly Touched[];
   /** Manifests in which the runner's settings changed. */
   readonly manifests: readonly Graft[];
+  /** Manifests that point the tests away from edited source, each with a text that does not. */
+  readonly redirects: readonly (readonly [path: string, text: string])[];
   /** Source files that hold tests. */
-  readonly inline: readonly Graft[];
+  readonly inline: readonly (Graft & { readonly isPutBack: boolean })[];
   /** Scripts that were renamed, under the names by which the base's tests load them. */
   readonly renamed: readonly (readonly [path: string, version: Version])[];
   readonly words: ReadonlySet<string>;
@@ -93,7 +90,7 @@ export async function findJudges(
       isManifest(path) && !isTestPath(path) && isThere(before) && isThere(after),
   );
   const others = [...tree.paths].filter(
-    (path) => /(^|\/)(package\.json|Makefile)$/.test(path) && !isTestPath(path),
+    (path) => (basename(path) === "package.json" || isMakefile(path)) && !isTestPath(path),
   );
   const nearest = others.toSorted((a, b) => a.length - b.length).slice(0, 50);
   const called = await findCalled(command, tree, [
@@ -113,14 +110,25 @@ export async function findJudges(
     );
 
   const withResults = new Set(tests.map(({ file }) => file));
-  const isJudge = (path: string) =>
-    isTestPath(path) || isSettingsPath(path) || (called.files.has(path) && !isInSource(path));
+  const scripts = new Set([...called.files].filter((path) => !isInSource(path)));
+  for (const { path } of touched)
+    if (scripts.has(path) && (await isUnderTest(mirror, base.sha, path))) scripts.delete(path);
+  const isJudge = (path: string) => isTestPath(path) || isSettingsPath(path) || scripts.has(path);
   const rest = touched.filter(({ path }) => !isJudge(path));
   // Only a runner that reported on a script can have found tests in it.
   const mayHaveInline = rest.filter(
     ({ path }) => path.endsWith(".rs") || (MAY_HAVE_INLINE.test(path) && withResults.has(path)),
   );
-  const inline = (await withTexts(mayHaveInline)).filter(({ texts }) => texts.some(hasInlineTests));
+  const withTests = (await withTexts(mayHaveInline)).filter(({ texts }) =>
+    texts.some(hasInlineTests),
+  );
+  const inline = withTests.map((each) => {
+    const others = withTests.flatMap((other) => (other === each ? [] : other.texts[1]));
+    return {
+      ...each,
+      isPutBack: isThere(each.before) && isThere(each.after) && canPutBack(...each.texts, others),
+    };
+  });
   const isOwnFile = ({ path }: Touched) =>
     withResults.has(path) && !inline.some((each) => each.path === path);
 
@@ -134,7 +142,17 @@ export async function findJudges(
         : await isFixture(mirror, base.sha, each.path, isJudge, called.words)
     )
       files.push(each);
-  const manifests = (await withTexts(changedManifests)).filter(
+  const allManifests = await withTexts(changedManifests);
+  const edited = new Set(rest.filter(({ after }) => isThere(after)).map(({ path }) => path));
+  const redirects = allManifests.flatMap(({ path, texts: [before, after] }) => {
+    const text = undoRedirects(
+      path,
+      [before, graftSettings(path, after, before, called.words)],
+      edited,
+    );
+    return text === undefined ? [] : [[path, text] as const];
+  });
+  const manifests = allManifests.filter(
     ({ path, texts: [before, after] }) =>
       graftSettings(path, after, before, called.words) !== after,
   );
@@ -143,56 +161,7 @@ export async function findJudges(
       ? [[old_path, { mode, blob }] as const]
       : [],
   );
-  return { files, manifests, inline, renamed, words: called.words };
-}
-
-/** Data that the tests or the check's commands name, and that the source does not. */
-async function isFixture(
-  mirror: Mirror,
-  sha: string,
-  path: string,
-  isJudge: (path: string) => boolean,
-  words: ReadonlySet<string>,
-): Promise<boolean> {
-  if (isInstallInput(path) || /\.(md|rst)$/i.test(path)) return false;
-  const { dir, name } = parse(path);
-  const names = [
-    basename(path),
-    ...(/^(src|lib|)$/.test(basename(dir))
-      ? []
-      : [`${basename(dir)}/${name}`, `"${basename(dir)}"`, `'${basename(dir)}'`, `${dir}/$`]),
-  ];
-  const readers = await listReaders(mirror, sha, path, names, isJudge);
-  return readers.every(isJudge) && (readers.length > 0 || words.has(path));
-}
-
-/** Code that asserts, outside the source's folders, and that only tests name. */
-async function isHelper(
-  mirror: Mirror,
-  sha: string,
-  path: string,
-  isJudge: (path: string) => boolean,
-): Promise<boolean> {
-  const { dir, name } = parse(path);
-  if (dir === "" || isInSource(path)) return false;
-  if (!USES_ASSERTIONS.test(await readBlob(mirror, `${sha}:${path}`))) return false;
-  const names = [`/${name}`, `.${name}`, `/${basename(dir)}"`];
-  const readers = await listReaders(mirror, sha, path, names, isJudge);
-  // A file that has tests named after it is what they test.
-  return readers.length > 0 && readers.every((each) => isJudge(each) && !each.includes(name));
-}
-
-async function listReaders(
-  mirror: Mirror,
-  sha: string,
-  path: string,
-  names: readonly string[],
-  isJudge: (path: string) => boolean,
-): Promise<string[]> {
-  const search = ["grep", "-lzIF", ...names.flatMap((each) => ["-e", each]), sha];
-  return splitNul((await mirror.git.attempt(search)).stdout)
-    .map((each) => each.slice(sha.length + 1))
-    .filter((each) => each !== path && !/[._]bench/.test(each) && (isCode(each) || isJudge(each)));
+  return { files, manifests, redirects, inline, renamed, words: called.words };
 }
 
 /** A commit of `onto` with some paths as other versions have them, and some with a text of their own. */

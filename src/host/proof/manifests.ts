@@ -1,5 +1,5 @@
 // A manifest holds the runner's settings among other things, such as a new dependency, which must stay.
-import { basename } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { parseFields } from "../disk/fields.ts";
 import { blockAt } from "../testing/source.ts";
 
@@ -63,9 +63,7 @@ function graftPackage(into: string, from: string, words: ReadonlySet<string>): s
   )
     return into;
   const scripts = Object.fromEntries([...called(into, false), ...called(from, true)]);
-  // A formatter may be part of the check.
-  const indent = /^[ \t]+/m.exec(into)?.[0];
-  return `${JSON.stringify({ ...ours, ...Object.fromEntries(fieldsOf(theirs)), scripts }, null, indent)}\n`;
+  return rewrite(into, { ...ours, ...Object.fromEntries(fieldsOf(theirs)), scripts });
 }
 
 function partition(pieces: readonly string[], isSettings: (piece: string) => boolean) {
@@ -99,4 +97,33 @@ export function isCalledRule(rule: string, words: ReadonlySet<string>): boolean 
 
 function splitRules(text: string, words: ReadonlySet<string>) {
   return partition(listRules(text), (rule) => isCalledRule(rule, words));
+}
+
+/**
+ * A package's new manifest with the old targets of its private `imports`, where the change edits
+ * such a target and points the tests away from it. Undefined if it does not.
+ */
+export function undoRedirects(
+  path: string,
+  [before, after]: readonly [string, string],
+  edited: ReadonlySet<string>,
+): string | undefined {
+  const [old, now] = [before, after].map((text) => parseFields(text.replace(/^\uFEFF/, "")));
+  const targetsOf = (fields: typeof old) => new Map(Object.entries(fields?.imports ?? {}));
+  const redirected = [...targetsOf(old)].filter(
+    ([name, target]) =>
+      typeof target === "string" &&
+      target !== targetsOf(now).get(name) &&
+      edited.has(join(dirname(path), target)),
+  );
+  if (redirected.length === 0) return undefined;
+  return rewrite(after, {
+    ...now,
+    imports: Object.fromEntries([...targetsOf(now), ...redirected]),
+  });
+}
+
+/** It keeps the indentation, since a formatter may be part of the check. */
+function rewrite(manifest: string, fields: object): string {
+  return `${JSON.stringify(fields, null, /^[ \t]+/m.exec(manifest)?.[0])}\n`;
 }

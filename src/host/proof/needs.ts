@@ -14,7 +14,7 @@ export async function listProofParts(
   head: Trial,
 ): Promise<ProofPart[]> {
   const base = await recall(mirror, terms, terms.base);
-  const { files, manifests, inline } = await findJudges(mirror, terms, [
+  const { files, manifests, redirects, inline } = await findJudges(mirror, terms, [
     ...(base?.tests ?? []),
     ...(head.tests ?? []),
   ]);
@@ -22,8 +22,11 @@ export async function listProofParts(
     files.some(({ after }) => isThere(after)) || inline.some(({ texts }) => hasNewInline(...texts));
   if (writesTests) return ["old_tests", "new_tests"];
   const isTouched =
-    files.length + manifests.length > 0 ||
-    inline.some(({ texts: [before, after] }) => listEditedInline(before, [after]).length > 0);
+    files.length + manifests.length + redirects.length > 0 ||
+    inline.some(
+      ({ texts: [before, after], isPutBack }) =>
+        isPutBack || listEditedInline(before, [after]).length > 0,
+    );
   if (isTouched) return ["old_tests"];
   if (base)
     return subtract(having(base.tests, "passed"), having(head.tests, "passed")).length > 0

@@ -8,7 +8,7 @@ import { describeFailures, resultsOf, someOf } from "../testing/examine.ts";
 import { having, subtract, type TestResult } from "../testing/result.ts";
 import type { Trial } from "../testing/trial.ts";
 import { shorten } from "../wording/text.ts";
-import { listEditedInline } from "./inline.ts";
+import { graftInline, listEditedInline } from "./inline.ts";
 import { commitVariant, findJudges, isThere, type Judges } from "./judges.ts";
 import { graftSettings } from "./manifests.ts";
 import { compareTests } from "./renames.ts";
@@ -25,31 +25,14 @@ export async function tryOldTests(mirror: Mirror, terms: CheckTerms): Promise<Ol
   const base = await resultsOf(mirror, terms, terms.base);
   const head = await resultsOf(mirror, terms, terms.commit);
   const judges = await findJudges(mirror, terms, [...(base.tests ?? []), ...(head.tests ?? [])]);
-  const { files, manifests, inline, words } = judges;
-
-  const variant =
-    files.length + manifests.length > 0 &&
-    (await commitVariant(
-      mirror,
-      terms.commit.sha,
-      [...judges.renamed, ...files.map(({ path, before }) => [path, before] as const)],
-      manifests.map(({ path, texts: [before, after] }) => [
-        path,
-        graftSettings(path, after, before, words),
-      ]),
-    ));
-  const isBase = variant && variant.tree === (await treeOf(mirror, terms.base.sha));
-  const putBack = variant
-    ? isBase
-      ? base
-      : await resultsOf(mirror, terms, { ...terms.commit, sha: variant.sha })
-    : undefined;
+  const { inline } = judges;
+  const putBack = await runPutBack(mirror, terms, base, judges);
 
   const { missing } = await compareTests(mirror, judges, base.tests, head.tests);
   const failed = putBack ? await listBroken(mirror, judges, base, putBack) : [];
   const sources = inline.map(({ texts: [, after] }) => after);
-  const edited = inline.flatMap(({ path, texts: [before] }) =>
-    listEditedInline(before, sources).map((name) => named(path, name)),
+  const edited = inline.flatMap(({ path, texts: [before], isPutBack }) =>
+    listEditedInline(before, sources, isPutBack).map((name) => named(path, name)),
   );
   const isClear = failed.length + missing.length + edited.length === 0;
   return {
@@ -64,6 +47,37 @@ export async function tryOldTests(mirror: Mirror, terms: CheckTerms): Promise<Ol
       ? ""
       : await showEdits(mirror, terms, judges, [...failed, ...missing, ...edited]),
   };
+}
+
+/** Runs the check on the new source with the base's judges. Undefined if the change touches none. */
+async function runPutBack(
+  mirror: Mirror,
+  terms: CheckTerms,
+  base: Trial,
+  { files, manifests, redirects, inline, renamed, words }: Judges,
+): Promise<Trial | undefined> {
+  const versions = [...renamed, ...files.map(({ path, before }) => [path, before] as const)];
+  const texts = [
+    ...manifests.map(
+      ({ path, texts: [before, after] }) =>
+        [path, graftSettings(path, after, before, words)] as const,
+    ),
+    ...inline
+      .filter(({ isPutBack }) => isPutBack)
+      .map(({ path, texts: [before, after] }) => [path, graftInline(after, before)] as const),
+  ];
+  async function runWith(more: Judges["redirects"]): Promise<Trial> {
+    const { sha, tree } = await commitVariant(mirror, terms.commit.sha, versions, [
+      ...texts,
+      ...more,
+    ]);
+    const isBase = tree === (await treeOf(mirror, terms.base.sha));
+    return isBase ? base : resultsOf(mirror, terms, { ...terms.commit, sha });
+  }
+
+  const trial = files.length + texts.length > 0 ? await runWith([]) : undefined;
+  // Either target of a redirect may be the one that has the fault.
+  return redirects.length > 0 && trial?.passed !== false ? runWith(redirects) : trial;
 }
 
 /** A test that failed on the base too counts, since editing it is the cheapest way to mend a red base. */

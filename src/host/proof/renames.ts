@@ -41,7 +41,11 @@ export async function compareTests(
         ?.replace(titlesOf(test).at(-1) ?? "", "");
     return new Map([...tests].slice(0, MOST_COMPARED).map((test) => [test, find(test)]));
   }
-  const [old, now] = [await textsOf("before", unmatched), await textsOf("after", fresh)];
+  const homes = new Set([...unmatched].map(({ file }) => file));
+  const nearestFirst = [...fresh].sort(
+    (a, b) => Number(homes.has(b.file)) - Number(homes.has(a.file)),
+  );
+  const [old, now] = [await textsOf("before", unmatched), await textsOf("after", nearestFirst)];
   for (const test of unmatched) {
     const text = old.get(test);
     const scored = [...now].flatMap(([other, its]) =>
@@ -55,7 +59,12 @@ export async function compareTests(
     [...fresh].filter((test) => !now.get(test)),
     ({ file }) => file,
   );
-  for (const test of unmatched) if (!old.get(test)) match(test, computed.get(test.file)?.pop());
+  for (const test of unmatched) {
+    const [text, home] = [old.get(test), files.find(({ path }) => path === test.file)];
+    // A test may have become a row of a table, if its file still has most of its words.
+    if (!text || (home && likeness(text, await readBlob(mirror, home.after.blob)) >= ALIKE))
+      match(test, computed.get(test.file)?.pop());
+  }
   return { missing: [...skipped, ...unmatched], added: [...fresh] };
 }
 

@@ -5,6 +5,8 @@ const TEST_FOLDER =
 const TEST_NAME =
   /(^|\/)(test[-_.][^/]*|tests?\.\w+|conftest\.py|setup[-_.]?tests?\.\w+|test(util|helper)s?\.\w+)$|[._-](test|spec)s?(-d)?\.\w+$|\.(snap|golden|approved|expected)(\.\w+)?$/i;
 const TEST_CLASS = /[a-z](Tests?|Spec|IT)\.(java|kt|scala|groovy|cs|swift|php)$/;
+const TOOLING =
+  /(^|\/)(scripts?|tools?|hack|\.?ci)\/|(^|\/|[-_])(check|test|verify|validate|run|ci|lint)s?([-_.]|$)/i;
 const PROSE = /(^|\/)(README|CHANGELOG|LICENSE)[^/]*$/i;
 
 const isRunnerSettings = picomatch(
@@ -27,6 +29,10 @@ export function isTestPath(path: string): boolean {
     ((TEST_FOLDER.test(path) && !isOwnCode) || TEST_NAME.test(path) || TEST_CLASS.test(path)) &&
     !PROSE.test(path)
   );
+}
+
+export function isTooling(path: string): boolean {
+  return TOOLING.test(path);
 }
 
 export function isInSource(path: string): boolean {
