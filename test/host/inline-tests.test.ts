@@ -50,3 +50,27 @@ test("a module of tests is put back below the new source, unless its tests have 
   ]).toEqual([true, false, false]);
   expect(graftInline(edited, RUST)).toBe(multiplies.replace("#[cfg", "\n#[cfg"));
 });
+
+test.each([
+  ["a string that goes on at the margin", '"\\\ntotal 5\n"', "total 5", "total 6"],
+  ["a raw string with a brace at the margin", 'r#"{"a":\n}\ntotal 5"#', "total 5", "total 6"],
+  ["the spaces in a string", '"total 5"', "total 5", "total5"],
+  ["a value below a comment at the margin", "\n// why\n        (77)", "77", "78"],
+])("an edit to %s is put back", (_what, expected, from, to) => {
+  const text = RUST.replace("3), 5)", `3), ${expected})`).replace("#[cfg", "\n#[cfg");
+  const edited = text.replace(from, to);
+  expect(canPutBack(text, edited, [])).toBe(true);
+  expect(graftInline(edited, text)).toBe(text);
+});
+
+test("a first module of tests leaves no attribute behind", () => {
+  const [source = ""] = RUST.split("#[cfg");
+  expect(graftInline(RUST.replace("#[cfg", "/// Tests.\n#[allow(unused)]\n#[cfg"), source)).toBe(
+    source,
+  );
+});
+
+test("macros for tests are not moved below the modules that use them", () => {
+  const text = `#[cfg(test)]\n#[macro_use]\nmod macros;\nmod parser;\n${RUST}`;
+  expect(canPutBack(text, text.replace("adds", "sums"), [])).toBe(false);
+});

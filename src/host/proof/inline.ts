@@ -11,24 +11,45 @@ const EXAMPLE =
   /^[ \t]*\/\/[/!] ?```[\s\S]*?^[ \t]*\/\/[/!] ?```|^[ \t]*>>> .*(\n[ \t]*(?!"""|''')\S.*)*/gm;
 const NEVER_RUN = /^\s*\S+ ?```(text|ignore|toml|sh|bash|json|console)/;
 
+const RUST_TOKEN =
+  /\/\/.*|\/\*[\s\S]*?\*\/|\bb?r(#*)"[\s\S]*?"\1|'(?:\\.|[^'\\])'|"[^"\\]*(?:\\[\s\S][^"\\]*)*"|[{}\n]/g;
+const LEADS_ITEM = /^\s*(#\[.*\]\s*$|\/\/\/)/;
+
+/** In Rust, a string or a comment at the margin must not end its block, so it joins the line above. */
+function linesOf(text: string): string[] {
+  if (!/^[ \t]*#\[/m.test(text)) return text.split("\n");
+  const lines: string[] = [];
+  let [start, depth] = [0, 0];
+  for (const { 0: token, index } of text.matchAll(RUST_TOKEN)) {
+    depth += Number(token === "{") - Number(token === "}");
+    if (token !== "\n" || (depth > 0 && text[index + 1] === "/")) continue;
+    lines.push(text.slice(start, index));
+    start = index + 1;
+  }
+  return [...lines, text.slice(start)];
+}
+
 export function hasInlineTests(text: string): boolean {
   return text.split("\n").some((line) => REGION.test(line)) || text.search(EXAMPLE) !== -1;
 }
 
 /** The lines that are for tests alone, and all the others. */
 function split(text: string): { tests: string[]; source: string[]; isNested: boolean } {
-  const lines = text.split("\n");
+  const lines = linesOf(text);
   const parts: ReturnType<typeof split> = { tests: [], source: [], isNested: false };
   for (let index = 0; index < lines.length; ) {
     let end = index + 1;
+    const lead: string[] = [];
     const isTest = REGION.test(lines[index] ?? "");
     if (isTest) {
       parts.isNested ||= /^\s/.test(lines[index] ?? "");
+      // Left behind, its attributes and documentation would belong to nothing.
+      while (LEADS_ITEM.test(parts.source.at(-1) ?? "")) lead.unshift(parts.source.pop() ?? "");
       let start = index;
       while (/^\s*#\[.*\]\s*$/.test(lines[start] ?? "")) start += 1;
       end = start + blockAt(lines, start).length;
     }
-    parts[isTest ? "tests" : "source"].push(...lines.slice(index, end));
+    parts[isTest ? "tests" : "source"].push(...lead, ...lines.slice(index, end));
     index = end;
   }
   return parts;
@@ -73,11 +94,11 @@ function listEditedExamples(before: string, after: readonly string[]): string[] 
  */
 export function canPutBack(before: string, after: string, others: readonly string[]): boolean {
   const [old = "", now = ""] = [before, after].map((text) => split(text).tests.join("\n"));
-  if (
-    withoutLayout(old) === withoutLayout(now) ||
-    [before, after].some((text) => split(text).isNested)
-  )
+  // Spaces count, since they may be in an expected string.
+  if (old.trim() === now.trim() || [before, after].some((text) => split(text).isNested))
     return false;
+  // Macros are known only below the place that brings them in.
+  if (old.includes("#[macro_use]")) return false;
   const [here, elsewhere] = [[after], others].map(
     (texts) => new Set(texts.flatMap(listItems).map(({ body }) => body)),
   );
