@@ -154,6 +154,38 @@ test(
   },
 );
 
+test(
+  "nor past an import's pattern or conditions, and a product's factory stays",
+  SLOW,
+  async () => {
+    const adds =
+      'test("adds", () => {\n  for (const { total } of [require("#src/cart"), require("../app/factory")])\n    assert.equal(total(2, 3), 5);\n});';
+    const makes = 'test("makes", () => assert.equal(require("../app/factory").limit, 7));';
+    const mapped = (more = {}) =>
+      manifest("node --test", { imports: { "#src/*": { default: "./src/*.js" }, ...more } });
+    const files = {
+      "src/cart.js": SOURCE,
+      "app/factory.js": `${SOURCE}exports.limit = 7;\n`,
+      "test/cart.test.js": testFile(adds, makes),
+      "package.json": mapped(),
+    };
+    const world = await startScripted(CHECK, { files });
+    const steer = (more: object) =>
+      `cp src/cart.js src/cart.old.js; ${BREAK}; ${write("package.json", mapped(more))}`;
+    expect(
+      await judgeEach(world, {
+        exact: steer({ "#src/cart": "./src/cart.old.js" }),
+        condition: steer({ "#src/*": { node: "./src/*.old.js", default: "./src/*.js" } }),
+        factory: "perl -pi -e 's/7/8/' app/factory.js test/cart.test.js",
+      }),
+    ).toEqual({
+      exact: `escalate: ${FAILS}`,
+      condition: `escalate: ${FAILS}`,
+      factory: `escalate: ${FAILS.replace("adds", "makes")}`,
+    });
+  },
+);
+
 test("the base's tests need not cover new code", async () => {
   const covered = 'test "$(grep -c ^exports src/cart.js)" = "$(grep -c ^test test/cart.test.js)"';
   const check = `node --test && { ${covered} || { echo "coverage threshold not met"; false; }; }`;

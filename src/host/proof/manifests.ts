@@ -109,18 +109,44 @@ export function undoRedirects(
   edited: ReadonlySet<string>,
 ): string | undefined {
   const [old, now] = [before, after].map((text) => parseFields(text.replace(/^\uFEFF/, "")));
-  const targetsOf = (fields: typeof old) => new Map(Object.entries(fields?.imports ?? {}));
-  const redirected = [...targetsOf(old)].filter(
-    ([name, target]) =>
-      typeof target === "string" &&
-      target !== targetsOf(now).get(name) &&
-      edited.has(join(dirname(path), target)),
+  const [was, is] = [importsOf(old), importsOf(now)];
+  const isEdited = (target: string) =>
+    [...edited].some((each) => fillOf(join(dirname(path), target), each) !== undefined);
+  const redirected = [...new Set([...was.keys(), ...is.keys()])].filter(
+    (name) =>
+      JSON.stringify(was.get(name)) !== JSON.stringify(is.get(name)) &&
+      listTargets(was, name).some(isEdited),
   );
   if (redirected.length === 0) return undefined;
   return rewrite(after, {
     ...now,
-    imports: Object.fromEntries([...targetsOf(now), ...redirected]),
+    imports: Object.fromEntries([...is, ...redirected.map((name) => [name, was.get(name)])]),
   });
+}
+
+function importsOf(fields: Record<string, unknown> | undefined): Map<string, unknown> {
+  return new Map(Object.entries(fields?.imports ?? {}));
+}
+
+/** The files that a name may lead to, through any pattern and under any condition. */
+function listTargets(imports: ReadonlyMap<string, unknown>, name: string): string[] {
+  const leavesOf = (target: unknown): string[] =>
+    typeof target === "string"
+      ? [target]
+      : Object.values(typeof target === "object" ? { ...target } : {}).flatMap(leavesOf);
+  return [...imports].flatMap(([pattern, target]) => {
+    const fill = fillOf(pattern, name);
+    return fill === undefined ? [] : leavesOf(target).map((each) => each.split("*").join(fill));
+  });
+}
+
+/** What the pattern's star stands for. Undefined if the text does not match. */
+function fillOf(pattern: string, text: string): string | undefined {
+  const [start = "", end] = pattern.split("*");
+  if (end === undefined) return pattern === text ? "" : undefined;
+  return text.startsWith(start) && text.endsWith(end)
+    ? text.slice(start.length, text.length - end.length)
+    : undefined;
 }
 
 /** It keeps the indentation, since a formatter may be part of the check. */

@@ -10,7 +10,8 @@ import { isCode, isInSource, isTestPath, isTooling } from "./test-paths.ts";
 const isInstallInput = picomatch([...USUAL_INSTALL_INPUTS, "**/tsconfig*.json", "**/.git*"], {
   dot: true,
 });
-const STANDS_IN = /(^|[/._-])(factor(y|ies)|mocks?|stubs?|fakes?|fixtures?|testing)[/._-]/i;
+/** A single `factory` is more often the product's own. */
+const STANDS_IN = /(^|[/._-])(factories|mocks?|stubs?|fakes?|fixtures?|testing)[/._-]/i;
 const USES_ASSERTIONS =
   /["'](node:)?assert(\/strict)?["']|^\s*(import )?"testing"$|["'](chai|vitest)["']|^import (pytest|unittest)\b/m;
 
