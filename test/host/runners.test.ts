@@ -30,6 +30,8 @@ async function expectEachResult(command: string, files, failed: string) {
     tests: { is_known: true, passed: 1, skipped: 1, failed: { count: 1, names: [failed] } },
   });
   expect(log.split("The check's log:")[0]).toContain("off by a cent");
+  if (files["package.json"]?.includes("node --test"))
+    expect(log.split("The check's log:")[0]).not.toContain("node:internal");
 }
 
 test.each([
@@ -99,7 +101,7 @@ describe("the project's own reports", () => {
 
   test.each([
     ["cut short", '<testsuite><testcase name="a"/>', "is not JUnit XML"],
-    ["empty", "", "is not JUnit XML"],
+    ["empty", "", "it is empty"],
     ["with entities", '<!DOCTYPE a [<!ENTITY b "c">]><testsuite/>', "declares entities"],
     ["without tests", "<testsuite/>", "name no test"],
   ])("one that is %s tells nothing, and says why", async (_name, text, problem) => {

@@ -78,6 +78,7 @@ const childrenOf = (element: Element, name: string) =>
   typeof element[name] === "object" ? element[name] : [];
 
 export function readJunit(text: string): TestResult[] {
+  if (text.trim() === "") throw new Error("it is empty");
   if (/<!ENTITY/i.test(text.slice(0, text.search(/<testsuite/))))
     throw new Error("it declares entities");
   const root: Element = xml.parse(text.replace(/^\uFEFF/, ""), true);

@@ -26,9 +26,9 @@ function write(stem: string, result: TestResult): void {
 function describeError(error: unknown): string | undefined {
   if (!(error instanceof Error)) return typeof error === "string" ? error : undefined;
   const cause = error.cause instanceof Error ? error.cause : error;
-  return cause.stack?.includes(cause.message)
-    ? cause.stack
-    : `${cause.message}\n${cause.stack ?? ""}`;
+  // Node's own frames would crowd the next failure out of an ask.
+  const stack = (cause.stack ?? "").replace(/\n +at (.* \()?node:.*/g, "");
+  return cause.stack?.includes(cause.message) ? stack : `${cause.message}\n${stack}`;
 }
 
 function listOnly(): string[] {
