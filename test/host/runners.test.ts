@@ -43,6 +43,11 @@ test.each([
   expectEachResult("npm test", files, "test/cart.test.js › cart › rounds"),
 );
 
+test("a runner's own report that cannot be read says so", async () => {
+  const { tests } = await runCheck('echo "{" > "$SLUICE_TEST_RESULTS/cut.json"', undefined);
+  expect(tests).toMatchObject({ is_known: false, problem: expect.stringContaining("damaged") });
+});
+
 describe.runIf(process.env.SLUICE_TEST_LONG)("from the machine's own toolchain", () => {
   test("pytest reports each test", () =>
     expectEachResult(

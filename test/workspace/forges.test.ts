@@ -78,28 +78,28 @@ describe("the forge's checks", () => {
   test.each([
     ["passed", []],
     ["failed", ["base_red"]],
+    ["running", ["base_red"]],
+    ["unknown", ["base_red"]],
   ])("are rerun on the base too, which is red only if that has not passed (%s)", (second, heard) =>
     inWorld(
       onForge({ required_checks: ["test"], repair_base: false, merge: "manual" }),
       (world) => {
         const root = world.remote.refs.get("main");
         const reruns = [];
-        world.remote.rerun = ({ sha }) => reruns.push(sha) > 0;
-        world.remote.forgeChecks = (sha) => [
-          sha !== root
-            ? check("test", "passed")
-            : reruns.length === 0
-              ? check("test", "failed")
-              : check("test", second, "2"),
+        world.remote.rerun = ({ runs }) => reruns.push(...runs) > 0;
+        const onBase = () => [
+          check("deploy", "failed", "deploy"),
+          reruns.length === 0 ? check("test", "failed") : check("test", second, "2"),
         ];
+        world.remote.forgeChecks = (sha) => (sha === root ? onBase() : [check("test", "passed")]);
         world.start("one");
-        world.advance(5 * MINUTE_MS);
+        world.advance(65 * MINUTE_MS);
         const kinds = world.call("list_asks", {}).asks.map(({ kind }) => kind);
         expect([
           reruns,
           kinds.filter((kind) => kind !== "merge"),
           world.events("base_red").length,
-        ]).toEqual([[root], heard, heard.length]);
+        ]).toEqual([["1"], heard, heard.length]);
       },
     ),
   );

@@ -54,9 +54,11 @@ function Chart({
     <section className="card padded stack snug" data-tone={tone}>
       <div className="section-title row">
         <h2 className="grow">{title}</h2>
-        <span className="muted small">
-          at most {format(days.filter((day) => day[field] === most).slice(-1))} a day
-        </span>
+        {days.some((day) => day[field] > 0) && (
+          <span className="muted small">
+            at most {format(days.filter((day) => day[field] === most).slice(-1))} a day
+          </span>
+        )}
       </div>
       <p className="total">{format(days)}</p>
       <ol className="chart">
@@ -90,7 +92,7 @@ function FlakyTests() {
               <span className="clamp">{name}</span>
               <span className="muted small">
                 {project}: flaky in {flakes} of {plural(checks, "check")} ({Math.round(100 * rate)}
-                %), last <Time at={last_at} />
+                %), most recently <Time at={last_at} />
               </span>
             </span>
             {repair ? (

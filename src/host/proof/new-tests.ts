@@ -60,7 +60,13 @@ export async function tryNewTests(mirror: Mirror, spec: SpecOf<"proof">): Promis
   const biting = [...subtract(added, subtract(added, failed)), ...unfinished].filter(isSteady);
   const older = subtract(subtract(failed, added), having(base.tests, "failed"));
   const mended = subtract(older, subtract(older, having(head.tests, "passed")));
-  const others_biting = mended.filter(isSteady).length;
+  const steady = mended.filter(isSteady);
+  // An old test may have failed by chance, and `prove` would then rest on nothing.
+  const again =
+    spec.prove && biting.length === 0 && steady.length > 0
+      ? await runTrial(mirror, spec, { ...spec.commit, sha }, { only: steady })
+      : trial;
+  const others_biting = subtract(steady, subtract(steady, having(again.tests, "failed"))).length;
   const haveRun = subtract(added, trial.tests ?? []).length === 0;
   const is_sure = haveRun || biting.length + others_biting > 0;
   return { ...none, biting: biting.length, others_biting, is_sure };

@@ -25,6 +25,7 @@ import { ONLY_VARIABLE, RESULTS_VARIABLE, type TestResult } from "./result.ts";
 /** Git tracks nothing here, and every kind of wrapper shows it. */
 const OWN_FOLDER = ".git/sluice";
 const MOST_NARROWED = 50;
+const UNREADABLE = `A test runner's report is damaged or over ${LIMITS.report_bytes / 1e6} MB, so its tests are not known.`;
 const READERS: Record<string, (text: string) => TestResult[]> = {
   lines: readLines,
   json: readJestJson,
@@ -120,29 +121,26 @@ export function startCapture(
       unwatch();
       setAside();
       const names = isPlain() ? listFolder(results) : [];
-      const tests = [
-        ...names.flatMap((name) => readResults(join(results, name))),
-        ...(printed?.finish() ?? []),
-      ];
+      const found = names.map((name) => readResults(join(results, name)));
+      const tests = [...found.flatMap((each) => each ?? []), ...(printed?.finish() ?? [])];
       return tidy({
         tests: tests.length > 0 ? tests : null,
         hasRunner: names.length > 0 || printed !== undefined,
-        problem: null,
+        problem: found.includes(undefined) ? UNREADABLE : null,
       });
     },
   };
 }
 
-/** A file that a runner did not finish tells nothing, so its tests count as not run. */
-function readResults(path: string): TestResult[] {
+/** Undefined for a file that is too large, or that its runner did not finish. */
+function readResults(path: string): TestResult[] | undefined {
+  const read = READERS[path.slice(path.lastIndexOf(".") + 1)];
+  if (!read) return [];
   try {
-    return (
-      READERS[path.slice(path.lastIndexOf(".") + 1)]?.(
-        readAgentsFile(path, LIMITS.report_bytes) ?? "",
-      ) ?? []
-    );
+    const text = readAgentsFile(path, LIMITS.report_bytes);
+    return text === undefined ? undefined : read(text);
   } catch {
-    return [];
+    return undefined;
   }
 }
 

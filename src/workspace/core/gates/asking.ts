@@ -67,8 +67,8 @@ export function askAboutEscalatedGates(tx: Tx, judged: Case, verdicts: Verdicts)
     detail: paragraphs(
       waives.map((gate) => `${gate}: ${verdicts[gate].reason}`).join("\n"),
       [describeChange(judged), describeTests(verdicts)].join(" ").trim(),
-      "Approve to merge this commit, reply to send it back to its agent, or decline to drop it.",
       waives.includes("proof") && verdicts.proof.detail,
+      "Approve to merge this commit, reply to send it back to its agent, or decline to drop it.",
     ),
   });
 }

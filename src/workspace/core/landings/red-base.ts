@@ -1,4 +1,4 @@
-import { MINUTE_MS } from "../../../contract/limits.ts";
+import { HOUR_MS, MINUTE_MS } from "../../../contract/limits.ts";
 import { short } from "../../../contract/words.ts";
 import { paragraphs, schedule, type Tx, untrusted } from "../../kernel/index.ts";
 import { type Ask, asks, raiseAsk, withdrawAsk } from "../asks/index.ts";
@@ -10,7 +10,8 @@ import {
   clearRed,
   confirmRed,
   findBaseRun,
-  judgeOnForge,
+  findCommitChecks,
+  listRedChecks,
   noteBaseRerun,
   type RedBase,
   readBase,
@@ -25,6 +26,9 @@ import { type Line, lineId, readLine, updateLine } from "./store.ts";
 
 /** A base that failed its check is tried again this often, in case the cause was outside it. */
 const RECHECK_MS = 15 * MINUTE_MS;
+
+/** How long the rerun of a forge's failure may take before the owner hears that the base is red. */
+const DOUBT_MS = HOUR_MS;
 
 function repairName(line: Line, red: RedBase): string {
   return `Repair ${line.base.slice(0, 50)} at ${short(red.sha)}`;
@@ -104,21 +108,25 @@ export function tendBase(tx: Tx, line: Line): void {
   });
 }
 
-function isBeingRerun(tx: Tx, line: Line, { sha, since, rerun: earlier }: RedBase): boolean {
-  const task = tasks.find(
-    tx,
-    "WHERE project = ? AND state IN ('working', 'gating', 'landing')",
-    line.project,
-  );
-  if (!task) return false;
-  const seen = judgeOnForge(tx, getProject(tx, line.project), sha, since);
-  // What it shows next either clears the base or fails again.
-  if (seen.kind !== "fail") return earlier?.state === "done" && seen.kind === "wait";
+function isBeingRerun(tx: Tx, line: Line, red: RedBase): boolean {
+  const { sha, since } = red;
+  const clause = "WHERE project = ? AND state IN ('working', 'gating', 'landing')";
+  const task = tasks.find(tx, clause, line.project);
+  if (!task || tx.now >= since + DOUBT_MS) return false;
+  schedule(tx, "line", lineId(line), since + DOUBT_MS);
 
-  const failing = { task, sha, rerun: earlier ?? null };
-  const rerun = advanceRerun(tx, failing, { kind: "line", id: lineId(line) }, seen.runs);
+  const checks = listRedChecks(red, findCommitChecks(tx, line.project, sha)?.checks ?? []);
+  const runs = checks.flatMap(({ state, run }) => (state === "failed" ? run : []));
+  if (runs.length === 0) return checks.some(({ state }) => state === "running");
+
+  const failing = { task, sha, rerun: red.rerun ?? null };
+  const rerun = advanceRerun(tx, failing, { kind: "line", id: lineId(line) }, runs);
   if (rerun) noteBaseRerun(tx, readBase(tx, line.project, line.base), rerun);
-  const verdict = awaitRerun(tx, { ...failing, rerun: rerun ?? failing.rerun }, seen);
+  const verdict = awaitRerun(
+    tx,
+    { ...failing, rerun: rerun ?? failing.rerun },
+    { kind: "fail", failure: red, runs },
+  );
   if (verdict.kind === "wait" && verdict.recheckAt)
     schedule(tx, "line", lineId(line), verdict.recheckAt);
   return verdict.kind === "wait";

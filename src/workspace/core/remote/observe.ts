@@ -17,6 +17,7 @@ import {
   clearRed,
   commitChecks,
   findCommitChecks,
+  listRedChecks,
   markRed,
   noteTip,
   readBase,
@@ -45,8 +46,8 @@ export function observe(tx: Tx, project: Project, asked: Asked, seen: WatchResul
   if (seen.commits.length > 0) tx.touch("checks_changed");
 }
 
-const isGreen = (checks: readonly ForgeCheck[]) =>
-  checks.length > 0 && checks.every(({ state }) => state === "passed" || state === "neutral");
+const isContent = ({ state }: ForgeCheck) => state === "passed" || state === "neutral";
+const isGreen = (checks: readonly ForgeCheck[]) => checks.length > 0 && checks.every(isContent);
 
 function observeCommit(
   tx: Tx,
@@ -63,17 +64,13 @@ function observeCommit(
     ...check,
     // Many failing checks with long logs must still fit in one row.
     log: index < 40 ? check.log : (check.log?.slice(-500) ?? null),
-    has_failed: !isGreen(checks) && (check.state === "failed" || hasFailed(check.name)),
+    has_failed: check.state !== "passed" && (check.state === "failed" || hasFailed(check.name)),
   }));
-  if (isGreen(checks) && !isGreen(before?.checks ?? []))
-    noteFlakes(
-      tx,
-      project.id,
-      "forge",
-      checks
-        .filter(({ name, state }) => state === "passed" && hasFailed(name))
-        .map(({ name }) => name),
-    );
+  const flaky = checks.flatMap(({ name, state }) =>
+    state === "passed" && hasFailed(name) ? name : [],
+  );
+  if (flaky.length > 0 || (isGreen(checks) && !isGreen(before?.checks ?? [])))
+    noteFlakes(tx, project.id, "forge", flaky);
   commitChecks.put(tx, {
     project: project.id,
     sha,
@@ -109,11 +106,12 @@ function observeBase(
       ...forgeFailure(failed),
       sha,
       source: "forge",
+      checks: failed.map(({ name }) => name),
       is_doubted: policyOf(project).rerun_flaky,
     });
   } else if (
     base.red?.sha !== sha ||
-    (base.red.source === "forge" && own?.every(({ state }) => state !== "running"))
+    (base.red.source === "forge" && own && listRedChecks(base.red, own).every(isContent))
   ) {
     clearRed(tx, base);
   }

@@ -60,6 +60,8 @@ export interface RedBase extends Failure {
   readonly sha: string;
   readonly source: "check" | "forge";
   readonly since: number;
+  /** The forge's checks that made it red. Others, such as a deploy, are neither awaited nor rerun. */
+  readonly checks?: readonly string[];
   /** It may have failed by chance. Landings pause, but nobody is told until a rerun has failed too. */
   readonly is_doubted?: boolean;
   readonly rerun?: Rerun;
@@ -88,6 +90,10 @@ const bases = table<Base, "project" | "branch">("bases", {
 export function readBase(tx: Tx, project: string, branch: string): Base {
   const stored = bases.get(tx, project, branch);
   return stored ?? { project, branch, was_green: false, red: null, tip: null, last_seen: null };
+}
+
+export function listRedChecks(red: RedBase, checks: readonly ForgeCheck[]): ForgeCheck[] {
+  return checks.filter(({ name }) => red.checks?.includes(name) ?? true);
 }
 
 export function listRedBases(tx: Tx, project: string): Base[] {
