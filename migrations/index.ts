@@ -18,6 +18,7 @@ import pipeline from "./workspace/0014_pipeline.sql";
 import reverts from "./workspace/0015_reverts.sql";
 import pages from "./workspace/0016_pages.sql";
 import tests from "./workspace/0017_tests.sql";
+import candidates from "./workspace/0018_candidates.sql";
 
 // A released migration is never edited or removed: add another.
 export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
@@ -38,6 +39,7 @@ export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
   { name: "0015_reverts", sql: reverts },
   { name: "0016_pages", sql: pages },
   { name: "0017_tests", sql: tests },
+  { name: "0018_candidates", sql: candidates },
 ];
 
 export const TRANSCRIPT_MIGRATIONS: readonly Migration[] = [{ name: "0001_chunks", sql: chunks }];

@@ -43,6 +43,8 @@ export const LIMITS = {
   launch_calls_per_minute: 600,
   failed_sign_ins_per_minute: 20,
   train_tasks: 16,
+  /** Merge candidates of one base that are tested at once. */
+  candidates: 16,
   queue_positions: 100,
   running_bars: 32,
   kept_bars: 1_000,

@@ -39,6 +39,8 @@ export const MachineReport = z.object({
   profiles: z.array(Profile).max(LIMITS.list_entries),
   /** The launches that this workspace may run here: all slots, less those of other workspaces. */
   slots: z.number().int().min(0).max(LIMITS.jobs_per_sync),
+  /** How many checks it can run at once before they slow each other down. */
+  check_slots: z.number().int().min(0).default(1),
   isolation: z.enum(["cooperative", "isolated"]),
   /** Changes whenever a model that had no price might have one. */
   pricing: z.string().max(100).optional(),
@@ -84,6 +86,8 @@ export const Assignment = z.object({
   spec: JobSpec.optional(),
   /** End the launch and report it `stopped`: at once, or when its current tool call returns. */
   stop: z.enum(["now", "after_step"]).optional(),
+  /** Nothing is sure to need this check, so it runs only in room that no other wants. */
+  is_spare: z.boolean().optional(),
   /** Replaces the launch's own `budget_usd`. */
   budget_usd: z.number().nullable().optional(),
   /** Messages for the running agent. They repeat in every reply; deliver each once. */

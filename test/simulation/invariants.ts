@@ -73,6 +73,12 @@ export function checkSwap(world, spec, passengers, candidate) {
     checkFiles(remote.filesOf(candidate)) === null,
     "The base moved to a tree that fails its check.",
   );
+  const [{ checks }] = world.peek("SELECT checks FROM landings WHERE id = ?", spec.landing);
+  const isOwnCheck = checks.includes("passed on the tree");
+  assert(
+    !isOwnCheck || remote.passedTrees.has(remote.treeOf(candidate)),
+    "The base moved to a tree that was not tested.",
+  );
 }
 
 /** A report of an attempt that was taken away must leave its successor untouched. */

@@ -89,18 +89,31 @@ function* branch({ remote }, { branch: name, from, revert }) {
   return { sha: remote.refs.get(name), fork: remote.mergeBase(tip, remote.refs.get(name)) };
 }
 
-function* check({ remote }, { commit }) {
-  remote.checksRun.push(commit);
-  yield;
-  const log = checkFiles(remote.filesOf(commit.sha));
+/** A check takes `remote.checkMs`, and fails by chance whenever `remote.isUnlucky` says so. */
+function* check({ remote, now }, { commit, flaky, is_hasty }) {
+  const tree = remote.treeOf(commit.sha);
+  function* run() {
+    remote.checksRun.push(commit);
+    const endsAt = now() + remote.checkMs;
+    do yield now() < endsAt ? WAIT : undefined;
+    while (now() < endsAt);
+    return checkFiles(remote.filesOf(commit.sha)) ?? (remote.isUnlucky() ? "FAIL by chance" : null);
+  }
+  let log = remote.doubted.get(tree) ?? (yield* run());
+  remote.doubted.delete(tree);
+  const is_doubted = log !== null && flaky !== null && is_hasty;
+  if (is_doubted) remote.doubted.set(tree, log);
+  else if (log !== null && flaky !== null && remote.checkMs > 0) log = yield* run();
+  if (log === null) remote.passedTrees.add(tree);
   return {
     passed: log === null,
     step: "check",
     timed_out: false,
     changed: [],
     log: log ?? "",
-    duration_ms: 1,
+    duration_ms: Math.max(1, remote.checkMs),
     tests: NO_SINGLE_TESTS,
+    is_doubted,
   };
 }
 

@@ -1,6 +1,6 @@
 import { PROTOCOL } from "../../src/contract/sync.ts";
 import { formatToken } from "../../src/contract/token.ts";
-import { planStarts, planSync } from "../../src/host/sync/plan.ts";
+import { planSpare, planStarts, planSync } from "../../src/host/sync/plan.ts";
 import { JOBS, WAIT } from "./jobs.ts";
 import { launch } from "./launch.ts";
 
@@ -30,6 +30,7 @@ export function createMachine(
       loaded: null,
       low_disk: null,
       slots,
+      check_slots: slots,
       ...report,
     },
     isAsleep: false,
@@ -93,16 +94,27 @@ export function createMachine(
     const plan = planSync(held, reply);
     held = held.filter((job) => !plan.forget.includes(job));
     for (const job of plan.abandon) job.state = "abandoned";
-    for (const { id, attempt, spec, stop } of plan.accept) {
+    for (const { id, attempt, spec, stop, is_spare } of plan.accept) {
       const token =
         spec.kind === "launch"
           ? formatToken(world.ports.workspace, world.random.text(40))
           : undefined;
-      held.push({ id, attempt, spec, stop, token, state: "waiting", heard: [], entries: 0 });
+      held.push({
+        id,
+        attempt,
+        spec,
+        stop,
+        is_spare,
+        token,
+        state: "waiting",
+        heard: [],
+        entries: 0,
+      });
       if (token) machine.isDirty = true;
     }
     for (const { job, assignment } of plan.steer) {
       job.stop = assignment.stop;
+      job.is_spare = assignment.is_spare;
       const unheard = (assignment.messages ?? []).filter(
         ({ id }) => !job.heard.some((each) => each.id === id),
       );
@@ -134,7 +146,9 @@ export function createMachine(
 
   /** Takes one step of each job that `isChosen`. Says whether anything moved. */
   function work(isChosen = () => true) {
-    const starts = planStarts(held, machine.report.slots);
+    const spare = planSpare(held, machine.report.check_slots);
+    for (const job of spare.stop) job.state = "waiting";
+    const starts = [...planStarts(held, machine.report.slots), ...spare.start];
     for (const job of starts) {
       job.state = "running";
       job.steps = (job.spec.kind === "launch" ? launch : JOBS[job.spec.kind])(

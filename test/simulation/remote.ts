@@ -173,6 +173,11 @@ export function createRemote(now) {
     /** Why it takes no push to a task's branch. */
     refusal: null,
     checksRun: [],
+    checkMs: 0,
+    isUnlucky: () => false,
+    /** The trees that have passed the project's own check, and those that await a second run. */
+    passedTrees: new Set(),
+    doubted: new Map(),
     files: (branch = "main") => filesOf(refs.get(branch)),
     /** The forge's CI takes ten seconds. Tests replace it. */
     forgeChecks(sha) {

@@ -6,12 +6,12 @@ import { Refusal } from "../../src/contract/refusal.ts";
 import { migrate } from "../../src/storage/migrate.ts";
 import { openSql } from "../../src/storage/sql.ts";
 import { openWorkspace } from "../../src/workspace/index.ts";
+import { AGENTS } from "../workspace/agents.ts";
 import { checkInvariants, checkSwap } from "./invariants.ts";
 import { createMachine } from "./machine.ts";
 import { createRandom, quickHash } from "./random.ts";
 import { createRemote } from "./remote.ts";
 import { watchWording } from "./wording.ts";
-import { AGENTS } from "../workspace/agents.ts";
 
 export const START = Date.parse("2026-06-01T12:00:00Z");
 const OUTPUTS = new Map(OPERATIONS.map(({ name, output }) => [name, output]));
@@ -183,10 +183,12 @@ function clockOf(world) {
     while (!settle(isDone) && world.now < end) {
       const syncs = awake().map(({ syncedAt }) => syncedAt + SYNC_WITH_DOORBELL_MS);
       const isWatching = awake().some(({ held }) => held.some(({ spec }) => spec.kind === "watch"));
+      const isChecking = awake().some(({ held }) => held.some(({ spec }) => spec.kind === "check"));
       world.now = Math.min(
         end,
         world.core.nextDueAt() ?? end,
         isWatching ? world.now + 15_000 : end,
+        isChecking && world.remote.checkMs > 0 ? world.now + world.remote.checkMs / 50 : end,
         ...syncs,
       );
     }

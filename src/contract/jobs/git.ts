@@ -13,7 +13,7 @@ import {
   Repository,
   RevisionFacts,
 } from "./repository.ts";
-import { NewTests, OldTests, ProofPart, TestSummary } from "./tests.ts";
+import { NewTests, OldTests, ProofPart, TestPlace, TestSummary } from "./tests.ts";
 
 /** Reach a project's repository and forge, and find its base. */
 export const VerifySpec = z.object({
@@ -167,6 +167,11 @@ export const CheckSpec = CheckTerms.extend({
   is_urgent: z.boolean(),
   /** The commit is a task's own, and the result says what more its proof takes. */
   is_head: z.boolean().default(false),
+  /** Report a failure at once, as `is_doubted`. Asked again, the host goes on to confirm it. */
+  is_hasty: z.boolean().default(false),
+  /** They failed on a longer candidate, so they are tried first, for at most `first_ms`. */
+  first: z.array(TestPlace).default([]),
+  first_ms: z.number().default(0),
 });
 export const CheckResult = z.object({
   kind: z.literal("check"),
@@ -184,6 +189,14 @@ export const CheckResult = z.object({
   /** The files of the tests that `tests` calls racy. */
   racy_files: NamedPaths.default([]),
   to_prove: z.array(ProofPart).max(2).default([]),
+  /** It failed once, and may have done so by chance. */
+  is_doubted: z.boolean().default(false),
+  /** The failed tests, if their runner can run them alone. */
+  rerunnable: z.array(TestPlace).max(LIMITS.tests_named).default([]),
+  /** The files of the failed tests, and those that they load. */
+  concerned: NamedPaths.default([]),
+  /** The commit of the base that it was shown, if the check's commands read the base. */
+  read_base: Sha.nullable().default(null),
 });
 export type CheckResult = z.infer<typeof CheckResult>;
 

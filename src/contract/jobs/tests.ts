@@ -5,6 +5,9 @@ import { LIMITS } from "../limits.ts";
 export const TestName = z.string().max(LIMITS.test_name_chars);
 export const TestNames = z.array(TestName).max(LIMITS.tests_named);
 
+export const TestPlace = z.object({ file: z.string().max(LIMITS.path_chars), name: TestName });
+export type TestPlace = z.infer<typeof TestPlace>;
+
 /** How many there are, and the first of them. */
 export const SomeTests = z.object({ count: z.number(), names: TestNames });
 export type SomeTests = z.infer<typeof SomeTests>;

@@ -3,7 +3,7 @@ import { listOf, ProjectRef, pageSize, Reference, SeenCommit, TaskRef, text } fr
 import { LIMITS } from "../limits.ts";
 import { operation } from "../operation.ts";
 import { MERGERS, OBSERVERS } from "../roles.ts";
-import { Finding, GateName, Landing, Task } from "../views/tasks.ts";
+import { Finding, GateName, Landing, Line, Task } from "../views/tasks.ts";
 
 const OneTask = z.object({ task: Task });
 const TaskOrPull = Reference.describe("A task, or a pull request: #N, owner/repo#N or its URL");
@@ -71,11 +71,11 @@ export const submitReview = operation({
 
 export const listLandings = operation({
   name: "list_landings",
-  summary: "Show the merge trains, newest first.",
+  summary: "Show the merge candidates, newest first, and when each ready task should land.",
   roles: OBSERVERS,
   effect: "read",
   input: z.strictObject({ project: ProjectRef.optional(), limit: pageSize(20) }),
-  output: z.object({ landings: z.array(Landing) }),
+  output: z.object({ landings: z.array(Landing), lines: z.array(Line) }),
 });
 
 export const revert = operation({

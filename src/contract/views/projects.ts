@@ -164,6 +164,12 @@ export const PROJECT_SETTINGS = {
     label: "Run a failure again before blaming anyone",
     help: "For the project's check and the forge's. A test that then passes is listed as flaky",
   }),
+  max_candidates: setting(z.number().int().min(1).max(LIMITS.candidates).nullable(), {
+    default: null,
+    section: "Gates",
+    label: "Candidates to test at once",
+    help: "The most merge candidates under test. Left empty: as many as idle machines allow, but one on a forge that runs CI",
+  }),
   forbid_attribution: setting(z.boolean(), {
     default: false,
     section: "Gates",

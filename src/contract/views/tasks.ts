@@ -182,7 +182,28 @@ export const Landing = z.object({
   base_sha: z.string().nullable(),
   candidate: z.string().nullable(),
   reason: z.string().nullable(),
+  /** Its check failed. It stays open while the cause is looked for. */
+  has_failed: z.boolean(),
+  /** When its check should end, going by earlier ones. */
+  expected_at: z.number().nullable(),
   created_at: z.number(),
   ended_at: z.number().nullable(),
 });
 export type Landing = z.infer<typeof Landing>;
+
+/** The tasks that are ready to land on one base, in order. */
+export const Line = z.object({
+  project: z.string(),
+  base: z.string(),
+  tasks: z.array(
+    z.object({
+      id: z.string(),
+      name: z.string(),
+      /** It may be why a candidate failed. */
+      is_suspect: z.boolean(),
+      /** When it should land, if its candidate passes. Null where that cannot be told. */
+      lands_at: z.number().nullable(),
+    }),
+  ),
+});
+export type Line = z.infer<typeof Line>;

@@ -36,7 +36,7 @@ const Price = z.strictObject({
 });
 
 const ConfigFile = z.strictObject({
-  slots: z.int().min(0).max(LIMITS.jobs_per_sync).default(defaultSlots),
+  slots: z.int().min(0).max(LIMITS.jobs_per_sync).optional(),
   max_load: z.number().positive().default(1.5),
   min_free_disk_mb: z.number().min(0).default(1_000),
   max_cache_mb: z.number().min(0).default(20_000),
@@ -57,6 +57,9 @@ const ConfigFile = z.strictObject({
 export type Engine = z.infer<typeof ProfileEntry>["engine"];
 export type HostProfile = z.infer<typeof ProfileEntry> & { readonly name: string };
 export type HostConfig = Omit<z.infer<typeof ConfigFile>, "profiles"> & {
+  readonly slots: number;
+  /** The most checks that may be running when a spare one starts. */
+  readonly check_slots: number;
   /** The first is the default. */
   readonly profiles: readonly HostProfile[];
   readonly isolation: "cooperative" | "isolated";
@@ -87,7 +90,16 @@ export function loadHostConfig(home: string): HostConfig {
     .toSorted((a, b) => rank(a) - rank(b));
   const problem = findProblem(profiles, file.default_profile);
   if (problem) throw invalid(problem);
-  return { ...file, profiles, isolation: file.wrapper === "none" ? "cooperative" : "isolated" };
+  const slots = file.slots ?? defaultSlots();
+  // Agents mostly wait for their model, so by default there are more slots than cores.
+  const check_slots = file.slots ?? Math.min(slots, availableParallelism());
+  return {
+    ...file,
+    slots,
+    check_slots,
+    profiles,
+    isolation: file.wrapper === "none" ? "cooperative" : "isolated",
+  };
 }
 
 /** Without a `command`, a profile runs the program that is named after its engine. */

@@ -7,6 +7,7 @@ import type { Merged } from "../git/merge.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { rebase, replay } from "../git/rebase.ts";
 import { isSameChange } from "../git/same-change.ts";
+import { settleLockfiles } from "../install/lockfiles.ts";
 import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "./context.ts";
 
@@ -23,7 +24,7 @@ export async function refresh(context: JobContext, spec: Spec): Promise<ResultOf
 
 async function bringUpToDate(mirror: Mirror, spec: Spec, fork: Fork): Promise<Outcome> {
   const { branch, sha: head } = spec.head;
-  const merged = await mergeOwn(mirror, fork);
+  const merged = await settleLockfiles(mirror, fork, await mergeOwn(mirror, fork));
   const sha = await makeHead(mirror, spec, fork, merged);
   if (sha === undefined)
     return { state: "conflict", files: merged.conflicts.slice(0, LIMITS.diff_files) };

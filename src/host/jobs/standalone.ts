@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { installOf } from "../../contract/install-inputs.ts";
-import type { CheckResult, Forge, Repository } from "../../contract/jobs/index.ts";
+import type { CheckResult, Forge, Repository, SpecOf } from "../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../contract/limits.ts";
 import { realPathOf } from "../disk/files.ts";
 import { removeFolder } from "../disk/trees.ts";
@@ -105,7 +105,7 @@ export function tryOnBase(options: TrialOptions): Promise<CheckResult> {
   const { base, setup, copy } = options;
   return withPassingMirror(options, async (context, repository) => {
     const sha = await (await openMirror(context, repository)).requireTip(base);
-    const spec = {
+    const spec: SpecOf<"check"> = {
       kind: "check",
       repository,
       commit: { sha, branch: base },
@@ -115,9 +115,12 @@ export function tryOnBase(options: TrialOptions): Promise<CheckResult> {
       timeout_ms: TRIAL_STEP_MS,
       is_urgent: false,
       is_head: false,
+      is_hasty: false,
+      first: [],
+      first_ms: 0,
       reports: options.reports ?? [],
       flaky: null,
-    } as const;
+    };
     return check(context, spec, {
       ...options,
       onStep: (step) => options[step] !== null && options.onStep?.(step),

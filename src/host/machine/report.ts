@@ -46,6 +46,7 @@ export function describeMachine(
     profiles,
 
     slots,
+    check_slots: config.check_slots,
     isolation: config.isolation,
     pricing: digestOf([version, config.prices, config.profiles.map(({ model }) => model)]),
     loaded: findOverload(config),

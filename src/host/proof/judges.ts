@@ -76,6 +76,14 @@ export async function filesOf(mirror: Mirror, sha: string): Promise<Files> {
   return { paths: new Set(splitNul(listing)), read: (path) => readBlob(mirror, `${sha}:${path}`) };
 }
 
+/** Those that a check's command may lead through. */
+export function listNearestManifests({ paths }: Files): string[] {
+  return [...paths]
+    .filter((path) => (basename(path) === "package.json" || isMakefile(path)) && !isTestPath(path))
+    .sort((a, b) => a.length - b.length)
+    .slice(0, 50);
+}
+
 /** `tests` are the results that are known, which may name files that look like no test. */
 export async function findJudges(
   mirror: Mirror,
@@ -89,12 +97,9 @@ export async function findJudges(
     ({ path, before, after }) =>
       isManifest(path) && !isTestPath(path) && isThere(before) && isThere(after),
   );
-  const others = [...tree.paths].filter(
-    (path) => (basename(path) === "package.json" || isMakefile(path)) && !isTestPath(path),
-  );
-  const nearest = others.toSorted((a, b) => a.length - b.length).slice(0, 50);
+
   const called = await findCalled(command, tree, [
-    ...new Set([...changedManifests.map(({ path }) => path), ...nearest]),
+    ...new Set([...changedManifests.map(({ path }) => path), ...listNearestManifests(tree)]),
   ]);
   const withTexts = (some: readonly Touched[]) =>
     Promise.all(

@@ -1,6 +1,7 @@
 import type { CheckTerms, ProofPart } from "../../contract/jobs/index.ts";
 import type { Mirror } from "../git/mirror.ts";
-import { recall } from "../testing/examine.ts";
+import { recall } from "../testing/kept-runs.ts";
+
 import { having, subtract } from "../testing/result.ts";
 import type { Trial } from "../testing/trial.ts";
 import { hasNewInline, listEditedInline } from "./inline.ts";

@@ -6,11 +6,12 @@ import type { Mirror } from "../git/mirror.ts";
 import { createRedactor } from "../secrets/redact.ts";
 import { describeFailures, resultsOf, someOf } from "../testing/examine.ts";
 import { having, subtract, type TestResult } from "../testing/result.ts";
-import type { Trial } from "../testing/trial.ts";
+import { runTrial, type Trial } from "../testing/trial.ts";
 import { shorten } from "../wording/text.ts";
 import { graftInline, listEditedInline } from "./inline.ts";
 import { commitVariant, findJudges, isThere, type Judges } from "./judges.ts";
 import { graftSettings } from "./manifests.ts";
+import { isShared } from "./readers.ts";
 import { compareTests } from "./renames.ts";
 
 const EDITS_CHARS = 6_000;
@@ -26,7 +27,7 @@ export async function tryOldTests(mirror: Mirror, terms: CheckTerms): Promise<Ol
   const head = await resultsOf(mirror, terms, terms.commit);
   const judges = await findJudges(mirror, terms, [...(base.tests ?? []), ...(head.tests ?? [])]);
   const { inline } = judges;
-  const putBack = await runPutBack(mirror, terms, base, judges);
+  const putBack = await runPutBack(mirror, terms, { base, head }, judges);
 
   const { missing } = await compareTests(mirror, judges, base.tests, head.tests);
   const failed = putBack ? await listBroken(mirror, judges, base, putBack) : [];
@@ -53,9 +54,10 @@ export async function tryOldTests(mirror: Mirror, terms: CheckTerms): Promise<Ol
 async function runPutBack(
   mirror: Mirror,
   terms: CheckTerms,
-  base: Trial,
-  { files, manifests, redirects, inline, renamed, words }: Judges,
+  { base, head }: { base: Trial; head: Trial },
+  judges: Judges,
 ): Promise<Trial | undefined> {
+  const { files, manifests, redirects, inline, renamed, words } = judges;
   const versions = [...renamed, ...files.map(({ path, before }) => [path, before] as const)];
   const texts = [
     ...manifests.map(
@@ -75,9 +77,55 @@ async function runPutBack(
     return isBase ? base : resultsOf(mirror, terms, { ...terms.commit, sha });
   }
 
+  const only =
+    texts.length + redirects.length === 0
+      ? await listAffected(mirror, terms, { base, head }, files)
+      : undefined;
+  if (only?.length === 0) return undefined;
+  if (only) {
+    const { sha } = await commitVariant(mirror, terms.commit.sha, versions, []);
+    const some = await runTrial(mirror, terms, { ...terms.commit, sha }, { only });
+    // Anything but a clean pass is left to the whole check, which confirms a failure.
+    if (some.passed && subtract(having(only, "passed"), having(some.tests, "passed")).length === 0)
+      return { ...some, tests: base.tests };
+  }
+
   const trial = files.length + texts.length > 0 ? await runWith([]) : undefined;
   // Either target of a redirect may be the one that has the fault.
   return redirects.length > 0 && trial?.passed !== false ? runWith(redirects) : trial;
+}
+
+/**
+ * The base's tests in the files that changed, where no other test can be affected by them: the
+ * head's own run then speaks for the rest.
+ */
+async function listAffected(
+  mirror: Mirror,
+  terms: CheckTerms,
+  { base, head }: { base: Trial; head: Trial },
+  files: Judges["files"],
+): Promise<TestResult[] | undefined> {
+  if (
+    base.narrowing !== "files" ||
+    head.narrowing !== "files" ||
+    !base.passed ||
+    files.length > MOST_FILES_SHOWN
+  )
+    return undefined;
+  const [before, after] = [base, head].map(({ tests }) => new Set(tests?.map(({ file }) => file)));
+  const isOnlyTests = files.every((each) =>
+    (isThere(each.before) ? before : after)?.has(each.path),
+  );
+  if (
+    !isOnlyTests ||
+    (await isShared(
+      mirror,
+      terms.commit.sha,
+      files.map(({ path }) => path),
+    ))
+  )
+    return undefined;
+  return (base.tests ?? []).filter(({ file }) => files.some(({ path }) => path === file));
 }
 
 /** A test that failed on the base too counts, since editing it is the cheapest way to mend a red base. */

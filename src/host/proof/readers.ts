@@ -5,7 +5,7 @@ import { USUAL_INSTALL_INPUTS } from "../../contract/install-inputs.ts";
 import { readBlob } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
 import { splitNul } from "../git/run.ts";
-import { isCode, isInSource, isTestPath, isTooling } from "./test-paths.ts";
+import { isCode, isInSource, isSettingsPath, isTestPath, isTooling } from "./test-paths.ts";
 
 const isInstallInput = picomatch([...USUAL_INSTALL_INPUTS, "**/tsconfig*.json", "**/.git*"], {
   dot: true,
@@ -59,6 +59,26 @@ export async function isHelper(
   const readers = await listReaders(mirror, sha, path, names, isJudge);
   // A file that has tests named after it is what they test.
   return readers.length > 0 && readers.every((each) => isJudge(each) && !each.includes(name));
+}
+
+/** Whether other code names one of these test files, or the runner is told not to keep them apart. */
+export async function isShared(
+  mirror: Mirror,
+  sha: string,
+  paths: readonly string[],
+): Promise<boolean> {
+  if (paths.length === 0) return false;
+  const names = paths.flatMap((path) => [
+    `/${parse(path).name}"`,
+    `/${parse(path).name}'`,
+    `/${basename(path)}`,
+  ]);
+  const loaders = await listReaders(mirror, sha, "", names, isTestPath);
+  const settings = await listReaders(mirror, sha, "", ["isolate"], isSettingsPath);
+  return (
+    loaders.some((path) => isTestPath(path) && !paths.includes(path)) ||
+    settings.some(isSettingsPath)
+  );
 }
 
 async function listReaders(

@@ -12,6 +12,8 @@ export interface Held {
   readonly state: "waiting" | "running" | "abandoned" | "finished";
   /** The workspace's last request to end this launch. */
   readonly stop?: Assignment["stop"];
+  /** A check that nothing is sure to need. */
+  readonly is_spare?: boolean;
 }
 
 export interface SyncPlan<Job> {
@@ -21,7 +23,7 @@ export interface SyncPlan<Job> {
   readonly abandon: readonly Job[];
   /** Acknowledged results, and jobs that were withdrawn before they started. */
   readonly forget: readonly Job[];
-  /** Launches with a request to stop, a new budget, or messages for the agent. */
+  /** Launches with a request to stop, a new budget or messages, and checks that have become spare or needed. */
   readonly steer: readonly { job: Job; assignment: Assignment }[];
 }
 
@@ -48,7 +50,8 @@ export function planSync<Job extends Held>(held: readonly Job[], reply: SyncRepl
       const hasNews =
         assignment?.stop !== undefined ||
         assignment?.budget_usd !== undefined ||
-        Boolean(assignment?.messages?.length);
+        Boolean(assignment?.messages?.length) ||
+        assignment?.is_spare !== job.is_spare;
       return assignment && isLive && hasNews ? [{ job, assignment }] : [];
     }),
   };
@@ -57,8 +60,10 @@ export function planSync<Job extends Held>(held: readonly Job[], reply: SyncRepl
 /**
  * Chooses the waiting jobs that start now, from those of all links in order of arrival. Launches
  * and checks each have `slots` places, tidying has at most one, and jobs that share a folder run one after another.
+ * Spare checks take no place: `planSpare` decides about them.
  */
-export function planStarts<Job extends Held>(held: readonly Job[], slots: number): Job[] {
+export function planStarts<Job extends Held>(all: readonly Job[], slots: number): Job[] {
+  const held = all.filter(({ is_spare }) => !is_spare);
   const used = { launch: 0, check: 0, clean: 0 };
   const places = { launch: slots, check: slots, clean: placesForTidying(held, slots) };
   const busyFolders = new Set<string>();
@@ -82,6 +87,24 @@ export function planStarts<Job extends Held>(held: readonly Job[], slots: number
     busyFolders.add(folderOf(job));
   }
   return starts;
+}
+
+/**
+ * Spare checks run in whatever the others leave of `room`. When that shrinks, the newest are stopped,
+ * and wait to begin again.
+ */
+export function planSpare<Job extends Held>(
+  held: readonly Job[],
+  room: number,
+): { start: Job[]; stop: Job[] } {
+  const checks = held.filter(
+    (job) => poolOf(job) === "check" && (job.state === "waiting" || job.state === "running"),
+  );
+  const [running = [], waiting = []] = (["running", "waiting"] as const).map((wanted) =>
+    checks.filter(({ is_spare, state }) => is_spare && state === wanted),
+  );
+  const left = Math.max(0, room - (checks.length - running.length - waiting.length));
+  return { stop: running.slice(left), start: waiting.slice(0, Math.max(0, left - running.length)) };
 }
 
 /** Nobody waits for tidying, so on a full machine it gives way, until much of it has piled up. */

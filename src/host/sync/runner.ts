@@ -15,17 +15,18 @@ import type { Control } from "../supervisor/order.ts";
 import { entryKey, type JournalEntry, type Outcome, removeEntry, writeEntry } from "./journal.ts";
 import type { Link } from "./link.ts";
 import { outcomeOf } from "./outcome.ts";
-import { type Held, planStarts, planSync } from "./plan.ts";
+import { type Held, planSpare, planStarts, planSync } from "./plan.ts";
 
 const FIRST_ATTEMPT = 1;
 
 export interface Job extends Held, JournalEntry {
   state: Held["state"];
   stop?: Held["stop"];
+  is_spare?: boolean;
   outcome?: Outcome;
   /** What its supervisor was last told. */
   control?: string;
-  readonly withdrawal: AbortController;
+  withdrawal: AbortController;
 }
 
 export interface RunnerOptions
@@ -100,7 +101,10 @@ export function createRunner(options: RunnerOptions) {
     const outcome = await outcomeOf(job.spec, (setAside) => perform(job, link, setAside));
     if (closing.aborted) return;
     if (isAbandoned(job)) tolerate(() => forget(job));
-    else {
+    else if (job.spec.kind === "check" && job.withdrawal.signal.aborted) {
+      // It gave way to a check that was needed.
+      [job.state, job.withdrawal] = ["waiting", new AbortController()];
+    } else {
       [job.state, job.outcome] = ["finished", outcome];
       tolerate(() => writeEntry(paths, job));
     }
@@ -114,7 +118,12 @@ export function createRunner(options: RunnerOptions) {
   }
 
   function startWhatFits(): void {
-    if (!closing.aborted) planStarts([...jobs], options.config().slots).forEach(start);
+    if (closing.aborted) return;
+    const { slots, check_slots } = options.config();
+    planStarts([...jobs], slots).forEach(start);
+    const spare = planSpare([...jobs], check_slots);
+    for (const job of spare.stop) job.withdrawal.abort();
+    spare.start.forEach(start);
   }
 
   closing.addEventListener("abort", () => {
@@ -142,6 +151,7 @@ export function createRunner(options: RunnerOptions) {
       }
       for (const { job, assignment } of plan.steer) {
         const { stop, messages, budget_usd } = assignment;
+        job.is_spare = assignment.is_spare;
         tolerate(() => steer(job, { stop, messages, budget_usd }));
       }
       startWhatFits();

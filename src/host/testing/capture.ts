@@ -20,7 +20,7 @@ import { findProgram } from "../processes/find-program.ts";
 import { readJestJson, readJunit, readLines } from "./formats.ts";
 import { createPrintedReader } from "./printed.ts";
 import { watchReports } from "./reports.ts";
-import { ONLY_VARIABLE, RESULTS_VARIABLE, type TestResult } from "./result.ts";
+import { ISOLATED, ONLY_VARIABLE, RESULTS_VARIABLE, type TestResult } from "./result.ts";
 
 /** Git tracks nothing here, and every kind of wrapper shows it. */
 const OWN_FOLDER = ".git/sluice";
@@ -38,6 +38,8 @@ export interface Captured {
   /** A runner began, whether or not it came to report. */
   readonly hasRunner: boolean;
   readonly problem: string | null;
+  /** How its runners can leave tests out. With `files`, no test file affects another either. */
+  readonly narrowing?: "files" | "names";
 }
 
 export interface Capture {
@@ -95,7 +97,7 @@ export function startCapture(
   const printed = isBuiltWith(folder, /^(go\.(mod|work)|Cargo\.toml)$/)
     ? createPrintedReader()
     : undefined;
-  const narrowed = narrowTo(folder, only.length <= MOST_NARROWED ? only : []);
+  const narrowed = narrowTo(folder, only);
 
   return {
     onOutput: printed?.add,
@@ -126,6 +128,10 @@ export function startCapture(
       return tidy({
         tests: tests.length > 0 ? tests : null,
         hasRunner: names.length > 0 || printed !== undefined,
+        narrowing: narrowingOf(
+          names,
+          printed && (existsSync(join(folder, "go.mod")) ? "go" : "other"),
+        ),
         problem: found.includes(undefined) ? UNREADABLE : null,
       });
     },
@@ -142,6 +148,16 @@ function readResults(path: string): TestResult[] | undefined {
   } catch {
     return undefined;
   }
+}
+
+function narrowingOf(
+  reports: readonly string[],
+  printer: "go" | "other" | undefined,
+): Captured["narrowing"] {
+  if (printer) return printer === "go" && reports.length === 0 ? "names" : undefined;
+  if (reports.length === 0) return undefined;
+  if (reports.every((name) => name.startsWith(ISOLATED))) return "files";
+  return reports.every((name) => name.endsWith(".xml")) ? "names" : undefined;
 }
 
 function overridesNodeOptions(folder: string): boolean {
@@ -163,9 +179,12 @@ function narrowTo(folder: string, only: readonly TestResult[]) {
     ...new Set(only.map(({ name }) => /^\w+/.exec(name.split(" › ").at(-1) ?? "")?.[0])),
   ];
   const areAll = (pattern: RegExp) =>
-    names.length > 0 && names.every((name) => pattern.test(name ?? ""));
+    names.length > 0 &&
+    names.length <= MOST_NARROWED &&
+    names.every((name) => pattern.test(name ?? ""));
   const files = [...new Set(only.map(({ file }) => file))];
-  const areScripts = files.every((file) => /\.[cm]?[jt]sx?$/.test(file));
+  const areScripts =
+    files.length <= MOST_NARROWED && files.every((file) => /\.[cm]?[jt]sx?$/.test(file));
   return {
     files: areScripts ? files.map((file) => join(realPathOf(folder), file)).join("\n") : "",
     pytest: areAll(/^test/) ? shellWord(`-k${names.join(" or ")}`) : undefined,

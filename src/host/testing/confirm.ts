@@ -16,6 +16,8 @@ export interface Confirmed extends Trial {
   readonly flaky: readonly TestResult[];
   /** They failed and then passed, and it is. */
   readonly racy: readonly TestResult[];
+  /** It has failed once, and was not run again. */
+  readonly isDoubted?: boolean;
 }
 
 export interface Inquiry {
@@ -56,6 +58,18 @@ function didPass(test: TestResult, trial: Trial): boolean {
 /** A time limit, a rewritten file or a flood of failures is no chance. */
 function mayBeChance(trial: Trial): boolean {
   return trial.step === "check" && !trial.timed_out && trial.changed.length === 0;
+}
+
+/**
+ * Whether a failure may be reported before it is confirmed. That of a flaky test likely means
+ * nothing, and a race that the change wrote might not be seen again.
+ */
+export async function canWait(trial: Trial, inquiry: Inquiry): Promise<boolean> {
+  const failed = having(trial.tests, "failed");
+  if (trial.passed || !mayBeChance(trial) || failed.length > LIMITS.tests_named) return false;
+  for (const test of failed)
+    if (inquiry.hasHistory(test) || (await inquiry.isTouched(test))) return false;
+  return true;
 }
 
 /**

@@ -1,26 +1,23 @@
-import { rmSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { gunzipSync, gzipSync } from "node:zlib";
 import {
   type CheckTerms,
   type Commit,
   type SomeTests,
+  type SpecOf,
   WHOLE_CHECK,
 } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { listFolder, readText, replaceFile } from "../disk/files.ts";
 import { listChanges } from "../git/diff.ts";
-import { readBlob, treeOf } from "../git/history.ts";
+import { readBlob } from "../git/history.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { shareWork } from "../jobs/share.ts";
 import { isTestPath } from "../proof/test-paths.ts";
-import { digestOf, shorten } from "../wording/text.ts";
-import { type Confirmed, confirm } from "./confirm.ts";
-import { having, idOf, type TestResult } from "./result.ts";
+import { shorten } from "../wording/text.ts";
+import { type Confirmed, canWait, confirm, type Inquiry } from "./confirm.ts";
+import { fileOf, keep, recall, takeDoubted } from "./kept-runs.ts";
+import { having, idOf, subtract, type TestResult } from "./result.ts";
 import { findTest, withoutLayout } from "./source.ts";
 import { type Onlooker, runTrial, type Trial } from "./trial.ts";
 
-const RUNS_KEPT = 400;
 const MOST_FILES_READ = 200;
 const OUTPUT_CHARS = 1_500;
 
@@ -46,30 +43,51 @@ export function describeFailures({ tests, log }: Trial): string {
   return `${first}\n\nThe check's log:\n${shorten(log, LIMITS.log_chars / 2 - 100)}`;
 }
 
+/** For one of several candidates. */
+type Haste = Partial<Pick<SpecOf<"check">, "is_hasty" | "first" | "first_ms">>;
+
 /** Runs the check on a commit, confirms a failure, and keeps the results of a pass. */
 export async function examine(
   mirror: Mirror,
-  terms: CheckTerms,
+  terms: CheckTerms & Haste,
   commit: Commit,
   onlooker?: Onlooker,
 ): Promise<Confirmed> {
   const { base, flaky } = terms;
   const began = performance.now();
-  const first = await runTrial(mirror, terms, commit, onlooker);
+  const first =
+    (await takeDoubted(mirror, terms, commit)) ??
+    (await failEarly(mirror, terms, commit)) ??
+    (await runTrial(mirror, terms, commit, onlooker));
   const hasHistory = (test: TestResult) => flaky?.includes(nameOf(test)) === true;
+  const inquiry: Inquiry = {
+    hasHistory,
+    again: (only) => runTrial(mirror, terms, commit, { only }),
+    onBase: commit.sha === base.sha ? undefined : (only) => runTrial(mirror, terms, base, { only }),
+    isTouched: (test) =>
+      isTouched(mirror, { from: base.sha, to: commit.sha }, test, hasHistory(test)),
+  };
+  const isDoubted = flaky !== null && terms.is_hasty === true && (await canWait(first, inquiry));
   const result =
-    flaky === null
-      ? { ...first, flaky: [], racy: [] }
-      : await confirm(first, performance.now() - began, {
-          hasHistory,
-          again: (only) => runTrial(mirror, terms, commit, { only }),
-          onBase:
-            commit.sha === base.sha ? undefined : (only) => runTrial(mirror, terms, base, { only }),
-          isTouched: (test) =>
-            isTouched(mirror, { from: base.sha, to: commit.sha }, test, hasHistory(test)),
-        });
-  if (result.passed) await keep(mirror, terms, commit, result);
+    flaky === null || isDoubted
+      ? { ...first, flaky: [], racy: [], isDoubted }
+      : await confirm(first, performance.now() - began, inquiry);
+  if (result.passed || isDoubted) await keep(mirror, terms, commit, result);
   return result;
+}
+
+/** Tries the tests that failed on a longer candidate, and gives that run if one fails here too. */
+async function failEarly(
+  mirror: Mirror,
+  terms: CheckTerms & Haste,
+  commit: Commit,
+): Promise<Trial | undefined> {
+  const { first = [], first_ms = 0 } = terms;
+  if (first.length === 0 || first_ms === 0) return undefined;
+  const only = first.map((test): TestResult => ({ ...test, status: "failed" }));
+  const trial = await runTrial(mirror, { ...terms, timeout_ms: first_ms }, commit, { only });
+  const hasFailed = subtract(only, having(trial.tests, "failed")).length < only.length;
+  return hasFailed && !trial.timed_out ? trial : undefined;
 }
 
 /** Whether a change added or edited a test. A neighbour in the same file does not count. */
@@ -92,64 +110,6 @@ async function isTouched(
       return !withoutLayout(await readBlob(mirror, old_blob)).includes(withoutLayout(text));
   }
   return own.length > 0 && !hasHistory;
-}
-
-async function fileOf(
-  mirror: Mirror,
-  { preparation, command, reports }: CheckTerms,
-  { sha }: Commit,
-) {
-  const { repo, env, network } = mirror.repository;
-  const { install, setup, copy } = preparation;
-  const key = digestOf([
-    repo,
-    env,
-    network,
-    await treeOf(mirror, sha),
-    install,
-    setup,
-    copy,
-    command,
-    reports,
-  ]);
-  return join(mirror.context.paths.results, key);
-}
-
-/** The whole list stays on this machine. The workspace gets only counts and differences. */
-async function keep(
-  mirror: Mirror,
-  terms: CheckTerms,
-  commit: Commit,
-  result: Confirmed,
-): Promise<void> {
-  const text = gzipSync(JSON.stringify({ ...result, log: "" })).toString("base64");
-  replaceFile(await fileOf(mirror, terms, commit), text, 0o600);
-  const folder = mirror.context.paths.results;
-  const all = listFolder(folder).map((name) => join(folder, name));
-  if (all.length < 2 * RUNS_KEPT) return;
-  const ages = new Map(
-    all.map((path) => [path, statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0]),
-  );
-  for (const path of all
-    .toSorted((a, b) => (ages.get(b) ?? 0) - (ages.get(a) ?? 0))
-    .slice(RUNS_KEPT))
-    rmSync(path, { force: true });
-}
-
-/** The results of an earlier pass on this machine. One that a power cut spoilt counts as none. */
-export async function recall(
-  mirror: Mirror,
-  terms: CheckTerms,
-  commit: Commit,
-): Promise<Confirmed | undefined> {
-  const text = readText(await fileOf(mirror, terms, commit));
-  try {
-    return text === undefined
-      ? undefined
-      : JSON.parse(gunzipSync(Buffer.from(text, "base64")).toString());
-  } catch {
-    return undefined;
-  }
 }
 
 const running = shareWork<Confirmed>();

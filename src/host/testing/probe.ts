@@ -4,14 +4,17 @@ import type { EventEmitter } from "node:events";
 import { appendFileSync, existsSync, readFileSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
-import { ONLY_VARIABLE, RESULTS_VARIABLE, type TestResult } from "./result.ts";
+import { ISOLATED, ONLY_VARIABLE, RESULTS_VARIABLE, type TestResult } from "./result.ts";
 
 const OUTPUT_CHARS = 4_000;
 
 /** A test may start a runner of its own, whose failures are not the check's. */
-function claim(folder: string): string {
+function claim(folder: string, isIsolated: boolean): string {
   Reflect.deleteProperty(process.env, RESULTS_VARIABLE);
-  const stem = join(folder, `${process.pid}-${process.hrtime.bigint()}`);
+  const stem = join(
+    folder,
+    `${isIsolated ? ISOLATED : ""}${process.pid}-${process.hrtime.bigint()}`,
+  );
   appendFileSync(`${stem}.lines`, "");
   return stem;
 }
@@ -48,7 +51,7 @@ function followNodeTests(folder: string, file: string): void {
   const only = listOnly();
   if (process.env.NODE_TEST_CONTEXT && only.length > 0 && !only.includes(resolve(file)))
     process.exit(0);
-  const stem = claim(folder);
+  const stem = claim(folder, process.env.NODE_TEST_CONTEXT !== undefined);
   const titles: string[] = [];
   const record =
     (status: "passed" | "failed") =>
@@ -99,7 +102,7 @@ function followMocha(folder: string, program: string): void {
   const emit: EventEmitter["emit"] = Reflect.get(runner, "emit");
   let first: { runner: unknown; stem: string } | undefined;
   runner.emit = function (event: string, test: MochaTest, error?: unknown, ...rest: unknown[]) {
-    if (event === "start") first ??= { runner: this, stem: claim(folder) };
+    if (event === "start") first ??= { runner: this, stem: claim(folder, false) };
     const status = statuses.get(event);
     if (status && first?.runner === this)
       write(first.stem, {
@@ -118,7 +121,7 @@ function askForJson(folder: string, runner: "jest" | "vitest"): void {
   const has = (flag: RegExp) => given.some((word) => flag.test(word));
   if (has(/^--(outputFile(=|$)|outputFile\.json|json$|version$|help$|listTests$)/)) return;
   if (runner === "vitest" && /^(bench|list|init)$/.test(given[0] ?? "")) return;
-  const file = `${claim(folder)}.json`;
+  const file = `${claim(folder, !has(/isolate/))}.json`;
   const flags =
     runner === "jest"
       ? ["--json", `--outputFile=${file}`]

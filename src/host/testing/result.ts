@@ -2,6 +2,9 @@ export const RESULTS_VARIABLE = "SLUICE_TEST_RESULTS";
 /** The test files to which a run may be narrowed, one on each line. */
 export const ONLY_VARIABLE = "SLUICE_TEST_FILES";
 
+/** Begins the name of a results file whose runner keeps test files apart, and can run some alone. */
+export const ISOLATED = "isolated-";
+
 export interface TestResult {
   /** Within the checkout. For Go and Cargo it is the package or the target, and it may be empty. */
   readonly file: string;

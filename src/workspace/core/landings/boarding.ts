@@ -2,31 +2,13 @@ import type { Passenger } from "../../../contract/jobs/index.ts";
 import { LIMITS } from "../../../contract/limits.ts";
 import { withTrailers } from "../../../contract/message.ts";
 import { redact } from "../../../contract/redact.ts";
-import {
-  assertFound,
-  clip,
-  isStuck,
-  listed,
-  paragraphs,
-  record,
-  schedule,
-  type Tx,
-} from "../../kernel/index.ts";
-import { mergesLeft } from "../bounds/index.ts";
+import { assertFound, clip, listed, paragraphs, record, type Tx } from "../../kernel/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
 import { checkFor, readBase } from "../remote/index.ts";
 import { getTask, type Task, tasks } from "../tasks/index.ts";
 import { findRevision, isDescribed, publicText } from "../work/index.ts";
-import { planLine } from "./plan.ts";
-import {
-  findOpenLanding,
-  type Line,
-  landings,
-  lineId,
-  ownerOf,
-  streakOf,
-  updateLine,
-} from "./store.ts";
+import { type Ready } from "./plan.ts";
+import { type Line, landings, ownerOf } from "./store.ts";
 
 /** The forge can only vouch for a pull request's own head, so that must contain the base. */
 export function mustBeUpToDate(tx: Tx, project: Project, task: Task): boolean {
@@ -47,16 +29,10 @@ export function listReady(tx: Tx, { project, base }: Line): Task[] {
   return tasks.list(tx, clause, project, base, 4 * LIMITS.train_tasks);
 }
 
-/** Wakes the line's open landing, or else opens the next. */
-export function advanceLine(tx: Tx, line: Line): void {
-  // It is in trouble only while a task waits on it.
-  if (line.blocked && isStuck(streakOf(line.blocked))) tx.touch("stuck");
-  const open = findOpenLanding(tx, line);
-  if (open) return tx.touch("landing", ownerOf(open).id);
-
+export function describeReady(tx: Tx, line: Line): Ready[] {
   const project = getProject(tx, line.project);
   const { red } = readBase(tx, line.project, line.base);
-  const ready = listReady(tx, line)
+  return listReady(tx, line)
     .filter((task) => isDescribed(findRevision(tx, task)) && (!red || mendsBase(tx, task, red.sha)))
     .map((task) => ({
       id: task.id,
@@ -64,15 +40,6 @@ export function advanceLine(tx: Tx, line: Line): void {
       mustGoAlone:
         red !== null || task.request.method !== undefined || mustBeUpToDate(tx, project, task),
     }));
-  const { train, suspects, retryAt } = planLine({ line, ready, allowance: mergesLeft(tx) }, tx.now);
-  updateLine(tx, line, { suspects });
-  if (retryAt !== undefined) schedule(tx, "line", lineId(line), retryAt);
-  board(
-    tx,
-    line,
-    project,
-    train.map((id) => getTask(tx, id)),
-  );
 }
 
 function passengerOf(tx: Tx, task: Task, landing: string): Passenger {
@@ -91,13 +58,13 @@ function passengerOf(tx: Tx, task: Task, landing: string): Passenger {
   return { task: task.id, head, pull: task.pull?.number ?? null, message: redact(message) };
 }
 
-function board(tx: Tx, line: Line, project: Project, train: readonly Task[]): void {
-  const [first] = train;
-  if (!first) return;
-
+/** Opens a landing. Only one that is sure to be needed is announced. */
+export function board(tx: Tx, line: Line, ids: readonly string[], isAnnounced: boolean): void {
+  const train = ids.map((id) => getTask(tx, id));
+  const first = assertFound(train[0], "a task to board");
   const id = tx.newId();
   const about = { task: train.length === 1 ? first.id : null };
-  if (!line.blocked)
+  if (isAnnounced && !line.blocked)
     record(
       tx,
       "landing_started",
@@ -109,8 +76,10 @@ function board(tx: Tx, line: Line, project: Project, train: readonly Task[]): vo
     project: line.project,
     base: line.base,
     state: "building",
-    method: first.request.method ?? policyOf(project).method,
+    method: first.request.method ?? policyOf(getProject(tx, line.project)).method,
     passengers: train.map((task) => passengerOf(tx, task, id)),
+    skipped: [],
+    standing: "current",
     build: null,
     checks: [],
     failure: null,

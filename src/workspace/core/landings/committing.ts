@@ -19,9 +19,11 @@ import {
 import { updateTask } from "../tasks/index.ts";
 import { endTask, noteOutcome, repositoryFor } from "../work/index.ts";
 import { candidateOf, firstAboard, mergeNeeds, tasksAboard, voidLanding } from "./candidate.ts";
+import { carryOnAfter, listOthers, makeWayFor, overtake } from "./overtaking.ts";
 import { writeReceipt } from "./receipt.ts";
 import { stepAside } from "./refusals.ts";
 import {
+  buildOf,
   type Landing,
   landings,
   lineId,
@@ -31,7 +33,6 @@ import {
   streakOf,
   updateLine,
 } from "./store.ts";
-import { test } from "./testing.ts";
 
 /** How long a merge may go unanswered before the owner is told. */
 const DOUBT_MS = 15 * MINUTE_MS;
@@ -39,9 +40,7 @@ const REREAD_RULES =
   "See what the pull request waits for on the forge. If the branch's rules have changed, `sluice init` reads them again.";
 
 /** The point of no return: the gates and holds are read again in the transaction that commits. */
-export function testAndCommit(tx: Tx, landing: Landing): void {
-  const checks = test(tx, landing);
-  if (!checks) return;
+export function commit(tx: Tx, landing: Landing, checks: readonly string[]): void {
   const train = tasksAboard(tx, landing);
   const held = train.filter((task) => !isClearToLand(tx, task));
   if (held.length > 0 || train.length > mergesLeft(tx)) {
@@ -51,7 +50,9 @@ export function testAndCommit(tx: Tx, landing: Landing): void {
   // A check may still be under way that is no longer needed.
   cancelJobs(tx, ownerOf(landing));
   for (const task of train) updateTask(tx, task, { is_committing: true });
+  makeWayFor(tx, landing);
   moveLanding(tx, landing, "committing", { checks });
+  tx.touch("landing", ownerOf(landing).id);
 }
 
 function doubtKey(landing: Landing): string {
@@ -61,7 +62,7 @@ function doubtKey(landing: Landing): string {
 /** Stays here until a host has seen what the remote did. Nothing is ever guessed. */
 export function swap(tx: Tx, landing: Landing): void {
   const { id, base, method, is_cancelled } = landing;
-  const { base_sha, steps } = assertFound(landing.build, "a built candidate");
+  const { base_sha, steps } = buildOf(landing);
   const passengers = landing.passengers.map((passenger) => {
     const { sha, tree } = assertFound(
       steps.find(({ task }) => task === passenger.task),
@@ -104,7 +105,7 @@ export function swap(tx: Tx, landing: Landing): void {
 
 function settleLanding(tx: Tx, landing: Landing, result: LandResult): void {
   withdrawAsk(tx, findAsk(tx, doubtKey(landing)));
-  let before = assertFound(landing.build, "a built candidate").base_sha;
+  let before = buildOf(landing).base_sha;
   for (const task of tasksAboard(tx, landing)) {
     const merged_sha = result.merged.find((each) => each.task === task.id)?.sha;
     if (merged_sha === undefined) {
@@ -123,6 +124,7 @@ function settleLanding(tx: Tx, landing: Landing, result: LandResult): void {
   const reason = result.reason ?? `${landing.base} moved first.`;
   if (result.state === "landed") return land(tx, landing, before);
   const { blocked } = readLine(tx, lineId(landing));
+  overtake(tx, listOthers(tx, landing));
   voidLanding(tx, landing, reason, result.state === "blocked" && blocked?.reason === reason);
   lookAgain(tx, landing.project);
   if (result.state === "mismatch") halt(tx, landing, reason);
@@ -144,11 +146,17 @@ function settleLanding(tx: Tx, landing: Landing, result: LandResult): void {
 }
 
 function land(tx: Tx, landing: Landing, tip: string): void {
+  carryOnAfter(tx, landing, tip);
   moveLanding(tx, landing, "landed");
   updateLine(tx, landing, { blocked: null });
   // The check may have been changed since it ran, and the new one has passed nothing.
   const check = checkFor(tx, firstAboard(tx, landing));
-  if (check) noteLandedAs(tx, findPass(tx, check.id, candidateOf(landing).tree), tip);
+  if (check)
+    noteLandedAs(
+      tx,
+      findPass(tx, check.id, candidateOf(landing).tree, buildOf(landing).base_sha),
+      tip,
+    );
   markLanded(tx, readBase(tx, landing.project, landing.base));
   for (const { task } of landing.passengers) tx.touch("task", task);
   tx.touch("line", lineId(landing));

@@ -1,18 +1,16 @@
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
-import type { Landing as LandingView } from "../../../contract/views/tasks.ts";
 import { short } from "../../../contract/words.ts";
 import {
   actorOf,
   clip,
   handler,
   paragraphs,
-  type Tx,
   wholeWorkspace,
   wrongState,
 } from "../../kernel/index.ts";
-import { getProject, requireProject } from "../projects/index.ts";
-import { baseOf, getTask } from "../tasks/index.ts";
+import { requireProject } from "../projects/index.ts";
+import { baseOf } from "../tasks/index.ts";
 import {
   addTask,
   admitStart,
@@ -23,27 +21,8 @@ import {
   taskTarget,
   titleOf,
 } from "../work/index.ts";
-import { type Landing, landings } from "./store.ts";
-
-function describeLanding(tx: Tx, landing: Landing): LandingView {
-  const { id, base, state, reason, created_at, build } = landing;
-  return {
-    id,
-    base,
-    state,
-    reason,
-    created_at,
-    project: getProject(tx, landing.project).name,
-    tasks: landing.passengers.map(({ task, head }) => ({
-      id: task,
-      name: getTask(tx, task).name,
-      head: head.sha,
-    })),
-    base_sha: build?.base_sha ?? null,
-    candidate: build?.steps.at(-1)?.sha ?? null,
-    ended_at: state === "landed" || state === "void" ? landing.changed_at : null,
-  };
-}
+import { IS_OPEN, landings } from "./store.ts";
+import { describeLanding, describeLines } from "./view.ts";
 
 const listLandings = handler(operations.listLandings, {
   target: wholeWorkspace,
@@ -51,11 +30,20 @@ const listLandings = handler(operations.listLandings, {
     const project = input.project === undefined ? null : requireProject(tx, input.project).id;
     const found = landings.list(
       tx,
-      "WHERE ?1 IS NULL OR project = ?1 ORDER BY seq DESC LIMIT ?2",
+      `WHERE (?1 IS NULL OR project = ?1) AND (state != 'void' OR reason IS NOT NULL) ORDER BY seq DESC LIMIT ?2`,
       project,
       input.limit,
     );
-    return { landings: found.map((landing) => describeLanding(tx, landing)) };
+    const open = landings
+      .list(tx, `WHERE ${IS_OPEN}`)
+      .filter((each) => (project ?? each.project) === each.project);
+    const shown = [...new Map([...open, ...found].map((each) => [each.seq, each])).values()]
+      .filter(({ state, standing }) => state !== "building" || standing !== "overtaken")
+      .sort((a, b) => b.seq - a.seq);
+    return {
+      landings: shown.map((landing) => describeLanding(tx, landing)),
+      lines: describeLines(tx, project),
+    };
   },
 });
 

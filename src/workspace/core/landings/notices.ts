@@ -6,9 +6,11 @@ import { baseCheckOwner, readBase } from "../remote/index.ts";
 import { lineOf, type Task } from "../tasks/index.ts";
 import { listReady, mendsBase } from "./boarding.ts";
 import {
-  findOpenLanding,
+  buildOf,
+  idsAboard,
   lineId,
   listBlockedLines,
+  listOpenLandings,
   ownerOf,
   readLine,
   streakOf,
@@ -19,7 +21,13 @@ import { forgeOnCandidate } from "./testing.ts";
 export function landingHolds(tx: Tx, task: Task): Hold[] {
   if (task.state !== "landing") return [];
   const line = readLine(tx, lineOf(task));
-  const landing = findOpenLanding(tx, line);
+  const open = listOpenLandings(tx, line);
+  const own = open.filter((each) => idsAboard(each).includes(task.id));
+  const landing =
+    open.find(({ state }) => state === "committing") ??
+    own.find(({ failure }) => !failure) ??
+    open.find(({ failure }) => !failure) ??
+    open[0];
   const holds = faultHolds(tx, [{ kind: "line", id: lineId(line) }]);
   if (landing) holds.push(...faultHolds(tx, [ownerOf(landing)]), ...jobHolds(tx, ownerOf(landing)));
   const add = (kind: HoldKind, reason: string) => holds.push({ kind, reason });
@@ -36,11 +44,15 @@ export function landingHolds(tx: Tx, task: Task): Hold[] {
     add("landing", line.blocked.reason);
   if (!landing) return holds;
 
-  if (landing.build && landing.failure)
-    holds.push(...jobHolds(tx, baseCheckOwner(task, landing.build.base_sha)));
-  if (!landing.passengers.some((passenger) => passenger.task === task.id)) {
+  for (const failed of open.filter(({ failure }) => failure).slice(0, 1))
+    holds.push(...jobHolds(tx, baseCheckOwner(task, buildOf(failed).base_sha)));
+  if (line.suspects.includes(task.id) && !idsAboard(landing).includes(task.id))
+    add(
+      "train",
+      `It failed together with other tasks on ${line.base}, and shorter trains are being tested.`,
+    );
+  else if (!idsAboard(landing).includes(task.id))
     add("train", `Waiting for the landing ahead of it on ${line.base}.`);
-  }
   const forge = forgeOnCandidate(tx, landing);
   if (forge && forge.kind !== "pass" && forge.kind !== "fail")
     add("landing", `On the candidate: ${forge.reason}`);

@@ -5,7 +5,7 @@ import { listLaunches, listTaskSessions } from "../sessions/index.ts";
 import type { Task } from "../tasks/index.ts";
 import { armedBy, findRevision } from "../work/index.ts";
 import { candidateOf } from "./candidate.ts";
-import type { Landing } from "./store.ts";
+import { buildOf, type Landing } from "./store.ts";
 
 export function writeReceipt(
   tx: Tx,
@@ -26,7 +26,7 @@ export function writeReceipt(
   return {
     landing: landing.id,
     head: revision.sha,
-    base_sha: assertFound(landing.build, "a built candidate").base_sha,
+    base_sha: buildOf(landing).base_sha,
     before_sha: beforeSha,
     candidate: candidateOf(landing).sha,
     merged_sha: mergedSha,

@@ -1,11 +1,11 @@
 import type { BuildResult, Passenger, SpecOf } from "../../../contract/jobs/index.ts";
 import type { Landing as LandingView } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
-import { isStuck, type Streak, type Subject, type Tx } from "../../kernel/index.ts";
+import { assertFound, isStuck, type Streak, type Subject, type Tx } from "../../kernel/index.ts";
 import type { Failure } from "../remote/index.ts";
 import { lineOf, tasks } from "../tasks/index.ts";
 
-/** One try at moving a base to a tested candidate. A unique index allows one open for each base. */
+/** One try at moving a base to a tested candidate. A unique index lets one of a base commit at a time. */
 export interface Landing {
   readonly seq: number;
   readonly id: string;
@@ -14,6 +14,13 @@ export interface Landing {
   readonly state: LandingView["state"];
   readonly method: SpecOf<"build">["method"];
   readonly passengers: readonly Passenger[];
+  /** It was to hold these too, but they do not merge with those ahead of them. */
+  readonly skipped: readonly string[];
+  /**
+   * - `behind`: its first tasks have landed without it. Its tree still holds, but not its commits.
+   * - `overtaken`: the base has gone another way, so it can never land.
+   */
+  readonly standing: "current" | "behind" | "overtaken";
   /** Recorded once: a rebuild would be a new commit that nothing has tested. */
   readonly build: Pick<BuildResult, "base_sha" | "base_tree" | "steps"> | null;
   /** How the candidate was tested, or how it failed. */
@@ -31,7 +38,7 @@ export interface Landing {
 
 export const landings = table<Landing, "seq">("landings", {
   key: ["seq"],
-  json: ["passengers", "build", "checks", "failure"],
+  json: ["passengers", "skipped", "build", "checks", "failure"],
   flags: ["is_cancelled", "is_discarded"],
   isCached: true,
 });
@@ -42,8 +49,10 @@ export const IS_OPEN = "state IN ('building', 'testing', 'committing')";
 export interface Line {
   readonly project: string;
   readonly base: string;
-  /** Tasks known to fail together on this base. Half of them are tried next. */
+  /** Tasks known to fail together on this base. */
   readonly suspects: readonly string[];
+  /** Each is all that is left of some suspects. It is tested alone, and the others go on without it. */
+  readonly accused: readonly string[];
   /** Why the last landing could not move the base, and when to try again. */
   readonly blocked: { reason: string; tries: number; since?: number; retry_at: number } | null;
   /** A forge merged something other than what was tested. Nothing lands until the owner answers. */
@@ -54,14 +63,24 @@ export interface Line {
 
 const lines = table<Line, "project" | "base">("lines", {
   key: ["project", "base"],
-  json: ["suspects", "blocked"],
+  json: ["suspects", "accused", "blocked"],
   isCached: true,
 });
 
 export function readLine(tx: Tx, id: string): Line {
   const [project = "", base = ""] = id.split(" ");
   const stored = lines.get(tx, project, base);
-  return stored ?? { project, base, suspects: [], blocked: null, halted_by: null, rechecked_at: 0 };
+  return (
+    stored ?? {
+      project,
+      base,
+      suspects: [],
+      accused: [],
+      blocked: null,
+      halted_by: null,
+      rechecked_at: 0,
+    }
+  );
 }
 
 export function lineId({ project, base }: Pick<Line, "project" | "base">): string {
@@ -83,8 +102,21 @@ export function ownerOf({ seq }: Landing): Subject {
   return { kind: "landing", id: String(seq) };
 }
 
-export function findOpenLanding(tx: Tx, { project, base }: Line): Landing | undefined {
-  return landings.find(tx, `WHERE project = ? AND base = ? AND ${IS_OPEN}`, project, base);
+export function listOpenLandings(
+  tx: Tx,
+  { project, base }: Pick<Line, "project" | "base">,
+): Landing[] {
+  return landings
+    .list(tx, `WHERE project = ? AND base = ? AND ${IS_OPEN}`, project, base)
+    .sort((a, b) => a.seq - b.seq);
+}
+
+export function idsAboard({ passengers }: Landing): string[] {
+  return passengers.map(({ task }) => task);
+}
+
+export function buildOf({ build }: Landing): NonNullable<Landing["build"]> {
+  return assertFound(build, "a built candidate");
 }
 
 export function moveLanding(
@@ -105,7 +137,8 @@ export function listBlockedLines(tx: Tx): Line[] {
 }
 
 export function touchOpenLandings(tx: Tx): void {
-  for (const landing of landings.list(tx, `WHERE ${IS_OPEN}`)) tx.touch("line", lineId(landing));
+  for (const landing of landings.list(tx, `WHERE ${IS_OPEN}`))
+    tx.touch("landing", ownerOf(landing).id);
 }
 
 export function touchLines(tx: Tx): void {

@@ -1,23 +1,21 @@
 import { short } from "../../../contract/words.ts";
-import { assertFound, schedule, type Tx } from "../../kernel/index.ts";
-import { addEvidence, awaitRerun, rerunnableOf, rerunOnce } from "../gates/index.ts";
+import { schedule, type Tx } from "../../kernel/index.ts";
+import { awaitRerun, rerunnableOf, rerunOnce } from "../gates/index.ts";
+import { findJob } from "../machines/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
 import {
-  checkBase,
+  type Check,
+  type CheckRun,
   checkFor,
-  type Failure,
   type ForgeVerdict,
   findPass,
   judgeOnForge,
-  markRed,
-  readBase,
+  type Pace,
   runCheck,
 } from "../remote/index.ts";
-import { getTask, moveTask, type Task } from "../tasks/index.ts";
 import { findRevision } from "../work/index.ts";
-import { mendsBase } from "./boarding.ts";
-import { candidateOf, firstAboard, voidLanding } from "./candidate.ts";
-import { IS_OPEN, type Landing, landings, ownerOf, updateLine } from "./store.ts";
+import { candidateOf, firstAboard } from "./candidate.ts";
+import { buildOf, IS_OPEN, type Landing, landings, ownerOf } from "./store.ts";
 
 /** The forge must test the candidate too, unless it is the very tree that it passed as a head. */
 function needsForge(tx: Tx, project: Project, landing: Landing): boolean {
@@ -51,84 +49,59 @@ export function candidatesToWatch(tx: Tx, id: string): string[] {
     .map((each) => candidateOf(each).sha);
 }
 
-/** Gives how the candidate was tested, once it has passed. A failure voids the landing. */
-export function test(tx: Tx, landing: Landing): string[] | undefined {
-  if (landing.failure) return assignBlame(tx, landing, landing.failure);
-
+function localCheckOf(tx: Tx, landing: Landing): Check | undefined {
   const isFast = policyOf(getProject(tx, landing.project)).tier === "fast";
-  const check = isFast ? undefined : checkFor(tx, firstAboard(tx, landing));
+  return isFast ? undefined : checkFor(tx, firstAboard(tx, landing));
+}
+
+function findOwnPass(tx: Tx, landing: Landing, check: Check): CheckRun | undefined {
+  return findPass(tx, check.id, candidateOf(landing).tree, buildOf(landing).base_sha);
+}
+
+function runOwnCheck(tx: Tx, landing: Landing, check: Check, pace?: Pace): CheckRun | undefined {
   const { sha, tree, branch } = candidateOf(landing);
-  const outcome =
-    check &&
-    (findPass(tx, check.id, tree) ??
-      runCheck(tx, check, {
-        purpose: "candidate",
-        owner: ownerOf(landing),
-        commit: { sha, branch },
-        base: {
-          sha: assertFound(landing.build, "a built candidate").base_sha,
-          branch: landing.base,
-        },
-        tree,
-      }));
+  return runCheck(tx, check, {
+    purpose: "candidate",
+    owner: ownerOf(landing),
+    commit: { sha, branch },
+    base: { sha: buildOf(landing).base_sha, branch: landing.base },
+    tree,
+    pace,
+  });
+}
+
+/** Starts its check, or the rerun that confirms its failure, unless that tree has passed already. */
+export function startTest(tx: Tx, landing: Landing, pace: Pace): void {
+  const check = localCheckOf(tx, landing);
+  if (check && (!landing.failure || landing.failure.is_doubted) && !findOwnPass(tx, landing, check))
+    runOwnCheck(tx, landing, check, pace);
+}
+
+/** Takes in what its checks have found. Gives how the candidate was tested, once it has passed. */
+export function collectTests(tx: Tx, landing: Landing): string[] | undefined {
+  if (landing.failure && !landing.failure.is_doubted) return undefined;
+  const check = localCheckOf(tx, landing);
+  const { sha, tree } = candidateOf(landing);
+  const hasResult = findJob(tx, ownerOf(landing), "check")?.result;
+  const run = check && hasResult ? runOwnCheck(tx, landing, check) : undefined;
+  const pass = check && !run?.failure ? findOwnPass(tx, landing, check) : undefined;
+  const own = run?.failure ?? (pass || run || !check ? null : landing.failure);
+
   const seen = seenOnForge(tx, landing);
-  if (seen?.kind === "fail" && !outcome?.failure)
+  if (seen?.kind === "fail" && !own)
     rerunOnce(tx, firstAboard(tx, landing), { sha, owner: ownerOf(landing) }, seen.runs);
   const forge = forgeOnCandidate(tx, landing);
+  const failure = own ?? (forge?.kind === "fail" ? forge.failure : null);
+  landings.update(tx, landing, { failure });
+  if (failure) return undefined;
 
-  const failure = outcome?.failure ?? (forge?.kind === "fail" ? forge.failure : null);
-  if (failure) return assignBlame(tx, landings.update(tx, landing, { failure }), failure);
   if (forge?.kind === "wait" && forge.recheckAt)
     schedule(tx, "landing", ownerOf(landing).id, forge.recheckAt);
   const isForgeContent =
     !forge || forge.kind === "pass" || (forge.kind === "none" && check !== undefined);
-  if ((check && !outcome) || !isForgeContent) return undefined;
-
+  if ((check && !pass) || !isForgeContent) return undefined;
   return [
     ...(check ? [`\`${check.command}\` passed on the tree ${short(tree)}.`] : []),
     ...(forge?.kind === "pass" ? [forge.reason] : []),
   ];
-}
-
-/** The base is ruled out first. Then a train is halved, until one task fails alone. */
-function assignBlame(tx: Tx, landing: Landing, failure: Failure): undefined {
-  const first = firstAboard(tx, landing);
-  const { base_sha, base_tree } = assertFound(landing.build, "a built candidate");
-  const check = checkFor(tx, first);
-  const ofBase = check && checkBase(tx, check, { sha: base_sha, branch: landing.base }, base_tree);
-  if (check && !ofBase) return undefined;
-
-  const base = readBase(tx, landing.project, landing.base);
-  const isAlone = landing.passengers.length === 1;
-  const culprit = isAlone ? first : findRacer(tx, landing, failure);
-  const isBaseRed = Boolean(ofBase?.failure) || base.red?.sha === base_sha;
-  if (isBaseRed && !(isAlone && mendsBase(tx, first, base_sha))) {
-    if (ofBase?.failure) markRed(tx, base, { ...ofBase.failure, sha: base_sha, source: "check" });
-    updateLine(tx, landing, { suspects: [] });
-    voidLanding(tx, landing, `${landing.base} itself is red, so no task is blamed.`);
-  } else if (culprit) {
-    const revision = assertFound(findRevision(tx, culprit), "a passenger's revision");
-    const reason = `It passes alone, but not together with the newest ${landing.base}. ${failure.reason}`;
-    addEvidence(tx, revision, { candidate: { ...failure, reason } });
-    updateLine(tx, landing, { suspects: [] });
-    voidLanding(tx, landing, failure.reason);
-    moveTask(tx, culprit, "gating");
-  } else {
-    updateLine(tx, landing, { suspects: landing.passengers.map(({ task }) => task) });
-    voidLanding(tx, landing, `${failure.reason} The train is halved to find the cause.`);
-  }
-  return undefined;
-}
-
-/** Halving would not find a test that fails only at times, but the change that wrote it is known. */
-function findRacer(
-  tx: Tx,
-  { passengers }: Landing,
-  { racy_files = [] }: Failure,
-): Task | undefined {
-  return passengers
-    .map(({ task }) => getTask(tx, task))
-    .find((task) =>
-      findRevision(tx, task)?.facts.files.some(({ path }) => racy_files.includes(path)),
-    );
 }

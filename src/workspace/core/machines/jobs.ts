@@ -1,4 +1,3 @@
-import { words } from "../../../contract/words.ts";
 import { backoffMs } from "../../../contract/backoff.ts";
 import type { Hold } from "../../../contract/holds.ts";
 import type {
@@ -10,6 +9,7 @@ import type {
 } from "../../../contract/jobs/index.ts";
 import { HOUR_MS } from "../../../contract/limits.ts";
 import type { Assignment } from "../../../contract/sync.ts";
+import { words } from "../../../contract/words.ts";
 import { table } from "../../../storage/table.ts";
 import {
   assertFound,
@@ -53,7 +53,7 @@ export interface Job {
   /** For a launch: what its token may do, and the token's hash once the host has made it. */
   readonly token_terms: TokenTerms | null;
   readonly token_hash: string | null;
-  readonly orders: Pick<Assignment, "stop" | "messages" | "budget_usd">;
+  readonly orders: Pick<Assignment, "stop" | "messages" | "budget_usd" | "is_spare">;
   /** Where it got its result. */
   readonly ran_on: string | null;
   /** When it was asked for, or got its result. */
@@ -83,6 +83,7 @@ export interface JobRequest<Kind extends JobKind> {
   readonly name?: string;
   readonly key: string;
   readonly needs: Needs;
+  readonly orders?: Job["orders"];
   spec(): Omit<SpecOf<Kind>, "kind">;
 }
 
@@ -91,9 +92,12 @@ export function runJob<Kind extends JobKind>(
   tx: Tx,
   request: JobRequest<Kind>,
 ): ResultOf<Kind> | undefined {
-  const { owner, kind, key, needs, name = kind } = request;
+  const { owner, kind, key, needs, name = kind, orders = {} } = request;
   const job = findJob(tx, owner, name);
-  if (job?.key === key) return takeResult(tx, job, kind);
+  if (job?.key === key) {
+    orderJob(tx, job, orders);
+    return takeResult(tx, job, kind);
+  }
   if (job) removeJob(tx, job);
 
   const machine = placeJob(tx, needs, null)?.id ?? null;
@@ -101,7 +105,7 @@ export function runJob<Kind extends JobKind>(
   createJob(
     tx,
     owner,
-    { name, key, kind, needs, machine, id: tx.newId(), token_terms: null, orders: {} },
+    { name, key, kind, needs, machine, id: tx.newId(), token_terms: null, orders },
     spec,
   );
   return undefined;
@@ -176,12 +180,12 @@ export function finishJob(tx: Tx, job: Job, result: JobResult): void {
   tx.touch(job.owner_kind, job.owner_id);
 }
 
-/** Tells a live launch to stop, or gives it messages or a new budget. */
+/** Tells a live launch to stop, gives it messages or a new budget, or says whether a check is spare. */
 export function orderJob(tx: Tx, job: Job, orders: Job["orders"]): void {
   const merged = { ...job.orders, ...orders };
-  if (job.machine === null || JSON.stringify(merged) === JSON.stringify(job.orders)) return;
+  if (job.result !== null || JSON.stringify(merged) === JSON.stringify(job.orders)) return;
   jobs.update(tx, job, { orders: merged });
-  tx.effects.rings.add(job.machine);
+  if (job.machine !== null) tx.effects.rings.add(job.machine);
 }
 
 /** The new attempt replaces the old one: whatever that reports later is ignored. */

@@ -160,6 +160,15 @@ export function placeJob(tx: Tx, needs: Needs, avoid: string | null): Machine | 
   return other ?? (avoid === null ? undefined : search(tx, needs, "", fits));
 }
 
+/** The first few machines that could take a job. */
+export function listFitting(tx: Tx, needs: Needs): Machine[] {
+  const some =
+    needs.pinned === null
+      ? machines.list(tx, "WHERE state = 'reachable' ORDER BY free_slots DESC LIMIT ?", 4 * SAMPLE)
+      : [getMachine(tx, needs.pinned)];
+  return some.filter((machine) => !objection(tx, machine, needs));
+}
+
 export function explainJobPlacement(tx: Tx, needs: Needs): Hold[] {
   return explain(tx, needs, (machine) => objection(tx, machine, needs));
 }

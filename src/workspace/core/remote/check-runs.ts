@@ -16,6 +16,8 @@ export interface CheckRun {
   readonly tree: string | null;
   /** The commit of a base that it speaks for: its own, or the one that its tree landed as. */
   readonly base_sha: string | null;
+  /** The commit of the base that it was shown, if the check reads the base. */
+  readonly read_base: string | null;
   /** These three are unknown for a run from before they were recorded. */
   readonly command: string | null;
   readonly machine: string | null;
@@ -62,11 +64,26 @@ export function listHeadRuns(tx: Tx, revision: Revision): CheckRun[] {
 }
 
 export function findHeadRun(tx: Tx, checkId: string, revision: Revision): CheckRun | undefined {
-  return decidingRun(listTreeRuns(tx, revision.facts.tree), checkId, isOf(revision));
+  const { tree, merge_base } = revision.facts;
+  const runs = listTreeRuns(tx, tree).filter(
+    (run) => isOf(revision)(run) || isValidOn(run, merge_base),
+  );
+  return decidingRun(runs, checkId, isOf(revision));
 }
 
-export function findPass(tx: Tx, checkId: string, tree: string): CheckRun | undefined {
-  return decidingRun(listTreeRuns(tx, tree), checkId, () => false);
+/** A check that reads the base says nothing of the same tree on another. */
+export function isValidOn({ read_base }: CheckRun, baseSha: string): boolean {
+  return read_base === null || read_base === baseSha;
+}
+
+export function findPass(
+  tx: Tx,
+  checkId: string,
+  tree: string,
+  baseSha: string,
+): CheckRun | undefined {
+  const runs = listTreeRuns(tx, tree).filter((run) => isValidOn(run, baseSha));
+  return decidingRun(runs, checkId, () => false);
 }
 
 export function findBaseRun(
@@ -86,4 +103,9 @@ export function noteLandedAs(tx: Tx, run: CheckRun | undefined, base_sha: string
 
 export function supersedeRuns(tx: Tx, runs: readonly (CheckRun | undefined)[]): void {
   for (const run of runs) if (run?.failure) checkRuns.update(tx, run, { is_superseded: true });
+}
+
+/** Where a tree was last checked, and so where the results of that run are. */
+export function findLastMachine(tx: Tx, tree: string): string | null {
+  return listTreeRuns(tx, tree).at(-1)?.machine ?? null;
 }

@@ -6,6 +6,7 @@ import {
   ProofPart,
   ProofResult,
   SomeTests,
+  type SpecOf,
 } from "../../../contract/jobs/index.ts";
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { SAMPLE_PROJECT } from "../../../contract/sample.ts";
@@ -62,6 +63,11 @@ export function listTests({ count, names }: SomeTests): string {
 
 function failureIn(check: Check, result: CheckResult): Failure | null {
   if (result.passed) return null;
+  const { is_doubted, rerunnable, concerned } = result;
+  return { ...describeFailure(check, result), is_doubted, tests: rerunnable, concerned };
+}
+
+function describeFailure(check: Check, result: CheckResult): Failure {
   const log = stripColour(result.log);
   const step =
     result.step === "check" ? `The check \`${oneLine(check.command, 80)}\`` : `The ${result.step}`;
@@ -92,13 +98,21 @@ interface Wanted {
   /** What the check is to compare it with. */
   readonly base: Commit;
   readonly tree: string | null;
+  /** For a candidate. */
+  readonly pace?: Pace;
+}
+
+/** How and where one of several candidates is checked. */
+export interface Pace extends Pick<SpecOf<"check">, "is_hasty" | "first" | "first_ms"> {
+  readonly is_spare: boolean;
+  readonly machine: string | null;
 }
 
 function isProved({ task, project }: Check): boolean {
   return policyOf(project).test_changes !== "off" && !task.request.gates_off?.includes("proof");
 }
 
-function needsFor({ project }: Check, preferred: string | null): Needs {
+export function needsFor({ project }: Check, preferred: string | null): Needs {
   return {
     ...needsOf(project, ["check"], preferred),
     runs_on: runsOnOf(project),
@@ -139,19 +153,28 @@ export function runProof(
 export function runCheck(
   tx: Tx,
   check: Check,
-  { purpose, owner, commit, base, tree }: Wanted,
+  { purpose, owner, commit, base, tree, pace }: Wanted,
 ): CheckRun | undefined {
   const { task, project, command } = check;
   const machine = findJob(tx, owner, "check")?.ran_on ?? null;
   const is_head = purpose === "head" && isProved(check);
+  const { is_hasty = false, first = [], first_ms = 0 } = pace ?? {};
   const result = runJob(tx, {
     owner,
     kind: "check",
     key: `${commit.sha} ${check.id}`,
-    needs: needsFor(check, task.machine),
-    spec: () => ({ ...termsOf(tx, check, commit, base), is_urgent: purpose !== "head", is_head }),
+    needs: needsFor(check, pace?.machine ?? task.machine),
+    orders: pace && { is_spare: pace.is_spare },
+    spec: () => ({
+      ...termsOf(tx, check, commit, base),
+      is_urgent: purpose !== "head",
+      is_head,
+      is_hasty,
+      first,
+      first_ms,
+    }),
   });
-  if (result) noteFlakes(tx, project.id, "local", result.tests?.flaky ?? []);
+  if (result && !result.is_doubted) noteFlakes(tx, project.id, "local", result.tests?.flaky ?? []);
   return (
     result &&
     checkRuns.append(tx, {
@@ -162,6 +185,7 @@ export function runCheck(
       sha: commit.sha,
       tree,
       base_sha: purpose === "base" ? commit.sha : null,
+      read_base: result.read_base ?? null,
       machine,
       duration_ms: Math.round(result.duration_ms),
       tests: result.tests && {

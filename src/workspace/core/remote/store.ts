@@ -1,5 +1,10 @@
 import type { Hold } from "../../../contract/holds.ts";
-import { Commit, type ForgeCheck, type PullState } from "../../../contract/jobs/index.ts";
+import {
+  Commit,
+  type ForgeCheck,
+  type PullState,
+  TestPlace,
+} from "../../../contract/jobs/index.ts";
 import { short } from "../../../contract/words.ts";
 import { table } from "../../../storage/table.ts";
 import { record, type Tx } from "../../kernel/index.ts";
@@ -45,6 +50,11 @@ export interface Failure {
   readonly signature: string | null;
   /** The files of tests that fail only at times, through a fault of the change. */
   readonly racy_files?: readonly string[];
+  /** It may have been chance. Nobody is blamed, or told, until it has failed again. */
+  readonly is_doubted?: boolean;
+  /** The failed tests, where they can be run alone, and the files that they concern. */
+  readonly tests?: readonly TestPlace[];
+  readonly concerned?: readonly string[];
 }
 
 /** The forge's runs that were run again, or are about to be. */
@@ -62,8 +72,7 @@ export interface RedBase extends Failure {
   readonly since: number;
   /** The forge's checks that made it red. Others, such as a deploy, are neither awaited nor rerun. */
   readonly checks?: readonly string[];
-  /** It may have failed by chance. Landings pause, but nobody is told until a rerun has failed too. */
-  readonly is_doubted?: boolean;
+
   readonly rerun?: Rerun;
 }
 
