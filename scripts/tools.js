@@ -14,7 +14,7 @@ const PROGRAMS = [
   { name: "git-lfs", conda: "git-lfs", debian: "git-lfs" },
   { name: "tmux", conda: "tmux", debian: "tmux" },
   { name: "bwrap", conda: "bubblewrap", debian: "bubblewrap", platform: "linux" },
-  { name: "chromium", find: findChromium, debian: "chromium" },
+  { name: "chromium", find: findChromium, debian: "chromium-headless-shell" },
 ];
 
 export function findProgram(...names) {
@@ -29,7 +29,8 @@ export function findChromium() {
   );
   return (
     process.env.SLUICE_CHROMIUM ??
-    findProgram("chromium", "chromium-browser", "google-chrome") ??
+    // The headless shell has no windows or tabs to draw, and takes much less CPU.
+    findProgram("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome") ??
     bundles.find(existsSync)
   );
 }
