@@ -24,6 +24,8 @@ export const NODE = process.env.SLUICE_TEST_NODE ?? process.execPath;
 /** A developer's own copies of these are logged in, so no test may reach them. */
 const PERSONAL_PROGRAMS = ["claude", "codex", "gh", "sluice"];
 
+const LONGEST_PAUSE_MS = 200;
+
 export type Sandbox = ReturnType<typeof createSandbox>;
 
 /** A temporary folder with an empty home. It and its processes go when the test ends. */
@@ -97,15 +99,33 @@ export function createSandbox() {
   };
 }
 
-/** Waits until `look` gives something truthy without throwing, and gives that. */
-export function until<Value>(look: () => Value | Promise<Value>, timeout = 60_000, interval = 40) {
+/**
+ * Waits until `look` gives something truthy without throwing, and gives that. Each look takes CPU
+ * from what is awaited, so without an `interval` they thin out as the wait goes on.
+ */
+export function until<Value>(
+  look: () => Value | Promise<Value>,
+  timeout = 60_000,
+  interval?: number,
+) {
+  const began = performance.now();
+  const never = new Error(`This never came true: ${String(look)}`);
+  let problem: unknown = never;
+  let due = began;
   return vi.waitFor(
     async () => {
-      const value = await look();
-      if (!value) throw new Error(`This never came true: ${String(look)}`);
-      return value;
+      const now = performance.now();
+      if (now < due) throw problem;
+      if (!interval) due = now + Math.min((now - began) / 4, LONGEST_PAUSE_MS);
+      try {
+        const value = await look();
+        if (!value) throw never;
+        return value;
+      } catch (error) {
+        throw (problem = error);
+      }
     },
-    { timeout, interval },
+    { timeout, interval: interval ?? 40 },
   );
 }
 
@@ -115,7 +135,7 @@ export const WAIT_IN_NEW_SESSION =
 
 /** A shell fragment that holds an agent or a check until the test creates the file. */
 export function waitForFile(path: string): string {
-  return `until [ -e '${path}' ]; do sleep 0.05; done`;
+  return `until [ -e '${path}' ]; do sleep 0.1; done`;
 }
 
 /** No test touches the real machine's sleep. The file `awake` is there while the command runs. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFailed } from "vitest";
 import { createClient, type Input, type Task } from "../../src/client/index.ts";
+import { httpFetch } from "../../src/io/http.ts";
 import { reservePort } from "./ports.ts";
 import { createRepository, type RepositoryOptions, type TestRepository } from "./repository.ts";
 import { createSandbox, NODE, type Sandbox, SLUICE, until } from "./sandbox.ts";
@@ -115,7 +116,7 @@ export async function startSluice(options: SluiceOptions = {}) {
   const startServer = () => machine.serve(["up", "--port", port, ...(apart ? ["--no-host"] : [])]);
   const server = await (deployment ? joinDeployment(machine, deployment) : startServer());
   const credentials = JSON.parse(readFileSync(join(machine.home, "credentials.json"), "utf8"));
-  const client = createClient({ ...credentials, retries: 6 });
+  const client = createClient({ ...credentials, fetch: httpFetch, retries: 6 });
   const call = client.call.bind(client);
   const get = async (task: { id: string }) => (await call("get_task", { task: task.id })).task;
 
