@@ -10,17 +10,21 @@ const loaded = new Map<string, { description; ajv: Ajv }>();
 /** Of the route that was described last. A request is checked and answered without a pause. */
 let current = "";
 
+/** A reviver would do the same, but makes `JSON.parse` several times slower. */
+function withoutNullable(node) {
+  if (typeof node !== "object" || node === null) return node;
+  for (const key of Object.keys(node)) node[key] = withoutNullable(node[key]);
+  if (node.nullable !== true) return node;
+  const { nullable: _nullable, ...schema } = node;
+  return { anyOf: [{ type: "null" }, schema] };
+}
+
 /** GitHub's own OpenAPI description, with `nullable` rewritten in the terms of JSON Schema. */
 function load() {
   const known = loaded.get(current);
   if (known) return known;
-  const description = JSON.parse(
-    readFileSync(join(ROOT, DESCRIPTIONS, `${current}.json`), "utf8"),
-    (_, node) => {
-      if (node?.nullable !== true) return node;
-      const { nullable: _nullable, ...schema } = node;
-      return { anyOf: [{ type: "null" }, schema] };
-    },
+  const description = withoutNullable(
+    JSON.parse(readFileSync(join(ROOT, DESCRIPTIONS, `${current}.json`), "utf8")),
   );
   const ajv = new Ajv({
     strict: false,
