@@ -1,5 +1,6 @@
 // Runs every check, even after one fails, and ends with the totals from the test runner's report.
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { ROOT } from "./root.js";
 import { installPackages } from "./setup.js";
@@ -7,14 +8,26 @@ import { listSkips } from "./skips.js";
 
 const REPORT = ".reports/vitest.json";
 
-const passes = (script) => spawnSync("npm", ["run", script], { stdio: "inherit" }).status === 0;
+async function passes(script) {
+  const [code] = await once(spawn("npm", ["run", script], { stdio: "inherit" }), "exit");
+  return code === 0;
+}
+
+async function failing(scripts) {
+  const failed = [];
+  for (const script of scripts) if (!(await passes(script))) failed.push(script);
+  return failed;
+}
 
 process.chdir(ROOT);
 installPackages(".", "Installing packages");
 rmSync(REPORT, { force: true });
 
-const failedChecks = ["lint", "typecheck"].filter((script) => !passes(script));
-const testsPass = passes("test");
+// The tests begin by downloading programs, which leaves the cores free for the checks.
+const [failedChecks, testsPass] = await Promise.all([
+  failing(["lint", "typecheck"]),
+  passes("test"),
+]);
 
 const report = existsSync(REPORT) ? JSON.parse(readFileSync(REPORT, "utf8")) : {};
 // A run can fail with no failed test, as when a file does not load. That counts as one.
