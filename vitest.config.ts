@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { basename } from "node:path";
 import { cloudflareTest } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
@@ -14,17 +15,38 @@ const QUICK_TESTS = {
   node: ["test/*.test.ts", "test/packets/**/*.test.ts"],
 };
 
-const tests = process.env.SLUICE_TEST_TIER === "quick" ? QUICK_TESTS : EVERY_TEST;
+const isQuick = process.env.SLUICE_TEST_TIER === "quick";
+const tests = isQuick ? QUICK_TESTS : EVERY_TEST;
 
-/** With no earlier run to go by, vitest starts small files last, and these would then end alone. */
-const SMALL_BUT_SLOW = /\/(seeds|any-input|budgets|wakeups|train|crashes|pages)\.test\.ts$/;
+/** With no earlier run to go by, vitest starts small files last, and slow ones would end alone. */
+const SLOW = [
+  "any-input",
+  "budgets",
+  "crashes",
+  "drivers",
+  "every-control",
+  "fleet",
+  "forge-contract",
+  "free-plan",
+  "package",
+  "pages",
+  "pull-requests",
+  "real-agents",
+  "real-repositories",
+  "seeds",
+  "server-damage",
+  "train",
+  "wakeups",
+];
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
-    const rank = ({ moduleId }: TestSpecification) => (SMALL_BUT_SLOW.test(moduleId) ? 0 : 1);
-    // A project's files stay together, so that each workerd is started once.
+    const rank = ({ moduleId }: TestSpecification) =>
+      SLOW.includes(basename(moduleId, ".test.ts")) ? 0 : 1;
+    // A project's files stay together, so that each workerd is started once. Node's go last, since
+    // its many short files fill the end of the run.
     return (await super.sort(files)).sort(
-      (one, other) => one.project.name.localeCompare(other.project.name) || rank(one) - rank(other),
+      (one, other) => other.project.name.localeCompare(one.project.name) || rank(one) - rank(other),
     );
   }
 }
@@ -32,8 +54,8 @@ class SlowFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     silent: "passed-only",
-    // Most tests wait on other processes, so even two cores keep four files busy.
-    maxWorkers: Math.max(4, availableParallelism() - 1),
+    // Many tests wait on a timer, a forge or a browser, so it takes six files to keep two cores busy.
+    maxWorkers: Math.max(isQuick ? 4 : 6, availableParallelism() - 1),
     sequence: { sequencer: SlowFirst },
     projects: [
       {
@@ -54,6 +76,9 @@ export default defineConfig({
           name: "node",
           include: tests.node,
           exclude: [...EVERY_TEST.workerd, "**/node_modules/**"],
+          // A new process for each file would load the contract, Playwright and the rest again.
+          isolate: false,
+          setupFiles: ["test/support/setup.ts"],
           testTimeout: 120_000,
           hookTimeout: 120_000,
         },

@@ -1,14 +1,14 @@
 import type { Page } from "playwright-core";
-import { afterAll, onTestFailed, onTestFinished } from "vitest";
+import { onTestFailed, onTestFinished } from "vitest";
 import { createClient } from "../../src/client/index.ts";
 import { OPERATIONS } from "../../src/contract/index.ts";
+import { perFile } from "../support/per-file.ts";
 import { until } from "../support/sandbox.ts";
 import type { Sluice } from "../support/sluice.ts";
 import { launchChromium } from "./chromium.ts";
 
 /** The tests of a file share one. Each page has a context, and so cookies and storage, of its own. */
-let browser: ReturnType<typeof launchChromium> | undefined;
-afterAll(async () => (await browser)?.close());
+const browser = perFile(launchChromium, (running) => running.close());
 
 /** A signed-in page, with every console error and every request to another origin noted. */
 export async function openDashboard(
@@ -16,7 +16,7 @@ export async function openDashboard(
   { signIn = true, deviceScaleFactor = 1, role = "owner" } = {},
 ) {
   const { url } = sluice.credentials;
-  const context = await (await (browser ??= launchChromium())).newContext({
+  const context = await (await browser()).newContext({
     baseURL: url,
     viewport: { width: 1360, height: 860 },
     deviceScaleFactor,

@@ -4,10 +4,10 @@ import { once } from "node:events";
 import { chownSync, copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
-import { afterAll } from "vitest";
 import { findProgram } from "../../src/host/processes/find-program.ts";
 import { writeThriftyHooks } from "./gitea-hooks.ts";
 import { registerRunner } from "./gitea-runner.ts";
+import { perFile } from "./per-file.ts";
 import { reservePort } from "./ports.ts";
 import { createRepository, type RepositoryOptions } from "./repository.ts";
 import { type Sandbox, until } from "./sandbox.ts";
@@ -32,15 +32,14 @@ interface TestGitea extends TestForge {
   newToken(who: Person, scopes: string[]): Promise<string>;
 }
 
-let server: ReturnType<typeof startServer> | undefined;
-afterAll(async () => (await server)?.stop());
+const server = perFile(startServer, ({ stop }) => stop());
 
 /** A new repository on a real Gitea, which the tests of one file share. */
 export async function startGitea(
   sandbox: Sandbox,
   options: RepositoryOptions = {},
 ): Promise<TestGitea> {
-  const { url, token } = await (server ??= startServer());
+  const { url, token } = await server();
   const name = `shop-${randomBytes(4).toString("hex")}`;
   const call = (route: string, body?: object, who: Person = "owner") =>
     request(url, who, route, body);
