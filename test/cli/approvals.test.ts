@@ -3,8 +3,11 @@ import { expect, test } from "vitest";
 import { findProgram } from "../../src/host/processes/find-program.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { SLUICE, until } from "../support/sandbox.ts";
+import { shareServer } from "../support/shared-server.ts";
 import { createMachine, type Sluice } from "../support/sluice.ts";
 import { FAR_OFF, startWithApprovals } from "../support/waiting-tasks.ts";
+
+shareServer();
 
 const refusedFor = (commit: string) => ({
   code: 1,

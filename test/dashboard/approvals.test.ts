@@ -1,8 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { waitForFile } from "../support/sandbox.ts";
+import { shareServer } from "../support/shared-server.ts";
 import { FAR_OFF, startWithApprovals } from "../support/waiting-tasks.ts";
 import { openDashboard } from "./browser.ts";
 import { LACKS_CHROMIUM } from "./chromium.ts";
+
+shareServer();
 
 async function start() {
   const world = await startWithApprovals();

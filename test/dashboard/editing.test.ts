@@ -1,9 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { until } from "../support/sandbox.ts";
+import { shareServer } from "../support/shared-server.ts";
 import { startWithApprovals } from "../support/waiting-tasks.ts";
 import { openDashboard, wireNamesOn } from "./browser.ts";
 import { LACKS_CHROMIUM } from "./chromium.ts";
+
+shareServer();
 
 async function start() {
   const world = await startWithApprovals();

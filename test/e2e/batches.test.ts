@@ -4,7 +4,10 @@ import { expect, test } from "vitest";
 import { lacksGitea, startGitea } from "../support/gitea.ts";
 import { createRepository } from "../support/repository.ts";
 import { createSandbox, until, waitForFile } from "../support/sandbox.ts";
+import { shareServer } from "../support/shared-server.ts";
 import { APPROVE, startSluice } from "../support/sluice.ts";
+
+shareServer();
 
 /** It runs the `work.sh` of its packet, with its input in $input. */
 const WORKER = `input=$(cat); packet=$(echo "$input" | sed -n 's/^Packet folder: //p' | head -n 1); id=$(basename $packet)

@@ -4,7 +4,10 @@ import { expect, test } from "vitest";
 import { startModel } from "../support/model.ts";
 import { createRepository } from "../support/repository.ts";
 import { createSandbox, until } from "../support/sandbox.ts";
+import { shareServer } from "../support/shared-server.ts";
 import { startSluice } from "../support/sluice.ts";
+
+shareServer();
 
 test("tasks with any name, or the same default name, get distinct branches and all land", async () => {
   const sluice = await startSluice({ profiles: { work: 'echo "$SLUICE_TASK" > "port-$PORT-$$"' } });

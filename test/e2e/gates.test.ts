@@ -1,7 +1,10 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { until, waitForFile } from "../support/sandbox.ts";
+import { shareServer } from "../support/shared-server.ts";
 import { APPROVE, startSluice } from "../support/sluice.ts";
+
+shareServer();
 
 const FINDING = { message: "The total is wrong.", blocking: true, file: "a.txt", line: 1 };
 const submit = (review: object) => `sluice call submit_review '${JSON.stringify(review)}'`;

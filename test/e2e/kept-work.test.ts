@@ -3,6 +3,9 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { until } from "../support/sandbox.ts";
 import { startScripted } from "../support/scripted.ts";
+import { shareServer } from "../support/shared-server.ts";
+
+shareServer();
 
 test.each([
   ["on top of the first", "echo two > two"],

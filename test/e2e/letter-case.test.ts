@@ -6,6 +6,9 @@ import { hostPaths } from "../../src/host/home/paths.ts";
 import type { TestRepository } from "../support/repository.ts";
 import { createSandbox, until } from "../support/sandbox.ts";
 import { startScripted } from "../support/scripted.ts";
+import { shareServer } from "../support/shared-server.ts";
+
+shareServer();
 
 /** On a disk that tells cases apart, git is only told that it does not. */
 async function setUp(files: Record<string, string>, policy = {}, setting = "ignorecase") {

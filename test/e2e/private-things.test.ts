@@ -2,6 +2,9 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createSandbox } from "../support/sandbox.ts";
 import { startScripted } from "../support/scripted.ts";
+import { shareServer } from "../support/shared-server.ts";
+
+shareServer();
 
 // Put together here, so that no scanner takes this file for a leak.
 const KEY = `${"ghp"}_${"a1".repeat(18)}`;

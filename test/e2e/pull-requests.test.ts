@@ -2,7 +2,10 @@ import { describe, expect, test } from "vitest";
 import { lacksGitea, startGitea } from "../support/gitea.ts";
 import { startGitHub } from "../support/github.ts";
 import { createSandbox, until } from "../support/sandbox.ts";
+import { shareServer } from "../support/shared-server.ts";
 import { APPROVE, startSluice } from "../support/sluice.ts";
+
+shareServer();
 
 /** It writes the cues that it has been sent to a file named after its task. */
 const WORK =

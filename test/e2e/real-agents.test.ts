@@ -10,7 +10,10 @@ import { serveOnLoopback } from "../support/loopback.ts";
 import { startModel } from "../support/model.ts";
 import { createRepository } from "../support/repository.ts";
 import { createSandbox, until } from "../support/sandbox.ts";
+import { shareServer } from "../support/shared-server.ts";
 import { startSluice } from "../support/sluice.ts";
+
+shareServer();
 
 const PROMPT = "Do the work";
 const DONE = { say: "Done." };

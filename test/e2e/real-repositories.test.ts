@@ -2,6 +2,9 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createSandbox, until } from "../support/sandbox.ts";
 import { startScripted } from "../support/scripted.ts";
+import { shareServer } from "../support/shared-server.ts";
+
+shareServer();
 
 const hook = (sluice, repo, name: string, script: string) =>
   sluice.sandbox.write(join(repo.url, "hooks", name), `#!/bin/sh\n${script}\n`, 0o755);

@@ -3,6 +3,9 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { until } from "../support/sandbox.ts";
 import { startScripted } from "../support/scripted.ts";
+import { shareServer, useOwnServer } from "../support/shared-server.ts";
+
+shareServer();
 
 describe("a base that is rewritten", () => {
   test.each(["squash", "merge", "rebase"])(
@@ -464,6 +467,7 @@ describe("what the setup wrote", () => {
 });
 
 test("a task that merged after a backup is found on the base once that is restored", async () => {
+  useOwnServer();
   const { repo, run, sluice, gate, restoreElsewhere } = await startScripted();
   const turn = gate();
   const task = await run([`${turn.wait}; echo once >> log.txt`, "echo twice >> log.txt"]);

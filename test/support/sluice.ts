@@ -8,6 +8,7 @@ import { httpFetch } from "../../src/io/http.ts";
 import { reservePort } from "./ports.ts";
 import { createRepository, type RepositoryOptions, type TestRepository } from "./repository.ts";
 import { createSandbox, NODE, type Sandbox, SLUICE, until } from "./sandbox.ts";
+import { isServerShared, joinSharedServer, SHARED_PROCESS } from "./shared-server.ts";
 
 const ENDED = ["merged", "done", "dropped", "failed"];
 
@@ -106,7 +107,7 @@ async function joinDeployment(machine: ReturnType<typeof createMachine>, { url, 
   return machine.serve(["host"]);
 }
 
-/** Starts the built `sluice up` in a temporary home, and ends it with the test. */
+/** Starts the built `sluice up` in a temporary home, and ends it with the test. See `shareServer`. */
 export async function startSluice(options: SluiceOptions = {}) {
   const { sandbox = createSandbox(), env, apart = false, deployment, ...settings } = options;
   const machine = createMachine(sandbox, "sluice", env);
@@ -114,7 +115,11 @@ export async function startSluice(options: SluiceOptions = {}) {
 
   const port = String(await reservePort());
   const startServer = () => machine.serve(["up", "--port", port, ...(apart ? ["--no-host"] : [])]);
-  const server = await (deployment ? joinDeployment(machine, deployment) : startServer());
+  const isShared = isServerShared() && !apart && !deployment;
+  if (isShared) await joinSharedServer(machine.home);
+  const server = isShared
+    ? SHARED_PROCESS
+    : await (deployment ? joinDeployment(machine, deployment) : startServer());
   const credentials = JSON.parse(readFileSync(join(machine.home, "credentials.json"), "utf8"));
   const client = createClient({ ...credentials, fetch: httpFetch, retries: 6 });
   const call = client.call.bind(client);
@@ -144,7 +149,7 @@ export async function startSluice(options: SluiceOptions = {}) {
     get,
     waitFor,
     server,
-    host: apart ? await machine.serve(["host"]) : server,
+    host: apart || isShared ? await machine.serve(["host"]) : server,
     details: (task: { id: string }) => call("get_task_details", { task: task.id }),
     merged: (task: { id: string }, timeout?: number) => waitFor(task, "merged", timeout),
 
