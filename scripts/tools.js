@@ -8,13 +8,14 @@ import { fail, step } from "./setup.js";
 
 const TOOLS = join(ROOT, ".tools");
 const BIN = join(TOOLS, "bin");
+const HEADLESS_SHELL = "chromium-headless-shell";
 
 const PROGRAMS = [
   { name: "gitea", conda: "gitea=1.25.5" },
   { name: "git-lfs", conda: "git-lfs", debian: "git-lfs" },
   { name: "tmux", conda: "tmux", debian: "tmux" },
   { name: "bwrap", conda: "bubblewrap", debian: "bubblewrap", platform: "linux" },
-  { name: "chromium", find: findChromium, debian: "chromium-headless-shell" },
+  { name: "chromium", find: findChromium, debian: HEADLESS_SHELL },
 ];
 
 export function findProgram(...names) {
@@ -29,10 +30,14 @@ export function findChromium() {
   );
   return (
     process.env.SLUICE_CHROMIUM ??
-    // The headless shell has no windows or tabs to draw, and takes much less CPU.
-    findProgram("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome") ??
+    findProgram("chromium", "chromium-browser", "google-chrome", HEADLESS_SHELL) ??
     bundles.find(existsSync)
   );
+}
+
+/** The headless shell has no windows or tabs to draw, and takes a fifth less CPU. */
+export function findLightChromium() {
+  return process.env.SLUICE_CHROMIUM ?? findProgram(HEADLESS_SHELL) ?? findChromium();
 }
 
 function installFromConda(name, spec) {

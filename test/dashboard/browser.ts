@@ -1,5 +1,6 @@
 import type { Page } from "playwright-core";
 import { onTestFailed, onTestFinished } from "vitest";
+import { findChromium, findLightChromium } from "../../scripts/tools.js";
 import { createClient } from "../../src/client/index.ts";
 import { OPERATIONS } from "../../src/contract/index.ts";
 import { perFile } from "../support/per-file.ts";
@@ -7,8 +8,14 @@ import { until } from "../support/sandbox.ts";
 import type { Sluice } from "../support/sluice.ts";
 import { launchChromium } from "./chromium.ts";
 
+/** Pictures are taken in the browser that people use. */
+const findBrowser = process.env.SLUICE_SCREENSHOTS ? findChromium : findLightChromium;
+
 /** The tests of a file share one. Each page has a context, and so cookies and storage, of its own. */
-const browser = perFile(launchChromium, (running) => running.close());
+const browser = perFile(
+  () => launchChromium(findBrowser()),
+  (running) => running.close(),
+);
 
 /** A signed-in page, with every console error and every request to another origin noted. */
 export async function openDashboard(

@@ -31,10 +31,10 @@ const OFF_IN_PLAYWRIGHT = [
   "ThirdPartyStoragePartitioning",
 ];
 
-export function launchChromium() {
+export function launchChromium(executablePath = CHROMIUM) {
   const features = [...UNSEEN_FEATURES, ...OFF_IN_PLAYWRIGHT].join();
   return chromium.launch({
-    executablePath: CHROMIUM,
+    executablePath,
     args: ["--disable-gpu", "--disable-quic", `--disable-features=${features}`],
   });
 }
