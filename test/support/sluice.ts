@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFailed } from "vitest";
 import { createClient, type Input, type Task } from "../../src/client/index.ts";
+import { httpFetch } from "../../src/io/http.ts";
 import { reservePort } from "./ports.ts";
 import { createRepository, type RepositoryOptions, type TestRepository } from "./repository.ts";
 import { createSandbox, NODE, type Sandbox, SLUICE, until } from "./sandbox.ts";
+import { isServerShared, joinSharedServer, SHARED_PROCESS } from "./shared-server.ts";
 
 const ENDED = ["merged", "done", "dropped", "failed"];
 
@@ -105,7 +107,7 @@ async function joinDeployment(machine: ReturnType<typeof createMachine>, { url, 
   return machine.serve(["host"]);
 }
 
-/** Starts the built `sluice up` in a temporary home, and ends it with the test. */
+/** Starts the built `sluice up` in a temporary home, and ends it with the test. See `shareServer`. */
 export async function startSluice(options: SluiceOptions = {}) {
   const { sandbox = createSandbox(), env, apart = false, deployment, ...settings } = options;
   const machine = createMachine(sandbox, "sluice", env);
@@ -113,9 +115,13 @@ export async function startSluice(options: SluiceOptions = {}) {
 
   const port = String(await reservePort());
   const startServer = () => machine.serve(["up", "--port", port, ...(apart ? ["--no-host"] : [])]);
-  const server = await (deployment ? joinDeployment(machine, deployment) : startServer());
+  const isShared = isServerShared() && !apart && !deployment;
+  if (isShared) await joinSharedServer(machine.home);
+  const server = isShared
+    ? SHARED_PROCESS
+    : await (deployment ? joinDeployment(machine, deployment) : startServer());
   const credentials = JSON.parse(readFileSync(join(machine.home, "credentials.json"), "utf8"));
-  const client = createClient({ ...credentials, retries: 6 });
+  const client = createClient({ ...credentials, fetch: httpFetch, retries: 6 });
   const call = client.call.bind(client);
   const get = async (task: { id: string }) => (await call("get_task", { task: task.id })).task;
 
@@ -143,7 +149,7 @@ export async function startSluice(options: SluiceOptions = {}) {
     get,
     waitFor,
     server,
-    host: apart ? await machine.serve(["host"]) : server,
+    host: apart || isShared ? await machine.serve(["host"]) : server,
     details: (task: { id: string }) => call("get_task_details", { task: task.id }),
     merged: (task: { id: string }, timeout?: number) => waitFor(task, "merged", timeout),
 
