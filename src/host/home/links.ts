@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { createClient } from "../../client/index.ts";
 import { isLoopback } from "../../contract/loopback.ts";
 import { workspaceOfToken } from "../../contract/token.ts";
+import { httpFetch } from "../../io/http.ts";
 import { listRecords, writeRecord } from "../disk/files.ts";
 import { HostError } from "../wording/host-error.ts";
 import { hostPaths } from "./paths.ts";
@@ -36,7 +37,7 @@ export async function linkMachine(options: LinkOptions): Promise<StoredLink> {
   if (workspace === undefined) {
     throw new HostError("That is not a link code. Make one with `sluice call create_link_code`.");
   }
-  const client = createClient({ url, workspace, token: code });
+  const client = createClient({ url, workspace, token: code, fetch: httpFetch });
   const { machine, token } = await client.call("link_machine", { name, is_local: isLocal });
   const link = { url, workspace, machine: machine.id, name, token, is_local: isLocal };
   saveLink(home, link);
