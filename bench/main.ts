@@ -2,18 +2,21 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { measureArrivals } from "./arrivals.ts";
 import { measureCalls } from "./calls.ts";
 import { measureColdRequests } from "./cold.ts";
 import { measureDashboard } from "./dashboard.ts";
 import { measureEveryday } from "./everyday.ts";
 import { type Figure, isMet, medianFigures, scoreOf } from "./figure.ts";
 import { measureFleet } from "./fleet.ts";
+import { measureHistory } from "./history.ts";
 import { measureLargeChanges } from "./large-change.ts";
 import { measurePackets } from "./packets.ts";
 import { measureScale } from "./scale.ts";
 import { measureSearch } from "./search.ts";
 import { HEADING, rowOf } from "./table.ts";
 import { measureTasks } from "./tasks.ts";
+import { measureTrains } from "./train.ts";
 
 import { measureWarmTasks } from "./warm.ts";
 
@@ -22,6 +25,9 @@ const REPORT = ".reports/bench.json";
 
 const PARTS: Record<string, (program: string) => Promise<Figure[]>> = {
   tasks: measureTasks,
+  train: measureTrains,
+  arrivals: measureArrivals,
+  history: (program) => measureHistory(program, values),
   warm: measureWarmTasks,
   everyday: measureEveryday,
   large: measureLargeChanges,
@@ -36,11 +42,18 @@ const PARTS: Record<string, (program: string) => Promise<Figure[]>> = {
 
 const { positionals: chosen, values } = parseArgs({
   allowPositionals: true,
-  options: { runs: { type: "string", default: "1" } },
+  options: {
+    runs: { type: "string", default: "1" },
+    repo: { type: "string" },
+    install: { type: "string", default: "npm ci --no-audit" },
+    check: { type: "string", default: "npm test" },
+  },
 });
 const runs = Number(values.runs);
 if (chosen.some((name) => !Object.hasOwn(PARTS, name)) || !Number.isInteger(runs) || runs < 1) {
-  console.error(`Usage: npm run bench -- [--runs N] [${Object.keys(PARTS).join(" | ")}]...`);
+  console.error(
+    `Usage: npm run bench -- [--runs N] [--repo PATH --install COMMAND --check COMMAND] [${Object.keys(PARTS).join(" | ")}]...`,
+  );
   process.exit(2);
 }
 

@@ -20,6 +20,7 @@ const REPORT: MachineReport = {
   ],
 
   slots: 1,
+  check_slots: 1,
   isolation: "cooperative",
   loaded: null,
   low_disk: null,
@@ -41,7 +42,13 @@ export async function linkPlayedMachine(owner: Client, name: string, slots: numb
   const sync = (jobs: HeldJob[]) =>
     client.call(
       "sync_machine",
-      { protocol: PROTOCOL, sequence: ++sequence, machine: { ...REPORT, slots }, load: 0, jobs },
+      {
+        protocol: PROTOCOL,
+        sequence: ++sequence,
+        machine: { ...REPORT, slots, check_slots: slots },
+        load: 0,
+        jobs,
+      },
       { idempotencyKey: null },
     );
   return { token, client, sync };
@@ -72,7 +79,9 @@ export type PlayedRemote = ReturnType<typeof createPlayedRemote>;
 
 /** A repository in which every job succeeds at once. It counts each task's launches and merges. */
 export function createPlayedRemote() {
-  let base_sha = shaOf("base");
+  let [base_sha, base_tree] = [shaOf("base"), shaOf("tree")];
+  /** The tasks in each candidate. */
+  const aboard = new Map<string, string[]>();
   const launches = new Map<string, number>();
   const merges = new Map<string, number>();
   const count = (counts: Map<string, number>, task: string) =>
@@ -134,17 +143,26 @@ export function createPlayedRemote() {
           tests: null,
           racy_files: [],
           to_prove: [],
+          is_doubted: false,
+          rerunnable: [],
+          concerned: [],
+          read_base: null,
         };
       case "build": {
+        let tree = base_tree;
         const steps = spec.passengers.map(({ task }) => ({
           task,
           sha: shaOf(spec.landing + task),
-          tree: shaOf(task + base_sha),
+          tree: (tree = shaOf(tree + task)),
         }));
+        aboard.set(
+          steps.at(-1)?.sha ?? "",
+          steps.map(({ task }) => task),
+        );
         return {
           kind: "build",
           base_sha,
-          base_tree: shaOf(base_sha),
+          base_tree,
           is_rewritten: false,
           steps,
           left_out: [],
@@ -152,7 +170,10 @@ export function createPlayedRemote() {
       }
       case "land":
         for (const { task } of spec.passengers) count(merges, task);
-        base_sha = spec.passengers.at(-1)?.sha ?? base_sha;
+        ({ sha: base_sha, tree: base_tree } = spec.passengers.at(-1) ?? {
+          sha: base_sha,
+          tree: base_tree,
+        });
         return {
           kind: "land",
           state: "landed",
@@ -167,7 +188,7 @@ export function createPlayedRemote() {
         return undefined;
     }
   }
-  return { perform, launches, merges };
+  return { perform, launches, merges, aboard };
 }
 
 function factsOf(sha: string, base_sha: string) {

@@ -25,9 +25,10 @@ export type Workbench = Awaited<ReturnType<typeof open>>;
 export async function withWorkbench<Result>(
   program: string,
   use: (bench: Workbench) => Promise<Result>,
+  limits: object = { slots: 8, max_load: 1_000 },
 ) {
   const root = mkdtempSync(join(tmpdir(), "sluice-bench-"));
-  const bench = await open(program, root);
+  const bench = await open(program, root, limits);
   try {
     return await use(bench);
   } finally {
@@ -43,7 +44,7 @@ function openPipe(root: string, name: string): Socket {
   return new Socket({ fd: openSync(path, "r+"), writable: false }).resume().unref();
 }
 
-async function open(program: string, root: string) {
+async function open(program: string, root: string, limits: object) {
   const home = join(root, "sluice");
   const env = { PATH: process.env.PATH, HOME: root, SLUICE_HOME: home };
   for (const folder of [home, join(root, "signals")]) mkdirSync(folder);
@@ -54,6 +55,11 @@ async function open(program: string, root: string) {
   const profiles = {
     agent: { engine: "command", command: AGENT },
     upgrader: { engine: "command", command: `${AGENT}; echo {} > package-lock.json` },
+    replayer: {
+      engine: "command",
+      command: 'git apply --index --allow-empty "$HOME/signals/$SLUICE_TASK.patch"',
+    },
+    approver: { engine: "command", command: `sluice call submit_review '{"verdict": "pass"}'` },
     sleeper: { engine: "command", command: `${SIGNAL}; sleep 3` },
     writer: {
       engine: "command",
@@ -63,8 +69,7 @@ async function open(program: string, root: string) {
   writeFileSync(
     join(home, "host.json"),
     JSON.stringify({
-      slots: 8,
-      max_load: 1_000,
+      ...limits,
       default_profile: "agent",
       expose: ["~/signals"],
       profiles,
@@ -85,6 +90,7 @@ async function open(program: string, root: string) {
     promisify(execFile)(file, args, { env, cwd: root });
 
   return {
+    root,
     home,
     server,
     owner,

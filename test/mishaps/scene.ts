@@ -28,6 +28,8 @@ export async function setScene(sluice: Installation) {
     repo: repository.url,
     check: `! git grep ${REJECTED} && git diff --quiet HEAD && git rev-parse 'HEAD^{tree}' >> '${passedTrees}'`,
     review: false,
+    // The check is too quick for Sluice to test ahead of its own accord.
+    max_candidates: 4,
     model: "puppet",
     watch_seconds: 0.25,
   });

@@ -8,6 +8,8 @@ import { describeWorktree, prepareWorktree } from "./worktree.ts";
 
 export const WAIT = "wait";
 
+const BY_CHANCE = "FAIL by chance";
+
 const NO_SINGLE_TESTS = {
   is_known: false,
   passed: 0,
@@ -97,13 +99,17 @@ function* check({ remote, now }, { commit, flaky, is_hasty }) {
     const endsAt = now() + remote.checkMs;
     do yield now() < endsAt ? WAIT : undefined;
     while (now() < endsAt);
-    return checkFiles(remote.filesOf(commit.sha)) ?? (remote.isUnlucky() ? "FAIL by chance" : null);
+    return (
+      checkFiles(remote.filesOf(commit.sha), remote.namesFiles) ??
+      (remote.isUnlucky(is_hasty) ? BY_CHANCE : null)
+    );
   }
   let log = remote.doubted.get(tree) ?? (yield* run());
   remote.doubted.delete(tree);
   const is_doubted = log !== null && flaky !== null && is_hasty;
   if (is_doubted) remote.doubted.set(tree, log);
-  else if (log !== null && flaky !== null && remote.checkMs > 0) log = yield* run();
+  else if (log !== null && flaky !== null && (remote.checkMs > 0 || log === BY_CHANCE))
+    log = yield* run();
   if (log === null) remote.passedTrees.add(tree);
   return {
     passed: log === null,

@@ -12,6 +12,11 @@ export function createRandom(seed) {
     below,
     chance: (probability) => next() < probability,
     pick: (choices) => choices[below(choices.length)],
+    /** One of `[weight, choice]` pairs. */
+    weighted(choices) {
+      let roll = below(choices.reduce((sum, [weight]) => sum + weight, 0));
+      return choices.find(([weight]) => (roll -= weight) < 0)[1];
+    },
     text: (length, alphabet = "0123456789abcdefghjkmnpqrstvwxyz") =>
       Array.from({ length }, () => alphabet[below(alphabet.length)]).join(""),
   };

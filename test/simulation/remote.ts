@@ -1,12 +1,16 @@
 import { quickHash } from "./random.ts";
 
-/** The model's check: no file says `bad`, and no two migrations share a number. */
-export function checkFiles(files) {
+/** The model's check: no file says `bad` or is `forbidden`, and no two migrations share a number. */
+export function checkFiles(files, namesFiles = false) {
   const numbers = Object.keys(files).flatMap((path) => /^migrations\/(\d+)/.exec(path)?.[1] ?? []);
   const failures = [
     ...Object.entries(files)
       .filter(([, text]) => text.startsWith("bad"))
       .map(([path, text]) => `FAIL ${path} is ${String(text)}`),
+    ...(files.forbidden ?? "")
+      .split(" ")
+      .filter((path) => path in files)
+      .map((path) => `FAIL ${namesFiles ? path : "a file"} is forbidden`),
     ...(new Set(numbers).size < numbers.length ? ["FAIL two migrations share a number"] : []),
   ];
   return failures.length === 0 ? null : failures.join("\n");

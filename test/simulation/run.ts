@@ -34,6 +34,7 @@ function setUp(storage, seed) {
   world.addProject({
     review: random.chance(0.4),
     merge: random.chance(0.75) ? "auto" : "manual",
+    max_candidates: seed % 4 === 1 || seed % 50 === 30 ? 4 : null,
     move_after_minutes: seed % 4 === 0 ? 3 : null,
     ...(hasForge && forge),
     ...(hasForge && random.chance(0.4) && { check: null }),
@@ -41,11 +42,6 @@ function setUp(storage, seed) {
   if (random.chance(0.3)) world.call("update_settings", { max_running_tasks: 1 + random.below(3) });
   if (random.chance(0.2)) world.call("create_lead", { kind: "tech", model: "lead" });
   return world;
-}
-
-function choose(random, weighted) {
-  let roll = random.below(weighted.reduce((sum, [weight]) => sum + weight, 0));
-  return weighted.find(([weight]) => (roll -= weight) < 0)[1];
 }
 
 /** The faults stop, and the owner lifts what they had put in the way. */
@@ -114,7 +110,7 @@ function simulate(storage, seed) {
   };
   try {
     for (let step = 0; step < sizeOf(seed).steps; step++) {
-      choose(world.random, steps)();
+      world.random.weighted(steps)();
       checkNoTaskWaitsOnNothing(world);
     }
     if (world.random.chance(0.3)) checkNothingIsOwed(world);
@@ -123,7 +119,7 @@ function simulate(storage, seed) {
     world.wording.checkStored();
   } catch (error) {
     const history = world.peek("SELECT at, text FROM events ORDER BY id DESC LIMIT 25").reverse();
-    error.message = `Seed ${seed}: ${error.message}\n${history.map(({ at, text }) => `${new Date(at).toISOString().slice(11, 19)} ${text}`).join("\n")}`;
+    error.message += `\n${history.map(({ at, text }) => `${new Date(at).toISOString().slice(11, 19)} ${text}`).join("\n")}`;
     throw error;
   }
   return {
@@ -139,12 +135,12 @@ function simulate(storage, seed) {
 }
 
 /** Runs a seed in a transaction that is rolled back, so that one object serves any number of them. */
-function simulateAndDiscard(storage, seed) {
+function simulateAndDiscard(storage, seed, play) {
   const done = Symbol("done");
   let summary;
   try {
     storage.transactionSync(() => {
-      summary = simulate(storage, seed);
+      summary = play(storage, seed);
       throw done;
     });
   } catch (error) {
@@ -154,13 +150,14 @@ function simulateAndDiscard(storage, seed) {
 }
 
 /** Gives a summary of each seed that passed, and the error of each that did not. */
-export async function simulateSeeds(storage, seeds) {
+export async function simulateSeeds(storage, seeds, play = simulate) {
   await commitSchema(storage);
   const [summaries, failures] = [[], []];
   for (const seed of seeds) {
     try {
-      summaries.push(simulateAndDiscard(storage, seed));
+      summaries.push(simulateAndDiscard(storage, seed, play));
     } catch (error) {
+      error.message = `Seed ${seed}: ${error.message}`;
       failures.push(error);
     }
   }

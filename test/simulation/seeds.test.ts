@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { withStorage } from "../workspace/world.ts";
 import { simulateSeeds } from "./run.ts";
+import { simulateLine } from "./trains.ts";
 
 const run = (seeds) => withStorage((storage) => simulateSeeds(storage, seeds));
 
@@ -43,3 +44,12 @@ test("one seed reproduces a run", async () => {
   const [once, again] = (await run([10, 10])).summaries;
   expect(again.history).toBe(once.history);
 });
+
+test("on a crowded line, results in any order land every good task and blame every bad one", async () => {
+  const seeds = Array.from({ length: 40 }, (_, index) => index + 1);
+  const { summaries, failures } = await withStorage((storage) =>
+    simulateSeeds(storage, seeds, simulateLine),
+  );
+  expect(failures.map(({ message }) => message)).toEqual([]);
+  expect(summaries.filter(({ widest }) => widest > 2).length).toBeGreaterThan(10);
+}, 600_000);

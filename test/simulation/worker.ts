@@ -1,11 +1,14 @@
 import { DurableObject } from "cloudflare:workers";
 import { simulateSeeds } from "./run.ts";
+import { simulateLine } from "./trains.ts";
 
 const PER_OBJECT = 250;
 
 export class Simulation extends DurableObject {
   async run(seeds) {
     const { summaries, failures } = await simulateSeeds(this.ctx.storage, seeds);
+    const everyFifth = seeds.filter((seed) => seed % 5 === 0);
+    failures.push(...(await simulateSeeds(this.ctx.storage, everyFifth, simulateLine)).failures);
     const count = (type) =>
       summaries
         .flatMap(({ events }) => events)

@@ -1,7 +1,6 @@
-import { words } from "../../src/contract/words.ts";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { MINUTE_MS } from "../../src/contract/limits.ts";
-import { planLine } from "../../src/workspace/core/landings/plan.ts";
+import { words } from "../../src/contract/words.ts";
 import { LANDING_STAGES } from "../../src/workspace/pipeline/landing.ts";
 import { TASK_STAGES } from "../../src/workspace/pipeline/task.ts";
 import { SESSION_STEPS } from "../../src/workspace/pipeline/turn.ts";
@@ -127,32 +126,6 @@ test("every run of the check is kept, with what ran, where and how it went", () 
       { ...run, is_superseded: 0 },
     ]);
   }));
-
-describe("the plan for a line", () => {
-  const line = { suspects: [], blocked: null, halted_by: null };
-  const ready = "abcde".split("").map((id) => ({
-    id,
-    trainKind: id === "b" ? "other" : "usual",
-    mustGoAlone: id === "e",
-  }));
-
-  test.each([
-    ["takes all that are like the first", {}, "acde"],
-    ["keeps within the allowance", { allowance: 2 }, "ac"],
-    ["takes nobody past the allowance", { allowance: -1 }, ""],
-    ["takes alone one that must go alone", { ready: ready.toReversed() }, "e"],
-    [
-      "halves the suspects that are still ready",
-      { line: { ...line, suspects: ["c", "gone", "d", "e"] } },
-      "cd",
-    ],
-    ["waits for the owner", { line: { ...line, halted_by: "ask" } }, ""],
-    ["waits out a refusal", { line: { ...line, blocked: { retry_at: 11 } } }, ""],
-    ["goes on after one", { line: { ...line, blocked: { retry_at: 10 } } }, "acde"],
-  ])("%s", (_, facts, train) => {
-    expect(planLine({ line, ready, allowance: 9, ...facts }, 10).train.join("")).toBe(train);
-  });
-});
 
 test("a refusal says which of its words are names, and a user's words are never among them", () =>
   inWorld({}, (world) => {
