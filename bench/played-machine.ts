@@ -180,6 +180,8 @@ export function createPlayedRemote() {
           reason: null,
           merged: spec.passengers.map(({ task, sha }) => ({ task, sha })),
         };
+      case "look":
+        return { kind: "look", edits: null };
       case "clean":
         return { kind: "clean", kept: null, unlanded: null };
       case "discard":
