@@ -99,6 +99,7 @@ test("columns line up around wide characters", () => {
 });
 
 test("text is cut and wrapped by the columns that it takes, whatever its colours", () => {
+  expect(truncate("✗ the check failed", 8)).toBe("✗ the c…");
   expect(truncate("\u001b[31m修复登录\u001b[39m", 6)).toBe("\u001b[31m修复…\u001b[0m");
   expect(truncate("e\u0301te\u0301 👨‍👩‍👧", 6)).toBe("e\u0301te\u0301 👨‍👩‍👧");
   expect(wrap("  one two 修复 https://example.com/long", 9)).toEqual([

@@ -17,7 +17,11 @@ export function widthOf(text: string): number {
 
 export function truncate(text: string, limit: number): string {
   if (widthOf(text) <= limit) return text;
-  const kept = text.slice(0, measuring().default(text, { limit, ellipsis: "…" }).index);
+  const cutTo = (width: number) =>
+    text.slice(0, measuring().default(text, { limit: width, ellipsis: "…" }).index);
+  let kept = cutTo(limit);
+  // The library can keep too much of a text that has a mark such as ✗ in it.
+  for (let width = limit - 1; width > 0 && widthOf(kept) >= limit; width--) kept = cutTo(width);
   return `${kept}…${kept.includes("\u001b") ? RESET : ""}`;
 }
 
