@@ -1,14 +1,14 @@
-import { relativeTime } from "../../client/format.ts";
-import type { Landing } from "../../client/index.ts";
+import { TRAIN_STALE_MS } from "../../client/train.ts";
 import { short } from "../../contract/words.ts";
 import { argument, command, flag, option, text } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { noteShown } from "../shown-commits.ts";
-import { indent, lines, table } from "../terminal/layout.ts";
-import { bold, dim, MARK } from "../terminal/style.ts";
+import { indent, lines } from "../terminal/layout.ts";
+import { bold, MARK } from "../terminal/style.ts";
 import { findingLines } from "../views/details.ts";
 import { done } from "../views/done.ts";
 import { taskSummary } from "../views/task.ts";
+import { trainView } from "../views/train.ts";
 import { adviseIfMovedOn, commitToApprove, SHA, tellOfEdits } from "./approving.ts";
 import { report } from "./live.ts";
 import { REASON, TASK, WATCH } from "./parameters.ts";
@@ -78,18 +78,6 @@ export const revert = command({
   },
 });
 
-function landingRow({ state, project, base, tasks, reason, created_at }: Landing): string[] {
-  const mark = state === "landed" ? MARK.good : state === "void" ? MARK.bad : MARK.active;
-  const names = tasks.map(({ name }) => name).join(", ");
-  return [
-    `${mark} ${state}`,
-    dim(`${project}:${base}`),
-    dim(relativeTime(created_at)),
-    names,
-    reason ?? "",
-  ];
-}
-
 export const train = command({
   name: "train",
   summary: "Show the merge trains",
@@ -97,6 +85,7 @@ export const train = command({
   run: ({ project, watch }) =>
     report(watch, {
       read: () => call("list_landings", { project }),
-      render: ({ landings }) => table(landings.map(landingRow)) || "Nothing has landed yet.",
+      render: trainView,
+      staleInMs: ({ lines }) => (lines.length > 0 ? TRAIN_STALE_MS : undefined),
     }),
 });

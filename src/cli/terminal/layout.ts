@@ -22,7 +22,7 @@ export function indent(text: string, prefix = GAP): string {
     .join("\n");
 }
 
-function pad(text: string, width: number): string {
+export function pad(text: string, width: number): string {
   return text + " ".repeat(Math.max(0, width - widthOf(text)));
 }
 
