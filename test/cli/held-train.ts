@@ -10,7 +10,7 @@ export async function startHeldTrain(names: string[], { culprit = "" } = {}) {
   const [exposed, passing] = [`${sluice.sandbox.root}/exposed`, gate()];
   const fail = `${waitForFile(exposed)}; echo 'FAIL totals are off by a cent'; exit 1`;
   // Only a candidate, or the base itself, holds the file `newer`.
-  const check = `if [ ! -e newer ]; then true; elif [ -e culprit ]; then ${fail}; elif ls work-*; then ${passing.wait}; fi`;
+  const check = `if [ ! -e newer ]; then true; elif [ -e red ]; then false; elif [ -e culprit ]; then ${fail}; elif ls work-*; then ${passing.wait}; fi`;
   await sluice.addProject({ check, merge: "manual", settle_seconds: 0, max_candidates: 4 }, repo);
   const tasks = [];
   for (const [index, name] of names.entries())
@@ -21,9 +21,10 @@ export async function startHeldTrain(names: string[], { culprit = "" } = {}) {
   const read = () => sluice.call("list_landings", {});
   return {
     sluice,
+    repo,
     tasks,
     /** Arms tasks in order, and waits until a candidate that holds them is under test. */
-    async board(...some) {
+    board: async (...some) => {
       for (const { id } of some) {
         await sluice.call("arm", { task: id });
         await until(async () =>

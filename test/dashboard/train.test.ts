@@ -52,3 +52,16 @@ test.skipIf(LACKS_CHROMIUM)(
     expect(problems).toEqual([]);
   },
 );
+
+test.skipIf(LACKS_CHROMIUM)("a line with no candidate says what holds it up", async () => {
+  const { sluice, repo, tasks } = await startHeldTrain(["cart"]);
+  repo.commit({ red: "" });
+  await sluice.call("arm", { task: tasks[0].id });
+  const { page, see } = await openDashboard(sluice);
+  await page.goto("/train");
+  await see("No candidate is under test.");
+  await page
+    .locator(".train")
+    .getByText(/main itself is red/)
+    .waitFor();
+});

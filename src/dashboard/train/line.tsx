@@ -11,6 +11,8 @@ import {
 import { plural } from "../../contract/words.ts";
 import { Badge, Sentence } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
+import { useRead } from "../data/queries.ts";
+import { noteOf } from "../tasks/marks.tsx";
 
 const LOOKS = {
   building: { title: "Building", icon: CircleDashed, tone: "plain" },
@@ -78,6 +80,12 @@ function explain({ tasks, candidates }: DrawnLine): string {
   return "Each column is a candidate. When one passes, every task in it lands.";
 }
 
+/** What holds up the first task holds up its line. */
+function WhyIdle({ first }: { first: ReadyTask }) {
+  const task = useRead("get_task", { task: first.id }).data?.task;
+  return task && task.holds.length > 0 && <p className="muted small">{noteOf(task)}</p>;
+}
+
 /** A row for each task that is ready for one base, and a column for each candidate. */
 export function LineGrid({ line, now }: { line: DrawnLine; now: number }) {
   const { project, base, tasks, candidates } = line;
@@ -89,6 +97,7 @@ export function LineGrid({ line, now }: { line: DrawnLine; now: number }) {
       <div className="card train">
         <div className="train-note">
           <p>{explain(line)}</p>
+          {candidates.length === 0 && tasks[0] && <WhyIdle first={tasks[0]} />}
           {failure && (
             <p className="muted small">
               <Sentence text={failure} />
