@@ -17,7 +17,7 @@ exports.rounds = (text, count) => Array.from({ length: count }).reduce((last) =>
 const testOf = (index: number, cases: number) => `const assert = require("node:assert");
 const test = require("node:test");
 const { rounds } = require("../src/module-${index}.js");
-${Array.from({ length: cases }, (_, each) => `test("case ${each}", () => assert.equal(rounds("${each}", 20000), rounds(rounds("${each}", 1), 19999)));`).join("\n")}
+${Array.from({ length: cases }, (_, each) => `test("case ${each}", () => assert.equal(rounds("${each}", 4000), rounds(rounds("${each}", 1), 3999)));`).join("\n")}
 `;
 
 /**

@@ -11,7 +11,7 @@ export const candidateChecks = (world) =>
 export function readyTasks(world, count, bad = []) {
   const tasks = Array.from({ length: count }, (_, index) => world.start(`t${index}`));
   world.runUntil(() => world.peek("SELECT 1 FROM asks WHERE state = 'open'").length === count);
-  world.remote.push("main", { forbidden: bad.map((index) => `t${index}.txt`).join(" ") });
+  world.remote.push("main", { forbidden: bad.map((index: number) => `t${index}.txt`).join(" ") });
   return tasks;
 }
 

@@ -10,11 +10,12 @@ const MIXED = like("abcde").map(({ id }) => ({
 }));
 
 /** Tasks are letters. An open candidate is shown in brackets. */
-function plan({ open = {}, suspects = "", accused = "", likeliest = undefined, ...facts }) {
+function plan({ open = {}, suspects = "", accused = "", likeliest, ...facts }) {
   const candidates = Object.entries(open).map(([tasks, state]) => ({
     tasks: tasks.split(""),
     skipped: [],
-    state,
+    state: state === "ending" ? "testing" : state,
+    isEnding: state === "ending",
   }));
   const { wanted } = planLine({
     ready: like("abcdefgh"),
@@ -55,8 +56,13 @@ test.each([
   ["leaves out each of a few", { width: 8, open: { ab: "failed" } }, "a bcdefgh acdefgh"],
   [
     "drops what holds all the suspects",
-    { width: 8, open: { a: "testing", ab: "failed", abc: "testing" } },
+    { width: 8, open: { a: "ending", ab: "failed", abc: "testing" } },
     "[a]",
+  ],
+  [
+    "narrows down what shorter trains will not tell",
+    { width: 3, open: { ab: "testing", abcdef: "failed" } },
+    "[ab] abcd abcde",
   ],
   ["goes on without an accused task", { width: 2, open: { c: "doubted" } }, "[c] abdefgh"],
 ])("the plan for a line %s", (_, facts, wanted) => {

@@ -2,12 +2,12 @@
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { type CheckTerms, type Commit } from "../../contract/jobs/index.ts";
+import type { CheckTerms, Commit } from "../../contract/jobs/index.ts";
 import { listFolder, readText, replaceFile } from "../disk/files.ts";
 import { treeOf } from "../git/history.ts";
-import { type Mirror } from "../git/mirror.ts";
+import type { Mirror } from "../git/mirror.ts";
 import { digestOf } from "../wording/text.ts";
-import { type Confirmed } from "./confirm.ts";
+import type { Confirmed } from "./confirm.ts";
 
 const RUNS_KEPT = 400;
 const DOUBTED = ".doubted";

@@ -7,7 +7,7 @@ import { getProject, type Project, policyOf } from "../projects/index.ts";
 import { checkFor, readBase } from "../remote/index.ts";
 import { getTask, type Task, tasks } from "../tasks/index.ts";
 import { findRevision, isDescribed, publicText } from "../work/index.ts";
-import { type Ready } from "./plan.ts";
+import type { Ready } from "./plan.ts";
 import { type Line, landings, ownerOf } from "./store.ts";
 
 /** The forge can only vouch for a pull request's own head, so that must contain the base. */
@@ -24,9 +24,13 @@ export function mendsBase(tx: Tx, task: Task, redSha: string): boolean {
   return task.request.is_repair === true || findRevision(tx, task)?.facts.merge_base === redSha;
 }
 
-export function listReady(tx: Tx, { project, base }: Line): Task[] {
+export function listReady(
+  tx: Tx,
+  { project, base }: Line,
+  limit: number = 4 * LIMITS.train_tasks,
+): Task[] {
   const clause = "WHERE project = ? AND state = 'landing' AND base = ? ORDER BY place DESC LIMIT ?";
-  return tasks.list(tx, clause, project, base, 4 * LIMITS.train_tasks);
+  return tasks.list(tx, clause, project, base, limit);
 }
 
 export function describeReady(tx: Tx, line: Line): Ready[] {

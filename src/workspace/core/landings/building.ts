@@ -1,4 +1,4 @@
-import { type BuildResult } from "../../../contract/jobs/index.ts";
+import type { BuildResult } from "../../../contract/jobs/index.ts";
 import { assertFound, record, type Tx } from "../../kernel/index.ts";
 import { findJob, runJob } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";

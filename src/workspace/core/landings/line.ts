@@ -7,7 +7,7 @@ import { getTask } from "../tasks/index.ts";
 import { assignBlame, findLikeliest, forgetSuspicion } from "./blame.ts";
 import { board, describeReady } from "./boarding.ts";
 import { candidateOf, firstAboard, whileReady, withdraw } from "./candidate.ts";
-import { checkLengthOf, listRoomFor, widthOf } from "./capacity.ts";
+import { checkLengthOf, isEnding, listRoomFor, widthOf } from "./capacity.ts";
 import { commit } from "./committing.ts";
 import { makeWayFor } from "./overtaking.ts";
 import { type Candidate, type LinePlan, planLine } from "./plan.ts";
@@ -97,7 +97,7 @@ export function advanceLine(tx: Tx, id: string): void {
     ready,
     candidates: open
       .filter((each) => isTesting(each) || each.standing !== "overtaken")
-      .map(asCandidate),
+      .map((each) => asCandidate(tx, each)),
     allowance: mergesLeft(tx),
     // Until the base is known to be sound, only spare room is spent on looking elsewhere.
     width: awaitsBase && width === 1 ? 0 : width,
@@ -113,11 +113,11 @@ function isStillOpen(tx: Tx, { seq }: Landing): boolean {
 
 type Open = Candidate & { readonly landing: Landing };
 
-function asCandidate(landing: Landing): Open {
+function asCandidate(tx: Tx, landing: Landing): Open {
   const { failure, skipped } = landing;
   const pending = isTesting(landing) ? "testing" : "building";
   const state = failure ? (failure.is_doubted ? "doubted" : "failed") : pending;
-  return { landing, tasks: idsAboard(landing), skipped, state };
+  return { landing, tasks: idsAboard(landing), skipped, state, isEnding: isEnding(tx, landing) };
 }
 
 function carryOut(

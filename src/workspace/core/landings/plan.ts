@@ -15,6 +15,8 @@ export interface Candidate {
   readonly skipped: readonly string[];
   /** A `doubted` one has failed once, and a `failed` one for sure. */
   readonly state: "building" | "testing" | "doubted" | "failed";
+  /** Its result is due at any moment. */
+  readonly isEnding?: boolean;
 }
 
 export interface LineFacts<Open extends Candidate> extends Pick<Line, "suspects" | "accused"> {
@@ -26,7 +28,7 @@ export interface LineFacts<Open extends Candidate> extends Pick<Line, "suspects"
   /** How many checks the line may run at once. */
   readonly width: number;
   /** The suspect that a failure points to most, if it points to one. */
-  likeliest(suspects: readonly string[]): string | undefined;
+  readonly likeliest: (suspects: readonly string[]) => string | undefined;
 }
 
 /** An open candidate whose check should run, or the tasks of a new one. */
@@ -121,47 +123,53 @@ function extendTrain<Open extends Candidate>(facts: LineFacts<Open>): Wanted<Ope
 }
 
 /**
- * Tests shorter trains of the suspects side by side, and the whole train without one of them. A new
- * round begins only when the last has ended, since each result would make more of it obsolete.
+ * Tests shorter trains of the suspects side by side, and the whole train without one of them. It adds
+ * none while results are due, since each would make some of those obsolete.
  */
 function findCulprit<Open extends Candidate>(
   facts: LineFacts<Open>,
   suspects: readonly string[],
 ): Wanted<Open>[] {
-  const { candidates, width } = facts;
+  const { candidates, width, allowance } = facts;
   const useful = candidates.filter((each) => !hasFailed(each) && !holdsAll(each.tasks, suspects));
   const doubted = candidates.filter(
     ({ state, tasks }) => width > 2 && state === "doubted" && tasks === suspects,
   );
   const running = [...useful, ...doubted].map((open) => ({ open }));
-  if (useful.some(({ tasks }) => holdsAll(suspects, tasks))) return running;
-
+  const shorter = useful.filter(({ tasks }) => holdsAll(suspects, tasks));
   const room = width - running.length;
-  const omitting = chooseOmissions(facts, suspects, room).map((id) => [
-    ...suspects.filter((other) => other !== id),
-    ...listJoining(facts, suspects),
-  ]);
-  if (width === 1 && useful.length > 0) return running;
-  const shorter = cutEvenly(suspects, room - omitting.length, facts.allowance);
+  if (room <= 0 || shorter.some(({ state, isEnding }) => state === "building" || isEnding))
+    return running;
+
+  const ahead = shorter.at(-1)?.tasks ?? [];
+  const untested = suspects.filter((id) => !ahead.includes(id));
+  const omitting = (
+    suspects.length > allowance ? [] : chooseOmissions(facts, suspects, untested, room)
+  ).map((id) => [...suspects.filter((other) => other !== id), ...listJoining(facts, suspects)]);
+  const cuts = cutEvenly(untested, room - omitting.length, allowance - ahead.length).map(
+    (tasks) => [...ahead, ...tasks],
+  );
   const fresh = [
-    ...shorter,
-    ...omitting.filter((tasks) => !shorter.some((each) => String(each) === String(tasks))),
-  ];
-  return [...fresh.slice(0, Math.max(0, room)).map((tasks) => ({ tasks })), ...running];
+    ...cuts,
+    ...omitting.filter((tasks) => ![ahead, ...cuts].some((each) => String(each) === String(tasks))),
+  ]
+    .slice(0, room)
+    .map((tasks) => ({ tasks }));
+  return useful.length > 0 ? [...running, ...fresh] : [...fresh, ...running];
 }
 
-/** Each suspect if there is room for all, or else the likeliest. None is left out twice. */
+/** Each of the untested if there is room for all, or else the likeliest. None is left out twice. */
 function chooseOmissions(
-  { candidates, likeliest, allowance }: LineFacts<Candidate>,
+  { candidates, likeliest }: LineFacts<Candidate>,
   suspects: readonly string[],
+  untested: readonly string[],
   room: number,
 ): string[] {
-  if (suspects.length > allowance) return [];
   const isUntried = (id: string) =>
     !candidates.some(
       ({ tasks, skipped }) => !tasks.includes(id) && holdsAll([id, ...tasks, ...skipped], suspects),
     );
-  if (room >= 2 * suspects.length - 1) return suspects.filter(isUntried);
+  if (room >= 2 * untested.length - 1) return untested.filter(isUntried);
   const chosen = likeliest(suspects);
   return chosen !== undefined && isUntried(chosen) ? [chosen] : [];
 }

@@ -1,30 +1,13 @@
 import { LIMITS } from "../../../contract/limits.ts";
 import type { Landing as LandingView, Line as LineView } from "../../../contract/views/tasks.ts";
 import type { Tx } from "../../kernel/index.ts";
-import { findJob } from "../machines/index.ts";
 import { getProject } from "../projects/index.ts";
 import { getTask, lineOf, type Task, tasks } from "../tasks/index.ts";
 import { listReady } from "./boarding.ts";
-import { firstAboard } from "./candidate.ts";
-import { checkLengthOf } from "./capacity.ts";
-import {
-  idsAboard,
-  type Landing,
-  type Line,
-  listOpenLandings,
-  ownerOf,
-  readLine,
-} from "./store.ts";
+import { checkLengthOf, expectedAt } from "./capacity.ts";
+import { idsAboard, type Landing, type Line, listOpenLandings, readLine } from "./store.ts";
 
-/** When its check should end. One that is late is expected at any moment. */
-function expectedAt(tx: Tx, landing: Landing): number | null {
-  const { state, failure, standing } = landing;
-  if (state === "committing") return tx.now;
-  if (state === "landed" || state === "void" || failure || standing === "overtaken") return null;
-  const lengthMs = checkLengthOf(tx, firstAboard(tx, landing));
-  const beganAt = findJob(tx, ownerOf(landing), "check")?.changed_at ?? tx.now;
-  return lengthMs === undefined ? null : Math.max(tx.now, beganAt + lengthMs);
-}
+const MOST_SHOWN = 500;
 
 export function describeLanding(tx: Tx, landing: Landing): LandingView {
   const { id, base, state, reason, failure, created_at, build } = landing;
@@ -68,7 +51,7 @@ function describeLine(tx: Tx, line: Line): LineView {
   return {
     project: getProject(tx, line.project).name,
     base: line.base,
-    tasks: listReady(tx, line).map((task) => ({
+    tasks: listReady(tx, line, MOST_SHOWN).map((task) => ({
       id: task.id,
       name: task.name,
       is_suspect: suspects.includes(task.id),
@@ -80,8 +63,9 @@ function describeLine(tx: Tx, line: Line): LineView {
 export function describeLines(tx: Tx, project: string | null): LineView[] {
   const ready = tasks.list(
     tx,
-    "WHERE state = 'landing' AND (?1 IS NULL OR project = ?1) LIMIT 500",
+    "WHERE state = 'landing' AND (?1 IS NULL OR project = ?1) LIMIT ?2",
     project,
+    MOST_SHOWN,
   );
   return [...new Set(ready.map(lineOf))].map((id) => describeLine(tx, readLine(tx, id)));
 }
