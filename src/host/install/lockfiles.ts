@@ -1,9 +1,9 @@
 // Two changes to a lockfile conflict where their manifests do not. The project's own tool settles that.
 import { writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { MINUTE_MS } from "../../contract/limits.ts";
 import { shellWord } from "../../contract/words.ts";
-import { isPlainPath, readAgentsFile } from "../disk/inside.ts";
+import { isPlainPath, lookAt, readAgentsFile } from "../disk/inside.ts";
 import { type Checkout, withCheckout } from "../git/checkout.ts";
 import type { Fork } from "../git/fork.ts";
 import { treeOf } from "../git/history.ts";
@@ -13,89 +13,91 @@ import { jobMark } from "../jobs/context.ts";
 import { runStep } from "../jobs/prepare.ts";
 import type { ProcessIdentity } from "../processes/identity.ts";
 import { endTree } from "../processes/tree.ts";
+import { scanObjects } from "../secrets/objects.ts";
+import { SetupError } from "../wording/host-error.ts";
+import { inventsNothing, keepsAdditions } from "./lockfile-pins.ts";
+import { findTool, MARKER } from "./lockfile-tools.ts";
 
 const TIMEOUT_MS = 5 * MINUTE_MS;
 const LOCKFILE_BYTES = 50_000_000;
 
-interface Tool {
-  readonly command: string;
-  /** What it starts from: the file with its conflicts, which it merges itself, the base's, or both sides' lines. */
-  readonly from: "conflicts" | "base" | "both";
-}
-
-const NPM: Tool = {
-  from: "conflicts",
-  command: "npm install --package-lock-only --ignore-scripts --no-audit --no-fund",
-};
-const TOOLS: Readonly<Record<string, Tool>> = {
-  "package-lock.json": NPM,
-  "npm-shrinkwrap.json": NPM,
-  "pnpm-lock.yaml": {
-    from: "conflicts",
-    command: "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts",
-  },
-  "yarn.lock": {
-    from: "conflicts",
-    command:
-      "if grep -q '^__metadata' yarn.lock; then yarn install --mode update-lockfile; else yarn install --ignore-scripts; fi",
-  },
-  "Cargo.lock": { from: "base", command: "cargo update --workspace" },
-  "uv.lock": { from: "base", command: "uv lock" },
-  "poetry.lock": { from: "base", command: "poetry lock" },
-  "go.sum": { from: "both", command: "go mod tidy" },
-};
-
-const MARKER = /^(<{7}|={7}|>{7}|\|{7})( .*)?\r?\n/gm;
-/** A digest of the manifest is new whenever either side changed that. */
-const ALWAYS_NEW = /^content-hash/;
-
 /** The merge with its lockfiles made anew, if those are all that conflict. Otherwise it is as it was. */
 export async function settleLockfiles(mirror: Mirror, fork: Fork, merged: Merged): Promise<Merged> {
   const { conflicts } = merged;
-  if (conflicts.length === 0 || !conflicts.every((path) => Object.hasOwn(TOOLS, basename(path))))
-    return merged;
+  if (conflicts.length === 0 || !conflicts.every(findTool)) return merged;
+  if (mirror.context.sandbox.problem !== null) return merged;
 
   const marked = await scaffold(mirror, merged.tree, [fork.tip]);
   const entries = await withCheckout(mirror, { sha: marked }, async (checkout) => {
     const made: string[] = [];
     for (const path of conflicts) {
-      const input = await regenerate(mirror, checkout, fork, path);
+      const input = await regenerate(mirror, checkout, { ...fork, marked }, path);
       if (input === undefined) return undefined;
-      made.push(`100644 ${await mirror.git(["hash-object", "-w", "--stdin"], { input })}\t${path}`);
+      const blob = await mirror.git(["hash-object", "-w", "--stdin"], { input });
+      if (await addsSecret(mirror, fork, path, blob)) return undefined;
+      made.push(`100644 ${blob}\t${path}`);
     }
     return made;
-  });
+  }).catch(unlessUnfit);
   return entries
     ? { tree: await treeOf(mirror, await commitEntries(mirror, entries, marked)), conflicts: [] }
     : merged;
 }
 
+/** A tree that this machine cannot check out is still a conflict that an agent can be told of. */
+function unlessUnfit(error: unknown): undefined {
+  if (error instanceof SetupError) return undefined;
+  throw error;
+}
+
 async function regenerate(
   mirror: Mirror,
-  { folder, environment }: Checkout,
-  fork: Fork,
+  checkout: Checkout,
+  commits: Fork & { readonly marked: string },
   path: string,
 ): Promise<string | undefined> {
-  const { context } = mirror;
-  const tool = TOOLS[basename(path)];
-  const read = () =>
-    isPlainPath(folder, path) ? readAgentsFile(join(folder, path), LOCKFILE_BYTES) : undefined;
-  const [before = "", ours = "", theirs = ""] = await Promise.all(
-    [fork.sha, fork.tip, fork.head].map(
+  const tool = findTool(path);
+  const texts = await Promise.all(
+    [commits.sha, commits.tip, commits.head, commits.marked].map(
       async (sha) => (await mirror.git.attempt(["cat-file", "blob", `${sha}:${path}`])).stdout,
     ),
   );
-  const marked = read();
-  // One side has deleted it, which no tool can decide.
-  if (!tool || marked === undefined || ours === "" || theirs === "") return undefined;
-  writeFileSync(
-    join(folder, path),
-    { conflicts: marked, base: ours, both: marked.replace(MARKER, "") }[tool.from],
-  );
+  const [before = "", ours = "", theirs = "", marked = ""] = texts.map(withPlainEnds);
+  const file = join(checkout.folder, path);
+  const isPlain = () => isPlainPath(checkout.folder, path) && lookAt(file)?.isFile() === true;
+  // If one side has deleted it, no tool can decide.
+  if (!tool || ours === "" || theirs === "" || !isPlain()) return undefined;
+  writeFileSync(file, tool.from({ before, ours, theirs, marked }));
 
+  const command = `cd ${shellWord(`./${dirname(path)}`)} && ${tool.command}`;
+  if (!(await runTool(mirror, checkout, command)) || !isPlain()) return undefined;
+  const made = withPlainEnds(readAgentsFile(file, LOCKFILE_BYTES) ?? "");
+  const isMerge =
+    made !== "" &&
+    made.search(MARKER) === -1 &&
+    inventsNothing([ours, theirs], made) &&
+    [ours, theirs].every((side) => keepsAdditions(before, side, made));
+  if (!isMerge) return undefined;
+  // Some tools keep a file's line ends and some do not. The base's stay.
+  return texts[1]?.includes("\r\n") ? made.replaceAll("\n", "\r\n") : made;
+}
+
+function withPlainEnds(text: string): string {
+  return text.replaceAll("\r\n", "\n");
+}
+
+/**
+ * It gets neither `install_env` nor copied files. A tool's settings in the checkout can name code
+ * that an agent wrote, and what it writes is pushed.
+ */
+async function runTool(
+  { context }: Mirror,
+  { folder, environment }: Checkout,
+  command: string,
+): Promise<boolean> {
   const leaders: ProcessIdentity[] = [];
   const { passed } = await runStep(context, environment, {
-    command: `cd ${shellWord(`./${dirname(path)}`)} && ${tool.command}`,
+    command,
     timeoutMs: TIMEOUT_MS,
     env: {},
     masked: [],
@@ -103,24 +105,23 @@ async function regenerate(
   }).finally(() =>
     endTree({ marks: [jobMark(context.paths, context.key)], leaders, folders: [folder] }),
   );
-  const made = passed ? read() : undefined;
-  const isWhole =
-    made !== undefined &&
-    made.search(MARKER) === -1 &&
-    [ours, theirs].every((side) => keepsAdditions(before, side, made));
-  return isWhole ? made : undefined;
+  return passed;
 }
 
-/** A version that one side pinned must not be lost, nor quietly replaced by another. */
-export function keepsAdditions(before: string, side: string, made: string): boolean {
-  const count = (text: string) => {
-    const counts = new Map<string, number>();
-    for (const line of text.split("\n").map((each) => each.trim().replace(/,$/, "")))
-      if (/\d/.test(line) && !ALWAYS_NEW.test(line)) counts.set(line, (counts.get(line) ?? 0) + 1);
-    return counts;
-  };
-  const [old, now] = [count(before), count(made)];
-  return [...count(side)].every(
-    ([line, times]) => times <= (old.get(line) ?? 0) || (now.get(line) ?? 0) >= times,
-  );
+/** What either side holds has been pushed already. */
+async function addsSecret(
+  mirror: Mirror,
+  { tip, head }: Fork,
+  path: string,
+  blob: string,
+): Promise<boolean> {
+  const secretsIn = async (blobs: readonly string[]) =>
+    [...(await scanObjects(mirror, blobs, [])).values()].flatMap(({ secrets }) =>
+      secrets.map(({ id }) => id),
+    );
+  const found = await secretsIn([blob]);
+  if (found.length === 0) return false;
+  const sides = [tip, head].map((sha) => mirror.git(["rev-parse", `${sha}:${path}`]));
+  const pushed = await secretsIn(await Promise.all(sides));
+  return found.some((id) => !pushed.includes(id));
 }
