@@ -118,6 +118,8 @@ export const RefreshSpec = z.object({
   forks: Forks,
   /** The commit against which its change was judged. */
   judged_from: Sha,
+  /** No machine that matches the project's `runs_on` could take it, so none of its tools may run. */
+  is_unfit_machine: z.boolean().optional(),
 });
 export const RefreshResult = z.object({
   kind: z.literal("refresh"),

@@ -24,7 +24,8 @@ export async function refresh(context: JobContext, spec: Spec): Promise<ResultOf
 
 async function bringUpToDate(mirror: Mirror, spec: Spec, fork: Fork): Promise<Outcome> {
   const { branch, sha: head } = spec.head;
-  const merged = await settleLockfiles(mirror, fork, await mergeOwn(mirror, fork));
+  const byGit = await mergeOwn(mirror, fork);
+  const merged = spec.is_unfit_machine ? byGit : await settleLockfiles(mirror, fork, byGit);
   const sha = await makeHead(mirror, spec, fork, merged);
   if (sha === undefined)
     return { state: "conflict", files: merged.conflicts.slice(0, LIMITS.diff_files) };

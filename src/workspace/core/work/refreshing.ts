@@ -1,6 +1,7 @@
 import { assertFound, record, type Tx } from "../../kernel/index.ts";
 import { withdrawTaskAsks } from "../asks/index.ts";
-import { runJob } from "../machines/index.ts";
+import { listFitting, type Needs, runJob } from "../machines/index.ts";
+import { getProject, runsOnOf } from "../projects/index.ts";
 import { baseOf, moveTask, subjectOf, type Task, updateTask } from "../tasks/index.ts";
 import { endRedundant } from "./ending.ts";
 import { followPush } from "./publishing.ts";
@@ -23,11 +24,12 @@ export function advanceRefresh(tx: Tx, task: Task): Task {
   if (refresh === null) return task;
 
   const before = assertFound(findRevision(tx, task), "the revision being refreshed");
+  const fitting = findFittingNeeds(tx, task);
   const result = runJob(tx, {
     owner: subjectOf(task),
     kind: "refresh",
     key: `${before.sha} ${task.base}`,
-    needs: branchNeeds(tx, task),
+    needs: fitting ?? branchNeeds(tx, task),
     spec: () => ({
       repository: repositoryFor(tx, task),
       base: baseOf(task),
@@ -35,6 +37,7 @@ export function advanceRefresh(tx: Tx, task: Task): Task {
       method: refresh.method,
       forks: [...task.forks],
       judged_from: before.facts.merge_base,
+      is_unfit_machine: fitting === undefined,
     }),
   });
   if (!result) return task;
@@ -75,6 +78,14 @@ export function advanceRefresh(tx: Tx, task: Task): Task {
       return facts.files.length === 0 ? endRedundant(tx, changed) : changed;
     }
   }
+}
+
+/** A lockfile is regenerated only on the project's kind of machine, but git need not wait for one. */
+function findFittingNeeds(tx: Tx, task: Task): Needs | undefined {
+  const runs_on = task.request.runs_on ?? runsOnOf(getProject(tx, task.project));
+  if (runs_on === null) return branchNeeds(tx, task);
+  const needs = { ...branchNeeds(tx, task), runs_on };
+  return listFitting(tx, needs).length > 0 ? needs : undefined;
 }
 
 /** History that is not the task's own is merged, not rewritten. */
