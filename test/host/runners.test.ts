@@ -132,3 +132,21 @@ describe("the project's own reports", () => {
     expect(JSON.stringify(result).length).toBeLessThan(5_000);
   });
 });
+
+test("a candidate tries the tests that failed first, and a second asking confirms the failure", async () => {
+  const suite = (name: string, body: string) =>
+    `require("node:test")("${name}", () => { ${body} });`;
+  const files = {
+    "test/a.test.js": suite("fails", "throw new Error()"),
+    "test/b.test.js": suite("passes", ""),
+  };
+  const host = await startConfined({ wrapper: "none" }, { files });
+  const first = [{ file: "test/a.test.js", name: "fails" }];
+  const ask = (more) => host.check("node --test", undefined, undefined, { flaky: [], ...more });
+  expect(await ask({ is_hasty: true, first, first_ms: 60_000 })).toMatchObject({
+    is_doubted: true,
+    rerunnable: first,
+    tests: { passed: 0, failed: { count: 1 } },
+  });
+  expect(await ask({})).toMatchObject({ passed: false, is_doubted: false });
+});

@@ -73,7 +73,7 @@ export async function takeDoubted(
   const file = `${await fileOf(mirror, terms, commit)}${DOUBTED}`;
   const doubted = read(file);
   rmSync(file, { force: true });
-  return doubted;
+  return doubted && { ...doubted, isDoubted: false };
 }
 
 function read(file: string): Confirmed | undefined {
