@@ -11,6 +11,8 @@ export interface History {
   readonly repo?: string;
   readonly install: string;
   readonly check: string;
+  /** Each task waits for the one before, as commits that build on each other unseen need. */
+  readonly chain?: boolean;
 }
 
 interface Change {
@@ -84,7 +86,7 @@ async function replayByHand(
 /** A task waits for those before it that change one of its files. Asks are approved at once. */
 async function replayAsTasks(
   bench: Workbench,
-  { install, check }: History,
+  { install, check, chain }: History,
   changes: readonly Change[],
 ): Promise<number> {
   const { owner } = bench;
@@ -105,7 +107,7 @@ async function replayAsTasks(
     for (const [index, { name, files }] of changes.entries()) {
       const needed = changes
         .slice(0, index)
-        .filter((earlier) => earlier.files.some((path) => files.includes(path)));
+        .filter((earlier) => chain || earlier.files.some((path) => files.includes(path)));
       await owner.call("start_task", {
         project: "history",
         name,
@@ -119,7 +121,7 @@ async function replayAsTasks(
       const { events } = await owner.call("list_events", { type: "gate_failed" });
       if (events[0])
         throw new Error(
-          `A commit needs an earlier one that shares no file with it: ${events[0].text}`,
+          `${events[0].text} If it needs an earlier commit that shares no file with it, add --chain.`,
         );
       return (await owner.call("list_tasks", { state: "open", limit: 1 })).tasks.length === 0;
     }, 250);

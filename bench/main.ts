@@ -45,6 +45,7 @@ const { positionals: chosen, values } = parseArgs({
   options: {
     runs: { type: "string", default: "1" },
     repo: { type: "string" },
+    chain: { type: "boolean" },
     install: { type: "string", default: "npm ci --no-audit" },
     check: { type: "string", default: "npm test" },
   },
@@ -52,7 +53,7 @@ const { positionals: chosen, values } = parseArgs({
 const runs = Number(values.runs);
 if (chosen.some((name) => !Object.hasOwn(PARTS, name)) || !Number.isInteger(runs) || runs < 1) {
   console.error(
-    `Usage: npm run bench -- [--runs N] [--repo PATH --install COMMAND --check COMMAND] [${Object.keys(PARTS).join(" | ")}]...`,
+    `Usage: npm run bench -- [--runs N] [--repo PATH --install COMMAND --check COMMAND [--chain]] [${Object.keys(PARTS).join(" | ")}]...`,
   );
   process.exit(2);
 }

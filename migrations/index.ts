@@ -19,6 +19,7 @@ import reverts from "./workspace/0015_reverts.sql";
 import pages from "./workspace/0016_pages.sql";
 import tests from "./workspace/0017_tests.sql";
 import candidates from "./workspace/0018_candidates.sql";
+import changes from "./workspace/0019_changes.sql";
 
 // A released migration is never edited or removed: add another.
 export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
@@ -40,6 +41,7 @@ export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
   { name: "0016_pages", sql: pages },
   { name: "0017_tests", sql: tests },
   { name: "0018_candidates", sql: candidates },
+  { name: "0019_changes", sql: changes },
 ];
 
 export const TRANSCRIPT_MIGRATIONS: readonly Migration[] = [{ name: "0001_chunks", sql: chunks }];

@@ -8,6 +8,8 @@ export const COMMANDS: Readonly<Record<string, string>> = {
   complete_milestone: "task milestone",
   create_lead: "lead create",
   create_token: "token create",
+  choose_attempt: "choose",
+  describe_change: "describe",
   direction: "lead show",
   disarm: "disarm",
   done: "task done",

@@ -15,6 +15,7 @@ export const HoldKind = z.enum([
   "after",
   "stack",
   "milestone",
+  "attempts",
   "wakeup",
   "plan",
   "packet",

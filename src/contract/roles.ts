@@ -59,6 +59,8 @@ export const Right = z.enum([
   "ask_again",
   /** Hand a host's variables to a project's commands. */
   "pass_variables",
+  /** Start a task from unpublished work in the owner's own checkout. */
+  "use_checkout",
 ]);
 export type Right = z.infer<typeof Right>;
 

@@ -15,6 +15,7 @@ const ROUTES: Record<string, ComponentType> = {
   "/tasks": page(() => import("./tasks/list.tsx"), "TaskListPage"),
   "/board": page(() => import("./tasks/board.tsx"), "BoardPage"),
   "/tasks/:id/:tab?": page(() => import("./task/page.tsx"), "TaskPage"),
+  "/attempts/:id": page(() => import("./task/attempts.tsx"), "AttemptsPage"),
   "/train": page(() => import("./train/page.tsx"), "TrainPage"),
   "/batches": page(() => import("./batches/page.tsx"), "BatchesPage"),
   "/stacks": page(() => import("./pages/stacks.tsx"), "StacksPage"),

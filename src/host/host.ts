@@ -18,6 +18,7 @@ import {
   readVersion,
   removeFolders,
 } from "./home/upkeep.ts";
+import { stopPreviews } from "./jobs/preview.ts";
 import { endLingering } from "./launch/lingering.ts";
 import { createKeepAwake, isWork } from "./machine/keep-awake.ts";
 import { accountOf, describeMachine, loadPerCore } from "./machine/report.ts";
@@ -238,6 +239,7 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
       keepAwake.release();
       for (const unwatch of unwatchers) unwatch();
       for (const link of links.values()) link.close();
+      await stopPreviews();
       await endJobProcesses(paths);
       lock.release();
     },

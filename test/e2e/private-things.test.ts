@@ -116,7 +116,13 @@ test.each([
     {},
     "Add coupons\n\nFixes #12",
   ],
-  ["touch a; git add a; git commit -qm 'Add coupons'", { name: "cart" }, "cart\n\nAdd coupons"],
+  ["touch a; git add a; git commit -qm 'Add coupons'", { name: "cart" }, "Add coupons"],
+  ["touch a", { name: "cart" }, "cart"],
+  [
+    "touch a; git add a; git commit -qm Add; touch b; git add b; git commit -qm More -m 'Fixes #7'",
+    {},
+    "Add\n\nFixes #7",
+  ],
   ["touch a; git add a; git commit -qm Add -m 'Reviewed-by: Zoë'", {}, "Add\n\nReviewed-by: Zoë"],
   ["touch a", { name: "Add coupons", description: "For spring." }, "Add coupons\n\nFor spring."],
 ])("a prompt is in no branch, commit or revert: %s", async (work, input, message) => {

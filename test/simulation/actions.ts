@@ -1,7 +1,7 @@
 import { HOUR_MS } from "../../src/contract/limits.ts";
 
 /** What the owner and other people do, each with its weight. Any call may be refused. */
-export function actionsOf(world, maxTasks) {
+export function actionsOf(world, maxTasks, hasAttempts) {
   const { random, remote } = world;
   const names = [];
   const onTask = (operation, inputOf) => () =>
@@ -29,6 +29,24 @@ export function actionsOf(world, maxTasks) {
       world.call("start_task", input, world.owner, key);
     names.push(name);
   }
+
+  /** Each attempt is then a task like any other, to be stopped, dropped, brought back or approved. */
+  function startAttempts() {
+    if (names.length >= maxTasks) return;
+    const input = {
+      project: "shop",
+      prompt: "Try it",
+      name: `a${names.length}`,
+      attempts: ["main", "spare"],
+    };
+    names.push(...(world.try("start_task", input).result?.attempts ?? []).map(({ name }) => name));
+  }
+  const attempting = [
+    [12, startAttempts],
+    [2, onTask("choose_attempt", (task) => ({ task }))],
+    [3, onTask("resurrect", (session) => ({ session, reason: "Second thoughts" }))],
+    [1, onTask("arm", (task) => ({ task }))],
+  ];
 
   function stack() {
     if (names.length >= maxTasks || names.includes("below")) return;
@@ -104,6 +122,7 @@ export function actionsOf(world, maxTasks) {
     comment,
   ];
   return [
+    ...(hasAttempts ? attempting : []),
     [12, start],
     [3, answer],
     [2, pushOutside],

@@ -25,6 +25,9 @@ const RULES = {
   "a committing task stays as it was judged": `
     SELECT name FROM tasks WHERE is_committing AND (state != 'landing'
     OR EXISTS (SELECT 1 FROM sessions WHERE id = session AND launch IS NOT NULL))`,
+  "at most one attempt lands": `
+    SELECT contest FROM attempts JOIN tasks ON id = task
+    WHERE is_committing OR (state = 'merged' AND end_reason IS NULL) GROUP BY contest HAVING count(*) > 1`,
   "only a started, open task holds a slot": `
     SELECT name FROM tasks WHERE has_slot AND state NOT IN ('working', 'gating', 'landing')`,
   "nothing starts before what it needs has merged": `

@@ -247,6 +247,21 @@ function* landOnForge({ remote, onSwap, fenced }, spec) {
   return { state: remote.blocker ? "blocked" : "void", merged, reason: remote.blocker, ...refusal };
 }
 
+/** The model's hook wants a colon in the first line. */
+function* message(_context, spec) {
+  yield;
+  const isAccepted = spec.message.split("\n")[0].includes(":");
+  return {
+    state: isAccepted ? "accepted" : "refused",
+    log: isAccepted ? "" : "The type is missing.",
+  };
+}
+
+function* preview() {
+  yield;
+  return { port: null, log: "The model runs no app." };
+}
+
 function* discard({ remote }, { landing }) {
   yield;
   remote.refs.delete(landingBranch(landing));
@@ -410,6 +425,8 @@ export const JOBS = {
   branch,
   check,
   proof,
+  message,
+  preview,
   build,
   land,
   discard,

@@ -116,6 +116,7 @@ export function createRemote(now) {
         })),
       weakened_tests: paths.filter((_, index) => texts[index] === "skipped test"),
       has_attribution: false,
+      has_message_hook: ".husky/commit-msg" in filesOf(merge_base),
     };
   }
 

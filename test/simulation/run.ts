@@ -98,7 +98,10 @@ function checkProgress(world) {
 function simulate(storage, seed) {
   const world = setUp(storage, seed);
   const faults = faultsOf(world);
-  const steps = [...actionsOf(world, sizeOf(seed).tasks), ...faults.steps];
+  const steps = [
+    ...actionsOf(world, sizeOf(seed).tasks, seed % 10 === 3 || seed % 50 === 20),
+    ...faults.steps,
+  ];
   const hasBatch = seed % 20 === 2;
   if (hasBatch) steps.push(...batchActionsOf(world));
   const checkBounds = watchBounds(world);
@@ -127,6 +130,8 @@ function simulate(storage, seed) {
     trains: world.peek(
       "SELECT 1 FROM landings WHERE state = 'landed' AND json_array_length(passengers) > 1",
     ).length,
+    contests: world.peek("SELECT 1 FROM attempts JOIN tasks ON id = task WHERE state = 'merged'")
+      .length,
     integrations: world.peek(
       "SELECT 1 FROM batches JOIN tasks ON tasks.id = integration WHERE tasks.state = 'merged'",
     ).length,

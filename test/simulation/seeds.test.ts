@@ -24,6 +24,7 @@ test("300 seeds break no invariant, and settle", async () => {
     "base_red",
   ];
   expect(wanted.filter((type) => !seen.has(type))).toEqual([]);
+  expect(summaries.some(({ contests }) => contests > 0)).toBe(true);
   expect(summaries.some(({ trains }) => trains > 0)).toBe(true);
   expect(summaries.some(({ integrations }) => integrations > 0)).toBe(true);
 }, 600_000);

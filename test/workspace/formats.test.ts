@@ -81,6 +81,21 @@ function withGatesOf(released, answer) {
   );
 }
 
+/** Nor is a paragraph that was added to an open ask. */
+function withParagraphsOf(released, answer) {
+  const asks = answer.asks?.map((ask) => {
+    const before = released.asks.find(({ id }) => id === ask.id)?.detail.split("\n\n") ?? [];
+    return {
+      ...ask,
+      detail: ask.detail
+        .split("\n\n")
+        .filter((each) => before.includes(each))
+        .join("\n\n"),
+    };
+  });
+  return { ...answer, asks };
+}
+
 async function record() {
   const fixture = {};
   await inWorld(POPULATED, (world) => {
@@ -128,9 +143,10 @@ test.each(Object.entries(FIXTURES))("%s opens whole, and takes new work", async 
     world.core.transact(null, (tx) => tx.touch("restored"));
     world.drain();
     for (const { name, input, answer } of fixture.answers)
-      expect(withGatesOf(answer, world.call(name, input)), name).toMatchObject(
-        withNewDefaults(answer),
-      );
+      expect(
+        withParagraphsOf(answer, withGatesOf(answer, world.call(name, input))),
+        name,
+      ).toMatchObject(withNewDefaults(answer));
 
     const mini = world.linkMachine("mini");
     expect(world.start("later", { machine: mini.name }).get()).toMatchObject({

@@ -1,11 +1,14 @@
 import { type Answer, type Ask, Refusal } from "../../client/index.ts";
-import { argument, command, option, optional, sentence, text } from "../command.ts";
+import { plural } from "../../contract/words.ts";
+import { argument, command, flag, option, remaining, sentence, text } from "../command.ts";
 import { act, call } from "../connection/client.ts";
-import { UserError } from "../errors.ts";
-import { noteShown } from "../shown-commits.ts";
+import { UsageError, UserError } from "../errors.ts";
+import { findShownCommit, noteShown } from "../shown-commits.ts";
+import { cleanText } from "../terminal/clean.ts";
 import { confirm, isInteractive, orStdin } from "../terminal/input.ts";
-import { paragraphs } from "../terminal/layout.ts";
-import { say } from "../terminal/output.ts";
+import { lines, paragraphs } from "../terminal/layout.ts";
+import { say, show } from "../terminal/output.ts";
+import { MARK } from "../terminal/style.ts";
 import { answered, askCard, askHandle } from "../views/ask.ts";
 import { adviseIfMovedOn, SHA, seenCommit, tellOfEdits } from "./approving.ts";
 import { WATCH } from "./parameters.ts";
@@ -49,6 +52,56 @@ function answer(ask: Ask, answer: Answer, text?: string, sha?: string): Promise<
   return act("answer_ask", input, answered).catch(adviseIfMovedOn);
 }
 
+/** In a terminal they are shown now. Elsewhere, one that was never shown is left alone. */
+async function listShownMerges(): Promise<Ask[]> {
+  const merges = (await call("list_asks", {})).asks.filter(({ kind }) => kind === "merge");
+  if (merges.length > 0 && isInteractive()) {
+    say(paragraphs(...merges.map(askCard)));
+    noteShown(merges);
+    if (!(await confirm(`\nApprove ${plural(merges.length, "merge")}?`)))
+      throw new UserError("Nothing was approved.");
+  }
+  const shown = merges.filter(({ task }) => task !== null && findShownCommit(task) !== undefined);
+  if (shown.length === 0)
+    throw new UserError('No merge ask that you have seen is open. "sluice asks" shows what waits.');
+  if (shown.length < merges.length)
+    console.error(
+      `${plural(merges.length - shown.length, "merge ask")} that you have not seen will wait.`,
+    );
+  return shown;
+}
+
+/** One that has moved on is refused, and the others still count. */
+async function approveTogether(chosen: readonly Ask[], text: string | undefined): Promise<void> {
+  const [approved, refused]: [Ask[], { ask: Ask; reason: string }[]] = [[], []];
+  for (const ask of chosen) {
+    try {
+      approved.push(
+        (
+          await call("answer_ask", {
+            ask: ask.id,
+            answer: "approve",
+            text,
+            sha: seenCommit(ask.task, ask.sha),
+          })
+        ).ask,
+      );
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      refused.push({ ask, reason: error.message });
+    }
+  }
+  show({ approved, refused }, () =>
+    lines(
+      ...approved.map((ask) => answered({ ask })),
+      ...refused.map(
+        ({ ask, reason }) => `${MARK.bad} Not approved: ${ask.title} ${cleanText(reason)}`,
+      ),
+    ),
+  );
+  if (refused.length > 0) process.exitCode = 1;
+}
+
 export const asks = command({
   name: "asks",
   summary: "List the questions that wait for you",
@@ -67,12 +120,20 @@ export const approve = command({
   name: "approve",
   summary: "Approve an ask: a merge, a plan, a permission",
   parameters: {
-    ask: optional(text, `${ASK_HELP} (default: the only one)`),
+    ask: remaining(`${ASK_HELP}; several are approved together (default: the only one)`),
+    all: flag("every merge ask, each for the commit that you were last shown"),
     message: option(text, "text", "words to go with the approval"),
     sha: SHA,
     watch: WATCH,
   },
-  async run({ ask: reference, message, sha, watch }) {
+  async run({ ask: references, all, message, sha, watch }) {
+    if (all || references.length > 1) {
+      if (sha !== undefined || watch || (all && references.length > 0))
+        throw new UsageError("Name several asks, or give --all, with no --sha and no --watch.");
+      const chosen = all ? await listShownMerges() : await Promise.all(references.map(requireAsk));
+      return approveTogether(chosen, message);
+    }
+    const [reference] = references;
     const ask = await requireAsk(reference);
     const isAsked = reference === undefined && isInteractive();
     if (isAsked) {

@@ -2,6 +2,7 @@ import type { Chapter } from "../program.ts";
 import { alert } from "./alerts.ts";
 import { approve, asks, decline, reply } from "./asks.ts";
 import { attach } from "./attach.ts";
+import { attempts, choose } from "./attempts.ts";
 import { backup, restore } from "./backup.ts";
 import { batch } from "./batch.ts";
 import { board } from "./board.ts";
@@ -9,7 +10,9 @@ import { bookmark } from "./bookmarks.ts";
 import { callOperation } from "./call.ts";
 import { chat } from "./chat.ts";
 import { items } from "./checklist.ts";
+import { completionOf } from "./completion.ts";
 import { deploy } from "./deploy.ts";
+import { digest } from "./digest.ts";
 import { doctor } from "./doctor.ts";
 import { flaky } from "./flaky.ts";
 import { gc } from "./gc.ts";
@@ -39,9 +42,10 @@ import { settings } from "./settings.ts";
 import { stack } from "./stacks.ts";
 import { status } from "./status.ts";
 import { drop, pause, resume, send, stop } from "./steer.ts";
+import { checkout, describe, edit, path, preview, shell, submit } from "./take-over.ts";
 import { task } from "./task.ts";
 import { token } from "./tokens.ts";
-import { host, up } from "./up.ts";
+import { down, host, up } from "./up.ts";
 import { upgrade } from "./upgrade.ts";
 import { watch } from "./watch.ts";
 import { workspace } from "./workspaces.ts";
@@ -49,7 +53,21 @@ import { workspace } from "./workspaces.ts";
 export const CHAPTERS: readonly Chapter[] = [
   {
     title: "Every day",
-    entries: [up, init, run, status, showTask, logs, send, asks, approve, open, doctor],
+    entries: [
+      up,
+      init,
+      run,
+      status,
+      showTask,
+      logs,
+      send,
+      asks,
+      approve,
+      digest,
+      open,
+      doctor,
+      down,
+    ],
   },
   {
     title: "Tasks",
@@ -71,6 +89,10 @@ export const CHAPTERS: readonly Chapter[] = [
       progress,
     ],
   },
+  {
+    title: "Trying and taking over",
+    entries: [preview, checkout, path, shell, edit, submit, describe, attempts, choose],
+  },
   { title: "Merging", entries: [arm, disarm, signOff, review, train, revert, night, flaky] },
   { title: "Larger work", entries: [chat, sessions, lead, batch, board, stack, recipe, schedule] },
   { title: "Recall", entries: [search, bookmark, memory, notes, events] },
@@ -90,6 +112,7 @@ export const CHAPTERS: readonly Chapter[] = [
       deploy,
       upgrade,
       sample,
+      completionOf(() => CHAPTERS),
       callOperation,
     ],
   },

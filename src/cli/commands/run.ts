@@ -1,18 +1,38 @@
 import { command, flag, list, oneOf, option, type Parse, sentence, text } from "../command.ts";
 import { call } from "../connection/client.ts";
+import { requireCredentials } from "../connection/credentials.ts";
+import { UsageError, UserError } from "../errors.ts";
+import { homePath } from "../paths.ts";
+import { commitToStartFrom, describeLeftOut } from "../repository/own-work.ts";
 import { orStdin } from "../terminal/input.ts";
 import { indent, lines } from "../terminal/layout.ts";
 import { show, wantsJson } from "../terminal/output.ts";
 import { bold, dim, MARK, typed } from "../terminal/style.ts";
 import { holdLines, taskHandle } from "../views/task.ts";
 import { currentProject } from "./current-project.ts";
-import { MODEL, PROJECT, WATCH } from "./parameters.ts";
+import { PROJECT, WATCH } from "./parameters.ts";
 import { watchTask } from "./watch.ts";
 
 export const PRIORITY = oneOf("urgent", "blocking", "normal", "background");
 
 /** A shell takes `#12` for a comment, so the number alone is enough. */
 const pull: Parse<string> = (given, label) => text(given, label).replace(/^(?=\d+$)/, "#");
+
+/** Only this machine's host can read the checkout that a task starts from. */
+async function thisMachine(given: string | undefined): Promise<string> {
+  if (given !== undefined)
+    throw new UsageError("--from runs the task on this machine. Leave --machine out.");
+  const { url, workspace } = requireCredentials();
+  const links = (await import("../../host/index.ts"))
+    .listLinks(homePath())
+    .filter((each) => each.workspace === workspace);
+  const link = links.find((each) => each.url === url) ?? links[0];
+  if (!link)
+    throw new UserError(
+      '--from needs a host on this machine. Run "sluice link", then "sluice host".',
+    );
+  return link.machine;
+}
 
 export const run = command({
   name: "run",
@@ -22,7 +42,11 @@ export const run = command({
     project: PROJECT,
     watch: WATCH,
     name: option(text, "name", "the task's name (default: from the prompt)", "n"),
-    model: MODEL,
+    model: {
+      ...list(text, "profile[/model]", "the agent that does the work; with several, each tries it"),
+      short: "m",
+    },
+    from: option(text, "commit", "start from your own work; HEAD includes what is uncommitted"),
     arm: flag("merge without asking once every gate passes"),
     scope: list(text, "glob", "files that it may change"),
     needs: list(text, "task", "a task that must merge first"),
@@ -55,12 +79,21 @@ export const run = command({
     permissions,
     effort,
     terminal,
+    model,
+    from,
     ...rest
   }) {
+    const { project } = await call("get_project", { project: await currentProject(rest.project) });
+    const isTriedOnce = (model?.length ?? 0) < 2;
     const started = await call("start_task", {
       ...rest,
       prompt: await orStdin(rest.prompt),
-      project: await currentProject(rest.project),
+      project: project.name,
+      ...(isTriedOnce ? { model: model?.[0] } : { attempts: model }),
+      ...(from !== undefined && {
+        from: commitToStartFrom(project, from),
+        machine: await thisMachine(rest.machine),
+      }),
       now: now === undefined ? undefined : true,
       now_reason: now,
       pr_url: pr,
@@ -71,16 +104,23 @@ export const run = command({
       reasoning_effort: effort,
       view: terminal && "terminal",
     });
-    const { task } = arm ? await call("arm", { task: started.task.id }) : started;
+    const tried = started.attempts ?? [started.task];
+    for (const [index, { id }] of arm ? tried.entries() : [])
+      tried[index] = (await call("arm", { task: id })).task;
+    const [task = started.task] = tried;
+    const leftOut = from === undefined && pr === undefined && describeLeftOut(project, task.base);
+    const notes = [...started.notes, ...(leftOut ? [leftOut] : [])];
+    const follower = isTriedOnce ? (terminal ? "attach" : "watch") : "attempts";
 
     if (!(watch && wantsJson())) {
-      show({ ...started, task }, ({ notes }) =>
+      show({ ...started, task, notes }, () =>
         lines(
-          `${MARK.good} Queued ${bold(task.name)} in ${task.project}  ${dim(task.id)}`,
+          ...tried.map(
+            ({ id, name }) => `${MARK.good} Queued ${bold(name)} in ${task.project}  ${dim(id)}`,
+          ),
           ...notes.map((note) => indent(note)),
           !watch && holdLines(task.holds),
-          !watch &&
-            indent(`Follow it with ${typed(terminal ? "attach" : "watch", taskHandle(task))}`),
+          !watch && indent(`Follow it with ${typed(follower, taskHandle(task))}`),
         ),
       );
     }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { plural } from "../../contract/words.ts";
 import type { RunningHost } from "../../host/index.ts";
 import { command, flag, off, option, type Parse, text } from "../command.ts";
@@ -148,5 +149,34 @@ export const host = command({
     );
     await interrupted;
     await stopHost(running, "sluice host");
+  },
+});
+
+const STOP_WAIT_MS = 30_000;
+
+export const down = command({
+  name: "down",
+  summary: "Stop the sluice up, or the sluice host, that runs for this home",
+  parameters: {},
+  async run() {
+    const { findHolder } = await import("../../host/index.ts");
+    const listRunning = () => [
+      ...new Set(["server/lock", "host/lock"].flatMap((lock) => findHolder(homePath(lock)) ?? [])),
+    ];
+    const stopped = listRunning();
+    for (const pid of stopped) process.kill(pid, "SIGTERM");
+    const deadline = Date.now() + STOP_WAIT_MS;
+    while (listRunning().some((pid) => stopped.includes(pid))) {
+      if (Date.now() > deadline)
+        throw new UserError(
+          `Process ${stopped.join(" or ")} was told to stop, and still runs. Run this again to end it at once.`,
+        );
+      await sleep(50);
+    }
+    show({ stopped }, () =>
+      stopped.length === 0
+        ? `Sluice is not running for ${homePath()}.`
+        : 'Sluice is down. Agents that were running finish their turns, and their results wait for the next "sluice up".',
+    );
   },
 });

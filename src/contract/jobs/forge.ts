@@ -112,6 +112,7 @@ export const ForgeRequest = z.discriminatedUnion("action", [
     sha: Sha,
     state: z.enum(["pending", "success", "failure"]),
     summary: z.string(),
+    title: z.string().optional(),
     /** Null leaves the description alone. */
     body: z.string().nullable(),
   }),

@@ -60,6 +60,8 @@ export const PublishSpec = z.object({
   /** Of the pull request. Where null, the commits' own message is used. */
   title: z.string().nullable(),
   body: z.string().nullable(),
+  /** The title where those commits only name their files. */
+  name: z.string().nullable().default(null),
 });
 export const Pull = z.object({ number: z.number(), url: z.string().max(1_000) });
 export type Pull = z.infer<typeof Pull>;
@@ -147,7 +149,7 @@ export const BranchResult = z.object({
   fork: Sha,
 });
 
-const CheckTerms = z.object({
+export const CheckTerms = z.object({
   repository: Repository,
   preparation: Preparation,
   commit: Commit,

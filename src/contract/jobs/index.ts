@@ -1,4 +1,5 @@
 import * as z from "zod";
+import * as commands from "./commands.ts";
 import * as forge from "./forge.ts";
 import * as git from "./git.ts";
 import * as landing from "./landing.ts";
@@ -24,6 +25,8 @@ export const JobSpec = z.discriminatedUnion("kind", [
   git.BranchSpec,
   git.CheckSpec,
   git.ProofSpec,
+  commands.MessageSpec,
+  commands.PreviewSpec,
   git.AuditSpec,
   worktree.CollectSpec,
   worktree.LookSpec,
@@ -47,6 +50,8 @@ export const JobResult = z.discriminatedUnion("kind", [
   git.BranchResult,
   git.CheckResult,
   git.ProofResult,
+  commands.MessageResult,
+  commands.PreviewResult,
   git.AuditResult,
   worktree.CollectResult,
   worktree.LookResult,

@@ -21,6 +21,8 @@ export const WorktreePlace = z.object({
   base: Branch,
   /** The newest head that the workspace knows. A new worktree starts there, or else at `base`. */
   head: Commit.nullable(),
+  /** With no head, it starts from this commit of the user's checkout. */
+  from: Sha.optional(),
   /** Where the last launch left the worktree. Null when it has been elsewhere since. */
   left_at: Sha.nullable(),
   /** The tip of `branch` that the work accounts for. Any other is taken in first. */
@@ -51,6 +53,8 @@ export const CheckoutPlace = z.object({
   commit: Commit.nullable(),
   /** Where that diff starts. Default: the merge base. */
   judged_from: Sha.optional(),
+  /** More commits that git there must be able to show. */
+  others: z.array(Commit).optional(),
 });
 
 /** A folder kept for one session: a clone of `repository` at `base`, or else empty. */

@@ -113,6 +113,8 @@ export const RevisionFacts = z.object({
   weakened_tests: Paths,
   /** A commit message credits an AI. */
   has_attribution: z.boolean(),
+  /** Its base, or the user's checkout, has a `commit-msg` hook. */
+  has_message_hook: z.boolean().optional(),
 });
 export type RevisionFacts = z.infer<typeof RevisionFacts>;
 

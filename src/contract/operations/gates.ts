@@ -65,6 +65,10 @@ export const submitReview = operation({
   input: z.strictObject({
     verdict: z.enum(["pass", "fail"]),
     findings: listOf(Finding).max(LIMITS.findings).optional(),
+    choice: z
+      .strictObject({ attempt: z.number().int().min(1), reason: text(2_000) })
+      .optional()
+      .describe("Only when you are asked to choose among attempts"),
   }),
   output: z.object({ verdict: z.enum(["pass", "fail"]) }),
 });

@@ -1,6 +1,7 @@
 export * from "./alerts.ts";
 export * from "./asks.ts";
 export * from "./batches.ts";
+export * from "./changes.ts";
 export * from "./checklists.ts";
 export * from "./controls.ts";
 export * from "./gates.ts";

@@ -17,7 +17,7 @@ import {
   text,
 } from "../fields.ts";
 import { Pending } from "../holds.ts";
-import { Branch } from "../ids.ts";
+import { Branch, Sha } from "../ids.ts";
 import { PermissionMode } from "../jobs/index.ts";
 import { operation } from "../operation.ts";
 import {
@@ -40,7 +40,10 @@ export const startTask = operation({
   roles: [...OPERATORS, ...CLIENT_ROLES, ...WRITABLE_ROLES],
   isBoundToArea: true,
   pausedFor: "agents",
-  rights: { skip_plan_reason: ["owner", "member", ...CLIENT_ROLES, ...WRITABLE_ROLES] },
+  rights: {
+    use_checkout: ["owner"],
+    skip_plan_reason: ["owner", "member", ...CLIENT_ROLES, ...WRITABLE_ROLES],
+  },
   effect: "write",
   input: z.strictObject({
     project: ProjectRef,
@@ -57,6 +60,15 @@ export const startTask = operation({
     now: z.boolean().optional().describe("Ignore the running limit; needs now_reason"),
     now_reason: text(300).optional(),
     model: Model.optional(),
+    attempts: z
+      .array(line(200))
+      .min(2)
+      .max(5)
+      .optional()
+      .describe("Models that each try it. At most one attempt merges"),
+    from: Sha.optional().describe(
+      "Start from this commit of the project's checkout, which becomes part of the change",
+    ),
     reasoning_effort: z.enum(["low", "medium", "high", "xhigh", "max"]).optional(),
     permission_mode: PermissionMode.optional(),
     view: z.enum(["chat", "terminal"]).optional(),
@@ -74,7 +86,7 @@ export const startTask = operation({
     skip_setup: z.boolean().optional(),
     pr_url: Reference.optional().describe("Start from this open pull request"),
   }),
-  output: OneTask.extend({ notes: z.array(z.string()) }),
+  output: OneTask.extend({ notes: z.array(z.string()), attempts: z.array(Task).optional() }),
 });
 
 export const getTask = operation({

@@ -61,6 +61,12 @@ export const PROJECT_SETTINGS = {
     label: "Setup command",
     help: "Shell command that prepares each fresh checkout, after the install",
   }),
+  preview: setting(Command.nullable(), {
+    default: null,
+    section: "Repository",
+    label: "Preview command",
+    help: "Shell command that serves the app on `$PORT`, so that you can try a task",
+  }),
   check: setting(Command.nullable(), {
     default: null,
     section: "Repository",
@@ -169,6 +175,12 @@ export const PROJECT_SETTINGS = {
     section: "Gates",
     label: "Candidates to test at once",
     help: "The most merge candidates under test. Left empty: as many as idle machines allow, but one on a forge that runs CI",
+  }),
+  check_messages: setting(z.boolean(), {
+    default: true,
+    section: "Gates",
+    label: "Messages must pass the commit-msg hook",
+    help: "Where the repository has such a hook, it judges the message with which a task lands",
   }),
   forbid_attribution: setting(z.boolean(), {
     default: false,

@@ -25,6 +25,7 @@ export const GateName = z.enum([
   "review",
   "scope",
   "protected",
+  "message",
   "mergeable",
   "blocked",
   "stack",
@@ -155,12 +156,23 @@ export const KeptWork = z.object({
 });
 export type KeptWork = z.infer<typeof KeptWork>;
 
+/** The words with which a change lands. */
+export const ChangeMessage = z.object({
+  title: z.string(),
+  body: z.string(),
+  pull_body: z.string(),
+});
+export type ChangeMessage = z.infer<typeof ChangeMessage>;
+
 export const TaskDetails = z.object({
   task: Task,
   prompt: z.string(),
   description: z.string().nullable(),
   scope: z.array(z.string()),
   scope_changes: z.array(z.string()),
+  /** Null until it has submitted a commit. */
+  message: ChangeMessage.nullable(),
+  has_preview: z.boolean(),
   model: Model.nullable(),
   needs: z.array(
     z.object({ id: z.string(), name: z.string(), until: z.string(), state: TaskState }),

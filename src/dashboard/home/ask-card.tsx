@@ -12,6 +12,7 @@ import { Notice } from "../components/feedback.tsx";
 import { Badge, OutsideLink, Sentence, Sha, Size, Time, type Tone } from "../components/inline.tsx";
 import { useDraft } from "../data/drafts.ts";
 import { useRead } from "../data/queries.ts";
+import { EditMessage } from "../task/message.tsx";
 import { GateBadges } from "../tasks/marks.tsx";
 
 const Plan = lazy(async () => ({ default: (await import("../task/plan.tsx")).Plan }));
@@ -32,15 +33,16 @@ const TONES: Partial<Record<AskKind, Tone>> = {
 export function Evidence({ task, sha }: { task: string; sha: string }) {
   const details = useRead("get_task_details", { task }).data;
   const revision = details?.revisions.find((each) => each.sha === sha);
-  if (!revision) return null;
+  if (!details || !revision) return null;
   return (
     <div className="stack snug">
       <GateBadges gates={revision.gates} />
-      <div className="row small">
+      <div className="row wrap small">
         <Link className="link" href={`/tasks/${task}/changes?sha=${sha}`}>
           {plural(revision.files.length, "file")} changed
         </Link>
         <Size added={revision.lines_added} removed={revision.lines_removed} />
+        <EditMessage details={details} />
       </div>
     </div>
   );

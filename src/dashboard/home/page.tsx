@@ -5,6 +5,7 @@ import { SteadyList } from "../components/steady-list.tsx";
 import { useRead } from "../data/queries.ts";
 import { useNeeds } from "../data/use-needs.ts";
 import { NewTaskButton } from "../tasks/new-task.tsx";
+import { ApproveTogether } from "./approve-together.tsx";
 import { AskCard } from "./ask-card.tsx";
 import { Digest } from "./digest.tsx";
 import { FirstSteps } from "./first-steps.tsx";
@@ -32,6 +33,7 @@ export function HomePage() {
         {({ asks }) => (
           <div className="columns">
             <div className="stack">
+              <ApproveTogether asks={asks.slice(0, ASKS_SHOWN)} />
               <SteadyList>
                 {loggedOut.map((each) => (
                   <LoggedOut key={each.machine.id + each.profile.name} {...each} />

@@ -98,6 +98,13 @@ function agentActions({ id: task, name, state, head }: Task): MenuActions {
       fields: [{ name: "machine", label: "Machine", source: "machines" }],
       done: `${name} is moving.`,
     },
+    hasStarted && {
+      label: "Submit my edits",
+      explanation: "What its worktree holds now goes to the gates, with no turn of its agent.",
+      operation: "submit_task",
+      given: { task },
+      done: "Its worktree is submitted.",
+    },
     head !== null && {
       label: "Review again",
       explanation: "A fresh reviewer judges the current commit.",

@@ -10,9 +10,12 @@ import { OutsideLink, Sentence, Sha, Time } from "../components/inline.tsx";
 import { Facts, Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
 import { GateList, StateIcon } from "../tasks/marks.tsx";
+import { AttemptsLink } from "./attempts.tsx";
 import { Checklist } from "./checklist.tsx";
 import { Findings } from "./commits.tsx";
 import { Kept } from "./kept.tsx";
+import { EditMessage } from "./message.tsx";
+import { Preview } from "./preview.tsx";
 
 function ReceiptFacts({ receipt }: { receipt: Receipt }) {
   const approvals = receipt.approvals.map(
@@ -124,6 +127,14 @@ export function TaskSide({ details }: { details: TaskDetails }) {
       {task.gates.length > 0 && (
         <Section title="Gates">
           <GateList gates={task.gates} />
+        </Section>
+      )}
+      <AttemptsLink task={task} />
+      {details.has_preview && details.message && task.ended_at === null && <Preview task={task} />}
+      {details.message && task.ended_at === null && (
+        <Section title="Lands as" action={<EditMessage details={details} />}>
+          <strong>{details.message.title}</strong>
+          <p className="plain-text muted clamp">{details.message.body}</p>
         </Section>
       )}
       <Kept kept={kept} />

@@ -18,6 +18,7 @@ const RARE: readonly Field<"start_task">[] = [
   { name: "permission_mode", label: "Permissions", initial: "strict" },
   { name: "base", label: "Base branch", placeholder: "The project's" },
   { name: "description", label: "Description", placeholder: "For the commit and pull request" },
+  { name: "attempts", label: "Try it with several agents", placeholder: "claude, codex" },
   { name: "plan_only", label: "Plan first, and wait for me" },
   { name: "auto_loop", label: "Loop through a checklist" },
   { name: "prove", label: "Needs a test that fails without it" },
@@ -47,11 +48,12 @@ function newTask(): ActionSpec<"start_task"> {
     async send(input, typed) {
       const started = await call("start_task", input);
       // The task exists by now, so a failure here must not invite a second try of the form.
-      if (typed("$arm")) await call("arm", { task: started.task.id }).catch(announceError);
+      for (const { id } of typed("$arm") ? (started.attempts ?? [started.task]) : [])
+        await call("arm", { task: id }).catch(announceError);
       return started;
     },
     done: null,
-    after: ({ task }) => navigate(`/tasks/${task.id}`),
+    after: ({ task, attempts }) => navigate(`/${attempts ? "attempts" : "tasks"}/${task.id}`),
   };
 }
 

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { listRecords, writeRecord } from "./files.ts";
 import { identify, isAlive, type ProcessIdentity } from "../processes/identity.ts";
+import { listRecords, writeRecord } from "./files.ts";
 
 export type Lock = { readonly release: () => void } | { readonly holder: number };
 
@@ -25,6 +25,10 @@ export function acquireLock(folder: string): Lock {
   return { release };
 }
 
+export function findHolder(folder: string): number | undefined {
+  return listRecords<ProcessIdentity>(folder).find(isAlive)?.pid;
+}
+
 export function isLocked(folder: string): boolean {
-  return listRecords<ProcessIdentity>(folder).some(isAlive);
+  return findHolder(folder) !== undefined;
 }

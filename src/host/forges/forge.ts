@@ -52,7 +52,10 @@ export interface Forge {
   /** The open pull request from a branch of this repository. */
   findPull(branch: string): Promise<Pull | undefined>;
   openPull(pull: { branch: string; base: string; title: string; body: string }): Promise<Pull>;
-  editPull(pull: number, change: { body?: string; base?: string; state?: "closed" }): Promise<void>;
+  editPull(
+    pull: number,
+    change: { title?: string; body?: string; base?: string; state?: "closed" },
+  ): Promise<void>;
   pull(number: number): Promise<PullSummary | undefined>;
   /** Those of these pull requests that exist, in as few requests as the forge allows. */
   pulls(numbers: readonly number[]): Promise<PullState[]>;

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { Sha } from "../../contract/ids.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { creditsAi } from "../wording/text.ts";
+import { creditsAi } from "../../contract/message.ts";
 import type { PullSummary } from "./forge.ts";
 
 const Side = z.object({ ref: z.string(), sha: Sha, repo: z.object({ id: z.number() }).nullable() });

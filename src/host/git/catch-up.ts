@@ -1,4 +1,5 @@
 import { WorktreePlace } from "../../contract/jobs/index.ts";
+import { describeFiles } from "../../contract/message.ts";
 import { HostError } from "../wording/host-error.ts";
 import { type Checkout, refreshContent } from "./checkout.ts";
 import {
@@ -14,7 +15,6 @@ import { hasCommit } from "./history.ts";
 import { listNestedRepositories } from "./inner-repositories.ts";
 import { addAllBut } from "./leftovers.ts";
 import { scaffold } from "./merge.ts";
-import { describeFiles } from "./messages.ts";
 import type { Mirror } from "./mirror.ts";
 import { rebase } from "./rebase.ts";
 import { complaintOf } from "./run.ts";

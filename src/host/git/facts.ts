@@ -1,7 +1,7 @@
 import { RevisionFacts } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
+import { creditsAi } from "../../contract/message.ts";
 import { redact } from "../../contract/redact.ts";
-import { creditsAi } from "../wording/text.ts";
 import { inheritAttributeRules } from "./attributes.ts";
 import { diffFiles } from "./diff.ts";
 import { findEscapingLinks } from "./escaping-links.ts";
@@ -9,6 +9,7 @@ import type { Screening } from "./flaw.ts";
 import { findFlaws, isConflictMarker } from "./flaws.ts";
 import { type Fork, mergeOwn, ownRange } from "./fork.ts";
 import { listCommits, treeOf } from "./history.ts";
+import { hasMessageHook } from "./message-hook.ts";
 import { describeCommits } from "./messages.ts";
 import type { Mirror } from "./mirror.ts";
 import { mayHoldTests, weakensTests } from "./weakened-tests.ts";
@@ -50,6 +51,7 @@ export async function describeRevision(
     escaping_links: await findEscapingLinks(mirror, sha, files),
     flaws: flaws.filter(({ id }) => !cleared.includes(id)).slice(0, LIMITS.findings),
     weakened_tests: files.filter(weakensTests).map((file) => file.old_path ?? file.path),
+    has_message_hook: await hasMessageHook(mirror, merge_base),
     has_attribution: commits.some(({ message }) => creditsAi(message)),
   };
 }

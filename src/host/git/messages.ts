@@ -1,24 +1,18 @@
-import { basename } from "node:path";
-import { redact } from "../../contract/redact.ts";
+import {
+  describeFiles,
+  namesOnlyFiles,
+  withoutOwnTrailers,
+  withTrailers,
+} from "../../contract/message.ts";
 import { maskSecrets } from "../secrets/find.ts";
 import { listChanges } from "./diff.ts";
 import type { Logged } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
 
-const FILES_NAMED = 3;
 const MESSAGE_CHARS = 3_000;
-
-/** What `describeFiles` writes. It says less than any message of the agent's. */
-const HOSTS_OWN = /^Update (\S+, )*\S+( and \d+ more)?\s*$/;
-
-/** A commit message that gives nothing away but the names of files. */
-export function describeFiles(paths: readonly string[]): string {
-  const names = paths
-    .slice(0, FILES_NAMED)
-    .map((path) => basename(path).replace(/\s/g, "_").slice(0, 80));
-  const more = paths.length > FILES_NAMED ? ` and ${paths.length - FILES_NAMED} more` : "";
-  return redact(`Update ${names.join(", ") || "files"}${more}`);
-}
+/** What a later commit says that must not be lost when it is squashed into the first. */
+const FOOTER =
+  /^((close[sd]?|fix(e[sd])?|resolve[sd]?|refs?):? +\S*(#|[A-Z]-)\d+\S*|BREAKING[ -]CHANGE: .+|Co-authored-by: .+)$/gim;
 
 /** One message for several commits: the first that the agent wrote, since later ones mend it. */
 export async function describeCommits(
@@ -27,11 +21,18 @@ export async function describeCommits(
   from: string,
   to: string,
 ): Promise<string> {
-  const first = commits.find(
+  const [first, ...later] = commits.filter(
     ({ parents, message }) =>
-      parents.length === 1 && message.trim() !== "" && !HOSTS_OWN.test(message),
+      parents.length === 1 && message.trim() !== "" && !namesOnlyFiles(message),
   );
   if (!first) return describeFiles((await listChanges(mirror, from, to)).map(({ path }) => path));
-  const message = await maskSecrets(first.message.replace(/^Sluice-\w+: .*$/gm, ""));
+  const own = withoutOwnTrailers(first.message);
+  const footers = new Set(later.flatMap(({ message }) => message.match(FOOTER) ?? []));
+  const message = await maskSecrets(
+    withTrailers(
+      own,
+      [...footers].filter((line) => !own.includes(line)),
+    ),
+  );
   return message.trim().slice(0, MESSAGE_CHARS);
 }

@@ -69,7 +69,7 @@ export async function saveWorktree(
   if (fork && !left.uncommitted) {
     head = saved = await sealBranch(mirror, checkout, place, { ...screening, fork, synced });
   }
-  updateTaskRecord(paths, task, { saved });
+  updateTaskRecord(paths, task, { saved, is_at_rest: true });
 
   const state: WorktreeState = {
     head,

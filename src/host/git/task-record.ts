@@ -26,6 +26,10 @@ export interface TaskRecord {
   readonly shown?: readonly string[];
   /** The commit that held all of its files when they were last saved. */
   readonly saved?: string;
+  /** It has been saved since it was last entered. */
+  readonly is_at_rest?: boolean;
+  /** The files that a person has edited there, and that its agent has yet to hear of. */
+  readonly untold?: readonly string[];
   /** The remote refused its commits, so none of them may be offered again. */
   readonly is_refused?: boolean;
   /** The task is over, but its worktree could not be removed yet. */
@@ -71,4 +75,20 @@ export function rememberFork({ context }: Mirror, task: string, sha: string): vo
   updateTaskRecord(context.paths, task, {
     shown: withFork(withFork(shown, sha), shown.at(-1) ?? sha),
   });
+}
+
+const MOST_UNTOLD = 30;
+
+export function noteEdits(paths: HostPaths, task: string, files: readonly string[]): void {
+  const untold = [...new Set([...(findTaskRecord(paths, task)?.untold ?? []), ...files])];
+  updateTaskRecord(paths, task, { untold: untold.slice(0, MOST_UNTOLD) });
+}
+
+export function takeUntoldEdits(paths: HostPaths, task: string): string[] {
+  const { untold = [] } = findTaskRecord(paths, task) ?? {};
+  if (untold.length === 0) return [];
+  updateTaskRecord(paths, task, { untold: [] });
+  return [
+    `A person has edited these files since your last turn: ${JSON.stringify(untold)}. Read them again, and keep those edits unless you are told otherwise.`,
+  ];
 }

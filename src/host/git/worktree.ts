@@ -3,14 +3,15 @@ import { join } from "node:path";
 import picomatch from "picomatch";
 import { USUAL_INSTALL_INPUTS } from "../../contract/install-inputs.ts";
 import { WorktreePlace, withFork } from "../../contract/jobs/index.ts";
-import { short } from "../../contract/words.ts";
+import { messageOf, short } from "../../contract/words.ts";
 import { isPlainFolder, stampOf } from "../disk/inside.ts";
 import { removeFolder } from "../disk/trees.ts";
 import { privateFiles } from "../environment/provisions.ts";
-import { HostError } from "../wording/host-error.ts";
+import { HostError, SetupError } from "../wording/host-error.ts";
 import { stageCaseRenames } from "./case-renames.ts";
 import { catchUp } from "./catch-up.ts";
 import { type Checkout, createCheckout, openCheckout, showBase } from "./checkout.ts";
+import { listChanges } from "./diff.ts";
 import { hasCommit, stillHolds, treeOf } from "./history.ts";
 import { removeStaleLocks, snapshot } from "./leftovers.ts";
 import { takeLargeFiles } from "./lfs.ts";
@@ -18,7 +19,7 @@ import type { Mirror } from "./mirror.ts";
 import { joinNul } from "./run.ts";
 import { followCaseRenames, stageLaterEdits } from "./setup-output.ts";
 import { readStatus } from "./status.ts";
-import { findTaskRecord, saveTaskRecord, updateTaskRecord } from "./task-record.ts";
+import { findTaskRecord, noteEdits, saveTaskRecord, updateTaskRecord } from "./task-record.ts";
 import { takeCommit } from "./transfer.ts";
 import { ignoresCase, requireNoTwins } from "./twins.ts";
 
@@ -83,20 +84,30 @@ export async function enterWorktree(
     is_prepared: existing !== undefined && known?.is_prepared === true,
     shown: withFork(known?.shown ?? [], baseSha),
     ended: undefined,
+    is_at_rest: false,
   });
 
   const saved = !existing && (known || place.head) ? await findSaved(mirror, task) : undefined;
   // After a lost disk or a restored backup the head may be nowhere. Its branch is the next best.
   const head = place.head && (await mirror.obtain(place.head)) ? place.head.sha : undefined;
-  const checkout =
-    existing ?? (await createWorktree(mirror, place, saved ?? head ?? tip ?? baseSha, baseSha));
+  const start = existing
+    ? undefined
+    : (saved ?? head ?? tip ?? (await takeUsersCommit(mirror, place.from)));
+  const checkout = existing ?? (await createWorktree(mirror, place, start ?? baseSha, baseSha));
   if (existing) {
     removeStaleLocks(checkout, branch);
     await showBase(checkout, place.base, baseSha);
   }
   const edits =
     existing && known?.saved ? await findEdits(mirror, checkout, task, known.saved) : undefined;
-  const isNew = !existing && (saved ?? head ?? tip) === undefined;
+  // After a launch that was cut short, what is new there is the agent's own.
+  if (edits && known?.saved && known.is_at_rest && (await hasCommit(mirror, known.saved)))
+    noteEdits(
+      paths,
+      task,
+      (await listChanges(mirror, known.saved, edits)).map(({ path }) => path),
+    );
+  const isNew = !existing && start === undefined;
   const arriving = place.left_at === null && (existing ?? saved) ? head : undefined;
   const { synced, notices } = isNew
     ? { synced: null, notices: [] }
@@ -108,6 +119,32 @@ export async function enterWorktree(
     );
   }
   return { checkout, base_sha: baseSha, synced, edits, notices, isNew };
+}
+
+/** It goes no further than this machine until it has been scanned with the rest of the change. */
+async function takeUsersCommit(
+  mirror: Mirror,
+  sha: string | undefined,
+): Promise<string | undefined> {
+  if (sha === undefined) return undefined;
+  const folder = mirror.user.checkout;
+  if (folder === undefined)
+    throw new SetupError(
+      "The task starts from a commit in the project's checkout, which this machine does not have.",
+    );
+  await mirror
+    .takeFrom(
+      { folder, uploadPack: () => "git -c uploadpack.allowAnySHA1InWant=true upload-pack" },
+      [sha],
+      sha,
+    )
+    .catch((error: unknown) => {
+      throw new SetupError(
+        `The commit that the task starts from is not in ${folder}. Start the task again. ${messageOf(error)}`,
+      );
+    });
+  takeLargeFiles(mirror, folder);
+  return sha;
 }
 
 async function createWorktree(

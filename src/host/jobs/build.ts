@@ -1,12 +1,19 @@
 import { type BuildResult, landingBranch, type SpecOf } from "../../contract/jobs/index.ts";
 import { LIMITS } from "../../contract/limits.ts";
-import { trailersOf, withTrailers } from "../../contract/message.ts";
+import { trailersOf } from "../../contract/message.ts";
 import { lacksWorkflowScope } from "../forges/cures.ts";
 import { inheritAttributeRules } from "../git/attributes.ts";
 import { type Change, listChanges } from "../git/diff.ts";
 import { findCaseCollisions } from "../git/flaws.ts";
 import { findFork } from "../git/fork.ts";
-import { commit, findMergeBase, isAncestor, stillHolds, treeOf } from "../git/history.ts";
+import {
+  commit,
+  findMergeBase,
+  isAncestor,
+  landedTask,
+  stillHolds,
+  treeOf,
+} from "../git/history.ts";
 import { merge } from "../git/merge.ts";
 import { type Mirror, openMirror } from "../git/mirror.ts";
 import { mayOverlap } from "../git/overlap.ts";
@@ -16,6 +23,9 @@ import { isSameChange } from "../git/same-change.ts";
 import { maskSecrets } from "../secrets/find.ts";
 import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "./context.ts";
+
+/** A rebase lands all of a task's commits, so a candidate may have many. */
+const MOST_COMMITS = 5_000;
 
 type Spec = SpecOf<"build">;
 type Passenger = Spec["passengers"][number];
@@ -29,9 +39,6 @@ interface Train {
   /** What its passengers so far have changed. */
   readonly carried: readonly Change[];
 }
-
-/** Names a commit's landing and task, so that a retry can read a published candidate back. */
-const TRAILER = "Sluice-Candidate";
 
 export async function build(context: JobContext, spec: Spec): Promise<BuildResult> {
   const mirror = await openMirror(context, spec.repository);
@@ -148,12 +155,12 @@ async function board(
   { onto, tree }: { onto: string; tree: string },
 ): Promise<string> {
   const head = passenger.head.sha;
-  const trailer = `${TRAILER}: ${spec.landing}/${passenger.task}`;
+
   const isAlone = spec.passengers.length === 1;
   if (spec.method === "fast_forward" && isAlone && (await isAncestor(mirror, onto, head))) {
     return head;
   }
-  const message = withTrailers(await maskSecrets(passenger.message), [trailer]);
+  const message = await maskSecrets(passenger.message);
   if (spec.method === "rebase") {
     const fork = await findFork(mirror, onto, head, []);
     return rebase(mirror, fork, {
@@ -181,23 +188,23 @@ async function adopt(
   if (spec.passengers.some(({ head }) => head.sha === published)) {
     return assemble(mirror, spec, await findMergeBase(mirror, baseSha, published));
   }
-  const mark = `${TRAILER}: ${spec.landing}/`;
+
   const log = await mirror.git([
     "log",
     "-z",
     "--first-parent",
     "--no-show-signature",
     "--format=%H %T %P%n%B",
-    "--fixed-strings",
-    `--grep=${mark}`,
+    "--grep=^Sluice-Task: ",
+    `--max-count=${MOST_COMMITS}`,
     published,
   ]);
   const steps: BuildResult["steps"] = [];
   let builtOn = published;
   for (const entry of splitNul(log)) {
     const [sha = "", tree = "", parent = ""] = entry.split(/\s/);
-    if (sha !== builtOn) break;
-    const task = entry.slice(entry.lastIndexOf(mark) + mark.length).trim();
+    const task = spec.passengers.find((each) => each.task === landedTask(entry))?.task;
+    if (sha !== builtOn || task === undefined || (await isAncestor(mirror, sha, baseSha))) break;
     if (steps[0]?.task !== task) steps.unshift({ task, sha, tree });
     builtOn = parent;
   }

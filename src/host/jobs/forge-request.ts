@@ -2,8 +2,8 @@ import type { ForgeRequest, ResultOf, SpecOf } from "../../contract/jobs/index.t
 import type { Forge } from "../forges/forge.ts";
 import { openForge } from "../forges/index.ts";
 import { requireAllowed } from "../git/remote.ts";
-import { HostError } from "../wording/host-error.ts";
 import { maskSecrets } from "../secrets/find.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "./context.ts";
 
 type Answer = Omit<ResultOf<"forge">, "kind">;
@@ -24,7 +24,10 @@ async function perform(forge: Forge, request: ForgeRequest): Promise<Answer> {
     case "report":
       await forge.setVerdict(request.sha, request.state, request.summary);
       if (request.body !== null)
-        await forge.editPull(request.pull, { body: await maskSecrets(request.body) });
+        await forge.editPull(request.pull, {
+          title: request.title && (await maskSecrets(request.title)),
+          body: await maskSecrets(request.body),
+        });
       return {};
     case "retarget": {
       const pull = await forge.pull(request.pull);

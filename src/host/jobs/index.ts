@@ -9,6 +9,8 @@ import { collect, look } from "./collect.ts";
 import type { JobContext } from "./context.ts";
 import { askForge } from "./forge-request.ts";
 import { discard, land } from "./land.ts";
+import { checkMessage } from "./message.ts";
+import { preview, stopPreview } from "./preview.ts";
 import { publish } from "./publish.ts";
 import { refresh } from "./refresh.ts";
 import { verify } from "./verify.ts";
@@ -38,6 +40,10 @@ async function perform(context: JobContext, spec: RepeatableSpec): Promise<JobRe
       return check(context, spec);
     case "proof":
       return prove(context, spec);
+    case "message":
+      return checkMessage(context, spec);
+    case "preview":
+      return preview(context, spec);
     case "audit":
       return audit(context, spec);
     case "collect":
@@ -45,7 +51,7 @@ async function perform(context: JobContext, spec: RepeatableSpec): Promise<JobRe
     case "look":
       return look(context, spec);
     case "clean":
-      return clean(context, spec);
+      return stopPreview(spec.task).then(() => clean(context, spec));
     case "diff":
       return diff(context, spec);
     case "build":

@@ -1,5 +1,5 @@
 import { Pull, type ResultOf, type SpecOf } from "../../contract/jobs/index.ts";
-import { splitMessage } from "../../contract/message.ts";
+import { namesOnlyFiles, splitMessage } from "../../contract/message.ts";
 import { lacksWorkflowScope } from "../forges/cures.ts";
 import type { Forge } from "../forges/forge.ts";
 import { openForge } from "../forges/index.ts";
@@ -12,8 +12,8 @@ import { type Mirror, openMirror } from "../git/mirror.ts";
 import { hasUnfitHistory, needsSigning, type Outgoing } from "../git/seal.ts";
 import { setAside } from "../git/set-aside.ts";
 import { forksOf, updateTaskRecord } from "../git/task-record.ts";
-import { HostError } from "../wording/host-error.ts";
 import { maskSecrets } from "../secrets/find.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "./context.ts";
 
 type Spec = SpecOf<"publish">;
@@ -110,7 +110,12 @@ async function ensurePull(forge: Forge, spec: Spec, message: string): Promise<Pu
   const body = await maskSecrets(spec.body ?? rest);
   const existing = await forge.findPull(branch);
   if (!existing)
-    return forge.openPull({ branch, base, body, title: await maskSecrets(spec.title ?? title) });
+    return forge.openPull({
+      branch,
+      base,
+      body,
+      title: await maskSecrets(spec.title ?? (namesOnlyFiles(message) ? spec.name : null) ?? title),
+    });
   await forge.editPull(existing.number, { body });
   return existing;
 }

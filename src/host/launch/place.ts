@@ -10,6 +10,7 @@ import { findMergeBase } from "../git/history.ts";
 import { openMirror } from "../git/mirror.ts";
 import { joinNul, splitNul } from "../git/run.ts";
 import { readStatus } from "../git/status.ts";
+import { takeUntoldEdits } from "../git/task-record.ts";
 import { type Arrival, enterWorktree } from "../git/worktree.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { prepareWorktree } from "./prepare.ts";
@@ -63,6 +64,7 @@ async function enterTaskWorktree(context: JobContext, place: WorktreePlace, isRe
   const port = context.ports.reserve(place.task);
   const start = { port, baseSha: arrival.base_sha, isNew, isReadOnly };
   notices.push(...(await prepareWorktree(mirror, checkout, place, start)));
+  if (!isReadOnly) notices.push(...takeUntoldEdits(context.paths, place.task));
   if (place.packet && isReadOnly) await showStep(checkout, place.packet.baseline, place.base);
   else if (place.packet)
     (await import("../packets/worktree.ts")).beginPacket(checkout.folder, place.packet);
@@ -94,7 +96,8 @@ async function showStep({ git, folder }: Checkout, baseline: string | null, base
 async function enterThrowaway(context: JobContext, place: Extract<Place, { kind: "checkout" }>) {
   const mirror = await openMirror(context, place.repository);
   const baseSha = await mirror.requireTip(place.base);
-  if (place.commit) await mirror.require(place.commit);
+  for (const commit of [place.commit ?? [], place.others ?? []].flat())
+    await mirror.require(commit);
   const sha = place.commit?.sha ?? baseSha;
   const checkout = await createCheckout(mirror, {
     folder: throwawayFolder(context),

@@ -132,6 +132,6 @@ function goesFirst({ spec }: Held): boolean {
 
 function folderOf({ id, spec }: Held): string {
   if ("place" in spec && spec.place.kind === "worktree") return `task ${spec.place.task}`;
-  if ("task" in spec) return `task ${spec.task}`;
+  if ("task" in spec && spec.kind !== "preview") return `task ${spec.task}`;
   return spec.kind === "launch" ? `session ${spec.session}` : `job ${id}`;
 }

@@ -1,5 +1,5 @@
 import type { CheckResult, CheckTerms, Commit } from "../../contract/jobs/index.ts";
-import { portVariables } from "../environment/variables.ts";
+import { portVariables, type Variables } from "../environment/variables.ts";
 import { describeChanges, readChanges, watchForWrites } from "../git/check-changes.ts";
 import { type Checkout, withCheckout } from "../git/checkout.ts";
 import { copyFiles, listMaskedValues } from "../git/copied-files.ts";
@@ -31,6 +31,7 @@ export interface Onlooker {
 export interface TrialOptions extends Onlooker {
   /** A runner may leave out the other tests. Whether the run passes then says nothing. */
   readonly only?: readonly TestResult[];
+  readonly variables?: Variables;
 }
 
 const BEFORE_TESTS = { changed: [], tests: null, hasRunner: false, problem: null };
@@ -62,7 +63,7 @@ async function runSteps(
   mirror: Mirror,
   checkout: Checkout,
   terms: CheckTerms,
-  { onStep, onLeftovers, only }: TrialOptions,
+  { onStep, onLeftovers, only, variables }: TrialOptions,
 ): Promise<Trial> {
   const { context } = mirror;
   const { install, setup, copy, timeout_ms } = terms.preparation;
@@ -73,6 +74,7 @@ async function runSteps(
     CI: "true",
     SLUICE_BASE_SHA: terms.base.sha,
     ...portVariables(context.ports.reserve(context.key)),
+    ...variables,
   };
   const endProcesses = () =>
     endTree({ marks: [jobMark(context.paths, context.key)], leaders, folders: [checkout.folder] });

@@ -12,13 +12,6 @@ export function describeDuration(ms: number): string {
   return ms < 120_000 ? `${Math.round(ms / 1_000)} s` : `${Math.round(ms / 60_000)} min`;
 }
 
-const ATTRIBUTION =
-  /^\s*(co-authored-by:.*\b(claude|anthropic|codex|openai|chatgpt|copilot|gemini|cursor|aider)\b|\W*(generated|written|created|made) (with|by) \[?(claude|codex|chatgpt|copilot|gemini|cursor|an? ai|ai)\b)/im;
-
-export function creditsAi(text: string): boolean {
-  return ATTRIBUTION.test(text);
-}
-
 export function digestOf(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 20);
 }

@@ -3,6 +3,7 @@ import { gateHandlers } from "../core/gates/index.ts";
 import { landingHandlers } from "../core/landings/index.ts";
 import { machineHandlers } from "../core/machines/index.ts";
 import { alertHandlers } from "../features/alerts/index.ts";
+import { attemptHandlers } from "../features/attempts/index.ts";
 import { batchHandlers } from "../features/batches/index.ts";
 import { checklistHandlers } from "../features/checklists/index.ts";
 import { controlHandlers } from "../features/controls/index.ts";
@@ -27,6 +28,7 @@ import { lifecycleHandlers } from "./lifecycle.ts";
 import { hostHandlers } from "./machines.ts";
 import { projectHandlers } from "./projects.ts";
 import { handleStartTask } from "./start-task.ts";
+import { takingOverHandlers } from "./taking-over.ts";
 import { talkingHandlers } from "./talking.ts";
 import { handleTaskDetails } from "./task-details.ts";
 import { taskHandlers } from "./tasks.ts";
@@ -41,6 +43,8 @@ export const HANDLERS = [
   handleStartTask,
   handleTaskDetails,
   ...taskHandlers,
+  ...takingOverHandlers,
+  ...attemptHandlers,
   ...talkingHandlers,
   ...lifecycleHandlers,
   ...askingHandlers,

@@ -36,6 +36,7 @@ import {
   reviveTask,
   sessionTarget,
 } from "../core/work/index.ts";
+import { refuseIfDecided } from "../features/attempts/index.ts";
 import { settleHandoff } from "../features/handoffs/index.ts";
 import { forgetSource } from "../features/memory/index.ts";
 import { resumePlanning } from "../features/plans/index.ts";
@@ -143,6 +144,7 @@ function refuseUnlessRevivable(tx: Tx, task: Task): void {
   const { name, project, branch, pull_number } = task;
   if (task.state === "merged")
     throw new Refusal("task_ended", `${name} has merged. Start a new task.`);
+  refuseIfDecided(tx, task);
   if (isReplacedRevert(tx, task))
     throw wrongState(`That merge has a newer revert than ${name}. Use that one instead.`);
   const heir = findOpenTask(tx, project, "branch = ?3 OR pull_number = ?4", branch, pull_number);

@@ -1,9 +1,16 @@
+import { ModelRole } from "../../contract/fields.ts";
 import { foldName } from "../../contract/fold-name.ts";
 import { startTask } from "../../contract/operations/tasks.ts";
 import { phrase } from "../../contract/phrase.ts";
 import { redact } from "../../contract/redact.ts";
 import { Refusal } from "../../contract/refusal.ts";
-import { type Project, policyOf, projectTarget } from "../core/projects/index.ts";
+import {
+  isPath,
+  type Project,
+  policyOf,
+  projectTarget,
+  resolveModel,
+} from "../core/projects/index.ts";
 import {
   findOpenTask,
   getTask,
@@ -23,10 +30,21 @@ import {
   type StartInput,
   taskReply,
 } from "../core/work/index.ts";
+import { enterContest } from "../features/attempts/index.ts";
 import { requestChecklist } from "../features/checklists/index.ts";
 import { refuseUnpricedTask } from "../features/controls/index.ts";
 import { requestPlan } from "../features/plans/index.ts";
-import { actorOf, callerOf, callingLead, handler, invalid, type Tx } from "../kernel/index.ts";
+import {
+  actorOf,
+  assertFound,
+  callerOf,
+  callingLead,
+  clip,
+  handler,
+  hasRight,
+  invalid,
+  type Tx,
+} from "../kernel/index.ts";
 
 /** Git cannot hold both `sluice` and `sluice/…`, so a branch of that name would stop every task. */
 const RESERVED_BRANCH = /^(sluice$|(sluice\/land|sluice\/wip|orch)(\/|$))/;
@@ -110,53 +128,111 @@ function addAfter(tx: Tx, task: Task, after: string): void {
   addEdge(tx, { task: task.id, needs: earlier.id, until: "ended" });
 }
 
+function checkStart(tx: Tx, project: Project, input: StartInput): void {
+  const { now, now_reason, prove, from, attempts, branch, pr_url } = input;
+  const { tier, test_changes, checkout } = policyOf(project);
+  if (prove && (tier === "fast" || test_changes === "off"))
+    throw invalid(phrase`\`prove\` needs the proof gate, which ${project.name} has switched off.`);
+  if (now && now_reason === undefined) throw invalid(phrase`\`now\` needs a \`now_reason\`.`);
+  if (now && input.after !== undefined)
+    throw invalid(phrase`\`now\` cannot wait for \`after\`: give one of them.`);
+  if (attempts && (branch ?? pr_url) !== undefined)
+    throw invalid(
+      phrase`Each of \`attempts\` needs a branch of its own: leave \`branch\` and \`pr_url\` out.`,
+    );
+  if (from !== undefined) {
+    if (!hasRight(tx, "use_checkout"))
+      throw new Refusal("forbidden", phrase`Only the owner may start \`from\` their own checkout.`);
+    if (pr_url !== undefined || input.needs?.length)
+      throw invalid(
+        phrase`\`from\` says what the task starts on: leave \`pr_url\` and \`needs\` out.`,
+      );
+    if (!checkout && !isPath(project.repo))
+      throw invalid(
+        phrase`\`from\` needs the project's \`checkout\`. Set it with \`update_project\`.`,
+      );
+  }
+  checkRights(tx, input.permission_mode);
+  checkBranch(tx, project, input);
+}
+
+function start(
+  tx: Tx,
+  project: Project,
+  input: StartInput,
+  hasPrivateName?: boolean,
+): { task: Task; note?: string } {
+  const { prompt, now, now_reason, description, skip_setup, prove, from } = input;
+  const scope = scopeFor(tx, input);
+  const needs = (input.needs ?? []).map((reference) => requireTask(tx, reference));
+  const startedBy = admitStart(tx, input.name ?? nameFromPrompt(prompt));
+  const intake = intakeOf(tx, project, input);
+  const keeps_branch = intake?.kind === "pull" || undefined;
+  const hurry =
+    now && now_reason !== undefined
+      ? { reason: redact(now_reason), by: actorOf(tx), lead: callingLead(tx) }
+      : undefined;
+  const task = addTask(tx, {
+    ...input,
+    project,
+    intake,
+    startedBy,
+    hasPrivateName,
+    haste: now ? "now" : null,
+    request: {
+      description,
+      scope,
+      skip_setup,
+      prove,
+      from,
+      keeps_branch,
+      runs_on: input.machine,
+      now: hurry,
+    },
+  });
+  if (input.after !== undefined) addAfter(tx, task, input.after);
+  for (const needed of needs) addEdge(tx, { task: task.id, needs: needed.id, until: "merged" });
+
+  refuseUnpricedTask(tx, task);
+  const note = requestPlan(tx, task, input);
+  requestChecklist(tx, task, input);
+  return { task, note };
+}
+
+/** Its name tells it from the others, and is not for the history. */
+function startAttempt(
+  tx: Tx,
+  project: Project,
+  input: StartInput,
+  implement: string,
+  index: number,
+) {
+  const roles = ModelRole.options.map((role) => [
+    role,
+    resolveModel(tx, project, input.model, role) ?? undefined,
+  ]);
+  const name = `${clip(input.name ?? nameFromPrompt(input.prompt), 70)} (${index + 1})`;
+  return start(
+    tx,
+    project,
+    { ...input, name, model: { ...Object.fromEntries(roles), implement } },
+    true,
+  );
+}
+
 export const handleStartTask = handler(startTask, {
   target: projectTarget,
   run(tx, project, input) {
-    const { prompt, now, now_reason, description, skip_setup, prove } = input;
-    const scope = scopeFor(tx, input);
-    const { tier, test_changes } = policyOf(project);
-    if (prove && (tier === "fast" || test_changes === "off"))
-      throw invalid(
-        phrase`\`prove\` needs the proof gate, which ${project.name} has switched off.`,
-      );
-    if (now && now_reason === undefined) throw invalid(phrase`\`now\` needs a \`now_reason\`.`);
-    if (now && input.after !== undefined)
-      throw invalid(phrase`\`now\` cannot wait for \`after\`: give one of them.`);
-    checkRights(tx, input.permission_mode);
-    checkBranch(tx, project, input);
-    const needs = (input.needs ?? []).map((reference) => requireTask(tx, reference));
-    const name = input.name ?? nameFromPrompt(prompt);
-    const startedBy = admitStart(tx, name);
-
-    const intake = intakeOf(tx, project, input);
-    const keeps_branch = intake?.kind === "pull" || undefined;
-    const hurry =
-      now && now_reason !== undefined
-        ? { reason: redact(now_reason), by: actorOf(tx), lead: callingLead(tx) }
-        : undefined;
-    const task = addTask(tx, {
-      ...input,
-      project,
-      intake,
-      startedBy,
-      haste: now ? "now" : null,
-      request: {
-        description,
-        scope,
-        skip_setup,
-        prove,
-        keeps_branch,
-        runs_on: input.machine,
-        now: hurry,
-      },
-    });
-    if (input.after !== undefined) addAfter(tx, task, input.after);
-    for (const needed of needs) addEdge(tx, { task: task.id, needs: needed.id, until: "merged" });
-
-    refuseUnpricedTask(tx, task);
-    const notes = [requestPlan(tx, task, input) ?? []].flat();
-    requestChecklist(tx, task, input);
-    return (after) => ({ ...taskReply(task)(after), notes });
+    checkStart(tx, project, input);
+    const started = input.attempts?.map((model, index) =>
+      startAttempt(tx, project, input, model, index),
+    ) ?? [start(tx, project, input)];
+    const tried = started.map(({ task }) => task);
+    if (input.attempts) enterContest(tx, tried);
+    const notes = [...new Set(started.flatMap(({ note }) => note ?? []))];
+    return (after) => {
+      const all = tried.map((task) => taskReply(task)(after).task);
+      return { task: assertFound(all[0], "the new task"), notes, attempts: input.attempts && all };
+    };
   },
 });

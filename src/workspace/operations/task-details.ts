@@ -3,6 +3,7 @@ import { redact } from "../../contract/redact.ts";
 import type { Launch, Revision as RevisionView } from "../../contract/views/tasks.ts";
 import { readEvidence, reviewPrefix, reviews, showProof } from "../core/gates/index.ts";
 import { getMachine } from "../core/machines/index.ts";
+import { getProject, policyOf } from "../core/projects/index.ts";
 import { findCommitChecks, forgeFailure, listHeadRuns } from "../core/remote/index.ts";
 import { listLaunches, listTaskSessions } from "../core/sessions/index.ts";
 import { getTask, type Task } from "../core/tasks/index.ts";
@@ -15,6 +16,7 @@ import {
   listRevisions,
   outcomeOf,
   promptOf,
+  publicText,
   type Revision,
   taskTarget,
 } from "../core/work/index.ts";
@@ -73,6 +75,8 @@ export const handleTaskDetails = handler(getTaskDetails, {
     description: descriptionOf(task) && redact(descriptionOf(task) ?? ""),
     scope: [...(task.request.scope ?? [])],
     scope_changes: listAmendments(tx, task).map((change) => redact(change)),
+    message: task.published === null ? null : publicText(tx, task),
+    has_preview: policyOf(getProject(tx, task.project)).preview !== null,
     model: task.model,
     needs: listEdges(tx, task.id).map(({ needs, until }) => {
       const { id, name, state } = getTask(tx, needs);

@@ -15,6 +15,7 @@ import {
   submitOrAsk,
   tidyUp,
 } from "../core/work/index.ts";
+import { reconcileAttempts } from "../features/attempts/index.ts";
 import { reconcilePacket } from "../features/batches/index.ts";
 import { reconcileLoop } from "../features/checklists/index.ts";
 import { askForBudget } from "../features/controls/index.ts";
@@ -68,6 +69,7 @@ export const TASK_STAGES: Steps = {
   pause: during(OPEN_STATES, reconcilePause),
   move: during(OPEN_STATES, reconcileMove),
   rewound_needs: during(OPEN_STATES, askAboutRewoundNeeds),
+  attempts: during(ALWAYS, reconcileAttempts),
   plan: during(OPEN_STATES, reconcilePlan),
   stack: during(ALWAYS, reconcileItem),
   recipe: (tx, id) => reconcileRun(tx, "task", id),

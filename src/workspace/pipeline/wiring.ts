@@ -14,6 +14,7 @@ import {
   worktreeHolds,
 } from "../core/work/index.ts";
 import { alertOf } from "../features/alerts/index.ts";
+import { attemptHold, noteAttemptEnd } from "../features/attempts/index.ts";
 import {
   abortHolds,
   batchHolds,
@@ -62,7 +63,7 @@ export const WIRING: readonly Extension[] = [
   ),
   awaitedBy.madeOf((tx, { id }) => listSessionAsks(tx, id).map(askHold), wakeupHold),
   submitHolds.madeOf(...AT_EVERY_STAGE, moveHold, unfinishedHold, loopHold, handoffHold),
-  landHolds.madeOf(lookHold, refusalHold, ...AT_EVERY_STAGE, moveHold, handoffHold),
+  landHolds.madeOf(attemptHold, lookHold, refusalHold, ...AT_EVERY_STAGE, moveHold, handoffHold),
   taskNotices.madeOf(gateHolds, landingHolds, ...AT_EVERY_STAGE, moveHold),
 
   messagePosted.madeOf(cancelBackoffIfSpokenTo, cancelWakeupIfSpokenTo, keepMessage),
@@ -74,6 +75,7 @@ export const WIRING: readonly Extension[] = [
     notePacketEnd,
     callOffHandoff,
     touchRepairedLine,
+    noteAttemptEnd,
   ),
   eventRecorded.madeOf(tellTechLead, countEvent, alertOf),
 ];

@@ -27,7 +27,7 @@ export function judgeAgain(tx: Tx, task: Task): void {
   if (!revision) return;
   recordVerdicts(tx, revision, []);
   supersedeRuns(tx, listHeadRuns(tx, revision));
-  addEvidence(tx, revision, { candidate: undefined, proof: undefined });
+  addEvidence(tx, revision, { candidate: undefined, proof: undefined, message: undefined });
   forgetReviews(tx, task, reviewPrefix(revision), ({ state }) => state !== "pass");
 }
 

@@ -14,7 +14,7 @@ import {
 } from "../asks/index.ts";
 import { findTechLead } from "../sessions/index.ts";
 import { isSubmitted, type Task } from "../tasks/index.ts";
-import { findRevision, flawQuestion } from "../work/index.ts";
+import { findRevision, flawQuestion, publicText, summaryOf } from "../work/index.ts";
 import { caseOf, gatesWith, isPermitted, whyOff } from "./judge.ts";
 import { describeTrigger, type Guard } from "./loop-guard.ts";
 import { addEvidence, changeOf, readEvidence } from "./store.ts";
@@ -31,6 +31,11 @@ function describeChange({ revision: { facts, sha } }: Case): string {
 
 function describeTests({ proof }: Verdicts): string {
   return proof.verdict === "pass" ? proof.reason : "";
+}
+
+/** An agent's words must not pass for Sluice's own. */
+function quoted(text: string): string {
+  return text.replace(/^/gm, "│ ");
 }
 
 /** An ask is about one change. Another gets a new ask, so no answer reaches what nobody saw. */
@@ -166,6 +171,7 @@ export function askToMerge(tx: Tx, judged: Case, verdicts: Verdicts): void {
     record(tx, "gate_passed", text, { task: task.id });
     return;
   }
+  const { title, body } = publicText(tx, task);
   follow(tx, judged, open, {
     key: keyOf(judged, "merge"),
     kind: "merge",
@@ -173,7 +179,9 @@ export function askToMerge(tx: Tx, judged: Case, verdicts: Verdicts): void {
     sha: revision.sha,
     title: `Merge ${task.name} into ${task.base}?`,
     detail: paragraphs(
+      summaryOf(task) && `Its agent says:\n${quoted(summaryOf(task))}`,
       `Every gate passed on ${describeChange(judged)}\n${describeTests(verdicts)}`.trim(),
+      `It lands as:\n${quoted(clip(paragraphs(title, body), 1_000))}`,
       "Approve to merge this commit, reply to send it back to its agent, or decline to drop it.",
     ),
   });

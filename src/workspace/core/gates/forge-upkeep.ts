@@ -3,7 +3,13 @@ import { oneLine, paragraphs, record, type Tx, untrusted } from "../../kernel/in
 import { findPull } from "../remote/index.ts";
 import { post } from "../sessions/index.ts";
 import { isOpen, moveTask, type Task } from "../tasks/index.ts";
-import { askForge, findStackParent, forgetRevision, publicText } from "../work/index.ts";
+import {
+  askForge,
+  findDescription,
+  findStackParent,
+  forgetRevision,
+  publicText,
+} from "../work/index.ts";
 import { asRows, gatesWith } from "./judge.ts";
 import { GATE_REVIEWS } from "./review.ts";
 import { forgetReviews } from "./reviews.ts";
@@ -63,16 +69,18 @@ export function reportToForge(tx: Tx, { task, revision }: Case, verdicts: Verdic
   const gates = [`| Gate on ${short(revision.sha)} | Verdict |`, "|---|---|", ...rows].join("\n");
   // An edit can start a check, such as one on the title. Describing that wait would start it again.
   const isNews = described === undefined || (state !== described && state !== "pending");
+  const text = publicText(tx, task);
   const body =
     task.request.keeps_branch || !isNews
       ? null
-      : paragraphs(publicText(tx, task).body, gates, `Sluice task \`${task.id}\``);
+      : paragraphs(text.pull_body, gates, `Sluice task \`${task.id}\``);
 
+  const title = body === null ? undefined : findDescription(tx, task)?.title;
   const result = askForge(
     tx,
     task,
-    { name: "report", key: `${revision.sha} ${state}` },
-    { action: "report", pull: pull.number, sha: revision.sha, state, summary, body },
+    { name: "report", key: `${revision.sha} ${state} ${tx.ports.sha256(JSON.stringify(text))}` },
+    { action: "report", pull: pull.number, sha: revision.sha, state, summary, title, body },
   );
   if (result) addEvidence(tx, revision, { reported: state, described: isNews ? state : described });
 }

@@ -12,6 +12,7 @@ import { baseVerdict, blockedVerdict, mergeableVerdict, stackVerdict } from "./b
 import { ciVerdict } from "./ci.ts";
 import { protectedVerdict, scopeVerdict } from "./diff-rules.ts";
 import { findTrippedGuard } from "./loop-guard.ts";
+import { messageVerdict } from "./message.ts";
 import { findProof, proofVerdict } from "./proof.ts";
 import { cardReview, findReviews, reviewVerdict, verdictOfReviews } from "./review.ts";
 import { type Approval, readApprovals } from "./store.ts";
@@ -36,10 +37,12 @@ export function caseOf(tx: Tx, task: Task): Case | undefined {
 }
 
 export function whyOff({ task, policy }: Case, gate: GateName): string | undefined {
-  // A packet from before this gate existed does not list it.
-  const isPacketsProof =
-    gate === "proof" && task.request.part_of === "batch" && task.request.gates_off !== undefined;
-  if (task.request.gates_off?.includes(gate) || isPacketsProof)
+  // A packet from before these gates existed does not list them.
+  const isNewerThanPacket =
+    (gate === "proof" || gate === "message") &&
+    task.request.part_of === "batch" &&
+    task.request.gates_off !== undefined;
+  if (task.request.gates_off?.includes(gate) || isNewerThanPacket)
     return "It applies when the batch is integrated.";
   if (policy.tier === "fast" && ["ci", "proof", "review"].includes(gate))
     return "The project is on the fast tier.";
@@ -71,6 +74,7 @@ const GATES: Record<GateName, (tx: Tx, judged: Case) => Verdict> = {
   review: reviewVerdict,
   scope: scopeAndCard,
   protected: (tx, judged) => protectedVerdict(judged, areTestsKnown(tx, judged)),
+  message: messageVerdict,
   mergeable: (_, judged) => mergeableVerdict(judged),
   blocked: blockedVerdict,
   stack: stackVerdict,

@@ -48,6 +48,7 @@ import {
   type Guard,
   notePasses,
 } from "./loop-guard.ts";
+import { gatherMessage } from "./message.ts";
 import { findProof, gatherProof, proofReview } from "./proof.ts";
 import { describeProof } from "./proof-wording.ts";
 import { cardReview, codeReviews, GATE_REVIEWS } from "./review.ts";
@@ -75,7 +76,8 @@ export function reconcileGates(tx: Tx, task: Task): void {
 
 /** The head is about to change, so what is still being learned about it is wasted. */
 function callOff(tx: Tx, task: Task): void {
-  for (const name of ["check", ...ProofPart.options]) cancelJob(tx, subjectOf(task), name);
+  for (const name of ["check", "message", ...ProofPart.options])
+    cancelJob(tx, subjectOf(task), name);
   cancelJob(tx, subjectOf(task), "look");
   forgetReviews(tx, task, GATE_REVIEWS, ({ state }) => state === "running");
 }
@@ -118,6 +120,8 @@ function gatherEvidence(tx: Tx, judged: Case): void {
   );
   if (!whyOff(judged, "ci") && (!hasFailed || isTripped || task.kind === "external"))
     gatherCi(tx, judged);
+
+  if (!whyOff(judged, "message") && (!hasFailed || isTripped)) gatherMessage(tx, judged);
 
   const isGreen = !hasFailed && !isTripped && !["wait", "fail"].includes(verdictOf("ci").verdict);
   const isProving = !whyOff(judged, "proof") && (!hasFailed || isTripped);

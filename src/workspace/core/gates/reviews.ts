@@ -32,6 +32,8 @@ export interface Review {
   readonly session: string;
   readonly state: "running" | "pass" | "fail" | "error";
   readonly findings: readonly Finding[];
+  /** Where it was asked to choose among attempts. */
+  readonly choice: { readonly attempt: number; readonly reason: string } | null;
   /** Reviewers that ended with no verdict, and how the last one did. */
   readonly errors: number;
   readonly error: string | null;
@@ -39,7 +41,7 @@ export interface Review {
 
 export const reviews = table<Review, "task" | "name">("reviews", {
   key: ["task", "name"],
-  json: ["findings"],
+  json: ["findings", "choice"],
 });
 
 export const MAX_REVIEW_ERRORS = 3;
@@ -51,6 +53,8 @@ export interface ReviewRequest {
   readonly commit: Commit | null;
   /** Where its diff starts. Default: the merge base. */
   readonly judged_from?: string;
+  /** More commits that its reviewer must be able to read. */
+  readonly others?: Commit[];
   readonly prompt: () => string;
 }
 
@@ -61,10 +65,10 @@ export function findReview(tx: Tx, task: Task, name: string): Review | undefined
 function startReviewer(
   tx: Tx,
   task: Task,
-  { role, commit, judged_from, prompt }: ReviewRequest,
+  { role, commit, judged_from, others, prompt }: ReviewRequest,
 ): string {
   const place: Whereabouts = commit
-    ? { kind: "checkout", base: baseOf(task), commit, judged_from }
+    ? { kind: "checkout", base: baseOf(task), commit, judged_from, others }
     : { kind: "worktree" };
   const { id } = createSession(tx, {
     name: task.name,
@@ -91,6 +95,7 @@ export function runReview(tx: Tx, task: Task, request: ReviewRequest): Review {
       session,
       state: "running",
       findings: [],
+      choice: null,
       errors: 0,
       error: null,
     });
@@ -172,7 +177,8 @@ export const handleSubmitReview = handler(submitReview, {
     if (review?.state !== "running") {
       throw wrongState("This review has its verdict already, or was called off. End your turn.");
     }
-    reviews.update(tx, review, { state: verdict, findings });
+    const choice = input.choice && { ...input.choice, reason: redact(input.choice.reason) };
+    reviews.update(tx, review, { state: verdict, findings, choice });
     // Its launch is left to finish, so that its cost is recorded.
     updateSession(tx, reviewer.id, { state: "closed" });
     tx.touch("task", review.task);

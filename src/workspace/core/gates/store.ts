@@ -23,6 +23,8 @@ interface Evidence {
     readonly old_tests?: OldTests;
     readonly new_tests?: NewTests;
   };
+  /** What the `commit-msg` hook said of the message with this digest. */
+  readonly message?: Omit<ResultOf<"message">, "kind"> & { readonly digest: string };
   /** Someone asked for its review, whatever the other gates say. */
   readonly wants_review?: boolean;
   readonly owes_report?: boolean;

@@ -1,12 +1,10 @@
 import type { Passenger } from "../../../contract/jobs/index.ts";
 import { LIMITS } from "../../../contract/limits.ts";
-import { withTrailers } from "../../../contract/message.ts";
-import { redact } from "../../../contract/redact.ts";
-import { assertFound, clip, listed, paragraphs, record, type Tx } from "../../kernel/index.ts";
+import { assertFound, listed, record, type Tx } from "../../kernel/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
 import { checkFor, readBase } from "../remote/index.ts";
 import { getTask, type Task, tasks } from "../tasks/index.ts";
-import { findRevision, isDescribed, publicText } from "../work/index.ts";
+import { findRevision, isDescribed, landingMessage } from "../work/index.ts";
 import type { Ready } from "./plan.ts";
 import { type Line, landings, ownerOf } from "./store.ts";
 
@@ -46,20 +44,14 @@ export function describeReady(tx: Tx, line: Line): Ready[] {
     }));
 }
 
-function passengerOf(tx: Tx, task: Task, landing: string): Passenger {
+function passengerOf(tx: Tx, task: Task): Passenger {
   const head = { sha: assertFound(task.published, "a submitted head"), branch: task.branch };
-  const { title, body } = publicText(tx, task);
-  const trailers = [
-    `Sluice-Task: ${task.id}`,
-    `Sluice-Head: ${head.sha}`,
-    `Sluice-Landing: ${landing}`,
-  ];
-  const text = paragraphs(
-    task.pull ? `${title} (#${task.pull.number})` : title,
-    task.kind === "work" && clip(body, 2_000),
-  );
-  const message = withTrailers(text, trailers);
-  return { task: task.id, head, pull: task.pull?.number ?? null, message: redact(message) };
+  return {
+    task: task.id,
+    head,
+    pull: task.pull?.number ?? null,
+    message: landingMessage(tx, task),
+  };
 }
 
 /** Opens a landing. Only one that is sure to be needed is announced. */
@@ -81,7 +73,7 @@ export function board(tx: Tx, line: Line, ids: readonly string[], isAnnounced: b
     base: line.base,
     state: "building",
     method: first.request.method ?? policyOf(getProject(tx, line.project)).method,
-    passengers: train.map((task) => passengerOf(tx, task, id)),
+    passengers: train.map((task) => passengerOf(tx, task)),
     skipped: [],
     standing: "current",
     build: null,

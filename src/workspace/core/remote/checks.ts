@@ -112,7 +112,7 @@ function isProved({ task, project }: Check): boolean {
   return policyOf(project).test_changes !== "off" && !task.request.gates_off?.includes("proof");
 }
 
-export function needsFor({ project }: Check, preferred: string | null): Needs {
+export function needsFor({ project }: Pick<Check, "project">, preferred: string | null): Needs {
   return {
     ...needsOf(project, ["check"], preferred),
     runs_on: runsOnOf(project),

@@ -27,6 +27,8 @@ export interface TaskRequest {
   /** A machine's name or label, or `mac`. */
   readonly runs_on?: string;
   readonly skip_setup?: boolean;
+  /** The commit of the user's own checkout that it starts from. */
+  readonly from?: string;
   /** It must add a test that fails without its change. */
   readonly prove?: boolean;
   /** Who wants it started past the running limit, and why. */

@@ -20,6 +20,9 @@ export function workerBrief(tx: Tx, session: Session): string | undefined {
     "Never weaken, skip or delete a test, or edit CI, to get a pass. If the task changes what a test expects, say why in your last message.",
     task.request.prove && "Add a test that fails without your change. The gates try that.",
 
+    task.request.part_of !== "batch" &&
+      "Before you end, call `describe_change` with the message that your change should land with. Follow the style of `git log` on the base, and any contributing guide. If there is a pull-request template, fill it in as `pull_body`.",
+    "End with a few sentences for the owner: what you changed, and any caveat.",
     "Say what you are doing with `set_status_line`, in a few words, whenever that changes.",
     "`search_conversations` finds what was said before, and `search_memories` what is known. Keep a fact that later work needs with `save_memory`.",
     "If you cannot go on, end with a line that starts `BLOCKED:` and says why.",

@@ -6,7 +6,7 @@ import { listCleared } from "./flaws.ts";
 import { holdPush } from "./held-pushes.ts";
 import { branchNeeds, repositoryFor, worktreeNeeds } from "./repository.ts";
 import { findRevision, isDescribed, recordPublished } from "./revisions.ts";
-import { descriptionOf, publicText, titleOf } from "./words.ts";
+import { descriptionOf, findDescription, fixedTitleOf, publicText, titleOf } from "./words.ts";
 
 /** A push is called off only once it has failed: the workspace must learn what the branch holds. */
 export function advancePublishing(tx: Tx, task: Task): Task {
@@ -33,8 +33,12 @@ export function advancePublishing(tx: Tx, task: Task): Task {
       forks: [...task.forks],
       cleared: listCleared(tx, task.project),
       copy: policyOf(getProject(tx, task.project)).copy,
-      title: titleOf(task),
-      body: descriptionOf(task) === null ? null : publicText(tx, task).body,
+      title: fixedTitleOf(tx, task),
+      name: titleOf(task),
+      body:
+        descriptionOf(task) === null && !findDescription(tx, task)
+          ? null
+          : publicText(tx, task).pull_body,
     }),
   });
   if (!result) return task;

@@ -9,7 +9,7 @@ import { baseOf, isOpen, subjectOf, type Task, taskOf, tasks, updateTask } from 
 import { listCleared } from "./flaws.ts";
 import { listMergedNeeds } from "./graph.ts";
 import { repositoryFor } from "./repository.ts";
-import { promptOf, titleOf } from "./words.ts";
+import { fixedTitleOf, promptOf } from "./words.ts";
 
 /** Each machine that a task visits has its own, so a superseded host cannot overwrite its successor. */
 export function checkpointBranch(task: Task): string {
@@ -45,6 +45,7 @@ export function worktreePlace(tx: Tx, task: Task): WorktreePlace {
     branch: task.branch,
     base: baseOf(task),
     head: task.head,
+    from: task.request.from,
     left_at: task.left_at,
     synced: task.synced,
     forks: [...task.forks],
@@ -55,7 +56,7 @@ export function worktreePlace(tx: Tx, task: Task): WorktreePlace {
     cleared: listCleared(tx, task.project),
     receive_base: task.receive_base,
     checkpoint: isShared && policyOf(project).checkpoints ? checkpointBranch(task) : null,
-    title: titleOf(task),
+    title: fixedTitleOf(tx, task),
     progress_file: task.request.progress?.file ?? null,
   };
 }

@@ -176,6 +176,7 @@ const JUDGES_EACH_PACKET: Record<GateName, boolean> = {
   review: false,
   scope: false,
   protected: false,
+  message: false,
   mergeable: true,
   blocked: true,
   stack: true,

@@ -21,7 +21,7 @@ const LISTED = 50;
 
 /** Waits that end by themselves in the ordinary course of work. A task with any other is stuck. */
 const FOR_A_TURN: HoldKind[] = ["queue", "slot", "limit", "lanes", "load", "wave", "file_scope"];
-const FOR_OTHER_WORK: HoldKind[] = ["needs", "stack", "milestone", "wakeup"];
+const FOR_OTHER_WORK: HoldKind[] = ["needs", "stack", "milestone", "wakeup", "attempts"];
 const FOR_A_STEP: HoldKind[] = [
   "intake",
   "gate",
