@@ -23,7 +23,8 @@ test.skipIf(lacksGitea)(
   "with commitlint and a template, the commit and the pull request are as its maintainers want",
   async () => {
     const sandbox = createSandbox();
-    const { repo, forge, env, pulls } = await startGitea(sandbox, { files: FILES });
+    const gitea = await startGitea(sandbox, { files: FILES });
+    const { repo, forge, env } = gitea;
     const { sluice, run, heard } = await startScripted(null, { name: "unused" }, { sandbox, env });
     await sluice.addProject({ forge, settle_seconds: 0 }, repo);
     const pull_body = "## What\n\nCoupons.\n\n## How it was tested\n\nBy the check.";
@@ -42,7 +43,7 @@ test.skipIf(lacksGitea)(
     expect(
       sandbox.sh(`${COMMITLINT} --verbose < ${sandbox.write("message", message)}`, repo.checkout),
     ).toContain("0 problems");
-    expect(await pulls()).toMatchObject([
+    expect(await gitea.pulls()).toMatchObject([
       {
         merged: true,
         title: "feat(cart): add coupons",

@@ -35,7 +35,7 @@ export function attemptHold(tx: Tx, task: Task): Hold | undefined {
   if (attempts.get(tx, task.id)?.chosen_for !== null) return undefined;
   return {
     kind: "attempts",
-    reason: "It is one of several attempts, and merges only if it is chosen.",
+    reason: "It merges only if it is chosen. Approving it drops the other attempts.",
   };
 }
 
