@@ -36,6 +36,18 @@ async function startHeld(names: string[], { slots = 4, more = "true" } = {}) {
   };
 }
 
+/** A host first looks for edits in each worktree, and the first task to be through would leave alone. */
+async function armTogether(sluice, tasks) {
+  await sluice.call("pause_workspace", {});
+  for (const task of tasks) await sluice.call("arm", { task: task.id });
+  await until(async () =>
+    (await sluice.call("list_tasks", {})).tasks.every(({ holds }) =>
+      holds.every(({ kind }) => kind !== "looking"),
+    ),
+  );
+  await sluice.call("resume_workspace", {});
+}
+
 test("a candidate keeps its check when the one ahead of it lands", async () => {
   const { sluice, repo, tasks, runs, release } = await startHeld(["a", "b", "c"]);
   release("a");
@@ -81,9 +93,7 @@ test("the task whose source a failing test loads is left out, and the rest land 
   for (const script of scripts) tasks.push(await run([script, "true"]));
   for (const task of tasks) await waiting(task);
   repo.commit({ "test/basket.test.js": testFile(COUNTS) });
-  await sluice.call("pause_workspace", {});
-  for (const task of tasks) await sluice.call("arm", { task: task.id });
-  await sluice.call("resume_workspace", {});
+  await armTogether(sluice, tasks);
 
   expect(await until(() => heard(tasks[1], 2), 60_000)).toContain("test/basket.test.js › counts");
   const { landings } = await sluice.call("list_landings", {});
@@ -91,6 +101,29 @@ test("the task whose source a failing test loads is left out, and the rest land 
     landings.filter(({ state }) => state === "landed").map((each) => each.tasks.length),
   ).toEqual([3]);
   expect(repo.read("src/cart.js")).toContain("all.length");
+});
+
+test("a test that cannot pass without the others gets no good task blamed", async () => {
+  const files = {
+    ".gitignore": "made\n",
+    "src/cart.js": SOURCE,
+    // Failed tests run first only if that takes under half of the whole check.
+    "test/a.test.js": testFile(
+      'setTimeout(require("node:fs").writeFileSync, 1500, "made", "");',
+      ADDS,
+    ),
+  };
+  const policy = { check: "node --test --test-concurrency=1", merge: "manual", max_candidates: 1 };
+  const { sluice, run, waiting, repo } = await startScripted(policy, { files });
+  const [good, bad] = [await run(["touch good", "true"]), await run(["touch bad", "true"])];
+  for (const task of [good, bad]) await waiting(task);
+  const needsOther = `test("is sound", () => assert.deepEqual(["made", "b" + "ad"].map(require("node:fs").existsSync), [true, false]));`;
+  repo.commit({ "test/b.test.js": testFile(needsOther) });
+  await armTogether(sluice, [good, bad]);
+
+  const blamed = async () => (await sluice.call("list_events", { type: "gate_failed" })).events[0];
+  expect((await until(blamed, 60_000)).task).toBe(bad.id);
+  await sluice.merged(good);
 });
 
 test("proof runs again only the test files that a change edits", async () => {

@@ -55,10 +55,12 @@ export async function examine(
 ): Promise<Confirmed> {
   const { base, flaky } = terms;
   const began = performance.now();
-  const first =
-    (await takeDoubted(mirror, terms, commit)) ??
-    (await failEarly(mirror, terms, commit)) ??
-    (await runTrial(mirror, terms, commit, onlooker));
+  const doubted = await takeDoubted(mirror, terms, commit);
+  const early = doubted ? undefined : await failEarly(mirror, terms, commit);
+  // A test may fail only for want of the others, so confirming this begins with a whole run.
+  if (early) return { ...early, flaky: [], racy: [], isDoubted: true };
+
+  const first = doubted ?? (await runTrial(mirror, terms, commit, onlooker));
   const hasHistory = (test: TestResult) => flaky?.includes(nameOf(test)) === true;
   const inquiry: Inquiry = {
     hasHistory,
