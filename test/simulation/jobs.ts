@@ -92,7 +92,8 @@ function* branch({ remote }, { branch: name, from, revert }) {
 }
 
 /** A check takes `remote.checkMs`, and fails by chance whenever `remote.isUnlucky` says so. */
-function* check({ remote, now }, { commit, flaky, is_hasty }) {
+function* check({ remote, now }, spec) {
+  const { commit, flaky, is_hasty } = spec;
   const tree = remote.treeOf(commit.sha);
   function* run() {
     remote.checksRun.push(commit);
@@ -120,6 +121,7 @@ function* check({ remote, now }, { commit, flaky, is_hasty }) {
     duration_ms: Math.max(1, remote.checkMs),
     tests: NO_SINGLE_TESTS,
     is_doubted,
+    ...remote.amendCheck(spec),
   };
 }
 
@@ -170,6 +172,8 @@ function* build({ remote, candidates }, { landing, base, passengers, last_seen }
     else built.steps.push({ task, sha, tree: remote.treeOf(sha) });
   }
   yield;
+  if (built.steps.some(({ task }) => remote.refusedAboard.includes(task)))
+    return { ...built, refusal: "The remote refuses the branch." };
   // Create-only: a retry adopts the candidate that was published first.
   if (!remote.refs.has(landingBranch(landing)) && built.steps.length > 0) {
     remote.refs.set(landingBranch(landing), built.steps.at(-1).sha);

@@ -176,6 +176,10 @@ export function createRemote(now) {
     blocker: null,
     /** Why it takes no push to a task's branch. */
     refusal: null,
+    /** It takes no candidate that holds one of these tasks. */
+    refusedAboard: [],
+    /** What else a run of the check reports. */
+    amendCheck: () => ({}),
     checksRun: [],
     checkMs: 0,
     isUnlucky: () => false,

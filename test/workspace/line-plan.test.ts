@@ -46,6 +46,7 @@ test.each([
     { width: 3, ready: MIXED, open: { a: "testing" } },
     "[a]",
   ],
+  ["adds none to a train whose kind it cannot see", { width: 3, open: { z: "testing" } }, "[z]"],
   [
     "cuts a failed train evenly, and confirms it",
     { width: 4, open: { abcdefgh: "doubted" } },

@@ -134,6 +134,80 @@ test("a spare check gives way to a task's own", () =>
     expect(running()).toEqual(["needed", "needed"]);
   }));
 
+/** Each is ready a little after the one before it. */
+function armInTurn(world, tasks) {
+  for (const task of tasks) {
+    world.call("arm", { task: task.id });
+    world.advance(CHECK_MS / 2);
+  }
+}
+const FAILED = { passed: false, log: "FAIL" };
+
+test("a check that reads the base is only shown commits that descend from it", () =>
+  slowly(options(), (world) => {
+    const tasks = prepare(world, 2);
+    world.remote.amendCheck = ({ commit, base }) => ({
+      read_base: base.sha,
+      ...(!world.remote.contains(commit.sha, base.sha) && FAILED),
+    });
+    armInTurn(world, tasks);
+    world.advance(1.1 * CHECK_MS);
+    expect(tasks[1].state()).toBe("merged");
+  }));
+
+test("a task is not blamed for a race in one that has landed ahead of it", () =>
+  slowly(options(), (world) => {
+    const tasks = prepare(world, 2);
+    const none = { count: 0, names: [] };
+    const tests = { is_known: true, passed: 0, skipped: 0, failed: none, flaky: [], problem: null };
+    const race = { ...FAILED, tests: { ...tests, racy: ["races"] }, racy_files: ["t0.txt"] };
+    world.remote.amendCheck = ({ commit, base }) =>
+      world.remote.changes(base.sha, commit.sha).length === 2 && race;
+    armInTurn(world, tasks);
+    world.advance(3 * CHECK_MS);
+    expect([blamed(world), tasks[1].state()]).toEqual([[], "merged"]);
+  }));
+
+test("a task is not blamed for failing a check that has since been changed", () =>
+  slowly(options({ max_candidates: 1 }), (world) => {
+    const tasks = prepare(world, 2);
+    world.call("update_project", { project: "shop", check: "npm run strict" });
+    world.advance(2 * CHECK_MS);
+    world.remote.amendCheck = ({ command, commit }) =>
+      command !== "npm test" && "t1.txt" in world.remote.filesOf(commit.sha) && FAILED;
+    armTogether(world, tasks);
+    world.advance(1.5 * CHECK_MS);
+    world.call("update_project", { project: "shop", check: "npm test" });
+    world.advance(10 * CHECK_MS);
+    expect([blamed(world), tasks[1].state()]).toEqual([[], "merged"]);
+  }));
+
+test("a latecomer that the remote refuses does not hold up the search for a culprit", () =>
+  slowly(options({ max_candidates: 1 }), (world) => {
+    const tasks = prepare(world, 4, [1]);
+    Object.assign(world.remote, { namesFiles: true, refusedAboard: [tasks[3].id] });
+    armTogether(world, tasks.slice(0, 3));
+    world.settle();
+    world.call("arm", { task: tasks[3].id });
+    for (const task of [tasks[0], tasks[2]]) task.reaches("merged");
+    world.runUntil(() => tasks[3].holds().includes("refuses") && blamed(world).length > 0);
+    expect(blamed(world)).toEqual([tasks[1].id]);
+  }));
+
+test("a candidate that is no longer wanted is not built again after an error", () =>
+  slowly(options(), (world) => {
+    const tasks = prepare(world, 2);
+    const builds = () => world.peek("SELECT 1 FROM jobs WHERE kind = 'build'");
+    armInTurn(world, tasks.slice(0, 1));
+    world.call("arm", { task: tasks[1].id });
+    world.runUntil(() => builds().length > 0);
+    world.remote.outage = "The commit is gone.";
+    world.settle();
+    world.call("drop", { task: tasks[1].id, reason: "No" });
+    world.advance(CHECK_MS);
+    expect(builds()).toEqual([]);
+  }));
+
 test("each ready task is told when it should land", () =>
   slowly(options({ max_candidates: 2 }), (world) => {
     const tasks = prepare(world, 3);

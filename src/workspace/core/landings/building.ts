@@ -13,7 +13,7 @@ import {
 } from "../work/index.ts";
 import { mustBeUpToDate } from "./boarding.ts";
 import { firstAboard, mergeNeeds, voidLanding, withdraw } from "./candidate.ts";
-import { overtake } from "./overtaking.ts";
+import { listOthers, overtake } from "./overtaking.ts";
 import { stepAside } from "./refusals.ts";
 import {
   buildOf,
@@ -33,7 +33,9 @@ export function build(tx: Tx, landing: Landing): void {
   const first = firstAboard(tx, landing);
   const isOvertaken = landing.standing === "overtaken";
   const dismiss = () => withdraw(tx, { ...landing, state: "testing" });
-  if (isOvertaken && !findJob(tx, ownerOf(landing), "build")) return dismiss();
+  const job = findJob(tx, ownerOf(landing), "build");
+  // Only a builder at work is waited for. A build that failed might never succeed.
+  if (isOvertaken && !job?.machine && !job?.result) return dismiss();
   const result = runJob(tx, {
     owner: ownerOf(landing),
     kind: "build",
@@ -117,6 +119,10 @@ function blameRefusal(tx: Tx, landing: Landing, aboard: string[], reason: string
   const { suspects } = readLine(tx, lineId(landing));
   if (only !== undefined || suspects.length === 0 || aboard.length < suspects.length)
     updateLine(tx, landing, { suspects: only === undefined ? aboard : [] });
+  // With the failure that chose it still at hand, the line would ask for this very train again.
+  else
+    for (const other of listOthers(tx, landing))
+      if (other.failure && other.passengers.length > 1) withdraw(tx, other);
   voidLanding(tx, landing, reason);
   if (only !== undefined) stepAside(tx, getTask(tx, only), reason);
 }

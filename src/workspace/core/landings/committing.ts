@@ -146,17 +146,16 @@ function settleLanding(tx: Tx, landing: Landing, result: LandResult): void {
 }
 
 function land(tx: Tx, landing: Landing, tip: string): void {
-  carryOnAfter(tx, landing, tip);
-  moveLanding(tx, landing, "landed");
-  updateLine(tx, landing, { blocked: null });
   // The check may have been changed since it ran, and the new one has passed nothing.
   const check = checkFor(tx, firstAboard(tx, landing));
-  if (check)
-    noteLandedAs(
-      tx,
-      findPass(tx, check.id, candidateOf(landing).tree, buildOf(landing).base_sha),
-      tip,
-    );
+  const pass =
+    check && findPass(tx, check.id, candidateOf(landing).tree, buildOf(landing).base_sha);
+  // A check that reads the base must run again, and on commits that descend from the new one.
+  if (pass?.read_base) overtake(tx, listOthers(tx, landing));
+  else carryOnAfter(tx, landing, tip);
+  moveLanding(tx, landing, "landed");
+  updateLine(tx, landing, { blocked: null });
+  noteLandedAs(tx, pass, tip);
   markLanded(tx, readBase(tx, landing.project, landing.base));
   for (const { task } of landing.passengers) tx.touch("task", task);
   tx.touch("line", lineId(landing));

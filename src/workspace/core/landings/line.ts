@@ -23,7 +23,7 @@ import {
   streakOf,
   updateLine,
 } from "./store.ts";
-import { collectTests, startTest } from "./testing.ts";
+import { collectTests, isFailureOutdated, startTest } from "./testing.ts";
 
 const isTesting = ({ state }: Landing) => state === "testing";
 const isCommitting = ({ state }: Landing) => state === "committing";
@@ -78,6 +78,7 @@ export function advanceLine(tx: Tx, id: string): void {
   if (open.some(isCommitting)) return;
 
   const failed = open.filter(({ failure }) => failure !== null).sort(shortestFirst);
+  for (const landing of failed) if (isFailureOutdated(tx, landing)) withdraw(tx, landing);
   const awaitsBase = failed
     .map(
       (landing) =>

@@ -99,7 +99,7 @@ function listJoining(
   ahead: readonly string[],
 ): string[] {
   const waiting = ready.filter(({ id }) => !ahead.includes(id));
-  const first = ready.find(({ id }) => id === ahead[0]) ?? waiting[0];
+  const first = ahead.length > 0 ? ready.find(({ id }) => id === ahead[0]) : waiting[0];
   // One of another kind gets its turn once the train ahead of it has landed.
   if (!first || waiting[0]?.trainKind !== first.trainKind) return [];
   const room = Math.min(first.mustGoAlone ? 1 : LIMITS.train_tasks, allowance) - ahead.length;

@@ -8,6 +8,7 @@ import {
   type CheckRun,
   checkFor,
   type ForgeVerdict,
+  findFailedRun,
   findPass,
   judgeOnForge,
   type Pace,
@@ -75,6 +76,15 @@ export function startTest(tx: Tx, landing: Landing, pace: Pace): void {
   const check = localCheckOf(tx, landing);
   if (check && (!landing.failure || landing.failure.is_doubted) && !findOwnPass(tx, landing, check))
     runOwnCheck(tx, landing, check, pace);
+}
+
+/** Its failure is that of a check that has been changed, or a race that may have landed ahead of it. */
+export function isFailureOutdated(tx: Tx, landing: Landing): boolean {
+  const { failure, standing } = landing;
+  if (!failure) return false;
+  if (standing === "behind" && failure.racy_files?.length) return true;
+  const run = findFailedRun(tx, candidateOf(landing).tree, failure);
+  return run !== undefined && run.check_id !== localCheckOf(tx, landing)?.id;
 }
 
 /** Takes in what its checks have found. Gives how the candidate was tested, once it has passed. */

@@ -105,6 +105,11 @@ export function supersedeRuns(tx: Tx, runs: readonly (CheckRun | undefined)[]): 
   for (const run of runs) if (run?.failure) checkRuns.update(tx, run, { is_superseded: true });
 }
 
+/** The run that gave a failure of this tree. A forge's failure has none. */
+export function findFailedRun(tx: Tx, tree: string, { reason }: Failure): CheckRun | undefined {
+  return listTreeRuns(tx, tree).findLast(({ failure }) => failure?.reason === reason);
+}
+
 /** Where a tree was last checked, and so where the results of that run are. */
 export function findLastMachine(tx: Tx, tree: string): string | null {
   return listTreeRuns(tx, tree).at(-1)?.machine ?? null;
