@@ -73,6 +73,12 @@ async function landAroundCulprit(bench: Workbench, repo: string) {
   await makeReady(bench, repo, names, "forbids");
   await owner.call("pause_workspace", {});
   for (const task of names) await owner.call("arm", { task });
+  // Until a host has looked for edits in its worktree, a task is not ready.
+  await until(async () =>
+    (await owner.call("list_tasks", {})).tasks.every(({ holds }) =>
+      holds.every(({ kind }) => kind !== "looking"),
+    ),
+  );
 
   const before = bench.installs();
   const landedMs = await timed(async () => {
