@@ -3,7 +3,15 @@ import { expect, test } from "vitest";
 import { createSandbox, until } from "../support/sandbox.ts";
 import { startScripted } from "../support/scripted.ts";
 import { shareServer } from "../support/shared-server.ts";
-import { ADDS, COUNTS, decided, SOURCE, testFile, write } from "../support/tested-project.ts";
+import {
+  ADDS,
+  BREAK,
+  COUNTS,
+  decided,
+  SOURCE,
+  testFile,
+  write,
+} from "../support/tested-project.ts";
 
 shareServer();
 
@@ -146,4 +154,19 @@ test("proof runs again only the test files that a change edits", async () => {
   expect((await decided(sluice, task)).verdict).toBe("pass");
   // Once on the head, and once on the base.
   expect(readFileSync(log, "utf8")).toBe("xx");
+});
+
+test("proof runs every test again when a new one writes files", async () => {
+  const files = { "src/cart.js": SOURCE, "test/cart.test.js": testFile(ADDS) };
+  const policy = { check: "node --test --test-concurrency=1", merge: "manual" };
+  const { sluice, run } = await startScripted(policy, { files });
+  const rewriting = (text: string) =>
+    testFile(
+      `test("prepares", () => require("node:fs").writeFileSync("src/cart.js", ${JSON.stringify(text)}));`,
+    );
+  const mends = write("test/a.test.js", rewriting(SOURCE));
+  const putsBack = write("test/z.test.js", rewriting(SOURCE.replace("a + b", "a * b")));
+  const gate = await decided(sluice, await run([[BREAK, mends, putsBack].join("; ")]));
+  expect(gate).toMatchObject({ gate: "proof", reason: expect.stringContaining("adds") });
+  expect(gate.verdict).not.toBe("pass");
 });

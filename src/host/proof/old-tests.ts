@@ -18,6 +18,9 @@ const EDITS_CHARS = 6_000;
 const MOST_FILES_SHOWN = 50;
 /** Old tests cannot cover new code. */
 const SHORT_OF_COVERAGE = /coverage.*(does not meet|not met|not reached)|Coverage failure: total/i;
+/** For `git diff -G`. A runner keeps test files apart in memory, but not on disk. */
+const CHANGES_DISK =
+  "(write|append|copy)File|WriteStream|(rename|link|cp|rm)(Sync)?\\(|child_process|execa";
 
 const named = (file: string, name: string): TestResult => ({ file, name, status: "failed" });
 
@@ -116,16 +119,26 @@ async function listAffected(
   const isOnlyTests = files.every((each) =>
     (isThere(each.before) ? before : after)?.has(each.path),
   );
+  const paths = files.map(({ path }) => path);
   if (
     !isOnlyTests ||
-    (await isShared(
-      mirror,
-      terms.commit.sha,
-      files.map(({ path }) => path),
-    ))
+    (await isShared(mirror, terms.commit.sha, paths)) ||
+    (await mayChangeDisk(mirror, terms, paths))
   )
     return undefined;
-  return (base.tests ?? []).filter(({ file }) => files.some(({ path }) => path === file));
+  return (base.tests ?? []).filter(({ file }) => paths.includes(file));
+}
+
+async function mayChangeDisk(
+  { git }: Mirror,
+  { base, commit }: CheckTerms,
+  paths: readonly string[],
+): Promise<boolean> {
+  if (paths.length === 0) return false;
+  const search = ["diff-tree", "-r", "--name-only", "--text", "--no-textconv", `-G${CHANGES_DISK}`];
+  return (
+    (await git(["--literal-pathspecs", ...search, base.sha, commit.sha, "--", ...paths])) !== ""
+  );
 }
 
 /** A test that failed on the base too counts, since editing it is the cheapest way to mend a red base. */
