@@ -182,6 +182,16 @@ test("a task is not blamed for failing a check that has since been changed", () 
     expect([blamed(world), tasks[1].state()]).toEqual([[], "merged"]);
   }));
 
+test("a base that was mended while its own check ran does not stay red", () =>
+  slowly(options(), (world) => {
+    const [task] = prepare(world, 1);
+    world.remote.push("main", { x: "bad" });
+    world.call("arm", { task: task.id });
+    world.runUntil(() => world.remote.checksRun.some(({ branch }) => branch === "main"));
+    world.remote.push("main", { x: "good" });
+    task.reaches("merged", 10 * CHECK_MS);
+  }));
+
 test("a latecomer that the remote refuses does not hold up the search for a culprit", () =>
   slowly(options({ max_candidates: 1 }), (world) => {
     const tasks = prepare(world, 4, [1]);

@@ -1,6 +1,13 @@
 import { assertFound, type Tx } from "../../kernel/index.ts";
 import { addEvidence } from "../gates/index.ts";
-import { checkBase, checkFor, type Failure, markRed, readBase } from "../remote/index.ts";
+import {
+  checkBase,
+  checkFor,
+  type Failure,
+  lookAgain,
+  markRed,
+  readBase,
+} from "../remote/index.ts";
 import { getTask, moveTask, type Task } from "../tasks/index.ts";
 import { findRevision } from "../work/index.ts";
 import { mendsBase } from "./boarding.ts";
@@ -30,6 +37,8 @@ export function assignBlame(tx: Tx, landing: Landing, failure: Failure): boolean
       return false;
     }
     if (ofBase?.failure) markRed(tx, base, { ...ofBase.failure, sha: base_sha, source: "check" });
+    // It may have been mended while its check ran, and the watch tells of each move only once.
+    lookAgain(tx, landing.project);
     updateLine(tx, landing, { suspects: [], accused: [] });
     for (const other of listOthers(tx, landing)) withdraw(tx, other);
     voidLanding(tx, landing, `${landing.base} itself is red, so no task is blamed.`);
