@@ -45,12 +45,12 @@ export function checksumLine(digest: Uint8Array): string {
 async function* backupLines(
   { env, core }: Shell,
   stage: Stage,
-  transcripts: { id: string; last_item: number }[],
+  transcripts: { id: string; last_item: number; per_line: number }[],
 ): AsyncGenerator<string, undefined> {
   for (const line of stage.lines()) yield `${line}\n`;
-  for (const { id: session, last_item } of transcripts) {
-    for (let from = 1; from <= last_item; from += ITEMS_PER_LINE) {
-      const to = Math.min(last_item, from + ITEMS_PER_LINE - 1);
+  for (const { id: session, last_item, per_line } of transcripts) {
+    for (let from = 1; from <= last_item; from += per_line) {
+      const to = Math.min(last_item, from + per_line - 1);
       const items = await transcriptStub(env, core.name, session).read(from, to);
       const page: TranscriptPage = { session, items };
       yield items.length > 0 ? `${JSON.stringify(page)}\n` : "";
@@ -66,7 +66,10 @@ export function beginBackup(shell: Shell): Transfer {
   stage.add(JSON.stringify(header));
   for (const page of dumpTables(sql, NOT_BACKED_UP)) stage.add(JSON.stringify(page));
 
-  const lines = backupLines(shell, stage, core.listTranscripts());
+  const lines = backupLines(shell, stage, [
+    ...core.listTranscripts().map((each) => ({ ...each, per_line: ITEMS_PER_LINE })),
+    ...core.listAttachments().map(({ id, parts }) => ({ id, last_item: parts, per_line: 1 })),
+  ]);
   const checksum = sha256.create();
   return {
     async step() {

@@ -3,8 +3,9 @@ import { type Environment, transcriptStub } from "./environment.ts";
 import { describeError, log, randomText } from "./ports.ts";
 
 /**
- * Transcripts that no table names: a deleted workspace's, and those of a restore that has not
- * finished. The list is kept beside the tables, so it outlasts them and any restart.
+ * Transcripts that no table names: a deleted workspace's, those of a restore that has not
+ * finished, and expired attachments.
+ * The list is kept beside the tables, so it outlasts them and any restart.
  */
 export interface Erasures {
   /** When `eraseBatch` next has work. Null if the list is empty. */
@@ -63,7 +64,7 @@ export function openErasures(env: Environment, kv: SyncKvStorage): Erasures {
       return found ? (found[1].retry_at ?? Date.now()) : null;
     },
     add(workspace, sessions) {
-      isKnownEmpty = false;
+      if (sessions.length > 0) isKnownEmpty = false;
       const size = LIMITS.transcripts_per_request;
       for (let start = 0; start < sessions.length; start += size) {
         const batch: Batch = { workspace, sessions: sessions.slice(start, start + size) };

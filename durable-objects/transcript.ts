@@ -6,7 +6,10 @@ import { hasLedger, migrate } from "../src/storage/migrate.ts";
 import { openSql } from "../src/storage/sql.ts";
 import { readItems, writeItems } from "../src/transcript/index.ts";
 
-/** One session's transcript. It stores nothing until it is written to, and expires by itself. */
+/**
+ * One session's transcript, or the parts of one attachment. It stores nothing until it is written
+ * to, and expires by itself.
+ */
 export class Transcript extends DurableObject {
   readonly #sql = openSql(this.ctx.storage);
 

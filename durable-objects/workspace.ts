@@ -132,7 +132,8 @@ export class Workspace extends DurableObject<Environment> implements WorkspaceCa
   /** The platform gives up on an alarm that throws, so this one never does. */
   override async alarm(): Promise<void> {
     try {
-      if (this.isInitialized()) await this.#turn(() => undefined);
+      if (this.isInitialized())
+        await this.#turn((core) => this.#erasures.add(core.name, core.takeExpiredAttachments()));
       if (this.#eraseAt() !== null || !this.isInitialized())
         await this.#transfers.between(() => this.#erase());
     } catch (error) {
@@ -214,7 +215,7 @@ export class Workspace extends DurableObject<Environment> implements WorkspaceCa
       this.#sql.transaction(() => {
         this.#erasures.add(
           core.name,
-          core.listTranscripts().map(({ id }) => id),
+          [...core.listTranscripts(), ...core.listAttachments()].map(({ id }) => id),
         );
         dropTables(this.#sql);
         this.ctx.storage.kv.delete("name");

@@ -20,6 +20,7 @@ import pages from "./workspace/0016_pages.sql";
 import tests from "./workspace/0017_tests.sql";
 import candidates from "./workspace/0018_candidates.sql";
 import changes from "./workspace/0019_changes.sql";
+import attachments from "./workspace/0020_attachments.sql";
 
 // A released migration is never edited or removed: add another.
 export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
@@ -42,6 +43,7 @@ export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
   { name: "0017_tests", sql: tests },
   { name: "0018_candidates", sql: candidates },
   { name: "0019_changes", sql: changes },
+  { name: "0020_attachments", sql: attachments },
 ];
 
 export const TRANSCRIPT_MIGRATIONS: readonly Migration[] = [{ name: "0001_chunks", sql: chunks }];

@@ -53,6 +53,7 @@ export const COMMANDS: Readonly<Record<string, string>> = {
 /** The fields of an input whose parameter has a shorter name. */
 const PARAMETERS: Readonly<Record<string, string>> = {
   acceptance_criteria: "criterion",
+  attachments: "attach",
   auto_loop: "loop",
   expires_in_days: "days",
   grants: "grant",

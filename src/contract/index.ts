@@ -8,6 +8,7 @@ export type { Hold, Pending } from "./holds.ts";
 export type { Role } from "./roles.ts";
 export type { TranscriptItem } from "./transcript.ts";
 export type * from "./views/asks.ts";
+export type * from "./views/attachments.ts";
 export type * from "./views/batches.ts";
 export type * from "./views/machines.ts";
 export type * from "./views/projects.ts";

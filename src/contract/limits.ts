@@ -40,6 +40,17 @@ export const LIMITS = {
   transcript_item_chars: 16_000,
   transcript_upload_items: 500,
   transcript_launch_bytes: 20_000_000,
+  attachment_bytes: 25_000_000,
+  /** As base64, it fits one request and one row. */
+  attachment_part_bytes: 750_000,
+  attachments_per_message: 10,
+  attachments_per_task: 100,
+  unsent_attachments: 100,
+  evidence_files: 20,
+  /** Anthropic's API, the strictest, takes 5 MB of base64 an image, and 32 MB a request. */
+  image_bytes: 3_750_000,
+  image_side_pixels: 8_000,
+  images_per_turn_bytes: 12_000_000,
   launch_calls_per_minute: 600,
   failed_sign_ins_per_minute: 20,
   train_tasks: 16,

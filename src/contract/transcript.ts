@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { LIMITS } from "./limits.ts";
+import { Attachment } from "./views/attachments.ts";
 
 /** One engine-neutral piece of a session, redacted and cut to size by the host. */
 export const TranscriptEntry = z.object({
@@ -18,5 +19,10 @@ export const TranscriptEntry = z.object({
 export type TranscriptEntry = z.infer<typeof TranscriptEntry>;
 
 /** An entry as stored: `id` rises through the session and never changes. */
-export const TranscriptItem = TranscriptEntry.extend({ id: z.number(), launch: z.string() });
+export const TranscriptItem = TranscriptEntry.extend({
+  id: z.number(),
+  launch: z.string(),
+  /** The files of a `user` item. */
+  attachments: z.array(Attachment).optional(),
+});
 export type TranscriptItem = z.infer<typeof TranscriptItem>;

@@ -3,6 +3,7 @@ import { version } from "../../package.json";
 import { describeError, log } from "../../durable-objects/ports.ts";
 import { objectRefusal } from "../../durable-objects/storage-failure.ts";
 import { Refusal } from "../contract/refusal.ts";
+import { attachmentRoutes } from "./attachments.ts";
 import { backupRoutes } from "./backup.ts";
 import { type App, refusalResponse } from "./call.ts";
 import { directoryRoutes } from "./directory.ts";
@@ -32,6 +33,7 @@ app.get("/healthz", (c) => c.json({ ok: true, version }));
 app.get("/v1/openapi.json", (c) =>
   c.body(OPENAPI_JSON, 200, { "content-type": "application/json" }),
 );
+app.route("/v1/workspaces", attachmentRoutes);
 app.route("/v1/workspaces", backupRoutes);
 app.route("/v1/workspaces", webhookRoutes);
 app.route("/v1/workspaces", workspaceRoutes);

@@ -1,5 +1,5 @@
 import type { Sql } from "../storage/sql.ts";
-import { findTechLead } from "./core/sessions/index.ts";
+import { findTechLead, takeExpiredUploads } from "./core/sessions/index.ts";
 import {
   claimDeliveries,
   type Delivery,
@@ -41,6 +41,10 @@ export interface WorkspaceCore extends Runtime {
   restore(source: string, load: () => void): Restored;
   /** The sessions that have entries in a transcript's object. */
   listTranscripts(): { id: string; last_item: number }[];
+  /** The attachments, each of which has such an object to itself. */
+  listAttachments(): { id: string; parts: number }[];
+  /** Forgets those that have expired or were deleted, and gives their ids. */
+  takeExpiredAttachments(): string[];
 }
 
 export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
@@ -60,6 +64,8 @@ export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
     prepareRestore: () => alone(prepareRestore),
     restore: (source, load) => alone((tx) => restore(tx, source, load)),
     listTranscripts: () => sql.all("SELECT id, last_item FROM sessions WHERE machine IS NOT NULL"),
+    listAttachments: () => sql.all("SELECT id, parts FROM attachments"),
+    takeExpiredAttachments: () => alone(takeExpiredUploads),
     dispatch: createDispatch(runtime, ports),
     identify: (token) => alone((tx) => authenticate(tx, token)),
     endGrant: (tokenId) => alone((tx) => endGrant(tx, tokenId)),

@@ -87,15 +87,17 @@ const SAMPLES = {
 const LEFT_ALONE = ["repo", "base", "machine", "new_name", "url", "secret"];
 
 async function textFieldsOf(form: Locator) {
-  const all = await form.locator("input:not([type=checkbox]), textarea").evaluateAll((fields) =>
-    fields.map(({ name, required, inputMode, value, placeholder }) => ({
-      name,
-      required,
-      inputMode,
-      value,
-      placeholder,
-    })),
-  );
+  const all = await form
+    .locator("input:not([type=checkbox], [type=file]), textarea")
+    .evaluateAll((fields) =>
+      fields.map(({ name, required, inputMode, value, placeholder }) => ({
+        name,
+        required,
+        inputMode,
+        value,
+        placeholder,
+      })),
+    );
   return all.map((field) => ({
     ...field,
     samples:
@@ -272,7 +274,8 @@ describe.skipIf(LACKS_CHROMIUM)("in the whole dashboard", { timeout: 400_000 }, 
       pressed.add(operation);
 
       if (hasDialog) await dialog.getByRole("button", { name: "Close" }).click();
-      else if (inline) await form.locator("input:not([type=checkbox]), textarea").first().fill("");
+      else if (inline)
+        await form.locator("input:not([type=checkbox], [type=file]), textarea").first().fill("");
       else await page.locator(".toast").getByRole("button", { name: "Dismiss" }).click();
       await refusal.waitFor({ state: "detached" });
     }

@@ -11,6 +11,7 @@ import { say, show } from "../terminal/output.ts";
 import { MARK } from "../terminal/style.ts";
 import { answered, askCard, askHandle } from "../views/ask.ts";
 import { adviseIfMovedOn, SHA, seenCommit, tellOfEdits } from "./approving.ts";
+import { ATTACH, uploadFiles } from "./attachments.ts";
 import { WATCH } from "./parameters.ts";
 import { watchTask } from "./watch.ts";
 
@@ -47,8 +48,14 @@ async function requireAsk(reference: string | undefined): Promise<Ask> {
   throw new UserError(`${task.name} has no open ask: its state is ${task.state}.${why}${advice}`);
 }
 
-function answer(ask: Ask, answer: Answer, text?: string, sha?: string): Promise<unknown> {
-  const input = { ask: ask.id, answer, text, sha: sha ?? ask.sha ?? undefined };
+function answer(
+  ask: Ask,
+  answer: Answer,
+  text?: string,
+  sha?: string,
+  attachments?: string[],
+): Promise<unknown> {
+  const input = { ask: ask.id, answer, text, attachments, sha: sha ?? ask.sha ?? undefined };
   return act("answer_ask", input, answered).catch(adviseIfMovedOn);
 }
 
@@ -156,6 +163,13 @@ export const decline = command({
 export const reply = command({
   name: "reply",
   summary: "Answer an ask in words, which go to the agent",
-  parameters: { ask: argument(text, ASK_HELP), message: sentence("your answer, or - for stdin") },
-  run: async ({ ask, message }) => answer(await requireAsk(ask), "reply", await orStdin(message)),
+  parameters: {
+    ask: argument(text, ASK_HELP),
+    message: sentence("your answer, or - for stdin"),
+    attach: ATTACH,
+  },
+  async run({ ask, message, attach }) {
+    const [open, words] = [await requireAsk(ask), await orStdin(message)];
+    return answer(open, "reply", words, undefined, await uploadFiles(attach));
+  },
 });

@@ -2,6 +2,7 @@ import type { Chapter } from "../program.ts";
 import { alert } from "./alerts.ts";
 import { approve, asks, decline, reply } from "./asks.ts";
 import { attach } from "./attach.ts";
+import { evidence } from "./attachments.ts";
 import { attempts, choose } from "./attempts.ts";
 import { backup, restore } from "./backup.ts";
 import { batch } from "./batch.ts";
@@ -87,6 +88,7 @@ export const CHAPTERS: readonly Chapter[] = [
       plan,
       items,
       progress,
+      evidence,
     ],
   },
   {

@@ -9,6 +9,7 @@ import { indent, lines } from "../terminal/layout.ts";
 import { show, wantsJson } from "../terminal/output.ts";
 import { bold, dim, MARK, typed } from "../terminal/style.ts";
 import { holdLines, taskHandle } from "../views/task.ts";
+import { ATTACH, uploadFiles } from "./attachments.ts";
 import { currentProject } from "./current-project.ts";
 import { PROJECT, WATCH } from "./parameters.ts";
 import { watchTask } from "./watch.ts";
@@ -46,6 +47,7 @@ export const run = command({
       ...list(text, "profile[/model]", "the agent that does the work; with several, each tries it"),
       short: "m",
     },
+    attach: ATTACH,
     from: option(text, "commit", "start from your own work; HEAD includes what is uncommitted"),
     arm: flag("merge without asking once every gate passes"),
     scope: list(text, "glob", "files that it may change"),
@@ -81,6 +83,7 @@ export const run = command({
     terminal,
     model,
     from,
+    attach,
     ...rest
   }) {
     const { project } = await call("get_project", { project: await currentProject(rest.project) });
@@ -94,6 +97,7 @@ export const run = command({
         from: commitToStartFrom(project, from),
         machine: await thisMachine(rest.machine),
       }),
+      attachments: await uploadFiles(attach),
       now: now === undefined ? undefined : true,
       now_reason: now,
       pr_url: pr,

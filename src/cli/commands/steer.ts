@@ -9,6 +9,7 @@ import { lines } from "../terminal/layout.ts";
 import { bold } from "../terminal/style.ts";
 import { done } from "../views/done.ts";
 import { holdLines } from "../views/task.ts";
+import { ATTACH, uploadFiles } from "./attachments.ts";
 import { REASON, SESSION, TASK } from "./parameters.ts";
 
 export function changed(verb: string) {
@@ -24,10 +25,17 @@ export const send = command({
   parameters: {
     session: SESSION,
     message: sentence("the message, or - to read it from stdin"),
+    attach: ATTACH,
     scope_change: flag("this changes what the task is for, so review expects it"),
   },
-  run: async (input) =>
-    act("send", { ...input, message: await orStdin(input.message) }, changed("Sent to")),
+  async run({ attach, ...input }) {
+    const message = await orStdin(input.message);
+    return act(
+      "send",
+      { ...input, message, attachments: await uploadFiles(attach) },
+      changed("Sent to"),
+    );
+  },
 });
 
 export const stop = command({

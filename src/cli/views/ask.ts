@@ -34,6 +34,10 @@ export function askCard(ask: Ask): string {
     indent(dim([...about, relativeTime(ask.created_at)].filter(Boolean).join(" · "))),
     ask.detail && indent(ask.detail),
     ask.link && indent(ask.link),
+    ask.evidence.length > 0 &&
+      indent(
+        `Evidence: ${ask.evidence.map(({ name }) => name).join(", ")}. See it with ${typed("open")}`,
+      ),
     answerCommands(ask),
   );
 }

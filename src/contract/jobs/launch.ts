@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
 import { Usage } from "../usage.ts";
+import { Attachment } from "../views/attachments.ts";
 import { PacketState, PacketTerms } from "./packets.ts";
 import { Commit, Forks, Log, NamedPaths, Preparation, Problem, Repository } from "./repository.ts";
 
@@ -89,6 +90,8 @@ export const LaunchSpec = z.object({
   context: z.string(),
   /** The new messages. */
   prompt: z.string(),
+  /** All the files of its folder of attachments. The agent is told of those that are new to it. */
+  attachments: z.array(Attachment.extend({ is_new: z.boolean() })).optional(),
   /** It starts even when every slot is busy. */
   is_urgent: z.boolean(),
   /** It stops once it has cost this much, and does not begin if its cost cannot be known. */

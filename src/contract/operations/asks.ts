@@ -12,6 +12,7 @@ import {
 import { operation } from "../operation.ts";
 import { CLIENT_ROLES, LEAD_ROLES, OBSERVERS, WRITABLE_ROLES } from "../roles.ts";
 import { Answer, Ask, HARD_LINES } from "../views/asks.ts";
+import { AttachmentIds } from "../views/attachments.ts";
 
 export const listAsks = operation({
   name: "list_asks",
@@ -31,6 +32,7 @@ export const answerAsk = operation({
     ask: Reference.describe("Its id, or a prefix of it"),
     answer: Answer,
     text: Message.optional(),
+    attachments: AttachmentIds.optional(),
     sha: SeenCommit,
   }),
   output: z.object({ ask: Ask }),

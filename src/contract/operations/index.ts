@@ -1,5 +1,6 @@
 export * from "./alerts.ts";
 export * from "./asks.ts";
+export * from "./attachments.ts";
 export * from "./batches.ts";
 export * from "./changes.ts";
 export * from "./checklists.ts";

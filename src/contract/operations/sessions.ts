@@ -15,6 +15,7 @@ import { PermissionMode } from "../jobs/index.ts";
 import { operation } from "../operation.ts";
 import { CLIENT_ROLES, MERGERS, OBSERVERS, OPERATORS, PERSON_ROLES } from "../roles.ts";
 import { TranscriptItem } from "../transcript.ts";
+import { AttachmentIds } from "../views/attachments.ts";
 import { Session } from "../views/sessions.ts";
 import { Task } from "../views/tasks.ts";
 
@@ -83,6 +84,7 @@ export const send = operation({
   input: z.strictObject({
     session: SessionRef,
     message: Message,
+    attachments: AttachmentIds.optional(),
     scope_change: z.boolean().optional(),
   }),
   output: OneSession,

@@ -28,6 +28,7 @@ import {
   PERSON_ROLES,
   WRITABLE_ROLES,
 } from "../roles.ts";
+import { AttachmentIds } from "../views/attachments.ts";
 import { Task, TaskDetails, TaskState } from "../views/tasks.ts";
 
 const OneTask = z.object({ task: Task });
@@ -48,6 +49,7 @@ export const startTask = operation({
   input: z.strictObject({
     project: ProjectRef,
     prompt: Prompt,
+    attachments: AttachmentIds.optional(),
     name: Name.optional(),
     description: text(2_000).optional(),
     base: Branch.optional(),

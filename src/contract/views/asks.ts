@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Attachment } from "./attachments.ts";
 
 /** Never a lead's own act. */
 export const HARD_LINES = ["public", "money", "irreversible", "credentials", "product"] as const;
@@ -40,6 +41,8 @@ export const Ask = z.object({
   title: z.string(),
   detail: z.string(),
   link: z.string().nullable(),
+  /** What the task's agent attached to show its work, on an ask about a commit. */
+  evidence: z.array(Attachment),
   /** False where no agent would read one, so it can only be approved or declined. */
   takes_reply: z.boolean(),
   state: z.enum(["open", "answered", "withdrawn"]),

@@ -4,6 +4,7 @@ import { Notice } from "../components/feedback.tsx";
 import { Options } from "../components/filter.tsx";
 import { Sentence } from "../components/inline.tsx";
 import { ticksOf } from "./field.ts";
+import { FilesField } from "./files-field.tsx";
 import type { FieldState } from "./filling.ts";
 
 interface Props {
@@ -128,6 +129,8 @@ export function FieldView({ state, problem, onChange, onSettle }: Props) {
   const { name, label, hint, half, control, place } = state.field;
   function entry(): ReactNode {
     if (control === "ticks") return <Ticks state={state} onChange={onChange} />;
+    if (control === "files")
+      return <FilesField label={label} text={state.text} onChange={onChange} />;
     if (control === "flag") {
       const change = (isOn: boolean) => onChange(isOn ? "on" : "");
       return <Tick {...{ name, label, hint }} isOn={state.text !== ""} onChange={change} />;

@@ -1,5 +1,5 @@
 import { splitList, words } from "../../client/format.ts";
-import type { Input, OperationName } from "../../client/index.ts";
+import type { Attachment, Input, OperationName } from "../../client/index.ts";
 import { type Choices, entriesOf } from "../components/filter.tsx";
 import { type Control, FACTS, type Rule } from "../data/precomputed.ts";
 
@@ -59,7 +59,7 @@ export function bindField(
   return { ...field, rule, options, control: field.control ?? (field.choices ? chosen : natural) };
 }
 
-/** Every control holds text: a flag is "on" or empty, and ticks are lines. */
+/** Every control holds text: a flag is "on" or empty, ticks are lines, and files are JSON. */
 export function textOf({ control }: BoundField, value: unknown): string {
   if (Array.isArray(value)) return value.join(control === "ticks" ? "\n" : ", ");
   if (typeof value === "boolean") return value ? "on" : "";
@@ -81,6 +81,14 @@ export function ticksOf({ options }: BoundField, text: string): string[] {
   return options.map(([value]) => value).filter((value) => ticked.includes(value));
 }
 
+export function filesIn(text: string): Attachment[] {
+  return text === "" ? [] : JSON.parse(text);
+}
+
+export function textOfFiles(files: readonly Attachment[]): string {
+  return files.length === 0 ? "" : JSON.stringify(files);
+}
+
 /** Text that is no number is sent as it is, so that the server names the field in its refusal. */
 export function valueOf(field: BoundField, text: string): unknown {
   const { read = (entry: string) => entry } = field;
@@ -93,6 +101,8 @@ export function valueOf(field: BoundField, text: string): unknown {
       return ticksOf(field, text).map(read);
     case "list":
       return splitList(text).map(read);
+    case "files":
+      return filesIn(text).map(({ id }) => id);
     case "model":
       return readModel(text);
     case "choice":
@@ -104,6 +114,8 @@ export function valueOf(field: BoundField, text: string): unknown {
 export function projectField() {
   return { name: "project", label: "Project", source: "projects", half: true } as const;
 }
+
+export const FILES_FIELD = { name: "attachments", label: "Attach files" } as const;
 
 export function modelField(placeholder: string = "The default") {
   return { name: "model", label: "Agent", source: "profiles", placeholder, half: true } as const;

@@ -7,7 +7,7 @@ import { WORKSPACE_SETTINGS } from "../../contract/views/settings.ts";
 // The dashboard must not load zod. The build runs this module and bundles its values in its place,
 // so each export must be plain JSON.
 
-export type Control = "flag" | "choice" | "ticks" | "number" | "list" | "model" | "text";
+export type Control = "flag" | "choice" | "ticks" | "number" | "list" | "model" | "files" | "text";
 
 /** What the contract says of one field of an input. */
 export interface Rule {
@@ -30,6 +30,7 @@ const formsOf = (schema: JsonSchema): JsonSchema[] => schema.anyOf?.flatMap(form
 function controlOf(name: string, form: JsonSchema, hasChoices: boolean): Control {
   const types = [form.type].flat();
   if (name === "model") return "model";
+  if (name === "attachments") return "files";
   if (types.includes("array")) return hasChoices ? "ticks" : "list";
   if (types.includes("boolean")) return "flag";
   if (types.includes("number") || types.includes("integer")) return "number";

@@ -6,7 +6,9 @@ import type { Answer, Ask, AskKind } from "../../client/index.ts";
 import { plural } from "../../contract/words.ts";
 import { Action } from "../acting/action.tsx";
 import { type Deed, may } from "../acting/deed.ts";
+import { FILES_FIELD } from "../acting/field.ts";
 import { Form } from "../acting/form.tsx";
+import { Attachments } from "../components/attachments.tsx";
 import { Button } from "../components/button.tsx";
 import { Notice } from "../components/feedback.tsx";
 import { Badge, OutsideLink, Sentence, Sha, Size, Time, type Tone } from "../components/inline.tsx";
@@ -110,6 +112,7 @@ function Answers({ ask }: { ask: Ask }) {
             isRequired: true,
             takesFocus: hasDraft ? undefined : true,
           },
+          FILES_FIELD,
         ]}
         onClose={() => setIsReplying(false)}
       />
@@ -181,6 +184,7 @@ export function AskCard({ ask, isOnTask, shownSha }: AskCardProps) {
           <OutsideLink href={ask.link}>{ask.link}</OutsideLink>
         </p>
       )}
+      <Attachments label="Evidence from the agent" files={ask.evidence} isLarge={!isOnTask} />
       {!isOnTask && ask.task && ask.sha && <Evidence task={ask.task} sha={ask.sha} />}
       {!isOnTask && ask.task && ask.kind === "plan" && (
         <details>

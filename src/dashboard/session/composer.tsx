@@ -1,5 +1,6 @@
 import { plural } from "../../contract/words.ts";
 import { may } from "../acting/deed.ts";
+import { FILES_FIELD } from "../acting/field.ts";
 import { Form } from "../acting/form.tsx";
 import { useRead } from "../data/queries.ts";
 
@@ -42,6 +43,7 @@ export function Composer({
             rows: 2,
             place: "bare",
           },
+          FILES_FIELD,
           isTask === true && { name: "scope_change", label: "Changes the scope", place: "aside" },
         ]}
         done={null}

@@ -1,5 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import type { TranscriptItem } from "../../client/index.ts";
+import { Attachments } from "../components/attachments.tsx";
 import { Time } from "../components/inline.tsx";
 
 const LONG_CHARS = 700;
@@ -32,7 +33,7 @@ function Quote({ text }: { text: string }) {
   );
 }
 
-export function Message({ item: { author, at, text } }: { item: TranscriptItem }) {
+export function Message({ item: { author, at, text, attachments } }: { item: TranscriptItem }) {
   const parts = author === "sluice" ? text.split(UNTRUSTED) : [text];
   return (
     <div className="message stack tight">
@@ -47,6 +48,7 @@ export function Message({ item: { author, at, text } }: { item: TranscriptItem }
           <Quote key={index} text={part} />
         ),
       )}
+      <Attachments label="Attachments" files={attachments} />
     </div>
   );
 }

@@ -2,7 +2,7 @@ import { Plus } from "lucide-react";
 import { navigate } from "wouter/use-browser-location";
 import { ActionDialog, type ActionSpec } from "../acting/action.tsx";
 import { may } from "../acting/deed.ts";
-import { type Field, modelField, projectField } from "../acting/field.ts";
+import { FILES_FIELD, type Field, modelField, projectField } from "../acting/field.ts";
 import { announceError } from "../acting/toasts.tsx";
 import { useProjectNames } from "../components/choosers.tsx";
 import { Opens } from "../components/dialog.tsx";
@@ -33,9 +33,10 @@ function newTask(): ActionSpec<"start_task"> {
       {
         name: "prompt",
         label: "What should the agent do?",
-        hint: "It sees only these words and the repository.",
+        hint: "It sees only these words, the files that you attach and the repository.",
         rows: 5,
       },
+      FILES_FIELD,
       projectField(),
       modelField(),
       may("arm") && {

@@ -13,6 +13,7 @@ import { outcomeOfError } from "./claude-events.ts";
 import {
   COMPLETED,
   type Ending,
+  imagesOf,
   inputOf,
   joinParts,
   MCP_NAME,
@@ -78,6 +79,7 @@ export async function driveAcp(turn: Turn): Promise<Ending> {
 interface Session {
   readonly id: string;
   readonly model: string | undefined;
+  readonly takesImages: boolean;
 }
 
 async function openSession(turn: Turn, connection: acp.ClientContext): Promise<Session | Ending> {
@@ -119,7 +121,11 @@ async function openSession(turn: Turn, connection: acp.ClientContext): Promise<S
       value: order.model,
     });
   }
-  return { id, model: order.model ?? setting?.currentValue.toString() };
+  return {
+    id,
+    model: order.model ?? setting?.currentValue.toString(),
+    takesImages: can?.promptCapabilities?.image === true,
+  };
 }
 
 async function converse(
@@ -133,11 +139,14 @@ async function converse(
   const listProcesses = () => findTree({ marks: [order.mark], leaders: [] });
   const own = listProcesses();
   const isBusy = () => listProcesses().some((pid) => !own.includes(pid));
+  const images = (session.takesImages ? imagesOf(order) : []).map(
+    ({ type, data }): acp.ContentBlock => ({ type: "image", mimeType: type, data }),
+  );
 
   for (let text = joinParts(order.brief, inputOf(order)), followUps = 0; ; followUps += 1) {
     const { stopReason, usage } = await connection.request(acp.methods.agent.session.prompt, {
       sessionId: session.id,
-      prompt: [{ type: "text", text }],
+      prompt: [...(followUps === 0 ? images : []), { type: "text", text }],
     });
     updates.flush();
     if (stopReason === "cancelled" && !usage?.inputTokens)

@@ -13,12 +13,14 @@ export function claudeOptions(order: Order): string[] {
   const headers = { Authorization: "Bearer ${SLUICE_TOKEN}" };
   const mcpServers = { [MCP_NAME]: { type: "http", url: mcpUrlOf(order), headers } };
   const keepsUserServers = order.user_mcp_servers && order.permission_mode !== "plan";
+  const attachments = order.env.SLUICE_ATTACHMENTS;
   return [
     `--mcp-config=${JSON.stringify({ mcpServers })}`,
     ...(keepsUserServers ? [] : ["--strict-mcp-config"]),
     ...(order.model === null ? [] : [`--model=${order.model}`]),
     ...(order.reasoning_effort === null ? [] : [`--effort=${order.reasoning_effort}`]),
     ...(order.session_ref === null ? [] : [`--resume=${order.session_ref}`]),
+    ...(attachments === undefined ? [] : [`--add-dir=${attachments}`]),
     ...permissionOptions(order),
   ];
 }

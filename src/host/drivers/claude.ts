@@ -14,6 +14,7 @@ import { decide } from "./claude-permissions.ts";
 import {
   describeDeath,
   type Ending,
+  imagesOf,
   inputOf,
   MCP_NAME,
   noteUnknown,
@@ -43,7 +44,7 @@ export async function driveClaude(turn: Turn): Promise<Ending> {
   const { order, report } = turn;
   const agent = turn.start(programOf(order, [...STREAMING, ...claudeOptions(order)]));
   const send = (message: object) => agent.child.stdin.write(`${JSON.stringify(message)}\n`);
-  const say = (content: string, uuid: string = randomUUID()) =>
+  const say = (content: string | object[], uuid: string = randomUUID()) =>
     send({ type: "user", uuid, message: { role: "user", content } });
   const awaited = new Map<string | undefined, (text: string) => void>();
   function control(request: object): Promise<string> {
@@ -58,7 +59,7 @@ export async function driveClaude(turn: Turn): Promise<Ending> {
   agent.interrupt = () => control({ subtype: "interrupt" }).then(readCost);
   void control({ subtype: "initialize", appendSystemPrompt: order.brief });
   void readCost();
-  say(inputOf(order));
+  say(contentOf(turn));
 
   const unread = new Map<string | undefined, number>();
   turn.onMessage(({ id, text }) => {
@@ -125,6 +126,15 @@ export async function driveClaude(turn: Turn): Promise<Ending> {
     failed,
     agent.exited.then(() => describeDeath(agent, hasBegun)),
   ]);
+}
+
+function contentOf({ order }: Turn): string | object[] {
+  const text = inputOf(order);
+  const images = imagesOf(order).map(({ type, data }) => ({
+    type: "image",
+    source: { type: "base64", media_type: type, data },
+  }));
+  return images.length > 0 ? [...images, { type: "text", text }] : text;
 }
 
 function begin(turn: Turn, { session_id, mcp_servers = [] }: ClaudeEvent): void {

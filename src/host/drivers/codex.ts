@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { messageOf } from "../../contract/words.ts";
 import { preparePackageCaches } from "../environment/package-caches.ts";
 import { loadPricer } from "../prices/index.ts";
-import type { Order } from "../supervisor/order.ts";
+import type { Image, Order } from "../supervisor/order.ts";
 import { awaitEnding } from "./codex-ending.ts";
 import {
   type CodexParams,
@@ -45,10 +45,10 @@ export async function driveCodex(turn: Turn): Promise<Ending> {
   /** A request to approve a patch names only its item. */
   const calls = new Map<string, string>();
   const input = (text: string) => [{ type: "text", text }];
-  const startTurn = (text: string) =>
+  const startTurn = (text: string, images: readonly Image[] = []) =>
     rpc.request<{ turn: { id: string } }>("turn/start", {
       threadId,
-      input: input(text),
+      input: [...images.map(({ path }) => ({ type: "localImage", path })), ...input(text)],
       effort: turn.order.reasoning_effort,
     });
   const ending = awaitEnding(
@@ -101,7 +101,7 @@ export async function driveCodex(turn: Turn): Promise<Ending> {
       return { outcome: "unpriced", error: unpriced };
     turn.setSession(threadId);
 
-    const first = await startTurn(inputOf(turn.order));
+    const first = await startTurn(inputOf(turn.order), turn.order.images);
     turn.onMessage(({ id, text }) => {
       const steer = {
         threadId,

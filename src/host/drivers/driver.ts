@@ -1,4 +1,5 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { readFileSync } from "node:fs";
 import type { LaunchOutcome } from "../../contract/jobs/index.ts";
 import type { Usage } from "../../contract/usage.ts";
 import type { Exit, Order } from "../supervisor/order.ts";
@@ -61,6 +62,11 @@ export function mcpUrlOf({ server }: Order): string {
 /** A resumed session already holds the context. */
 export function inputOf(order: Order): string {
   return joinParts(order.session_ref === null ? order.context : "", order.prompt);
+}
+
+/** The attached images as base64, for engines that take them inline. */
+export function imagesOf({ images = [] }: Order): { type: string; data: string }[] {
+  return images.map(({ path, type }) => ({ type, data: readFileSync(path, "base64") }));
 }
 
 export function joinParts(...parts: readonly string[]): string {

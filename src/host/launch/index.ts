@@ -19,6 +19,7 @@ import { endTree, findTree } from "../processes/tree.ts";
 import { type Exit, launchFiles, type Progress } from "../supervisor/order.ts";
 import type { Link } from "../sync/link.ts";
 import { describeError, isDiskFull, SetupError } from "../wording/host-error.ts";
+import { deliverAttachments } from "./attachments.ts";
 import { leaveWorktree } from "./leave.ts";
 import { letLinger } from "./lingering.ts";
 import { composeOrder, launchFolder, requireProfile, saveMeter } from "./order.ts";
@@ -89,11 +90,12 @@ async function begin(hostContext: JobContext, launch: Launch): Promise<ChildProc
     const repository = repositoryOf(place);
     const entered = await (repository ? withMending(context, repository, enter) : enter());
     const masked = await listMasked(context, place);
+    const attached = await deliverAttachments(context, link.client, spec);
 
     mkdirSync(launchFiles(folder).shared, { recursive: true, mode: 0o700 });
     writeRecord(placeFile(folder), entered);
     const server = { url: link.stored.url, workspace: link.stored.workspace, token };
-    const order = await composeOrder(context, { spec, server }, profile, entered, masked);
+    const order = await composeOrder(context, { spec, server, attached }, profile, entered, masked);
     await announced;
     context.signal.throwIfAborted();
     child.stdin?.write(`${JSON.stringify(order)}\n`);

@@ -15,6 +15,7 @@ import { hostOf } from "../network/protocol.ts";
 import { findProgram } from "../processes/find-program.ts";
 import { type Exit, launchFiles, type Order } from "../supervisor/order.ts";
 import { SetupError } from "../wording/host-error.ts";
+import type { Delivered } from "./attachments.ts";
 import type { Entered } from "./place.ts";
 
 const NO_NETWORK_LIMIT = `The project's "network" limits nothing here, since this machine does not use Sluice's sandbox.`;
@@ -48,7 +49,7 @@ export function requireProfile({ config, paths }: JobContext, spec: LaunchSpec):
 
 export async function composeOrder(
   context: JobContext,
-  { spec, server }: { spec: LaunchSpec; server: Order["server"] },
+  { spec, server, attached }: { spec: LaunchSpec; server: Order["server"]; attached?: Delivered },
   profile: HostProfile,
   entered: Entered,
   masked: readonly string[],
@@ -68,7 +69,7 @@ export async function composeOrder(
   });
   const { wrapper, variables, logins } = encloseAgent(context, environment, profile, {
     folder: join(paths.conversations, spec.session),
-    entries: [readable(launchFiles(folder).shared)],
+    entries: [launchFiles(folder).shared, attached?.folder ?? []].flat().map(readable),
     hosts: hostOf(server.url),
     isReadOnly: spec.permission_mode === "plan",
   });
@@ -88,7 +89,10 @@ export async function composeOrder(
     meter: meter?.ref && meter.ref === spec.session_ref ? meter.totals : NO_USAGE,
     step_usd: meter?.step_usd,
     notices: [entered.notice ?? [], isUnlimited ? NO_NETWORK_LIMIT : []].flat(),
-    prompt: entered.notice ? `From Sluice:\n${entered.notice}\n\n${spec.prompt}` : spec.prompt,
+    prompt: [entered.notice && `From Sluice:\n${entered.notice}`, spec.prompt, attached?.note]
+      .filter(Boolean)
+      .join("\n\n"),
+    images: attached?.images,
     masked,
     prices: context.config.prices,
     wrapper,
@@ -104,6 +108,7 @@ export async function composeOrder(
       SLUICE_TOKEN: server.token,
       SLUICE_TASK: spec.name,
       SLUICE_ROLE: spec.role,
+      ...(attached && { SLUICE_ATTACHMENTS: attached.folder }),
       ...(entered.base_sha && { SLUICE_BASE_SHA: entered.base_sha }),
     },
   };

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { LaunchResult, LaunchSpec } from "../../contract/jobs/index.ts";
 import type { Assignment } from "../../contract/sync.ts";
 import type { Usage } from "../../contract/usage.ts";
+import type { ImageType } from "../../contract/views/attachments.ts";
 import type { Variables } from "../environment/variables.ts";
 import type { HostConfig, HostProfile } from "../home/config.ts";
 import type { Login } from "../logins/share.ts";
@@ -12,6 +13,11 @@ export const SUPERVISOR_VERSION = 1;
 
 /** Tells a supervisor to read its control file. */
 export const CONTROL_SIGNAL = "SIGUSR2";
+
+export interface Image {
+  readonly path: string;
+  readonly type: ImageType;
+}
 
 /** All that a supervisor needs. It holds secrets, so it travels by stdin. */
 export interface Order
@@ -34,6 +40,8 @@ export interface Order
   /** What a step of this agent may be assumed to cost, if an earlier turn has shown it. */
   readonly step_usd?: number;
   readonly prices: HostConfig["prices"];
+  /** The attached images that go to the model with the prompt. */
+  readonly images?: readonly Image[];
   readonly notices: readonly string[];
   /** Values that the transcript must not show. */
   readonly masked: readonly string[];

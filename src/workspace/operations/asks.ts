@@ -14,7 +14,16 @@ import {
   shownKind,
   takesReply,
 } from "../core/asks/index.ts";
-import type { Session } from "../core/sessions/index.ts";
+import {
+  attachToMessage,
+  claimUploads,
+  getSession,
+  listEvidence,
+  listTaskSessions,
+  type Session,
+  sessions,
+  type Upload,
+} from "../core/sessions/index.ts";
 import { getTask } from "../core/tasks/index.ts";
 import {
   ownSessionTarget,
@@ -42,6 +51,7 @@ function describeAsk(tx: Tx, ask: Ask): AskView {
     ...shown,
     kind: shownKind(ask),
     takes_reply: takesReply(ask),
+    evidence: ask.task !== null && ask.sha !== null ? listEvidence(tx, ask.task) : [],
     task_name: ask.task && getTask(tx, ask.task).name,
   };
 }
@@ -52,6 +62,25 @@ const list = handler(operations.listAsks, {
     asks: listOpenAsks(tx, LIMITS.open_asks_listed).map((ask) => describeAsk(tx, ask)),
   }),
 });
+
+/** The sessions that an answer may speak to. */
+function listReaders(tx: Tx, { session, task }: Ask): Session[] {
+  if (session !== null) return sessions.list(tx, "WHERE id = ?", session);
+  return task === null ? [] : listTaskSessions(tx, task);
+}
+
+/** Each kind of ask chooses who reads its reply, so the files follow the message that it posted. */
+function attachToReply(tx: Tx, before: readonly Session[], files: readonly Upload[]): void {
+  if (files.length === 0) return;
+  const reader = before.find(
+    ({ id, last_message }) => getSession(tx, id).last_message > last_message,
+  );
+  if (!reader)
+    throw wrongState(
+      "No agent would get files with this answer. Leave them out, and send them to a task.",
+    );
+  attachToMessage(tx, reader.id, files);
+}
 
 const answer = handler(operations.answerAsk, {
   target(tx, input) {
@@ -85,7 +114,11 @@ const answer = handler(operations.answerAsk, {
     }
     const task = ask.task === null ? undefined : getTask(tx, ask.task);
     if (task?.is_committing) refuseIfCommitting(task);
-    return { ask: describeAsk(tx, settleAsk(tx, ask, input.answer, input.text ?? null)) };
+    const files = claimUploads(tx, input.attachments);
+    const readers = listReaders(tx, ask);
+    const answered = settleAsk(tx, ask, input.answer, input.text ?? null);
+    attachToReply(tx, readers, files);
+    return { ask: describeAsk(tx, answered) };
   },
 });
 

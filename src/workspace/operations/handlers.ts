@@ -24,6 +24,7 @@ import { wakeupHandlers } from "../features/wakeups/index.ts";
 import { webhookHandlers } from "../features/webhooks/index.ts";
 import { administrationHandlers } from "./administration.ts";
 import { askingHandlers } from "./asks.ts";
+import { attachmentHandlers } from "./attachments.ts";
 import { lifecycleHandlers } from "./lifecycle.ts";
 import { hostHandlers } from "./machines.ts";
 import { projectHandlers } from "./projects.ts";
@@ -46,6 +47,7 @@ export const HANDLERS = [
   ...takingOverHandlers,
   ...attemptHandlers,
   ...talkingHandlers,
+  ...attachmentHandlers,
   ...lifecycleHandlers,
   ...askingHandlers,
   ...gateHandlers,

@@ -11,6 +11,7 @@ import {
   projectTarget,
   resolveModel,
 } from "../core/projects/index.ts";
+import { attachToMessage, claimUploads } from "../core/sessions/index.ts";
 import {
   findOpenTask,
   getTask,
@@ -228,6 +229,8 @@ export const handleStartTask = handler(startTask, {
       startAttempt(tx, project, input, model, index),
     ) ?? [start(tx, project, input)];
     const tried = started.map(({ task }) => task);
+    const files = claimUploads(tx, input.attachments);
+    for (const { session } of tried) attachToMessage(tx, assertFound(session, "its worker"), files);
     if (input.attempts) enterContest(tx, tried);
     const notes = [...new Set(started.flatMap(({ note }) => note ?? []))];
     return (after) => {

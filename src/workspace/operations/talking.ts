@@ -4,7 +4,9 @@ import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import { projectTarget } from "../core/projects/index.ts";
 import {
+  attachToMessage,
   authorOf,
+  claimUploads,
   describeSession,
   type ItemRange,
   itemAsText,
@@ -72,7 +74,7 @@ function refuseIfClosed(tx: Tx, session: Session): Task | undefined {
 
 const send = handler(operations.send, {
   target: sessionTarget,
-  run(tx, session, { message, scope_change }) {
+  run(tx, session, { message, attachments, scope_change }) {
     const task = refuseIfClosed(tx, session);
     if (scope_change && !task)
       throw new Refusal(
@@ -88,6 +90,7 @@ const send = handler(operations.send, {
     refuseFullInbox(tx, session);
     if (scope_change && task) amendScope(tx, task, message);
     post(tx, session.id, { text: message, author: authorOf(tx) });
+    attachToMessage(tx, session.id, claimUploads(tx, attachments));
     return sessionReply(session.id);
   },
 });

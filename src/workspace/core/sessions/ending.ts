@@ -4,6 +4,7 @@ import { SECOND_MS } from "../../../contract/limits.ts";
 import { assertFound, isStuck, lengthen, oneLine, record, type Tx } from "../../kernel/index.ts";
 import { findJob, orderJob } from "../machines/index.ts";
 import { splitModel } from "../projects/index.ts";
+import { discardFiles } from "./attachments.ts";
 import { listMessagesAfter, messages } from "./inbox.ts";
 import { ownerOf } from "./launching.ts";
 import { recordUsage } from "./spending.ts";
@@ -127,6 +128,7 @@ export function switchModel(tx: Tx, session: Session, model: string | null): voi
 }
 
 export function deleteSession(tx: Tx, id: string): void {
+  discardFiles(tx, getSession(tx, id));
   messages.remove(tx, "WHERE session = ?", id);
   launches.remove(tx, "WHERE session = ?", id);
   sessions.delete(tx, { id });

@@ -1,4 +1,6 @@
+export * from "./attachments.ts";
 export * from "./ending.ts";
+export * from "./file-names.ts";
 export * from "./holds.ts";
 export * from "./inbox.ts";
 export * from "./launching.ts";

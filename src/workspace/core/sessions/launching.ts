@@ -26,6 +26,7 @@ import {
   splitModel,
 } from "../projects/index.ts";
 import { taskOf } from "../tasks/index.ts";
+import { filesOfLaunch, filesOfMessages } from "./attachments.ts";
 import { listMessagesAfter, renderMessage } from "./inbox.ts";
 import { buildContext, takePrompt } from "./prompt.ts";
 import { type Launch, launches, type Session, sessions } from "./store.ts";
@@ -136,6 +137,7 @@ export function startLaunch(
     context:
       session_ref === null ? buildContext(tx, before, profile.engine, terms.background()) : "",
     prompt,
+    attachments: filesOfLaunch(tx, before, { through, isFresh: session_ref === null }),
     is_urgent: needs.start === "urgent",
     budget_usd: budgetLeft(tx, before),
     timeout_ms: times.launch_timeout_minutes * MINUTE_MS,
@@ -189,7 +191,11 @@ export function steer(tx: Tx, session: Session, job: Job): void {
   if (session.last_message <= live.through || job.orders.stop || live.access === "handoff") return;
   if (!findProfile(getMachine(tx, live.machine), splitModel(live.model).profile)?.steers) return;
 
-  const waiting = listMessagesAfter(tx, session.id, live.through).slice(0, 20);
+  // Files are put in place before a turn, so their message, and all after it, wait for the next.
+  const withFiles = [...filesOfMessages(tx, session).keys()].filter((item) => item > live.through);
+  const waiting = listMessagesAfter(tx, session.id, live.through)
+    .slice(0, 20)
+    .filter(({ item }) => item < Math.min(...withFiles));
   const last = waiting.findLastIndex(({ author }) => ["person", "agent"].includes(author.kind));
   const messages = waiting
     .slice(0, last + 1)

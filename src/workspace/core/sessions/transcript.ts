@@ -2,6 +2,7 @@ import { LIMITS, SECOND_MS } from "../../../contract/limits.ts";
 import { redact } from "../../../contract/redact.ts";
 import type { TranscriptEntry, TranscriptItem } from "../../../contract/transcript.ts";
 import { clip, type ErrandOf, oneLine, type Tx } from "../../kernel/index.ts";
+import { filesOfMessages } from "./attachments.ts";
 import { messages } from "./inbox.ts";
 import {
   getSession,
@@ -74,10 +75,19 @@ export function mergeItems(
   stored: readonly TranscriptItem[],
 ): TranscriptItem[] {
   const items = new Map(stored.map((item) => [item.id, item]));
+  const files = filesOfMessages(tx, session);
   const clause = "WHERE session = ? AND item BETWEEN ? AND ?";
   for (const { item: id, at, author, text } of messages.list(tx, clause, session.id, from, to)) {
     const shown = clip(redact(text), LIMITS.transcript_item_chars);
-    items.set(id, { id, at, kind: "user", author: author.name, text: shown, launch: "" });
+    const item: TranscriptItem = {
+      id,
+      at,
+      kind: "user",
+      author: author.name,
+      text: shown,
+      launch: "",
+    };
+    items.set(id, files.has(id) ? { ...item, attachments: files.get(id) } : item);
   }
 
   const merged: TranscriptItem[] = [];

@@ -1,0 +1,166 @@
+import { countParts } from "../../../contract/attachment-parts.ts";
+import type { LaunchSpec } from "../../../contract/jobs/index.ts";
+import { DAY_MS, SECOND_MS } from "../../../contract/limits.ts";
+import type { Attachment } from "../../../contract/views/attachments.ts";
+import { table } from "../../../storage/table.ts";
+import {
+  callerOf,
+  checkLimit,
+  notFound,
+  readSettings,
+  schedule,
+  type Tx,
+  wrongState,
+} from "../../kernel/index.ts";
+import { unusedFileName } from "./file-names.ts";
+import { getSession, type Session } from "./store.ts";
+
+export interface Upload extends Attachment {
+  /** How many have been stored. */
+  readonly parts: number;
+  /** The hash of the token that uploads it, which alone may use it. Null once it has been sent. */
+  readonly uploader: string | null;
+  readonly expires_at: number;
+}
+
+export const uploads = table<Upload, "id">("attachments", { key: ["id"] });
+
+export interface Attached {
+  /** See `holderOf`. */
+  readonly holder: string;
+  readonly item: number;
+  /** Its name in the holder's folder. */
+  readonly name: string;
+  readonly session: string;
+  readonly attachment: string;
+}
+
+export const attached = table<Attached, "holder" | "item" | "name">("attached", {
+  key: ["holder", "item", "name"],
+});
+
+/** In place of a message's item. */
+const EVIDENCE = 0;
+
+/** Files outlast a session: a task's planner, reviewer and successor see them, and a lead's too. */
+export function holderOf({ id, task, place }: Session): string {
+  return task ?? (place.kind === "folder" ? place.folder : id);
+}
+
+export function findUpload(tx: Tx, id: string): Upload | undefined {
+  const upload = uploads.get(tx, id);
+  return upload && upload.expires_at > tx.now ? upload : undefined;
+}
+
+export function describeUpload({ id, name, bytes, image_type, created_at }: Upload): Attachment {
+  return { id, name, bytes, image_type, created_at };
+}
+
+export function requireOwnUpload(tx: Tx, id: string): Upload {
+  const upload = findUpload(tx, id);
+  if (upload?.uploader === callerOf(tx).token) return upload;
+  throw notFound(`You have no unsent file with the id ${id}. Attach the file again.`);
+}
+
+/** Takes the caller's uploads for sending. From here they are kept as long as a transcript is. */
+export function claimUploads(tx: Tx, ids: readonly string[] = []): Upload[] {
+  return [...new Set(ids)].map((id) => {
+    const upload = requireOwnUpload(tx, id);
+    if (upload.parts < countParts(upload.bytes))
+      throw wrongState(`${upload.name} has not been uploaded to its end. Attach it again.`);
+    const expires_at = upload.created_at + readSettings(tx).transcript_retention_days * DAY_MS;
+    return uploads.update(tx, upload, { uploader: null, expires_at });
+  });
+}
+
+function listHeld(tx: Tx, holder: string): Attached[] {
+  return attached.list(tx, "WHERE holder = ? AND item > ? ORDER BY item", holder, EVIDENCE);
+}
+
+function describe(tx: Tx, { attachment, name }: Attached): Attachment[] {
+  const upload = findUpload(tx, attachment);
+  return upload ? [{ ...describeUpload(upload), name }] : [];
+}
+
+/** Adds files to the message that a session was last sent. */
+export function attachToMessage(tx: Tx, id: string, files: readonly Upload[]): void {
+  for (const file of files) {
+    const session = getSession(tx, id);
+    const holder = holderOf(session);
+    const used = listHeld(tx, holder).map(({ name }) => name);
+    checkLimit("attachments_per_task", used.length, "Send the message without its files.");
+    const name = unusedFileName(file.name, used);
+    attached.insert(tx, {
+      holder,
+      item: session.last_message,
+      name,
+      session: id,
+      attachment: file.id,
+    });
+  }
+}
+
+/** By the item of their message. */
+export function filesOfMessages(tx: Tx, session: Session): Map<number, Attachment[]> {
+  const files = new Map<number, Attachment[]>();
+  for (const each of listHeld(tx, holderOf(session))) {
+    if (each.session === session.id)
+      files.set(each.item, [...(files.get(each.item) ?? []), ...describe(tx, each)]);
+  }
+  return files;
+}
+
+/** For a launch whose prompt ends at the message `through`. To a fresh engine, all are new. */
+export function filesOfLaunch(
+  tx: Tx,
+  session: Session,
+  { through, isFresh }: { through: number; isFresh: boolean },
+): LaunchSpec["attachments"] {
+  const files = listHeld(tx, holderOf(session)).flatMap((each) => {
+    const isUnread = each.session === session.id && each.item > session.delivered;
+    if (isUnread && each.item > through) return [];
+    return describe(tx, each).map((file) => ({ ...file, is_new: isFresh || isUnread }));
+  });
+  return files.length > 0 ? files : undefined;
+}
+
+export function listEvidence(tx: Tx, task: string): Attachment[] {
+  const shown = attached.list(tx, "WHERE holder = ? AND item = ?", task, EVIDENCE);
+  return shown.flatMap((each) => describe(tx, each));
+}
+
+export function addEvidence(tx: Tx, session: Session, files: readonly Upload[]): void {
+  const holder = holderOf(session);
+  const added: string[] = [];
+  for (const file of files) {
+    const name = unusedFileName(file.name, added);
+    added.push(name);
+    discard(
+      tx,
+      attached.remove(tx, "WHERE holder = ? AND item = ? AND name = ?", holder, EVIDENCE, name),
+    );
+    const count = listEvidence(tx, holder).length;
+    checkLimit("evidence_files", count, "Replace an earlier file by using its name.");
+    attached.insert(tx, { holder, item: EVIDENCE, name, session: session.id, attachment: file.id });
+  }
+}
+
+export function discardFiles(tx: Tx, session: Session): void {
+  discard(
+    tx,
+    attached.remove(tx, "WHERE holder = ? AND session = ?", holderOf(session), session.id),
+  );
+}
+
+/** They can no longer be read, and the next alarm has them erased. */
+function discard(tx: Tx, removed: readonly Attached[]): void {
+  for (const { attachment: id } of removed) uploads.update(tx, { id }, { expires_at: tx.now });
+  if (removed.length > 0) schedule(tx, "housekeeping", "", tx.now + SECOND_MS);
+}
+
+/** Forgets the files whose time is over, and gives their ids, for their objects to be erased. */
+export function takeExpiredUploads(tx: Tx): string[] {
+  const ids = uploads.remove(tx, "WHERE expires_at <= ?", tx.now).map(({ id }) => id);
+  for (const id of ids) attached.remove(tx, "WHERE attachment = ?", id);
+  return ids;
+}
