@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { decodeBase64 } from "hono/utils/encode";
 import { countParts } from "../contract/attachment-parts.ts";
 import type { Attachment } from "../contract/views/attachments.ts";
 import { type App, ask, callerOf } from "./call.ts";
@@ -33,7 +34,7 @@ attachmentRoutes.get("/:workspace/attachments/:attachment", async (c) => {
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
       const { data } = part === 0 ? first : await read(part);
-      controller.enqueue(Uint8Array.fromBase64(data));
+      controller.enqueue(decodeBase64(data));
       if (++part === countParts(first.attachment.bytes)) controller.close();
     },
   });

@@ -43,7 +43,7 @@ export function Composer({
             rows: 2,
             place: "bare",
           },
-          FILES_FIELD,
+          { ...FILES_FIELD, place: "aside" },
           isTask === true && { name: "scope_change", label: "Changes the scope", place: "aside" },
         ]}
         done={null}

@@ -1,27 +1,25 @@
 // A file is stored as a transcript of its own, with an item for each part. So it is backed up,
 // restored and erased by the code that does so for transcripts.
-import { countParts, refuseLargeFile } from "../../contract/attachment-parts.ts";
+import { countParts } from "../../contract/attachment-parts.ts";
 import { DAY_MS, LIMITS } from "../../contract/limits.ts";
 import * as operations from "../../contract/operations/index.ts";
-import { ImageType } from "../../contract/views/attachments.ts";
 import {
   addEvidence,
   attached,
+  beginUpload,
   claimUploads,
   describeUpload,
   findUpload,
   holderOf,
   listEvidence,
+  notePart,
   requireOwnUpload,
-  safeFileName,
   sessions,
   type Upload,
-  uploads,
 } from "../core/sessions/index.ts";
 import { ownSessionTarget } from "../core/work/index.ts";
 import {
   callerOf,
-  checkLimit,
   errandHandler,
   handler,
   invalid,
@@ -32,41 +30,11 @@ import {
   wholeWorkspace,
 } from "../kernel/index.ts";
 
-const UNSENT_KEPT_MS = DAY_MS;
 const GONE = "There is no such attachment. Files are kept only as long as transcripts are.";
-
-/** How each format's first bytes read in base64. */
-const SIGNATURES: Readonly<Record<ImageType, RegExp>> = {
-  "image/png": /^iVBORw0KGg/,
-  "image/jpeg": /^\/9j\//,
-  "image/gif": /^R0lGOD[dl]h/,
-  "image/webp": /^UklGR.{6}XRUJQ/,
-};
-
-function imageTypeOf(base64: string): ImageType | null {
-  return ImageType.options.find((type) => SIGNATURES[type].test(base64)) ?? null;
-}
 
 const create = handler(operations.createAttachment, {
   target: wholeWorkspace,
-  run(tx, _, input) {
-    const name = safeFileName(input.name);
-    refuseLargeFile(name, input.bytes);
-    const uploader = callerOf(tx).token;
-    const unsent = uploads.count(tx, "WHERE uploader = ? AND expires_at > ?", uploader, tx.now);
-    checkLimit("unsent_attachments", unsent, "Files that are never sent are removed after a day.");
-    const upload = uploads.insert(tx, {
-      id: tx.newId(),
-      name,
-      bytes: input.bytes,
-      image_type: null,
-      parts: 0,
-      uploader,
-      created_at: tx.now,
-      expires_at: tx.now + UNSENT_KEPT_MS,
-    });
-    return { attachment: describeUpload(upload) };
-  },
+  run: (tx, _, input) => ({ attachment: describeUpload(beginUpload(tx, input)) }),
 });
 
 function checkPart({ name, bytes, parts }: Upload, part: number, data: string): void {
@@ -90,13 +58,9 @@ const write = errandHandler(operations.writeAttachment, {
       keep_ms: readSettings(tx).transcript_retention_days * DAY_MS,
     };
   },
-  run(tx, upload, { part, data }) {
-    if (part < upload.parts) return { attachment: describeUpload(upload) };
-    const image_type = part === 0 ? imageTypeOf(data) : upload.image_type;
-    return {
-      attachment: describeUpload(uploads.update(tx, upload, { parts: part + 1, image_type })),
-    };
-  },
+  run: (tx, upload, { part, data }) => ({
+    attachment: describeUpload(notePart(tx, upload, part, data)),
+  }),
 });
 
 /** A file belongs to where it was sent. A machine may read only those of a turn that it runs. */

@@ -1,29 +1,11 @@
-import { countParts } from "../../../contract/attachment-parts.ts";
 import type { LaunchSpec } from "../../../contract/jobs/index.ts";
-import { DAY_MS, SECOND_MS } from "../../../contract/limits.ts";
+import { SECOND_MS } from "../../../contract/limits.ts";
 import type { Attachment } from "../../../contract/views/attachments.ts";
 import { table } from "../../../storage/table.ts";
-import {
-  callerOf,
-  checkLimit,
-  notFound,
-  readSettings,
-  schedule,
-  type Tx,
-  wrongState,
-} from "../../kernel/index.ts";
+import { checkLimit, schedule, type Tx } from "../../kernel/index.ts";
 import { unusedFileName } from "./file-names.ts";
 import { getSession, type Session } from "./store.ts";
-
-export interface Upload extends Attachment {
-  /** How many have been stored. */
-  readonly parts: number;
-  /** The hash of the token that uploads it, which alone may use it. Null once it has been sent. */
-  readonly uploader: string | null;
-  readonly expires_at: number;
-}
-
-export const uploads = table<Upload, "id">("attachments", { key: ["id"] });
+import { describeUpload, findUpload, type Upload, uploads } from "./uploads.ts";
 
 export interface Attached {
   /** See `holderOf`. */
@@ -45,32 +27,6 @@ const EVIDENCE = 0;
 /** Files outlast a session: a task's planner, reviewer and successor see them, and a lead's too. */
 export function holderOf({ id, task, place }: Session): string {
   return task ?? (place.kind === "folder" ? place.folder : id);
-}
-
-export function findUpload(tx: Tx, id: string): Upload | undefined {
-  const upload = uploads.get(tx, id);
-  return upload && upload.expires_at > tx.now ? upload : undefined;
-}
-
-export function describeUpload({ id, name, bytes, image_type, created_at }: Upload): Attachment {
-  return { id, name, bytes, image_type, created_at };
-}
-
-export function requireOwnUpload(tx: Tx, id: string): Upload {
-  const upload = findUpload(tx, id);
-  if (upload?.uploader === callerOf(tx).token) return upload;
-  throw notFound(`You have no unsent file with the id ${id}. Attach the file again.`);
-}
-
-/** Takes the caller's uploads for sending. From here they are kept as long as a transcript is. */
-export function claimUploads(tx: Tx, ids: readonly string[] = []): Upload[] {
-  return [...new Set(ids)].map((id) => {
-    const upload = requireOwnUpload(tx, id);
-    if (upload.parts < countParts(upload.bytes))
-      throw wrongState(`${upload.name} has not been uploaded to its end. Attach it again.`);
-    const expires_at = upload.created_at + readSettings(tx).transcript_retention_days * DAY_MS;
-    return uploads.update(tx, upload, { uploader: null, expires_at });
-  });
 }
 
 function listHeld(tx: Tx, holder: string): Attached[] {

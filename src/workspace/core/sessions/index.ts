@@ -1,6 +1,5 @@
 export * from "./attachments.ts";
 export * from "./ending.ts";
-export * from "./file-names.ts";
 export * from "./holds.ts";
 export * from "./inbox.ts";
 export * from "./launching.ts";
@@ -8,4 +7,5 @@ export * from "./prompt.ts";
 export * from "./spending.ts";
 export * from "./store.ts";
 export * from "./transcript.ts";
+export * from "./uploads.ts";
 export * from "./view.ts";
