@@ -31,7 +31,7 @@ export function measureHistory(program: string, history: History): Promise<Figur
       const value = await replayAsTasks(bench, history, changes);
       return [
         {
-          name: `${COMMITS} commits as tasks, with a real install and tests`,
+          name: `${changes.length} commits as tasks, with a real install and tests`,
           unit: "ms",
           value,
           floor,
@@ -49,15 +49,16 @@ async function readChanges(bench: Workbench, source: string): Promise<Change[]> 
   await git("init", "-q", "--bare", "-b", "main", join(bench.root, "start.git"));
   await git("push", "-q", join(bench.root, "start.git"), `HEAD~${COMMITS}:refs/heads/main`);
   const changes: Change[] = [];
+  let from = `HEAD~${COMMITS}`;
   for (let back = COMMITS; back > 0; back--) {
-    const [name, range] = [`commit-${changes.length + 1}`, [`HEAD~${back}`, `HEAD~${back - 1}`]];
+    const [name, range] = [`commit-${changes.length + 1}`, [from, `HEAD~${back - 1}`]];
     const patch = join(bench.root, "signals", `${name}.patch`);
     await git("diff", "--binary", `--output=${patch}`, ...range);
-    changes.push({
-      name,
-      patch,
-      files: (await git("diff", "--name-only", "--no-renames", ...range)).trim().split("\n"),
-    });
+    const files = (await git("diff", "--name-only", "--no-renames", ...range)).trim().split("\n");
+    // The `scope` gate fails a change to lockfiles alone, so such a commit goes with the next.
+    if (files.every((path) => /(^|\/)[\w-]+(\.lock|-lock\.\w+)$|^$/.test(path))) continue;
+    changes.push({ name, patch, files });
+    from = `HEAD~${back - 1}`;
   }
   return changes;
 }

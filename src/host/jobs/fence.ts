@@ -12,7 +12,9 @@ export function candidateOf(spec: SpecOf<"land">): Commit {
  */
 export async function fence(mirror: Mirror, spec: SpecOf<"land">): Promise<void> {
   const { sha, branch } = candidateOf(spec);
-  await mirror.require({ sha: spec.base_sha, branch });
+  // A landing whose first tasks have merged without it does not hold its new base.
+  if (!(await mirror.obtain({ sha: spec.base_sha, branch: spec.base })))
+    await mirror.require({ sha: spec.base_sha, branch });
   const outcome = await mirror.push([{ branch, from: sha, to: spec.base_sha }]);
   if (outcome.state === "pushed" || outcome.state === "stale") return;
   throw new HostError(

@@ -9,6 +9,7 @@ import {
   findHeadRun,
   judgeOnForge,
   listHeadRuns,
+  lookAgain,
   markRed,
   readBase,
   runCheck,
@@ -145,8 +146,11 @@ function traceToBase(tx: Tx, judged: Case, check: Check, failure: Failure): void
   } else if (base.red === null && (hasWaited || base_sha !== merge_base)) {
     moveToMendedBase(tx, judged);
   } else {
-    if (base.red === null)
+    if (base.red === null) {
       markRed(tx, base, { ...ofBase.failure, sha: merge_base, source: "check" });
+      // It may have been mended while its check ran.
+      lookAgain(tx, task.project);
+    }
     noteRetry(tx, revision, { is_inherited: true });
   }
 }
