@@ -34,6 +34,8 @@ export const LIMITS = {
   log_chars: 16_000,
   diff_files: 3_000,
   diff_chars: 500_000,
+  diff_page_files: 1_000,
+  diff_image_bytes: 1_000_000,
   findings: 100,
   binary_file_bytes: 5_000_000,
   text_file_bytes: 20_000_000,

@@ -213,16 +213,3 @@ export const ProofResult = z.object({
   found: z.discriminatedUnion("part", [OldTests, NewTests]),
 });
 export type ProofResult = z.infer<typeof ProofResult>;
-
-/** The diff of a commit against the commit `from`, cut to size. */
-export const DiffSpec = z.object({
-  kind: z.literal("diff"),
-  repository: Repository,
-  from: Sha,
-  commit: Commit,
-});
-export const DiffResult = z.object({
-  kind: z.literal("diff"),
-  diff: z.string().max(LIMITS.diff_chars),
-  truncated: z.boolean(),
-});

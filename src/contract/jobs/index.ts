@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { DiffResult, DiffSpec } from "./diff.ts";
 import * as forge from "./forge.ts";
 import * as git from "./git.ts";
 import * as landing from "./landing.ts";
@@ -6,6 +7,7 @@ import { LaunchResult, LaunchSpec } from "./launch.ts";
 import { ReadPacketsResult, ReadPacketsSpec } from "./packets.ts";
 import * as worktree from "./worktree.ts";
 
+export * from "./diff.ts";
 export * from "./forge.ts";
 export * from "./git.ts";
 export * from "./landing.ts";
@@ -28,7 +30,7 @@ export const JobSpec = z.discriminatedUnion("kind", [
   worktree.CollectSpec,
   worktree.LookSpec,
   worktree.CleanSpec,
-  git.DiffSpec,
+  DiffSpec,
   landing.BuildSpec,
   landing.LandSpec,
   landing.DiscardSpec,
@@ -51,7 +53,7 @@ export const JobResult = z.discriminatedUnion("kind", [
   worktree.CollectResult,
   worktree.LookResult,
   worktree.CleanResult,
-  git.DiffResult,
+  DiffResult,
   landing.BuildResult,
   landing.LandResult,
   landing.DiscardResult,

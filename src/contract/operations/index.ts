@@ -3,6 +3,7 @@ export * from "./asks.ts";
 export * from "./batches.ts";
 export * from "./checklists.ts";
 export * from "./controls.ts";
+export * from "./diffs.ts";
 export * from "./gates.ts";
 export * from "./leads.ts";
 export * from "./machines.ts";

@@ -16,18 +16,10 @@ import {
   TaskRef,
   text,
 } from "../fields.ts";
-import { Pending } from "../holds.ts";
 import { Branch } from "../ids.ts";
 import { PermissionMode } from "../jobs/index.ts";
 import { operation } from "../operation.ts";
-import {
-  CLIENT_ROLES,
-  MERGERS,
-  OBSERVERS,
-  OPERATORS,
-  PERSON_ROLES,
-  WRITABLE_ROLES,
-} from "../roles.ts";
+import { CLIENT_ROLES, MERGERS, OBSERVERS, OPERATORS, WRITABLE_ROLES } from "../roles.ts";
 import { Task, TaskDetails, TaskState } from "../views/tasks.ts";
 
 const OneTask = z.object({ task: Task });
@@ -93,18 +85,6 @@ export const getTaskDetails = operation({
   effect: "read",
   input: z.strictObject({ task: TaskRef }),
   output: TaskDetails,
-});
-
-export const getDiff = operation({
-  name: "get_diff",
-  summary: "Show the diff of a task's newest submitted commit, or of an earlier one.",
-  roles: [...PERSON_ROLES, "tech_lead"],
-  effect: "read",
-  input: z.strictObject({ task: TaskRef, sha: Reference.optional() }),
-  output: z.union([
-    z.object({ sha: z.string(), diff: z.string(), truncated: z.boolean() }),
-    Pending,
-  ]),
 });
 
 export const listTasks = operation({

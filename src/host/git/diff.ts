@@ -3,7 +3,15 @@ import type { Mirror } from "./mirror.ts";
 import { gitFailure, splitNul } from "./run.ts";
 
 const RAW = ["diff-tree", "-r", "-M", "--raw", "-z"];
-const PATCH = ["diff-tree", "-r", "-M", "-p", "--no-ext-diff", "--no-textconv", "--no-color"];
+export const PATCH = [
+  "diff-tree",
+  "-r",
+  "-M",
+  "-p",
+  "--no-ext-diff",
+  "--no-textconv",
+  "--no-color",
+];
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
 
 /** No rule reads further into a line, and a minified file is one line. */
@@ -136,7 +144,7 @@ export async function listHunks(
   return hunks.length > 0 || fromBlob === toBlob ? hunks : undefined;
 }
 
-async function readPatch(
+export async function readPatch(
   mirror: Mirror,
   args: readonly string[],
   onLine: (line: string) => void,

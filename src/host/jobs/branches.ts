@@ -1,7 +1,4 @@
 import type { ResultOf, SpecOf } from "../../contract/jobs/index.ts";
-import { LIMITS } from "../../contract/limits.ts";
-import { redact } from "../../contract/redact.ts";
-import { diffText } from "../git/diff.ts";
 import { describeRevision } from "../git/facts.ts";
 import { findFork, listMergedBases } from "../git/fork.ts";
 import { commit, findMergeBase } from "../git/history.ts";
@@ -52,12 +49,4 @@ export async function createBranch(
   const outcome = await mirror.push([{ branch: spec.branch, from: null, to: sha }]);
   if (outcome.state === "pushed") return { kind: "branch", sha, fork };
   throw new HostError(`The branch ${spec.branch} could not be created: ${outcome.reason}`);
-}
-
-export async function diff(context: JobContext, spec: SpecOf<"diff">): Promise<ResultOf<"diff">> {
-  const mirror = await openMirror(context, spec.repository);
-  await mirror.require(spec.commit);
-  const range = { from: spec.from, to: spec.commit.sha, maxChars: LIMITS.diff_chars };
-  const { diff, truncated } = await diffText(mirror, range);
-  return { kind: "diff", diff: redact(diff).slice(0, LIMITS.diff_chars), truncated };
 }

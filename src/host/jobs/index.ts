@@ -1,12 +1,13 @@
 import type { JobResult, JobSpec } from "../../contract/jobs/index.ts";
 import { withMending } from "../git/mend.ts";
 import { audit } from "./audit.ts";
-import { createBranch, diff, inspect } from "./branches.ts";
+import { createBranch, inspect } from "./branches.ts";
 import { build } from "./build.ts";
 import { check, prove } from "./check.ts";
 import { clean } from "./clean.ts";
 import { collect, look } from "./collect.ts";
 import type { JobContext } from "./context.ts";
+import { diff } from "./diff.ts";
 import { askForge } from "./forge-request.ts";
 import { discard, land } from "./land.ts";
 import { publish } from "./publish.ts";

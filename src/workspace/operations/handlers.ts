@@ -23,6 +23,7 @@ import { wakeupHandlers } from "../features/wakeups/index.ts";
 import { webhookHandlers } from "../features/webhooks/index.ts";
 import { administrationHandlers } from "./administration.ts";
 import { askingHandlers } from "./asks.ts";
+import { diffHandlers } from "./diffs.ts";
 import { lifecycleHandlers } from "./lifecycle.ts";
 import { hostHandlers } from "./machines.ts";
 import { projectHandlers } from "./projects.ts";
@@ -41,6 +42,7 @@ export const HANDLERS = [
   handleStartTask,
   handleTaskDetails,
   ...taskHandlers,
+  ...diffHandlers,
   ...talkingHandlers,
   ...lifecycleHandlers,
   ...askingHandlers,

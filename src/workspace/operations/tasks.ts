@@ -3,36 +3,23 @@ import * as operations from "../../contract/operations/index.ts";
 import { phrase } from "../../contract/phrase.ts";
 import { redact } from "../../contract/redact.ts";
 import { Refusal } from "../../contract/refusal.ts";
-import { Grant } from "../../contract/sync.ts";
 import { findTaskAsk } from "../core/asks/index.ts";
 import { refuseIfEscalated } from "../core/gates/index.ts";
-import { askHost } from "../core/machines/index.ts";
 import { modelFor, requireProject } from "../core/projects/index.ts";
 import { authorOf, getSession, post, switchModel } from "../core/sessions/index.ts";
+import { getTask, placeOf, type Task, type TaskChanges, updateTask } from "../core/tasks/index.ts";
 import {
-  baseOf,
-  getTask,
-  placeOf,
-  type Task,
-  type TaskChanges,
-  updateTask,
-} from "../core/tasks/index.ts";
-import {
-  branchNeeds,
   describeTask,
   edgeHolds,
   endTask,
   forceStart,
   listEdges,
-  listRevisions,
-  outcomeOf,
   ownTaskTarget,
   pageTasks,
   refuseIfCommitting,
   refuseIfEnded,
   removeEdge,
   replaceNeeds,
-  repositoryFor,
   requireTask,
   taskReply,
   taskTarget,
@@ -72,33 +59,6 @@ const list = handler(operations.listTasks, {
     const project = input.project && requireProject(tx, input.project).id;
     const { page, next } = pageTasks(tx, { ...input, project, includeArchived: include_archived });
     return { tasks: page.map((task) => describeTask(tx, task)), next_cursor: next };
-  },
-});
-
-const getDiff = handler(operations.getDiff, {
-  target: taskTarget,
-  run(tx, task, input) {
-    const revision = listRevisions(tx, task, 200).find(({ sha }) =>
-      sha.startsWith(input.sha ?? ""),
-    );
-    if (!revision) throw notFound(`${task.name} has submitted no such commit yet.`);
-
-    const { sha, facts } = revision;
-    const { receipt } = outcomeOf(tx, task);
-    const isLanded = receipt !== null && receipt.head === sha;
-    const result = askHost(tx, {
-      kind: "diff",
-      key: `${task.id} ${sha}`,
-      needs: { ...branchNeeds(tx, task), grants: Grant.options },
-      spec: () => ({
-        repository: repositoryFor(tx, task),
-        from: isLanded ? receipt.before_sha : facts.merge_base,
-        commit: isLanded
-          ? { sha: receipt.merged_sha, branch: baseOf(task) }
-          : { sha, branch: task.branch },
-      }),
-    });
-    return "pending" in result ? result : { sha, diff: result.diff, truncated: result.truncated };
   },
 });
 
@@ -227,7 +187,6 @@ const completeMilestone = handler(operations.completeMilestone, {
 export const taskHandlers = [
   get,
   list,
-  getDiff,
   drop,
   setPriority,
   setNeeds,
