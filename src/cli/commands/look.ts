@@ -1,11 +1,10 @@
-import { short } from "../../contract/words.ts";
 import { command, flag, oneOf, option, text, whole } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { follow, STOP } from "../connection/follow.ts";
 import { noteShown } from "../shown-commits.ts";
 import { lines } from "../terminal/layout.ts";
 import { print, printJson, show, wantsJson } from "../terminal/output.ts";
-import { bold, cyan, dim, green, red } from "../terminal/style.ts";
+import { dim } from "../terminal/style.ts";
 import { taskDetails } from "../views/details.ts";
 import { taskTable } from "../views/task.ts";
 import { eventLine, transcriptItem } from "../views/transcript.ts";
@@ -51,34 +50,6 @@ export const logs = command({
       else if (render(items)) print(render(items));
       return isOver ? STOP : undefined;
     });
-  },
-});
-
-function colourDiffLine(line: string): string {
-  if (/^(diff |index |\+\+\+ |--- )/.test(line)) return bold(line);
-  if (line.startsWith("@@")) return cyan(line);
-  if (line.startsWith("+")) return green(line);
-  return line.startsWith("-") ? red(line) : line;
-}
-
-export const diff = command({
-  name: "diff",
-  summary: "Print the diff of a task's submitted commit",
-  parameters: { task: TASK, sha: option(text, "commit", "an earlier commit of the task") },
-  async run(input) {
-    const { id, head } = (await call("get_task", { task: input.task })).task;
-    const { sha } = await act("get_diff", { ...input, task: id }, ({ diff, truncated }) =>
-      lines(
-        diff.replace(/\n$/, "").split("\n").map(colourDiffLine).join("\n"),
-        truncated && dim("… the rest is too large to show."),
-      ),
-    );
-    noteShown([{ task: id, sha }]);
-    // On stderr, so that the diff itself can be piped to git.
-    if (head !== null && head !== sha)
-      console.error(
-        `This diff is outdated: it shows ${short(sha)}, and the task is at ${short(head)}.`,
-      );
   },
 });
 
