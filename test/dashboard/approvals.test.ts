@@ -67,10 +67,14 @@ describe.skipIf(LACKS_CHROMIUM)("an approval in the dashboard", () => {
     const newer = await resubmit(task);
     await page.goto(`/tasks/${task.id}/changes?sha=${task.sha}`);
     await see("a line");
-    await page.locator("article", { hasText: newer }).waitFor();
+    await see(`Commit ${newer} waits for your answer.`);
 
-    expect(await button(/^(Approve|Merge when green)$/).count()).toBe(0);
+    expect(await button(/^(Approve|Sign off|Merge when green)$/).count()).toBe(0);
     await see(`This diff is outdated. It shows ${task.short}, and the newest commit is ${newer}.`);
+    await button("Status").click();
+    await page.locator("article", { hasText: newer }).waitFor();
+    expect(await button("Approve").count()).toBe(0);
+    await button("Close").click();
     await button("More controls").click();
     await page.getByRole("menuitem", { name: "Drop" }).waitFor();
     expect(await page.getByRole("menuitem", { name: /Sign off|Finish/ }).count()).toBe(0);
@@ -87,7 +91,7 @@ describe.skipIf(LACKS_CHROMIUM)("an approval in the dashboard", () => {
     const task = await waiting("coupons");
     await page.goto(`/tasks/${task.id}/changes`);
     await see("a line");
-    await page.locator("article", { hasText: await resubmit(task) }).waitFor();
+    await see(`Commit ${await resubmit(task)} waits for your answer.`);
 
     expect(await button("Approve").count()).toBe(0);
     await see("This diff is outdated");

@@ -215,15 +215,25 @@ describe.skipIf(LACKS_CHROMIUM)("what a person types", () => {
     await page.goto(`/tasks/${task.id}/changes`);
     await button(/^Comment on line 1/).click();
     await field("Comment").fill("  \n ");
+    await button("Review").click();
     await button("Send to the agent").click();
     await see("This cannot be empty.");
+    await button("Cancel").click();
     await field("Comment").fill("Why this line?");
 
     await resubmit(task);
     await link("Show the newest").click();
     await see(`You have a comment on ${task.short} that is not sent.`);
     expect(await field("Comment").count()).toBe(0);
+    expect(await page.locator(".diff-remark").count()).toBe(0);
     await link("Go to it").click();
+    await page.locator(".diff-widget", { hasText: "Why this line?" }).waitFor();
+
+    await button("Review (1)").click();
+    await field("Anything else").fill("x".repeat(8_000));
+    await button("Send to the agent").click();
+    await see("longer than one message may be");
+    await field("Anything else").fill("");
     await button("Send to the agent").click();
     const comments = await until(async () => {
       const found = (await sluice.transcript(task)).filter(({ text }) =>

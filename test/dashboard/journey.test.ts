@@ -34,6 +34,7 @@ describe.skipIf(LACKS_CHROMIUM)("in a browser", () => {
     await link("Changes").click();
     await button("Comment on line 1 of price.txt").click();
     await page.getByLabel("Comment", { exact: true }).fill("Make it twelve");
+    await button("Review (1)").click();
     await button("Send to the agent").click();
     await see("price: 12");
 

@@ -29,27 +29,28 @@ async function start(files: Record<string, string>) {
 test("a huge file hides no other, in the API or the terminal", async () => {
   const { sluice, repo, run, submitted, list, read } = await start({ "z.txt": "old\n" });
   const task = await run([
-    `seq 1 200000 > a-huge.txt; seq 1 50000 > b-large.txt; seq 50001 100000 > c-large.txt
-     mkdir many; for n in $(seq 1 1001); do echo $n > many/$n; done; echo new > z.txt`,
+    `wide() { seq $1 $2 | perl -pe 'print "word " x 20'; }
+     wide 1 6000 > a-huge.txt; wide 1 2500 > b-large.txt; wide 1 3000 > c-large.txt
+     mkdir many; for n in $(seq 1 1001); do echo same > many/$n; done; echo new > z.txt`,
   ]);
   const sha = await submitted(task);
 
   const files = await list(task);
   expect(new Set(files.map(({ path }) => path)).size).toBe(1_005);
-  expect(files[0]).toMatchObject({ path: "a-huge.txt", lines_added: 200_000 });
+  expect(files[0]).toMatchObject({ path: "a-huge.txt", lines_added: 6_000 });
   expect(files.at(-1)).toMatchObject({ path: "z.txt", lines_added: 1, lines_removed: 1 });
-  expect(await read(task, "a-huge.txt")).toMatchObject({ patch: null, bytes: 1_288_895 });
+  expect(await read(task, "a-huge.txt")).toMatchObject({ patch: null, bytes: 628_893 });
   const whole = await sluice.client.settle("get_diff", { task: task.id });
   expect(whole).toMatchObject({ sha, truncated: true, omitted: ["a-huge.txt", "c-large.txt"] });
   expect(whole.diff).toContain("-old\n+new\n");
 
   const { stdout, stderr } = await sluice.cli(["diff", task.id]);
-  expect(stderr).toContain("a-huge.txt (+200000 -0) is too large to show.");
+  expect(stderr).toContain("a-huge.txt (+6000 -0) is too large to show.");
   repo.sh(`git apply '${sluice.sandbox.write("change.patch", stdout)}'`);
-  expect(repo.sh("tail -n 1 c-large.txt; cat z.txt")).toBe("100000\nnew");
+  expect(repo.sh("grep -c word c-large.txt; cat z.txt")).toBe("3000\nnew");
   const stat = (await sluice.cli(["diff", task.id, "--stat"])).stdout;
-  expect(stat).toMatch(/a-huge\.txt +\+200000 +new\n/);
-  expect(stat).toContain(`1005 files changed at ${sha.slice(0, 7)}: +301002 -1`);
+  expect(stat).toMatch(/a-huge\.txt +\+6000 +new\n/);
+  expect(stat).toContain(`1005 files changed at ${sha.slice(0, 7)}: +12502 -1`);
 
   await expect(read(task, "nowhere")).rejects.toThrow("has no such file");
   await expect(list(task, { since: "0000000" })).rejects.toThrow("Its newest is");

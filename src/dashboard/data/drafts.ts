@@ -30,8 +30,12 @@ export function useDraft(id: string): Draft {
   return useMemo(() => parse(json).draft, [json]);
 }
 
+export function readDraft(id: string): Draft {
+  return parse(localStorage.getItem(keyOf(id))).draft;
+}
+
 export function changeDraft(id: string, change: (draft: Draft) => Draft): void {
-  const draft = change(parse(localStorage.getItem(keyOf(id))).draft);
+  const draft = change(readDraft(id));
   if (Object.keys(draft).length === 0) localStorage.removeItem(keyOf(id));
   else localStorage.setItem(keyOf(id), JSON.stringify({ at: Date.now(), draft }));
   window.dispatchEvent(new Event(CHANGED));

@@ -9,14 +9,21 @@ import { Badge, Sha, Size, Time } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
 import { withoutColours } from "../session/item.tsx";
 import { GateList } from "../tasks/marks.tsx";
+import { changesHref } from "./shown-commit.ts";
 
-export function Findings({ findings }: { findings: readonly Finding[] }) {
+interface FindingsProps {
+  readonly findings: readonly Finding[];
+  /** They stand under their line in a diff, and need not name it. */
+  readonly isOnLine?: boolean;
+}
+
+export function Findings({ findings, isOnLine }: FindingsProps) {
   return (
     <ul className="stack snug">
       {findings.map(({ blocking, file, line, message }) => (
         <li key={`${file}:${line}:${message}`}>
           <Badge tone={blocking ? "bad" : "plain"}>{blocking ? "blocking" : "minor"}</Badge>{" "}
-          {file && <code className="muted">{line ? `${file}:${line}` : file}</code>}{" "}
+          {file && !isOnLine && <code className="muted">{line ? `${file}:${line}` : file}</code>}{" "}
           <span className="plain-text">{message}</span>
         </li>
       ))}
@@ -31,7 +38,7 @@ function Commit({ task, revision, isHead }: { task: string; revision: Revision; 
       <div className="row wrap">
         <Sha sha={sha} />
         {isHead && <Badge tone="accent">head</Badge>}
-        <Link className="link small" href={`/tasks/${task}/changes?sha=${sha}`}>
+        <Link className="link small" href={changesHref(task, sha)}>
           {plural(files.length, "file")}
         </Link>
         <Size added={revision.lines_added} removed={revision.lines_removed} />

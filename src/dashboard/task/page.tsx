@@ -1,6 +1,7 @@
+import { lazy, Suspense } from "react";
 import { useParams } from "wouter";
 import type { TaskDetails } from "../../client/index.ts";
-import { Loaded } from "../components/feedback.tsx";
+import { Loaded, Loading } from "../components/feedback.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { Page, Scroller, Tabs } from "../components/page.tsx";
 import { Section } from "../components/sections.tsx";
@@ -13,10 +14,11 @@ import { NothingSaid, Transcript } from "../session/transcript.tsx";
 import { StateBadge } from "../tasks/marks.tsx";
 import { Commits } from "./commits.tsx";
 import { TaskControls } from "./controls.tsx";
-import { Diff } from "./diff.tsx";
 import { Plan } from "./plan.tsx";
 import { useShownCommit } from "./shown-commit.ts";
 import { TaskSide } from "./side.tsx";
+
+const Changes = lazy(async () => ({ default: (await import("../diff/changes.tsx")).Changes }));
 
 const TABS = {
   "": "Transcript",
@@ -72,7 +74,6 @@ function Brief({
 }
 
 function TabContent({ tab, details }: { tab: string; details: TaskDetails }) {
-  if (tab === "changes") return <Diff details={details} />;
   if (tab !== "commits" && tab !== "brief") return <TranscriptTab details={details} />;
   return (
     <Scroller label={TABS[tab]}>
@@ -93,6 +94,11 @@ function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
     isCurrent: name === tab,
     className: name === "details" ? "only-narrow" : undefined,
   }));
+  const toolbar = (
+    <div className="toolbar">
+      <Tabs label="Parts of the task" tabs={tabs} />
+    </div>
+  );
   return (
     <Page
       title={task.name}
@@ -101,18 +107,25 @@ function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
       actions={<TaskControls task={task} shownSha={shownSha} />}
       layout="fill"
     >
-      <div className="split" data-tab={tab}>
-        <div className="toolbar">
-          <Tabs label="Parts of the task" tabs={tabs} />
+      {tab === "changes" ? (
+        <>
+          {toolbar}
+          <Suspense fallback={<Loading />}>
+            <Changes details={details} />
+          </Suspense>
+        </>
+      ) : (
+        <div className="split" data-tab={tab}>
+          {toolbar}
+          <Attention isAbout={(ask) => ask.task === task.id} holds={task.holds} />
+          <div className="split-main">
+            <TabContent tab={tab} details={details} />
+          </div>
+          <div className="split-side stack loose" role="group" aria-label="Details" tabIndex={0}>
+            <TaskSide details={details} />
+          </div>
         </div>
-        <Attention isAbout={(ask) => ask.task === task.id} holds={task.holds} shownSha={shownSha} />
-        <div className="split-main">
-          <TabContent tab={tab} details={details} />
-        </div>
-        <div className="split-side stack loose" role="group" aria-label="Details" tabIndex={0}>
-          <TaskSide details={details} />
-        </div>
-      </div>
+      )}
     </Page>
   );
 }
