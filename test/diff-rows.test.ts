@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { fileNotes } from "../src/client/diff-files.ts";
 import { endingNote, readRows, shownRows, stretchesOf } from "../src/dashboard/diff/rows.ts";
 
 const OLD = Array.from({ length: 20 }, (_, index) => `line ${index + 1}\n`).join("");
@@ -36,4 +37,10 @@ test("a change that would be invisible is spelled out", () => {
     ["a", "a"],
     "The file ends without a line break.",
   ]);
+});
+
+test("a submodule names both of its commits", () => {
+  const modes = { status: "modified", old_mode: "160000", mode: "160000", is_binary: false };
+  const notes = fileNotes({ ...modes, old_blob: "a".repeat(40), blob: "b".repeat(40) });
+  expect(notes).toEqual(["submodule", "was at aaaaaaa", "now at bbbbbbb"]);
 });

@@ -30,13 +30,15 @@ const PNG =
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 export const MARKUP_NAME = "docs/<img src=x onerror=alert(1)>.md";
 
-const modules = (value: number) =>
-  Object.fromEntries(
-    times(52, (n) => `src/modules/module-${String(n).padStart(2, "0")}.ts`).map((path) => [
+const modules = (value: number) => ({
+  ...Object.fromEntries(
+    times(51, (n) => `src/modules/module-${String(n).padStart(2, "0")}.ts`).map((path) => [
       path,
-      `export const version = ${value};\n`,
+      times(12, (n) => `export const step${n} = ${value};\n`).join(""),
     ]),
-  );
+  ),
+  "src/modules/module-52.ts": `export const version = ${value};\n`,
+});
 const BEFORE = {
   ...modules(1),
   "src/cart.ts": CART,

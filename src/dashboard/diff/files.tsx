@@ -100,15 +100,17 @@ export function Files(props: FilesProps) {
       onClick={() => setDrawn(drawn + DRAWN_AT_ONCE)}
     />
   );
+  const search = (
+    <input
+      type="search"
+      aria-label="Filter files"
+      placeholder="Filter files"
+      value={filter}
+      onChange={(event) => setFilter(event.target.value)}
+    />
+  );
   const list = (afterChoice?: () => void) => (
     <>
-      <input
-        type="search"
-        aria-label="Filter files"
-        placeholder="Filter files"
-        value={filter}
-        onChange={(event) => setFilter(event.target.value)}
-      />
       <FileList
         files={shown}
         current={current}
@@ -129,6 +131,8 @@ export function Files(props: FilesProps) {
           <Opens label={`Files ${viewed}/${files.length}`} icon={ListTree}>
             {(close) => (
               <Dialog title="Files" isLight onClose={close}>
+                {/* A field here takes the focus, and a phone's keyboard then covers the list. */}
+                {files.length > DRAWN_AT_ONCE && search}
                 {list(close)}
               </Dialog>
             )}
@@ -148,6 +152,7 @@ export function Files(props: FilesProps) {
       </div>
       <div className="diff-panes">
         <div className="diff-side stack snug">
+          {search}
           {list()}
           <p className="diff-keys muted small">
             <kbd>J</kbd> <kbd>K</kbd> file <kbd>V</kbd> viewed <kbd>N</kbd> task
