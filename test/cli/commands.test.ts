@@ -203,7 +203,7 @@ test("an option that takes one value is refused when it is given two", async () 
   const sluice = await startSluice({ profiles: { edit: "echo hi > a.txt" } });
   await sluice.addProject();
   for (const [short, long] of [
-    ["-m", "--model"],
+    ["-n", "--name"],
     ["-p", "--project"],
   ]) {
     expect(await sluice.cli(["run", short, "a", short, "b", "One"])).toMatchObject({

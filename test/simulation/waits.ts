@@ -109,9 +109,16 @@ function awaitedBy(world, task, open) {
     has(["needs"]) &&
     task.base.startsWith("orch/") &&
     edges.some(({ needs }) => isLost(world, needs));
+  const rivals = has(["attempts"])
+    ? world.peek(
+        "SELECT task FROM attempts WHERE contest = (SELECT contest FROM attempts WHERE task = ?)",
+        task.id,
+      )
+    : [];
   return open.filter(
     ({ id, state, name, base }) =>
       (isBlockedPacket && base === task.base) ||
+      rivals.some((rival) => rival.task === id) ||
       edges.some(({ needs }) => needs === id) ||
       (has(FOR_A_RUNNING_TASK) && state !== "queued") ||
       (has(["base_red"]) && name.startsWith("Repair")),

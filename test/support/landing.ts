@@ -49,9 +49,10 @@ export async function startLandingHost(sandbox: Sandbox, { repo, forge, env }: R
       const branch = `sluice/${name}`;
       const head = { branch, sha: repo.commit(files, { branch, message: `Work on ${name}` }) };
       const { outcome } = await publish(head);
-      const message = `Add ${name}\n\nSluice-Task: ${name}`;
+      const task = newId();
+      const message = `Add ${name}\n\nSluice-Task: ${task}`;
       return {
-        task: newId(),
+        task,
         head,
         pull: outcome.pull?.number ?? null,
         message,

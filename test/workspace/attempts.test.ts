@@ -71,6 +71,17 @@ test("unarmed attempts wait for the owner, whose approval chooses one", () =>
     follower.reaches("gating");
   }));
 
+test("an attempt that came back ends when the chosen one merges", () =>
+  inWorld({ agents, project: { merge: "manual" } }, (world) => {
+    const tasks = startAttempts(world);
+    world.settle();
+    world.call("choose_attempt", { task: tasks[0].id });
+    world.call("resurrect", { session: tasks[1].id, reason: "Second thoughts" });
+    world.call("arm", { task: tasks[0].id });
+    tasks[1].reaches("dropped");
+    expect(tasks[0].state()).toBe("merged");
+  }));
+
 test("a dropped attempt can come back and be chosen, but not once another has merged", () =>
   inWorld({ agents, project: { merge: "manual" } }, (world) => {
     const tasks = startAttempts(world);

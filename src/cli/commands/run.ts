@@ -83,15 +83,16 @@ export const run = command({
     from,
     ...rest
   }) {
-    const { project } = await call("get_project", { project: await currentProject(rest.project) });
+    const project = await currentProject(rest.project);
+    const readProject = async () => (await call("get_project", { project })).project;
     const isTriedOnce = (model?.length ?? 0) < 2;
     const started = await call("start_task", {
       ...rest,
       prompt: await orStdin(rest.prompt),
-      project: project.name,
+      project,
       ...(isTriedOnce ? { model: model?.[0] } : { attempts: model }),
       ...(from !== undefined && {
-        from: commitToStartFrom(project, from),
+        from: commitToStartFrom(await readProject(), from),
         machine: await thisMachine(rest.machine),
       }),
       now: now === undefined ? undefined : true,
@@ -108,7 +109,11 @@ export const run = command({
     for (const [index, { id }] of arm ? tried.entries() : [])
       tried[index] = (await call("arm", { task: id })).task;
     const [task = started.task] = tried;
-    const leftOut = from === undefined && pr === undefined && describeLeftOut(project, task.base);
+    const leftOut =
+      from === undefined &&
+      pr === undefined &&
+      !process.env.SLUICE_ROLE &&
+      describeLeftOut(await readProject(), task.base);
     const notes = [...started.notes, ...(leftOut ? [leftOut] : [])];
     const follower = isTriedOnce ? (terminal ? "attach" : "watch") : "attempts";
 

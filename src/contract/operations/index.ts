@@ -4,6 +4,7 @@ export * from "./batches.ts";
 export * from "./changes.ts";
 export * from "./checklists.ts";
 export * from "./controls.ts";
+export * from "./diffs.ts";
 export * from "./gates.ts";
 export * from "./leads.ts";
 export * from "./machines.ts";

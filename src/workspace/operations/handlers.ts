@@ -24,6 +24,7 @@ import { wakeupHandlers } from "../features/wakeups/index.ts";
 import { webhookHandlers } from "../features/webhooks/index.ts";
 import { administrationHandlers } from "./administration.ts";
 import { askingHandlers } from "./asks.ts";
+import { diffHandlers } from "./diffs.ts";
 import { lifecycleHandlers } from "./lifecycle.ts";
 import { hostHandlers } from "./machines.ts";
 import { projectHandlers } from "./projects.ts";
@@ -45,6 +46,7 @@ export const HANDLERS = [
   ...taskHandlers,
   ...takingOverHandlers,
   ...attemptHandlers,
+  ...diffHandlers,
   ...talkingHandlers,
   ...lifecycleHandlers,
   ...askingHandlers,
