@@ -25,6 +25,7 @@ import { webhookHandlers } from "../features/webhooks/index.ts";
 import { administrationHandlers } from "./administration.ts";
 import { askingHandlers } from "./asks.ts";
 import { attachmentHandlers } from "./attachments.ts";
+import { diffHandlers } from "./diffs.ts";
 import { lifecycleHandlers } from "./lifecycle.ts";
 import { hostHandlers } from "./machines.ts";
 import { projectHandlers } from "./projects.ts";
@@ -46,6 +47,7 @@ export const HANDLERS = [
   ...taskHandlers,
   ...takingOverHandlers,
   ...attemptHandlers,
+  ...diffHandlers,
   ...talkingHandlers,
   ...attachmentHandlers,
   ...lifecycleHandlers,

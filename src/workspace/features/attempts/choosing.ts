@@ -69,13 +69,16 @@ export function choose(tx: Tx, task: Task, reason: string): void {
   }
 }
 
-/** One that is merged by hand has won, and one that ends unmerged leaves the choice open again. */
+/** One that has merged, even by hand, ends any that came back. One that ends unmerged leaves the choice open again. */
 export function noteAttemptEnd(tx: Tx, task: Task): void {
   const own = attempts.get(tx, task.id);
   if (!own) return;
   if (task.state !== "merged") attempts.update(tx, own, { chosen_for: null });
-  else if (own.chosen_for === null && !listEntrants(tx, task).some(({ of }) => of.is_committing))
-    choose(tx, task, "It was merged outside the gates.");
+  else if (
+    listEntrants(tx, task).some(({ of }) => isOpen(of)) &&
+    !listEntrants(tx, task).some(({ of }) => of.is_committing)
+  )
+    choose(tx, task, own.chosen_for ?? "It was merged outside the gates.");
 }
 
 /** Any attempt's change may be the last that the choice waited for, so each looks at them all. */
