@@ -17,6 +17,7 @@ CREATE TABLE attached (
   holder TEXT NOT NULL,
   item INTEGER NOT NULL,
   name TEXT NOT NULL,
+  position INTEGER NOT NULL,
   session TEXT NOT NULL,
   attachment TEXT NOT NULL,
   PRIMARY KEY (holder, item, name)

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { uploadAttachment } from "../../src/client/attachments.ts";
 import { LIMITS } from "../../src/contract/limits.ts";
+import { longestSideOf } from "../../src/host/launch/image-size.ts";
 import { CONFINED } from "../support/confined.ts";
 import { startModel } from "../support/model.ts";
 import { png } from "../support/png.ts";
@@ -21,7 +22,7 @@ function download({ url, workspace, token }, { id }) {
 }
 
 test.each(["claude", "codex", "acp"])(
-  "%s sends an attached image to its model, and is told of those that no model would take",
+  "%s sends an attached image to its model, and none that is too large for one",
   async (engine) => {
     const sandbox = createSandbox();
     const model = await startModel(sandbox);
@@ -42,15 +43,21 @@ test.each(["claude", "codex", "acp"])(
     const { messages, input } = JSON.parse(model.requests[0]);
     const blocks = (messages ?? input).flatMap(({ content }) => content ?? []);
     const data = files["cart.png"].toString("base64");
-    expect(blocks.filter(({ type }) => /image/.test(type))).toMatchObject([
+    const [small, ...scaled] = blocks.filter(({ type }) => /image/.test(type));
+    expect(small).toMatchObject(
       engine === "codex"
         ? { type: "input_image", image_url: `data:image/png;base64,${data}` }
         : { type: "image", source: { type: "base64", media_type: "image/png", data } },
-    ]);
-    expect(model.requests[0].match(/\w+(?=\.png\\" \(an image that is not shown)/g)).toEqual([
-      "heavy",
-      "tall",
-    ]);
+    );
+    const leftOut = model.requests[0].match(/\w+(?=\.png\\" \(an image that is not shown)/g) ?? [];
+    expect([scaled.length, leftOut]).toEqual(
+      engine === "claude" ? [2, []] : [0, ["heavy", "tall"]],
+    );
+    for (const { source } of scaled) {
+      const sent = Buffer.from(source.data, "base64");
+      expect(sent.length).toBeLessThanOrEqual(LIMITS.image_bytes);
+      expect(longestSideOf(source.media_type, sent)).toBeLessThanOrEqual(LIMITS.image_side_pixels);
+    }
     expect(repo.files()).toEqual(["README.md", "seen"]);
     expect(repo.read("seen").trim().split("\n")).toEqual(Object.keys(files));
   },

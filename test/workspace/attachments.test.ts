@@ -26,7 +26,7 @@ test("any name becomes one step of a path, and no two are alike on any disk", ()
     ];
     const attachments = names.map(([given]) => upload(world, given));
     const [turn] = world.start("cart", { attachments }).reaches("merged").turns();
-    expect(namesOf(turn).sort()).toEqual(names.map(([, kept]) => kept).sort());
+    expect(namesOf(turn)).toEqual(names.map(([, kept]) => kept));
   }));
 
 test("an image is known by its first bytes", () =>

@@ -1,15 +1,15 @@
-import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Client, Refusal } from "../../client/index.ts";
 import { countParts } from "../../contract/attachment-parts.ts";
 import type { LaunchSpec } from "../../contract/jobs/index.ts";
-import { LIMITS, SECOND_MS } from "../../contract/limits.ts";
+import { SECOND_MS } from "../../contract/limits.ts";
 import type { Attachment } from "../../contract/views/attachments.ts";
 import { listFolder } from "../disk/files.ts";
 import { lookAt } from "../disk/inside.ts";
 import type { JobContext } from "../jobs/context.ts";
 import type { Image } from "../supervisor/order.ts";
-import { longestSideOf } from "./image-size.ts";
+import { chooseImages } from "./images.ts";
 
 export interface Delivered {
   readonly folder: string;
@@ -23,6 +23,7 @@ export async function deliverAttachments(
   { paths, signal }: JobContext,
   client: Client,
   { session, attachments = [] }: LaunchSpec,
+  engine: string,
 ): Promise<Delivered | undefined> {
   const folder = join(paths.conversations, session, "attachments");
   for (const name of listFolder(folder)) {
@@ -32,23 +33,23 @@ export async function deliverAttachments(
   if (attachments.length === 0) return undefined;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
 
-  const lines: string[] = [];
-  const images: Image[] = [];
-  let room: number = LIMITS.images_per_turn_bytes;
-  // The newest have the first claim on the room for images.
-  for (const file of attachments.toReversed()) {
-    const isThere = isIntact(folder, file) || (await download(client, folder, file, signal));
-    if (!file.is_new) continue;
-    const hasRoom = file.bytes <= room && images.length < LIMITS.attachments_per_message;
-    const image = isThere && hasRoom ? asImage(folder, file) : undefined;
-    if (image) images.unshift(image);
-    if (image) room -= file.bytes;
-    const unshown =
-      file.image_type && !image
-        ? " (an image that is not shown here: open it, scaled down if need be)"
-        : "";
-    lines.unshift(`- ${JSON.stringify(file.name)}${isThere ? unshown : " (no longer kept)"}`);
+  const kept: Attachment[] = [];
+  for (const file of attachments)
+    if (isIntact(folder, file) || (await download(client, folder, file, signal))) kept.push(file);
+
+  const news = attachments.filter(({ is_new }) => is_new);
+  const images = chooseImages(
+    folder,
+    news.filter((file) => kept.includes(file)),
+    engine,
+  );
+  function remarkOn(file: Attachment): string {
+    if (!kept.includes(file)) return " (no longer kept)";
+    const isLeftOut =
+      file.image_type && !images.some(({ path }) => path === join(folder, file.name));
+    return isLeftOut ? " (an image that is not shown here: open it, scaled down if need be)" : "";
   }
+  const lines = news.map((file) => `- ${JSON.stringify(file.name)}${remarkOn(file)}`);
   const heading = `Attached files, in $SLUICE_ATTACHMENTS (${folder}), outside the repository:`;
   return { folder, images, note: lines.length > 0 ? [heading, ...lines].join("\n") : "" };
 }
@@ -83,12 +84,4 @@ async function download(client: Client, folder: string, file: Attachment, signal
   writeFileSync(path, Buffer.concat(parts), { flag: "wx" });
   utimesSync(path, stampOf(file), stampOf(file));
   return true;
-}
-
-/** A model refuses the whole request over one image that is too large. */
-function asImage(folder: string, { name, bytes, image_type: type }: Attachment): Image | undefined {
-  if (type === null || bytes > LIMITS.image_bytes) return undefined;
-  const path = join(folder, name);
-  const side = longestSideOf(type, readFileSync(path));
-  return side && side <= LIMITS.image_side_pixels ? { path, type } : undefined;
 }

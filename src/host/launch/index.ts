@@ -90,7 +90,7 @@ async function begin(hostContext: JobContext, launch: Launch): Promise<ChildProc
     const repository = repositoryOf(place);
     const entered = await (repository ? withMending(context, repository, enter) : enter());
     const masked = await listMasked(context, place);
-    const attached = await deliverAttachments(context, link.client, spec);
+    const attached = await deliverAttachments(context, link.client, spec, profile.engine);
 
     mkdirSync(launchFiles(folder).shared, { recursive: true, mode: 0o700 });
     writeRecord(placeFile(folder), entered);

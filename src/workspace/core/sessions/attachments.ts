@@ -13,6 +13,8 @@ export interface Attached {
   readonly item: number;
   /** Its name in the holder's folder. */
   readonly name: string;
+  /** Keeps the order in which a message's files were given. */
+  readonly position: number;
   readonly session: string;
   readonly attachment: string;
 }
@@ -30,7 +32,12 @@ export function holderOf({ id, task, place }: Session): string {
 }
 
 function listHeld(tx: Tx, holder: string): Attached[] {
-  return attached.list(tx, "WHERE holder = ? AND item > ? ORDER BY item", holder, EVIDENCE);
+  return attached.list(
+    tx,
+    "WHERE holder = ? AND item > ? ORDER BY item, position",
+    holder,
+    EVIDENCE,
+  );
 }
 
 function describe(tx: Tx, { attachment, name }: Attached): Attachment[] {
@@ -50,6 +57,7 @@ export function attachToMessage(tx: Tx, id: string, files: readonly Upload[]): v
       holder,
       item: session.last_message,
       name,
+      position: used.length,
       session: id,
       attachment: file.id,
     });
@@ -81,7 +89,12 @@ export function filesOfLaunch(
 }
 
 export function listEvidence(tx: Tx, task: string): Attachment[] {
-  const shown = attached.list(tx, "WHERE holder = ? AND item = ?", task, EVIDENCE);
+  const shown = attached.list(
+    tx,
+    "WHERE holder = ? AND item = ? ORDER BY position",
+    task,
+    EVIDENCE,
+  );
   return shown.flatMap((each) => describe(tx, each));
 }
 
@@ -97,7 +110,14 @@ export function addEvidence(tx: Tx, session: Session, files: readonly Upload[]):
     );
     const count = listEvidence(tx, holder).length;
     checkLimit("evidence_files", count, "Replace an earlier file by using its name.");
-    attached.insert(tx, { holder, item: EVIDENCE, name, session: session.id, attachment: file.id });
+    attached.insert(tx, {
+      holder,
+      item: EVIDENCE,
+      name,
+      position: count,
+      session: session.id,
+      attachment: file.id,
+    });
   }
 }
 
