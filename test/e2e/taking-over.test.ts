@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CONFINED, LACKS_SANDBOX } from "../support/confined.ts";
+import { createRepository } from "../support/repository.ts";
 import { NODE, SLUICE, until } from "../support/sandbox.ts";
 import { startScripted } from "../support/scripted.ts";
 import { shareServer, useOwnServer } from "../support/shared-server.ts";
@@ -29,6 +30,8 @@ test("hand edits go through the gates with no turn, and the agent hears of them 
   await approve(task);
   await sluice.merged(task);
   expect(repo.read("cart.js")).toBe("person");
+  await until(() => !existsSync(sluice.worktree(task)));
+  expect((await sluice.cli(["path", task.id])).stderr).toContain("sluice show");
 });
 
 test("opening a worktree runs nothing that its agent planted in git", async () => {
@@ -51,6 +54,48 @@ test("opening a worktree runs nothing that its agent planted in git", async () =
     false,
     "Edit\nEdit",
   ]);
+});
+
+test("a worktree is not opened if git would still find a program to run in it", async () => {
+  const { sluice, run, waiting } = await startScripted(MANUAL);
+  const task = await run(["touch a"]);
+  await waiting(task);
+  const folder = sluice.worktree(task);
+  const plants = {
+    docs: "git init -q --bare docs; git config -f docs/config core.fsmonitor ./planted",
+    notes: "git init -q --bare notes; mkdir -p notes/hooks; touch notes/hooks/post-update",
+    ".git/rebase-merge":
+      "mkdir .git/rebase-merge; echo exec true > .git/rebase-merge/git-rebase-todo",
+    ".git/modules": "mkdir .git/modules; ln -s ../../.. .git/modules/vendor",
+  };
+  for (const [place, plant] of Object.entries(plants)) {
+    sluice.sandbox.sh(plant, folder);
+    const { stderr } = await sluice.cli(["path", task.id]);
+    expect.soft(stderr).toContain(`not safe to open: ${place}`);
+    sluice.sandbox.sh(`rm -r ${place}`, folder);
+  }
+  sluice.sandbox.sh("git init -q --bare sample", folder);
+  expect((await sluice.cli(["path", task.id])).code).toBe(0);
+});
+
+test("an opened worktree's submodules still work, and run no planted hook", async () => {
+  const { sluice, run, waiting, repo } = await startScripted(MANUAL);
+  createRepository(sluice.sandbox, { name: "library", files: { "lib.txt": "shared\n" } });
+  const submodule = "git -c protocol.file.allow=always submodule -q";
+  repo.sh(`${submodule} add ../library.git .vendor; ${submodule} add ../library.git logs`);
+  repo.commit({});
+  const task = await run(["touch a"]);
+  await waiting(task);
+  const [folder, mark] = [sluice.worktree(task), join(sluice.sandbox.root, "ran")];
+  const script = sluice.sandbox.write("planted", `#!/bin/sh\ntouch ${mark}\n`);
+  sluice.sandbox.sh(
+    `chmod +x ${script}; mkdir -p .git/modules/logs/hooks; cp ${script} .git/modules/logs/hooks/post-checkout; rm logs/.git logs/lib.txt`,
+    folder,
+  );
+
+  const use = `set -e; ${submodule} update --init --force; git -C .vendor fetch -q; git -C .vendor config core.worktree`;
+  expect.soft(await sluice.cli(["shell", task.id], { input: use })).toMatchObject({ code: 0 });
+  expect(existsSync(mark)).toBe(false);
 });
 
 test("a worktree is not opened while its agent is at work", async () => {
@@ -79,6 +124,25 @@ test("checkout brings the branch into the user's clone, and a push from there is
   expect(repo.read("cart.js")).toBe("agent\nperson");
 });
 
+test("checkout runs no hook of the branch, and loses no ignored file or stray commit", async () => {
+  const { sluice, run, waiting, repo } = await startScripted(MANUAL);
+  const hook = "hooks/post-checkout";
+  const task = await run([
+    `mkdir hooks; echo touch ran > ${hook}; chmod +x ${hook}; echo agent > local.txt`,
+  ]);
+  await waiting(task);
+  const checkOut = () => sluice.cli(["checkout", task.id], { cwd: repo.checkout });
+  repo.sh("git config core.hooksPath hooks; echo local.txt >> .git/info/exclude");
+
+  repo.sh("echo mine > local.txt");
+  expect.soft([(await checkOut()).code, repo.sh("cat local.txt")]).toEqual([1, "mine"]);
+  repo.sh("rm local.txt; git switch -q --detach; git commit -q --allow-empty -m Stray");
+  expect.soft((await checkOut()).stderr).toContain("on no branch");
+  repo.sh("git branch kept");
+  expect((await checkOut()).code).toBe(0);
+  expect(existsSync(join(repo.checkout, "ran"))).toBe(false);
+});
+
 test("--from HEAD takes unpushed and uncommitted work, and leaves the checkout as it was", async () => {
   const sluice = await startSluice({ profiles: { work: "cat committed staged loose > seen" } });
   const repo = await sluice.addProject({});
@@ -99,6 +163,21 @@ test("--from HEAD takes unpushed and uncommitted work, and leaves the checkout a
   expect((await start()).notes).toEqual([
     expect.stringContaining("without your 1 unpushed commit and 2 changed files"),
   ]);
+});
+
+test("--from HEAD takes an edit that was made in the second in which its file was staged", async () => {
+  const sluice = await startSluice({ profiles: { work: "touch a" } });
+  const repo = await sluice.addProject({});
+  await sluice.call("update_project", { project: "shop", checkout: repo.checkout });
+  const date = "touch -t 202001010000";
+  repo.sh(
+    `git config core.trustctime false; echo 1 > quick; ${date} quick; git add quick; echo 2 > quick; ${date} quick .git/index`,
+  );
+  const { stdout } = await sluice.cli(["run", "Go", "-m", "work", "--from", "HEAD", "--json"], {
+    cwd: repo.checkout,
+  });
+  await sluice.merged(JSON.parse(stdout).task);
+  expect(repo.read("quick")).toBe("2");
 });
 
 test("a secret in that work is not pushed", async () => {
@@ -171,6 +250,7 @@ test("run with two models tries both, and the one that is chosen lands", async (
   expect((await sluice.cli(["attempts", attempts[0].id])).stdout).toMatch(
     /one · 1 file[^]*two · 1 file/,
   );
+  expect((await sluice.cli(["attempts", "Go"])).stdout).toContain("Go (2)");
   await sluice.cli(["choose", attempts[1].id]);
   await sluice.cli(["approve", attempts[1].id]);
   await sluice.merged(attempts[1]);

@@ -1,8 +1,8 @@
-import type { Output } from "../../client/index.ts";
+import { type Output, Refusal } from "../../client/index.ts";
 import { describeCost } from "../../contract/cost.ts";
 import { plural } from "../../contract/words.ts";
 import { command } from "../command.ts";
-import { act } from "../connection/client.ts";
+import { act, call } from "../connection/client.ts";
 import { indent, lines, paragraphs } from "../terminal/layout.ts";
 import { bold, dim, green, typed } from "../terminal/style.ts";
 import { gateRow, stateLabel, taskHandle, taskSummary } from "../views/task.ts";
@@ -26,12 +26,21 @@ function attemptCard({ task, model, size, chosen_for }: Attempt): string {
   );
 }
 
+/** The name that was given to `run` belongs to no task, since each attempt adds its number. */
+async function anAttemptAt(reference: string): Promise<string> {
+  const { task } = await call("get_task", { task: reference }).catch((error: unknown) => {
+    if (!(error instanceof Refusal) || error.code !== "task_not_found") throw error;
+    return call("get_task", { task: `${reference} (1)` }).catch(() => Promise.reject(error));
+  });
+  return task.id;
+}
+
 export const attempts = command({
   name: "attempts",
   summary: "Compare the attempts at a task",
   parameters: { task: TASK },
-  run: (input) =>
-    act("list_attempts", input, ({ attempts: all }) =>
+  run: async ({ task }) =>
+    act("list_attempts", { task: await anAttemptAt(task) }, ({ attempts: all }) =>
       all.length === 0
         ? "That task is tried only once."
         : paragraphs(

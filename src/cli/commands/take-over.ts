@@ -4,7 +4,7 @@ import { command, flag, option, required, text } from "../command.ts";
 import { act, call, connect, presentable } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
-import { findCheckout, isCheckoutAt, runGit, tryGit } from "../repository/git.ts";
+import { findCheckout, isCheckoutAt, runGit, runGitWith, tryGit } from "../repository/git.ts";
 import { openBrowser } from "../terminal/browser.ts";
 import { orStdin } from "../terminal/input.ts";
 import { indent, lines } from "../terminal/layout.ts";
@@ -16,6 +16,13 @@ import { TASK, WATCH } from "./parameters.ts";
 import { watchTask } from "./watch.ts";
 
 const PREVIEW_WAIT_MS = 300_000;
+/** Git would otherwise replace an ignored file, such as `.env`, with the one that the branch holds. */
+const SWITCH = ["switch", "--quiet", "--no-overwrite-ignore"];
+/** With husky and its like, the hooks are files of the branch, which an agent wrote. */
+const NO_HOOKS = {
+  GIT_CONFIG_PARAMETERS:
+    `${process.env.GIT_CONFIG_PARAMETERS ?? ""} 'core.hooksPath=/dev/null'`.trim(),
+};
 
 async function reachWorktree(reference: string) {
   const { task } = await call("get_task", { task: reference });
@@ -28,10 +35,11 @@ async function reachWorktree(reference: string) {
   const { openWorktree } = await import("../../host/index.ts");
   const path = await openWorktree(homePath(), task.id);
   if (path !== undefined) return { path, handle };
-  const where =
-    task.ended_at === null && task.machine
-      ? `Its worktree is on ${task.machine}.`
-      : `It is ${task.state}.`;
+  if (task.ended_at !== null)
+    throw new UserError(
+      `${task.name} is ${task.state}, and has no worktree on this machine. "sluice show ${handle}" tells where its work is.`,
+    );
+  const where = task.machine ? `Its worktree is on ${task.machine}.` : `It is ${task.state}.`;
   throw new UserError(
     `${task.name} has no worktree on this machine. ${where} "sluice checkout ${handle}" fetches its branch.`,
   );
@@ -104,8 +112,10 @@ export const checkout = command({
     const sha = runGit(here, "rev-parse", "FETCH_HEAD");
     // Git would refuse Sluice's pushes to a branch that is checked out in the project's own repository.
     const isTheRemote = isCheckoutAt(here, repo);
-    if (isTheRemote) runGit(here, "switch", "--quiet", "--detach", sha);
+    refuseToStrandCommits(here, sha);
+    if (isTheRemote) runGitWith(NO_HOOKS, here, ...SWITCH, "--detach", sha);
     else switchToBranch(here, { branch, remote, sha });
+    runGitWith(NO_HOOKS, here, "update-ref", lastFetched(branch), sha);
     show({ branch, sha }, () =>
       lines(
         done(`You are on ${short(sha)}, ${isTheRemote ? "the tip of" : "in"} ${branch}.`),
@@ -117,22 +127,29 @@ export const checkout = command({
   },
 });
 
+const lastFetched = (branch: string) => `refs/sluice/fetched/${branch}`;
+
+function refuseToStrandCommits(here: string, sha: string): void {
+  if (tryGit(here, "rev-list", "-1", "HEAD", "--not", "--glob=refs/*", sha))
+    throw new UserError(
+      'You have commits here that are on no branch. Push them, or keep them with "git switch -c NAME".',
+    );
+}
+
 function switchToBranch(
   here: string,
   { branch, remote, sha }: Record<"branch" | "remote" | "sha", string>,
 ): void {
   const own = tryGit(here, "rev-parse", "--quiet", "--verify", `refs/heads/${branch}`);
-  const lastFetched = `refs/sluice/fetched/${branch}`;
   const isDisposable =
     own === undefined ||
-    own === tryGit(here, "rev-parse", "--quiet", "--verify", lastFetched) ||
+    own === tryGit(here, "rev-parse", "--quiet", "--verify", lastFetched(branch)) ||
     tryGit(here, "merge-base", "--is-ancestor", own, sha) !== undefined;
   if (!isDisposable)
     throw new UserError(
       `Your branch ${branch} has commits that the task's lacks. Push them, or rename that branch.`,
     );
-  runGit(here, "switch", "--quiet", "-C", branch, sha);
-  runGit(here, "update-ref", lastFetched, sha);
+  runGitWith(NO_HOOKS, here, ...SWITCH, "-C", branch, sha);
   runGit(here, "config", `branch.${branch}.remote`, remote);
   runGit(here, "config", `branch.${branch}.merge`, `refs/heads/${branch}`);
 }

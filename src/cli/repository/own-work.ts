@@ -1,5 +1,5 @@
 // The work in the user's checkout that the project's remote does not have.
-import { copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Project } from "../../client/index.ts";
@@ -62,7 +62,8 @@ export function commitToStartFrom(project: Project, revision: string): string {
   const env = { GIT_INDEX_FILE: join(scratch, "index") };
   try {
     const index = runGit(here, "rev-parse", "--path-format=absolute", "--git-path", "index");
-    if (existsSync(index)) copyFileSync(index, env.GIT_INDEX_FILE);
+    // By the index's own time, git notices a file that was edited in the second of its staging.
+    if (existsSync(index)) cpSync(index, env.GIT_INDEX_FILE, { preserveTimestamps: true });
     runGitWith(env, here, "add", "--all");
     const changed = runGitWith(env, here, "diff", "--cached", "--name-only", "-z", sha)
       .split("\0")
