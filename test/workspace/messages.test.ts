@@ -32,6 +32,24 @@ test("an agent that keeps to a refused message brings the owner in", () =>
     expect(task.asks()[0].detail).toContain("commit-msg hook refuses");
   }));
 
+test("a task that is stuck on its message goes on once the owner has written a good one", () => {
+  const stubborn = (turn) => {
+    describing("coupons")(turn);
+    turn.files[`try-${turn.number}.txt`] = "ok";
+  };
+  return inWorld({ agents: { it: stubborn } }, (world) => {
+    withHook(world);
+    const task = world.start("cart", { model: "it" });
+    world.runUntil(() => task.asks().length > 0);
+    expect(task.asks()[0].title).toContain("message failed twice");
+    world.call("describe_change", { task: task.id, title: "feat: add coupons" });
+    world.settle();
+    expect(task.asks().map(({ kind }) => kind)).toEqual(["merge"]);
+    world.answer(task.asks()[0], "approve");
+    task.reaches("merged");
+  });
+});
+
 test("the owner's edit is judged too, and no agent replaces it", () =>
   inWorld(
     {

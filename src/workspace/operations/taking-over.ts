@@ -5,7 +5,7 @@ import { phrase } from "../../contract/phrase.ts";
 import { redact } from "../../contract/redact.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import { withdrawTaskAsks } from "../core/asks/index.ts";
-import { addEvidence, resetGuards } from "../core/gates/index.ts";
+import { addEvidence, listGuards, resetGuards } from "../core/gates/index.ts";
 import { askHost, getMachine } from "../core/machines/index.ts";
 import { getProject, policyOf, preparationOf } from "../core/projects/index.ts";
 import { getSession, hasPending } from "../core/sessions/index.ts";
@@ -39,6 +39,16 @@ import {
 } from "../kernel/index.ts";
 
 const cleaned = (text: string) => redact(withoutOwnTrailers(text));
+
+function isStuckOnMessage(tx: Tx, task: Task): boolean {
+  const tripped = listGuards(tx, task).filter(({ escalated }) => escalated !== null);
+  return tripped.length > 0 && tripped.every(({ gate }) => gate === "message");
+}
+
+function giveFreshTries(tx: Tx, task: Task): void {
+  resetGuards(tx, task);
+  withdrawTaskAsks(tx, task.id, ["gate"]);
+}
 
 const describeChange = handler(operations.describeChange, {
   target: ownTaskTarget,
@@ -82,6 +92,8 @@ const describeChange = handler(operations.describeChange, {
       );
       addEvidence(tx, revision, { reported: undefined, described: undefined });
     }
+    // Otherwise the only way on would be an approval that waives gates.
+    if (is_by_person && isStuckOnMessage(tx, task)) giveFreshTries(tx, task);
     tx.touch("task", task.id);
     return { message: publicText(tx, task) };
   },
@@ -99,8 +111,7 @@ const submitTask = handler(operations.submitTask, {
         "mid_turn",
         phrase`The agent of ${task.name} is at work. Wait for its turn to end, or \`stop\` it.`,
       );
-    resetGuards(tx, task);
-    withdrawTaskAsks(tx, task.id, ["gate"]);
+    giveFreshTries(tx, task);
     record(tx, "task_changed", `What the worktree of ${task.name} holds goes to the gates.`, {
       task: task.id,
     });
