@@ -1,4 +1,4 @@
-import type { Answer, AskKind } from "../contract/index.ts";
+import type { Answer, Ask, AskKind } from "../contract/index.ts";
 import { words } from "./format.ts";
 
 interface AskWording {
@@ -30,4 +30,11 @@ export const PLAIN_ANSWERS: AskWording["answers"] = {
 
 export function wordingOf(kind: AskKind): AskWording {
   return WORDING[kind] ?? { label: words(kind), answers: PLAIN_ANSWERS };
+}
+
+export const CHOICE_NOTE = "This is one of several attempts. Approving it drops the others.";
+
+/** A choice among attempts needs thought, so it is never made in passing. */
+export function approvableTogether(asks: readonly Ask[]): Ask[] {
+  return asks.filter(({ kind, is_choice }) => kind === "merge" && !is_choice);
 }

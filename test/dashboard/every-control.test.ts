@@ -193,6 +193,7 @@ describe.skipIf(LACKS_CHROMIUM)("in the whole dashboard", { timeout: 400_000 }, 
     }
     expect(edited).toEqual(
       new Set([
+        "describe_change",
         "recipe_update",
         "save_memory",
         "set_bookmark_note",

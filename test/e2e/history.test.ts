@@ -71,3 +71,12 @@ test("the user's own hook judges each commit that a rebase lands, and a hook tha
   hook("no-such-linter");
   expect((await waiting(await run(["touch c"]), "gate")).detail).toContain("could not be run");
 });
+
+test("a commit that only says wip gives the change no message, though its footer stays", async () => {
+  const { sluice, run, repo } = await startScripted();
+  const task = await run([
+    "touch a; git add a; git commit -qm wip -m 'Fixes #7'; touch b; git add b; git commit -qm 'Add coupons'",
+  ]);
+  await sluice.merged(task);
+  expect(repo.git("log -1 --format=%B main")).toMatch(/^Add coupons\n\nFixes #7\n/);
+});

@@ -251,6 +251,8 @@ test("run with two models tries both, and the one that is chosen lands", async (
     /one · 1 file[^]*two · 1 file/,
   );
   expect((await sluice.cli(["attempts", "Go"])).stdout).toContain("Go (2)");
+  await sluice.cli(["asks"]);
+  expect((await sluice.cli(["approve", "--all"])).stderr).toContain("Attempts are left out");
   await sluice.cli(["choose", attempts[1].id]);
   await sluice.cli(["approve", attempts[1].id]);
   await sluice.merged(attempts[1]);

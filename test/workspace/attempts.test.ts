@@ -63,6 +63,7 @@ test("unarmed attempts wait for the owner, whose approval chooses one", () =>
       { model: "large", size: { files: 2 } },
     ]);
     const asks = tasks.map((task) => task.asks()[0]);
+    expect(asks.map(({ is_choice }) => is_choice)).toEqual([true, true]);
     world.answer(asks[1], "approve");
     expect(world.refusal("answer_ask", { ask: asks[0].id, answer: "approve" }).code).toBe(
       "ask_closed",
@@ -97,4 +98,23 @@ test("a dropped attempt can come back and be chosen, but not once another has me
     expect(world.refusal("resurrect", { session: tasks[0].id, reason: "Again" }).message).toContain(
       "has merged",
     );
+  }));
+
+test("a paused attempt does not keep the others waiting", () =>
+  inWorld({ agents }, (world) => {
+    const tasks = startAttempts(world);
+    world.call("pause_task", { task: tasks[0].id });
+    tasks[1].reaches("merged");
+    expect(tasks[0].state()).toBe("dropped");
+  }));
+
+test("choosing an attempt that waits for a follower of the other makes no cycle", () =>
+  inWorld({ agents, project: { merge: "manual" } }, (world) => {
+    const first = world.start("first", { model: "small" });
+    const tasks = startAttempts(world, undefined, { needs: [first.id] });
+    const follower = world.start("later", { needs: [tasks[0].id], model: "good" });
+    world.call("set_needs", { task: tasks[1].id, needs: [follower.id] });
+    world.call("choose_attempt", { task: tasks[1].id });
+    world.settle();
+    expect(tasks[0].asks()).toMatchObject([{ kind: "dependency" }]);
   }));

@@ -1,3 +1,4 @@
+import { approvableTogether } from "../../client/answers.ts";
 import { type Answer, type Ask, Refusal } from "../../client/index.ts";
 import { plural } from "../../contract/words.ts";
 import { argument, command, flag, option, remaining, sentence, text } from "../command.ts";
@@ -61,7 +62,10 @@ function answer(
 
 /** In a terminal they are shown now. Elsewhere, one that was never shown is left alone. */
 async function listShownMerges(): Promise<Ask[]> {
-  const merges = (await call("list_asks", {})).asks.filter(({ kind }) => kind === "merge");
+  const { asks } = await call("list_asks", {});
+  const merges = approvableTogether(asks);
+  if (asks.some(({ is_choice }) => is_choice))
+    console.error('Attempts are left out. Pick one with "sluice choose", or approve it by name.');
   if (merges.length > 0 && isInteractive()) {
     say(paragraphs(...merges.map(askCard)));
     noteShown(merges);
@@ -149,7 +153,7 @@ export const approve = command({
       if (!(await confirm("\nApprove it?"))) throw new UserError("Nothing was approved.");
     }
     await answer(ask, "approve", message, sha ?? seenCommit(isAsked ? null : ask.task, ask.sha));
-    if (ask.task) await (watch ? watchTask(ask.task) : tellOfEdits(ask.task));
+    if (ask.task) await (watch ? watchTask(ask.task, ask.created_at) : tellOfEdits(ask.task));
   },
 });
 

@@ -36,7 +36,7 @@ function withoutName(text: string, { name }: Task): string {
 }
 
 /** Returns a function that gives what happened to a task since its last call, in order. */
-function historyReader(id: string) {
+function historyReader(id: string, since: number) {
   const readNewItems = transcriptReader(id, BACKLOG_ITEMS);
   let after = 0;
   return async (task: Task): Promise<string[]> => {
@@ -51,6 +51,7 @@ function historyReader(id: string) {
       })),
       ...items.map((item) => ({ at: item.at, text: transcriptItem(item) })),
     ]
+      .filter(({ at }) => at > since)
       .sort((a, b) => a.at - b.at)
       .flatMap(({ text }) => text || []);
   };
@@ -65,9 +66,9 @@ async function approvesNow(ask: Ask): Promise<boolean> {
 }
 
 /** Follows a task until it ends or needs its owner. The exit status is 1 if it ended badly. */
-export async function watchTask(id: string): Promise<void> {
+export async function watchTask(id: string, since = 0): Promise<void> {
   const view = liveView();
-  const readHistory = historyReader(id);
+  const readHistory = historyReader(id, since);
   let lastHolds = "";
 
   await follow(async () => {

@@ -1,4 +1,4 @@
-import { PLAIN_ANSWERS, wordingOf } from "../../client/answers.ts";
+import { CHOICE_NOTE, PLAIN_ANSWERS, wordingOf } from "../../client/answers.ts";
 import { relativeTime } from "../../client/format.ts";
 import type { Answer, Ask } from "../../client/index.ts";
 import { short } from "../../contract/words.ts";
@@ -33,6 +33,7 @@ export function askCard(ask: Ask): string {
     `${MARK.warning} ${bold(ask.title)}`,
     indent(dim([...about, relativeTime(ask.created_at)].filter(Boolean).join(" · "))),
     ask.detail && indent(ask.detail),
+    ask.is_choice && indent(CHOICE_NOTE),
     ask.link && indent(ask.link),
     ask.evidence.length > 0 &&
       indent(

@@ -43,6 +43,8 @@ export const Ask = z.object({
   link: z.string().nullable(),
   /** What the task's agent attached to show its work, on an ask about a commit. */
   evidence: z.array(Attachment),
+  /** Its task is one of several attempts, and none of them merges until one is chosen. */
+  is_choice: z.boolean(),
   /** False where no agent would read one, so it can only be approved or declined. */
   takes_reply: z.boolean(),
   state: z.enum(["open", "answered", "withdrawn"]),

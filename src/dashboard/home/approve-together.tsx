@@ -1,4 +1,5 @@
 import { CheckCheck } from "lucide-react";
+import { approvableTogether } from "../../client/answers.ts";
 import { splitList } from "../../client/format.ts";
 import type { Ask } from "../../client/index.ts";
 import { short } from "../../contract/words.ts";
@@ -8,7 +9,7 @@ import { call } from "../data/signed-in.ts";
 
 /** The dialog keeps the asks as they were when it opened, so each approval is for the commit that it names. */
 export function ApproveTogether({ asks }: { asks: readonly Ask[] }) {
-  const merges = asks.filter(({ kind }) => kind === "merge");
+  const merges = approvableTogether(asks);
   if (merges.length < 2) return null;
 
   async function approve(ids: readonly string[]): Promise<Result<"answer_ask">> {
@@ -25,28 +26,26 @@ export function ApproveTogether({ asks }: { asks: readonly Ask[] }) {
     return outcome.value;
   }
   return (
-    <div>
-      <Action
-        label="Approve several"
-        icon={CheckCheck}
-        submit="Approve these"
-        operation="answer_ask"
-        explanation="Each approval is for the commit that is named here, and for no later one."
-        fields={[
-          {
-            name: "$asks",
-            label: "Merges",
-            control: "ticks",
-            isRequired: true,
-            initial: merges.map(({ id }) => id),
-            choices: Object.fromEntries(
-              merges.map(({ id, task_name, sha }) => [id, `${task_name} (${short(sha ?? "")})`]),
-            ),
-          },
-        ]}
-        send={(_input, typed) => approve(splitList(typed("$asks")))}
-        done="They are approved."
-      />
-    </div>
+    <Action
+      label="Approve several"
+      icon={CheckCheck}
+      submit="Approve these"
+      operation="answer_ask"
+      explanation="Each approval is for the commit that is named here, and for no later one."
+      fields={[
+        {
+          name: "$asks",
+          label: "Merges",
+          control: "ticks",
+          isRequired: true,
+          initial: merges.map(({ id }) => id),
+          choices: Object.fromEntries(
+            merges.map(({ id, task_name, sha }) => [id, `${task_name} (${short(sha ?? "")})`]),
+          ),
+        },
+      ]}
+      send={(_input, typed) => approve(splitList(typed("$asks")))}
+      done="They are approved."
+    />
   );
 }

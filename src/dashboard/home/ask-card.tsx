@@ -1,7 +1,7 @@
 import { Check } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { Link } from "wouter";
-import { wordingOf } from "../../client/answers.ts";
+import { CHOICE_NOTE, wordingOf } from "../../client/answers.ts";
 import type { Answer, Ask, AskKind } from "../../client/index.ts";
 import { plural } from "../../contract/words.ts";
 import { Action } from "../acting/action.tsx";
@@ -32,7 +32,14 @@ const TONES: Partial<Record<AskKind, Tone>> = {
   public: "bad",
 };
 
-export function Evidence({ task, sha }: { task: string; sha: string }) {
+interface EvidenceProps {
+  readonly task: string;
+  readonly sha: string;
+  /** The card shows the message that the task lands with. */
+  readonly hasMessage?: boolean;
+}
+
+export function Evidence({ task, sha, hasMessage }: EvidenceProps) {
   const details = useRead("get_task_details", { task }).data;
   const revision = details?.revisions.find((each) => each.sha === sha);
   if (!details || !revision) return null;
@@ -44,7 +51,7 @@ export function Evidence({ task, sha }: { task: string; sha: string }) {
           {plural(revision.files.length, "file")} changed
         </Link>
         <Size added={revision.lines_added} removed={revision.lines_removed} />
-        <EditMessage details={details} />
+        {hasMessage && <EditMessage details={details} />}
       </div>
     </div>
   );
@@ -179,13 +186,23 @@ export function AskCard({ ask, isOnTask, shownSha }: AskCardProps) {
           </p>
         ))}
       </div>
+      {ask.is_choice && (
+        <p>
+          {CHOICE_NOTE}{" "}
+          <Link className="link" href={`/attempts/${ask.task}`}>
+            Compare them
+          </Link>
+        </p>
+      )}
       {ask.link && (
         <p>
           <OutsideLink href={ask.link}>{ask.link}</OutsideLink>
         </p>
       )}
       <Attachments label="Evidence from the agent" files={ask.evidence} isLarge={!isOnTask} />
-      {!isOnTask && ask.task && ask.sha && <Evidence task={ask.task} sha={ask.sha} />}
+      {!isOnTask && ask.task && ask.sha && (
+        <Evidence task={ask.task} sha={ask.sha} hasMessage={["merge", "gate"].includes(ask.kind)} />
+      )}
       {!isOnTask && ask.task && ask.kind === "plan" && (
         <details>
           <summary className="muted">Read the plan</summary>

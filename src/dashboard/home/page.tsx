@@ -28,12 +28,14 @@ export function HomePage() {
     );
 
   return (
-    <Page title="Needs you">
+    <Page
+      title="Needs you"
+      actions={<ApproveTogether asks={asks.data?.asks.slice(0, ASKS_SHOWN) ?? []} />}
+    >
       <Loaded query={asks}>
         {({ asks }) => (
           <div className="columns">
             <div className="stack">
-              <ApproveTogether asks={asks.slice(0, ASKS_SHOWN)} />
               <SteadyList>
                 {loggedOut.map((each) => (
                   <LoggedOut key={each.machine.id + each.profile.name} {...each} />

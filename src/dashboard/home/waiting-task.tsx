@@ -22,7 +22,7 @@ export function WaitingTask({ task }: { task: Output<"list_waiting">["unasked"][
       <p className="muted plain-text">
         <Sentence text={holdInPageWords(hold)} />
       </p>
-      {sha && <Evidence task={id} sha={sha} />}
+      {sha && <Evidence task={id} sha={sha} hasMessage />}
       <div className="row wrap">
         {sha && hold.kind === "approval" && (
           <Action {...signOffAction(id, sha)} icon={Check} look="primary" />

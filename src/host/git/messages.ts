@@ -14,6 +14,9 @@ const MESSAGE_CHARS = 3_000;
 const FOOTER =
   /^((close[sd]?|fix(e[sd])?|resolve[sd]?|refs?):? +\S*(#|[A-Z]-)\d+\S*|BREAKING[ -]CHANGE: .+|Co-authored-by: .+)$/gim;
 
+/** A subject that only marks a place to come back to. */
+const UNFINISHED = /^\s*(\[?wip\b|(tmp|temp|checkpoint)\s*$|(fixup|squash|amend)! )/i;
+
 /** One message for several commits: the first that the agent wrote, since later ones mend it. */
 export async function describeCommits(
   mirror: Mirror,
@@ -21,13 +24,14 @@ export async function describeCommits(
   from: string,
   to: string,
 ): Promise<string> {
-  const [first, ...later] = commits.filter(
+  const worded = commits.filter(
     ({ parents, message }) =>
       parents.length === 1 && message.trim() !== "" && !namesOnlyFiles(message),
   );
+  const first = worded.find(({ message }) => !UNFINISHED.test(message));
   if (!first) return describeFiles((await listChanges(mirror, from, to)).map(({ path }) => path));
   const own = withoutOwnTrailers(first.message);
-  const footers = new Set(later.flatMap(({ message }) => message.match(FOOTER) ?? []));
+  const footers = new Set(worded.flatMap(({ message }) => message.match(FOOTER) ?? []));
   const message = await maskSecrets(
     withTrailers(
       own,

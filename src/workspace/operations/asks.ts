@@ -31,6 +31,7 @@ import {
   refuseIfEnded,
   requireTask,
 } from "../core/work/index.ts";
+import { isUnchosen } from "../features/attempts/index.ts";
 import {
   callerOf,
   checkLimit,
@@ -50,6 +51,7 @@ function describeAsk(tx: Tx, ask: Ask): AskView {
   return {
     ...shown,
     kind: shownKind(ask),
+    is_choice: ask.kind === "merge" && ask.task !== null && isUnchosen(tx, ask.task),
     takes_reply: takesReply(ask),
     evidence: ask.task !== null && ask.sha !== null ? listEvidence(tx, ask.task) : [],
     task_name: ask.task && getTask(tx, ask.task).name,

@@ -1,4 +1,5 @@
 import * as operations from "../../../contract/operations/index.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { actorOf, handler, record, type Target, type Tx } from "../../kernel/index.ts";
 import { listTaskAsks } from "../asks/index.ts";
@@ -72,7 +73,7 @@ function refuseWithoutHead(task: Task): void {
 export function refuseIfEscalated(tx: Tx, task: Task): void {
   const guard = findTrippedGuard(tx, task);
   if (!guard) return;
-  const message = `${task.name} is escalated: ${describeTrigger(guard)}. Only the owner's answer to its ask merges or drops it.`;
+  const message = phrase`${task.name} is escalated: ${describeTrigger(guard)}. Only the owner's answer to its ask merges or drops it: see \`list_asks\`.`;
   throw new Refusal("task_escalated", message);
 }
 

@@ -83,6 +83,10 @@ export function listMergedNeeds(tx: Tx, task: Task): Task[] {
     );
 }
 
+export function waitsFor(tx: Tx, task: string, other: string): boolean {
+  return findPath(tx, task, other) !== undefined;
+}
+
 /** Walks up from `to`, which for a new task ends at once: nothing needs it yet. */
 function findPath(tx: Tx, from: string, to: string): string[] | undefined {
   const paths = new Map([[to, [to]]]);

@@ -1,4 +1,5 @@
 import type { Hold } from "../../../contract/holds.ts";
+import { phrase } from "../../../contract/phrase.ts";
 import { listTaskAsks } from "../../core/asks/index.ts";
 import {
   briefOf,
@@ -13,14 +14,18 @@ import { isOpen, isSubmitted, type Task } from "../../core/tasks/index.ts";
 import {
   addEdge,
   armedBy,
+  describeTask,
   endTask,
   findRevision,
   listDependants,
   removeEdge,
+  waitsFor,
   withdrawNeedlessAsk,
 } from "../../core/work/index.ts";
 import {
   assertFound,
+  findHold,
+  holdSaying,
   paragraphs,
   record,
   type Tx,
@@ -31,12 +36,20 @@ import { attempts, type Entrant, listEntrants } from "./store.ts";
 
 const CHOICE = "choice ";
 
+/** It is one of several attempts, and may not land as things stand. */
+export function isUnchosen(tx: Tx, task: string): boolean {
+  return attempts.get(tx, task)?.chosen_for === null;
+}
+
 export function attemptHold(tx: Tx, task: Task): Hold | undefined {
-  if (attempts.get(tx, task.id)?.chosen_for !== null) return undefined;
-  return {
-    kind: "attempts",
-    reason: "It merges only if it is chosen. Approving it drops the other attempts.",
-  };
+  if (!isUnchosen(tx, task.id)) return undefined;
+  const chosen = listEntrants(tx, task).find(({ chosen_for }) => chosen_for !== null);
+  return holdSaying(
+    "attempts",
+    chosen
+      ? phrase`It merges only if it is chosen in place of ${chosen.of.name}, with \`choose_attempt\`.`
+      : phrase`It merges only if it is chosen. Approving it drops the other attempts.`,
+  );
 }
 
 /** Nothing can take the place of an attempt that has merged, or may be merging this instant. */
@@ -60,6 +73,8 @@ export function choose(tx: Tx, task: Task, reason: string): void {
   for (const { of: loser } of others) {
     // Whoever waited for that work now waits for the attempt that will bring it.
     for (const edge of listDependants(tx, loser.id)) {
+      // The chosen one waits for this task in turn, so the owner is asked about its lost need.
+      if (edge.task !== task.id && waitsFor(tx, task.id, edge.task)) continue;
       removeEdge(tx, edge);
       if (!others.some((each) => each.task === edge.task) && edge.task !== task.id)
         addEdge(tx, { ...edge, needs: task.id });
@@ -98,10 +113,7 @@ export function reconcileAttempts(tx: Tx, task: Task): void {
 
   const armed = open.filter(({ of }) => armedBy(tx, of) !== null);
   const passing = armed.filter(({ of }) => hasPassed(tx, of));
-  // One that waits for a person would keep the others waiting all night.
-  const isSettled = armed.every(
-    (each) => passing.includes(each) || listTaskAsks(tx, each.task).length > 0,
-  );
+  const isSettled = armed.every((each) => passing.includes(each) || awaitsPerson(tx, each.of));
   const name =
     CHOICE + passing.map(({ of }) => findRevision(tx, of)?.judged_as.slice(0, 12)).join();
   for (const { of } of open) forgetReviews(tx, of, CHOICE, (review) => review.name !== name);
@@ -123,6 +135,12 @@ export function reconcileAttempts(tx: Tx, task: Task): void {
     smallest.of,
     `${review ? "The reviewer made no choice. " : ""}It is the smallest change that passes its gates.`,
   );
+}
+
+/** Such an attempt would keep the others waiting all night. */
+function awaitsPerson(tx: Tx, task: Task): boolean {
+  if (listTaskAsks(tx, task.id).length > 0) return true;
+  return findHold(describeTask(tx, task).holds, "paused", "stopped") !== undefined;
 }
 
 function hasPassed(tx: Tx, task: Task): boolean {
