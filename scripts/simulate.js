@@ -74,7 +74,7 @@ function simulateMishaps(folder, args) {
   const run = JSON.stringify({ seeds, parallel: Number(parallel), harmless, shrinks, report });
   const { status } = spawnSync(process.execPath, ["scripts/test.js", "test/mishaps/seeds"], {
     stdio: "inherit",
-    env: { ...process.env, SLUICE_TEST_MISHAPS: run },
+    env: { ...process.env, SLUICE_TEST_LONG: "1", SLUICE_TEST_MISHAPS: run },
   });
 
   const lines = readFileSync(report, "utf8").split("\n").filter(Boolean);

@@ -1,25 +1,15 @@
 // Which tests may be skipped in CI. Any other skip fails the run.
 import { relative } from "node:path";
+import { isListed, LONG } from "./long-tests.js";
 import { ROOT } from "./root.js";
 
-/** Each entry is a file, and a part of the names of the tests in it. */
-const LONG = [
-  ["test/e2e/main-job.test.ts", "in a clone of Sluice itself"],
-  ["test/e2e/train.test.ts", "Gitea' lands sixteen tasks"],
-  ["test/e2e/train.test.ts", "Gitea' finds the one that fails"],
-  ["test/e2e/flaky.test.ts", "thirty tasks"],
-  ["test/e2e/proof.test.ts", "from the machine's own toolchain"],
-  ["test/host/runners.test.ts", "from the machine's own toolchain"],
-  ["test/host/terminal.test.ts", "the real Claude Code asks for trust once"],
-];
-
 const NOT_ON_MACOS = [
-  ["test/cli/pieces.test.ts", "is installed and removed through systemctl"],
-  ["test/e2e/crashes.test.ts", "an agent that prints 1 GB"],
-  ["test/e2e/server-damage.test.ts", "a full disk is named"],
-  ["test/e2e/what-lands.test.ts", "names that differ only in case"],
-  ["test/e2e/sandbox.test.ts", "on Linux"],
-  ["test/host/network.test.ts", "on Linux"],
+  ["test/cli/pieces.test.ts", /is installed and removed through systemctl/],
+  ["test/e2e/crashes.test.ts", /an agent that prints 1 GB/],
+  ["test/e2e/server-damage.test.ts", /a full disk is named/],
+  ["test/e2e/what-lands.test.ts", /names that differ only in case/],
+  ["test/e2e/sandbox.test.ts", /on Linux/],
+  ["test/host/network.test.ts", /on Linux/],
 ];
 
 /** Every test that vitest's report shows as not run. An unexpected one has no `reason`. */
@@ -33,8 +23,8 @@ export function listSkips(report, { platform, runsLong }) {
     return assertionResults
       .filter(({ status }) => status !== "passed" && status !== "failed")
       .map(({ fullName: name }) => {
-        const isThis = ([where, part]) => where === file && name.includes(part);
-        return { file, name, reason: expected.find(({ tests }) => tests.some(isThis))?.reason };
+        const reason = expected.find(({ tests }) => isListed(tests, file, name))?.reason;
+        return { file, name, reason };
       });
   });
 }

@@ -213,7 +213,7 @@ test("an option that takes one value is refused when it is given two", async () 
   }
   await expectAll(sluice, [
     ["pause --all", /Paused/],
-    ["run -n first -m edit -m edit One", /Queued first/],
+    ["run -n first -n first -m edit One", /Queued first/],
     ["run -n second --needs first Two", /Waiting for first/],
     ["task remove-need second first", /^(?![^]*Waiting for first)[^]*second/],
   ]);

@@ -39,16 +39,14 @@ test("a test that fails by chance costs no turn, is listed, and gets a repair in
   expect((await sluice.call("list_flaky_tests", {})).tests[0].repair.id).toBe(task.id);
 });
 
-test.runIf(process.env.SLUICE_TEST_LONG)(
-  "thirty tasks merge past a test that fails one run in five",
-  { timeout: 300_000 },
-  async () => {
-    const oneInFive = 'require("node:crypto").createHash("md5").update(`${run}`).digest()[0] < 51';
-    const world = await setUp(oneInFive);
-    await mergeAll(world, 30);
-    expect(world.repo.files()).toHaveLength(32);
-  },
-);
+test("thirty tasks merge past a test that fails one run in five", {
+  timeout: 300_000,
+}, async () => {
+  const oneInFive = 'require("node:crypto").createHash("md5").update(`${run}`).digest()[0] < 51';
+  const world = await setUp(oneInFive);
+  await mergeAll(world, 30);
+  expect(world.repo.files()).toHaveLength(32);
+});
 
 test("a real failure beside a flaky test goes back to its agent", async () => {
   const { run, sluice, heard, repo } = await setUp("run === 1");

@@ -235,7 +235,7 @@ test("a failed test fails the check though it exits with 0, and comes first for 
   expect(repo.read("src/cart.js")).toContain("a + b");
 });
 
-describe.runIf(process.env.SLUICE_TEST_LONG)("from the machine's own toolchain", () => {
+describe("from the machine's own toolchain", () => {
   const env = { RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup") };
 
   test("Rust's inline tests are run as the base has them", SLOW, async () => {

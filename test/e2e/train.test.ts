@@ -38,9 +38,8 @@ describe.for([
     isSkipped: false,
   },
   { name: "Gitea", start: startGitea, isSkipped: lacksGitea },
-])("a train on $name", ({ name, start, isSkipped }) => {
-  // Gitea takes minutes over sixteen merges. The forge's own suite lands a shorter train.
-  const it = test.skipIf(isSkipped || (name === "Gitea" && !process.env.SLUICE_TEST_LONG));
+])("a train on $name", ({ start, isSkipped }) => {
+  const it = test.skipIf(isSkipped);
 
   it("lands sixteen tasks, one commit each, with at most four checks", {
     timeout: 300_000,

@@ -281,7 +281,12 @@ describe.skipIf(lacksGitea)("what would stop a merge on Gitea", () => {
     const { remote, ready, build } = await setUp(startGitea);
     const forge = await openAs(remote, "owner", SCOPES);
     const a = await ready("a");
-    const land = async () => (await build([a])).land();
+    // A busy Gitea may still be working out whether it can merge. The workspace tries again too.
+    const land = () =>
+      until(async () => {
+        const result = await (await build([a])).land();
+        return result.refused?.is_final !== false && result;
+      });
     const refusal = (cure: RegExp) => ({
       refused: { is_final: true },
       reason: expect.stringMatching(cure),

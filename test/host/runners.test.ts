@@ -48,7 +48,7 @@ test("a runner's own report that cannot be read says so", async () => {
   expect(tests).toMatchObject({ is_known: false, problem: expect.stringContaining("damaged") });
 });
 
-describe.runIf(process.env.SLUICE_TEST_LONG)("from the machine's own toolchain", () => {
+describe("from the machine's own toolchain", () => {
   test("pytest reports each test", () =>
     expectEachResult(
       "python3 -m pytest",

@@ -35,47 +35,43 @@ test("a terminal launch can be attached to, typed into and ended", async () => {
   expect(host.sandbox.processes()).toEqual([]);
 });
 
-// It reads another program's screens, and waits on its keyboard, so it runs only when asked for.
-test.runIf(process.env.SLUICE_TEST_LONG)(
-  "the real Claude Code asks for trust once, forgets a session that it never stored, and resumes",
-  async () => {
-    const sandbox = createSandbox();
-    const model = await startModel(sandbox);
-    sandbox.write("user/.claude.json", JSON.stringify({ hasCompletedOnboarding: true }));
-    const host = await startHostAlone({ sandbox, profiles: model.profiles });
-    async function leave(terminal, lastWords: string) {
-      await terminal.see(lastWords);
-      terminal.type("/exit");
-      await terminal.see("Exit the CLI");
-      terminal.type("Enter");
-      return terminal.result();
-    }
+test("the real Claude Code asks for trust once, forgets a session that it never stored, and resumes", async () => {
+  const sandbox = createSandbox();
+  const model = await startModel(sandbox);
+  sandbox.write("user/.claude.json", JSON.stringify({ hasCompletedOnboarding: true }));
+  const host = await startHostAlone({ sandbox, profiles: model.profiles });
+  async function leave(terminal, lastWords: string) {
+    await terminal.see(lastWords);
+    terminal.type("/exit");
+    await terminal.see("Exit the CLI");
+    terminal.type("Enter");
+    return terminal.result();
+  }
 
-    const lost = await attach(host, "claude", { session_ref: crypto.randomUUID() });
-    await lost.see("No, exit");
-    // The question drops the keys of its first moments, so that nobody answers it by accident.
-    await setTimeout(2_000);
-    lost.type("Down");
-    await lost.see("❯ Yes, I trust");
-    lost.type("Enter");
-    expect(await lost.result()).toMatchObject({ outcome: "unresumable", session_ref: null });
+  const lost = await attach(host, "claude", { session_ref: crypto.randomUUID() });
+  await lost.see("No, exit");
+  // The question drops the keys of its first moments, so that nobody answers it by accident.
+  await setTimeout(2_000);
+  lost.type("Down");
+  await lost.see("❯ Yes, I trust");
+  lost.type("Enter");
+  expect(await lost.result()).toMatchObject({ outcome: "unresumable", session_ref: null });
 
-    const read = (body: string) => ({
-      tool: "Read",
-      input: { file_path: /in (\/\S+instructions\.md)/.exec(body)?.[1] },
-    });
-    const steps = [read, { shell: "touch a" }, { mcp: "report", input: {} }];
-    model.script("instructions.md", ...steps, { say: "It is there." }, { say: "Still there." });
-    const { outcome, worktree, session_ref } = await leave(
-      await attach(host, "claude"),
-      "It is there.",
-    );
-    expect([outcome, worktree.has_changes]).toEqual(["completed", true]);
-    expect(model.requests[1]).toContain("The prompt.");
-    expect(host.workspace.toolCalls).toHaveLength(1);
+  const read = (body: string) => ({
+    tool: "Read",
+    input: { file_path: /in (\/\S+instructions\.md)/.exec(body)?.[1] },
+  });
+  const steps = [read, { shell: "touch a" }, { mcp: "report", input: {} }];
+  model.script("instructions.md", ...steps, { say: "It is there." }, { say: "Still there." });
+  const { outcome, worktree, session_ref } = await leave(
+    await attach(host, "claude"),
+    "It is there.",
+  );
+  expect([outcome, worktree.has_changes]).toEqual(["completed", true]);
+  expect(model.requests[1]).toContain("The prompt.");
+  expect(host.workspace.toolCalls).toHaveLength(1);
 
-    const resumed = await leave(await attach(host, "claude", { session_ref }), "Still there.");
-    expect(resumed).toMatchObject({ outcome: "completed", session_ref });
-    expect(model.requests.at(-1)).toContain("It is there.");
-  },
-);
+  const resumed = await leave(await attach(host, "claude", { session_ref }), "Still there.");
+  expect(resumed).toMatchObject({ outcome: "completed", session_ref });
+  expect(model.requests.at(-1)).toContain("It is there.");
+});

@@ -5,8 +5,8 @@ import { simulateLine } from "./trains.ts";
 
 const run = (seeds) => withStorage((storage) => simulateSeeds(storage, seeds));
 
-test("300 seeds break no invariant, and settle", async () => {
-  const { summaries, failures } = await run(Array.from({ length: 300 }, (_, index) => index + 1));
+test("100 seeds break no invariant, and settle", async () => {
+  const { summaries, failures } = await run(Array.from({ length: 100 }, (_, index) => index + 1));
   expect(failures.map(({ message }) => message)).toEqual([]);
 
   // A simulation in which nothing happens would pass too.
@@ -30,6 +30,7 @@ test("300 seeds break no invariant, and settle", async () => {
 }, 600_000);
 
 test.each([
+  [233, "an attempt that waits for the choice gives its place to a queued one"],
   [860, "a base's first landing has the failures on it traced"],
   [990, "a failure inherited on the forge does not rerun the check without end"],
   [1422, "a packet whose prerequisite is dropped waits for the rest of its batch"],

@@ -103,7 +103,7 @@ test("a dropped attempt can come back and be chosen, but not once another has me
 test("a paused attempt does not keep the others waiting", () =>
   inWorld({ agents }, (world) => {
     const tasks = startAttempts(world);
-    world.call("pause_task", { task: tasks[0].id });
+    world.call("pause_task", { task: tasks[0].id, for: "2h", reason: "Later" });
     tasks[1].reaches("merged");
     expect(tasks[0].state()).toBe("dropped");
   }));
@@ -117,4 +117,11 @@ test("choosing an attempt that waits for a follower of the other makes no cycle"
     world.call("choose_attempt", { task: tasks[1].id });
     world.settle();
     expect(tasks[0].asks()).toMatchObject([{ kind: "dependency" }]);
+  }));
+
+test("attempts take turns under a running limit of one", () =>
+  inWorld({ agents }, (world) => {
+    world.call("update_settings", { max_running_tasks: 1 });
+    const tasks = startAttempts(world, ["large", "small"]);
+    tasks[1].reaches("merged");
   }));

@@ -18,6 +18,7 @@ import {
   endTask,
   findRevision,
   listDependants,
+  releaseSlot,
   removeEdge,
   waitsFor,
   withdrawNeedlessAsk,
@@ -99,6 +100,7 @@ export function noteAttemptEnd(tx: Tx, task: Task): void {
 /** Any attempt's change may be the last that the choice waited for, so each looks at them all. */
 export function reconcileAttempts(tx: Tx, task: Task): void {
   const entrants = listEntrants(tx, task);
+  makeRoomForRivals(tx, entrants);
   if (
     entrants.length === 0 ||
     entrants.some(({ of, chosen_for }) => chosen_for !== null || of.state === "merged")
@@ -135,6 +137,13 @@ export function reconcileAttempts(tx: Tx, task: Task): void {
     smallest.of,
     `${review ? "The reviewer made no choice. " : ""}It is the smallest change that passes its gates.`,
   );
+}
+
+/** Under a running limit, one that waits for the choice would keep a queued one from ever starting. */
+function makeRoomForRivals(tx: Tx, entrants: readonly Entrant[]): void {
+  if (!entrants.some(({ of }) => of.state === "queued")) return;
+  for (const { of, chosen_for } of entrants)
+    if (chosen_for === null && hasPassed(tx, of)) releaseSlot(tx, of);
 }
 
 /** Such an attempt would keep the others waiting all night. */
