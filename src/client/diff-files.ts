@@ -7,14 +7,14 @@ const LINK = "120000";
 const SUBMODULE = "160000";
 const EXECUTABLE = "100755";
 
-/** Controls, and the marks that hide or reorder the text around them. */
-// oxlint-disable-next-line no-control-regex -- finding control characters is the point
-const HIDDEN = /[\u0000-\u0008\u000a-\u001f\u007f-\u009f\u200b\u2028-\u202e\u2066-\u2069]/g;
+/** Controls, and what draws nothing. Scripts and emoji need the joiners and the two selectors. */
+const HIDDEN =
+  /(?!\t|\u200c|\u200d|\ufe0e|\ufe0f)[\p{Cc}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** Spells out the characters with which a name or a line could pass for another. */
 export function spellHidden(text: string): string {
   return text.replace(HIDDEN, (character) => {
-    const code = character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+    const code = (character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0");
     return `<U+${code}>`;
   });
 }
@@ -67,4 +67,11 @@ export function fileNotes(file: DiffFile): string[] {
     mode === SUBMODULE && `now at ${short(blob)}`,
     is_binary && "binary",
   ].filter((note) => note !== false);
+}
+
+export function countLines(files: readonly DiffFile[]): { added: number; removed: number } {
+  return {
+    added: files.reduce((sum, file) => sum + file.lines_added, 0),
+    removed: files.reduce((sum, file) => sum + file.lines_removed, 0),
+  };
 }

@@ -28,13 +28,25 @@ const LIKELY_KEY = /\b(sk-|gh[pousr]_)[\w-]{20,2000}/g;
 const BEARER = /(?<=\bBearer )[\w.~+/=-]{20,}/g;
 export const REDACTED = "[redacted]";
 
+function redactCertain(text: string): string {
+  return SECRET_PATTERNS.reduce((result, { pattern }) => result.replace(pattern, REDACTED), text);
+}
+
 /** Hides what looks like a credential, and each of `known` wherever it stands. */
 export function redact(text: string, known: readonly string[] = []): string {
   let result = text;
   for (const secret of known) result = result.replaceAll(secret, REDACTED);
-  for (const { pattern } of SECRET_PATTERNS) result = result.replace(pattern, REDACTED);
-  return result
+  return redactCertain(result)
     .replace(PASSWORD_IN_URL, REDACTED)
     .replace(LIKELY_KEY, REDACTED)
     .replace(BEARER, REDACTED);
+}
+
+/** For a diff, where hiding too much keeps a change from its reviewer. Expressions and words stay. */
+export function redactCode(text: string): string {
+  const hideIf = (shape: RegExp) => (found: string) => (shape.test(found) ? REDACTED : found);
+  return redactCertain(text)
+    .replace(PASSWORD_IN_URL, hideIf(/^[\w%.~+=!*-]+$/))
+    .replace(LIKELY_KEY, hideIf(/\d/))
+    .replace(BEARER, hideIf(/\d/));
 }

@@ -143,3 +143,14 @@ test("what changed since an earlier commit leaves out what a rebase brought", as
   await sluice.merged(task);
   expect(await list(task, { since })).toMatchObject(expected);
 });
+
+test("a piped diff applies to a file with Windows line endings, and keeps its code", async () => {
+  const { sluice, repo, run, submitted } = await start({ "app.ini": "one\r\ntwo\r\n" });
+  const line = "db=postgres://$USER:$PASSWORD@db";
+  const task = await run([`printf '%s\\r\\n' '${line}' >> app.ini`]);
+  const sha = await submitted(task);
+
+  const { stdout } = await sluice.cli(["diff", task.id]);
+  repo.sh(`git apply '${sluice.sandbox.write("change.patch", stdout)}'`);
+  expect(repo.sh("git hash-object app.ini")).toBe(repo.git(`rev-parse ${sha}:app.ini`));
+});

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 
 /** Controls other than tab and newline, and the marks that reorder the text around them. */
 // oxlint-disable-next-line no-control-regex -- finding control characters is the point
-const UNSAFE = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+export const UNSAFE = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
 /** Text that a terminal can only show: it moves no cursor and sets no title or clipboard. */
 export function cleanText(text: string): string {

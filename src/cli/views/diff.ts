@@ -1,9 +1,29 @@
-import { fileNotes, spellHidden } from "../../client/diff-files.ts";
+import { countLines, fileNotes, spellHidden } from "../../client/diff-files.ts";
 import type { DiffFile } from "../../contract/jobs/index.ts";
 import { plural, short } from "../../contract/words.ts";
-import { cleanText } from "../terminal/clean.ts";
+import { UNSAFE } from "../terminal/clean.ts";
 import { lines, table } from "../terminal/layout.ts";
-import { bold, cyan, dim, green, red } from "../terminal/style.ts";
+import { bold, cyan, dim, green, isTerminal, red } from "../terminal/style.ts";
+
+function forReader(line: string): string {
+  return spellHidden(line.replace(/\r$/, line.startsWith(" ") ? "" : "␍"));
+}
+
+/** The patch must still apply, but the pipe may end in a terminal. */
+function forPipe(line: string): string {
+  return line.replace(UNSAFE, (character, at: number) => {
+    const isHarmless = character === "\f" || (character === "\r" && at === line.length - 1);
+    return isHarmless ? character : spellHidden(character);
+  });
+}
+
+/** Other text for a terminal loses its control characters. Here they may be the change. */
+export function diffLines(diff: string, { isPiped }: { isPiped: boolean }): string[] {
+  return diff
+    .replace(/\n$/, "")
+    .split("\n")
+    .map(isPiped ? forPipe : forReader);
+}
 
 export function colourDiff(diff: string): string {
   let isInHunk = false;
@@ -14,9 +34,7 @@ export function colourDiff(diff: string): string {
     if (line.startsWith("+")) return green(line);
     return line.startsWith("-") ? red(line) : line;
   }
-  // A carriage return would come out of the cleaning as a line break, and could forge a line.
-  const text = cleanText(diff.replace(/\r(?!\n)/g, spellHidden));
-  return text.replace(/\n$/, "").split("\n").map(colour).join("\n");
+  return diffLines(diff, { isPiped: !isTerminal }).map(colour).join("\n");
 }
 
 function quoted(name: string): string {
@@ -47,8 +65,7 @@ export function diffStat({ sha, files }: { sha: string; files: readonly DiffFile
     file.lines_removed > 0 ? red(`-${file.lines_removed}`) : "",
     dim(fileNotes(file).join(", ")),
   ]);
-  const sum = (key: "lines_added" | "lines_removed") =>
-    files.reduce((total, file) => total + file[key], 0);
-  const size = `${green(`+${sum("lines_added")}`)} ${red(`-${sum("lines_removed")}`)}`;
+  const { added, removed } = countLines(files);
+  const size = `${green(`+${added}`)} ${red(`-${removed}`)}`;
   return lines(table(rows), `${plural(files.length, "file")} changed at ${short(sha)}: ${size}`);
 }

@@ -1,6 +1,7 @@
 import { ListTree } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { flushSync } from "react-dom";
+import { countLines } from "../../client/diff-files.ts";
 import type { Finding } from "../../client/index.ts";
 import type { DiffFile } from "../../contract/jobs/index.ts";
 import { plural } from "../../contract/words.ts";
@@ -56,14 +57,12 @@ function useRemarks({ comparison, files, findings, places }: FilesProps) {
 }
 
 function Totals({ files, viewed }: { files: readonly DiffFile[]; viewed: number }) {
-  const sum = (key: "lines_added" | "lines_removed") =>
-    files.reduce((total, file) => total + file[key], 0);
   return (
     <span className="row only-wide">
       <span className="muted small nowrap">
         {viewed} of {plural(files.length, "file")} viewed
       </span>
-      <Size added={sum("lines_added")} removed={sum("lines_removed")} />
+      <Size {...countLines(files)} />
     </span>
   );
 }
