@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { until } from "../support/sandbox.ts";
+import { startScripted } from "../support/scripted.ts";
 import { shareServer } from "../support/shared-server.ts";
 import { openDashboard } from "./browser.ts";
 import { LACKS_CHROMIUM } from "./chromium.ts";
@@ -144,4 +145,29 @@ describe.skipIf(LACKS_CHROMIUM)("reviewing 60 files and a lockfile of 40,000 lin
     expect(page.url()).toContain(other.id);
     expect(problems).toEqual([]);
   });
+});
+
+test.skipIf(LACKS_CHROMIUM)("a file counts as viewed only if all of its change was", async () => {
+  const { sluice, run, waiting } = await startScripted({ merge: "manual" });
+  const task = await run(["one", "two"].map((word) => `echo ${word} | tee -a read >> skipped`));
+  const first = (await waiting(task)).sha;
+  const { page, see } = await openDashboard(sluice);
+  const viewed = (path: string) =>
+    page.locator(`section[aria-label="${path}"]`).getByLabel("Viewed");
+  await page.goto(`/tasks/${task.id}/changes`);
+  await viewed("read").check();
+
+  await sluice.call("send", { session: task.id, message: "Go on" });
+  await until(async () => (await waiting(task)).sha !== first);
+  await page.goto(`/tasks/${task.id}/changes?since=${first}`);
+  await viewed("read").check();
+  await viewed("skipped").check();
+  await see("2 of 2 files viewed");
+
+  await page.getByRole("button", { name: "All", exact: true }).click();
+  await see("1 of 2 files viewed");
+  expect([await viewed("read").isChecked(), await viewed("skipped").isChecked()]).toEqual([
+    true,
+    false,
+  ]);
 });

@@ -7,20 +7,28 @@ import { changeDraft, useDraft } from "../data/drafts.ts";
 
 const kept = (text: string) => ({ text, base: "" });
 
-/** A mark is for what a file held, so it outlasts the commits that leave the file alone. */
-function contentOf({ status, mode, blob, old_blob }: DiffFile): string {
-  return `${mode} ${status === "deleted" ? old_blob : blob}`;
+// A mark holds a version of a file, and the versions from which the reader has seen it change. So
+// it outlasts the commits that leave the file alone, and never folds a change that was not shown.
+
+function sidesOf({ old_mode, old_blob, mode, blob }: DiffFile): [before: string, after: string] {
+  return [`${old_mode}:${old_blob}`, `${mode}:${blob}`];
 }
 
 export function useViewed(task: string): (file: DiffFile) => boolean {
   const marks = useDraft(`viewed ${task}`);
-  return (file) => marks[file.path]?.text === contentOf(file);
+  return (file) => {
+    const [[before, after], mark] = [sidesOf(file), marks[file.path]];
+    return mark?.text === after && mark.base.includes(before);
+  };
 }
 
 export function markViewed(task: string, file: DiffFile, isViewed: boolean): void {
-  changeDraft(`viewed ${task}`, ({ [file.path]: _, ...others }) =>
-    isViewed ? { ...others, [file.path]: kept(contentOf(file)) } : others,
-  );
+  const [before, after] = sidesOf(file);
+  changeDraft(`viewed ${task}`, ({ [file.path]: mark, ...others }) => {
+    if (!isViewed) return others;
+    const earlier = mark?.text === before || mark?.text === after ? mark.base : "";
+    return { ...others, [file.path]: { text: after, base: `${earlier} ${before}` } };
+  });
 }
 
 /** The commit that was looked at before this one. Two are kept, so that a reload gives the same. */
