@@ -174,3 +174,42 @@ test("a file that was never sent lasts a day, and one that was as long as a tran
     expect(read(world, sent).error.code).toBe("not_found");
     expect([world.core.takeExpiredAttachments(), shown()]).toEqual([[sent], []]);
   }));
+
+test("evidence that is taken again keeps its order", () => {
+  const names = ["before.png", "after.png"];
+  let world;
+  function camera(turn) {
+    turn.files["cart.txt"] = "good";
+    for (const text of ["blurred", "sharp"]) {
+      const attachments = names.map((name) => upload(world, name, text, turn.token));
+      turn.call("add_evidence", { attachments });
+    }
+  }
+  return inWorld({ agents: { camera }, project: { merge: "manual" } }, (given) => {
+    world = given;
+    const task = world.start("cart", { model: "camera" });
+    world.runUntil(() => task.asks().length > 0);
+    expect(task.asks()[0].evidence.map(({ name }) => name)).toEqual(names);
+  });
+});
+
+test("each piece of a plan gets the files of the whole task", () => {
+  const pieces = ["header", "footer"].map((name) => ({ name, prompt: `Build the ${name}` }));
+  const planner = (turn) =>
+    void turn.call("submit_plan", { summary: "In two", plan: "Top, then bottom.", pieces });
+  return inWorld({ agents: { planner } }, (world) => {
+    const whole = world.start("page", {
+      plan_only: true,
+      model: { plan: "planner", implement: "good" },
+      attachments: [upload(world, "design.png")],
+    });
+    world.settle();
+    world.call("approve_plan", { task: "page" });
+    whole.reaches("done");
+    const workers = world.turns.filter(({ name }) => name !== "page");
+    expect(workers.filter(({ role }) => role === "worker").map(namesOf)).toEqual([
+      ["design.png"],
+      ["design.png"],
+    ]);
+  });
+});

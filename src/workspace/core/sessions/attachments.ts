@@ -64,6 +64,11 @@ export function attachToMessage(tx: Tx, id: string, files: readonly Upload[]): v
   }
 }
 
+/** The files that a task has been sent. */
+export function listTaskFiles(tx: Tx, task: string): Upload[] {
+  return listHeld(tx, task).flatMap(({ attachment }) => findUpload(tx, attachment) ?? []);
+}
+
 /** By the item of their message. */
 export function filesOfMessages(tx: Tx, session: Session): Map<number, Attachment[]> {
   const files = new Map<number, Attachment[]>();
@@ -104,17 +109,16 @@ export function addEvidence(tx: Tx, session: Session, files: readonly Upload[]):
   for (const file of files) {
     const name = unusedFileName(file.name, added);
     added.push(name);
-    discard(
-      tx,
-      attached.remove(tx, "WHERE holder = ? AND item = ? AND name = ?", holder, EVIDENCE, name),
-    );
+    const clause = "WHERE holder = ? AND item = ? AND name = ?";
+    const replaced = attached.remove(tx, clause, holder, EVIDENCE, name);
+    discard(tx, replaced);
     const count = listEvidence(tx, holder).length;
     checkLimit("evidence_files", count, "Replace an earlier file by using its name.");
     attached.insert(tx, {
       holder,
       item: EVIDENCE,
       name,
-      position: count,
+      position: replaced[0]?.position ?? count,
       session: session.id,
       attachment: file.id,
     });

@@ -3,7 +3,7 @@ import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { plural } from "../../../contract/words.ts";
 import { getProject } from "../../core/projects/index.ts";
-import { getSession, type Session, SLUICE } from "../../core/sessions/index.ts";
+import { attachToMessage, getSession, listTaskFiles, type Session, SLUICE } from "../../core/sessions/index.ts";
 import { baseOf, getTask, type Task } from "../../core/tasks/index.ts";
 import {
   addEdge,
@@ -116,7 +116,7 @@ function addPiece(tx: Tx, parent: Task, plan: Plan, piece: Piece): string {
     scopeChangesOf(tx, parent),
     plan.plan,
   );
-  return addTask(tx, {
+  const { id, session } = addTask(tx, {
     project: getProject(tx, parent.project),
     name: piece.name,
     hasPrivateName: true,
@@ -133,7 +133,9 @@ function addPiece(tx: Tx, parent: Task, plan: Plan, piece: Piece): string {
       piece.prompt,
       `This is one piece of a larger plan. Do only this piece. For background:\n${untrusted("plan", whole)}`,
     ),
-  }).id;
+  });
+  attachToMessage(tx, assertFound(session, "its worker"), listTaskFiles(tx, parent.id));
+  return id;
 }
 
 function addDeploy(tx: Tx, parent: Task, piece: Piece): string {
