@@ -33,11 +33,12 @@ export async function deliverAttachments(
   if (attachments.length === 0) return undefined;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
 
+  // A file can be sent to another session of the task, as during a handoff that then fails.
+  const news = attachments.filter((file) => file.is_new || !isIntact(folder, file));
   const kept: Attachment[] = [];
   for (const file of attachments)
     if (isIntact(folder, file) || (await download(client, folder, file, signal))) kept.push(file);
 
-  const news = attachments.filter(({ is_new }) => is_new);
   const images = chooseImages(
     folder,
     news.filter((file) => kept.includes(file)),
