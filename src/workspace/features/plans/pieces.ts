@@ -3,7 +3,13 @@ import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { plural } from "../../../contract/words.ts";
 import { getProject } from "../../core/projects/index.ts";
-import { attachToMessage, getSession, listTaskFiles, type Session, SLUICE } from "../../core/sessions/index.ts";
+import {
+  attachToMessage,
+  getSession,
+  listTaskFiles,
+  type Session,
+  SLUICE,
+} from "../../core/sessions/index.ts";
 import { baseOf, getTask, type Task } from "../../core/tasks/index.ts";
 import {
   addEdge,
