@@ -21,7 +21,8 @@ import {
 import { stopPreviews } from "./jobs/preview.ts";
 import { endLingering } from "./launch/lingering.ts";
 import { createKeepAwake, isWork } from "./machine/keep-awake.ts";
-import { accountOf, describeMachine, loadPerCore } from "./machine/report.ts";
+import { loadPerCore } from "./machine/load.ts";
+import { accountOf, describeMachine } from "./machine/report.ts";
 import { currentNode } from "./processes/node-program.ts";
 import { readJournal, removeEntry } from "./sync/journal.ts";
 import { type Link, openLink } from "./sync/link.ts";

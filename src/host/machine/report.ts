@@ -1,17 +1,14 @@
 import { statfsSync } from "node:fs";
-import { availableParallelism, freemem, loadavg, totalmem } from "node:os";
+import { freemem, totalmem } from "node:os";
 import type { MachineReport } from "../../contract/sync.ts";
 import { type HostConfig, type HostProfile, isRunnable } from "../home/config.ts";
 import type { HostPaths } from "../home/paths.ts";
 import type { JobContext } from "../jobs/context.ts";
 import { platform } from "../platform/index.ts";
 import { digestOf } from "../wording/text.ts";
+import { loadPerCore } from "./load.ts";
 
 const LEAST_FREE_MEMORY = 0.1;
-
-export function loadPerCore(): number {
-  return (loadavg()[0] ?? 0) / availableParallelism();
-}
 
 export function accountOf(profile: HostProfile): string {
   const isLogin = profile.engine === "claude" || profile.engine === "codex";
