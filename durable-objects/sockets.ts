@@ -1,7 +1,7 @@
 import type { Changed } from "../src/contract/events.ts";
 import { Refusal } from "../src/contract/refusal.ts";
 import { isAmong, PERSON_ROLES } from "../src/contract/roles.ts";
-import type { Signals, Token } from "../src/workspace/index.ts";
+import type { Token, WorkspaceCore } from "../src/workspace/index.ts";
 
 const VIEWER = "viewer";
 const GOING_AWAY = 1001;
@@ -10,7 +10,7 @@ const POLICY_VIOLATION = 1008;
 /** Sockets only carry hints, so they hibernate, and losing one loses nothing. */
 export function acceptSocket(
   ctx: DurableObjectState,
-  { hash: tokenHash, role, claims: { machine } }: Token,
+  { hash: tokenHash, role, claims: { machine, person } }: Token,
 ): Response {
   if (role !== "machine" && !isAmong(PERSON_ROLES, role))
     throw new Refusal("forbidden", "The socket is for people and machines.");
@@ -19,6 +19,7 @@ export function acceptSocket(
     `token ${tokenHash}`,
     machine === undefined ? VIEWER : `machine ${machine}`,
   ]);
+  if (person !== undefined) server.serializeAttachment(tokenHash);
   return new Response(null, { status: 101, webSocket: client });
 }
 
@@ -26,15 +27,21 @@ export function hasViewers(ctx: DurableObjectState): boolean {
   return ctx.getWebSockets(VIEWER).length > 0;
 }
 
-export function sendSignals(ctx: DurableObjectState, { rings, topics, revoked }: Signals): void {
+export function sendSignals(ctx: DurableObjectState, core: WorkspaceCore): void {
+  const { rings, topics, revoked } = core.takeSignals();
   for (const hash of revoked) {
     for (const socket of ctx.getWebSockets(`token ${hash}`))
       socket.close(POLICY_VIOLATION, "The token was revoked.");
   }
   for (const machine of rings) broadcast(ctx.getWebSockets(`machine ${machine}`), "ring");
   if (topics.size === 0) return;
-  const changed: Changed = { type: "changed", topics: [...topics] };
-  broadcast(ctx.getWebSockets(VIEWER), JSON.stringify(changed));
+  for (const socket of ctx.getWebSockets(VIEWER)) {
+    // Only a named person can be limited to some projects.
+    const hash: string | null = socket.deserializeAttachment();
+    const shown = hash === null ? [...topics] : core.visibleTopics(hash, [...topics]);
+    const changed: Changed = { type: "changed", topics: shown };
+    if (shown.length > 0) broadcast([socket], JSON.stringify(changed));
+  }
 }
 
 function broadcast(sockets: readonly WebSocket[], message: string): void {

@@ -89,7 +89,7 @@ export class Workspace extends DurableObject<Environment> implements WorkspaceCa
       const workAt = core.hasDueAlerts() ? Date.now() : core.nextDueAt();
       const dueAt = Math.min(workAt ?? Infinity, this.#eraseAt() ?? Infinity);
       if (dueAt !== Infinity && dueAt !== armedAt) void this.ctx.storage.setAlarm(dueAt);
-      sendSignals(this.ctx, core.takeSignals());
+      sendSignals(this.ctx, core);
     }
   }
 

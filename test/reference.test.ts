@@ -41,12 +41,12 @@ function inputRows({ properties = {}, required = [] }) {
   ]);
 }
 
-function describeOperation({ name, summary, roles, effect, input, output }) {
+function describeOperation({ name, summary, roles, personRoles = [], effect, input, output }) {
   const rows = inputRows(toJsonSchema(input, "input"));
   return [
     `### ${name}`,
     summary,
-    `Effect: ${effect}. Roles: ${roles.join(", ")}. Result: ${typeOf(toJsonSchema(output, "output"))}.`,
+    `Effect: ${effect}. Roles: ${[...roles, ...personRoles.filter((role) => !roles.includes(role)).map((role) => `a named ${role}`)].join(", ")}. Result: ${typeOf(toJsonSchema(output, "output"))}.`,
     ...(rows.length > 0 ? [table(["Input", "Type", "Notes"], rows)] : []),
   ];
 }

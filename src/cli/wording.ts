@@ -28,6 +28,7 @@ export const COMMANDS: Readonly<Record<string, string>> = {
   list_machines: "machine",
   list_memories: "memory",
   list_memory_proposals: "memory",
+  list_people: "person",
   list_projects: "project",
   list_schedules: "schedule",
   list_tasks: "tasks",
@@ -57,11 +58,13 @@ const PARAMETERS: Readonly<Record<string, string>> = {
   auto_loop: "loop",
   expires_in_days: "days",
   grants: "grant",
+  is_me: "me",
   items: "item",
   labels: "label",
   max_cost_usd: "max_cost",
   now_reason: "now",
   pr_url: "pr",
+  projects: "project",
   q: "query",
 };
 

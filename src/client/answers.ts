@@ -38,3 +38,5 @@ export const CHOICE_NOTE = "This is one of several attempts. Approving it drops 
 export function approvableTogether(asks: readonly Ask[]): Ask[] {
   return asks.filter(({ kind, is_choice }) => kind === "merge" && !is_choice);
 }
+
+export const NOT_YOURS = "Someone else must approve this.";

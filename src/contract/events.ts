@@ -4,6 +4,7 @@ export const EventType = z.enum([
   "project_changed",
   "settings_changed",
   "token_changed",
+  "person_changed",
   "machine_changed",
   "machine_unreachable",
   "profile_logged_out",

@@ -65,6 +65,7 @@ export const LIMITS = {
   memories_per_scope: 1_000,
   memory_proposals: 200,
   alert_channels: 20,
+  people: 500,
   waiting_alerts: 1_000,
   backup_line_chars: 30_000_000,
   backup_part_bytes: 4_000_000,

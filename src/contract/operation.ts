@@ -11,6 +11,8 @@ export interface Operation<
   /** Written for a model choosing a tool: what it does, and when to use it. */
   readonly summary: string;
   readonly roles: readonly Role[];
+  /** More roles that may call it, but only with the token of a named person. */
+  readonly personRoles?: readonly Role[];
   /** Which of those roles have each further right in this operation. */
   readonly rights?: Readonly<Partial<Record<Right, readonly Role[]>>>;
   /** A lead, other than the Tech lead, may call it only on a project of its area. */
@@ -33,4 +35,8 @@ export function operation<Name extends string, Input extends z.ZodType, Output e
   declaration: Operation<Name, Input, Output>,
 ): Operation<Name, Input, Output> {
   return declaration;
+}
+
+export function rolesOf({ roles, personRoles = [] }: Operation): Role[] {
+  return [...new Set([...roles, ...personRoles])];
 }

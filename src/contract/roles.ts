@@ -1,6 +1,11 @@
 import * as z from "zod";
 
-export const PERSON_ROLES = ["owner", "member", "viewer"] as const;
+/** From the most rights to the fewest. */
+export const PERSON_ROLES = ["owner", "maintainer", "member", "viewer"] as const;
+export type PersonRole = (typeof PERSON_ROLES)[number];
+
+/** The people who may change things. */
+export const CONTRIBUTORS = ["owner", "maintainer", "member"] as const;
 
 /** Outside MCP clients. They are models: only a trusted one may approve or change gate policy. */
 export const CLIENT_ROLES = ["client", "trusted_client"] as const;
@@ -37,13 +42,16 @@ export function isAmong<Member extends Role>(roles: readonly Member[], role: Rol
 }
 
 /** Those who run the work. */
-export const OPERATORS = ["owner", "member", ...LEAD_ROLES] as const;
+export const OPERATORS = [...CONTRIBUTORS, ...LEAD_ROLES] as const;
 
 /** Those who see the whole workspace. */
 export const OBSERVERS = [...PERSON_ROLES, ...LEAD_ROLES] as const;
 
+/** Those who may set the course of the whole workspace. */
+export const DIRECTORS = ["owner", "tech_lead"] as const;
+
 /** Those who may ask for a merge. */
-export const MERGERS = ["owner", "tech_lead"] as const;
+export const MERGERS = ["owner", "maintainer", "tech_lead"] as const;
 
 /** What an operation may let some of its callers do, and not others. */
 export const Right = z.enum([

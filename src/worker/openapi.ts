@@ -20,12 +20,13 @@ function json(schema: JsonSchema): object {
   return { "application/json": { schema } };
 }
 
-function describe({ name, summary, roles, effect, input, output }: Operation): object {
+function describe({ name, summary, roles, personRoles, effect, input, output }: Operation): object {
   const key = { name: "Idempotency-Key", in: "header", schema: { type: "string", maxLength: 200 } };
   return {
     operationId: name,
     summary,
     "x-roles": roles,
+    "x-person-roles": personRoles,
     parameters: [
       { name: "workspace", in: "path", required: true, schema: { type: "string" } },
       ...(effect === "read" ? [] : [key]),

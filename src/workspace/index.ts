@@ -12,6 +12,7 @@ import { type PeerReceipt, receivePeerMessage } from "./features/peers/index.ts"
 import { ringWebhook } from "./features/webhooks/index.ts";
 import { authenticate, findNextTimer, type Ports, type Token, type Tx } from "./kernel/index.ts";
 import { createRuntime, type Runtime } from "./kernel/runtime.ts";
+import { visibleTopics } from "./operations/authorize.ts";
 import { createDispatch, type Dispatch } from "./operations/dispatch.ts";
 import { endGrant, mintOwnerToken } from "./operations/tokens.ts";
 import { SUBJECTS } from "./pipeline/subjects.ts";
@@ -27,6 +28,8 @@ export interface WorkspaceCore extends Runtime {
   readonly dispatch: Dispatch;
   /** Throws the refusal for a token that is not good. */
   identify(token: string): Token;
+  /** The hints that the token with this hash may be given. */
+  visibleTopics(hash: string, topics: readonly string[]): string[];
   mintOwnerToken(): string;
   endGrant(tokenId: string): void;
   nextDueAt(): number | null;
@@ -68,6 +71,7 @@ export function openWorkspace(sql: Sql, ports: Ports): WorkspaceCore {
     takeExpiredAttachments: () => alone(takeExpiredUploads),
     dispatch: createDispatch(runtime, ports),
     identify: (token) => alone((tx) => authenticate(tx, token)),
+    visibleTopics: (hash, topics) => alone((tx) => visibleTopics(tx, hash, topics)),
     endGrant: (tokenId) => alone((tx) => endGrant(tx, tokenId)),
     nextDueAt: () => findNextTimer({ sql })?.due_at ?? null,
     mintOwnerToken: () =>

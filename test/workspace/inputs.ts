@@ -135,6 +135,8 @@ export function referencesIn(world) {
     card: ["A card"],
     parent: ["A card"],
     token: ["member", "viewer"],
+    email: ["ada@example.com"],
+    person: ["Ada"],
     ask: column("SELECT id FROM asks"),
     launch: column("SELECT id FROM launches"),
     item_id: [...column("SELECT id FROM checklist_items"), "1"],

@@ -86,7 +86,10 @@ export function populate(world) {
   const tokens = {
     owner: world.tokenFor("owner"),
     ...Object.fromEntries(
-      ["member", "viewer", "client", "trusted_client"].map((role) => [role, world.tokenFor(role)]),
+      ["maintainer", "member", "viewer", "client", "trusted_client"].map((role) => [
+        role,
+        world.tokenFor(role),
+      ]),
     ),
     machine: world.box.token,
     link: call("create_link_code").code,

@@ -73,12 +73,12 @@ test("no launch but the Tech lead's can change a task or project that is not its
 
 test("the tables keep answers, merges and policy from agents, and all change from restricted launches", () => {
   const holders = (name) => OPERATIONS.find((operation) => operation.name === name).roles;
-  for (const name of ["answer_ask", "update_project"])
-    expect(holders(name)).toEqual(["owner", "trusted_client"]);
+  expect(holders("answer_ask")).toEqual(["owner", "maintainer", "trusted_client"]);
+  expect(holders("update_project")).toEqual(["owner", "trusted_client"]);
   for (const name of ["arm", "sign_off"])
-    expect(holders(name)).toEqual(["owner", "tech_lead", "trusted_client"]);
+    expect(holders(name)).toEqual(["owner", "maintainer", "tech_lead", "trusted_client"]);
   for (const name of ["land", "done", "revert"])
-    expect(holders(name)).toEqual(["owner", "tech_lead"]);
+    expect(holders(name)).toEqual(["owner", "maintainer", "tech_lead"]);
 
   const beyondBars = (role) => writesOf(role).filter((name) => !BARS.includes(name));
   expect(beyondBars("reader")).toEqual([]);

@@ -32,7 +32,7 @@ function adviseIfUnknown(error: unknown): never {
 }
 
 async function requireAsk(reference: string | undefined): Promise<Ask> {
-  const { asks } = await call("list_asks", {});
+  const { asks } = await call("list_asks", { all: reference !== undefined });
   if (reference === undefined) {
     const ask = onlyOne(asks);
     if (ask === undefined) throw new UserError("Nothing needs you: no ask is open.");
@@ -116,11 +116,11 @@ async function approveTogether(chosen: readonly Ask[], text: string | undefined)
 export const asks = command({
   name: "asks",
   summary: "List the questions that wait for you",
-  parameters: {},
-  async run() {
+  parameters: { all: flag("in a team: also those that wait for someone else") },
+  async run(input) {
     const listed = await act(
       "list_asks",
-      {},
+      input,
       ({ asks }) => paragraphs(...asks.map(askCard)) || "Nothing needs you.",
     );
     noteShown(listed.asks);

@@ -30,6 +30,7 @@ import { arm, disarm, revert, review, signOff, train } from "./merging.ts";
 import { night } from "./night.ts";
 import { notes } from "./notes.ts";
 import { open } from "./open.ts";
+import { person } from "./people.ts";
 import { plan } from "./plans.ts";
 import { progress } from "./progress.ts";
 import { project } from "./projects.ts";
@@ -108,6 +109,7 @@ export const CHAPTERS: readonly Chapter[] = [
       alert,
       login,
       workspace,
+      person,
       token,
       mcp,
       backup,

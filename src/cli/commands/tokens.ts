@@ -1,4 +1,5 @@
 import { relativeTime } from "../../client/format.ts";
+import { CLIENT_ROLES, PERSON_ROLES } from "../../contract/roles.ts";
 import { argument, command, number, oneOf, option, text } from "../command.ts";
 import { act } from "../connection/client.ts";
 import { table } from "../terminal/layout.ts";
@@ -20,7 +21,7 @@ export const token = {
           table(
             tokens.map((each) => [
               dim(each.id),
-              each.name,
+              each.person === null ? each.name : `${each.name} (${each.person})`,
               each.role,
               when(each.last_used_at),
               when(each.expires_at),
@@ -34,11 +35,7 @@ export const token = {
       summary: "Make one. It is shown once",
       parameters: {
         name: argument(text, "who or what it is for"),
-        role: option(
-          oneOf("owner", "member", "viewer", "client", "trusted_client"),
-          "role",
-          "its role (default: member)",
-        ),
+        role: option(oneOf(...PERSON_ROLES, ...CLIENT_ROLES), "role", "its role (default: member)"),
         days: option(number, "n", "expire after this many days"),
       },
       run: ({ name, role = "member", days }) =>

@@ -59,7 +59,8 @@ function historyReader(id: string, since: number) {
 
 async function approvesNow(ask: Ask): Promise<boolean> {
   print(`\n${askCard(ask)}`);
-  if (!isInteractive() || !(await confirm("\nApprove it now?"))) return false;
+  if (!isInteractive() || !ask.answers.includes("approve") || !(await confirm("\nApprove it now?")))
+    return false;
   const input = { ask: ask.id, answer: "approve", sha: ask.sha ?? undefined } as const;
   print(answered(await call("answer_ask", input).catch(adviseIfMovedOn)));
   return true;
@@ -74,7 +75,7 @@ export async function watchTask(id: string, since = 0): Promise<void> {
   await follow(async () => {
     // The task is read last, so that its gates are never older than the ask about them.
     const [{ asks }, bars] = await Promise.all([
-      call("list_asks", {}),
+      call("list_asks", { all: true }),
       call("list_visible_bars", {}),
     ]);
     const { task } = await call("get_task", { task: id });

@@ -1,4 +1,4 @@
-import { CHOICE_NOTE, PLAIN_ANSWERS, wordingOf } from "../../client/answers.ts";
+import { CHOICE_NOTE, NOT_YOURS, PLAIN_ANSWERS, wordingOf } from "../../client/answers.ts";
 import { relativeTime } from "../../client/format.ts";
 import type { Answer, Ask } from "../../client/index.ts";
 import { short } from "../../contract/words.ts";
@@ -18,11 +18,12 @@ export function askHandle(ask: Ask): string {
 function answerCommands(ask: Ask): string {
   const id = askHandle(ask);
   const { answers } = wordingOf(ask.kind);
-  const choices = [
+  const all = [
     ["approve", typed("approve", id)],
     ["decline", typed("decline", id)],
     ["reply", typed("reply", id, '"…"')],
   ] as const;
+  const choices = all.filter(([answer]) => ask.answers.includes(answer));
   if (answers === PLAIN_ANSWERS) return indent(choices.map(([, words]) => words).join("   "));
   return table(choices.map(([answer, words]) => [words, answers[answer]]));
 }
@@ -39,6 +40,7 @@ export function askCard(ask: Ask): string {
       indent(
         `Evidence: ${ask.evidence.map(({ name }) => name).join(", ")}. See it with ${typed("open")}`,
       ),
+    !ask.answers.includes("approve") && indent(dim(NOT_YOURS)),
     answerCommands(ask),
   );
 }

@@ -34,8 +34,9 @@ export function projectView({ project }: { project: Project }, defaultAgent?: st
       ["Review", project.review ? "by a fresh, read-only agent" : none],
       [
         "Merge",
-        `${project.method}, ${project.merge === "auto" ? "by itself" : "when you approve"}`,
+        `${project.method}, ${project.merge === "auto" && project.approvers !== "others" ? "by itself" : "when you approve"}`,
       ],
+      ["Approvers", project.approvers !== "maintainers" && project.approvers],
       ["Tier", project.tier !== "production" && project.tier],
       ["Protected", project.protected.join(", ")],
       ["Protection", project.protection],

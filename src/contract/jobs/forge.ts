@@ -116,6 +116,7 @@ export const ForgeRequest = z.discriminatedUnion("action", [
     /** Null leaves the description alone. */
     body: z.string().nullable(),
   }),
+  z.object({ action: z.literal("describe"), pull: z.number(), body: z.string() }),
   z.object({ action: z.literal("retarget"), pull: z.number(), base: Branch }),
   z.object({ action: z.literal("close_pull"), pull: z.number() }),
   z.object({ action: z.literal("rerun"), sha: Sha, runs: z.array(z.string()) }),

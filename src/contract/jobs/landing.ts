@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
-import { Commit, Forks, NamedPaths, Problem, Repository } from "./repository.ts";
+import { Author, Commit, Forks, NamedPaths, Problem, Repository } from "./repository.ts";
 
 export const MergeMethod = z.enum(["squash", "merge", "rebase"]);
 export type MergeMethod = z.infer<typeof MergeMethod>;
@@ -17,6 +17,7 @@ export const Passenger = z.object({
   pull: z.number().nullable(),
   /** The message of its squash or merge commit, trailers included. */
   message: z.string(),
+  author: Author.optional(),
 });
 export type Passenger = z.infer<typeof Passenger>;
 

@@ -13,6 +13,9 @@ export const Forge = z.object({
 });
 export type Forge = z.infer<typeof Forge>;
 
+export const Author = z.object({ name: z.string(), email: z.string() });
+export type Author = z.infer<typeof Author>;
+
 /** What a host needs to reach a project. It keeps one mirror per `id`. */
 export const Repository = z.object({
   id: Id,
@@ -25,6 +28,8 @@ export const Repository = z.object({
   checkout: z.string().optional(),
   /** The project's own base. What is on it has passed the gates, unlike a stack's or a batch's base. */
   trunk: Branch.optional(),
+  /** Who asked for the task that the job is about. New commits are theirs. */
+  author: Author.optional(),
   /** The project's settings of these names. */
   env: z.array(z.string()).optional(),
   install_env: z.array(z.string()).optional(),

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Done, IsNew, line, listOf, Name, Nothing } from "../fields.ts";
 import { LIMITS } from "../limits.ts";
 import { operation } from "../operation.ts";
+import { PERSON_ROLES } from "../roles.ts";
 
 const WebUrl = z.url({ protocol: /^https?$/ }).max(LIMITS.path_chars);
 const Topic = z.enum(["ask", "base_red", "logged_out", "bound", "outside_merge", "digest"]);
@@ -28,6 +29,7 @@ export const setAlertChannel = operation({
   name: "set_alert_channel",
   summary: "Send alerts to ntfy, Slack or a signed webhook. The same name replaces a channel.",
   roles: ["owner"],
+  personRoles: PERSON_ROLES,
   effect: "write",
   input: z.strictObject({
     name: Name,
@@ -45,6 +47,7 @@ export const updateAlertChannel = operation({
   name: "update_alert_channel",
   summary: "Change what is given of an alert channel, and leave the rest.",
   roles: ["owner"],
+  personRoles: PERSON_ROLES,
   effect: "write",
   input: z.strictObject({
     name: Name,
@@ -60,6 +63,7 @@ export const listAlertChannels = operation({
   name: "list_alert_channels",
   summary: "List where alerts go, and whether they arrive.",
   roles: ["owner"],
+  personRoles: PERSON_ROLES,
   effect: "read",
   input: Nothing,
   output: z.object({ channels: z.array(Channel) }),
@@ -69,6 +73,7 @@ export const testAlertChannel = operation({
   name: "test_alert_channel",
   summary: "Send a channel a test alert.",
   roles: ["owner"],
+  personRoles: PERSON_ROLES,
   effect: "write",
   input: z.strictObject({ name: Name }),
   output: Done,
@@ -78,6 +83,7 @@ export const removeAlertChannel = operation({
   name: "remove_alert_channel",
   summary: "Stop sending alerts to a channel.",
   roles: ["owner"],
+  personRoles: PERSON_ROLES,
   effect: "destructive",
   input: z.strictObject({ name: Name }),
   output: Done,

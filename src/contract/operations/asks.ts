@@ -1,14 +1,5 @@
 import * as z from "zod";
-import {
-  line,
-  Message,
-  Nothing,
-  Reference,
-  rawText,
-  SeenCommit,
-  TaskRef,
-  text,
-} from "../fields.ts";
+import { line, Message, Reference, rawText, SeenCommit, TaskRef, text } from "../fields.ts";
 import { operation } from "../operation.ts";
 import { CLIENT_ROLES, LEAD_ROLES, OBSERVERS, WRITABLE_ROLES } from "../roles.ts";
 import { Answer, Ask, HARD_LINES } from "../views/asks.ts";
@@ -19,14 +10,20 @@ export const listAsks = operation({
   summary: "List the open questions that only the owner can answer, oldest first.",
   roles: [...OBSERVERS, ...CLIENT_ROLES],
   effect: "read",
-  input: Nothing,
+  input: z.strictObject({
+    all: z
+      .boolean()
+      .optional()
+      .describe("For a named person: also those that they may not approve"),
+  }),
   output: z.object({ asks: z.array(Ask) }),
 });
 
 export const answerAsk = operation({
   name: "answer_ask",
   summary: "Approve, decline or reply to an ask. An approval holds for the commit it names, once.",
-  roles: ["owner", "trusted_client"],
+  roles: ["owner", "maintainer", "trusted_client"],
+  personRoles: ["member"],
   effect: "write",
   input: z.strictObject({
     ask: Reference.describe("Its id, or a prefix of it"),

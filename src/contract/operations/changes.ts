@@ -2,7 +2,7 @@ import * as z from "zod";
 import { line, TaskRef, text } from "../fields.ts";
 import { Pending } from "../holds.ts";
 import { operation } from "../operation.ts";
-import { CLIENT_ROLES, MERGERS, OBSERVERS } from "../roles.ts";
+import { CLIENT_ROLES, CONTRIBUTORS, MERGERS, OBSERVERS } from "../roles.ts";
 import { ChangeMessage, Task } from "../views/tasks.ts";
 
 const OneTask = z.object({ task: Task });
@@ -12,7 +12,7 @@ export const describeChange = operation({
   name: "describe_change",
   summary:
     "Set the message with which a task's change lands, and its pull request's text. Write it in the repository's own style.",
-  roles: ["owner", "member", "tech_lead", "worker"],
+  roles: [...CONTRIBUTORS, "tech_lead", "worker"],
   effect: "write",
   input: z.strictObject({
     task: TaskRef.optional(),
@@ -28,7 +28,7 @@ export const describeChange = operation({
 export const submitTask = operation({
   name: "submit_task",
   summary: "Send what a task's worktree holds now through the gates, with no turn of its agent.",
-  roles: ["owner", "member"],
+  roles: CONTRIBUTORS,
   pausedFor: "everyone",
   effect: "write",
   input: z.strictObject({ task: TaskRef }),
@@ -39,7 +39,7 @@ export const startPreview = operation({
   name: "start_preview",
   summary:
     "Start the app of a task's newest commit on its machine, and give its address there. It stops when idle.",
-  roles: ["owner", "member"],
+  roles: CONTRIBUTORS,
   effect: "write",
   input: z.strictObject({ task: TaskRef }),
   output: z.union([
@@ -57,7 +57,7 @@ export const startPreview = operation({
 export const stopPreview = operation({
   name: "stop_preview",
   summary: "Stop a task's preview.",
-  roles: ["owner", "member"],
+  roles: CONTRIBUTORS,
   effect: "write",
   input: z.strictObject({ task: TaskRef }),
   output: z.union([z.object({ ok: z.literal(true) }), Pending]),
@@ -91,6 +91,7 @@ export const chooseAttempt = operation({
   name: "choose_attempt",
   summary: "Choose the one attempt that may merge. The others are dropped, with their work kept.",
   roles: MERGERS,
+  personRoles: ["member"],
   effect: "write",
   input: z.strictObject({ task: TaskRef, reason: text(2_000).optional() }),
   output: OneTask,

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { line, listOf, Model, Reference, TaskRef, text } from "../fields.ts";
 import { operation } from "../operation.ts";
-import { PERSON_ROLES } from "../roles.ts";
+import { CONTRIBUTORS, PERSON_ROLES } from "../roles.ts";
 import { Finding } from "../views/tasks.ts";
 
-const EDITORS = ["owner", "member", "worker"] as const;
+const EDITORS = [...CONTRIBUTORS, "worker"] as const;
 
 const task = TaskRef.optional().describe("A launch leaves it out");
 const Status = z.enum(["pending", "in_progress", "done"]);
@@ -96,7 +96,7 @@ export const setAutoLoop = operation({
   name: "set_auto_loop",
   summary: "Switch auto-loop on or off. An agent does this only when the owner asks.",
   roles: EDITORS,
-  rights: { act_unasked: ["owner", "member"] },
+  rights: { act_unasked: CONTRIBUTORS },
   effect: "write",
   input: z.strictObject({ task, enabled: z.boolean() }),
   output: z.object({ auto_loop: AutoLoop }),
@@ -128,7 +128,7 @@ const FinalReview = z.object({
 export const startHandoff = operation({
   name: "start_handoff",
   summary: "Move a task to a new session, engine or model, with a report from the old one.",
-  roles: ["owner", "member"],
+  roles: CONTRIBUTORS,
   effect: "write",
   input: z.strictObject({
     task: TaskRef,
@@ -143,7 +143,7 @@ export const startHandoff = operation({
 export const cancelHandoff = operation({
   name: "cancel_handoff",
   summary: "Call a handoff off, and go back to the old session.",
-  roles: ["owner", "member"],
+  roles: CONTRIBUTORS,
   effect: "write",
   input: z.strictObject({ task: TaskRef }),
   output: z.object({ handoff: Handoff }),
@@ -171,7 +171,7 @@ export const submitSessionHandoff = operation({
 export const startFinalReview = operation({
   name: "start_final_review",
   summary: "Have a fresh read-only launch judge the whole task, and give its agent the result.",
-  roles: ["owner", "member"],
+  roles: CONTRIBUTORS,
   effect: "write",
   input: z.strictObject({ task: TaskRef, model: Model.optional() }),
   output: z.object({ final_review: FinalReview }),

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { listOf, ProjectRef, pageSize, Reference, SeenCommit, TaskRef, text } from "../fields.ts";
 import { LIMITS } from "../limits.ts";
 import { operation } from "../operation.ts";
-import { MERGERS, OBSERVERS } from "../roles.ts";
+import { CONTRIBUTORS, MERGERS, OBSERVERS } from "../roles.ts";
 import { Finding, GateName, Landing, Line, Task } from "../views/tasks.ts";
 
 const OneTask = z.object({ task: Task });
@@ -28,6 +28,7 @@ export const signOff = operation({
   summary:
     "Merge a task's current commit once its gates pass. The result says what it waits on, or what failed. To cover later commits too, use `arm`.",
   roles: ARMERS,
+  personRoles: ["member"],
   pausedFor: "everyone",
   effect: "write",
   input: z.strictObject({ task: TaskOrPull, sha: SeenCommit }),
@@ -42,6 +43,7 @@ export const arm = operation({
   name: "arm",
   summary: "Let a task merge by itself whenever all its gates pass.",
   roles: ARMERS,
+  personRoles: ["member"],
   effect: "write",
   input: z.strictObject({ task: TaskRef }),
   output: OneTask,
@@ -51,6 +53,7 @@ export const disarm = operation({
   name: "disarm",
   summary: "Cancel `arm` or `sign_off`.",
   roles: ARMERS,
+  personRoles: ["member"],
   effect: "write",
   input: z.strictObject({ task: TaskRef }),
   output: OneTask,
@@ -117,7 +120,7 @@ export const listFlakyTests = operation({
 export const repairFlakyTest = operation({
   name: "repair_flaky_test",
   summary: "Start a task that repairs a flaky test, or give the one that is open.",
-  roles: ["owner", "member"],
+  roles: CONTRIBUTORS,
   effect: "write",
   input: z.strictObject({
     project: ProjectRef,

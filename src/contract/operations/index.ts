@@ -10,6 +10,7 @@ export * from "./gates.ts";
 export * from "./leads.ts";
 export * from "./machines.ts";
 export * from "./memory.ts";
+export * from "./people.ts";
 export * from "./plans.ts";
 export * from "./progress.ts";
 export * from "./projects.ts";

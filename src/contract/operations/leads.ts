@@ -16,7 +16,7 @@ import {
 import { Slug } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
 import { operation } from "../operation.ts";
-import { LEAD_ROLES, MERGERS, OBSERVERS, PERSON_ROLES } from "../roles.ts";
+import { LEAD_ROLES, DIRECTORS, OBSERVERS, PERSON_ROLES } from "../roles.ts";
 import { Session } from "../views/sessions.ts";
 
 const LeadRef = Reference.describe("A lead's kind or id");
@@ -164,7 +164,7 @@ export const freshStart = operation({
 export const orchestrators = operation({
   name: "orchestrators",
   summary: "List the owner's workspaces, and whether each has a Tech lead.",
-  roles: MERGERS,
+  roles: DIRECTORS,
   effect: "read",
   input: Nothing,
   output: z.object({
@@ -175,7 +175,7 @@ export const orchestrators = operation({
 export const messageOrchestrator = operation({
   name: "message_orchestrator",
   summary: "Send a message to another workspace's Tech lead.",
-  roles: MERGERS,
+  roles: DIRECTORS,
   effect: "write",
   input: z.strictObject({ workspace: Slug, message: text(LIMITS.message_chars) }),
   output: Done,

@@ -4,7 +4,7 @@ import { Id } from "../ids.ts";
 import { UsageWindow } from "../jobs/index.ts";
 import { LIMITS } from "../limits.ts";
 import { operation } from "../operation.ts";
-import { OBSERVERS } from "../roles.ts";
+import { CONTRIBUTORS, OBSERVERS } from "../roles.ts";
 import { Grant, SyncReply, SyncRequest } from "../sync.ts";
 import { TranscriptEntry } from "../transcript.ts";
 import { Machine } from "../views/machines.ts";
@@ -97,7 +97,7 @@ export const revokeMachine = operation({
 export const resumeProfile = operation({
   name: "resume_profile",
   summary: "Try an agent profile again now, after logging it in or raising its limit.",
-  roles: ["owner", "member"],
+  roles: CONTRIBUTORS,
   effect: "write",
   input: z.strictObject({ machine: MachineRef, profile: Name }),
   output: z.object({ machine: Machine }),

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Cursor, Done, line, Nothing, pageSize, Reference, text } from "../fields.ts";
 import { operation } from "../operation.ts";
-import { CLIENT_ROLES, LAUNCH_ROLES, PERSON_ROLES } from "../roles.ts";
+import { CLIENT_ROLES, CONTRIBUTORS, LAUNCH_ROLES, PERSON_ROLES } from "../roles.ts";
 
 const AGENTS = [...CLIENT_ROLES, ...LAUNCH_ROLES] as const;
 const READERS = [...PERSON_ROLES, ...AGENTS] as const;
@@ -107,7 +107,7 @@ export const saveMemory = operation({
   name: "save_memory",
   summary:
     "Keep a short, durable fact for later work. To replace an entry, give its current revision. Free of budget.",
-  roles: ["owner", "member", ...CLIENT_ROLES, "worker", "chat", "lead", "tech_lead"],
+  roles: [...CONTRIBUTORS, ...CLIENT_ROLES, "worker", "chat", "lead", "tech_lead"],
   pausedFor: "nobody",
   effect: "write",
   input: z.strictObject({

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { line, pageSize, SessionRef } from "../fields.ts";
 import { operation } from "../operation.ts";
-import { CLIENT_ROLES, LAUNCH_ROLES, PERSON_ROLES } from "../roles.ts";
+import { CLIENT_ROLES, CONTRIBUTORS, LAUNCH_ROLES, PERSON_ROLES } from "../roles.ts";
 
-const REPORTERS = ["owner", "member", ...CLIENT_ROLES, ...LAUNCH_ROLES] as const;
+const REPORTERS = [...CONTRIBUTORS, ...CLIENT_ROLES, ...LAUNCH_ROLES] as const;
 
 const session = SessionRef.optional().describe("The session; a launch leaves it out");
 const progress_id = line(200);
@@ -107,7 +107,7 @@ export const listVisibleBars = operation({
 export const dismissProgressBar = operation({
   name: "dismiss_progress_bar",
   summary: "Hide a bar for good. It cancels nothing.",
-  roles: ["owner", "member"],
+  roles: CONTRIBUTORS,
   pausedFor: "nobody",
   effect: "write",
   input: z.strictObject({ session: SessionRef, progress_id }),

@@ -3,7 +3,7 @@ import { Done, line, Name, Nothing, ProjectRef, Reference } from "../fields.ts";
 import { Branch } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
 import { operation } from "../operation.ts";
-import { CLIENT_ROLES, MERGERS, OBSERVERS } from "../roles.ts";
+import { CLIENT_ROLES, DIRECTORS, OBSERVERS } from "../roles.ts";
 import { Project, ProjectPolicy, Tier } from "../views/projects.ts";
 
 const Repo = line(LIMITS.path_chars)
@@ -77,7 +77,7 @@ export const projectTier = operation({
   name: "project_tier",
   summary:
     "Read the projects' tiers, or set one when the owner says so. `fast` skips CI and review.",
-  roles: MERGERS,
+  roles: DIRECTORS,
   rights: { act_unasked: ["owner"] },
   effect: "write",
   input: z.strictObject({ project: ProjectRef.optional(), tier: Tier.optional() }),

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Cursor, pageSize, Reference, rawText, SessionRef } from "../fields.ts";
 import { operation } from "../operation.ts";
-import { CLIENT_ROLES, LAUNCH_ROLES, PERSON_ROLES } from "../roles.ts";
+import { CLIENT_ROLES, CONTRIBUTORS, LAUNCH_ROLES, PERSON_ROLES } from "../roles.ts";
 
 const Note = rawText(8_000).nullable();
 
@@ -53,7 +53,7 @@ export const searchConversations = operation({
 export const createBookmark = operation({
   name: "create_bookmark",
   summary: "Keep a copy of a message, or of the turn that it opens. A repeat returns the first.",
-  roles: ["owner", "member"],
+  roles: CONTRIBUTORS,
   effect: "write",
   input: z.strictObject({
     session: SessionRef,
@@ -81,7 +81,7 @@ export const listBookmarks = operation({
 export const setBookmarkNote = operation({
   name: "set_bookmark_note",
   summary: "Change a bookmark's note. Empty clears it.",
-  roles: ["owner", "member"],
+  roles: CONTRIBUTORS,
   effect: "write",
   input: z.strictObject({ id: Reference, note: Note }),
   output: z.object({ bookmark: Bookmark }),
@@ -90,7 +90,7 @@ export const setBookmarkNote = operation({
 export const removeBookmark = operation({
   name: "remove_bookmark",
   summary: "Delete a bookmark.",
-  roles: ["owner", "member"],
+  roles: CONTRIBUTORS,
   effect: "destructive",
   input: z.strictObject({ id: Reference }),
   output: z.object({ removed: z.boolean() }),

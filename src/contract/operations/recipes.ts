@@ -12,7 +12,7 @@ import {
   text,
 } from "../fields.ts";
 import { operation } from "../operation.ts";
-import { MERGERS, OBSERVERS, OPERATORS, PERSON_ROLES } from "../roles.ts";
+import { DIRECTORS, OBSERVERS, OPERATORS, PERSON_ROLES } from "../roles.ts";
 
 const View = z.enum(["chat", "terminal"]);
 const Brief = text(20_000);
@@ -69,7 +69,7 @@ export const runRecipe = operation({
 export const recipeSave = operation({
   name: "recipe_save",
   summary: "Save a brief that will be run again.",
-  roles: MERGERS,
+  roles: DIRECTORS,
   effect: "write",
   input: z.strictObject({
     name: Name,
@@ -85,7 +85,7 @@ export const recipeSave = operation({
 export const recipeUpdate = operation({
   name: "recipe_update",
   summary: "Edit a recipe. `auto_done` finishes a run once it reports; `max_minutes` stops it.",
-  roles: MERGERS,
+  roles: DIRECTORS,
   effect: "write",
   input: z.strictObject({
     name: Name,

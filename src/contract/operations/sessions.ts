@@ -129,6 +129,7 @@ export const done = operation({
   name: "done",
   summary: "Finish a task or chat. A task's agent is stopped, and its work goes through the gates.",
   roles: MERGERS,
+  personRoles: ["member"],
   pausedFor: "everyone",
   effect: "write",
   input: z.strictObject({ session: SessionRef, sha: SeenCommit }),

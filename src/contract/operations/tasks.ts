@@ -19,7 +19,14 @@ import {
 import { Branch, Sha } from "../ids.ts";
 import { PermissionMode } from "../jobs/index.ts";
 import { operation } from "../operation.ts";
-import { CLIENT_ROLES, MERGERS, OBSERVERS, OPERATORS, WRITABLE_ROLES } from "../roles.ts";
+import {
+  CLIENT_ROLES,
+  CONTRIBUTORS,
+  MERGERS,
+  OBSERVERS,
+  OPERATORS,
+  WRITABLE_ROLES,
+} from "../roles.ts";
 import { AttachmentIds } from "../views/attachments.ts";
 import { Task, TaskDetails, TaskState } from "../views/tasks.ts";
 
@@ -35,7 +42,7 @@ export const startTask = operation({
   pausedFor: "agents",
   rights: {
     use_checkout: ["owner"],
-    skip_plan_reason: ["owner", "member", ...CLIENT_ROLES, ...WRITABLE_ROLES],
+    skip_plan_reason: [...CONTRIBUTORS, ...CLIENT_ROLES, ...WRITABLE_ROLES],
   },
   effect: "write",
   input: z.strictObject({
@@ -123,7 +130,7 @@ export const drop = operation({
     "Give a task up. Its agent stops, its pull request closes, and its work is kept under a ref.",
   roles: [...OPERATORS, ...CLIENT_ROLES],
   isBoundToArea: true,
-  rights: { overrule: ["owner"] },
+  rights: { overrule: ["owner", "maintainer"] },
   effect: "destructive",
   input: z.strictObject({ task: TaskRef, reason: text(2_000) }),
   output: OneTask,
@@ -142,7 +149,7 @@ export const setPriority = operation({
 export const setNeeds = operation({
   name: "set_needs",
   summary: "Replace the tasks that a queued task needs merged first.",
-  roles: ["owner", "member", "tech_lead"],
+  roles: [...CONTRIBUTORS, "tech_lead"],
   effect: "write",
   input: z.strictObject({ task: TaskRef, needs: listOf(TaskRef) }),
   output: OneTask,
@@ -151,7 +158,7 @@ export const setNeeds = operation({
 export const removeNeed = operation({
   name: "remove_need",
   summary: "Let a queued task stop waiting for one other task, whether by `needs` or by `after`.",
-  roles: ["owner", "member", "tech_lead"],
+  roles: [...CONTRIBUTORS, "tech_lead"],
   effect: "write",
   input: z.strictObject({ task: TaskRef, need: TaskRef }),
   output: OneTask,
@@ -174,7 +181,7 @@ export const setTaskModel = operation({
     "Carry a task on with another model, between turns, in the same worktree. A paused one resumes.",
   roles: OPERATORS,
   isBoundToArea: true,
-  rights: { overrule: ["owner"] },
+  rights: { overrule: ["owner", "maintainer"] },
   effect: "write",
   input: z.strictObject({ task: TaskRef, model: Model, message: Message.optional() }),
   output: OneTask,
@@ -185,7 +192,7 @@ export const pauseTask = operation({
   summary: "Pause a task after its current step, and free its slot. Messages wait for it.",
   roles: OPERATORS,
   isBoundToArea: true,
-  rights: { overrule: ["owner"] },
+  rights: { overrule: ["owner", "maintainer"] },
   effect: "write",
   input: z.strictObject({
     task: TaskRef,
@@ -201,7 +208,7 @@ export const resumeTask = operation({
   summary: "Resume a paused task now, past the running limit.",
   roles: OPERATORS,
   isBoundToArea: true,
-  rights: { overrule: ["owner"] },
+  rights: { overrule: ["owner", "maintainer"] },
   effect: "write",
   input: z.strictObject({ task: TaskRef }),
   output: OneTask,

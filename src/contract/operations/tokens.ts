@@ -16,6 +16,7 @@ export const createToken = operation({
   name: "create_token",
   summary: "Make a token for a person, a program or an outside MCP client. It is shown once.",
   roles: ["owner"],
+  personRoles: PERSON_ROLES,
   effect: "write",
   hasSecret: true,
   isPlumbing: true,
@@ -31,11 +32,14 @@ export const listTokens = operation({
   name: "list_tokens",
   summary: "List the tokens of people, browsers and clients, without their secrets.",
   roles: ["owner"],
+  personRoles: PERSON_ROLES,
   effect: "read",
   input: Nothing,
   output: z.object({
     tokens: z.array(
       Token.extend({
+        /** In whose name it acts. */
+        person: z.string().nullable(),
         /** The workspace was created with it, and the command line on that machine uses it. */
         is_first: z.boolean(),
         /** Revoking it ends the token that makes this call. */
@@ -49,6 +53,7 @@ export const revokeToken = operation({
   name: "revoke_token",
   summary: "End a token at once, with its sockets and the browsers that it signed in.",
   roles: ["owner"],
+  personRoles: PERSON_ROLES,
   effect: "destructive",
   input: z.strictObject({ token: Reference.describe("Its id or name") }),
   output: Done,

@@ -20,6 +20,8 @@ export const whoami = operation({
     role: Role,
     name: z.string(),
     session: z.string().nullable(),
+    /** The id of the person in whose name it acts. */
+    person: z.string().nullable(),
     /** Operations of its role that this caller does not have just now. */
     withheld: z.array(z.string()),
   }),

@@ -45,6 +45,8 @@ export const Ask = z.object({
   evidence: z.array(Attachment),
   /** Its task is one of several attempts, and none of them merges until one is chosen. */
   is_choice: z.boolean(),
+  /** The answers that the caller may give. */
+  answers: z.array(Answer),
   /** False where no agent would read one, so it can only be approved or declined. */
   takes_reply: z.boolean(),
   state: z.enum(["open", "answered", "withdrawn"]),

@@ -32,7 +32,7 @@ export const ForgeInput = z.strictObject({
     .optional(),
 });
 
-type Section = "Repository" | "Sandbox" | "Gates" | "The forge's CI" | "Agents" | "Times";
+type Section = "Repository" | "Sandbox" | "Gates" | "The forge's CI" | "Team" | "Agents" | "Times";
 
 /** What the owner may change. Gate policy lives here, never in the commit being judged. */
 export const PROJECT_SETTINGS = {
@@ -213,6 +213,17 @@ export const PROJECT_SETTINGS = {
     help: "A merge waits for the forge's checks on its `sluice/land/*` branch",
   }),
 
+  approvers: setting(z.enum(["maintainers", "requester", "others"]), {
+    default: "maintainers",
+    section: "Team",
+    label: "Who approves a merge",
+    help: "With `others`, nothing merges by itself, at night either",
+    choices: {
+      maintainers: "An owner or a maintainer",
+      requester: "Also a member, for their own task",
+      others: "An owner or a maintainer who did not ask for it",
+    },
+  }),
   model: setting(Model.nullable(), {
     default: null,
     section: "Agents",

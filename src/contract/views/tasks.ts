@@ -67,6 +67,8 @@ export const Task = z.object({
   /** Its place in the queue, from 1, while it is ready and among the first hundred. */
   position: z.number().nullable(),
   armed: z.boolean(),
+  /** The name of the person who asked for it. */
+  requested_by: z.string().nullable(),
   machine: z.string().nullable(),
   /** Its current session. */
   session: z.string().nullable(),
@@ -138,6 +140,7 @@ export const Receipt = z.object({
   review: z.object({ models: z.array(z.string()), findings: z.array(Finding) }).nullable(),
   approvals: z.array(z.object({ by: z.string(), at: z.number(), waived: z.array(GateName) })),
   armed_by: z.string().nullable(),
+  requested_by: z.string().optional(),
   models: z.array(z.string()),
   usage: Usage,
   merged_at: z.number(),

@@ -1,5 +1,6 @@
 import { useRef, useState } from "react";
 import type { Input, OperationName, Output, Pending } from "../../client/index.ts";
+import { Task } from "../../contract/views/tasks.ts";
 import { FACTS } from "../data/precomputed.ts";
 import { refresh } from "../data/queries.ts";
 import { signedIn } from "../data/signed-in.ts";
@@ -24,7 +25,14 @@ export interface Deed<Name extends OperationName> {
 }
 
 export function may(operation: OperationName): boolean {
-  return FACTS[operation]?.roles.includes(signedIn().me.role) ?? false;
+  const { role, withheld } = signedIn().me;
+  return (FACTS[operation]?.roles.includes(role) ?? false) && !withheld.includes(operation);
+}
+
+/** A named member steers only what they asked for. */
+export function maySteer({ requested_by }: Task): boolean {
+  const { role, person, name } = signedIn().me;
+  return role !== "member" || person === null || requested_by === name;
 }
 
 export function isDestructive(operation: OperationName): boolean {

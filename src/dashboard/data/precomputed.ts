@@ -1,5 +1,6 @@
 import { OPERATIONS } from "../../contract/index.ts";
 import { type JsonSchema, toJsonSchema } from "../../contract/json-schema.ts";
+import { rolesOf } from "../../contract/operation.ts";
 import { isAmong, PERSON_ROLES, type Role } from "../../contract/roles.ts";
 import { PROJECT_SETTINGS } from "../../contract/views/projects.ts";
 import { WORKSPACE_SETTINGS } from "../../contract/views/settings.ts";
@@ -62,16 +63,17 @@ function rulesOf({ properties = {}, required }: JsonSchema, prefix = ""): [strin
 
 /** Of every operation that a person may call. */
 export const FACTS: Readonly<Record<string, OperationFacts>> = Object.fromEntries(
-  OPERATIONS.filter(({ roles }) => roles.includes("owner")).map(
-    ({ name, roles, effect, input }) => [
-      name,
-      {
-        roles: roles.filter((role) => isAmong(PERSON_ROLES, role)),
-        isDestructive: effect === "destructive" || undefined,
-        rules: effect === "read" ? {} : Object.fromEntries(rulesOf(toJsonSchema(input, "input"))),
-      },
-    ],
-  ),
+  OPERATIONS.filter(({ roles }) => roles.includes("owner")).map((operation) => [
+    operation.name,
+    {
+      roles: rolesOf(operation).filter((role) => isAmong(PERSON_ROLES, role)),
+      isDestructive: operation.effect === "destructive" || undefined,
+      rules:
+        operation.effect === "read"
+          ? {}
+          : Object.fromEntries(rulesOf(toJsonSchema(operation.input, "input"))),
+    },
+  ]),
 );
 
 export const SETTING_LABELS: Readonly<Record<string, string>> = Object.fromEntries(

@@ -2,6 +2,7 @@ import { Check } from "lucide-react";
 import type { Ask, Task, TaskDetails } from "../../client/index.ts";
 import { plural, short } from "../../contract/words.ts";
 import { Action } from "../acting/action.tsx";
+import { maySteer } from "../acting/deed.ts";
 import { Dialog, Opens } from "../components/dialog.tsx";
 import { Sha } from "../components/inline.tsx";
 import { useRead } from "../data/queries.ts";
@@ -23,7 +24,7 @@ interface ApproveProps {
 function Approve({ task, sha, asks, unsent }: ApproveProps) {
   const look = { icon: Check, look: "primary" } as const;
   const ask = asks.find((each) => each.kind === "merge" && each.sha === sha);
-  if (ask) {
+  if (ask?.answers.includes("approve")) {
     const warning = `You have ${plural(unsent, "comment")} that the agent has not seen. Commit ${short(sha)} merges as it is.`;
     return (
       <Action
@@ -36,7 +37,8 @@ function Approve({ task, sha, asks, unsent }: ApproveProps) {
       />
     );
   }
-  const maySignOff = asks.length === 0 && task.state === "gating" && task.head === sha;
+  const maySignOff =
+    asks.length === 0 && task.state === "gating" && task.head === sha && maySteer(task);
   return maySignOff && <Action {...look} {...signOffAction(task.id, sha)} />;
 }
 
@@ -54,7 +56,7 @@ interface ReviewBarProps {
 
 export function ReviewBar({ details: { task, revisions }, sha, places, onSent }: ReviewBarProps) {
   const isAbout = (ask: Ask) => ask.task === task.id;
-  const asks = useRead("list_asks", {}).data?.asks.filter(isAbout);
+  const asks = useRead("list_asks", { all: true }).data?.asks.filter(isAbout);
   const question = asks?.find(({ kind }) => kind !== "merge");
   const gates = revisions.find((each) => each.sha === sha)?.gates ?? [];
   return (
@@ -73,7 +75,9 @@ export function ReviewBar({ details: { task, revisions }, sha, places, onSent }:
       </Opens>
       <span className="clip muted only-wide">{statusOf(task, sha, question ?? asks?.[0])}</span>
       <span className="grow" />
-      {task.ended_at === null && <SendReview task={task} places={places} onSent={onSent} />}
+      {task.ended_at === null && maySteer(task) && (
+        <SendReview task={task} places={places} onSent={onSent} />
+      )}
       {asks && <Approve task={task} sha={sha} asks={asks} unsent={places.length} />}
       <NextTask task={task.id} />
     </div>

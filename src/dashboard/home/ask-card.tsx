@@ -1,11 +1,11 @@
 import { Check } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { Link } from "wouter";
-import { CHOICE_NOTE, wordingOf } from "../../client/answers.ts";
+import { CHOICE_NOTE, NOT_YOURS, wordingOf } from "../../client/answers.ts";
 import type { Answer, Ask, AskKind } from "../../client/index.ts";
 import { plural } from "../../contract/words.ts";
 import { Action } from "../acting/action.tsx";
-import { type Deed, may } from "../acting/deed.ts";
+import { type Deed } from "../acting/deed.ts";
 import { FILES_FIELD } from "../acting/field.ts";
 import { Form } from "../acting/form.tsx";
 import { Attachments } from "../components/attachments.tsx";
@@ -104,7 +104,8 @@ function Answers({ ask }: { ask: Ask }) {
     done: `${done}: ${ask.task_name ?? ask.title}`,
   });
 
-  if (!may("answer_ask")) return <p className="muted small">Only the owner can answer this.</p>;
+  if (ask.answers.length === 0)
+    return <p className="muted small">Someone else must answer this.</p>;
   if (isReplying && ask.takes_reply) {
     return (
       <Form
@@ -127,12 +128,16 @@ function Answers({ ask }: { ask: Ask }) {
   }
   return (
     <div className="row wrap">
-      <Action
-        {...answering("approve", "Approved")}
-        label={answers.approve}
-        icon={Check}
-        look="primary"
-      />
+      {ask.answers.includes("approve") ? (
+        <Action
+          {...answering("approve", "Approved")}
+          label={answers.approve}
+          icon={Check}
+          look="primary"
+        />
+      ) : (
+        <span className="muted small">{NOT_YOURS}</span>
+      )}
       {ask.takes_reply && <Button label={answers.reply} onClick={() => setIsReplying(true)} />}
       <Action
         {...answering("decline", "Declined")}

@@ -17,7 +17,7 @@ export function Attention({
   /** The commit whose diff is on the page. */
   shownSha?: string;
 }) {
-  const asks = useRead("list_asks", {}).data?.asks.filter(isAbout) ?? [];
+  const asks = useRead("list_asks", { all: true }).data?.asks.filter(isAbout) ?? [];
   const others = holds.filter(({ kind }) => asks.length === 0 || !SAID_BY_ASK.includes(kind));
   if (asks.length + others.length === 0) return null;
   return (

@@ -53,6 +53,7 @@ function projectActions({ id: project, name }: Project): MenuActions {
 
 export function ProjectPage() {
   const { id = "" } = useParams();
+  const isTeam = Boolean(useRead("list_people", {}).data?.people.length);
 
   return (
     <Loaded query={useRead("get_project", { project: id })}>
@@ -67,7 +68,9 @@ export function ProjectPage() {
             <Holds holds={project.holds} />
             <Notice tone="plain">{PROTECTION[project.protection]}</Notice>
           </div>
-          {CARDS.map((card) => (
+          {CARDS.filter(
+            ({ title }) => title !== "Team" || isTeam || project.approvers !== "maintainers",
+          ).map((card) => (
             <SettingsCard
               key={card.title}
               {...card}

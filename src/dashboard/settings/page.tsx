@@ -5,6 +5,7 @@ import { useRead } from "../data/queries.ts";
 import { Alerts } from "./alerts.tsx";
 import { SettingsCard } from "./card.tsx";
 import { Controls } from "./controls.tsx";
+import { People } from "./people.tsx";
 import { WORKSPACE_FORM } from "./precomputed.ts";
 import { Tokens } from "./tokens.tsx";
 
@@ -24,6 +25,7 @@ export function SettingsPage() {
               />
             ))}
             {may("list_alert_channels") && <Alerts />}
+            <People />
             {may("list_tokens") && <Tokens />}
           </>
         )}

@@ -9,6 +9,7 @@ import { Dialog, Opens } from "../components/dialog.tsx";
 import { Badge, CopyLine, Time } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
+import { signedIn } from "../data/signed-in.ts";
 
 type Token = Output<"list_tokens">["tokens"][number];
 
@@ -24,6 +25,7 @@ function warningOf({ is_first, is_yours }: Token): string {
 }
 
 function NewToken() {
+  const { role } = signedIn().me;
   const [token, setToken] = useState<string>();
 
   if (token)
@@ -39,7 +41,7 @@ function NewToken() {
       operation="create_token"
       fields={[
         { name: "name", label: "Who or what it is for" },
-        { name: "role", label: "Role", initial: "member", half: true },
+        { name: "role", label: "Role", initial: role === "owner" ? "member" : role, half: true },
         {
           name: "expires_in_days",
           label: "Expires after, in days",
@@ -71,6 +73,9 @@ export function Tokens() {
           <li key={token.id} className="row">
             <strong className="clip">{token.name}</strong>
             <Badge>{words(token.role)}</Badge>
+            {token.person !== null && token.person !== token.name && (
+              <span className="clip muted">{token.person}</span>
+            )}
             {token.is_first && <Badge tone="accent">command line</Badge>}
             <span className="grow" />
             {token.last_used_at !== null && <Time at={token.last_used_at} />}

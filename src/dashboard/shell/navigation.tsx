@@ -8,7 +8,7 @@ import { Filter } from "../components/filter.tsx";
 import { forgetDrafts } from "../data/drafts.ts";
 import { hrefIn, signedIn, signOut } from "../data/signed-in.ts";
 import { useNeeds } from "../data/use-needs.ts";
-import { HOME, isAt, LEADS, type Place, PLACES, TASKS } from "./places.ts";
+import { HOME, isAt, LEADS, listPlaces, type Place, TASKS } from "./places.ts";
 import { switchTheme } from "./theme.ts";
 import logo from "../logo.svg";
 
@@ -54,7 +54,7 @@ export function Navigation({ onLeave }: { onLeave?: () => void }) {
   return (
     <>
       <nav className="navigation" aria-label="Pages">
-        {PLACES.map((section) => (
+        {listPlaces().map((section) => (
           <div key={section[0]?.href}>
             {section.map((place) => (
               <PlaceLink key={place.href} place={place} onClick={onLeave} />
@@ -72,7 +72,7 @@ export function Navigation({ onLeave }: { onLeave?: () => void }) {
       )}
       <div className="row account">
         <span className="grow clip muted small" title={name}>
-          Signed in as {role}
+          {me.person === null ? `Signed in as ${role}` : name}
         </span>
         <Button
           label="Switch between light and dark"

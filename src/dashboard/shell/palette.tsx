@@ -6,7 +6,7 @@ import { may } from "../acting/deed.ts";
 import { Dialog } from "../components/dialog.tsx";
 import { useRead } from "../data/queries.ts";
 import { StateIcon } from "../tasks/marks.tsx";
-import { PLACES } from "./places.ts";
+import { listPlaces } from "./places.ts";
 import { switchTheme } from "./theme.ts";
 
 const SHOWN_OF_A_KIND = 8;
@@ -35,7 +35,9 @@ function useEntries(query: string, onNewTask: () => void): Entry[] {
 
   const pages: Entry[] = [
     ...(may("start_task") ? [{ title: "New task", icon: <Plus />, to: onNewTask }] : []),
-    ...PLACES.flat().map(({ title, href, icon: Icon }) => ({ title, icon: <Icon />, to: href })),
+    ...listPlaces()
+      .flat()
+      .map(({ title, href, icon: Icon }) => ({ title, icon: <Icon />, to: href })),
     { title: "Board", icon: <Columns3 />, to: "/board" },
     { title: "Switch between light and dark", icon: <SunMoon />, to: switchTheme },
   ];

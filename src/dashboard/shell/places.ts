@@ -15,6 +15,8 @@ import {
   Server,
   Settings,
 } from "lucide-react";
+import type { OperationName } from "../../contract/index.ts";
+import { may } from "../acting/deed.ts";
 
 export interface Place {
   readonly title: string;
@@ -22,6 +24,8 @@ export interface Place {
   readonly icon: LucideIcon;
   /** Other paths that belong to it. */
   readonly also?: string;
+  /** Someone who may not read this is not offered the page. */
+  readonly needs?: OperationName;
 }
 
 export const HOME: Place = { title: "Needs you", href: "/", icon: Inbox };
@@ -33,7 +37,7 @@ export const LEADS: Place = {
   also: "/chats",
 };
 
-export const PLACES: readonly (readonly Place[])[] = [
+const PLACES: readonly (readonly Place[])[] = [
   [HOME, TASKS, { title: "Merge train", href: "/train", icon: GitMerge }, LEADS],
   [
     { title: "Batches", href: "/batches", icon: Layers },
@@ -46,12 +50,16 @@ export const PLACES: readonly (readonly Place[])[] = [
     { title: "Memory", href: "/memory", icon: Brain },
   ],
   [
-    { title: "Insights", href: "/insights", icon: ChartColumn },
+    { title: "Insights", href: "/insights", icon: ChartColumn, needs: "get_statistics" },
     { title: "Machines", href: "/machines", icon: Server },
     { title: "Projects", href: "/projects", icon: FolderGit2 },
     { title: "Settings", href: "/settings", icon: Settings },
   ],
 ];
+
+export function listPlaces(): Place[][] {
+  return PLACES.map((section) => section.filter(({ needs }) => !needs || may(needs)));
+}
 
 export function isAt(path: string, { href, also }: Place): boolean {
   const first = `/${path.split("/")[1]}`;

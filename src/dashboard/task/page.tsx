@@ -1,6 +1,7 @@
 import { lazy, Suspense } from "react";
 import { useParams } from "wouter";
 import type { TaskDetails } from "../../client/index.ts";
+import { maySteer } from "../acting/deed.ts";
 import { Loaded, Loading } from "../components/feedback.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { Page, Scroller, Tabs } from "../components/page.tsx";
@@ -36,7 +37,9 @@ function TranscriptTab({ details: { task } }: { details: TaskDetails }) {
     <>
       {session ? <Transcript session={session} /> : <NothingSaid />}
       {task.session && <Bars session={task.session} />}
-      {task.ended_at === null && <Composer to={task.id} session={task.session} isTask />}
+      {task.ended_at === null && maySteer(task) && (
+        <Composer to={task.id} session={task.session} isTask />
+      )}
     </>
   );
 }
@@ -104,7 +107,7 @@ function TaskView({ details, tab }: { details: TaskDetails; tab: string }) {
       title={task.name}
       parent={PARENT}
       badge={<StateBadge task={task} />}
-      actions={<TaskControls task={task} shownSha={shownSha} />}
+      actions={maySteer(task) && <TaskControls task={task} shownSha={shownSha} />}
       layout="fill"
     >
       {tab === "changes" ? (

@@ -10,7 +10,7 @@ export interface NewCommit {
   readonly tree: string;
   readonly parents: readonly string[];
   readonly message: string;
-  readonly author?: { readonly name: string; readonly email: string; readonly date: string };
+  readonly author?: { readonly name: string; readonly email: string; readonly date?: string };
 }
 
 export function treeOf(mirror: Mirror, sha: string): Promise<string> {
@@ -88,7 +88,7 @@ export async function commit(
       GIT_COMMITTER_EMAIL: by.email,
       GIT_AUTHOR_NAME: made.author?.name || by.author.name,
       GIT_AUTHOR_EMAIL: made.author?.email ?? by.author.email,
-      ...(made.author && { GIT_AUTHOR_DATE: made.author.date }),
+      ...(made.author?.date && { GIT_AUTHOR_DATE: made.author.date }),
     },
   });
   if (ran.code === 0) {

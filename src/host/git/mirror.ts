@@ -72,7 +72,9 @@ export function mirrorFolder({ paths }: JobContext, { id }: Repository): string 
 export async function openMirror(context: JobContext, repository: Repository): Promise<Mirror> {
   requireAllowed(context, repository.repo);
   const folder = mirrorFolder(context, repository);
-  const user = await readUserGit(context, repository);
+  const own = await readUserGit(context, repository);
+  const { author = own.committer.author } = repository;
+  const user = { ...own, committer: { ...own.committer, author } };
   const settings: Setting[] = [
     ...user.forMirror,
     // A merge driver may be the repository's own code, so none runs here.

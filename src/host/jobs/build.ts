@@ -174,6 +174,7 @@ async function board(
   return commit(mirror, {
     tree,
     parents: keepsHistory ? [onto, head] : [onto],
+    author: passenger.author,
     message,
   });
 }

@@ -29,6 +29,9 @@ async function perform(forge: Forge, request: ForgeRequest): Promise<Answer> {
           body: await maskSecrets(request.body),
         });
       return {};
+    case "describe":
+      await forge.editPull(request.pull, { body: await maskSecrets(request.body) });
+      return {};
     case "retarget": {
       const pull = await forge.pull(request.pull);
       const isNeeded = pull?.state === "open" && pull.base !== request.base;

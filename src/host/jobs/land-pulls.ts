@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type LandResult, objectionOn, type SpecOf } from "../../contract/jobs/index.ts";
+import { withTrailers } from "../../contract/message.ts";
 import { short, words } from "../../contract/words.ts";
 import { cureFor } from "../forges/cures.ts";
-import type { Forge } from "../forges/forge.ts";
+import type { Forge, PullSummary } from "../forges/forge.ts";
 import { commit, treeOf } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
 import { HostError } from "../wording/host-error.ts";
 import { maskSecrets } from "../secrets/find.ts";
-import type { JobContext } from "./context.ts";
 import { candidateOf, fence, removeLandingBranch } from "./fence.ts";
+import { isSquashOf, type Landing, mergeAsAuthor, restoreHead } from "./land-as-author.ts";
 
 const NOT_READY_TRIES = 28;
 const NOT_READY_PAUSE_MS = 250;
@@ -21,24 +22,12 @@ type Halt = {
   readonly refused?: LandResult["refused"];
 };
 
-interface Landing {
-  readonly context: JobContext;
-  readonly mirror: Mirror;
-  readonly forge: Forge;
-  readonly spec: Spec;
-}
-
 /**
  * A forge merges one pull request at a time, pinned to its head but not to the base. So the base
  * is read just before each merge, and its tree is compared with the tested one just after.
  */
-export async function landPulls(
-  context: JobContext,
-  mirror: Mirror,
-  forge: Forge,
-  spec: Spec,
-): Promise<LandResult> {
-  const landing = { context, mirror, forge, spec };
+export async function landPulls(mirror: Mirror, forge: Forge, spec: Spec): Promise<LandResult> {
+  const landing = { mirror, forge, spec };
   const merged: LandResult["merged"] = [];
   for (const passenger of spec.passengers) {
     const expectedBase = merged.at(-1)?.sha ?? spec.base_sha;
@@ -59,13 +48,15 @@ export async function landPulls(
 
 /** Gives the commit that the pull request was merged as, or else why it never will be. */
 async function mergeOrCallOff(landing: Landing, passenger: Passenger, expectedBase: string) {
+  const { isRetry } = landing.mirror.context;
+  if (isRetry || landing.spec.cancel) await restoreHead(landing.mirror, passenger);
   const outcome = await tryMerging(landing, passenger, expectedBase);
   if (typeof outcome === "string") return outcome;
   const earlier = await findMerge(landing, passenger);
   if (earlier !== undefined) return earlier;
 
   await fence(landing.mirror, landing.spec);
-  if (landing.context.isRetry || landing.spec.cancel) await moveHead(landing.mirror, passenger);
+  if (isRetry || landing.spec.cancel) await moveHead(landing.mirror, passenger);
   return (await findMerge(landing, passenger)) ?? outcome;
 }
 
@@ -74,9 +65,13 @@ async function tryMerging(
   passenger: Passenger,
   expectedBase: string,
 ): Promise<string | Halt> {
-  const { context, forge, spec } = landing;
-  const { task, head } = passenger;
-  const message = await maskSecrets(passenger.message);
+  const { mirror, forge, spec } = landing;
+  const { context } = mirror;
+  const { task, head, author } = passenger;
+  const own = await maskSecrets(passenger.message);
+  const credit =
+    author && spec.method === "squash" ? [`Co-authored-by: ${author.name} <${author.email}>`] : [];
+  const message = withTrailers(own, credit);
   const pull = passenger.pull ?? 0;
   const method = spec.method === "fast_forward" ? "merge" : spec.method;
 
@@ -84,6 +79,11 @@ async function tryMerging(
     await context.confirm();
     const outcome = await look(landing, passenger, expectedBase);
     if (outcome !== undefined) return outcome;
+    if (author && tries === 1) {
+      const sha = await mergeAsAuthor(landing, passenger, { onto: expectedBase, message: own });
+      if (sha !== undefined) return sha;
+      continue;
+    }
 
     const answer = await forge.merge({ pull, head: head.sha, method, message });
     if (answer.state === "merged") return answer.sha;
@@ -105,15 +105,15 @@ async function tryMerging(
 
 /** Undefined when nothing stands against merging now. */
 async function look(
-  { mirror, forge, spec }: Landing,
+  landing: Landing,
   passenger: Passenger,
   expectedBase: string,
 ): Promise<string | Halt | undefined> {
+  const { mirror, forge, spec } = landing;
   const halt = (reason: string): Halt => ({ state: "void", reason });
   const [pull] = await forge.pulls([passenger.pull ?? 0]);
-  if (pull?.state === "merged" && pull.head === passenger.head.sha && pull.merged_sha) {
-    return pull.merged_sha;
-  }
+  const merged = pull && (await findOwnMerge(landing, passenger, pull));
+  if (merged !== undefined) return merged;
   if (spec.cancel) return halt("It was cancelled.");
   if (pull?.state !== "open") return halt(`#${passenger.pull} is no longer open.`);
   if (pull.base !== spec.base) return halt(`#${pull.number} now targets ${pull.base}.`);
@@ -136,12 +136,24 @@ async function findOpenCheck(forge: Forge, spec: Spec, { head, pull }: Passenger
   return open && `On #${pull}, the check ${open.name} is now ${words(open.state)}.`;
 }
 
+/** The commit that it merged as, unless it merged with someone else's head. */
+async function findOwnMerge(
+  { mirror, spec }: Landing,
+  passenger: Passenger,
+  { state, head, merged_sha: sha }: PullSummary,
+) {
+  if (state !== "merged" || sha === null) return undefined;
+  if (head === passenger.head.sha) return sha;
+  if (!passenger.author) return undefined;
+  await mirror.require({ sha, branch: spec.base });
+  return (await isSquashOf(mirror, passenger, sha)) ? sha : undefined;
+}
+
 /** A forge can go on calling a merged pull request open, so the base's own tip counts too. */
-async function findMerge({ mirror, forge, spec }: Landing, passenger: Passenger) {
+async function findMerge(landing: Landing, passenger: Passenger) {
+  const { mirror, forge, spec } = landing;
   const pull = await forge.pull(passenger.pull ?? 0);
-  if (pull?.state === "merged" && pull.merged_sha) {
-    return pull.head === passenger.head.sha ? pull.merged_sha : undefined;
-  }
+  if (pull?.state === "merged" && pull.merged_sha) return findOwnMerge(landing, passenger, pull);
   const tip = await mirror.findTip(spec.base);
   if (tip === undefined) return undefined;
   return (await treeOf(mirror, tip)) === passenger.tree ? tip : undefined;

@@ -19,7 +19,7 @@ export async function land(context: JobContext, spec: Spec): Promise<LandResult>
   const mirror = await openMirror(context, spec.repository);
   const hasPulls = spec.passengers.every(({ pull }) => pull !== null);
   const forge = hasPulls ? await openForge(spec.repository) : null;
-  return forge ? landPulls(context, mirror, forge, spec) : landByPush(mirror, spec);
+  return forge ? landPulls(mirror, forge, spec) : landByPush(mirror, spec);
 }
 
 export async function discard(

@@ -36,15 +36,17 @@ export function signInFirstPage(): Markup {
   return page(
     "Sign in to Sluice first",
     html`<p>
-      Only the workspace's owner can connect a client. Run <code>sluice open</code> for that workspace, follow its
+      Only an owner, a maintainer or a member can connect a client. Run <code>sluice open</code> for that workspace, follow its
       link in this browser, and then <a href="">load this page again</a>.
     </p>`,
   );
 }
 
+const TRUST = html`<p><label><input type="checkbox" name="trusted" /> Also let it answer asks, merge, and change gate policy</label></p>`;
+
 export function consentPage(
   { clientName, redirectHost, redirectIsLoopback }: ConsentDescription,
-  workspace: string,
+  { workspace, isOwner }: { workspace: string; isOwner: boolean },
 ): Markup {
   const destination = redirectIsLoopback
     ? html`a program on <strong>this computer</strong> (${redirectHost})`
@@ -54,7 +56,7 @@ export function consentPage(
     html`<p>It can read tasks and sessions, and start, steer and drop tasks. A task runs an agent on your machines.</p>
       <p class="muted">Access goes to ${destination}. The client chose its own name, so allow it only if you have just asked it to connect.</p>
       <form method="post">
-        <p><label><input type="checkbox" name="trusted" /> Also let it answer asks, merge, and change gate policy</label></p>
+        ${isOwner ? TRUST : ""}
         <p><button name="decision" value="allow">Allow</button> <button name="decision" value="deny">Deny</button></p>
       </form>`,
   );

@@ -8,6 +8,7 @@ import { Hono } from "hono";
 import { getCookie } from "hono/cookie";
 import { LIMITS } from "../../contract/limits.ts";
 import { Refusal } from "../../contract/refusal.ts";
+import { CONTRIBUTORS, isAmong } from "../../contract/roles.ts";
 import { type App, ask, type Call, callerOf, readText } from "../call.ts";
 import { cookieName, cookieWorkspaces } from "../cookies.ts";
 import { pageHeaders } from "../pages.ts";
@@ -63,18 +64,22 @@ oauthRoutes.all("/oauth/register", async (c) => {
   return delegate(c);
 });
 
-interface Owner {
+/** An owner, or a named person who may change things. */
+interface Granter {
+  readonly isOwner: boolean;
   readonly token: string;
   readonly workspace: string;
 }
 
-async function findOwner(c: Call): Promise<Owner | undefined> {
+async function findGranter(c: Call): Promise<Granter | undefined> {
   const wanted =
     c.req.query("resource")?.split("?")[0]?.split("/").at(-1) ?? cookieWorkspaces(c)[0];
   const token = getCookie(c)[cookieName(c, wanted ?? "")] ?? "";
   try {
-    const { role, workspace } = await ask(callerOf(c), token, "whoami", {});
-    return role === "owner" && wanted === workspace ? { token, workspace } : undefined;
+    const { role, person, workspace } = await ask(callerOf(c), token, "whoami", {});
+    const isOwner = role === "owner";
+    const mayGrant = isOwner || (person !== null && isAmong(CONTRIBUTORS, role));
+    return mayGrant && wanted === workspace ? { token, workspace, isOwner } : undefined;
   } catch (error) {
     if (error instanceof Refusal && error.code === "unauthorized") return undefined;
     throw error;
@@ -84,7 +89,7 @@ async function findOwner(c: Call): Promise<Owner | undefined> {
 /** Gives the address that takes the browser back to the client. */
 async function decide(
   c: Call,
-  owner: Owner,
+  granter: Granter,
   oauth: OAuthHelpers,
   request: AuthRequest,
 ): Promise<string> {
@@ -97,13 +102,13 @@ async function decide(
   const { clientName } = await oauth.describeConsent(request);
   const name = `${clientName.replace(/\p{C}/gu, "").slice(0, LIMITS.name_chars - 10)} (OAuth)`;
   const role = form.has("trusted") ? "trusted_client" : "client";
-  const { id, token } = await ask(callerOf(c), owner.token, "create_token", { name, role });
+  const { id, token } = await ask(callerOf(c), granter.token, "create_token", { name, role });
   const props: Grant = { token };
   const metadata: GrantMetadata = { token_id: id };
   return (
     await oauth.completeAuthorization({
       request,
-      userId: owner.workspace,
+      userId: granter.workspace,
       metadata,
       scope: [],
       props,
@@ -112,20 +117,16 @@ async function decide(
 }
 
 oauthRoutes.on(["GET", "POST"], "/oauth/authorize", async (c) => {
-  const owner = await findOwner(c);
-  if (!owner) return c.html(signInFirstPage(), 401, PAGE_HEADERS);
+  const granter = await findGranter(c);
+  if (!granter) return c.html(signInFirstPage(), 401, PAGE_HEADERS);
 
-  const { server, storage } = providerFor(callerOf(c), owner.workspace);
+  const { server, storage } = providerFor(callerOf(c), granter.workspace);
   const oauth = server.getOAuthApi(storage);
   try {
     const request = await oauth.parseAuthRequest(new Request(c.req.url));
     if (!request.codeChallenge) return c.html(problemPage("It must use PKCE."), 400, PAGE_HEADERS);
-    if (c.req.method === "POST") return c.redirect(await decide(c, owner, oauth, request), 303);
-    return c.html(
-      consentPage(await oauth.describeConsent(request), owner.workspace),
-      200,
-      PAGE_HEADERS,
-    );
+    if (c.req.method === "POST") return c.redirect(await decide(c, granter, oauth, request), 303);
+    return c.html(consentPage(await oauth.describeConsent(request), granter), 200, PAGE_HEADERS);
   } catch (error) {
     // Anyone can register an address, so a faulty request is shown here and never sent on to it.
     if (error instanceof AuthorizationError)

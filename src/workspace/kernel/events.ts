@@ -5,15 +5,20 @@ import { hook } from "./extension.ts";
 import { clip } from "./text.ts";
 import { actorOf, callingLead, type Tx } from "./tx.ts";
 
-export const events = table<Event, "id">("events", { key: ["id"] });
-
-/** For passing history on to leads, alerts and totals. Nothing that decides may listen here. */
-export const eventRecorded = hook<Event>();
-
 interface About {
   readonly task?: string | null;
   readonly session?: string | null;
+  /** For an event about neither a task nor a session. With none, it is about the whole workspace. */
+  readonly project?: string | null;
+  readonly ask?: string;
 }
+
+export type Recorded = Event & Pick<About, "project" | "ask">;
+
+export const events = table<Event & Pick<About, "project">, "id">("events", { key: ["id"] });
+
+/** For passing history on to leads, alerts and totals. Nothing that decides may listen here. */
+export const eventRecorded = hook<Recorded>();
 
 export function record(tx: Tx, type: EventType, text: string, about: About = {}): void {
   const event = events.append(tx, {
@@ -22,9 +27,10 @@ export function record(tx: Tx, type: EventType, text: string, about: About = {})
     actor: actorOf(tx),
     task: about.task ?? null,
     session: about.session ?? null,
+    project: about.project ?? null,
     text: clip(redact(text), 1_000),
   });
-  eventRecorded.run(tx, event);
+  eventRecorded.run(tx, { ...event, ask: about.ask });
 }
 
 const EXPIRED_AT_ONCE = 5_000;

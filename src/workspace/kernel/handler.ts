@@ -9,11 +9,18 @@ export interface Target<Value> {
   readonly project?: string | null;
   readonly task?: string | null;
   readonly session?: string | null;
+  /** It is in no one project, and its handler gives only what the caller may see. */
+  readonly heedsSight?: true;
 }
 
-/** The target of a call about the whole workspace, or only about its caller. */
+/** The target of a call about the whole workspace. Someone who is limited to some projects is refused. */
 export function wholeWorkspace(): Target<null> {
   return { value: null };
+}
+
+/** The target of a call about its caller, or about all that they may see. */
+export function withinSight(): Target<null> {
+  return { value: null, heedsSight: true };
 }
 
 /** A result, or a function that gives it once the call's touches have been reconciled. */

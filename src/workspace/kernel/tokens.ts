@@ -4,7 +4,9 @@ import { unauthorized } from "../../contract/refusal.ts";
 import { Right, type Role } from "../../contract/roles.ts";
 import { formatToken } from "../../contract/token.ts";
 import { table } from "../../storage/table.ts";
-import type { Caller, Claims, Tx } from "./tx.ts";
+import { findPerson } from "./people.ts";
+import { sightOfAgent } from "./sight.ts";
+import { type Caller, type Claims, isPerson, type Tx } from "./tx.ts";
 
 export interface Token {
   readonly hash: string;
@@ -61,12 +63,27 @@ export function authenticate(tx: Tx, secret: string): Token {
 }
 
 export function callerFor(
-  { claims, hash, role, name }: Token,
+  tx: Tx,
+  token: Token,
   origin: string,
   { rights = {} }: Pick<Operation, "rights">,
 ): Caller {
-  const own = Right.options.filter((right) => rights[right]?.includes(role));
-  return { ...claims, token: hash, role, name, origin, rights: own };
+  const { claims, hash, role } = token;
+  const person = findPerson(tx, claims.person);
+  return {
+    ...claims,
+    token: hash,
+    role,
+    name: person && isPerson(token) ? person.name : token.name,
+    origin,
+    rights: Right.options.filter((right) => rights[right]?.includes(role)),
+    sight: sightOfToken(tx, token),
+  };
+}
+
+export function sightOfToken(tx: Tx, { claims }: Token): Caller["sight"] {
+  if (claims.launch !== undefined) return sightOfAgent(tx, claims.project);
+  return findPerson(tx, claims.person)?.projects ?? null;
 }
 
 export function noteUse(tx: Tx, token: Token): void {

@@ -20,6 +20,8 @@ export interface Ports {
 
 /** What a token is bound to, beyond its role. */
 export interface Claims {
+  /** It acts in this person's name, and ends when they are removed. */
+  readonly person?: string;
   readonly machine?: string;
   readonly launch?: string;
   readonly session?: string;
@@ -40,6 +42,8 @@ export interface Caller extends Claims {
   readonly name: string;
   /** What the operation that it calls lets its role do, beyond the call itself. */
   readonly rights: readonly Right[];
+  /** The ids of the only projects that it may see. Null is all. */
+  readonly sight: readonly string[] | null;
   /** The address by which it reached the deployment. */
   readonly origin: string;
 }
@@ -98,7 +102,7 @@ export function hasRight(tx: Tx, right: Right): boolean {
   return callerOf(tx).rights.includes(right);
 }
 
-export function isPerson({ role }: Caller): boolean {
+export function isPerson({ role }: Pick<Caller, "role">): boolean {
   return isAmong(PERSON_ROLES, role);
 }
 

@@ -2,13 +2,12 @@ import { LIMITS } from "../../contract/limits.ts";
 import * as operations from "../../contract/operations/index.ts";
 import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
-import type { Ask as AskView } from "../../contract/views/asks.ts";
+import type { Answer, Ask as AskView } from "../../contract/views/asks.ts";
 import { short } from "../../contract/words.ts";
 import {
   type Ask,
   asks,
   findAsk,
-  listOpenAsks,
   listSessionAsks,
   raiseAsk,
   shownKind,
@@ -26,10 +25,15 @@ import {
 } from "../core/sessions/index.ts";
 import { getTask } from "../core/tasks/index.ts";
 import {
+  answersOpenTo,
+  listOwnAsks,
+  listVisibleAsks,
   ownSessionTarget,
+  projectOfWork,
   refuseIfCommitting,
   refuseIfEnded,
   requireTask,
+  whyNoApproval,
 } from "../core/work/index.ts";
 import { isUnchosen } from "../features/attempts/index.ts";
 import {
@@ -40,18 +44,20 @@ import {
   hasRight,
   idPrefix,
   onlyMatch,
+  sees,
   type Tx,
-  wholeWorkspace,
+  withinSight,
   wrongState,
 } from "../kernel/index.ts";
 import { settleAsk } from "../pipeline/answers.ts";
 
 function describeAsk(tx: Tx, ask: Ask): AskView {
-  const { key: _key, waives: _waives, subject: _subject, ...shown } = ask;
+  const { key: _key, waives: _waives, subject: _subject, project: _project, ...shown } = ask;
   return {
     ...shown,
     kind: shownKind(ask),
     is_choice: ask.kind === "merge" && ask.task !== null && isUnchosen(tx, ask.task),
+    answers: ask.state === "open" ? answersOpenTo(tx, callerOf(tx), ask) : [],
     takes_reply: takesReply(ask),
     evidence: ask.task !== null && ask.sha !== null ? listEvidence(tx, ask.task) : [],
     task_name: ask.task && getTask(tx, ask.task).name,
@@ -59,9 +65,11 @@ function describeAsk(tx: Tx, ask: Ask): AskView {
 }
 
 const list = handler(operations.listAsks, {
-  target: wholeWorkspace,
-  run: (tx) => ({
-    asks: listOpenAsks(tx, LIMITS.open_asks_listed).map((ask) => describeAsk(tx, ask)),
+  target: withinSight,
+  run: (tx, _, { all }) => ({
+    asks: (all ? listVisibleAsks : listOwnAsks)(tx)
+      .slice(0, LIMITS.open_asks_listed)
+      .map((ask) => describeAsk(tx, ask)),
   }),
 });
 
@@ -84,11 +92,21 @@ function attachToReply(tx: Tx, before: readonly Session[], files: readonly Uploa
   attachToMessage(tx, reader.id, files);
 }
 
+function refuseUnlessAnswerer(tx: Tx, ask: Ask, given: Answer): void {
+  const caller = callerOf(tx);
+  if (answersOpenTo(tx, caller, ask).length === 0)
+    throw new Refusal("forbidden", "That ask is not yours to answer. An owner can answer any.");
+  const reason = given === "approve" ? whyNoApproval(tx, caller, ask) : undefined;
+  if (reason !== undefined) throw new Refusal("forbidden", reason);
+}
+
 const answer = handler(operations.answerAsk, {
   target(tx, input) {
     const value = onlyMatch(
       input.ask,
-      asks.list(tx, `WHERE ${HAS_ID_PREFIX} LIMIT 11`, idPrefix(input.ask)),
+      asks
+        .list(tx, `WHERE ${HAS_ID_PREFIX} LIMIT 11`, idPrefix(input.ask))
+        .filter((ask) => sees(tx, projectOfWork(tx, ask))),
       {
         noun: "ask",
         code: "ask_not_found",
@@ -96,9 +114,10 @@ const answer = handler(operations.answerAsk, {
         describe: ({ id, title }) => `${title} (${id})`,
       },
     );
-    return { value, task: value.task };
+    return { value, task: value.task, project: projectOfWork(tx, value) };
   },
   run(tx, ask, input) {
+    refuseUnlessAnswerer(tx, ask, input.answer);
     if (ask.state !== "open") {
       const fate =
         ask.state === "answered" ? `was answered with ${ask.answer}` : "no longer applies";

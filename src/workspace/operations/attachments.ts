@@ -25,15 +25,16 @@ import {
   invalid,
   notFound,
   readSettings,
+  sees,
   type Target,
   type Tx,
-  wholeWorkspace,
+  withinSight,
 } from "../kernel/index.ts";
 
 const GONE = "There is no such attachment. Files are kept only as long as transcripts are.";
 
 const create = handler(operations.createAttachment, {
-  target: wholeWorkspace,
+  target: withinSight,
   run: (tx, _, input) => ({ attachment: describeUpload(beginUpload(tx, input)) }),
 });
 
@@ -48,7 +49,7 @@ function checkPart({ name, bytes, parts }: Upload, part: number, data: string): 
 }
 
 const write = errandHandler(operations.writeAttachment, {
-  target: (tx, { attachment }) => ({ value: requireOwnUpload(tx, attachment) }),
+  target: (tx, { attachment }) => ({ value: requireOwnUpload(tx, attachment), heedsSight: true }),
   errand(tx, upload, { part, data }) {
     checkPart(upload, part, data);
     return {
@@ -67,7 +68,7 @@ const write = errandHandler(operations.writeAttachment, {
 function readableTarget(tx: Tx, { attachment }: { attachment: string }): Target<Upload> {
   const { token, role, machine = "" } = callerOf(tx);
   const value = findUpload(tx, attachment);
-  if (value?.uploader === token) return { value };
+  if (value?.uploader === token) return { value, heedsSight: true };
 
   const sent = attached.list(tx, "WHERE attachment = ?", attachment);
   const session =
@@ -76,7 +77,7 @@ function readableTarget(tx: Tx, { attachment }: { attachment: string }): Target<
           .list(tx, "WHERE launch IS NOT NULL AND machine = ?", machine)
           .find((running) => sent.some(({ holder }) => holder === holderOf(running)))
       : sent[0] && sessions.get(tx, sent[0].session);
-  if (!value || !session) throw notFound(GONE);
+  if (!value || !session || !sees(tx, session.project)) throw notFound(GONE);
   return { value, project: session.project, task: session.task, session: session.id };
 }
 

@@ -1,24 +1,43 @@
 import { words } from "../../contract/words.ts";
-import type { Operation } from "../../contract/operation.ts";
+import { type Operation, rolesOf } from "../../contract/operation.ts";
 import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
+import { projectOfWork, requesterOf } from "../core/work/index.ts";
 import { refuseWhileHalted } from "../features/controls/index.ts";
 import { checkArea, withheldTools } from "../features/leads/index.ts";
 import {
   type Attempt,
   type Caller,
   callingLead,
+  findPerson,
+  findToken,
   type Handler,
+  isInSight,
+  sees,
+  sightOfToken,
   type Target,
   type Tx,
+  wholeWorkspace,
 } from "../kernel/index.ts";
 
-export function checkRole(tx: Tx, caller: Caller, operation: Operation): void {
+/** Why a caller does not have an operation that its role may have. */
+export function whyWithheld(tx: Tx, caller: Caller, handler: Handler): string | undefined {
+  const { operation } = handler;
+  if (!rolesOf(operation).includes(caller.role)) return undefined;
+  if (!operation.roles.includes(caller.role) && caller.person === undefined)
+    return `needs a person's own token, and this ${words(caller.role)}'s token is nobody's.`;
+  if (caller.sight !== null && handler.target === wholeWorkspace)
+    return "is about the whole workspace, and you are limited to some projects.";
+  const isLeadsOwn = withheldTools(tx, caller.role).includes(operation.name);
+  return isLeadsOwn ? "is not among your tools in this workspace." : undefined;
+}
+
+export function checkRole(tx: Tx, caller: Caller, handler: Handler): void {
+  const { operation } = handler;
   const named = [{ name: operation.name }];
-  if (withheldTools(tx, caller.role).includes(operation.name)) {
-    throw new Refusal("forbidden", phrase`${named} is not among your tools in this workspace.`);
-  }
-  if (operation.roles.includes(caller.role)) return;
+  const withheld = whyWithheld(tx, caller, handler);
+  if (withheld !== undefined) throw new Refusal("forbidden", phrase`${named} ${withheld}`);
+  if (rolesOf(operation).includes(caller.role)) return;
 
   const forTechLead = caller.role === "lead" && operation.roles.includes("tech_lead");
   const advice = forTechLead
@@ -42,6 +61,11 @@ export function authorizeTarget(tx: Tx, caller: Caller, handler: Handler, input:
     throw error;
   }
 
+  // Lookups find only what the caller may see, so this is for one that forgot to ask.
+  if (!target.heedsSight && !sees(tx, target.project))
+    throw new Refusal("forbidden", "That is outside the projects to which you are limited.");
+  refuseOthersWork(tx, caller, operation, target);
+
   const isConfined = caller.launch !== undefined && callingLead({ caller }) === null;
   if (isConfined && operation.effect !== "read" && !isOwn(caller, target)) {
     const message = phrase`A ${words(caller.role)} may use ${[{ name: operation.name }]} only on its own task, session and project.`;
@@ -49,6 +73,20 @@ export function authorizeTarget(tx: Tx, caller: Caller, handler: Handler, input:
   }
   checkGuards(tx, { caller, operation, target });
   return target.value;
+}
+
+/** A named member, or a client in their name, changes only the tasks and chats that they asked for. */
+function refuseOthersWork(
+  tx: Tx,
+  caller: Caller,
+  operation: Operation,
+  target: Target<unknown>,
+): void {
+  if (operation.effect === "read" || !(target.task ?? target.session)) return;
+  if (findPerson(tx, caller.person)?.role !== "member") return;
+  if (requesterOf(tx, target) === caller.person) return;
+  const message = phrase`A member may use ${[{ name: operation.name }]} only on their own tasks and chats. Ask a maintainer.`;
+  throw new Refusal("forbidden", message);
 }
 
 function checkGuards(tx: Tx, attempt: Attempt): void {
@@ -62,4 +100,14 @@ function isOwn(caller: Caller, target: Target<unknown>): boolean {
   if (target.task) return target.task === caller.task;
   if (target.project) return target.project === caller.project;
   return true;
+}
+
+/** A hint about a transcript names its session. The other hints name nothing. */
+export function visibleTopics(tx: Tx, hash: string, topics: readonly string[]): string[] {
+  const token = findToken(tx, hash);
+  const sight = token ? sightOfToken(tx, token) : [];
+  return topics.filter((topic) => {
+    const [, session] = topic.split(":");
+    return session === undefined || isInSight(sight, projectOfWork(tx, { session }));
+  });
 }

@@ -39,12 +39,12 @@ export function createDispatch(runtime: Runtime, ports: Ports): Dispatch {
   function run(outer: Tx, envelope: Envelope, errand?: { reply: ErrandReply }): Step {
     const token = authenticate(outer, envelope.token);
     const handler = handlers.get(envelope.operation);
-    const caller = callerFor(token, envelope.origin, handler?.operation ?? {});
+    const caller = callerFor(outer, token, envelope.origin, handler?.operation ?? {});
     const tx = { ...outer, caller };
     if (caller.launch !== undefined && !errand) countCall(caller.launch, tx.now);
 
     if (!handler) throw unknownOperation(envelope.operation);
-    checkRole(tx, caller, handler.operation);
+    checkRole(tx, caller, handler);
     const input = parseInput(handler.operation.input, envelope.input);
 
     const replay = replayOf(tx, caller, handler, envelope, input);

@@ -22,12 +22,13 @@ import { stackHandlers } from "../features/stacks/index.ts";
 import { statisticsHandlers } from "../features/statistics/index.ts";
 import { wakeupHandlers } from "../features/wakeups/index.ts";
 import { webhookHandlers } from "../features/webhooks/index.ts";
-import { administrationHandlers } from "./administration.ts";
+import { administrationHandlers, whoamiAmong } from "./administration.ts";
 import { askingHandlers } from "./asks.ts";
 import { attachmentHandlers } from "./attachments.ts";
 import { diffHandlers } from "./diffs.ts";
 import { lifecycleHandlers } from "./lifecycle.ts";
 import { hostHandlers } from "./machines.ts";
+import { peopleHandlers } from "./people.ts";
 import { projectHandlers } from "./projects.ts";
 import { handleStartTask } from "./start-task.ts";
 import { takingOverHandlers } from "./taking-over.ts";
@@ -36,9 +37,10 @@ import { handleTaskDetails } from "./task-details.ts";
 import { taskHandlers } from "./tasks.ts";
 import { tokenHandlers } from "./tokens.ts";
 
-export const HANDLERS = [
+const OTHERS = [
   ...administrationHandlers,
   ...tokenHandlers,
+  ...peopleHandlers,
   ...projectHandlers,
   ...machineHandlers,
   ...hostHandlers,
@@ -74,6 +76,8 @@ export const HANDLERS = [
   ...alertHandlers,
   ...webhookHandlers,
 ];
+
+export const HANDLERS = [...OTHERS, whoamiAmong(OTHERS)];
 
 type Nothing<Names extends never> = Names;
 

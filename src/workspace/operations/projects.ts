@@ -39,6 +39,7 @@ import {
   record,
   type Tx,
   wholeWorkspace,
+  withinSight,
   wrongState,
 } from "../kernel/index.ts";
 
@@ -165,7 +166,9 @@ const update = handler(operations.updateProject, {
     }
     const names = listChanges(project, getProject(tx, project.id));
     if (names.length > 0)
-      record(tx, "project_changed", `Changed in ${project.name}: ${names.join("; ")}.`);
+      record(tx, "project_changed", `Changed in ${project.name}: ${names.join("; ")}.`, {
+        project: project.id,
+      });
     tx.touch("project_changed");
     return projectReply(project.id);
   },
@@ -177,7 +180,7 @@ const get = handler(operations.getProject, {
 });
 
 const list = handler(operations.listProjects, {
-  target: wholeWorkspace,
+  target: withinSight,
   run: (tx) => ({ projects: listProjects(tx).map((project) => describeProject(tx, project)) }),
 });
 

@@ -43,6 +43,7 @@ import {
   clip,
   handler,
   hasRight,
+  inSight,
   invalid,
   type Tx,
 } from "../kernel/index.ts";
@@ -116,7 +117,7 @@ function intakeOf(tx: Tx, project: Project, input: StartInput): Intake | undefin
 
 function addAfter(tx: Tx, task: Task, after: string): void {
   if (after === "any") {
-    for (const { id } of tasks.list(tx, "WHERE has_slot LIMIT 200")) {
+    for (const { id } of tasks.list(tx, `WHERE has_slot AND ${inSight(tx)} LIMIT 200`)) {
       addEdge(tx, { task: task.id, needs: id, until: "any_ended" });
     }
     return;

@@ -37,10 +37,11 @@ import {
   clipStart,
   errandHandler,
   handler,
+  inSight,
   record,
   type Tx,
   untrusted,
-  wholeWorkspace,
+  withinSight,
   wrongState,
 } from "../kernel/index.ts";
 
@@ -159,13 +160,13 @@ const get = handler(operations.getSession, {
 });
 
 const list = handler(operations.sessions, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx, _, { include_archived, limit }) {
     const open = pageTasks(tx, { state: "open", limit }).page;
     const newest = pageTasks(tx, { includeArchived: include_archived, limit });
     const page = [...open, ...newest.page.filter((task) => !isOpen(task))].slice(0, limit);
-    const clause =
-      "WHERE task IS NULL AND (? OR NOT is_archived) ORDER BY role != 'lead', active_at DESC LIMIT ?";
+    const clause = `WHERE task IS NULL AND (? OR NOT is_archived) AND ${inSight(tx)}
+      ORDER BY role != 'lead', active_at DESC LIMIT ?`;
     const chats = sessions.list(tx, clause, Number(include_archived ?? false), limit + 1);
     return {
       tasks: page.map((task) => describeTask(tx, task)),
@@ -176,11 +177,11 @@ const list = handler(operations.sessions, {
 });
 
 const listChats = handler(operations.listChats, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx, _, { archived = false, cursor, limit }) {
     const [at = Number.MAX_SAFE_INTEGER, id = ""] = cursor?.split("-") ?? [];
     const clause = `WHERE task IS NULL AND role = 'chat' AND is_archived = ? AND (active_at, id) < (?, ?)
-      ORDER BY active_at DESC, id DESC LIMIT ?`;
+      AND ${inSight(tx)} ORDER BY active_at DESC, id DESC LIMIT ?`;
     const found = sessions.list(tx, clause, Number(archived), Number(at), id, limit + 1);
     const last = found.length > limit ? found[limit - 1] : undefined;
     return {

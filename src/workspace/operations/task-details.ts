@@ -20,7 +20,7 @@ import {
   type Revision,
   taskTarget,
 } from "../core/work/index.ts";
-import { handler, type Tx } from "../kernel/index.ts";
+import { handler, sees, type Tx } from "../kernel/index.ts";
 
 const SHOWN = 50;
 
@@ -78,9 +78,9 @@ export const handleTaskDetails = handler(getTaskDetails, {
     message: task.published === null ? null : publicText(tx, task),
     has_preview: policyOf(getProject(tx, task.project)).preview !== null,
     model: task.model,
-    needs: listEdges(tx, task.id).map(({ needs, until }) => {
-      const { id, name, state } = getTask(tx, needs);
-      return { id, name, until, state };
+    needs: listEdges(tx, task.id).flatMap(({ needs, until }) => {
+      const { id, name, state, project } = getTask(tx, needs);
+      return sees(tx, project) ? { id, name, until, state } : [];
     }),
     revisions: listRevisions(tx, task, SHOWN).map((revision) =>
       describeRevision(tx, task, revision),

@@ -32,8 +32,9 @@ import {
   notFound,
   reasonOf,
   record,
+  sees,
   type Tx,
-  wholeWorkspace,
+  withinSight,
   wrongState,
 } from "../kernel/index.ts";
 
@@ -54,7 +55,7 @@ const get = handler(operations.getTask, {
 });
 
 const list = handler(operations.listTasks, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx, _, { include_archived, ...input }) {
     const project = input.project && requireProject(tx, input.project).id;
     const { page, next } = pageTasks(tx, { ...input, project, includeArchived: include_archived });
@@ -88,7 +89,12 @@ const setNeeds = handler(operations.setNeeds, {
   run(tx, task, input) {
     refuseUnlessQueued(task);
     const needs = input.needs.map((reference) => requireTask(tx, reference));
-    if (replaceNeeds(tx, task, needs)) change(tx, task, {}, "its needs changed");
+    // What the caller cannot see, they cannot have meant to remove.
+    const unseen = listEdges(tx, task.id)
+      .filter(({ until }) => until === "merged")
+      .map((edge) => getTask(tx, edge.needs))
+      .filter(({ project }) => !sees(tx, project));
+    if (replaceNeeds(tx, task, [...needs, ...unseen])) change(tx, task, {}, "its needs changed");
     return taskReply(task);
   },
 });

@@ -1,11 +1,13 @@
+import { Refusal } from "../../contract/refusal.ts";
 import { words } from "../../contract/words.ts";
 import { DAY_MS, HOUR_MS } from "../../contract/limits.ts";
 import * as operations from "../../contract/operations/index.ts";
-import { phrase } from "../../contract/phrase.ts";
-import { CLIENT_ROLES, isAmong, PERSON_ROLES } from "../../contract/roles.ts";
+import { phrase, type Phrase } from "../../contract/phrase.ts";
+import { CLIENT_ROLES, isAmong, PERSON_ROLES, Role } from "../../contract/roles.ts";
 import {
   assertFound,
   callerOf,
+  findPerson,
   findToken,
   handler,
   mintToken,
@@ -14,9 +16,10 @@ import {
   record,
   revokeToken,
   type Token,
-  type Tx,
   tokens,
-  wholeWorkspace,
+  type TokenTerms,
+  type Tx,
+  withinSight,
   wrongState,
 } from "../kernel/index.ts";
 
@@ -34,7 +37,25 @@ function listNamed(tx: Tx): Token[] {
   return live.filter(({ role }) => isAmong([...PERSON_ROLES, ...CLIENT_ROLES], role));
 }
 
-function ownToken(tx: Tx): Token {
+/** Owners manage every token, and other people their own. */
+function listManaged(tx: Tx): Token[] {
+  const { role, person } = callerOf(tx);
+  return listNamed(tx).filter(({ claims }) => role === "owner" || claims.person === person);
+}
+
+/** Whether someone with the role `holder` may have a token with this one. */
+export function isWithin(holder: Role, role: Role): boolean {
+  const needed = role === "client" ? "member" : role === "trusted_client" ? "owner" : role;
+  const rankOf = (each: Role) => PERSON_ROLES.findIndex((known) => known === each);
+  return rankOf(needed) >= rankOf(holder);
+}
+
+export function refuseIfOwnerless(tx: Tx, advice: Phrase): void {
+  if (!listNamed(tx).some(({ role }) => role === "owner"))
+    throw wrongState(phrase`That would leave no owner's token. ${advice}`);
+}
+
+export function ownToken(tx: Tx): Token {
   return assertFound(findToken(tx, callerOf(tx).token), "the caller's token");
 }
 
@@ -46,23 +67,30 @@ export function mintOwnerToken(tx: Tx): string {
 }
 
 const create = handler(operations.createToken, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx, _, { name, role, expires_in_days }) {
+    const { role: holder, person } = callerOf(tx);
+    if (!isWithin(holder, role))
+      throw new Refusal(
+        "forbidden",
+        `A ${words(holder)} cannot make a token with more rights than their own.`,
+      );
     const expires_at =
       expires_in_days === undefined ? null : Math.round(tx.now + expires_in_days * DAY_MS);
-    const { token, secret } = mintToken(tx, { name, role, expires_at });
+    const { token, secret } = mintToken(tx, { name, role, expires_at, claims: { person } });
     record(tx, "token_changed", `The ${words(role)} token ${name} was made.`);
     return { ...describeToken(token), token: secret };
   },
 });
 
 const list = handler(operations.listTokens, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx) {
     const own = ownToken(tx);
     return {
-      tokens: listNamed(tx).map((token) => ({
+      tokens: listManaged(tx).map((token) => ({
         ...describeToken(token),
+        person: findPerson(tx, token.claims.person)?.name ?? null,
         is_first: token.claims.is_first ?? false,
         is_yours: token.hash === own.hash || token.hash === own.parent,
       })),
@@ -74,7 +102,7 @@ const revoke = handler(operations.revokeToken, {
   target: (tx, input) => ({
     value: onlyMatch(
       input.token,
-      listNamed(tx).filter(({ id, name }) => id === input.token || name === input.token),
+      listManaged(tx).filter(({ id, name }) => id === input.token || name === input.token),
       {
         noun: "token",
         code: "not_found",
@@ -82,14 +110,11 @@ const revoke = handler(operations.revokeToken, {
         describe: ({ id, name }) => `${name} (${id})`,
       },
     ),
+    heedsSight: true,
   }),
   run(tx, token) {
     revokeToken(tx, token.hash);
-    if (!listNamed(tx).some(({ role }) => role === "owner")) {
-      throw wrongState(
-        phrase`That would leave no owner's token. Make another with \`create_token\` first.`,
-      );
-    }
+    refuseIfOwnerless(tx, phrase`Make another with \`create_token\` first.`);
     record(tx, "token_changed", `The ${words(token.role)} token ${token.name} was revoked.`);
     return OK;
   },
@@ -103,23 +128,29 @@ export function endGrant(tx: Tx, id: string): void {
   record(tx, "token_changed", `The ${words(token.role)} token ${token.name} ended with its grant.`);
 }
 
+export function mintSignInCode(
+  tx: Tx,
+  terms: Omit<TokenTerms, "role">,
+): { code: string; path: string } {
+  const { secret } = mintToken(tx, { ...terms, role: "sign_in" });
+  return { code: secret, path: `/sign-in#${secret}` };
+}
+
 const createSignInLink = handler(operations.createSignInLink, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx) {
-    const { name, role, hash, parent } = ownToken(tx);
-    const terms = {
+    const { name, role, hash, parent, claims } = ownToken(tx);
+    return mintSignInCode(tx, {
       name,
-      claims: { signs_in_as: role },
+      claims: { signs_in_as: role, person: claims.person },
       parent: parent ?? hash,
       expires_at: tx.now + SIGN_IN_LINK_MS,
-    };
-    const { secret } = mintToken(tx, { ...terms, role: "sign_in" });
-    return { code: secret, path: `/sign-in#${secret}` };
+    });
   },
 });
 
 const signIn = handler(operations.signIn, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx) {
     const code = ownToken(tx);
     revokeToken(tx, code.hash);
@@ -129,14 +160,20 @@ const signIn = handler(operations.signIn, {
     const role = assertFound(code.claims.signs_in_as, "the role of a sign-in link");
     const name = `${code.name.replace(/ \(browser\)$/, "")} (browser)`;
     return {
-      token: mintToken(tx, { name, role, parent: code.parent, expires_at }).secret,
+      token: mintToken(tx, {
+        name,
+        role,
+        claims: { person: code.claims.person },
+        parent: code.parent,
+        expires_at,
+      }).secret,
       expires_at,
     };
   },
 });
 
 const signOut = handler(operations.signOut, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx) {
     revokeToken(tx, callerOf(tx).token);
     return OK;

@@ -32,6 +32,8 @@ import {
   commitAgain,
   endUnchanged,
   letGoOn,
+  mergedByApproval,
+  needsSecondPerson,
   onApproval,
   replyOrDrop,
 } from "../core/work/index.ts";
@@ -118,7 +120,10 @@ export function approveAutomatically(tx: Tx): void {
   if (!readSettings(tx).no_approvals) return;
   const clause =
     "WHERE state = 'open' AND kind NOT IN (SELECT value FROM json_each(?)) ORDER BY created_at";
-  const ask = asks.find(tx, clause, JSON.stringify(NEEDS_A_PERSON));
+  const ask = asks.list(tx, clause, JSON.stringify(NEEDS_A_PERSON)).find((each) => {
+    const task = mergedByApproval(tx, each);
+    return !task || !needsSecondPerson(tx, task);
+  });
   if (!ask) return;
   settleAsk(tx, ask, "approve", null);
   tx.touch("approvals");

@@ -1,5 +1,5 @@
 import { OPEN_STATES, TaskState } from "../../contract/views/tasks.ts";
-import { reconcileGates } from "../core/gates/index.ts";
+import { creditApprovers, reconcileGates } from "../core/gates/index.ts";
 import { reconcileRefusal, touchRedLine } from "../core/landings/index.ts";
 import { askAboutRewoundNeeds } from "../core/remote/index.ts";
 import { findTask } from "../core/tasks/index.ts";
@@ -63,6 +63,7 @@ export const TASK_STAGES: Steps = {
 
   // Once it has ended, its pull request, branch and worktree go.
   tidy: during(ENDED, tidyUp),
+  credit: during(["merged"], creditApprovers),
 
   // What else a task may be part of. None of these can let it merge: they steer it by holds.
   budget: during(OPEN_STATES, askForBudget),

@@ -34,6 +34,8 @@ export interface Ask {
   readonly key: string;
   readonly kind: AskKind;
   readonly task: string | null;
+  /** For an ask about neither a task nor a session. With none, it is about the whole workspace. */
+  readonly project: string | null;
   /** The session that asked, and gets the answer. */
   readonly session: string | null;
   readonly sha: string | null;
@@ -54,7 +56,7 @@ export interface Ask {
 export const asks = table<Ask, "id">("asks", { key: ["id"], json: ["waives"], isCached: true });
 
 export type Question = Pick<Ask, "key" | "kind" | "title" | "detail"> &
-  Partial<Pick<Ask, "task" | "session" | "sha" | "link" | "waives" | "subject">>;
+  Partial<Pick<Ask, "task" | "project" | "session" | "sha" | "link" | "waives" | "subject">>;
 
 export function findAsk(tx: Tx, key: string): Ask | undefined {
   return asks.find(tx, "WHERE key = ? AND state != 'withdrawn'", key);
@@ -116,6 +118,7 @@ export function raiseAsk(tx: Tx, question: Question): Ask {
     ...wording(question),
     id: tx.newId(),
     task: question.task ?? null,
+    project: question.project ?? null,
     session: question.session ?? null,
     sha: question.sha ?? null,
     link: question.link ?? null,
@@ -127,7 +130,7 @@ export function raiseAsk(tx: Tx, question: Question): Ask {
     answered_by: null,
     created_at: tx.now,
   });
-  record(tx, "ask_raised", ask.title, ask);
+  record(tx, "ask_raised", ask.title, { ...ask, ask: ask.id });
   if (ask.task !== null) tx.touch("task", ask.task);
   if (readSettings(tx).no_approvals) tx.touch("approvals");
   return ask;

@@ -61,6 +61,7 @@ export function reconcileStuck(tx: Tx, all: readonly Trouble[]): void {
       key: asked?.key ?? `stuck:${project}:${Math.min(...own.map(({ since }) => since))}`,
       kind: "stuck",
       subject: project,
+      project,
       title:
         (own.length === 1 ? own[0]?.title : undefined) ??
         `Work${project === null ? "" : ` in ${getProject(tx, project).name}`} keeps failing, through no fault of an agent`,

@@ -1,7 +1,17 @@
 import { addCost, NO_USAGE } from "../../../contract/cost.ts";
-import { MINUTE_MS } from "../../../contract/limits.ts";
+import { DAY_MS, MINUTE_MS } from "../../../contract/limits.ts";
 import type { Cost, Usage } from "../../../contract/usage.ts";
-import { addToCounter, readCounter, type Tx } from "../../kernel/index.ts";
+import {
+  addToCounter,
+  dayOf,
+  inSight,
+  nextTimeOfDay,
+  readCounter,
+  sightOf,
+  type Tx,
+} from "../../kernel/index.ts";
+
+const MOST_TURNS_ADDED = 10_000;
 
 /** Days are named as `dayOf` names them. */
 export function readDayCost(tx: Tx, day: string): Cost {
@@ -35,7 +45,23 @@ export function countSpending(tx: Tx, usage: Usage): void {
   );
 }
 
+/** Totals are kept for the whole workspace, so those of some projects are added up from their turns. */
+function spentInSight(tx: Tx, since: number): Cost {
+  const query = `SELECT turn.usage FROM (SELECT session, usage, started_at FROM launches ORDER BY rowid DESC LIMIT ?) turn
+    JOIN sessions ON sessions.id = turn.session WHERE started_at >= ? AND ${inSight(tx)}`;
+  return tx.sql
+    .all<{ usage: string }>(query, MOST_TURNS_ADDED, since)
+    .reduce<Cost>((sum, { usage }) => addCost(sum, JSON.parse(usage)), addCost(NO_USAGE, NO_USAGE));
+}
+
+export function seenCostToday(tx: Tx): Cost {
+  if (sightOf(tx) === null) return readDayCost(tx, dayOf(tx, tx.now));
+  return spentInSight(tx, nextTimeOfDay(tx, 0, 0, tx.now - DAY_MS));
+}
+
+/** In the projects that the caller may see. */
 export function spentSince(tx: Tx, since: number): Cost {
+  if (sightOf(tx) !== null) return spentInSight(tx, since);
   const query = `SELECT total(cost_usd) AS cost_usd, total(estimated_usd) AS estimated_usd, total(unpriced_turns) AS unpriced_turns
     FROM spending WHERE minute >= ?`;
   return addCost(

@@ -1,6 +1,6 @@
 import type { GateName } from "../../../contract/views/tasks.ts";
 import { plural, short } from "../../../contract/words.ts";
-import { clip, paragraphs, record, type Tx } from "../../kernel/index.ts";
+import { clip, findPerson, paragraphs, record, type Tx } from "../../kernel/index.ts";
 import {
   type Ask,
   findAsk,
@@ -14,7 +14,13 @@ import {
 } from "../asks/index.ts";
 import { findTechLead } from "../sessions/index.ts";
 import { isSubmitted, type Task } from "../tasks/index.ts";
-import { findRevision, flawQuestion, publicText, summaryOf } from "../work/index.ts";
+import {
+  findRevision,
+  flawQuestion,
+  needsSecondPerson,
+  publicText,
+  summaryOf,
+} from "../work/index.ts";
 import { caseOf, gatesWith, isPermitted, whyOff } from "./judge.ts";
 import { describeTrigger, type Guard } from "./loop-guard.ts";
 import { addEvidence, changeOf, readEvidence } from "./store.ts";
@@ -164,7 +170,7 @@ export function askToMerge(tx: Tx, judged: Case, verdicts: Verdicts): void {
   const open = findTaskAsk(tx, judged.task.id, "merge");
   const change = changeOf(revision);
   if (!readEvidence(tx, change).was_offered) addEvidence(tx, change, { was_offered: true });
-  if (!open && findTechLead(tx)) {
+  if (!open && findTechLead(tx) && !needsSecondPerson(tx, task)) {
     if (readEvidence(tx, revision).is_announced) return;
     addEvidence(tx, revision, { is_announced: true });
     const text = `${task.name} (${task.id}) passed every gate on ${short(revision.sha)}, and waits to be armed or signed off.`;
@@ -172,6 +178,7 @@ export function askToMerge(tx: Tx, judged: Case, verdicts: Verdicts): void {
     return;
   }
   const { title, body } = publicText(tx, task);
+  const requester = findPerson(tx, task.requested_by);
   follow(tx, judged, open, {
     key: keyOf(judged, "merge"),
     kind: "merge",
@@ -179,6 +186,7 @@ export function askToMerge(tx: Tx, judged: Case, verdicts: Verdicts): void {
     sha: revision.sha,
     title: `Merge ${task.name} into ${task.base}?`,
     detail: paragraphs(
+      requester && `${requester.name} asked for it.`,
       summaryOf(task) && `Its agent says:\n${quoted(summaryOf(task))}`,
       `Every gate passed on ${describeChange(judged)}\n${describeTests(verdicts)}`.trim(),
       `It lands as:\n${quoted(clip(paragraphs(title, body), 1_000))}`,

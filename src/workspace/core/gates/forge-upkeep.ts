@@ -1,13 +1,16 @@
+import { GateVerdict } from "../../../contract/views/tasks.ts";
 import { short } from "../../../contract/words.ts";
-import { oneLine, paragraphs, record, type Tx, untrusted } from "../../kernel/index.ts";
+import { listPeople, oneLine, paragraphs, record, type Tx, untrusted } from "../../kernel/index.ts";
 import { findPull } from "../remote/index.ts";
 import { post } from "../sessions/index.ts";
 import { isOpen, moveTask, type Task } from "../tasks/index.ts";
 import {
   askForge,
+  creditOf,
   findDescription,
   findStackParent,
   forgetRevision,
+  outcomeOf,
   publicText,
 } from "../work/index.ts";
 import { asRows, gatesWith } from "./judge.ts";
@@ -46,6 +49,34 @@ export function followRetarget(tx: Tx, { task, project, pull, revision }: Case):
   return true;
 }
 
+function describePull(tx: Tx, task: Task, sha: string, verdicts: readonly GateVerdict[]): string {
+  // Reasons quote logs and findings, which must not become mentions or markup on the forge.
+  const rows = verdicts.map(({ gate, verdict }) => `| ${gate} | ${verdict} |`);
+  return paragraphs(
+    publicText(tx, task).pull_body,
+    [`| Gate on ${short(sha)} | Verdict |`, "|---|---|", ...rows].join("\n"),
+    creditOf(tx, task),
+    `Sluice task \`${task.id}\``,
+  );
+}
+
+const CREDITED = "credited";
+
+/** Approvers are named once it has merged, since an edit before that could start the checks again. */
+export function creditApprovers(tx: Tx, task: Task): void {
+  const { receipt } = outcomeOf(tx, task);
+  if (!task.pull || task.request.keeps_branch || !receipt?.approvals.length) return;
+  const commit = { task: task.id, sha: receipt.head };
+  const isNamed =
+    receipt.requested_by !== undefined ||
+    listPeople(tx).some(({ created_at }) => created_at <= receipt.merged_at);
+  if (!isNamed || readEvidence(tx, commit).described === CREDITED) return;
+  const body = describePull(tx, task, receipt.head, receipt.gates);
+  const request = { action: "describe", pull: task.pull.number, body } as const;
+  if (askForge(tx, task, { name: "credit", key: CREDITED }, request))
+    addEvidence(tx, commit, { described: CREDITED });
+}
+
 /** Publishes the gates' verdict as a status, and keeps the description current. */
 export function reportToForge(tx: Tx, { task, revision }: Case, verdicts: Verdicts): void {
   const { pull } = task;
@@ -62,18 +93,13 @@ export function reportToForge(tx: Tx, { task, revision }: Case, verdicts: Verdic
     pending: "The gates are running",
     success: "Every gate passed",
   }[state];
-  // Reasons quote logs and findings, which must not become mentions or markup on the forge.
-  const rows = asRows(verdicts, revision.sha).map(
-    ({ gate, verdict }) => `| ${gate} | ${verdict} |`,
-  );
-  const gates = [`| Gate on ${short(revision.sha)} | Verdict |`, "|---|---|", ...rows].join("\n");
   // An edit can start a check, such as one on the title. Describing that wait would start it again.
   const isNews = described === undefined || (state !== described && state !== "pending");
   const text = publicText(tx, task);
   const body =
     task.request.keeps_branch || !isNews
       ? null
-      : paragraphs(text.pull_body, gates, `Sluice task \`${task.id}\``);
+      : describePull(tx, task, revision.sha, asRows(verdicts, revision.sha));
 
   const title = body === null ? undefined : findDescription(tx, task)?.title;
   const result = askForge(

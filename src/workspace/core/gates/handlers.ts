@@ -1,14 +1,25 @@
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { actorOf, handler, record, type Target, type Tx } from "../../kernel/index.ts";
+import {
+  actorOf,
+  callerOf,
+  handler,
+  inSight,
+  record,
+  type Target,
+  type Tx,
+  wrongState,
+} from "../../kernel/index.ts";
 import { listTaskAsks } from "../asks/index.ts";
 import type { Project } from "../projects/index.ts";
 import { getTask, isOpen, type Task, tasks, updateTask } from "../tasks/index.ts";
 import {
   addTask,
+  approverOf,
   armedBy,
   describeTask,
+  needsSecondPerson,
   parsePullReference,
   refuseIfCommitting,
   refuseIfEnded,
@@ -17,12 +28,20 @@ import {
   targetOf,
   taskReply,
   taskTarget,
+  whyNotApprover,
 } from "../work/index.ts";
 import { caseOf, isPermitted, whyOff } from "./judge.ts";
 import { describeTrigger, findTrippedGuard, listGuards } from "./loop-guard.ts";
 import { codeReviews, findReviews, reviewPrefix, verdictOfReviews } from "./review.ts";
 import { forgetReviews, handleSubmitReview } from "./reviews.ts";
-import { addApproval, addEvidence, earlySignOffs, readApprovals, writeApprovals } from "./store.ts";
+import {
+  addApproval,
+  addEvidence,
+  earlySignOffs,
+  listPermits,
+  readApprovals,
+  writeApprovals,
+} from "./store.ts";
 
 /** A task, or a pull request that Sluice has not met yet. */
 type Judgeable = Task | { readonly unmet: Project; readonly number: number };
@@ -30,7 +49,8 @@ type Judgeable = Task | { readonly unmet: Project; readonly number: number };
 function judgeableTarget(tx: Tx, reference: string): Target<Judgeable> {
   const local = /^#(\d{1,9})$/.exec(reference)?.[1];
   const isKnown =
-    local !== undefined && tasks.count(tx, "WHERE pull_number = ? LIMIT 1", Number(local)) > 0;
+    local !== undefined &&
+    tasks.count(tx, `WHERE pull_number = ? AND ${inSight(tx)} LIMIT 1`, Number(local)) > 0;
   const pull = isKnown ? undefined : parsePullReference(tx, reference);
   if (!pull) return targetOf(requireTask(tx, reference));
 
@@ -77,13 +97,19 @@ export function refuseIfEscalated(tx: Tx, task: Task): void {
   throw new Refusal("task_escalated", message);
 }
 
+function refuseUnlessApprover(tx: Tx, task: Task): void {
+  const reason = whyNotApprover(tx, callerOf(tx), task);
+  if (reason !== undefined) throw new Refusal("forbidden", reason);
+}
+
 /** Permits one merge of the task's current commit. */
 export function signOff(tx: Tx, task: Task, seen: string | undefined): void {
+  refuseUnlessApprover(tx, task);
   refuseWithoutHead(task);
   // Nobody knows the head of someone else's pull request until a host has read it.
   if (task.head !== null) refuseIfMovedOn(task, seen);
   const judged = caseOf(tx, task);
-  if (judged && readApprovals(tx, judged.revision).some(({ permits }) => permits)) return;
+  if (judged && listPermits(tx, task, judged.revision).length > 0) return;
 
   refuseIfEscalated(tx, task);
   const ask = listTaskAsks(tx, task.id).find(({ kind }) => kind !== "merge");
@@ -93,6 +119,7 @@ export function signOff(tx: Tx, task: Task, seen: string | undefined): void {
   earlySignOffs.put(tx, {
     task: task.id,
     signed_by: actorOf(tx),
+    approver: approverOf(tx.caller),
     sha: task.published ?? seen ?? null,
   });
 }
@@ -182,8 +209,13 @@ function arm(tx: Tx, task: Task, by: string): void {
 const handleArm = handler(operations.arm, {
   target: taskTarget,
   run(tx, task) {
+    refuseUnlessApprover(tx, task);
     refuseIfEnded(task);
     refuseIfEscalated(tx, task);
+    if (needsSecondPerson(tx, task))
+      throw wrongState(
+        phrase`In this project each commit needs an approval of its own. Use \`sign_off\`.`,
+      );
     arm(tx, task, actorOf(tx));
     return taskReply(task);
   },

@@ -2,6 +2,7 @@ export * from "./answers.ts";
 export * from "./asking.ts";
 export * from "./edits.ts";
 export * from "./forge-rerun.ts";
+export * from "./forge-upkeep.ts";
 export * from "./handlers.ts";
 export * from "./judge.ts";
 export * from "./loop-guard.ts";

@@ -15,7 +15,7 @@ import { findTrippedGuard } from "./loop-guard.ts";
 import { messageVerdict } from "./message.ts";
 import { findProof, proofVerdict } from "./proof.ts";
 import { cardReview, findReviews, reviewVerdict, verdictOfReviews } from "./review.ts";
-import { type Approval, readApprovals } from "./store.ts";
+import { type Approval, listPermits, readApprovals } from "./store.ts";
 import { type Case, isClear, off, pass, type Verdict, type Verdicts } from "./verdict.ts";
 
 /** Why a task whose gates pass may not land yet. Whoever lifts one touches the task. */
@@ -124,7 +124,7 @@ export function asRows(verdicts: Verdicts, sha: string): GateVerdict[] {
 
 /** Once the loop guard has tripped, being armed is not enough: only the owner's answer counts. */
 export function isPermitted(tx: Tx, { task, revision }: Case): boolean {
-  if (readApprovals(tx, revision).some(({ permits }) => permits)) return true;
+  if (listPermits(tx, task, revision).length > 0) return true;
   return armedBy(tx, task) !== null && !findTrippedGuard(tx, task);
 }
 

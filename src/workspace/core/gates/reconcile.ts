@@ -57,6 +57,7 @@ import {
   addApproval,
   addEvidence,
   earlySignOffs,
+  listPermits,
   readApprovals,
   readEvidence,
   writeApprovals,
@@ -89,7 +90,7 @@ function advance(tx: Tx, task: Task): void {
   const early = earlySignOffs.get(tx, task.id);
   if (early) {
     if (judged.revision.sha.startsWith(early.sha ?? ""))
-      addApproval(tx, judged.revision, early.signed_by, []);
+      addApproval(tx, judged.revision, early.signed_by, [], early.approver);
     earlySignOffs.delete(tx, early);
   }
   gatherEvidence(tx, judged);
@@ -154,8 +155,7 @@ function act(tx: Tx, judged: Case, verdicts: Verdicts): void {
 
   const guard = findTrippedGuard(tx, task);
   if (guard && !wasTripped) stopLoop(tx, judged, guard);
-  const isApprovedAnyway =
-    guard !== undefined && readApprovals(tx, revision).some(({ permits }) => permits);
+  const isApprovedAnyway = guard !== undefined && listPermits(tx, task, revision).length > 0;
   if (guard && !isApprovedAnyway) askAboutLoop(tx, judged, verdicts, guard);
   else askAboutEscalatedGates(tx, judged, verdicts);
   askAboutFirmFailures(tx, judged, verdicts, isApprovedAnyway);

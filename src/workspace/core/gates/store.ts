@@ -3,10 +3,13 @@ import type { GateName } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
 import type { Tx } from "../../kernel/index.ts";
 import type { Failure } from "../remote/index.ts";
-import type { Revision } from "../work/index.ts";
+import type { Task } from "../tasks/index.ts";
+import { approverOf, isSecondPerson, needsSecondPerson, type Revision } from "../work/index.ts";
 
 export interface Approval {
   readonly by: string;
+  /** As `approverOf` gives it. */
+  readonly approver?: string | null;
   readonly at: number;
   readonly waived: readonly GateName[];
   /** It permits a merge. `disarm` takes that back and leaves the waivers. */
@@ -79,15 +82,31 @@ export function addApproval(
   revision: Revision,
   by: string,
   waived: readonly GateName[],
+  approver: string | null = approverOf(tx.caller),
 ): void {
   writeApprovals(tx, revision, [
     ...readApprovals(tx, revision),
-    { by, at: tx.now, waived, permits: true },
+    { by, approver, at: tx.now, waived, permits: true },
   ]);
 }
 
+/** The approvals that let the revision merge. */
+export function listPermits(tx: Tx, task: Task, revision: Revision): Approval[] {
+  const needsSecond = needsSecondPerson(tx, task);
+  return readApprovals(tx, revision).filter(
+    ({ permits, approver }) => permits && (!needsSecond || isSecondPerson(task, approver)),
+  );
+}
+
+interface EarlySignOff {
+  readonly task: string;
+  readonly signed_by: string;
+  readonly approver: string | null;
+  readonly sha: string | null;
+}
+
 /** A sign-off that came before a host had described the head, which then gets the approval. */
-export const earlySignOffs = table<{ task: string; signed_by: string; sha: string | null }, "task">(
-  "early_sign_offs",
-  { key: ["task"], isCached: true },
-);
+export const earlySignOffs = table<EarlySignOff, "task">("early_sign_offs", {
+  key: ["task"],
+  isCached: true,
+});

@@ -4,7 +4,7 @@ import { assertFound, listed, record, type Tx } from "../../kernel/index.ts";
 import { getProject, type Project, policyOf } from "../projects/index.ts";
 import { checkFor, readBase } from "../remote/index.ts";
 import { getTask, type Task, tasks } from "../tasks/index.ts";
-import { findRevision, isDescribed, landingMessage } from "../work/index.ts";
+import { commitAuthorOf, findRevision, isDescribed, landingMessage } from "../work/index.ts";
 import type { Ready } from "./plan.ts";
 import { type Line, landings, ownerOf } from "./store.ts";
 
@@ -51,6 +51,7 @@ function passengerOf(tx: Tx, task: Task): Passenger {
     head,
     pull: task.pull?.number ?? null,
     message: landingMessage(tx, task),
+    author: commitAuthorOf(tx, task),
   };
 }
 

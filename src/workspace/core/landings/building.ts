@@ -42,7 +42,8 @@ export function build(tx: Tx, landing: Landing): void {
     key: id,
     needs: mergeNeeds(tx, landing),
     spec: () => ({
-      repository: repositoryFor(tx, first),
+      // Each passenger has its own author.
+      repository: { ...repositoryFor(tx, first), author: undefined },
       landing: id,
       base,
       method,

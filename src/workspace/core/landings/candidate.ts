@@ -43,7 +43,10 @@ export function voidLanding(
   const train = tasksAboard(tx, landing);
   const text = `The landing of ${listed(train.map(({ name }) => name))} is void. ${reason}`;
   if (!isQuiet)
-    record(tx, "landing_void", text, { task: train.length === 1 ? train[0]?.id : null });
+    record(tx, "landing_void", text, {
+      task: train.length === 1 ? train[0]?.id : null,
+      project: landing.project,
+    });
   for (const task of train) tx.touch("task", task.id);
   tx.touch("landing", ownerOf(landing).id);
   tx.touch("line", lineId(landing));

@@ -95,6 +95,7 @@ export function swap(tx: Tx, landing: Landing): void {
     key: doubtKey(landing),
     kind: "landing",
     subject: String(landing.seq),
+    project: landing.project,
     title: `No answer on the merge of ${listed(tasksAboard(tx, landing).map(({ name }) => name))} into ${base}`,
     detail: [
       ...causes,
@@ -114,7 +115,8 @@ function settleLanding(tx: Tx, landing: Landing, result: LandResult): void {
       continue;
     }
     const receipt = writeReceipt(tx, landing, task, merged_sha, before);
-    noteOutcome(tx, endTask(tx, task, "merged", null, { merged_sha }), { receipt });
+    noteOutcome(tx, task, { receipt });
+    endTask(tx, task, "merged", null, { merged_sha });
     addToNight(tx, 1);
     before = merged_sha;
   }
@@ -166,6 +168,7 @@ function halt(tx: Tx, landing: Landing, reason: string): void {
     key: `mismatch:${landing.id}`,
     kind: "mismatch",
     subject: String(landing.seq),
+    project: landing.project,
     title: `${landing.base} now holds a tree that was not tested`,
     detail: `${reason}\nSomething else reached ${landing.base} during the merge. Nothing more lands on it until you have looked, and answered.`,
   });

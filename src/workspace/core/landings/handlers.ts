@@ -5,8 +5,9 @@ import {
   actorOf,
   clip,
   handler,
+  inSight,
   paragraphs,
-  wholeWorkspace,
+  withinSight,
   wrongState,
 } from "../../kernel/index.ts";
 import { requireProject } from "../projects/index.ts";
@@ -25,17 +26,17 @@ import { IS_OPEN, landings } from "./store.ts";
 import { describeLanding, describeLines } from "./view.ts";
 
 const listLandings = handler(operations.listLandings, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx, _, input) {
     const project = input.project === undefined ? null : requireProject(tx, input.project).id;
     const found = landings.list(
       tx,
-      `WHERE (?1 IS NULL OR project = ?1) AND (state != 'void' OR reason IS NOT NULL) ORDER BY seq DESC LIMIT ?2`,
+      `WHERE (?1 IS NULL OR project = ?1) AND (state != 'void' OR reason IS NOT NULL) AND ${inSight(tx)} ORDER BY seq DESC LIMIT ?2`,
       project,
       input.limit,
     );
     const open = landings
-      .list(tx, `WHERE ${IS_OPEN}`)
+      .list(tx, `WHERE ${IS_OPEN} AND ${inSight(tx)}`)
       .filter((each) => (project ?? each.project) === each.project);
     const shown = [...new Map([...open, ...found].map((each) => [each.seq, each])).values()]
       .filter(({ state, standing }) => state !== "building" || standing !== "overtaken")

@@ -1,5 +1,5 @@
 import type { Receipt } from "../../../contract/views/tasks.ts";
-import { assertFound, type Tx } from "../../kernel/index.ts";
+import { assertFound, findPerson, type Tx } from "../../kernel/index.ts";
 import { readApprovals, reviewPrefix, reviews, showProof } from "../gates/index.ts";
 import { listLaunches, listTaskSessions } from "../sessions/index.ts";
 import type { Task } from "../tasks/index.ts";
@@ -47,6 +47,7 @@ export function writeReceipt(
       waived: [...waived],
     })),
     armed_by: armedBy(tx, task),
+    requested_by: findPerson(tx, task.requested_by)?.name,
     models: modelsOf(authors.map(({ id }) => id)),
     usage: task.usage,
     merged_at: tx.now,

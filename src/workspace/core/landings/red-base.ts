@@ -98,6 +98,7 @@ export function tendBase(tx: Tx, line: Line): void {
     key,
     kind: lost ? "repair_lost" : "base_red",
     subject: lineId(line),
+    project: line.project,
     title: `${line.base} is red at ${short(red.sha)}, so nothing lands on it`,
     detail: paragraphs(
       red.reason,

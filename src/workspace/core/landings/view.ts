@@ -1,6 +1,6 @@
 import { LIMITS } from "../../../contract/limits.ts";
 import type { Landing as LandingView, Line as LineView } from "../../../contract/views/tasks.ts";
-import type { Tx } from "../../kernel/index.ts";
+import { inSight, type Tx } from "../../kernel/index.ts";
 import { getProject } from "../projects/index.ts";
 import { getTask, lineOf, type Task, tasks } from "../tasks/index.ts";
 import { listReady } from "./boarding.ts";
@@ -63,7 +63,7 @@ function describeLine(tx: Tx, line: Line): LineView {
 export function describeLines(tx: Tx, project: string | null): LineView[] {
   const ready = tasks.list(
     tx,
-    "WHERE state = 'landing' AND (?1 IS NULL OR project = ?1) LIMIT ?2",
+    `WHERE state = 'landing' AND (?1 IS NULL OR project = ?1) AND ${inSight(tx)} LIMIT ?2`,
     project,
     MOST_SHOWN,
   );

@@ -12,9 +12,11 @@ import {
   notFound,
   record,
   revokeToken,
-  type Tx,
+  sees,
   tokens,
+  type Tx,
   wholeWorkspace,
+  withinSight,
 } from "../../kernel/index.ts";
 import { findProject, requireProject } from "../projects/index.ts";
 import { accounts, limitAccount, noteLogin, profileHold } from "./accounts.ts";
@@ -44,7 +46,10 @@ export function describeMachine(tx: Tx, machine: Machine): MachineView {
     last_seen_at,
     holds,
     grants: [...machine.grants],
-    projects: machine.projects?.flatMap((each) => findProject(tx, each)?.name ?? []) ?? null,
+    projects:
+      machine.projects
+        ?.filter((each) => sees(tx, each))
+        .flatMap((each) => findProject(tx, each)?.name ?? []) ?? null,
     labels: [...new Set([...machine.labels, ...(report?.labels ?? [])])],
     os: report?.os ?? null,
     version: report?.version ?? null,
@@ -124,8 +129,12 @@ const linkMachine = handler(operations.linkMachine, {
 });
 
 const listMachines = handler(operations.listMachines, {
-  target: wholeWorkspace,
-  run: (tx) => ({ machines: listLinkedMachines(tx).map((each) => describeMachine(tx, each)) }),
+  target: withinSight,
+  run: (tx) => ({
+    machines: listLinkedMachines(tx)
+      .filter(({ projects }) => projects?.some((each) => sees(tx, each)) ?? true)
+      .map((each) => describeMachine(tx, each)),
+  }),
 });
 
 const updateMachine = handler(operations.updateMachine, {
@@ -159,7 +168,7 @@ export function unlinkMachine(tx: Tx, machine: Machine): Machine {
 }
 
 const listAccounts = handler(operations.listAccounts, {
-  target: wholeWorkspace,
+  target: withinSight,
   run: (tx) => ({
     accounts: accounts.list(tx, "ORDER BY account").map((each) => ({
       ...each,

@@ -46,7 +46,9 @@ export function reconcileProject(tx: Tx, id: string): void {
   if (!facts) return;
 
   updateProject(tx, project, { facts, base: facts.base });
-  record(tx, "project_changed", `${project.name} is verified. Its base is ${facts.base}.`);
+  record(tx, "project_changed", `${project.name} is verified. Its base is ${facts.base}.`, {
+    project: project.id,
+  });
   tx.touch("project_changed");
 }
 

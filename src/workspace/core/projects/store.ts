@@ -3,7 +3,14 @@ import type { Preparation, Repository, ResultOf } from "../../../contract/jobs/i
 import { MINUTE_MS } from "../../../contract/limits.ts";
 import { DEFAULT_POLICY, type ProjectPolicy } from "../../../contract/views/projects.ts";
 import { table } from "../../../storage/table.ts";
-import { assertFound, listed, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
+import {
+  assertFound,
+  inSight,
+  listed,
+  onlyMatch,
+  type Target,
+  type Tx,
+} from "../../kernel/index.ts";
 
 export interface Project {
   readonly id: string;
@@ -83,8 +90,9 @@ export function getProject(tx: Tx, id: string): Project {
   return assertFound(findProject(tx, id), `project ${id}`);
 }
 
+/** Those that the caller may see. */
 export function listProjects(tx: Tx): Project[] {
-  return projects.list(tx, "WHERE NOT is_removed ORDER BY name");
+  return projects.list(tx, `WHERE NOT is_removed AND ${inSight(tx, "id")} ORDER BY name`);
 }
 
 export function findProjectByReference(tx: Tx, reference: string): Project | undefined {

@@ -126,6 +126,7 @@ function announceRed(tx: Tx, base: Base, red: Omit<RedBase, "since">): void {
     tx,
     "base_red",
     `${base.branch} is red at ${short(red.sha)}, so landings pause. ${red.reason}`,
+    { project: base.project },
   );
 }
 
@@ -137,7 +138,9 @@ export function clearRed(tx: Tx, base: Base): void {
   if (base.red === null) return;
   changeBase(tx, { ...base, red: null });
   if (!base.red.is_doubted)
-    record(tx, "base_green", `${base.branch} is no longer red, so it holds no landing.`);
+    record(tx, "base_green", `${base.branch} is no longer red, so it holds no landing.`, {
+      project: base.project,
+    });
 }
 
 export function markLanded(tx: Tx, base: Base): void {

@@ -7,6 +7,8 @@ import { getSession, type Session, sessions } from "./store.ts";
 export interface Author {
   readonly kind: "person" | "agent" | "sluice" | "event" | "schedule" | "peer";
   readonly name: string;
+  /** A named person who is an owner. One with no name is called `owner`. */
+  readonly is_owner?: true;
 }
 
 export const SLUICE: Author = { kind: "sluice", name: "sluice" };
@@ -35,7 +37,8 @@ export const messagePosted = hook<Posted>();
 
 export function authorOf(tx: Tx): Author {
   if (!tx.caller) return SLUICE;
-  const { role, name } = tx.caller;
+  const { role, name, person } = tx.caller;
+  if (role === "owner" && person !== undefined) return { kind: "person", name, is_owner: true };
   if (isPerson(tx.caller)) return { kind: "person", name: role === "owner" ? "owner" : name };
   return { kind: "agent", name: `${role.replace("_", " ")} ${name}` };
 }

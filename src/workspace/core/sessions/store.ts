@@ -25,6 +25,8 @@ export interface Session {
   readonly access: LaunchRole;
   readonly project: string | null;
   readonly task: string | null;
+  /** For a chat: the id of the person who began it. */
+  readonly requested_by: string | null;
   readonly place: Whereabouts;
   /** `dormant` while its task is in the queue. */
   readonly state: "dormant" | "open" | "closed";
@@ -101,6 +103,7 @@ type Optional =
   | "id"
   | "access"
   | "task"
+  | "requested_by"
   | "state"
   | "model"
   | "model_role"
@@ -120,6 +123,7 @@ export function createSession(tx: Tx, fields: NewSession): Session {
     access: fields.access ?? fields.role,
     project: fields.project,
     task: fields.task ?? null,
+    requested_by: fields.requested_by ?? null,
     place: fields.place,
     state: fields.state ?? "open",
     waits_for: null,

@@ -13,7 +13,10 @@ import { table } from "../../../storage/table.ts";
 import {
   addToCounter,
   assertFound,
+  inSight,
   readCounter,
+  sees,
+  sightOf,
   type Subject,
   type Tx,
 } from "../../kernel/index.ts";
@@ -91,6 +94,8 @@ export interface Task {
   readonly series: string | null;
   /** The role of whoever started it. */
   readonly started_by: string;
+  /** The id of the person who asked for it. */
+  readonly requested_by: string | null;
 
   readonly priority: Priority;
   /** Its order within its state: queue order while queued, else newest first. */
@@ -251,8 +256,10 @@ export function listProjectTasks(tx: Tx, project: string, state: TaskState, limi
   return tasks.list(tx, clause, project, state, limit);
 }
 
+/** Those that the caller may see. */
 export function listStartedTasks(tx: Tx, limit: number = -1): Task[] {
-  return tasks.list(tx, "WHERE state IN ('working', 'gating', 'landing') LIMIT ?", limit);
+  const clause = `WHERE state IN ('working', 'gating', 'landing') AND ${inSight(tx)} LIMIT ?`;
+  return tasks.list(tx, clause, limit);
 }
 
 /** The condition's values are numbered from `?3`. */
@@ -278,7 +285,10 @@ export function countRunning(tx: Tx, limit: number): number {
 }
 
 export function countTasks(tx: Tx): Record<TaskState, number> {
-  const count = (state: TaskState) => readCounter(tx, `tasks:${state}`);
+  const count = (state: TaskState) =>
+    sightOf(tx) === null
+      ? readCounter(tx, `tasks:${state}`)
+      : tasks.count(tx, `WHERE ${inSight(tx)} AND state = ?`, state);
   return {
     queued: count("queued"),
     working: count("working"),
@@ -293,4 +303,11 @@ export function countTasks(tx: Tx): Record<TaskState, number> {
 
 export function taskOf(tx: Tx, { task }: { task: string | null }): Task {
   return getTask(tx, assertFound(task, "a task"));
+}
+
+export const UNSEEN_TASK = "a task in another project";
+
+/** For naming a task that need not be in the same project as what the caller asked about. */
+export function shownName(tx: Tx, { name, project }: Task): string {
+  return sees(tx, project) ? name : UNSEEN_TASK;
 }

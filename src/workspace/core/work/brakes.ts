@@ -1,5 +1,6 @@
 import type { Hold } from "../../../contract/holds.ts";
 import { HOUR_MS, LIMITS, MINUTE_MS } from "../../../contract/limits.ts";
+import { CONTRIBUTORS } from "../../../contract/roles.ts";
 import {
   type Caller,
   callingLead,
@@ -25,7 +26,7 @@ const recentStarts = cell<number[]>("brake_starts", []);
 const approvedStarts = cell<readonly string[]>("brake_approved_starts", []);
 
 const QUEUED_BY_AGENTS =
-  "WHERE state = 'queued' AND started_by NOT IN ('owner', 'member', 'sluice')";
+  "WHERE state = 'queued' AND started_by NOT IN ('owner', 'member', 'sluice') AND started_by != 'maintainer'";
 const RECHECK_MS = 5 * MINUTE_MS;
 
 function startsThisHour(tx: Tx): number[] {
@@ -112,7 +113,7 @@ export function answerBrakeAsk(tx: Tx, { answer, subject }: Ask): void {
 
 /** An agent queued it, nobody has vouched for it, and it has never run. */
 export function isUnderBrakes({ started_at, started_by }: Task): boolean {
-  return started_at === null && !["owner", "member", "sluice"].includes(started_by);
+  return started_at === null && ![...CONTRIBUTORS, "sluice"].includes(started_by);
 }
 
 /** What an agent has already queued waits instead of being refused. A stack's cards count as they start. */

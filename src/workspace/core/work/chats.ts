@@ -14,6 +14,7 @@ import {
 } from "../sessions/index.ts";
 import { admitStart } from "./brakes.ts";
 import { nameFromPrompt } from "./creation.ts";
+import { callingRequester } from "./requesters.ts";
 
 interface NewChat {
   readonly prompt: string;
@@ -42,6 +43,7 @@ export function startChat(tx: Tx, project: Project, chat: NewChat): Session {
     role: "chat",
     access: chat.read_only ? "reader" : restricted,
     project: project.id,
+    requested_by: callingRequester(tx),
     place: { kind: "folder", folder: id },
     model: modelFor(chat.model, "implement"),
   });

@@ -26,6 +26,7 @@ import {
   tasks,
 } from "../tasks/index.ts";
 import { bucketOf } from "./queue.ts";
+import { callingRequester } from "./requesters.ts";
 
 interface NewTask {
   readonly project: Project;
@@ -46,6 +47,8 @@ interface NewTask {
   readonly haste?: Task["haste"];
   readonly armedBy?: string;
   readonly startedBy?: string;
+  /** Default: the person who calls, or for whom the calling agent works. */
+  readonly requestedBy?: string | null;
   readonly author?: Author;
   /** Its change exists already, so its agent is called only if a gate fails. */
   readonly isWritten?: boolean;
@@ -110,6 +113,7 @@ export function addTask(tx: Tx, fields: NewTask): Task {
     model: fields.model ?? null,
     series: fields.series ?? null,
     started_by: fields.startedBy ?? tx.caller?.role ?? actorOf(tx),
+    requested_by: fields.requestedBy ?? callingRequester(tx),
     priority,
     place: placeOf({ seq, priority, state: "queued", started_at: null }),
     bucket: null,

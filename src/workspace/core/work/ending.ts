@@ -9,6 +9,7 @@ import { moveTask, subjectOf, type Task, type TaskChanges } from "../tasks/index
 import { listEdges, touchDependants, withdrawNeedlessAsk } from "./graph.ts";
 import { noteOutcome, outcomes } from "./outcomes.ts";
 import { releaseSlot } from "./queue.ts";
+import { creditOf } from "./requesters.ts";
 
 export const taskEnded = hook<Task>();
 export function endTask(
@@ -38,7 +39,7 @@ export function endTask(
     record(
       tx,
       "task_merged",
-      `${task.name} merged into ${task.base} as ${short(ended.merged_sha ?? "")}.`,
+      `${task.name} merged into ${task.base} as ${short(ended.merged_sha ?? "")}. ${creditOf(tx, task)}`.trim(),
       about,
     );
   } else {

@@ -1,10 +1,10 @@
 import type { Hold, HoldKind } from "../../../contract/holds.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
-import { listed, type Tx } from "../../kernel/index.ts";
+import { isInSight, listed, sightOfAgent, type Tx } from "../../kernel/index.ts";
 import { type Ask, findTaskAsk, keyToAskAgain, raiseAsk, withdrawAsk } from "../asks/index.ts";
 import { getProject } from "../projects/index.ts";
-import { getTask, isOpen, type Task, tasks } from "../tasks/index.ts";
+import { getTask, isOpen, shownName, type Task, tasks, UNSEEN_TASK } from "../tasks/index.ts";
 import { outcomeOf } from "./outcomes.ts";
 
 /** One task's wait for another. Of a task's `any_ended` edges, one being met is enough. */
@@ -47,7 +47,7 @@ export function findStackParent(tx: Tx, task: Task): Task | undefined {
 export function addEdge(tx: Tx, edge: Omit<Edge, "is_stacked"> & Partial<Edge>): void {
   const path = findPath(tx, edge.needs, edge.task);
   if (path) {
-    const names = [edge.task, ...path].map((id) => getTask(tx, id).name);
+    const names = [edge.task, ...path].map((id) => shownName(tx, getTask(tx, id)));
     throw new Refusal(
       "cycle",
       `That would make a cycle: ${names.join(" → ")}. Remove one of these needs.`,
@@ -121,7 +121,9 @@ function listUnmet(tx: Tx, task: Task): { edge: Edge; needed: Task }[] {
 export function edgeHolds(tx: Tx, task: Task): Hold[] {
   const unmet = listUnmet(tx, task);
   const names = (matches: (edge: Edge, needed: Task) => boolean) =>
-    unmet.filter(({ edge, needed }) => matches(edge, needed)).map(({ needed }) => needed.name);
+    unmet
+      .filter(({ edge, needed }) => matches(edge, needed))
+      .map(({ needed }) => shownName(tx, needed));
 
   const lost = unmet.filter(({ needed }) => !isOpen(needed));
   const waits: [HoldKind, string[], string][] = [
@@ -138,7 +140,7 @@ export function edgeHolds(tx: Tx, task: Task): Hold[] {
     ...lost.slice(0, 5).map(
       ({ needed }): Hold => ({
         kind: "needs",
-        reason: `It needs ${needed.name}, which ended ${needed.state}, not merged.`,
+        reason: `It needs ${shownName(tx, needed)}, which ended ${needed.state}, not merged.`,
       }),
     ),
     ...waits.flatMap(([kind, waited, what]) =>
@@ -160,7 +162,9 @@ export function askAboutLostNeeds(tx: Tx, task: Task): void {
     answer === "decline" && (subject?.includes(task.id) ?? true);
   for (const needed of listLostNeeds(tx, task)) {
     const held = listHeldBy(tx, needed);
-    const names = held.map(({ name }) => name);
+    // The ask is stored, and read by people who may see only the project of the lost task.
+    const isHidden = (each: Task) => !isInSight(sightOfAgent(tx, needed.project), each.project);
+    const names = held.map((each) => (isHidden(each) ? UNSEEN_TASK : each.name));
     raiseAsk(tx, {
       key: keyToAskAgain(tx, `dependency:${needed.id}:${needed.ended_at}`, leavesItHeld),
       kind: "dependency",

@@ -20,6 +20,7 @@ export * from "./queue.ts";
 export * from "./references.ts";
 export * from "./refreshing.ts";
 export * from "./repository.ts";
+export * from "./requesters.ts";
 export * from "./retargeting.ts";
 export * from "./revisions.ts";
 export * from "./submission.ts";

@@ -2,7 +2,7 @@ import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { OPEN_STATES, TaskState } from "../../../contract/views/tasks.ts";
 import type { SqlValue } from "../../../storage/sql.ts";
-import type { Tx } from "../../kernel/index.ts";
+import { sightOf, type Tx } from "../../kernel/index.ts";
 import { BAND, QUEUE_BANDS, type Task, tasks } from "../tasks/index.ts";
 
 interface TaskQuery {
@@ -30,14 +30,17 @@ export function pageTasks(tx: Tx, query: TaskQuery): { page: Task[]; next: strin
   const keyOf = (task: Task) => (isQueue ? task.place : -task.seq);
 
   const states = state === undefined ? TaskState.options : state === "open" ? OPEN_STATES : [state];
-  const found =
-    state === undefined && query.project === undefined
-      ? select(tx, query, "seq < ? ORDER BY seq DESC", -after)
-      : states.flatMap((each) =>
-          each === "queued" && !isQueue
-            ? newestQueued(tx, query, after)
-            : inState(tx, query, each, after),
-        );
+  const projects = query.project === undefined ? (sightOf(tx) ?? [undefined]) : [query.project];
+  const found = projects.flatMap((project) => {
+    const narrowed = { ...query, project };
+    if (state === undefined && project === undefined)
+      return select(tx, narrowed, "seq < ? ORDER BY seq DESC", -after);
+    return states.flatMap((each) =>
+      each === "queued" && !isQueue
+        ? newestQueued(tx, narrowed, after)
+        : inState(tx, narrowed, each, after),
+    );
+  });
 
   const page = found.sort((a, b) => keyOf(a) - keyOf(b)).slice(0, limit);
   const last = page.at(-1);

@@ -1,7 +1,16 @@
 import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { short } from "../../../contract/words.ts";
-import { HAS_ID_PREFIX, idPrefix, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
+import {
+  HAS_ID_PREFIX,
+  idPrefix,
+  inSight,
+  onlyMatch,
+  sees,
+  sightOf,
+  type Target,
+  type Tx,
+} from "../../kernel/index.ts";
 import { findProjectByReference, getProject } from "../projects/index.ts";
 import { findSession, getSession, type Session, sessions } from "../sessions/index.ts";
 import { findTask, getTask, isOpen, type Task, tasks } from "../tasks/index.ts";
@@ -11,17 +20,19 @@ const MATCHES = 11;
 /** An id wins over a name, and a name over a prefix of an id. */
 function matchTasks(tx: Tx, reference: string): Task[] {
   const byId = findTask(tx, reference);
-  if (byId) return [byId];
+  if (byId && sees(tx, byId.project)) return [byId];
 
   const pull = /^#(\d{1,9})$/.exec(reference)?.[1];
   if (pull)
-    return preferOpen(tasks.list(tx, "WHERE pull_number = ? LIMIT ?", Number(pull), MATCHES));
+    return preferOpen(
+      tasks.list(tx, `WHERE pull_number = ? AND ${inSight(tx)} LIMIT ?`, Number(pull), MATCHES),
+    );
 
   const [head = "", ...rest] = reference.split("/");
   const project = rest.length > 0 ? findProjectByReference(tx, head) : undefined;
   const inProject = "INDEXED BY tasks_by_name WHERE name = ? AND project = ? LIMIT ?";
   return [
-    ...tasks.list(tx, "WHERE name = ? LIMIT ?", reference, MATCHES),
+    ...tasks.list(tx, `WHERE name = ? AND ${inSight(tx)} LIMIT ?`, reference, MATCHES),
     ...(project ? tasks.list(tx, inProject, rest.join("/"), project.id, MATCHES) : []),
   ];
 }
@@ -39,7 +50,11 @@ export function requireTask(tx: Tx, reference: string): Task {
   const matches =
     named.length > 0
       ? named
-      : tasks.list(tx, `WHERE ${HAS_ID_PREFIX} LIMIT ${MATCHES}`, idPrefix(reference));
+      : tasks.list(
+          tx,
+          `WHERE ${HAS_ID_PREFIX} AND ${inSight(tx)} LIMIT ${MATCHES}`,
+          idPrefix(reference),
+        );
   return onlyMatch(reference, matches, {
     noun: "task",
     code: "task_not_found",
@@ -83,24 +98,24 @@ function matchSessions(tx: Tx, reference: string): Addressee[] {
   });
 
   const byId = findSession(tx, reference);
-  if (byId) return [ofSession(byId)];
+  if (byId && sees(tx, byId.project)) return [ofSession(byId)];
 
   // A lead's kind or id means its open session.
   const lead =
     "WHERE task IS NULL AND role = 'lead' AND state = 'open' AND (name = ?1 OR place ->> 'lead' = ?1)";
-  const leads = sessions.list(tx, lead, reference);
+  const leads = sightOf(tx) === null ? sessions.list(tx, lead, reference) : [];
   if (leads.length > 0) return leads.map(ofSession);
 
   const [head = "", ...rest] = reference.split("/");
   const project = rest.length > 0 ? findProjectByReference(tx, head) : undefined;
-  const chat = `WHERE task IS NULL AND role = 'chat' AND name IN (?1, ?2) AND (name = ?1 OR project = ?3) LIMIT ${MATCHES}`;
+  const chat = `WHERE task IS NULL AND role = 'chat' AND name IN (?1, ?2) AND (name = ?1 OR project = ?3) AND ${inSight(tx)} LIMIT ${MATCHES}`;
   const named = [
     ...matchTasks(tx, reference).map(ofTask),
     ...sessions.list(tx, chat, reference, rest.join("/"), project?.id ?? null).map(ofSession),
   ];
   if (named.length > 0) return named;
 
-  const prefix = `WHERE ${HAS_ID_PREFIX} LIMIT ${MATCHES}`;
+  const prefix = `WHERE ${HAS_ID_PREFIX} AND ${inSight(tx)} LIMIT ${MATCHES}`;
   return [
     ...tasks.list(tx, prefix, idPrefix(reference)).map(ofTask),
     ...sessions.list(tx, prefix, idPrefix(reference)).map(ofSession),

@@ -4,9 +4,13 @@ import type { Subject, Tx } from "../../kernel/index.ts";
 import { getMachine, type Needs, needsOf, runJob } from "../machines/index.ts";
 import { getProject, repositoryOf } from "../projects/index.ts";
 import { subjectOf, type Task } from "../tasks/index.ts";
+import { commitAuthorOf } from "./requesters.ts";
 
 export function repositoryFor(tx: Tx, task: Task): Repository {
-  const repository = repositoryOf(getProject(tx, task.project));
+  const repository = {
+    ...repositoryOf(getProject(tx, task.project)),
+    author: commitAuthorOf(tx, task),
+  };
   return task.request.has_no_pull
     ? { ...repository, forge: null, login: repository.forge }
     : repository;

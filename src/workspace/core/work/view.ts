@@ -4,6 +4,7 @@ import type { Task as TaskView } from "../../../contract/views/tasks.ts";
 import {
   distinctHolds,
   faultHolds,
+  findPerson,
   holdSaying,
   holdsOn,
   reasonOf,
@@ -17,6 +18,7 @@ import { getSession, listTaskSessions, type Session, sessionHolds } from "../ses
 import { getTask, isOpen, subjectOf, type Task } from "../tasks/index.ts";
 import { findRevert, outcomeOf } from "./outcomes.ts";
 import { positionOf, queuedHolds } from "./queue.ts";
+import { needsSecondPerson } from "./requesters.ts";
 import { findRevision } from "./revisions.ts";
 import { pendingHolds } from "./submission.ts";
 
@@ -24,6 +26,7 @@ import { pendingHolds } from "./submission.ts";
 export const taskNotices = holdsOn<Task>();
 
 export function armedBy(tx: Tx, task: Task): string | null {
+  if (needsSecondPerson(tx, task)) return null;
   return task.armed_by ?? nightArms(tx, task) ?? null;
 }
 
@@ -66,6 +69,7 @@ export function describeTask(tx: Tx, task: Task): TaskView {
     priority: task.priority,
     position: positionOf(tx, task),
     armed: (isOpen(task) ? armedBy(tx, task) : task.armed_by) !== null,
+    requested_by: findPerson(tx, task.requested_by)?.name ?? null,
     machine: task.machine && getMachine(tx, task.machine).name,
     session: task.session,
     is_running: Boolean(worker?.launch),

@@ -1,18 +1,25 @@
-import type { Event, EventType } from "../../../contract/events.ts";
+import type { EventType } from "../../../contract/events.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
+import { asks } from "../../core/asks/index.ts";
+import { answersOpenTo, asSomeone, projectOfWork } from "../../core/work/index.ts";
 import {
   callerOf,
   checkLimit,
+  findPerson,
   handler,
+  invalid,
+  isInSight,
   notFound,
   OK,
+  type Person,
   readSettings,
   record,
+  type Recorded,
   type Target,
   type Tx,
-  wholeWorkspace,
+  withinSight,
 } from "../../kernel/index.ts";
 import { alerts, type Channel, type ChannelView, channels, enqueue } from "./outbox.ts";
 
@@ -37,23 +44,65 @@ const OCCASIONS: Partial<Record<EventType, Occasion>> = {
   digest: { topic: "digest", title: "Your Sluice digest", path: "/" },
 };
 
-export function alertOf(tx: Tx, { type, task, text }: Event): void {
+/** A person is told of what they can act on. */
+function concerns(tx: Tx, person: Person, event: Recorded): boolean {
+  const ask = event.ask === undefined ? undefined : asks.get(tx, event.ask);
+  if (ask) return answersOpenTo(tx, asSomeone(person), ask).includes("approve");
+  if (event.type === "digest") return person.projects === null;
+  const project = projectOfWork(tx, event);
+  const isMaintained = project !== null && isInSight(person.projects, project);
+  return person.role === "owner" || (person.role === "maintainer" && isMaintained);
+}
+
+export function alertOf(tx: Tx, event: Recorded): void {
+  const { type, task, text } = event;
   const occasion = OCCASIONS[type];
   if (!occasion) return;
   const path = task !== null && occasion.topic !== "logged_out" ? `/tasks/${task}` : occasion.path;
   const isAnsweredAlready = type === "ask_raised" && readSettings(tx).no_approvals;
   for (const channel of isAnsweredAlready ? [] : channels.list(tx, "")) {
-    if (channel.topics.includes(occasion.topic)) enqueue(tx, channel, { ...occasion, text, path });
+    const person = findPerson(tx, channel.person);
+    if (channel.topics.includes(occasion.topic) && (!person || concerns(tx, person, event)))
+      enqueue(tx, channel, { ...occasion, text, path });
   }
 }
 
-function describe(
-  tx: Tx,
-  { name, kind, url, secret, topics, dashboard_url, last_error, last_sent_at }: Channel,
-): ChannelView {
+/** Each person names their channels as they like, so the stored name begins with their id. */
+function storedName(tx: Tx, name: string): string {
+  const { person } = callerOf(tx);
+  return person === undefined ? name : `${person}/${name}`;
+}
+
+function shownName({ name, person }: Channel): string {
+  return person === null ? name : name.slice(person.length + 1);
+}
+
+/** The caller's own, and for an owner those of the whole workspace too. */
+function listOwnChannels(tx: Tx): Channel[] {
+  const { role, person } = callerOf(tx);
+  return channels
+    .list(tx, "ORDER BY person IS NULL, name")
+    .filter((each) => (each.person === null ? role === "owner" : each.person === person));
+}
+
+function findChannel(tx: Tx, name: string): Channel | undefined {
+  return listOwnChannels(tx).find((each) => shownName(each) === name);
+}
+
+function removeChannel(tx: Tx, { name }: Channel): void {
+  alerts.remove(tx, "WHERE channel = ?", name);
+  channels.delete(tx, { name });
+}
+
+export function removeChannelsOf(tx: Tx, person: string): void {
+  for (const channel of channels.list(tx, "WHERE person = ?", person)) removeChannel(tx, channel);
+}
+
+function describe(tx: Tx, channel: Channel): ChannelView {
+  const { name, kind, url, secret, topics, dashboard_url, last_error, last_sent_at } = channel;
   const waiting = alerts.count(tx, "WHERE channel = ?", name);
   return {
-    name,
+    name: shownName(channel),
     kind,
     origin: originOf(url),
     topics,
@@ -70,15 +119,18 @@ function originOf(url: string): string {
 }
 
 function channelTarget(tx: Tx, { name }: { name: string }): Target<Channel> {
-  const channel = channels.get(tx, name);
-  if (channel) return { value: channel };
+  const channel = findChannel(tx, name);
+  if (channel) return { value: channel, heedsSight: true };
   throw notFound(
     phrase`There is no alert channel of that name. \`list_alert_channels\` shows them.`,
   );
 }
 
 function save(tx: Tx, channel: Channel): { channel: ChannelView } {
-  const { name, kind, url, secret, dashboard_url } = channel;
+  const { kind, url, secret, dashboard_url } = channel;
+  // The server makes the request, and may be able to reach plain services that only an owner should.
+  if (callerOf(tx).role !== "owner" && !/^https:/i.test(url))
+    throw invalid(phrase`\`url\` must begin with https, unless an owner sets it.`);
   if (originOf(url).includes("@")) {
     throw new Refusal(
       "invalid_input",
@@ -92,7 +144,7 @@ function save(tx: Tx, channel: Channel): { channel: ChannelView } {
     );
   }
   const saved = channels.put(tx, { ...channel, dashboard_url: dashboard_url.replace(/\/+$/, "") });
-  record(tx, "settings_changed", `Alerts go to ${name}, at ${originOf(url)}.`);
+  record(tx, "settings_changed", `Alerts go to ${shownName(channel)}, at ${originOf(url)}.`);
   return { channel: describe(tx, saved) };
 }
 
@@ -102,17 +154,19 @@ function untried(tx: Tx): Pick<Channel, "due_at" | "failures" | "last_error"> {
 }
 
 const set = handler(operations.setAlertChannel, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx, _, { name, kind, url, secret = null, topics, dashboard_url, is_new }) {
-    if (is_new && channels.get(tx, name)) {
+    const earlier = findChannel(tx, name);
+    if (is_new && earlier) {
       throw new Refusal(
         "name_taken",
         phrase`There is an alert channel named ${name} already. Choose another \`name\`, or change that channel.`,
       );
     }
-    checkLimit("alert_channels", channels.count(tx, "WHERE name != ?", name), "Remove one.");
+    checkLimit("alert_channels", listOwnChannels(tx).length - (earlier ? 1 : 0), "Remove one.");
     return save(tx, {
-      name,
+      name: earlier?.name ?? storedName(tx, name),
+      person: earlier ? earlier.person : (callerOf(tx).person ?? null),
       kind,
       url,
       secret,
@@ -126,7 +180,7 @@ const set = handler(operations.setAlertChannel, {
 
 const update = handler(operations.updateAlertChannel, {
   target: channelTarget,
-  run(tx, channel, changes) {
+  run(tx, channel, { name: _, ...changes }) {
     const changed = { ...channel, ...changes };
     const isRedirected = changed.url !== channel.url || changed.secret !== channel.secret;
     return save(tx, { ...changed, ...(isRedirected && untried(tx)) });
@@ -134,8 +188,8 @@ const update = handler(operations.updateAlertChannel, {
 });
 
 const list = handler(operations.listAlertChannels, {
-  target: wholeWorkspace,
-  run: (tx) => ({ channels: channels.list(tx, "").map((channel) => describe(tx, channel)) }),
+  target: withinSight,
+  run: (tx) => ({ channels: listOwnChannels(tx).map((channel) => describe(tx, channel)) }),
 });
 
 const test = handler(operations.testAlertChannel, {
@@ -153,10 +207,9 @@ const test = handler(operations.testAlertChannel, {
 
 const remove = handler(operations.removeAlertChannel, {
   target: channelTarget,
-  run(tx, { name }) {
-    alerts.remove(tx, "WHERE channel = ?", name);
-    channels.delete(tx, { name });
-    record(tx, "settings_changed", `Alerts no longer go to ${name}.`);
+  run(tx, channel) {
+    removeChannel(tx, channel);
+    record(tx, "settings_changed", `Alerts no longer go to ${shownName(channel)}.`);
     return OK;
   },
 });

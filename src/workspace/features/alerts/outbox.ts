@@ -8,6 +8,8 @@ import { clip, schedule, type Tx } from "../../kernel/index.ts";
 export type ChannelView = Output<"set_alert_channel">["channel"];
 
 export interface Channel extends Omit<ChannelView, "origin" | "waiting" | "has_secret"> {
+  /** Whose alerts it gets. With nobody, it gets all. */
+  readonly person: string | null;
   readonly url: string;
   readonly secret: string | null;
   /** When its oldest alert is tried next. Null while none waits. */

@@ -5,8 +5,8 @@ import {
   briefOf,
   caseOf,
   forgetReviews,
+  listPermits,
   type ReviewRequest,
-  readApprovals,
   runReview,
 } from "../../core/gates/index.ts";
 import { getProject, policyOf } from "../../core/projects/index.ts";
@@ -109,7 +109,7 @@ export function reconcileAttempts(tx: Tx, task: Task): void {
   const open = entrants.filter(({ of }) => isOpen(of));
   for (const { of } of open) {
     const revision = findRevision(tx, of);
-    const approval = revision && readApprovals(tx, revision).find(({ permits }) => permits);
+    const approval = revision && listPermits(tx, of, revision)[0];
     if (approval) return choose(tx, of, `Its merge was approved by ${approval.by}.`);
   }
 

@@ -10,12 +10,14 @@ import { sessions } from "../../core/sessions/index.ts";
 import { listStartedTasks, tasks } from "../../core/tasks/index.ts";
 import { abandonWorktree } from "../../core/work/index.ts";
 import {
+  listPeople,
   logDecision,
+  people,
   readSettings,
   replaceTokens,
   type Token,
-  type Tx,
   tokens,
+  type Tx,
   wrongState,
 } from "../../kernel/index.ts";
 
@@ -36,8 +38,13 @@ export function prepareRestore(tx: Tx): number {
 /** Loads a backup, keeps whoever is using this workspace now, and takes up its open work again. */
 export function restore(tx: Tx, source: string, load: () => void): Restored {
   prepareRestore(tx);
-  const present = { tokens: tokens.list(tx, ""), machines: listLinkedMachines(tx) };
+  const present = {
+    tokens: tokens.list(tx, ""),
+    machines: listLinkedMachines(tx),
+    people: listPeople(tx),
+  };
   load();
+  for (const person of present.people) people.put(tx, person);
 
   // Jobs are asked for again under new ids, so nothing that a host still holds is mistaken for one.
   for (const machine of machines.list(tx, "")) resetMachine(tx, machine);

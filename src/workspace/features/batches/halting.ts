@@ -40,7 +40,9 @@ export function pauseForModel(tx: Tx, task: Task, { session, launch, result }: L
   const cause = `The model ${launch.model} is not known. Correct it, and resume the batch.`;
   if (batch.errors.some((error) => error.startsWith(cause))) return;
   updateBatch(tx, batch, { errors: [...batch.errors, `${cause} ${result.error ?? ""}`.trim()] });
-  record(tx, "batch_changed", `The batch ${batch.branch} starts no more packets. ${cause}`);
+  record(tx, "batch_changed", `The batch ${batch.branch} starts no more packets. ${cause}`, {
+    project: batch.project,
+  });
 }
 
 export function stopWorkers(tx: Tx, batch: Batch, running: readonly Standing[]): void {
@@ -90,5 +92,5 @@ export function resume(tx: Tx, batch: Batch, { force }: { force: boolean }): voi
     ended_at: null,
   });
   tx.touch("queue");
-  record(tx, "batch_changed", `The batch ${batch.branch} was resumed.`);
+  record(tx, "batch_changed", `The batch ${batch.branch} was resumed.`, { project: batch.project });
 }

@@ -99,6 +99,7 @@ export function integrate(tx: Tx, batch: Batch, base: string, mode: Mode, armedB
     intake: { kind: "branch" },
     isWritten: true,
     armedBy,
+    requestedBy: batch.requested_by,
     request: { method: METHODS[mode], has_no_pull: mode !== "pr" },
   });
   updateBatch(tx, batch, { integration: task.id, wants_integration: false });
@@ -118,7 +119,9 @@ export function offerIntegration(tx: Tx, batch: Batch, successes: number): void 
   if (integration === "manual") return;
   if (batch.state !== "completed" || successes === 0) {
     const cause = batch.state === "completed" ? "no packet succeeded" : `it is ${batch.state}`;
-    record(tx, "batch_changed", `The integration of ${batch.branch} is skipped, since ${cause}.`);
+    record(tx, "batch_changed", `The integration of ${batch.branch} is skipped, since ${cause}.`, {
+      project: batch.project,
+    });
   } else if (integration === "auto") {
     updateBatch(tx, batch, { wants_integration: true });
   } else {
@@ -129,6 +132,7 @@ export function offerIntegration(tx: Tx, batch: Batch, successes: number): void 
       key: askKey(batch),
       kind: "integration",
       subject: batch.id,
+      project: batch.project,
       title: `Integrate ${batch.branch} into ${batch.base}?`,
       detail: paragraphs(
         batch.summary,
@@ -154,5 +158,5 @@ export function advanceIntegration(tx: Tx, batch: Batch): void {
   if (mode) return void integrate(tx, batch, base, mode, batch.operator);
   const error = `Its integration is skipped. ${objectionTo(batch, base, "pr", seen.facts)}`;
   batches.update(tx, batch, { wants_integration: false, errors: [error] });
-  record(tx, "batch_changed", error);
+  record(tx, "batch_changed", error, { project: batch.project });
 }

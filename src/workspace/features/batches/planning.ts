@@ -76,6 +76,7 @@ export function advancePlanning(tx: Tx, batch: Batch): void {
     tx,
     "batch_changed",
     `The batch ${batch.branch} began, with ${plural(batch.planned.length, "packet")}.`,
+    { project: batch.project },
   );
 }
 
@@ -118,6 +119,7 @@ function takePlan(
     tx,
     "batch_changed",
     `The batch in ${getProject(tx, batch.project).name} did not start. ${errors.join(" ")}`,
+    { project: batch.project },
   );
 }
 
@@ -139,6 +141,7 @@ function addPackets(tx: Tx, batch: Batch, project: Project, packets: readonly Pa
       base: batch.branch,
       series: batch.id,
       armedBy: batch.operator,
+      requestedBy: batch.requested_by,
       request: requestOf(project, config, packet),
     });
     taskOf.set(packet.id, task);

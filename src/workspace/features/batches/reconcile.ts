@@ -39,6 +39,7 @@ function followWaves(tx: Tx, batch: Batch, standings: readonly Standing[]): void
     tx,
     "batch_changed",
     `The batch ${batch.branch} is in wave ${wave} of ${standings.at(-1)?.run.wave}.`,
+    { project: batch.project },
   );
   if (!configOf(batch).strict_waves) return;
   for (const { run, task } of having(standings, "pending"))
@@ -52,7 +53,7 @@ function comeToRest(tx: Tx, batch: Batch, standings: readonly Standing[]): void 
   const state = isWhole ? "completed" : isStopped ? "stopped" : "paused";
   const summary = summarize(tx, { ...batch, state }, standings);
   const rested = batches.update(tx, batch, { state, summary, ended_at: tx.now });
-  record(tx, "batch_changed", summary);
+  record(tx, "batch_changed", summary, { project: batch.project });
   offerIntegration(tx, rested, having(standings, "succeeded").length);
 }
 

@@ -11,7 +11,7 @@ import {
 } from "../../core/machines/index.ts";
 import { type Project, resolveModel, splitModel } from "../../core/projects/index.ts";
 
-import { admitStart } from "../../core/work/index.ts";
+import { admitStart, callingRequester } from "../../core/work/index.ts";
 import { actorOf, callerOf, handler, listed, type Tx } from "../../kernel/index.ts";
 import { refuseLater, reply, targetOf } from "./calls.ts";
 import { describeProblem, readRequest } from "./planning.ts";
@@ -106,6 +106,7 @@ const start = handler(operations.orchStart, {
       target,
       expected: packets,
       operator,
+      requested_by: callingRequester(tx),
       branch: `orch/${slug}-${id}`,
       base: null,
       fork: null,

@@ -51,7 +51,9 @@ const pause = handler(operations.orchPause, {
     if (batch.state !== "running")
       throw inWrongState(batch, "Only one whose packets are running can be paused.");
     halt(tx, batch, "paused");
-    record(tx, "batch_changed", `The batch ${batch.branch} was paused.`);
+    record(tx, "batch_changed", `The batch ${batch.branch} was paused.`, {
+      project: batch.project,
+    });
     return reply(project);
   },
 });
@@ -98,7 +100,9 @@ const abort = handler(operations.orchAbort, {
       if (batch.config !== null && batch.planned === null)
         halt(tx, batch, "stopped", tx.now + graceMs);
       else updateBatch(tx, batch, { state: "stopped", planned: null, ended_at: tx.now });
-      record(tx, "batch_changed", `The batch ${batch.branch} was aborted.`);
+      record(tx, "batch_changed", `The batch ${batch.branch} was aborted.`, {
+        project: batch.project,
+      });
     }
     return reply(project, intervene(tx, batch, { action: "abort", isDestructive: true }, stop));
   },

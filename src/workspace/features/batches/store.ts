@@ -17,6 +17,7 @@ export interface Batch {
   /** The ids of the packets that its starter saw, if they said. */
   readonly expected: readonly string[] | null;
   readonly operator: string;
+  readonly requested_by: string | null;
   readonly branch: string;
   readonly base: string | null;
   /** The commit of the base at which its branch began. */

@@ -1,14 +1,14 @@
 import { getWorkspace } from "../../../contract/operations/workspace.ts";
-import { asks } from "../../core/asks/index.ts";
-import { costToday, halt, night, readDayCost, workspaceHolds } from "../../core/bounds/index.ts";
+import { halt, night, seenCostToday, workspaceHolds } from "../../core/bounds/index.ts";
 import { countTasks } from "../../core/tasks/index.ts";
+import { listOwnAsks } from "../../core/work/index.ts";
 import {
-  dayOf,
   distinctHolds,
   faultHolds,
   handler,
   readSettings,
-  wholeWorkspace,
+  sightOf,
+  withinSight,
 } from "../../kernel/index.ts";
 import { maintenanceHandlers } from "./maintenance.ts";
 import { nightHandlers } from "./night.ts";
@@ -22,18 +22,21 @@ export * from "./tiers.ts";
 export * from "./unpriced.ts";
 
 const overview = handler(getWorkspace, {
-  target: wholeWorkspace,
+  target: withinSight,
   run: (tx) => ({
     workspace: tx.ports.workspace,
     settings: readSettings(tx),
     tasks: countTasks(tx),
-    open_asks: asks.count(tx, "WHERE state = 'open'"),
-    cost_today_usd: costToday(tx),
-    cost_today: readDayCost(tx, dayOf(tx, tx.now)),
+    open_asks: listOwnAsks(tx).length,
+    cost_today_usd: seenCostToday(tx).cost_usd,
+    cost_today: seenCostToday(tx),
     is_paused: halt.get(tx) !== null,
     is_stopped: halt.get(tx) === "stopped",
     night: night.get(tx),
-    holds: distinctHolds([...workspaceHolds(tx, "start"), ...faultHolds(tx)]),
+    holds: distinctHolds([
+      ...workspaceHolds(tx, "start"),
+      ...(sightOf(tx) === null ? faultHolds(tx) : []),
+    ]),
     server_time: tx.now,
   }),
 });

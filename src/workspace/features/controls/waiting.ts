@@ -1,11 +1,20 @@
 import type { Hold } from "../../../contract/holds.ts";
 import { LIMITS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
+import { isAmong, MERGERS } from "../../../contract/roles.ts";
 import { findTaskAsk, listTaskAsks } from "../../core/asks/index.ts";
 import { awaitsApproval } from "../../core/gates/index.ts";
 import { listStartedTasks, type Task, tasks } from "../../core/tasks/index.ts";
 import { describeTask, listLostNeeds } from "../../core/work/index.ts";
-import { assertFound, findHold, handler, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import {
+  assertFound,
+  callerOf,
+  findHold,
+  handler,
+  sees,
+  type Tx,
+  withinSight,
+} from "../../kernel/index.ts";
 
 const QUEUED_FOR_A_PERSON = `WHERE state = 'queued' AND bucket IS NULL AND (kind = 'milestone'
   OR EXISTS (SELECT 1 FROM edges JOIN tasks needed ON needed.id = needs WHERE task = tasks.id
@@ -28,10 +37,14 @@ function unaskedHold(tx: Tx, task: Task): Hold | undefined {
 }
 
 export const handleListWaiting = handler(operations.listWaiting, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx) {
     const queued = tasks.list(tx, QUEUED_FOR_A_PERSON, LIMITS.open_asks_listed);
-    const unasked = [...listStartedTasks(tx), ...queued].flatMap((task) => {
+    const { person, role } = callerOf(tx);
+    const isOwn = (task: Task) =>
+      sees(tx, task.project) &&
+      (person === undefined || isAmong(MERGERS, role) || task.requested_by === person);
+    const unasked = [...listStartedTasks(tx), ...queued].filter(isOwn).flatMap((task) => {
       const hold = unaskedHold(tx, task);
       return hold ? { id: task.id, name: task.name, sha: task.published, hold } : [];
     });

@@ -5,10 +5,10 @@ import { listProjects, projectTarget, requireProject } from "../../core/projects
 import { countChecksSince, listFlakyTests, noteRepair } from "../../core/remote/index.ts";
 import { getTask, isOpen } from "../../core/tasks/index.ts";
 import { addTask, taskReply } from "../../core/work/index.ts";
-import { handler, notFound, paragraphs, untrusted, wholeWorkspace } from "../../kernel/index.ts";
+import { handler, notFound, paragraphs, untrusted, withinSight } from "../../kernel/index.ts";
 
 const list = handler(operations.listFlakyTests, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx, _, input) {
     const projects =
       input.project === undefined ? listProjects(tx) : [requireProject(tx, input.project)];

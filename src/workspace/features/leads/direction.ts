@@ -34,7 +34,10 @@ const proposePin = handler(operations.proposePin, {
     if (known) return { proposal: known };
 
     const message = findMessage(tx, session, item);
-    if (message?.author.kind !== "person" || message.author.name !== "owner") {
+    if (
+      message?.author.kind !== "person" ||
+      !(message.author.is_owner ?? message.author.name === "owner")
+    ) {
       throw invalid(
         `Item ${item} is not a message that the owner typed to you. Only those can be pinned.`,
       );

@@ -2,9 +2,9 @@ import * as operations from "../../../contract/operations/index.ts";
 import { modelFor } from "../../core/projects/index.ts";
 import { createSession, getSession, switchModel } from "../../core/sessions/index.ts";
 import { sessionTarget } from "../../core/work/index.ts";
-import { handler, logDecision, OK, wholeWorkspace } from "../../kernel/index.ts";
+import { handler, logDecision, OK, wholeWorkspace, withinSight } from "../../kernel/index.ts";
 import { addLead, adopt, applySettings, askForFreshStart, retire } from "./lifecycle.ts";
-import { leads, leadTarget, listLeads, TECH } from "./store.ts";
+import { leads, leadTarget, listVisibleLeads, TECH } from "./store.ts";
 import { describeLead, leadReply } from "./view.ts";
 
 const create = handler(operations.createLead, {
@@ -36,8 +36,8 @@ const update = handler(operations.updateLead, {
 });
 
 const list = handler(operations.listLeads, {
-  target: wholeWorkspace,
-  run: (tx) => ({ leads: listLeads(tx).map((lead) => describeLead(tx, lead)) }),
+  target: withinSight,
+  run: (tx) => ({ leads: listVisibleLeads(tx).map((lead) => describeLead(tx, lead)) }),
 });
 
 const remove = handler(operations.removeLead, {

@@ -1,7 +1,7 @@
 import { phrase } from "../../../contract/phrase.ts";
 import { table } from "../../../storage/table.ts";
 import { findProject } from "../../core/projects/index.ts";
-import { listed, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
+import { listed, onlyMatch, sightOf, type Target, type Tx } from "../../kernel/index.ts";
 
 export interface Charter {
   readonly title: string;
@@ -50,13 +50,18 @@ export function listLeads(tx: Tx): Lead[] {
   return leads.list(tx, "ORDER BY kind != 'tech', kind");
 }
 
+/** A lead works across projects, so someone who is limited to some has none. */
+export function listVisibleLeads(tx: Tx): Lead[] {
+  return sightOf(tx) === null ? listLeads(tx) : [];
+}
+
 export function findLeadOf(tx: Tx, session: string | undefined): Lead | undefined {
   return listLeads(tx).find((lead) => lead.session === session);
 }
 
 /** The named lead; a lead that names none means itself. */
 export function leadTarget(tx: Tx, input: { lead?: string }): Target<Lead> {
-  const all = listLeads(tx);
+  const all = listVisibleLeads(tx);
   const reference = input.lead ?? findLeadOf(tx, tx.caller?.session)?.id ?? TECH;
   const value = onlyMatch(
     reference,

@@ -11,7 +11,7 @@ import {
   snippetOf,
   type Tx,
   untrusted,
-  wholeWorkspace,
+  withinSight,
 } from "../../kernel/index.ts";
 import {
   affordable,
@@ -27,6 +27,7 @@ import {
 } from "./budget.ts";
 import {
   confinedTo,
+  isVisible,
   listScopes,
   memoryTarget,
   scopeName,
@@ -86,7 +87,7 @@ function pageOf<Each extends Piece>(
 }
 
 const scopes = handler(operations.listMemoryScopes, {
-  target: wholeWorkspace,
+  target: withinSight,
   run: (tx) => ({
     scopes: listScopes(tx).map((scope) => ({ ...scope, ...countersOf(tx, scope.id) })),
   }),
@@ -106,6 +107,7 @@ const list = handler(operations.listMemories, {
 const search = handler(operations.searchMemories, {
   target: (tx, { scope_id }) => ({
     value: scope_id === undefined ? confinedTo(tx) : [scopeTarget(tx, { scope_id }).value.id],
+    heedsSight: true,
   }),
   run(tx, scopeIds, { query, cursor = "", limit }) {
     const inScopes = "(?1 IS NULL OR scope_id IN (SELECT value FROM json_each(?1)))";
@@ -175,10 +177,11 @@ const read = handler(operations.readMemory, {
 });
 
 const listProposals = handler(operations.listMemoryProposals, {
-  target: wholeWorkspace,
+  target: withinSight,
   run: (tx) => ({
     proposals: proposals
       .list(tx, "ORDER BY created_at")
+      .filter(({ scope_id }) => isVisible(tx, scope_id))
       .map(({ id, scope_id, key, title, body, proposed_by, created_at }) => ({
         id,
         scope_id,
@@ -193,10 +196,11 @@ const listProposals = handler(operations.listMemoryProposals, {
 });
 
 const listJournal = handler(operations.listMemoryJournal, {
-  target: wholeWorkspace,
+  target: withinSight,
   run: (tx, _, { launch = null, limit }) => ({
     entries: journal
       .list(tx, "WHERE ?1 IS NULL OR launch = ?1 ORDER BY id DESC LIMIT ?2", launch, limit)
+      .filter(({ scope_id }) => isVisible(tx, scope_id))
       .map(({ id: _id, author, ...entry }) => ({ ...entry, by: author })),
   }),
 });

@@ -2,7 +2,7 @@ import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { findProject, listProjects } from "../../core/projects/index.ts";
 import { findTask, listStartedTasks } from "../../core/tasks/index.ts";
-import { callerOf, notFound, type Target, type Tx } from "../../kernel/index.ts";
+import { callerOf, notFound, sees, type Target, type Tx } from "../../kernel/index.ts";
 import { type Memory, memories, type Summary } from "./store.ts";
 
 export interface Scope {
@@ -47,33 +47,54 @@ export function summarize(
   return { ...summary, scope_name: scopeName(tx, summary.scope_id) };
 }
 
-/** A launch sees the scopes of its own work. For anyone else, who sees them all, this is null. */
+/** The scopes that the caller sees: for a launch, those of its own work. Null is all. */
 export function confinedTo(tx: Tx): string[] | null {
   const caller = callerOf(tx);
-  return caller.launch === undefined ? null : scopeIdsOf(caller);
+  if (caller.launch !== undefined) return scopeIdsOf(caller);
+  if (caller.sight === null) return null;
+  const used = "SELECT DISTINCT scope_id FROM memories";
+  return tx.sql
+    .all<{ scope_id: string }>(used)
+    .map(({ scope_id }) => scope_id)
+    .filter((id) => isVisible(tx, id));
 }
 
 export function listScopes(tx: Tx): Scope[] {
   const used =
     "SELECT DISTINCT scope_id FROM memories WHERE scope_id > 'task:' AND scope_id < 'task;' LIMIT ?";
-  const ids = confinedTo(tx)?.toReversed() ?? [
-    "workspace",
-    ...listProjects(tx).map(({ id }) => `project:${id}`),
-    ...listStartedTasks(tx, TASK_SCOPES_LISTED).map(({ id }) => `task:${id}`),
-    ...tx.sql.all<{ scope_id: string }>(used, TASK_SCOPES_LISTED).map(({ scope_id }) => scope_id),
-  ];
-  return [...new Set(ids)].flatMap((id) => findScope(tx, id) ?? []);
+  const caller = callerOf(tx);
+  const ids =
+    caller.launch !== undefined
+      ? scopeIdsOf(caller).toReversed()
+      : [
+          "workspace",
+          ...listProjects(tx).map(({ id }) => `project:${id}`),
+          ...listStartedTasks(tx, TASK_SCOPES_LISTED).map(({ id }) => `task:${id}`),
+          ...tx.sql
+            .all<{ scope_id: string }>(used, TASK_SCOPES_LISTED)
+            .map(({ scope_id }) => scope_id),
+        ];
+  return [...new Set(ids)]
+    .filter((id) => isVisible(tx, id))
+    .flatMap((id) => findScope(tx, id) ?? []);
 }
 
-function isVisible(tx: Tx, scope_id: string): boolean {
-  return confinedTo(tx)?.includes(scope_id) ?? true;
+export function isVisible(tx: Tx, scope_id: string): boolean {
+  const caller = callerOf(tx);
+  if (caller.launch !== undefined) return scopeIdsOf(caller).includes(scope_id);
+  return sees(tx, projectOfScope(tx, scope_id));
+}
+
+function projectOfScope(tx: Tx, scope_id: string): string | undefined {
+  const [level, id = ""] = scope_id.split(":");
+  return level === "task" ? findTask(tx, id)?.project : id || undefined;
 }
 
 export function scopeTarget(tx: Tx, { scope_id }: { scope_id: string }): Target<Scope> {
   const scope = findScope(tx, scope_id);
-  if (!scope)
+  if (!scope || !(scope.level === "workspace" || sees(tx, projectOfScope(tx, scope_id))))
     throw notFound(phrase`There is no such scope. \`list_memory_scopes\` gives their ids.`);
-  if (isVisible(tx, scope_id)) return { value: scope };
+  if (isVisible(tx, scope_id)) return { value: scope, heedsSight: true };
   throw new Refusal(
     "forbidden",
     phrase`That scope belongs to other work. \`list_memory_scopes\` shows yours.`,
@@ -82,6 +103,6 @@ export function scopeTarget(tx: Tx, { scope_id }: { scope_id: string }): Target<
 
 export function memoryTarget(tx: Tx, { id }: { id: string }): Target<Memory> {
   const memory = memories.get(tx, id);
-  if (memory && isVisible(tx, memory.scope_id)) return { value: memory };
+  if (memory && isVisible(tx, memory.scope_id)) return { value: memory, heedsSight: true };
   throw notFound(phrase`You can see no memory with that id. \`list_memories\` gives the ids.`);
 }

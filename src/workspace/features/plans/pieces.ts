@@ -130,6 +130,7 @@ function addPiece(tx: Tx, parent: Task, plan: Plan, piece: Piece): string {
     priority: parent.priority,
     armedBy: parent.armed_by ?? undefined,
     startedBy: parent.started_by,
+    requestedBy: parent.requested_by,
     author: SLUICE,
     ...termsOf(getSession(tx, assertFound(parent.session, "a worker"))),
     model: parent.model,
@@ -151,6 +152,7 @@ function addDeploy(tx: Tx, parent: Task, piece: Piece): string {
     name,
     prompt: name,
     kind: "milestone",
+    requestedBy: parent.requested_by,
   }).id;
 }
 

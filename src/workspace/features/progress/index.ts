@@ -1,6 +1,6 @@
 import * as operations from "../../../contract/operations/index.ts";
 import { findSession, type LaunchEnding } from "../../core/sessions/index.ts";
-import { handler, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import { handler, sees, type Tx, withinSight } from "../../kernel/index.ts";
 import { barTarget, reportingHandlers, sessionTarget } from "./reporting.ts";
 import { bars, changeBar, describeBar } from "./store.ts";
 
@@ -27,12 +27,15 @@ const list = handler(operations.listProgressBars, {
 });
 
 const listVisible = handler(operations.listVisibleBars, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx) {
     const clause = "WHERE shown_until > ? ORDER BY shown_until DESC, created_at DESC LIMIT ?";
     const items = bars
       .list(tx, clause, tx.now, VISIBLE_BARS)
-      .filter(({ session }) => findSession(tx, session)?.state !== "closed")
+      .filter((bar) => {
+        const session = findSession(tx, bar.session);
+        return session?.state !== "closed" && sees(tx, session?.project);
+      })
       .sort((a, b) => a.created_at - b.created_at);
     return { items: items.map((bar) => describeBar(tx, bar)), server_time: tx.now };
   },

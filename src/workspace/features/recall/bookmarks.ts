@@ -21,10 +21,11 @@ import {
   fold,
   foldFields,
   handler,
+  inSight,
   notFound,
   readSettings,
   type Tx,
-  wholeWorkspace,
+  withinSight,
 } from "../../kernel/index.ts";
 import { type Answering, snapshotOf } from "./snapshot.ts";
 
@@ -39,6 +40,11 @@ const bookmarks = table<Bookmark, "id">("bookmarks", { key: ["id"] });
 const NOTE_CHARS = 500;
 const TURN_ITEMS = 200;
 const PAGE = { usual: 50, largest: 200 };
+
+/** One whose chat was deleted is in no project any more. */
+function isSeen(tx: Tx): string {
+  return inSight(tx, "(SELECT project FROM sessions WHERE id = session_id)");
+}
 
 function stateOf(tx: Tx, id: string): BookmarkView["state"] {
   const session = findSession(tx, id);
@@ -129,7 +135,7 @@ function sessionIdOf(tx: Tx, session: string): string {
     return sessionTarget(tx, { session }).value.id;
   } catch (error) {
     const isUnknown = error instanceof Refusal && error.code === "session_not_found";
-    const clause = "WHERE ? IN (session_id, session_name) ORDER BY created_at DESC";
+    const clause = `WHERE ? IN (session_id, session_name) AND ${isSeen(tx)} ORDER BY created_at DESC`;
     const left = isUnknown ? bookmarks.find(tx, clause, session) : undefined;
     if (!left) throw error;
     return left.session_id;
@@ -137,7 +143,10 @@ function sessionIdOf(tx: Tx, session: string): string {
 }
 
 const list = handler(operations.listBookmarks, {
-  target: (tx, { session }) => ({ value: session === undefined ? null : sessionIdOf(tx, session) }),
+  target: (tx, { session }) => ({
+    value: session === undefined ? null : sessionIdOf(tx, session),
+    heedsSight: true,
+  }),
   run(tx, session, { q = "", before = "", limit = PAGE.usual }) {
     const folded = fold(q.trim());
     if (session !== null)
@@ -148,8 +157,8 @@ const list = handler(operations.listBookmarks, {
 
     const size = Math.min(PAGE.largest, Math.max(1, Math.floor(limit)));
     const [, at = Number.MAX_SAFE_INTEGER, id = ""] = /^(\d{1,15})\.(\w+)$/.exec(before) ?? [];
-    const clause =
-      "WHERE (created_at, id) < (?, ?) AND instr(folded, ?) ORDER BY created_at DESC, id DESC LIMIT ?";
+    const clause = `WHERE (created_at, id) < (?, ?) AND instr(folded, ?) AND ${isSeen(tx)}
+      ORDER BY created_at DESC, id DESC LIMIT ?`;
     const found = bookmarks.list(tx, clause, Number(at), id, folded, size + 1);
     const last = found.length > size ? found[size - 1] : undefined;
     return {
@@ -161,8 +170,8 @@ const list = handler(operations.listBookmarks, {
 
 const setNote = handler(operations.setBookmarkNote, {
   target(tx, { id }) {
-    const bookmark = bookmarks.get(tx, id);
-    if (bookmark) return { value: bookmark };
+    const bookmark = bookmarks.find(tx, `WHERE id = ? AND ${isSeen(tx)}`, id);
+    if (bookmark) return { value: bookmark, heedsSight: true };
     throw notFound(phrase`There is no bookmark with that id. \`list_bookmarks\` shows them.`);
   },
   run: (tx, bookmark, { note }) => ({
@@ -171,8 +180,10 @@ const setNote = handler(operations.setBookmarkNote, {
 });
 
 const remove = handler(operations.removeBookmark, {
-  target: wholeWorkspace,
-  run: (tx, _, { id }) => ({ removed: bookmarks.remove(tx, "WHERE id = ?", id).length > 0 }),
+  target: withinSight,
+  run: (tx, _, { id }) => ({
+    removed: bookmarks.remove(tx, `WHERE id = ? AND ${isSeen(tx)}`, id).length > 0,
+  }),
 });
 
 export const bookmarkHandlers = [create, list, setNote, remove];

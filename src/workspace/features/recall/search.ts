@@ -7,11 +7,12 @@ import {
   callerOf,
   fold,
   handler,
+  inSight,
   isPerson,
   literally,
   snippetOf,
   type Tx,
-  wholeWorkspace,
+  withinSight,
 } from "../../kernel/index.ts";
 import { indexedThrough } from "./utterances.ts";
 
@@ -85,6 +86,7 @@ function* candidates(
            t.name AS task_name, u.kind, c.is_archived OR coalesce(t.is_archived, 0) AS archived, u.at, u.text
     FROM ${from} CROSS JOIN sessions c ON c.id = u.session LEFT JOIN tasks t ON t.id = c.task
     WHERE ${condition} AND ${key} < CAST(?2 AS INTEGER) AND (?3 IS NULL OR ?3 IN (c.id, c.task)) AND (?4 OR NOT archived)
+      AND ${inSight(tx, "c.project")}
     ORDER BY ${key} DESC LIMIT ${PAGE_ROWS}`;
 
   for (let { before } = filter; before > 0; ) {
@@ -117,7 +119,7 @@ function search(tx: Tx, query: string, filter: Filter, limit: number): Page {
 }
 
 export const handleSearch = handler(searchConversations, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx, _, { query, scope, include_archived, limit, cursor }) {
     const { task, session } = callerOf(tx);
     const own = task ?? session ?? null;

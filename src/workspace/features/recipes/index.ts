@@ -7,11 +7,12 @@ import {
   boundedSection,
   clip,
   handler,
+  inSight,
   OK,
   oneLine,
   type Target,
   type Tx,
-  wholeWorkspace,
+  withinSight,
 } from "../../kernel/index.ts";
 import { listRuns, type Recipe, type Run, recipes, requireRecipe, startRun } from "./runs.ts";
 import { scheduleHandlers, schedules } from "./schedules.ts";
@@ -49,11 +50,13 @@ function refuseTakenName(tx: Tx, name: string): void {
 }
 
 const list = handler(operations.recipes, {
-  target: wholeWorkspace,
+  target: withinSight,
   run(tx, _, { name }) {
     if (name !== undefined) return { recipes: [describeRecipe(tx, requireRecipe(tx, name))] };
     return {
-      recipes: recipes.list(tx, "ORDER BY name").map((recipe) => describeRecipe(tx, recipe, false)),
+      recipes: recipes
+        .list(tx, `WHERE ${inSight(tx)} ORDER BY name`)
+        .map((recipe) => describeRecipe(tx, recipe, false)),
     };
   },
 });

@@ -22,6 +22,7 @@ import {
   clip,
   clipStart,
   clockTime,
+  inSight,
   oneLine,
   onlyMatch,
   paragraphs,
@@ -205,7 +206,7 @@ function followChat(tx: Tx, recipe: Recipe, run: Run, overtime: string | null): 
 }
 
 export function requireRecipe(tx: Tx, name: string): Recipe {
-  return onlyMatch(name, recipes.list(tx, "WHERE name = ?", name), {
+  return onlyMatch(name, recipes.list(tx, `WHERE name = ? AND ${inSight(tx)}`, name), {
     noun: "recipe",
     code: "not_found",
     advice: phrase`\`recipes\` lists them.`,

@@ -15,8 +15,10 @@ import {
   readSettings,
   record,
   schedule,
+  sees,
   type Tx,
   wholeWorkspace,
+  withinSight,
 } from "../../kernel/index.ts";
 import { isStillGoing, listRuns, recipes, requireRecipe, startRun } from "./runs.ts";
 
@@ -144,9 +146,12 @@ const set = handler(operations.setSchedule, {
 });
 
 const list = handler(operations.listSchedules, {
-  target: wholeWorkspace,
+  target: withinSight,
   run: (tx) => ({
-    schedules: schedules.list(tx, "ORDER BY name").map((each) => describeSchedule(tx, each)),
+    schedules: schedules
+      .list(tx, "ORDER BY name")
+      .filter(({ recipe }) => sees(tx, recipes.get(tx, recipe)?.project))
+      .map((each) => describeSchedule(tx, each)),
   }),
 });
 

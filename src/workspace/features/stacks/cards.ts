@@ -8,9 +8,10 @@ import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
 import { askForge } from "../../core/work/index.ts";
 import {
   checkLimit,
-  HAS_ID_PREFIX,
   handler,
+  HAS_ID_PREFIX,
   idPrefix,
+  inSight,
   invalid,
   OK,
   oneLine,
@@ -65,7 +66,7 @@ function describeCard(tx: Tx, card: Card) {
 }
 
 function requireCard(tx: Tx, reference: string, project: string | null): Card {
-  const clause = `WHERE (${HAS_ID_PREFIX} OR title = ?2) AND NOT is_removed AND (?3 IS NULL OR project = ?3) LIMIT 11`;
+  const clause = `WHERE (${HAS_ID_PREFIX} OR title = ?2) AND NOT is_removed AND (?3 IS NULL OR project = ?3) AND ${inSight(tx)} LIMIT 11`;
   return onlyMatch(reference, cards.list(tx, clause, idPrefix(reference), reference, project), {
     noun: "card",
     code: "not_found",

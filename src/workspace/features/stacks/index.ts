@@ -20,9 +20,10 @@ import {
   listSeries,
 } from "../../core/work/index.ts";
 import {
-  HAS_ID_PREFIX,
   handler,
+  HAS_ID_PREFIX,
   idPrefix,
+  inSight,
   listed,
   onlyMatch,
   paragraphs,
@@ -95,12 +96,16 @@ function stackReply(id: string, project: string) {
 }
 
 function stackTarget(tx: Tx, input: { id: string }): Target<{ id: string; project: string }> {
-  const value = onlyMatch(input.id, stacks.list(tx, `WHERE ${HAS_ID_PREFIX}`, idPrefix(input.id)), {
-    noun: "stack",
-    code: "not_found",
-    advice: phrase`\`list_cards\` gives the ids of a project's stacks.`,
-    describe: ({ id }) => id,
-  });
+  const value = onlyMatch(
+    input.id,
+    stacks.list(tx, `WHERE ${HAS_ID_PREFIX} AND ${inSight(tx)}`, idPrefix(input.id)),
+    {
+      noun: "stack",
+      code: "not_found",
+      advice: phrase`\`list_cards\` gives the ids of a project's stacks.`,
+      describe: ({ id }) => id,
+    },
+  );
   return { value, project: value.project };
 }
 

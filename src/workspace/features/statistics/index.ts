@@ -1,7 +1,14 @@
 import { DAY_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { readDayCost } from "../../core/bounds/index.ts";
-import { dayOf, handler, readCounter, type Tx, wholeWorkspace } from "../../kernel/index.ts";
+import {
+  dayOf,
+  handler,
+  readCounter,
+  type Tx,
+  wholeWorkspace,
+  withinSight,
+} from "../../kernel/index.ts";
 import { digestSince } from "./digest.ts";
 import { metricsText } from "./metrics.ts";
 
@@ -18,7 +25,7 @@ function latestDays(tx: Tx, count: number): string[] {
 }
 
 const getDigest = handler(operations.getDigest, {
-  target: wholeWorkspace,
+  target: withinSight,
   run: (tx, _, { since }) => digestSince(tx, since ?? tx.now - DAY_MS),
 });
 

@@ -3,7 +3,7 @@ import { DAY_MS } from "../../../contract/limits.ts";
 import { table } from "../../../storage/table.ts";
 import { forgetSpending } from "../../core/bounds/index.ts";
 import { getTask, type Task } from "../../core/tasks/index.ts";
-import { addToCounter, dayOf, type Tx } from "../../kernel/index.ts";
+import { addToCounter, dayOf, inSight, type Tx } from "../../kernel/index.ts";
 
 interface Ending {
   readonly outcome: "merged" | "failed";
@@ -30,8 +30,15 @@ export function countEvent(tx: Tx, { type, task, at }: Event): void {
   }
 }
 
+const PROJECT_OF_ENDING = "(SELECT project FROM tasks WHERE id = task)";
+
 export function countEnded(tx: Tx, outcome: Ending["outcome"], since: number): number {
-  return endings.count(tx, "WHERE outcome = ? AND at >= ?", outcome, since);
+  return endings.count(
+    tx,
+    `WHERE outcome = ? AND at >= ? AND ${inSight(tx, PROJECT_OF_ENDING)}`,
+    outcome,
+    since,
+  );
 }
 
 /** Newest first. One that has been brought back since is left out. */
@@ -43,7 +50,7 @@ export function listEnded(
 ): Task[] {
   const found = endings.list(
     tx,
-    "WHERE outcome = ? AND at >= ? ORDER BY at DESC LIMIT ?",
+    `WHERE outcome = ? AND at >= ? AND ${inSight(tx, PROJECT_OF_ENDING)} ORDER BY at DESC LIMIT ?`,
     outcome,
     since,
     limit,
