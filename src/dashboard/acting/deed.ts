@@ -1,6 +1,6 @@
 import { useRef, useState } from "react";
 import type { Input, OperationName, Output, Pending } from "../../client/index.ts";
-import { Task } from "../../contract/views/tasks.ts";
+import type { Task } from "../../client/index.ts";
 import { FACTS } from "../data/precomputed.ts";
 import { refresh } from "../data/queries.ts";
 import { signedIn } from "../data/signed-in.ts";
