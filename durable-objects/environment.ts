@@ -6,6 +6,9 @@ import type { Transcript } from "./transcript.ts";
 
 // These three objects call others through this file, so it knows them by what they offer.
 
+/** How a forge shows that it knows a webhook's secret. */
+export type WebhookProof = { body: Uint8Array; signature: string } | { token: string };
+
 export interface WorkspaceCalls extends Rpc.DurableObjectBranded {
   call(envelope: Envelope): Promise<Reply>;
   initialize(name: string): Promise<string>;
@@ -13,7 +16,7 @@ export interface WorkspaceCalls extends Rpc.DurableObjectBranded {
   findDamage(): string | undefined;
   hasTechLead(): Promise<boolean>;
   receivePeerMessage(from: string, key: string, text: string): Promise<PeerReceipt>;
-  ringWebhook(project: string, body: Uint8Array, signature: string): Promise<boolean>;
+  ringWebhook(project: string, proof: WebhookProof): Promise<boolean>;
   endGrant(tokenId: string): Promise<void>;
   destroy(): Promise<void>;
 }

@@ -15,7 +15,12 @@ import {
 } from "../src/workspace/index.ts";
 import { sendAlert } from "./alerts.ts";
 import { beginBackup } from "./backup.ts";
-import { directoryStub, type Environment, type WorkspaceCalls } from "./environment.ts";
+import {
+  directoryStub,
+  type Environment,
+  type WorkspaceCalls,
+  WebhookProof,
+} from "./environment.ts";
 import { openErasures } from "./erasures.ts";
 import { runErrand } from "./errands.ts";
 import { createGathering } from "./gather.ts";
@@ -194,10 +199,14 @@ export class Workspace extends DurableObject<Environment> implements WorkspaceCa
     return this.#turn((core) => core.receivePeerMessage(from, key, text));
   }
 
-  async ringWebhook(project: string, body: Uint8Array, signature: string): Promise<boolean> {
+  async ringWebhook(project: string, proof: WebhookProof): Promise<boolean> {
     if (!this.isInitialized()) return false;
     return this.#turn((core) =>
-      core.ringWebhook(project, (secret) => isSameSecret(signature, sign(secret, body))),
+      core.ringWebhook(project, (secret) =>
+        "token" in proof
+          ? isSameSecret(proof.token, secret)
+          : isSameSecret(proof.signature, sign(secret, proof.body)),
+      ),
     );
   }
 

@@ -5,6 +5,11 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
   return `${count} ${count === 1 ? noun : nouns}`;
 }
 
+/** `#7`, but `!7` for GitLab's merge request, since `#7` is an issue there. */
+export function pullName({ number, url }: { number: number; url: string }): string {
+  return `${/\/merge_requests\/\d+$/.test(url) ? "!" : "#"}${number}`;
+}
+
 /** A commit's id as people read it. */
 export function short(sha: string): string {
   return sha.slice(0, 7);

@@ -4,7 +4,10 @@ import { Slug } from "../contract/ids.ts";
 import { Refusal } from "../contract/refusal.ts";
 import { type App, readBody } from "./call.ts";
 
-/** Under `/v1/workspaces`. GitHub, Gitea and Forgejo all sign the raw body with HMAC-SHA256. */
+/**
+ * Under `/v1/workspaces`. GitHub, Gitea and Forgejo all sign the raw body with HMAC-SHA256.
+ * GitLab sends the secret itself.
+ */
 export const webhookRoutes = new Hono<App>();
 
 webhookRoutes.post("/:workspace/webhooks/:project", async (c) => {
@@ -13,8 +16,10 @@ webhookRoutes.post("/:workspace/webhooks/:project", async (c) => {
     c.req.header("x-hub-signature-256")?.replace(/^sha256=/, "") ??
     c.req.header("x-gitea-signature");
   const body = await readBody(c.req.raw);
-  const isPlausible = signature !== undefined && Slug.safeParse(workspace).success;
-  if (isPlausible && (await workspaceStub(c.env, workspace).ringWebhook(project, body, signature)))
+  const token = c.req.header("x-gitlab-token");
+  const proof = signature ? { body, signature } : token && { token };
+  const isPlausible = proof && Slug.safeParse(workspace).success;
+  if (isPlausible && (await workspaceStub(c.env, workspace).ringWebhook(project, proof)))
     return c.json({ ok: true });
   throw new Refusal(
     "unauthorized",

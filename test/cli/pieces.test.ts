@@ -22,6 +22,8 @@ describe("init finds", () => {
     ["git@github.com:a/b.git", "github"],
     ["ssh://git@github.example.com/a/b", "github"],
     ["git@codeberg.org:a/b.git", "gitea"],
+    ["https://gitlab.com/a/b/c.git", "gitlab"],
+    ["ssh://git@altssh.gitlab.com:443/a/b.git", "gitlab"],
     ["git@example.com:github.com/b.git", undefined],
     ["/srv/github.com/b.git", undefined],
   ])("the forge of %s", async ([repo, kind]) => {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { lacksGitea, startGitea } from "../support/gitea.ts";
 import { startGitHub } from "../support/github.ts";
+import { startGitLab } from "../support/gitlab.ts";
 import { createSandbox, until } from "../support/sandbox.ts";
 import { shareServer } from "../support/shared-server.ts";
 import { APPROVE, startSluice } from "../support/sluice.ts";
@@ -51,6 +52,7 @@ async function setUp(start, policy = {}) {
 describe.for([
   { name: "the GitHub stand-in", start: startGitHub, isSkipped: false },
   { name: "Gitea", start: startGitea, isSkipped: lacksGitea },
+  { name: "the GitLab stand-in", start: startGitLab, isSkipped: false },
 ])("on $name", ({ start, isSkipped }) => {
   const it = test.skipIf(isSkipped);
 
@@ -241,5 +243,65 @@ describe("on the GitHub stand-in, which can misbehave on demand", () => {
     await sluice.merged(task);
     expect([(await remote.pulls()).length, repo.commits().length]).toEqual([1, 2]);
     expect((await sluice.call("list_events", { type: "gate_failed" })).events).toEqual([]);
+  });
+});
+
+describe("on the GitLab stand-in", () => {
+  test("an outage holds the task, and after lost replies it merges once where pipelines must succeed", async () => {
+    const { remote, repo, sluice, open } = await setUp(startGitLab);
+    await remote.protect({ checks: ["test"] });
+    remote.losesReplyTo = "POST ~/merge_requests";
+    const task = await open("cart");
+    remote.fault = (_, response) => response.writeHead(502).end();
+    await sluice.held(task, /GitLab is failing: HTTP 502/);
+
+    remote.losesReplyTo = "PUT ~/merge_requests/1/merge";
+    await remote.report(task.head, "test", "success");
+    remote.fault = undefined;
+    await sluice.merged(task);
+    expect([(await remote.pulls()).length, repo.commits().length]).toEqual([1, 2]);
+    expect(repo.git("log -1 --format=%s main")).toMatch(/ \(!1\)$/);
+    expect((await sluice.call("list_events", { type: "gate_failed" })).events).toEqual([]);
+  });
+
+  test("a merge request is named by !N, by its project, or by its address", async () => {
+    const { remote, sluice, open } = await setUp(startGitLab, { merge: "manual" });
+    const { id } = await open("cart");
+    const link = `${remote.forge.url}/acme/web/shop/-/merge_requests/1/diffs`;
+    expect((await sluice.call("get_task", { task: "!1" })).task.id).toBe(id);
+    for (const task of ["!1", "acme/web/shop!1", link])
+      expect((await sluice.call("sign_off", { task })).task.id).toBe(id);
+    await expect(sluice.call("sign_off", { task: link.replace("acme", "other") })).rejects.toThrow(
+      "is not in a repository",
+    );
+  });
+
+  test("init takes its address, and names a rule with its fix", async () => {
+    const { remote, repo, sluice } = await setUp(startGitLab);
+    await sluice.call("update_project", { project: "shop", base: "main", checkout: repo.checkout });
+    remote.state.project.squash_option = "never";
+    const init = (...args) =>
+      sluice.cli(["init", ...args], { cwd: repo.checkout, env: remote.env });
+    expect(await init()).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("--method merge"),
+    });
+    const url = `${remote.forge.url}/`;
+    expect((await init("--method", "merge", "--forge-url", url)).code).toBe(0);
+    expect((await sluice.call("list_projects", {})).projects).toMatchObject([
+      { method: "merge", forge: { kind: "gitlab", url } },
+    ]);
+  });
+
+  test("a project that only fast-forwards gets each task rebased, in a straight line", async () => {
+    const policy = { check: "true", required_checks: [], settle_seconds: 0, merge: "manual" };
+    const { remote, repo, sluice, open } = await setUp(startGitLab, policy);
+    remote.state.project.merge_method = "ff";
+    await sluice.call("update_project", { project: "shop", base: "main", method: "rebase" });
+    const tasks = [await open("one"), await open("two")];
+    for (const task of tasks) await sluice.call("arm", { task: task.id });
+    for (const task of tasks) await sluice.merged(task);
+    expect(repo.files()).toEqual(["README.md", "one", "two"]);
+    expect(repo.git("rev-list --merges main")).toBe("");
   });
 });

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { lacksGitea, startGitea } from "../support/gitea.ts";
+import { startGitLab } from "../support/gitlab.ts";
 import { createRepository } from "../support/repository.ts";
 import { createSandbox } from "../support/sandbox.ts";
 import { startSluice } from "../support/sluice.ts";
@@ -38,6 +39,7 @@ describe.for([
     isSkipped: false,
   },
   { name: "Gitea", start: startGitea, isSkipped: lacksGitea },
+  { name: "the GitLab stand-in", start: startGitLab, isSkipped: false },
 ])("a train on $name", ({ start, isSkipped }) => {
   const it = test.skipIf(isSkipped);
 

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { createGitea } from "../../src/host/forges/gitea.ts";
 import { lacksGitea, startGitea } from "../support/gitea.ts";
 import { startGitHub } from "../support/github.ts";
+import { startGitLab } from "../support/gitlab.ts";
 import { startLandingHost } from "../support/landing.ts";
 import { createRepository } from "../support/repository.ts";
 import { createSandbox, until } from "../support/sandbox.ts";
@@ -9,6 +10,7 @@ import { createSandbox, until } from "../support/sandbox.ts";
 const FORGES = [
   { name: "the GitHub stand-in", start: startGitHub, isSkipped: false },
   { name: "Gitea", start: startGitea, isSkipped: lacksGitea },
+  { name: "the GitLab stand-in", start: startGitLab, isSkipped: false },
 ];
 const PLAIN = {
   name: "plain git",
@@ -25,10 +27,14 @@ async function setUp(start) {
 describe.for([PLAIN, ...FORGES])("landing on $name", ({ start, isSkipped }) => {
   const it = test.skipIf(isSkipped);
 
+  // GitLab makes a merge commit even of a squash, unless the project merges by fast-forward. Only
+  // such a project has `rebase`, and it takes no train: gitlab.test.ts has that story.
+  const isGitLab = start === startGitLab;
+
   it.for([
     ["squash", ["Add b", "Add a", "Begin"]],
     ["merge", ["Add b", "Add a", "Begin"]],
-    ["rebase", ["Work on b", "Work on a", "Begin"]],
+    ...(isGitLab ? [] : [["rebase", ["Work on b", "Work on a", "Begin"]]]),
   ])("a train lands by %s, on the tested tree, and only once", async ([method, subjects]) => {
     const { repo, ready, build } = await setUp(start);
     const passengers = [await ready("a"), await ready("b")];
@@ -39,7 +45,10 @@ describe.for([PLAIN, ...FORGES])("landing on $name", ({ start, isSkipped }) => {
     expect(landed).toMatchObject({ state: "landed", merged: [{}, { sha: repo.tip() }] });
     expect(repo.git("rev-parse main^{tree}")).toBe(built.steps[1].tree);
     expect(repo.git("log --first-parent --format=%s main").split("\n")).toEqual(subjects);
-    expect(repo.git("rev-list --merges --count main")).toBe(method === "merge" ? "2" : "0");
+    expect(repo.git("rev-list --merges --count main")).toBe(
+      method === "merge" || isGitLab ? "2" : "0",
+    );
+    expect(repo.git("log --format=%s main").includes("Work on")).toBe(method !== "squash");
     expect(repo.branches()).toEqual(["main", "sluice/a", "sluice/b"]);
 
     const later = repo.commit({ later: "" });
@@ -170,7 +179,8 @@ describe.for(FORGES)("pull requests on $name", ({ start, isSkipped }) => {
     expect((await verify()).rules).toMatchObject({
       is_protected: true,
       required_approvals: 1,
-      required_checks: ["test"],
+      // GitLab requires a whole pipeline, and no job by its name.
+      required_checks: start === startGitLab ? [] : ["test"],
     });
 
     const a = await ready("a");
@@ -206,19 +216,26 @@ describe.for(FORGES)("pull requests on $name", ({ start, isSkipped }) => {
     await remote.review(a.pull, "colleague", "approve");
     expect((await land({ heeds_checks: false })).state).toBe("landed");
   });
-
-  it("issues are listed by label, oldest first, until they are closed", async () => {
-    const { remote, ready, ask } = await setUp(start);
-    const list = async (label: string) => (await ask({ action: "list_issues", label })).issues;
-    const number = await remote.openIssue("Carts", "sluice");
-    await remote.openIssue("Unlabelled");
-    await ready("a");
-    expect(await list("sluice")).toEqual([{ number, title: "Carts", body: "About Carts" }]);
-    expect(await list("unknown")).toEqual([]);
-    await ask({ action: "close_issue", issue: number });
-    expect(await list("sluice")).toEqual([]);
-  });
 });
+
+describe.for(FORGES.filter(({ start }) => start !== startGitLab))(
+  "issues on $name",
+  ({ start, isSkipped }) => {
+    const it = test.skipIf(isSkipped);
+
+    it("issues are listed by label, oldest first, until they are closed", async () => {
+      const { remote, ready, ask } = await setUp(start);
+      const list = async (label: string) => (await ask({ action: "list_issues", label })).issues;
+      const number = await remote.openIssue("Carts", "sluice");
+      await remote.openIssue("Unlabelled");
+      await ready("a");
+      expect(await list("sluice")).toEqual([{ number, title: "Carts", body: "About Carts" }]);
+      expect(await list("unknown")).toEqual([]);
+      await ask({ action: "close_issue", issue: number });
+      expect(await list("sluice")).toEqual([]);
+    });
+  },
+);
 
 test.skipIf(lacksGitea)("each failed job of Gitea Actions comes with its own log", async () => {
   const { remote, ready, watch } = await setUp(startGitea);

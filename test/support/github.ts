@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
 import { describeRoute } from "./github-description.ts";
 import { createGitHubState, githubRoutes } from "./github-routes.ts";
-import { serveOnLoopback } from "./loopback.ts";
+import { paginate, serveOnLoopback } from "./loopback.ts";
 import { createRepository, type RepositoryOptions } from "./repository.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { type TestForge, TOKEN_ENV } from "./test-forge.ts";
@@ -96,7 +96,7 @@ export async function startGitHub(
       github.losesReplyTo = "";
       return void response.destroy();
     }
-    const { page, link } = paginate(address, whole);
+    const { page, link } = paginate(address, whole, 30);
     const reply = described.reply(
       status,
       wrapper ? { total_count: whole.length, [wrapper]: page } : page,
@@ -184,14 +184,4 @@ export async function startGitHub(
     },
   };
   return Object.assign(github, asUsersDo);
-}
-
-function paginate(address: URL, whole: unknown) {
-  if (!Array.isArray(whole)) return { page: whole, link: {} };
-  const size = Math.min(100, Number(address.searchParams.get("per_page") ?? 30));
-  const number = Number(address.searchParams.get("page") ?? 1);
-  const next = new URL(address);
-  next.searchParams.set("page", String(number + 1));
-  const link = number * size < whole.length ? { link: `<${next.href}>; rel="next"` } : {};
-  return { page: whole.slice((number - 1) * size, number * size), link };
 }

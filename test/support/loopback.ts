@@ -15,3 +15,14 @@ export async function serveOnLoopback(listener: RequestListener, port = 0) {
   });
   return { server, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
 }
+
+/** The page of a list that a request asks for, with a `Link` header if there is more. */
+export function paginate(address: URL, whole: unknown, usualSize: number) {
+  if (!Array.isArray(whole)) return { page: whole, link: {} };
+  const size = Math.min(100, Number(address.searchParams.get("per_page") ?? usualSize));
+  const number = Number(address.searchParams.get("page") ?? 1);
+  const next = new URL(address);
+  next.searchParams.set("page", String(number + 1));
+  const link = number * size < whole.length ? { link: `<${next.href}>; rel="next"` } : {};
+  return { page: whole.slice((number - 1) * size, number * size), link };
+}

@@ -104,6 +104,8 @@ test("a webhook needs its project's newest secret, in GitHub's header or Gitea's
   expect(await status({ "x-gitea-signature": signed(secret) })).toBe(200);
   expect(await status({ "x-gitea-signature": signed(secret) }, { action: "closed" })).toBe(401);
   expect(await status({ "x-gitea-signature": signed(old.secret) })).toBe(401);
+  expect(await status({ "x-gitlab-token": secret })).toBe(200);
+  expect(await status({ "x-gitlab-token": old.secret })).toBe(401);
   expect(await status({})).toBe(401);
 });
 

@@ -7,7 +7,7 @@ import { say } from "../terminal/output.ts";
 import { askCard } from "../views/ask.ts";
 import { holdLines } from "../views/task.ts";
 
-const PULL_REFERENCE = /([\w.-]+\/[\w.-]+)(?:#|\/pulls?\/)(\d+)/;
+const PULL_REFERENCE = /([\w.-]+\/[\w.-]+)(?:[#!]|\/pulls?\/|\/-\/merge_requests\/)(\d+)/;
 const LOOK_WAIT_MS = 5_000;
 const LOOK_POLL_MS = 150;
 

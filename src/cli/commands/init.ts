@@ -20,7 +20,7 @@ import { call } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
 import { type DetectedRepository, detectRepository } from "../repository/detect.ts";
-import { detectForge } from "../repository/forge.ts";
+import { detectForge, findGitLab } from "../repository/forge.ts";
 import { findCheckout, isCheckoutAt } from "../repository/git.ts";
 import { type Commands, NO_COMMANDS } from "../repository/guess/guess.ts";
 import { cleanText } from "../terminal/clean.ts";
@@ -132,7 +132,12 @@ const PARAMETERS = {
   base: option(text, "branch", "the branch to merge into"),
   remote: option(text, "name", "the remote where merges land (default: origin)"),
   local: flag("land in this checkout, and push nothing"),
-  forge: option(oneOf("github", "gitea", "none"), "kind", "where pull requests are opened"),
+  forge: option(
+    oneOf("github", "gitlab", "gitea", "none"),
+    "kind",
+    "where pull requests are opened",
+  ),
+  forge_url: option(text, "url", "the forge's address, if the remote does not show it"),
   token_env: option(text, "name", "the host's variable that holds the forge's token"),
   method: option(
     oneOf("squash", "merge", "rebase"),
@@ -165,6 +170,12 @@ function chooseInstall(options: Options, before: Commands) {
   };
 }
 
+/** A host finds any other address in the remote, and follows it when that changes. */
+async function findPathOfGitLab(kind: string | undefined, repo: string) {
+  const url = kind === "gitlab" ? await findGitLab(repo) : undefined;
+  return url && new URL(url).pathname !== "/" ? url : undefined;
+}
+
 /** What is given wins over what the project has already, and that over what is found. */
 async function choosePolicy(
   options: Options,
@@ -176,11 +187,13 @@ async function choosePolicy(
   const guessed =
     options.setup === undefined || options.install !== undefined ? found : NO_COMMANDS;
   const token_env = options.token_env ?? earlier?.forge?.token_env;
+  const url =
+    options.forge_url ?? earlier?.forge?.url ?? (await findPathOfGitLab(kind, found.repo));
   return {
     repo: found.repo,
     base: found.base,
     checkout: found.checkout,
-    forge: kind && kind !== "none" ? { ...earlier?.forge, kind, token_env } : null,
+    forge: kind && kind !== "none" ? { ...earlier?.forge, kind, url, token_env } : null,
     method: options.method ?? earlier?.method,
     ...chooseInstall(options, earlier ?? guessed),
     setup: chooseCommand(options.setup, (earlier ?? found).setup),

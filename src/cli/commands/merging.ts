@@ -14,7 +14,7 @@ import { report } from "./live.ts";
 import { REASON, TASK, WATCH } from "./parameters.ts";
 import { watchTask } from "./watch.ts";
 
-const TASK_OR_PULL = argument(text, "a task, or a pull request: #N, owner/repo#N or its URL");
+const TASK_OR_PULL = argument(text, "a task, or a pull request: #N, !N, owner/repo#N or its URL");
 
 export const arm = command({
   name: "arm",

@@ -1,5 +1,5 @@
 import type { Output, Task } from "../../client/index.ts";
-import { short } from "../../contract/words.ts";
+import { pullName, short } from "../../contract/words.ts";
 import { command, flag, list, option, text } from "../command.ts";
 import { act, call } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
@@ -22,7 +22,7 @@ function stackTree({ stack }: Output<"stack">): string {
     `${depth > 0 ? dim(`${"  ".repeat(depth - 1)}└ `) : ""}${title}`,
     task ? stateLabel(task) : "",
     dim(task?.head ? short(task.head) : ""),
-    dim(task?.pull ? `#${task.pull.number}` : ""),
+    dim(task?.pull ? pullName(task.pull) : ""),
     task ? taskNote(task) : "",
   ]);
   const progress = `${stack.state}, ${stack.merged} of ${stack.items.length} merged`;

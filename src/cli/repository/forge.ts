@@ -1,6 +1,7 @@
 import type { Forge } from "../../contract/jobs/repository.ts";
 
 const GITEA_HOSTS = /^(codeberg\.org$|gitea\.|forgejo\.)/;
+const GITLAB_HOSTS = /^gitlab\./;
 const GITHUB_HOSTS = /^(ssh\.)?github\.|\.ghe\.com$/;
 
 async function hostOf(repo: string): Promise<string> {
@@ -29,5 +30,25 @@ async function askServer(repo: string): Promise<Forge["kind"] | undefined> {
 export async function detectForge(repo: string): Promise<Forge["kind"] | undefined> {
   const host = await hostOf(repo);
   if (GITHUB_HOSTS.test(host)) return "github";
-  return GITEA_HOSTS.test(host) ? "gitea" : askServer(repo);
+  if (GITLAB_HOSTS.test(host)) return "gitlab";
+  if (GITEA_HOSTS.test(host)) return "gitea";
+  return (await askServer(repo)) ?? ((await findGitLab(repo)) ? "gitlab" : undefined);
+}
+
+/** The address of the GitLab behind an HTTP remote, which may be under a path. */
+export async function findGitLab(repo: string): Promise<string | undefined> {
+  if (!/^https?:\/\//.test(repo) || !URL.canParse(repo)) return undefined;
+  const { origin, hostname, pathname } = new URL(repo);
+  if (hostname === "gitlab.com") return origin;
+  const folders = pathname.split("/").filter(Boolean).slice(0, -2);
+  for (let depth = 0; depth <= folders.length; depth += 1) {
+    const root = [origin, ...folders.slice(0, depth)].join("/");
+    const options = { signal: AbortSignal.timeout(3_000), redirect: "manual" } as const;
+    const response = await fetch(`${root}/api/v4/version`, options).catch(() => undefined);
+    if (!response) return undefined;
+    await response.body?.cancel();
+    // Its pages have this header too, but they lead to the login or are not found.
+    if (response.headers.has("x-gitlab-meta") && [200, 401].includes(response.status)) return root;
+  }
+  return undefined;
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { pullName } from "../words.ts";
 import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
 import { Pull } from "./git.ts";
@@ -46,10 +47,10 @@ const HOLDING_LABEL = /^(?:blocked|wip|on[ _-]hold|do[ _-]?not[ _-]?merge|dnm)\b
 
 /** How people say "not yet" on a forge. The gate heeds it, and so does a host's last look. */
 export function objectionOn(pull: PullState): string | undefined {
-  const { number, is_draft, labels, changes_requested_by: objectors } = pull;
-  if (is_draft) return `#${number} is a draft.`;
+  const { is_draft, labels, changes_requested_by: objectors } = pull;
+  if (is_draft) return `${pullName(pull)} is a draft.`;
   const label = labels.find((each) => HOLDING_LABEL.test(each));
-  if (label !== undefined) return `#${number} has the label ${label}.`;
+  if (label !== undefined) return `${pullName(pull)} has the label ${label}.`;
   return objectors.length > 0
     ? `${objectors.slice(0, 5).join(", ")} asked for changes.`
     : undefined;

@@ -3,10 +3,10 @@ import { Branch, Id, Sha } from "../ids.ts";
 import { LIMITS } from "../limits.ts";
 
 export const Forge = z.object({
-  kind: z.enum(["github", "gitea"]),
+  kind: z.enum(["github", "gitea", "gitlab"]),
   /** The forge's address. Default: taken from the repository's URL. */
   url: z.string().optional(),
-  /** `owner/name`. Default: taken from the repository's URL. */
+  /** `owner/name`, on GitLab with any subgroups. Default: taken from the repository's URL. */
   repo: z.string().optional(),
   /** A variable of the host that holds the token. Default on GitHub: `gh auth token`. */
   token_env: z.string().optional(),

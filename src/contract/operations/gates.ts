@@ -6,7 +6,7 @@ import { MERGERS, OBSERVERS } from "../roles.ts";
 import { Finding, GateName, Landing, Line, Task } from "../views/tasks.ts";
 
 const OneTask = z.object({ task: Task });
-const TaskOrPull = Reference.describe("A task, or a pull request: #N, owner/repo#N or its URL");
+const TaskOrPull = Reference.describe("A task, or a pull request: #N, !N, owner/repo#N or its URL");
 const ARMERS = [...MERGERS, "trusted_client"] as const;
 
 export const review = operation({

@@ -18,19 +18,24 @@ const Host = line(260).regex(
 
 export const Tier = z.enum(["production", "fast"]);
 
-export const ForgeInput = z.strictObject({
-  kind: Forge.shape.kind,
-  url: z
-    .url({ protocol: /^https?$/ })
-    .max(LIMITS.path_chars)
-    .optional(),
-  repo: line(200)
-    .regex(/^[\w.-]+\/[\w.-]+$/, "must be owner/name")
-    .optional(),
-  token_env: line(100)
-    .regex(/^[A-Za-z_]\w*$/, "must be a variable's name, not a token")
-    .optional(),
-});
+export const ForgeInput = z
+  .strictObject({
+    kind: Forge.shape.kind,
+    url: z
+      .url({ protocol: /^https?$/ })
+      .max(LIMITS.path_chars)
+      .optional(),
+    repo: line(200)
+      .regex(/^[\w.-]+(\/[\w.-]+)+$/, "must be owner/name")
+      .optional(),
+    token_env: line(100)
+      .regex(/^[A-Za-z_]\w*$/, "must be a variable's name, not a token")
+      .optional(),
+  })
+  .refine(({ kind, repo = "" }) => kind === "gitlab" || repo.split("/").length <= 2, {
+    path: ["repo"],
+    message: "must be owner/name: only GitLab has subgroups",
+  });
 
 type Section = "Repository" | "Sandbox" | "Gates" | "The forge's CI" | "Agents" | "Times";
 

@@ -1,4 +1,5 @@
 import { useChosenProject } from "../components/choosers.tsx";
+import { pullName } from "../../contract/words.ts";
 import { Loaded } from "../components/feedback.tsx";
 import { Graph } from "../components/graph.tsx";
 import { Page } from "../components/page.tsx";
@@ -19,7 +20,7 @@ function Stack({ id }: { id: string }) {
     id: card,
     title,
     note: task
-      ? `${lookOf(task).title}${task.pull ? ` · #${task.pull.number}` : ""}`
+      ? `${lookOf(task).title}${task.pull ? ` · ${pullName(task.pull)}` : ""}`
       : "Not started",
     tone: task ? lookOf(task).tone : "plain",
     href: task ? `/tasks/${task.id}` : undefined,

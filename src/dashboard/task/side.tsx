@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { words } from "../../client/format.ts";
 import type { Receipt, Task, TaskDetails } from "../../client/index.ts";
 import { describeCost } from "../../contract/cost.ts";
-import { plural } from "../../contract/words.ts";
+import { plural, pullName } from "../../contract/words.ts";
 import { Action } from "../acting/action.tsx";
 import { Notice } from "../components/feedback.tsx";
 import { OutsideLink, Sentence, Sha, Time } from "../components/inline.tsx";
@@ -147,7 +147,7 @@ export function TaskSide({ details }: { details: TaskDetails }) {
             Branch: <code>{task.branch}</code>,
             Base: task.base && <code>{task.base}</code>,
             "Pull request": task.pull && (
-              <OutsideLink href={task.pull.url}>#{task.pull.number}</OutsideLink>
+              <OutsideLink href={task.pull.url}>{pullName(task.pull)}</OutsideLink>
             ),
             Merge:
               task.ended_at === null &&

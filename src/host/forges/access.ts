@@ -1,3 +1,4 @@
+import { parseGitLabRemote, type Remote } from "../../contract/gitlab-path.ts";
 import type { Forge, Repository } from "../../contract/jobs/index.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
 import { redact } from "../../contract/redact.ts";
@@ -14,6 +15,7 @@ const SSH_ADDRESS = /^(?:ssh:\/\/)?(?:[^@/]+@)?([^:/]+)(?::\d+)?[:/]([^/]+\/[^/]
 export interface ForgeAccess {
   /** The forge's own address, with no slash at the end. */
   readonly url: string;
+  /** On GitLab, the group with any subgroups, such as `acme/web`. */
   readonly owner: string;
   readonly repo: string;
   readonly token: string;
@@ -21,12 +23,20 @@ export interface ForgeAccess {
 
 const ghTokens = new Map<string, { readonly token: string; readonly at: number }>();
 
-export async function forgeAccess(address: string, forge: Forge): Promise<ForgeAccess> {
+/** Where a remote says that its forge and its repository are. */
+function parseRemote(address: string, forge: Forge): Remote {
+  if (forge.kind === "gitlab") return parseGitLabRemote(address, forge.url);
   const web = WEB_ADDRESS.exec(address);
   const ssh = SSH_ADDRESS.exec(address);
-  const url =
-    forge.url ?? (web ? `${web[1]}${web[2]}` : ssh?.[1] && `https://${await webHostOf(ssh[1])}`);
-  const [owner, repo] = (forge.repo ?? web?.[3] ?? ssh?.[2] ?? "").split("/");
+  return web
+    ? { origin: `${web[1]}${web[2]}`, path: web[3] }
+    : { sshHost: ssh?.[1], path: ssh?.[2] };
+}
+
+export async function forgeAccess(address: string, forge: Forge): Promise<ForgeAccess> {
+  const { origin, sshHost, path } = parseRemote(address, forge);
+  const url = forge.url ?? origin ?? (sshHost && `https://${await webHostOf(sshHost)}`);
+  const [, owner, repo] = /^(.+)\/([^/]+)$/.exec(forge.repo ?? path ?? "") ?? [];
   if (!url || !URL.canParse(url) || !owner || !repo) {
     throw new HostError(
       `The forge cannot be told from ${redact(address)}. Set the forge's "url" and "repo".`,
@@ -42,13 +52,14 @@ export async function gitCredentials(repository: Repository): Promise<[string, s
   if (!forge || !/^https?:\/\/[^@]+$/.test(repo)) return [];
   const { url, token } = await forgeAccess(repo, forge);
   if (new URL(url).origin !== new URL(repo).origin) return [];
-  const basic = Buffer.from(`x-access-token:${token}`).toString("base64");
+  const user = forge.kind === "gitlab" ? "oauth2" : "x-access-token";
+  const basic = Buffer.from(`${user}:${token}`).toString("base64");
   return [[`http.${new URL(repo).origin}/.extraHeader`, `Authorization: Basic ${basic}`]];
 }
 
 async function findToken(forge: Forge, url: string): Promise<string> {
   if (forge.token_env === undefined && forge.kind === "github") return askGh(url);
-  const variable = forge.token_env ?? "GITEA_TOKEN";
+  const variable = forge.token_env ?? (forge.kind === "gitlab" ? "GITLAB_TOKEN" : "GITEA_TOKEN");
   const token = process.env[variable]?.trim();
   if (token) return token;
   throw new HostError(

@@ -4,9 +4,15 @@ import { throttling } from "@octokit/plugin-throttling";
 import type * as z from "zod";
 import { SECOND_MS } from "../../contract/limits.ts";
 import { HostError } from "../wording/host-error.ts";
-import { complaintIn, describeTrouble, type Reply, replyOf } from "./trouble.ts";
+import {
+  complaintIn,
+  createGuard,
+  describeTrouble,
+  MOST_PAGES,
+  type Reply,
+  replyOf,
+} from "./trouble.ts";
 
-const MOST_PAGES = 100;
 const CACHED_REPLIES = 2_000;
 
 export interface ApiOptions {
@@ -36,7 +42,7 @@ export function createApi(options: ApiOptions) {
     new HostError(`${name} answered ${route} with something that its API does not describe.`);
   const octokit = connect(options);
   const cache = new Map<string, Reply>();
-  let limit: { readonly error: HostError; readonly until: number } | undefined;
+  const guard = createGuard(options);
 
   // A repeated read carries its ETag, and an unchanged answer costs nothing of the rate limit.
   octokit.hook.wrap("request", async (request, endpoint) => {
@@ -63,20 +69,8 @@ export function createApi(options: ApiOptions) {
     }
   });
 
-  async function guarded<Value>(route: string, call: (full: string) => Promise<Value>) {
-    // Carrying on through a rate limit risks a ban.
-    if (limit && Date.now() < limit.until) {
-      throw new HostError(limit.error.message, limit.until - Date.now());
-    }
-    try {
-      return await call(route.replace(" ", " /repos/{owner}/{repo}"));
-    } catch (error) {
-      if (error instanceof HostError) throw error;
-      const trouble = describeTrouble(options, route, error);
-      if (trouble.retryAfterMs)
-        limit = { error: trouble, until: Date.now() + trouble.retryAfterMs };
-      throw trouble;
-    }
+  function guarded<Value>(route: string, call: (full: string) => Promise<Value>) {
+    return guard(route, () => call(route.replace(" ", " /repos/{owner}/{repo}")));
   }
 
   function parse<Value>(route: string, schema: z.ZodType<Value>, data: unknown): Value {

@@ -4,12 +4,11 @@ import { redact } from "../../contract/redact.ts";
 import type { Api } from "./api.ts";
 import { type Discussion, type DiscussionSource, readDiscussion } from "./discussion.ts";
 import type { Forge } from "./forge.ts";
-import { RawIssue, RawPull, RawStatus, summarize } from "./shapes.ts";
+import { BODY_CHARS, RawIssue, RawPull, RawStatus, summarize, TITLE_CHARS } from "./shapes.ts";
 
 const REMEMBERED_DISCUSSIONS = 1_000;
 /** The forges' times are whole seconds, so one that was just seen may yet cover another change. */
 const SETTLED_MS = 2_000;
-const BODY_CHARS = 60_000;
 const ISSUE_BODY_CHARS = 6_000;
 
 const STATUS_STATES: Record<string, ForgeCheck["state"]> = {
@@ -52,7 +51,7 @@ export function commonForge(
       const fields = {
         head: branch,
         base,
-        title: title.slice(0, 250),
+        title: title.slice(0, TITLE_CHARS),
         body: body.slice(0, BODY_CHARS),
       };
       const { number, url } = summarize(await api.call("POST /pulls", RawPull, fields));

@@ -8,6 +8,11 @@ const COMMENT_CHARS = 4_000;
 const CHANGES_REQUESTED = ["CHANGES_REQUESTED", "REQUEST_CHANGES"];
 const DECISIVE = ["APPROVED", "DISMISSED", ...CHANGES_REQUESTED];
 
+/** What a request for changes says when its author wrote nothing. */
+export const ASKS_FOR_CHANGES = "Changes are requested.";
+
+export type Remark = PullState["comments"][number] & { readonly at: number };
+
 export type Discussion = Pick<PullState, "comments" | "changes_requested_by" | "approvals">;
 
 /** Where the forges differ. */
@@ -32,7 +37,7 @@ export async function readDiscussion(
   ) => ({
     id: `${kind}:${id}`,
     author: user?.login ?? "",
-    text: shorten(text, COMMENT_CHARS),
+    text,
     at: Date.parse(at ?? "") || 0,
   });
   const comments = await api.list("GET /issues/{pull}/comments", RawComment, { pull });
@@ -62,12 +67,16 @@ export async function readDiscussion(
     approvals: reviews.filter(
       ({ state, user }) => state === "APPROVED" && trusted.has(user?.login ?? ""),
     ).length,
-    comments: remarks
-      .filter(({ author, text }) => trusted.has(author) && text.trim() !== "")
-      .sort((a, b) => a.at - b.at)
-      .slice(-NEWEST_COMMENTS)
-      .map(({ id, author, text }) => ({ id, author, text })),
+    comments: newestOf(remarks.filter(({ author }) => trusted.has(author))),
   };
+}
+
+export function newestOf(remarks: readonly Remark[]): Discussion["comments"] {
+  return remarks
+    .filter(({ text }) => text.trim() !== "")
+    .sort((a, b) => a.at - b.at)
+    .slice(-NEWEST_COMMENTS)
+    .map(({ id, author, text }) => ({ id, author, text: shorten(text, COMMENT_CHARS) }));
 }
 
 function asksForChanges(review: RawReview): boolean {
@@ -77,7 +86,7 @@ function asksForChanges(review: RawReview): boolean {
 /** An approval asks nothing of the agent, whatever it says. */
 function textOf(review: RawReview): string {
   if (review.state === "APPROVED") return "";
-  return review.body || (asksForChanges(review) ? "Changes are requested." : "");
+  return review.body || (asksForChanges(review) ? ASKS_FOR_CHANGES : "");
 }
 
 function placeOf({ path = "", line, position }: RawComment): string {

@@ -6,7 +6,13 @@ import type { Api } from "./api.ts";
 import { ALLOW_MERGING, GET_APPROVAL, GIVE_GITEA_A_KEY } from "./cures.ts";
 import type { MergePlan } from "./forge.ts";
 import { readProtection } from "./gitea-rules.ts";
-import { examineAccess, examineMethod, RawRepository, RULES } from "./obstacles.ts";
+import {
+  examineAccess,
+  examineMethod,
+  examineOwnBranches,
+  RawRepository,
+  RULES,
+} from "./obstacles.ts";
 import { complaintIn } from "./trouble.ts";
 
 const Settings = z.object({
@@ -65,7 +71,9 @@ export async function examineRules(api: Api, plan: MergePlan): Promise<Finding[]
   if (protection?.block_on_official_review_requests) {
     findings.push(warning(RULES, `${base} waits for every requested review.`, GET_APPROVAL));
   }
-  return [...findings, ...(await examineOwnBranches(api))];
+  const rules = await api.listIfAllowed("GET /branch_protections", NamedRule);
+  const patterns = rules.map(({ rule_name }) => rule_name);
+  return [...findings, ...examineOwnBranches(patterns, picomatch.isMatch)];
 }
 
 async function hasSigningKey(api: Api): Promise<boolean> {
@@ -75,17 +83,4 @@ async function hasSigningKey(api: Api): Promise<boolean> {
     if (data instanceof ReadableStream && (await new Response(data).text()) !== "") return true;
   }
   return false;
-}
-
-/** Gitea lets nobody delete a protected branch. */
-async function examineOwnBranches(api: Api): Promise<Finding[]> {
-  const rules = await api.listIfAllowed("GET /branch_protections", NamedRule);
-  const fix = "Sluice force-pushes and deletes branches under sluice/. Narrow the rule's pattern.";
-  return rules
-    .filter(({ rule_name }) =>
-      ["sluice/task", "sluice/land/id"].some((name) => picomatch.isMatch(name, rule_name)),
-    )
-    .map(({ rule_name }) =>
-      problem(RULES, `The rule ${rule_name} covers Sluice's own branches.`, fix),
-    );
 }

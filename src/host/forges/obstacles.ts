@@ -1,4 +1,4 @@
-// What would stop a merge on either forge.
+// What would stop a merge on any forge.
 import * as z from "zod";
 import type { MergeMethod } from "../../contract/jobs/index.ts";
 import { type Finding, problem } from "../doctor/finding.ts";
@@ -36,4 +36,15 @@ export function examineMethod(
     ? `Run \`sluice init --method ${first}\`, or allow ${method} on the forge.`
     : `Allow ${method} on the forge.`;
   return [problem(RULES, detail, fix)];
+}
+
+/** For a forge that lets no push delete a protected branch. */
+export function examineOwnBranches(
+  patterns: readonly string[],
+  isMatch: (branch: string, pattern: string) => boolean,
+): Finding[] {
+  const fix = "Sluice force-pushes and deletes branches under sluice/. Narrow the rule's pattern.";
+  return patterns
+    .filter((pattern) => ["sluice/task", "sluice/land/id"].some((name) => isMatch(name, pattern)))
+    .map((pattern) => problem(RULES, `The rule ${pattern} covers Sluice's own branches.`, fix));
 }

@@ -5,8 +5,11 @@ import { LIMITS } from "../../contract/limits.ts";
 import { creditsAi } from "../../contract/message.ts";
 import type { PullSummary } from "./forge.ts";
 
+export const TITLE_CHARS = 250;
+export const BODY_CHARS = 60_000;
+
 const Side = z.object({ ref: z.string(), sha: Sha, repo: z.object({ id: z.number() }).nullable() });
-const Text = z
+export const Text = z
   .string()
   .nullish()
   .transform((text) => text ?? "");

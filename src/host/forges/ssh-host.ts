@@ -4,7 +4,8 @@ import { run } from "../processes/run.ts";
 
 const KEPT_MS = 5 * MINUTE_MS;
 const GITHUB = /^(?:ssh\.)?github\.com(?:[-_][^.]*)?$/;
-const HOSTED = /^(?:ssh\.)?github\.com$|\.ghe\.com$|^codeberg\.org$/;
+const GITLAB = /^(?:altssh\.)?gitlab\.com(?:[-_][^.]*)?$/;
+const HOSTED = /^(?:ssh\.)?github\.com$|\.ghe\.com$|^codeberg\.org$|^(?:altssh\.)?gitlab\.com$/;
 /** No top-level domain looks like the end of `work` or `git.example.com-work`. */
 const ONLY_AN_ALIAS = /^[^.]+$|[-_][^.]*$/;
 
@@ -16,6 +17,7 @@ export async function webHostOf(sshHost: string): Promise<string> {
   // A real name may lead SSH to a tunnel or a bare address, where the API is not.
   const isFollowed = HOSTED.test(target) || ONLY_AN_ALIAS.test(sshHost);
   const host = (isFollowed ? target : sshHost).toLowerCase();
+  if (GITLAB.test(host)) return "gitlab.com";
   return GITHUB.test(host) ? "github.com" : host;
 }
 

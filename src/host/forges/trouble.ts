@@ -3,6 +3,15 @@ import { messageOf } from "../../contract/words.ts";
 import { HostError } from "../wording/host-error.ts";
 import { USE_CLASSIC_TOKEN } from "./cures.ts";
 
+export const MOST_PAGES = 100;
+
+/** A repository, and what messages call its forge. */
+export interface Named {
+  readonly name: string;
+  readonly owner: string;
+  readonly repo: string;
+}
+
 export interface Reply {
   readonly status: number;
   readonly url: string;
@@ -25,9 +34,29 @@ export function complaintIn({ data }: Reply): string {
   return `${String(data.message)}${details}`.slice(0, 500);
 }
 
+/** Turns any failure into a `HostError`, and sends nothing while a rate limit lasts. */
+export function createGuard(forge: Named) {
+  let limit: { readonly error: HostError; readonly until: number } | undefined;
+
+  return async function guard<Value>(route: string, call: () => Promise<Value>): Promise<Value> {
+    // Carrying on through a rate limit risks a ban.
+    if (limit && Date.now() < limit.until) {
+      throw new HostError(limit.error.message, limit.until - Date.now());
+    }
+    try {
+      return await call();
+    } catch (error) {
+      const trouble = error instanceof HostError ? error : describeTrouble(forge, route, error);
+      if (trouble.retryAfterMs)
+        limit = { error: trouble, until: Date.now() + trouble.retryAfterMs };
+      throw trouble;
+    }
+  };
+}
+
 /** Says why a request failed, and what would mend it. */
 export function describeTrouble(
-  { name, owner, repo }: { name: string; owner: string; repo: string },
+  { name, owner, repo }: Named,
   route: string,
   error: unknown,
 ): HostError {

@@ -49,12 +49,16 @@ export async function landPulls(
     await mirror.require({ sha, branch: spec.base });
     if ((await treeOf(mirror, sha)) !== passenger.tree) {
       await fence(mirror, spec);
-      const reason = `The forge merged #${passenger.pull} as ${short(sha)}, whose tree is not the one that was tested: ${spec.base} moved at that very moment.`;
+      const reason = `The forge merged ${nameOf(spec, passenger.pull)} as ${short(sha)}, whose tree is not the one that was tested: ${spec.base} moved at that very moment.`;
       return { kind: "land", state: "mismatch", merged, reason };
     }
   }
   await removeLandingBranch(mirror, spec.landing);
   return { kind: "land", state: "landed", merged, reason: null };
+}
+
+function nameOf({ repository }: Spec, pull: number | null): string {
+  return `${repository.forge?.kind === "gitlab" ? "!" : "#"}${pull}`;
 }
 
 /** Gives the commit that the pull request was merged as, or else why it never will be. */
@@ -87,16 +91,17 @@ async function tryMerging(
 
     const answer = await forge.merge({ pull, head: head.sha, method, message });
     if (answer.state === "merged") return answer.sha;
-    if (answer.state === "head_moved") return { state: "void", reason: `#${pull} has a new head.` };
+    if (answer.state === "head_moved")
+      return { state: "void", reason: `${nameOf(spec, pull)} has a new head.` };
     if (answer.state === "refused") {
       const cure = cureFor(answer.reason);
-      const reason = `The forge will not merge #${pull}: ${answer.reason}${cure ? `\n${cure}` : ""}`;
+      const reason = `The forge will not merge ${nameOf(spec, pull)}: ${answer.reason}${cure ? `\n${cure}` : ""}`;
       // A rule that wants branches up to date refuses all but the first of a train.
       if (!cure && expectedBase !== spec.base_sha) return { state: "void", reason };
       return { state: "blocked", reason, refused: { task, is_final: cure !== null } };
     }
     if (tries === NOT_READY_TRIES) {
-      const reason = `The forge still does not consider #${pull} mergeable, though git merges it cleanly: ${answer.reason}`;
+      const reason = `The forge still does not consider ${nameOf(spec, pull)} mergeable, though git merges it cleanly: ${answer.reason}`;
       return { state: "blocked", reason, refused: { task, is_final: false } };
     }
     await sleep(NOT_READY_PAUSE_MS * Math.ceil(tries / 8), null, { signal: context.signal });
@@ -115,8 +120,9 @@ async function look(
     return pull.merged_sha;
   }
   if (spec.cancel) return halt("It was cancelled.");
-  if (pull?.state !== "open") return halt(`#${passenger.pull} is no longer open.`);
-  if (pull.base !== spec.base) return halt(`#${pull.number} now targets ${pull.base}.`);
+  if (pull?.state !== "open") return halt(`${nameOf(spec, passenger.pull)} is no longer open.`);
+  if (pull.base !== spec.base)
+    return halt(`${nameOf(spec, pull.number)} now targets ${pull.base}.`);
   // The gates rest on what a watcher last saw, which a sleep or an outage can make hours old.
   const objection = objectionOn(pull) ?? (await findOpenCheck(forge, spec, passenger));
   if (objection !== undefined) return halt(objection);
@@ -124,7 +130,7 @@ async function look(
   const candidate = candidateOf(spec);
   const tips = await mirror.tips([spec.base, candidate.branch, passenger.head.branch]);
   if (tips.get(passenger.head.branch) !== passenger.head.sha) {
-    return halt(`#${pull.number} has a new head.`);
+    return halt(`${nameOf(spec, pull.number)} has a new head.`);
   }
   if (tips.get(candidate.branch) !== candidate.sha) return halt("It was called off.");
   return tips.get(spec.base) === expectedBase ? undefined : halt(`${spec.base} moved.`);
@@ -133,7 +139,7 @@ async function look(
 async function findOpenCheck(forge: Forge, spec: Spec, { head, pull }: Passenger) {
   const checks = spec.heeds_checks ? await forge.checks(head.sha) : [];
   const open = checks.find(({ state }) => state === "failed" || state === "running");
-  return open && `On #${pull}, the check ${open.name} is now ${words(open.state)}.`;
+  return open && `On ${nameOf(spec, pull)}, the check ${open.name} is now ${words(open.state)}.`;
 }
 
 /** A forge can go on calling a merged pull request open, so the base's own tip counts too. */

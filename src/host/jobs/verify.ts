@@ -16,7 +16,7 @@ export const PROBE_BRANCH = "sluice/probe";
 
 const USUAL_BASES = ["main", "master", "trunk", "develop"];
 const FORGE_CI =
-  /^(\.(github|gitea|forgejo)\/workflows\/.+\.ya?ml|\.(circleci|buildkite|woodpecker)\/.+|\.(drone|travis|woodpecker)\.ya?ml|Jenkinsfile|azure-pipelines\.yml)$/;
+  /^(\.(github|gitea|forgejo)\/workflows\/.+\.ya?ml|\.(circleci|buildkite|woodpecker)\/.+|\.(drone|gitlab-ci|travis|woodpecker)\.ya?ml|Jenkinsfile|azure-pipelines\.yml)$/;
 
 export async function verify(
   context: JobContext,

@@ -1,4 +1,5 @@
 import { objectionOn } from "../../../contract/jobs/index.ts";
+import { pullName } from "../../../contract/words.ts";
 import { listed, type Tx } from "../../kernel/index.ts";
 import { listTaskAsks } from "../asks/index.ts";
 import { isOpen } from "../tasks/index.ts";
@@ -43,6 +44,6 @@ export function stackVerdict(tx: Tx, { task }: Case): Verdict {
 export function baseVerdict({ task, pull }: Case): Verdict {
   if (task.pull === null) return off("It has no pull request to retarget.");
   if (!pull) return wait("The forge has not been asked about its pull request yet.");
-  if (pull.base === task.base) return pass(`#${pull.number} targets ${task.base}.`);
-  return fail(`#${pull.number} targets ${listed([pull.base])}, not ${task.base}.`);
+  if (pull.base === task.base) return pass(`${pullName(pull)} targets ${task.base}.`);
+  return fail(`${pullName(pull)} targets ${listed([pull.base])}, not ${task.base}.`);
 }

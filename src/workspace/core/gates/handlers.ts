@@ -28,7 +28,7 @@ import { addApproval, addEvidence, earlySignOffs, readApprovals, writeApprovals 
 type Judgeable = Task | { readonly unmet: Project; readonly number: number };
 
 function judgeableTarget(tx: Tx, reference: string): Target<Judgeable> {
-  const local = /^#(\d{1,9})$/.exec(reference)?.[1];
+  const local = /^[#!](\d{1,9})$/.exec(reference)?.[1];
   const isKnown =
     local !== undefined && tasks.count(tx, "WHERE pull_number = ? LIMIT 1", Number(local)) > 0;
   const pull = isKnown ? undefined : parsePullReference(tx, reference);

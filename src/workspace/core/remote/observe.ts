@@ -5,7 +5,7 @@ import {
   type WatchResult,
   withFork,
 } from "../../../contract/jobs/index.ts";
-import { short } from "../../../contract/words.ts";
+import { pullName, short } from "../../../contract/words.ts";
 import { record, type Tx } from "../../kernel/index.ts";
 import { type Project, policyOf, updateProject } from "../projects/index.ts";
 import { getTask, isOpen, isSubmitted, moveTask, type Task, updateTask } from "../tasks/index.ts";
@@ -137,7 +137,7 @@ function observeTask(
   const isBranchAsJudged = branch_sha === null || branch_sha === task.published;
   if (on_base?.by === "hand" && isBranchAsJudged) return noteOutsideMerge(tx, task, on_base.sha);
   if (pull?.state === "closed") {
-    endTask(tx, task, "dropped", `Its pull request #${pull.number} was closed.`);
+    endTask(tx, task, "dropped", `Its pull request ${pullName(pull)} was closed.`);
     return;
   }
 

@@ -21,7 +21,7 @@ export function workerBrief(tx: Tx, session: Session): string | undefined {
     task.request.prove && "Add a test that fails without your change. The gates try that.",
 
     task.request.part_of !== "batch" &&
-      "Before you end, call `describe_change` with the message that your change should land with. Follow the style of `git log` on the base, and any contributing guide. If there is a pull-request template, fill it in as `pull_body`.",
+      "Before you end, call `describe_change` with the message that your change should land with. Follow the style of `git log` on the base, and any contributing guide. If there is a pull-request or merge-request template, fill it in as `pull_body`.",
     "If your change can be seen, run `sluice evidence FILE` to show the owner a screenshot. Keep the file outside this folder.",
     "End with a few sentences for the owner: what you changed, and any caveat.",
     "Say what you are doing with `set_status_line`, in a few words, whenever that changes.",

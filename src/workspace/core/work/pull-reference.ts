@@ -1,26 +1,35 @@
+import { parseGitLabRemote } from "../../../contract/gitlab-path.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { listed, type Tx } from "../../kernel/index.ts";
 import { listProjects, type Project } from "../projects/index.ts";
 
-const SHORT = /^(?:([\w.-]+\/[\w.-]+))?#(\d{1,9})$/;
+const SHORT = /^([\w.-]+(?:\/[\w.-]+)+)?[#!](\d{1,9})$/;
+const GITLAB_LINK =
+  /^https?:\/\/([^/]+)\/([\w./-]+?)(?:\/-)?\/merge_requests\/(\d{1,9})(?:[/?#].*)?$/;
 const LINK = /^https?:\/\/([^/]+)\/(?:.*\/)?([\w.-]+\/[\w.-]+)\/pulls?\/(\d{1,9})(?:[/?#].*)?$/;
 
 function isHostedAt(project: Project, repo: string | undefined, host: string | undefined): boolean {
   const { forge } = project.policy;
   if (!forge) return false;
-  const own = forge.repo ?? /([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(project.repo)?.[1];
+  const isGitLab = forge.kind === "gitlab";
+  const pathIn = (address: string) =>
+    isGitLab
+      ? parseGitLabRemote(address, forge.url).path
+      : /([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(address)?.[1];
+  const own = forge.repo ?? pathIn(project.repo);
+  const named = host === undefined || !isGitLab ? repo : pathIn(`https://${host}/${repo}`);
   const addresses = `${forge.url ?? ""} ${project.repo}`.toLowerCase();
-  const isSameRepo = repo === undefined || repo.toLowerCase() === own?.toLowerCase();
+  const isSameRepo = named === undefined || named.toLowerCase() === own?.toLowerCase();
   return isSameRepo && (host === undefined || addresses.includes(host.toLowerCase()));
 }
 
-/** Reads `#N`, `owner/repo#N` or a pull request's URL. Anything else is not a pull request. */
+/** Reads `#N`, `owner/repo#N`, either with GitLab's `!`, or a pull request's URL. */
 export function parsePullReference(
   tx: Tx,
   reference: string,
   within?: Project,
 ): { project: Project; number: number } | undefined {
-  const link = LINK.exec(reference);
+  const link = GITLAB_LINK.exec(reference) ?? LINK.exec(reference);
   const [repo, number] = link?.slice(2) ?? SHORT.exec(reference)?.slice(1) ?? [];
   if (number === undefined) return undefined;
 

@@ -13,7 +13,7 @@ function matchTasks(tx: Tx, reference: string): Task[] {
   const byId = findTask(tx, reference);
   if (byId) return [byId];
 
-  const pull = /^#(\d{1,9})$/.exec(reference)?.[1];
+  const pull = /^[#!](\d{1,9})$/.exec(reference)?.[1];
   if (pull)
     return preferOpen(tasks.list(tx, "WHERE pull_number = ? LIMIT ?", Number(pull), MATCHES));
 

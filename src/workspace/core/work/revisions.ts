@@ -1,6 +1,6 @@
 import { type RevisionFacts, withFork } from "../../../contract/jobs/index.ts";
 import type { GateVerdict } from "../../../contract/views/tasks.ts";
-import { short } from "../../../contract/words.ts";
+import { pullName, short } from "../../../contract/words.ts";
 import { table } from "../../../storage/table.ts";
 import { record, type Tx } from "../../kernel/index.ts";
 import { lineOf, type Task, updateTask } from "../tasks/index.ts";
@@ -64,7 +64,7 @@ export function recordPublished(tx: Tx, task: Task, facts: RevisionFacts, judged
   // Its line passes over a task whose head is not described.
   if (task.state === "landing") tx.touch("line", lineOf(task));
 
-  const pull = task.pull ? ` (#${task.pull.number})` : "";
+  const pull = task.pull ? ` (${pullName(task.pull)})` : "";
   if (judgedAs === undefined)
     record(tx, "task_submitted", `${task.name} submitted ${short(sha)}${pull}.`, { task: task.id });
   return updateTask(tx, task, { published: sha, forks: withFork(task.forks, facts.merge_base) });

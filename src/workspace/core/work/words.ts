@@ -1,6 +1,7 @@
 import { namesOnlyFiles, splitMessage, withTrailers } from "../../../contract/message.ts";
 import { redact } from "../../../contract/redact.ts";
 import { ChangeMessage } from "../../../contract/views/tasks.ts";
+import { pullName } from "../../../contract/words.ts";
 import { table } from "../../../storage/table.ts";
 import { clip, paragraphs, type Tx } from "../../kernel/index.ts";
 import { findMessage } from "../sessions/index.ts";
@@ -80,7 +81,7 @@ export function publicText(tx: Tx, task: Task): ChangeMessage {
 export function landingMessage(tx: Tx, task: Task): string {
   const { title, body } = publicText(tx, task);
   const text = paragraphs(
-    task.pull ? `${title} (#${task.pull.number})` : title,
+    task.pull ? `${title} (${pullName(task.pull)})` : title,
     task.kind === "work" && body,
   );
   return redact(withTrailers(text, [`Sluice-Task: ${task.id}`]));

@@ -1,4 +1,5 @@
 import { asks, listOpenAsks, shownKind } from "../../core/asks/index.ts";
+import { pullName } from "../../../contract/words.ts";
 import { countPending, getSession } from "../../core/sessions/index.ts";
 import { countTasks, type Task } from "../../core/tasks/index.ts";
 import { describeTask, pageTasks } from "../../core/work/index.ts";
@@ -46,7 +47,7 @@ function taskLine(tx: Tx, lead: Lead, task: Task): string {
       : `held (${hold.kind})`);
   const facts = [
     state,
-    pull && `#${pull.number}`,
+    pull && pullName(pull),
     armed && "armed",
     machine && `on ${oneLine(machine, 20)}`,
     held > 0 && `${held} messages held`,
