@@ -19,7 +19,7 @@ import {
   directoryStub,
   type Environment,
   type WorkspaceCalls,
-  WebhookProof,
+  type WebhookProof,
 } from "./environment.ts";
 import { openErasures } from "./erasures.ts";
 import { runErrand } from "./errands.ts";

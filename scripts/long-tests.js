@@ -23,12 +23,16 @@ const AT_SCALE = [
 const VARIANTS = [
   ["test/dashboard/review.test.ts", /at 1280 px/],
   ["test/e2e/pull-requests.test.ts", /Gitea' (a failing status|a base that needs|a stack of)/],
+  ["test/e2e/pull-requests.test.ts", /GitLab stand-in' (?!a stack of)/],
+  ["test/e2e/pull-requests.test.ts", /GitLab stand-in (init takes|a project that only)/],
   ["test/e2e/real-agents.test.ts", / acp: /],
   ["test/e2e/sandbox.test.ts", /the real acp agent/],
   ["test/e2e/server-damage.test.ts", /(was|is) (truncated|overwritten (at|in its s))/],
-  ["test/e2e/train.test.ts", /Gitea'/],
+  ["test/e2e/train.test.ts", /(Gitea|GitLab stand-in)'/],
   ["test/host/drivers.test.ts", /acp program (tells|stops after)/],
   ["test/host/forge-contract.test.ts", /Gitea' (a train lands by (merge|rebase)|checks are read)/],
+  ["test/host/forge-contract.test.ts", /GitLab stand-in' (a train lands by merge|a moved base)/],
+  ["test/host/gitlab.test.ts", /with the method .*, a (rebase|squash) lands/],
 ];
 
 export const LONG = [...NEED_MORE, ...AT_SCALE, ...VARIANTS];

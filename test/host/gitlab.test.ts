@@ -132,6 +132,8 @@ describe("merging on GitLab", () => {
     const { state, forge } = await setUp();
     const examine = async () => inWords(await forge.examineToken("main")).join("\n");
     expect(await examine()).toMatch(/^ok.*$/);
+    state.scopes = ["granular"];
+    expect(await examine()).toMatch(/^warning.*does not tell.*$/);
     state.levels[1] = 20;
     expect(await examine()).toMatch(/^problem.*may not write.*$/);
     state.scopes = ["read_api", "write_repository"];

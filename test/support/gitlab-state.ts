@@ -13,7 +13,7 @@ export type GitLabState = ReturnType<typeof createGitLabState>;
  * A route as GitLab's documents write it, with `/projects/:id` shortened to `~`. After a `?` come
  * the attributes that it takes. It is given the path's parameters and those attributes.
  */
-export type Routes = Record<string, (path: string[], attributes: any) => unknown[]>;
+export type Routes = Record<string, (path: string[], attributes) => unknown[]>;
 
 /** A new project on GitLab's free plan. */
 export function createGitLabState(repo: TestRepository) {

@@ -33,7 +33,9 @@ export async function examineToken(api: GitLabApi): Promise<Finding[]> {
     400,
     ...WITHHELD,
   ]);
-  if (token && !token.scopes.includes("api")) {
+  // A fine-grained token has permissions in place of scopes.
+  const hasScopes = token !== undefined && !token.scopes.includes("granular");
+  if (hasScopes && !token.scopes.includes("api")) {
     const detail = "The token lacks the `api` scope, so it cannot open or merge merge requests.";
     return [problem("token", detail, "Make an access token with the scope `api`.")];
   }
@@ -44,9 +46,15 @@ export async function examineToken(api: GitLabApi): Promise<Finding[]> {
     permissions: { push: (await readAccount(api)).level >= DEVELOPER },
   });
   if (findings.length > 0) return findings;
-  if (!token) {
-    const detail = "GitLab does not tell this token's scopes.";
-    return [warning("token", detail, "See that it has the scope `api`.")];
+  if (!hasScopes) {
+    const detail = "GitLab does not tell what this token may do.";
+    return [
+      warning(
+        "token",
+        detail,
+        "If a request is refused, use an access token with the scope `api`.",
+      ),
+    ];
   }
   const expiry = token.expires_at && ` It expires on ${token.expires_at}.`;
   return [ok("token", `It has the scope that Sluice needs.${expiry}`)];

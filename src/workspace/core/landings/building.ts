@@ -81,7 +81,8 @@ export function build(tx: Tx, landing: Landing): void {
     mustBeUpToDate(tx, getProject(tx, landing.project), first)
   ) {
     voidLanding(tx, landing, `Its branch must first be brought up to date with ${base}.`);
-    requestRefresh(tx, first, "merge");
+    // A forge that rebases by fast-forward would put that merge commit on the base.
+    requestRefresh(tx, first, landing.method === "rebase" ? undefined : "merge");
     return;
   }
   const aboard = passengers.filter(({ task }) => steps.some((step) => step.task === task));
