@@ -47,7 +47,7 @@ import {
 type Judgeable = Task | { readonly unmet: Project; readonly number: number };
 
 function judgeableTarget(tx: Tx, reference: string): Target<Judgeable> {
-  const local = /^#(\d{1,9})$/.exec(reference)?.[1];
+  const local = /^[#!](\d{1,9})$/.exec(reference)?.[1];
   const isKnown =
     local !== undefined &&
     tasks.count(tx, `WHERE pull_number = ? AND ${inSight(tx)} LIMIT 1`, Number(local)) > 0;

@@ -22,7 +22,7 @@ function matchTasks(tx: Tx, reference: string): Task[] {
   const byId = findTask(tx, reference);
   if (byId && sees(tx, byId.project)) return [byId];
 
-  const pull = /^#(\d{1,9})$/.exec(reference)?.[1];
+  const pull = /^[#!](\d{1,9})$/.exec(reference)?.[1];
   if (pull)
     return preferOpen(
       tasks.list(tx, `WHERE pull_number = ? AND ${inSight(tx)} LIMIT ?`, Number(pull), MATCHES),
