@@ -22,6 +22,7 @@ import candidates from "./workspace/0018_candidates.sql";
 import changes from "./workspace/0019_changes.sql";
 import attachments from "./workspace/0020_attachments.sql";
 import people from "./workspace/0022_people.sql";
+import issues from "./workspace/0023_issues.sql";
 
 // A released migration is never edited or removed: add another.
 export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
@@ -46,6 +47,7 @@ export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
   { name: "0019_changes", sql: changes },
   { name: "0020_attachments", sql: attachments },
   { name: "0022_people", sql: people },
+  { name: "0023_issues", sql: issues },
 ];
 
 export const TRANSCRIPT_MIGRATIONS: readonly Migration[] = [{ name: "0001_chunks", sql: chunks }];

@@ -41,6 +41,7 @@ export const EventType = z.enum([
   "quota_backoff_cancelled",
   "bound_reached",
   "digest",
+  "issue_ignored",
   "batch_changed",
   "recipe_run",
   "progress_changed",

@@ -53,6 +53,7 @@ export const HoldKind = z.enum([
   "idle",
   // Something is wrong.
   "project",
+  "tracker",
   "machine",
   "engine",
   "logged_out",

@@ -69,6 +69,8 @@ export const Right = z.enum([
   "pass_variables",
   /** Start a task from unpublished work in the owner's own checkout. */
   "use_checkout",
+  /** Manage what is not their own, and what belongs to the whole workspace. */
+  "administer",
 ]);
 export type Right = z.infer<typeof Right>;
 

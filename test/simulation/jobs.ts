@@ -357,16 +357,26 @@ function* forge({ remote }, { request }) {
       return remote.isRunGoingOn
         ? { was_rerun: false, is_too_early: true }
         : { was_rerun: remote.rerun?.(request) ?? false };
-    case "read_pull":
-      return { pull: remote.viewPull(request.pull) };
-    case "list_issues":
-      return {
-        issues: remote.issues.filter(({ label, closed }) => label === request.label && !closed),
-      };
     default:
-      remote.issues.find(({ number }) => number === request.issue).closed = true;
-      return {};
+      return { pull: remote.viewPull(request.pull) };
   }
+}
+
+function* issue({ remote }, { request }) {
+  yield;
+  if (request.action === "list") {
+    const open = remote.issues.filter(({ label, closed }) => label === request.label && !closed);
+    const describe = ({ number, title, body }) => ({
+      reference: `#${number}`,
+      url: "",
+      title,
+      body,
+      is_private: false,
+    });
+    return { issues: open.map(describe) };
+  }
+  remote.issues.find(({ number }) => `#${number}` === request.reference).closed = true;
+  return {};
 }
 
 function* collect(context, { place }) {
@@ -436,6 +446,7 @@ export const JOBS = {
   discard,
   watch,
   forge,
+  issue,
   audit,
   collect,
   look,

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { OPERATIONS } from "../../src/contract/index.ts";
 import { rolesOf } from "../../src/contract/operation.ts";

@@ -13,6 +13,9 @@ export function addPerson(world, name: string, role: string, more = {}) {
       world.task(
         call("start_task", { project: "shop", name: task, prompt: `Do ${task}`, ...input }).task.id,
       ),
-    asks: () => call("list_asks").asks.map(({ task_name }) => task_name),
+    asks: () =>
+      call("list_asks")
+        .asks.map(({ task_name }) => task_name)
+        .sort(),
   };
 }

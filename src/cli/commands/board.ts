@@ -12,11 +12,11 @@ const BODY = option(text, "text", "what the task should do");
 const PARENT = option(text, "card", "the card that it is stacked on");
 function cardTable({ cards }: Pick<Output<"list_cards">, "cards">): string {
   const titles = new Map(cards.map(({ id, title }) => [id, title]));
-  const rows = cards.map(({ id, state, title, parent, issue }) => [
+  const rows = cards.map(({ id, state, title, parent, reference }) => [
     dim(id.slice(0, 6)),
     state,
     title,
-    dim(issue === null ? "" : `#${issue}`),
+    dim(reference ?? ""),
     dim(parent === null ? "" : `on ${titles.get(parent) ?? parent.slice(0, 6)}`),
   ]);
   return table(rows) || "No cards.";
@@ -61,7 +61,7 @@ export const board = {
     }),
     command({
       name: "import",
-      summary: "Add the forge's open issues that have a label",
+      summary: "Add the tracker's open issues that have a label",
       parameters: { label: argument(text, "the label"), project: PROJECT },
       run: async ({ label, project }) =>
         act("import_cards", { label, project: await currentProject(project) }, (added) =>

@@ -13,6 +13,7 @@ const SHOWN_PROMPT_CHARS = 2_000;
 function facts({ task, scope, needs }: TaskDetails): string {
   const { input_tokens, output_tokens } = task.usage;
   return fields([
+    ["Issue", task.issue && `${task.issue.reference}  ${dim(task.issue.url)}`],
     ["Asked by", task.requested_by],
     ["Project", task.project],
     ["Branch", `${task.branch} → ${task.base ?? "its project's base"}`],

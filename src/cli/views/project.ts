@@ -37,6 +37,11 @@ export function projectView({ project }: { project: Project }, defaultAgent?: st
         `${project.method}, ${project.merge === "auto" && project.approvers !== "others" ? "by itself" : "when you approve"}`,
       ],
       ["Approvers", project.approvers !== "maintainers" && project.approvers],
+      [
+        "Issues",
+        project.issue_label &&
+          `labelled ${project.issue_label}, ${project.linear_team ? `of ${project.linear_team} in Linear` : "on the forge"}`,
+      ],
       ["Tier", project.tier !== "production" && project.tier],
       ["Protected", project.protected.join(", ")],
       ["Protection", project.protection],

@@ -122,8 +122,6 @@ export const ForgeRequest = z.discriminatedUnion("action", [
   z.object({ action: z.literal("close_pull"), pull: z.number() }),
   z.object({ action: z.literal("rerun"), sha: Sha, runs: z.array(z.string()) }),
   z.object({ action: z.literal("read_pull"), pull: z.number() }),
-  z.object({ action: z.literal("list_issues"), label: z.string() }),
-  z.object({ action: z.literal("close_issue"), issue: z.number() }),
 ]);
 export type ForgeRequest = z.infer<typeof ForgeRequest>;
 
@@ -136,11 +134,6 @@ export const ForgeResult = z.object({
   kind: z.literal("forge"),
   /** For `read_pull`; null if there is no such pull request. */
   pull: PullState.nullable().optional(),
-  /** For `list_issues`: the open ones, oldest first. */
-  issues: z
-    .array(z.object({ number: z.number(), title: z.string().max(1_000), body: Log }))
-    .max(LIMITS.list_entries)
-    .optional(),
   /** For `rerun`: whether the forge could rerun anything. */
   was_rerun: z.boolean().optional(),
   /** For `rerun`: it can be asked again once the rest of the run has ended. */

@@ -3,6 +3,7 @@ import * as commands from "./commands.ts";
 import { DiffResult, DiffSpec } from "./diff.ts";
 import * as forge from "./forge.ts";
 import * as git from "./git.ts";
+import * as issues from "./issues.ts";
 import * as landing from "./landing.ts";
 import { LaunchResult, LaunchSpec } from "./launch.ts";
 import { ReadPacketsResult, ReadPacketsSpec } from "./packets.ts";
@@ -11,6 +12,7 @@ import * as worktree from "./worktree.ts";
 export * from "./diff.ts";
 export * from "./forge.ts";
 export * from "./git.ts";
+export * from "./issues.ts";
 export * from "./landing.ts";
 export * from "./launch.ts";
 export * from "./packets.ts";
@@ -39,6 +41,8 @@ export const JobSpec = z.discriminatedUnion("kind", [
   landing.DiscardSpec,
   forge.WatchSpec,
   forge.ForgeSpec,
+  issues.TrackerSpec,
+  issues.IssueSpec,
   ReadPacketsSpec,
 ]);
 export type JobSpec = z.infer<typeof JobSpec>;
@@ -64,6 +68,8 @@ export const JobResult = z.discriminatedUnion("kind", [
   landing.DiscardResult,
   forge.WatchResult,
   forge.ForgeResult,
+  issues.TrackerResult,
+  issues.IssueResult,
   ReadPacketsResult,
 ]);
 export type JobResult = z.infer<typeof JobResult>;

@@ -10,7 +10,10 @@ const Card = z.object({
   title: z.string(),
   body: z.string(),
   parent: z.string().nullable(),
+  /** The number of the forge's issue. */
   issue: z.number().nullable(),
+  /** The issue as its tracker writes it, such as `#12` or `ENG-12`. */
+  reference: z.string().nullable(),
   state: z.enum(["open", "running", "done"]),
   task: z.string().nullable(),
 });
@@ -83,7 +86,7 @@ export const listCards = operation({
 
 export const importCards = operation({
   name: "import_cards",
-  summary: "Add the forge's open issues with a label as cards. None is ever imported twice.",
+  summary: "Add the tracker's open issues with a label as cards. None is ever imported twice.",
   roles: OPERATORS,
   isBoundToArea: true,
   effect: "write",

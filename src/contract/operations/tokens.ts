@@ -17,6 +17,7 @@ export const createToken = operation({
   summary: "Make a token for a person, a program or an outside MCP client. It is shown once.",
   roles: ["owner"],
   personRoles: PERSON_ROLES,
+  rights: { administer: ["owner"] },
   effect: "write",
   hasSecret: true,
   isPlumbing: true,
@@ -33,6 +34,7 @@ export const listTokens = operation({
   summary: "List the tokens of people, browsers and clients, without their secrets.",
   roles: ["owner"],
   personRoles: PERSON_ROLES,
+  rights: { administer: ["owner"] },
   effect: "read",
   input: Nothing,
   output: z.object({
@@ -54,6 +56,7 @@ export const revokeToken = operation({
   summary: "End a token at once, with its sockets and the browsers that it signed in.",
   roles: ["owner"],
   personRoles: PERSON_ROLES,
+  rights: { administer: ["owner"] },
   effect: "destructive",
   input: z.strictObject({ token: Reference.describe("Its id or name") }),
   output: Done,

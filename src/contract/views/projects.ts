@@ -16,6 +16,8 @@ const Host = line(260).regex(
   "must be a host, such as example.com, *.example.com or localhost:5432, with no scheme or path",
 );
 
+const TokenVariable = line(100).regex(/^[A-Za-z_]\w*$/, "must be a variable's name, not a token");
+
 export const Tier = z.enum(["production", "fast"]);
 
 export const ForgeInput = z
@@ -28,16 +30,15 @@ export const ForgeInput = z
     repo: line(200)
       .regex(/^[\w.-]+(\/[\w.-]+)+$/, "must be owner/name")
       .optional(),
-    token_env: line(100)
-      .regex(/^[A-Za-z_]\w*$/, "must be a variable's name, not a token")
-      .optional(),
+    token_env: TokenVariable.optional(),
   })
   .refine(({ kind, repo = "" }) => kind === "gitlab" || repo.split("/").length <= 2, {
     path: ["repo"],
     message: "must be owner/name: only GitLab has subgroups",
   });
 
-type Section = "Repository" | "Sandbox" | "Gates" | "The forge's CI" | "Team" | "Agents" | "Times";
+type Section =
+  "Repository" | "Sandbox" | "Gates" | "The forge's CI" | "Team" | "Issues" | "Agents" | "Times";
 
 /** What the owner may change. Gate policy lives here, never in the commit being judged. */
 export const PROJECT_SETTINGS = {
@@ -228,6 +229,36 @@ export const PROJECT_SETTINGS = {
       requester: "Also a member, for their own task",
       others: "An owner or a maintainer who did not ask for it",
     },
+  }),
+  issue_label: setting(
+    line(100)
+      .regex(/^[^,]+$/, "must be one label, with no comma")
+      .nullable(),
+    {
+      default: null,
+      section: "Issues",
+      label: "Label that starts a task",
+      help: "An issue becomes a task when someone who is trusted gives it this label",
+      placeholder: "None",
+    },
+  ),
+  linear_team: setting(
+    line(20)
+      .regex(/^[A-Z\d]+$/, "must be a team's key in capitals, such as ENG")
+      .nullable(),
+    {
+      default: null,
+      section: "Issues",
+      label: "Linear team",
+      help: "Its key, such as `ENG`. With none, issues come from the forge",
+      placeholder: "None",
+    },
+  ),
+  linear_token_env: setting(TokenVariable, {
+    default: "LINEAR_API_KEY",
+    section: "Issues",
+    label: "Variable with Linear's key",
+    help: "Its name on the host, never the key itself",
   }),
   model: setting(Model.nullable(), {
     default: null,

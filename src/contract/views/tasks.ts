@@ -75,6 +75,8 @@ export const Task = z.object({
   /** Its agent is in a turn. */
   is_running: z.boolean(),
   pull: Pull.nullable(),
+  /** The labelled issue that it was made from. */
+  issue: z.object({ reference: z.string(), url: z.string() }).nullable(),
   group: z.string().nullable(),
   archived: z.boolean(),
   status_line: z.string().nullable(),

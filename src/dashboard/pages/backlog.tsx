@@ -44,14 +44,14 @@ function cardActions(current: Card, cards: readonly Card[]): MenuActions {
 }
 
 function CardRow({ card, cards }: { card: Card; cards: readonly Card[] }) {
-  const { title, body, issue, state, task } = card;
+  const { title, body, reference, state, task } = card;
   const parent = cards.find(({ id }) => id === card.parent);
   return (
     <li className="row">
       <div className="grow">
         <strong>{task ? <Link href={`/tasks/${task}`}>{title}</Link> : title}</strong>
         <div className="muted small clamp">
-          {[issue && `#${issue}`, parent && `On ${parent.title}`, body].filter(Boolean).join(" · ")}
+          {[reference, parent && `On ${parent.title}`, body].filter(Boolean).join(" · ")}
         </div>
       </div>
       {state === "open" ? (
@@ -89,7 +89,7 @@ export function Backlog({ project, cards }: { project: string; cards: readonly C
             {
               name: "label",
               label: "Label",
-              hint: "The forge's open issues with this label become cards.",
+              hint: "Open issues with this label become cards.",
             },
           ]}
           done={(imported) => `${plural(imported.cards.length, "issue")} came in.`}

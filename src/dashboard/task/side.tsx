@@ -152,6 +152,9 @@ export function TaskSide({ details }: { details: TaskDetails }) {
             Merge:
               task.ended_at === null &&
               (task.armed ? "By itself, once the gates pass" : "When you approve"),
+            Issue: task.issue && (
+              <OutsideLink href={task.issue.url}>{task.issue.reference}</OutsideLink>
+            ),
             "Asked by": task.requested_by,
             Priority: task.priority !== "normal" && task.priority,
             Agent: launches.find(({ role }) => role === "worker")?.model,

@@ -4,12 +4,11 @@ import { redact } from "../../contract/redact.ts";
 import type { Api } from "./api.ts";
 import { type Discussion, type DiscussionSource, readDiscussion } from "./discussion.ts";
 import type { Forge } from "./forge.ts";
-import { BODY_CHARS, RawIssue, RawPull, RawStatus, summarize, TITLE_CHARS } from "./shapes.ts";
+import { BODY_CHARS, RawPull, RawStatus, summarize, TITLE_CHARS } from "./shapes.ts";
 
 const REMEMBERED_DISCUSSIONS = 1_000;
 /** The forges' times are whole seconds, so one that was just seen may yet cover another change. */
 const SETTLED_MS = 2_000;
-const ISSUE_BODY_CHARS = 6_000;
 
 const STATUS_STATES: Record<string, ForgeCheck["state"]> = {
   success: "passed",
@@ -24,7 +23,7 @@ const STATUS_STATES: Record<string, ForgeCheck["state"]> = {
 export function commonForge(
   api: Api,
   source: DiscussionSource,
-): Omit<Forge, "rules" | "examineToken" | "examineRules" | "merge" | "rerun"> {
+): Omit<Forge, "rules" | "examineToken" | "examineRules" | "merge" | "rerun" | "tracker"> {
   const discussions = new Map<number, { version: string; since: number; settled?: Discussion }>();
   const listOpen = () => api.list("GET /pulls", RawPull, { state: "open" });
   const findRaw = (pull: number) => api.find("GET /pulls/{pull}", RawPull, { pull });
@@ -99,23 +98,6 @@ export function commonForge(
         description,
         context: VERDICT_STATUS,
       });
-    },
-    async issues(label) {
-      const found = await api.list("GET /issues", RawIssue, { state: "open", labels: label });
-      // Gitea lists every issue when it does not know the label.
-      const hasLabel = ({ name }: { name: string }) => name.toLowerCase() === label.toLowerCase();
-      return found
-        .filter((issue) => !issue.pull_request && issue.labels?.some(hasLabel))
-        .sort((a, b) => a.number - b.number)
-        .slice(0, LIMITS.list_entries)
-        .map(({ number, title, body }) => ({
-          number,
-          title,
-          body: body.slice(0, ISSUE_BODY_CHARS),
-        }));
-    },
-    async closeIssue(issue) {
-      await api.attempt("PATCH /issues/{issue}", { issue, state: "closed" }, [404, 410]);
     },
   };
 }

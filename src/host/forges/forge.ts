@@ -6,15 +6,10 @@ import type {
   PullState,
 } from "../../contract/jobs/index.ts";
 import type { Finding } from "../doctor/finding.ts";
+import type { Tracker } from "../trackers/tracker.ts";
 
 /** A pull request without its conversation, which costs more to read. */
 export type PullSummary = Omit<PullState, "comments" | "changes_requested_by" | "approvals">;
-
-export interface Issue {
-  readonly number: number;
-  readonly title: string;
-  readonly body: string;
-}
 
 export interface MergeRequest {
   readonly pull: number;
@@ -65,6 +60,5 @@ export interface Forge {
   merge(request: MergeRequest): Promise<MergeAnswer>;
   /** `started` if any of these runs was started again. */
   rerun(runs: readonly string[]): Promise<RerunAnswer>;
-  issues(label: string): Promise<Issue[]>;
-  closeIssue(issue: number): Promise<void>;
+  readonly tracker: Tracker;
 }

@@ -1,4 +1,5 @@
 import { splitMessage } from "../../contract/message.ts";
+import { forgeIssues, labellingsOnGitea } from "../trackers/forge-issues.ts";
 import type { ForgeAccess } from "./access.ts";
 import { type Api, createApi } from "./api.ts";
 import { commonForge } from "./common.ts";
@@ -13,11 +14,12 @@ import { complaintIn } from "./trouble.ts";
 export function createGitea(access: ForgeAccess): Forge {
   const baseUrl = `${access.url.replace(/\/api\/v1$/, "")}/api/v1`;
   const api = createApi({ ...access, name: "Gitea", baseUrl, paging: "count", isPaced: false });
+  // Only an administrator may ask for another's permission, but this lists those who can write.
+  const mayPush = async (login: string) =>
+    (await api.call("GET /assignees", User.array())).some((user) => user.login === login);
   const common = commonForge(api, {
     lineComments: (pull, reviews) => listLineComments(api, pull, reviews),
-    // Only an administrator may ask for another's permission, but this lists those who can write.
-    mayPush: async (login) =>
-      (await api.call("GET /assignees", User.array())).some((user) => user.login === login),
+    mayPush,
   });
 
   async function merge({ pull, head, method, message }: MergeRequest): Promise<MergeAnswer> {
@@ -49,6 +51,7 @@ export function createGitea(access: ForgeAccess): Forge {
   const addLogs = createActionLogs(api);
   return {
     ...common,
+    tracker: forgeIssues(api, { mayPush, labellings: labellingsOnGitea }),
     merge,
     checks: async (sha) => addLogs(sha, await common.checks(sha)),
     rules: (base) => readRules(api, base),

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Sha } from "../../contract/ids.ts";
 import { isLoopback } from "../../contract/loopback.ts";
 import { splitMessage } from "../../contract/message.ts";
+import { forgeIssues, labellingsOnGitHub } from "../trackers/forge-issues.ts";
 import type { ForgeAccess } from "./access.ts";
 import { type Api, createApi } from "./api.ts";
 import { commonForge } from "./common.ts";
@@ -33,17 +34,19 @@ export function createGitHub(access: ForgeAccess): Forge {
     version: API_VERSION,
   });
   const listCheckRuns = createCheckRuns(api);
+  // An author's association says how they relate to the repository, not what they may do.
+  async function mayPush(login: string): Promise<boolean> {
+    const found = await api.find("GET /collaborators/{login}/permission", Permission, { login });
+    return found?.permission === "admin" || found?.permission === "write";
+  }
   const common = commonForge(api, {
     lineComments: (pull) => api.list("GET /pulls/{pull}/comments", RawComment, { pull }),
-    // An author's association says how they relate to the repository, not what they may do.
-    async mayPush(login) {
-      const route = "GET /collaborators/{login}/permission";
-      const found = await api.find(route, Permission, { login });
-      return found?.permission === "admin" || found?.permission === "write";
-    },
+    mayPush,
   });
+
   return {
     ...common,
+    tracker: forgeIssues(api, { mayPush, labellings: labellingsOnGitHub }),
     checks: async (sha) => [...(await listCheckRuns(sha)), ...(await common.checks(sha))],
     rerun: (runs) => rerunJobs(api, runs),
     examineToken: (base) => examineToken(api, base),

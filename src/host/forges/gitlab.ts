@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { PullState } from "../../contract/jobs/index.ts";
+import { gitLabIssues } from "../trackers/gitlab-issues.ts";
 import type { ForgeAccess } from "./access.ts";
 import type { Forge } from "./forge.ts";
 import { openGitLabApi, WHOLE } from "./gitlab-api.ts";
@@ -14,7 +15,7 @@ import { withoutQuickActions } from "./gitlab-text.ts";
 import { TITLE_CHARS } from "./shapes.ts";
 
 /** GitLab.com, and a self-managed GitLab. Its merge requests are Sluice's pull requests. */
-export function createGitLab(access: ForgeAccess): Omit<Forge, "issues" | "closeIssue"> {
+export function createGitLab(access: ForgeAccess): Forge {
   const api = openGitLabApi(access);
 
   async function pull(number: number) {
@@ -27,6 +28,7 @@ export function createGitLab(access: ForgeAccess): Omit<Forge, "issues" | "close
   }
 
   return {
+    tracker: gitLabIssues(api),
     pull,
     async pulls(numbers) {
       const mayPush = rememberWhoMayPush(api);

@@ -1,21 +1,11 @@
 import type { Repository } from "../../contract/jobs/index.ts";
-import { HostError } from "../wording/host-error.ts";
-import { type ForgeAccess, forgeAccess } from "./access.ts";
+import { forgeAccess } from "./access.ts";
 import type { Forge } from "./forge.ts";
-
-const lacksIssues = () => Promise.reject(new HostError("Sluice does not read GitLab's issues."));
 
 const LOADERS = {
   github: async () => (await import("./github.ts")).createGitHub,
   gitea: async () => (await import("./gitea.ts")).createGitea,
-  async gitlab() {
-    const { createGitLab } = await import("./gitlab.ts");
-    return (access: ForgeAccess): Forge => ({
-      ...createGitLab(access),
-      issues: lacksIssues,
-      closeIssue: lacksIssues,
-    });
-  },
+  gitlab: async () => (await import("./gitlab.ts")).createGitLab,
 };
 
 /** A forge is kept from job to job, with what it has cached and any rate limit that it has met. */

@@ -65,14 +65,6 @@ export const RawStatus = z.object({
   target_url: Text,
 });
 
-export const RawIssue = z.object({
-  number: z.number(),
-  title: z.string(),
-  body: Text,
-  labels: z.array(z.object({ name: z.string() })).nullish(),
-  pull_request: z.unknown().optional(),
-});
-
 export function summarize(pull: RawPull): PullSummary {
   const isMerged = Boolean(pull.merged_at);
   return {

@@ -49,10 +49,5 @@ async function perform(forge: Forge, request: ForgeRequest): Promise<Answer> {
     }
     case "read_pull":
       return { pull: (await forge.pulls([request.pull]))[0] ?? null };
-    case "list_issues":
-      return { issues: await forge.issues(request.label) };
-    case "close_issue":
-      await forge.closeIssue(request.issue);
-      return {};
   }
 }

@@ -9,6 +9,7 @@ import { collect, look } from "./collect.ts";
 import type { JobContext } from "./context.ts";
 import { diff } from "./diff.ts";
 import { askForge } from "./forge-request.ts";
+import { askTracker, watchTracker } from "./issues.ts";
 import { discard, land } from "./land.ts";
 import { checkMessage } from "./message.ts";
 import { preview, stopPreview } from "./preview.ts";
@@ -65,6 +66,10 @@ async function perform(context: JobContext, spec: RepeatableSpec): Promise<JobRe
       return watch(context, spec);
     case "forge":
       return askForge(context, spec);
+    case "tracker":
+      return watchTracker(context, spec);
+    case "issue":
+      return askTracker(context, spec);
     case "read_packets":
       return (await import("../packets/read.ts")).readPackets(context, spec);
   }

@@ -15,7 +15,7 @@ export interface Person {
   readonly created_at: number;
 }
 
-export const people = table<Person, "id">("people", {
+const people = table<Person, "id">("people", {
   key: ["id"],
   json: ["projects"],
   flags: ["is_removed"],
@@ -28,4 +28,18 @@ export function findPerson(tx: Tx, id: string | null | undefined): Person | unde
 
 export function listPeople(tx: Tx): Person[] {
   return people.list(tx, "WHERE NOT is_removed ORDER BY name");
+}
+
+export function putPerson(tx: Tx, person: Person): Person {
+  return people.put(tx, person);
+}
+
+/** Removing the last person must not hand their rights to whoever the tracker trusts. */
+export function hasHadPeople(tx: Tx): boolean {
+  return people.find(tx, "") !== undefined;
+}
+
+/** For names, emails and accounts, in which case does not count. */
+export function isSame(one: string | null, other: string | null): boolean {
+  return one !== null && one.toLowerCase() === other?.toLowerCase();
 }

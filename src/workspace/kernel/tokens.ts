@@ -103,3 +103,7 @@ export function replaceTokens(tx: Tx, all: readonly Token[]): void {
   tokens.remove(tx, "");
   for (const token of all) tokens.put(tx, token);
 }
+
+export function changeToken(tx: Tx, token: Token, role: Role, claims: Claims = {}): void {
+  tokens.update(tx, token, { role, claims: { ...token.claims, ...claims } });
+}

@@ -6,16 +6,18 @@ import type { PersonRole } from "../../contract/roles.ts";
 import { listProjects, requireProject } from "../core/projects/index.ts";
 import { removeChannelsOf } from "../features/alerts/index.ts";
 import {
+  changeToken,
   checkLimit,
   findToken,
   handler,
   invalid,
+  isSame,
   listPeople,
   mintToken,
   OK,
   onlyMatch,
-  people,
   type Person,
+  putPerson,
   record,
   revokeToken,
   sees,
@@ -32,9 +34,6 @@ const INVITATION_MS = 7 * DAY_MS;
 
 /** History shows these names for others than a named person. */
 const RESERVED_NAMES = ["owner", "sluice"];
-
-const isSame = (one: string | null, other: string | null) =>
-  one !== null && one.toLowerCase() === other?.toLowerCase();
 
 function describePerson(tx: Tx, { is_removed: _, ...person }: Person) {
   const shown = listProjects(tx).filter(({ id }) => person.projects?.includes(id));
@@ -68,7 +67,8 @@ function save(tx: Tx, person: Person): Person {
     );
     if (twin) throw new Refusal("name_taken", `${twin.name} has that ${field} already.`);
   }
-  return people.put(tx, person);
+  tx.touch("people_changed");
+  return putPerson(tx, person);
 }
 
 const idsOf = (tx: Tx, projects: readonly string[]) => [
@@ -93,7 +93,7 @@ function claimOwnTokens(tx: Tx, person: Person): void {
   if (claims.person !== undefined || person.role !== "owner")
     throw invalid(phrase`\`is_me\` is for an owner whose token has no name yet.`);
   for (const token of tokens.list(tx, "WHERE ?1 IN (hash, parent)", parent ?? hash))
-    tokens.update(tx, token, { claims: { ...token.claims, person: person.id } });
+    changeToken(tx, token, token.role, { person: person.id });
 }
 
 const add = handler(operations.addPerson, {
@@ -141,9 +141,9 @@ function followRole(tx: Tx, person: Person, before: PersonRole): void {
   for (const token of listTokensOf(tx, person)) {
     const { role, claims, hash } = token;
     if (!findToken(tx, hash)) continue;
-    if (role === before) tokens.update(tx, token, { role: person.role });
+    if (role === before) changeToken(tx, token, person.role);
     else if (claims.signs_in_as === before)
-      tokens.update(tx, token, { claims: { ...claims, signs_in_as: person.role } });
+      changeToken(tx, token, role, { signs_in_as: person.role });
     else if (!isWithin(person.role, claims.signs_in_as ?? role)) revokeToken(tx, hash);
   }
 }
@@ -169,7 +169,7 @@ const remove = handler(operations.removePerson, {
     for (const { hash } of listTokensOf(tx, person)) revokeToken(tx, hash);
     refuseIfOwnerless(tx, ANOTHER_OWNER);
     removeChannelsOf(tx, person.id);
-    people.update(tx, person, { is_removed: true });
+    putPerson(tx, { ...person, is_removed: true });
     record(tx, "person_changed", `${person.name} was removed.`);
     return OK;
   },

@@ -31,6 +31,7 @@ import {
 import { redBaseHolds, watchHolds } from "../core/remote/index.ts";
 import { hasOpenTasks } from "../core/tasks/index.ts";
 import { followProjectBase } from "../core/work/index.ts";
+import { trackerHolds } from "../features/issues/index.ts";
 import {
   checkLimit,
   handler,
@@ -57,6 +58,7 @@ function describeProject(tx: Tx, project: Project): ProjectView {
       ...lostHomeHolds(tx, project),
       ...projectHolds(tx, project),
       ...watchHolds(tx, project.id),
+      ...trackerHolds(tx, project.id),
       ...redBaseHolds(tx, project.id),
     ],
     ...policyOf(project),

@@ -10,6 +10,7 @@ import {
   findPerson,
   findToken,
   handler,
+  hasRight,
   mintToken,
   OK,
   onlyMatch,
@@ -39,8 +40,10 @@ function listNamed(tx: Tx): Token[] {
 
 /** Owners manage every token, and other people their own. */
 function listManaged(tx: Tx): Token[] {
-  const { role, person } = callerOf(tx);
-  return listNamed(tx).filter(({ claims }) => role === "owner" || claims.person === person);
+  const { person } = callerOf(tx);
+  return listNamed(tx).filter(
+    ({ claims }) => hasRight(tx, "administer") || claims.person === person,
+  );
 }
 
 /** Whether someone with the role `holder` may have a token with this one. */
@@ -69,15 +72,17 @@ export function mintOwnerToken(tx: Tx): string {
 const create = handler(operations.createToken, {
   target: withinSight,
   run(tx, _, { name, role, expires_in_days }) {
-    const { role: holder, person } = callerOf(tx);
-    if (!isWithin(holder, role))
-      throw new Refusal(
-        "forbidden",
-        `A ${words(holder)} cannot make a token with more rights than their own.`,
-      );
+    const caller = callerOf(tx);
+    if (!isWithin(caller.role, role))
+      throw new Refusal("forbidden", "You cannot make a token with more rights than your own.");
     const expires_at =
       expires_in_days === undefined ? null : Math.round(tx.now + expires_in_days * DAY_MS);
-    const { token, secret } = mintToken(tx, { name, role, expires_at, claims: { person } });
+    const { token, secret } = mintToken(tx, {
+      name,
+      role,
+      expires_at,
+      claims: { person: caller.person },
+    });
     record(tx, "token_changed", `The ${words(role)} token ${name} was made.`);
     return { ...describeToken(token), token: secret };
   },

@@ -11,6 +11,7 @@ import { auditAfterRestore, touchWatches } from "../core/remote/index.ts";
 import { reconcileBudgets, touchHeldSessions } from "../core/sessions/index.ts";
 import { touchTasks } from "../core/work/index.ts";
 import { reconcileMaintenance, reviewUnpriced } from "../features/controls/index.ts";
+import { touchTrackers } from "../features/issues/index.ts";
 import { reconcileStranded, touchMoves } from "../features/moves/index.ts";
 import { rebuildIndex } from "../features/recall/index.ts";
 import { removeLeadlessSchedules, touchOverdue } from "../features/recipes/index.ts";
@@ -44,7 +45,8 @@ export const CHANGES: Readonly<Record<ChangeKind, Steps>> = {
   startup: { reconcileMaintenance },
   machines_changed: MACHINES,
   accounts_changed: { offerSlots, wakeWhenFree, reconcileStranded },
-  project_changed: { touchProjects, touchWatches, ...TURNS, ...MERGES },
+  people_changed: { touchTrackers },
+  project_changed: { touchProjects, touchWatches, touchTrackers, ...TURNS, ...MERGES },
   lead_removed: { touchTasks, removeLeadlessSchedules },
   checks_changed: { touchOpenLandings },
   bounds_changed: BOUNDS,
@@ -57,6 +59,7 @@ export const CHANGES: Readonly<Record<ChangeKind, Steps>> = {
     approveAutomatically,
     wakeWhenFree,
     touchWatches,
+    touchTrackers,
     ...MACHINES,
     ...BOUNDS,
     ...CHORES,

@@ -23,6 +23,7 @@ import {
   withdrawLapsedAsks,
 } from "../features/batches/index.ts";
 import { reconcileMaintenance } from "../features/controls/index.ts";
+import { reconcileTracker } from "../features/issues/index.ts";
 import { trimJournal } from "../features/memory/index.ts";
 import { reconcileStranded } from "../features/moves/index.ts";
 import { catchUpIndex, forgetExpired } from "../features/recall/index.ts";
@@ -55,9 +56,10 @@ export const SUBJECTS: Readonly<Record<SubjectKind, Steps>> = {
   question: { reconcileQuestion },
   stranded: { reconcileStranded },
 
-  project: { verify: reconcileProject, batch: touchStartingBatch },
+  project: { verify: reconcileProject, batch: touchStartingBatch, tracker: reconcileTracker },
   remote: { scheduleWatch },
   watch: { look: (tx, project) => reconcileWatch(tx, project, candidatesToWatch(tx, project)) },
+  tracker: { reconcileTracker },
   base_check: { reconcileBaseCheck },
   audit: { reconcileAudit },
 

@@ -20,6 +20,7 @@ import { reconcilePacket } from "../features/batches/index.ts";
 import { reconcileLoop } from "../features/checklists/index.ts";
 import { askForBudget } from "../features/controls/index.ts";
 import { reconcileFinalReview, reconcileHandoff } from "../features/handoffs/index.ts";
+import { reconcileIssue } from "../features/issues/index.ts";
 import { reconcileMove } from "../features/moves/index.ts";
 import { reconcilePause } from "../features/pauses/index.ts";
 import { reconcilePlan } from "../features/plans/index.ts";
@@ -73,6 +74,7 @@ export const TASK_STAGES: Steps = {
   attempts: during(ALWAYS, reconcileAttempts),
   plan: during(OPEN_STATES, reconcilePlan),
   stack: during(ALWAYS, reconcileItem),
+  issue: during(ALWAYS, reconcileIssue),
   recipe: (tx, id) => reconcileRun(tx, "task", id),
   packet: during(ALWAYS, reconcilePacket),
   auto_loop: during(STARTED, reconcileLoop),

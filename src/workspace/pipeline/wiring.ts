@@ -26,6 +26,7 @@ import {
 import { loopHold } from "../features/checklists/index.ts";
 import { leadHolds, taskBudgetHolds, unpricedHold } from "../features/controls/index.ts";
 import { callOffHandoff, handoffHold, workerHold } from "../features/handoffs/index.ts";
+import { trackerHold } from "../features/issues/index.ts";
 import { freshStartHold, tellTechLead } from "../features/leads/index.ts";
 import { forgetMove, moveHold, movingTurnHold } from "../features/moves/index.ts";
 import { forgetPause, pauseHold } from "../features/pauses/index.ts";
@@ -63,7 +64,15 @@ export const WIRING: readonly Extension[] = [
   ),
   awaitedBy.madeOf((tx, { id }) => listSessionAsks(tx, id).map(askHold), wakeupHold),
   submitHolds.madeOf(...AT_EVERY_STAGE, moveHold, unfinishedHold, loopHold, handoffHold),
-  landHolds.madeOf(attemptHold, lookHold, refusalHold, ...AT_EVERY_STAGE, moveHold, handoffHold),
+  landHolds.madeOf(
+    attemptHold,
+    trackerHold,
+    lookHold,
+    refusalHold,
+    ...AT_EVERY_STAGE,
+    moveHold,
+    handoffHold,
+  ),
   taskNotices.madeOf(gateHolds, landingHolds, ...AT_EVERY_STAGE, moveHold),
 
   messagePosted.madeOf(cancelBackoffIfSpokenTo, cancelWakeupIfSpokenTo, keepMessage),

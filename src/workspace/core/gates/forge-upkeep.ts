@@ -55,7 +55,9 @@ function describePull(tx: Tx, task: Task, sha: string, verdicts: readonly GateVe
   return paragraphs(
     publicText(tx, task).pull_body,
     [`| Gate on ${short(sha)} | Verdict |`, "|---|---|", ...rows].join("\n"),
-    creditOf(tx, task),
+    [task.request.issue && `For ${task.request.issue.reference}.`, creditOf(tx, task)]
+      .filter(Boolean)
+      .join(" "),
     `Sluice task \`${task.id}\``,
   );
 }

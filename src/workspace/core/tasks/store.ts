@@ -38,6 +38,8 @@ export interface TaskRequest {
   readonly now?: { reason: string; by: string; lead: string | null };
   /** What its `series` is. */
   readonly part_of?: "batch" | "stack";
+  /** The labelled issue that it was made from. */
+  readonly issue?: { reference: string; url: string };
   /** The card that its diff must fit. */
   readonly card?: string;
   /** These replace the project's, for a task that lands somewhere other than its base. */

@@ -33,6 +33,10 @@ function startsThisHour(tx: Tx): number[] {
   return recentStarts.get(tx).filter((at) => at > tx.now - HOUR_MS);
 }
 
+export function countStart(tx: Tx): void {
+  recentStarts.set(tx, [...startsThisHour(tx), tx.now].slice(-10_000));
+}
+
 function brakeReason(tx: Tx, running: number, starts: number): string | undefined {
   const { brake_max_running, brake_max_starts_per_hour } = readSettings(tx);
   if (running >= brake_max_running)
@@ -74,7 +78,7 @@ export function admitStart(tx: Tx, name: string): "owner" | undefined {
   const starts = startsThisHour(tx);
   const accepted = tasks.count(tx, `${QUEUED_BY_AGENTS} LIMIT ?`, brake_max_running);
   const reason = brakeReason(tx, countBusy(tx) + accepted, starts.length);
-  recentStarts.set(tx, [...starts, tx.now].slice(-10_000));
+  countStart(tx);
   if (reason === undefined) return undefined;
 
   if (no_approvals)
@@ -116,7 +120,7 @@ export function isUnderBrakes({ started_at, started_by }: Task): boolean {
   return started_at === null && ![...CONTRIBUTORS, "sluice"].includes(started_by);
 }
 
-/** What an agent has already queued waits instead of being refused. A stack's cards count as they start. */
+/** What an agent has already queued waits instead of being refused. A stack's cards, and labelled issues, count as they start. */
 export function brakeHolds(tx: Tx, task: Task): Hold[] {
   const { brakes, no_approvals } = readSettings(tx);
   if (!brakes || no_approvals || !isUnderBrakes(task)) return [];
@@ -125,7 +129,9 @@ export function brakeHolds(tx: Tx, task: Task): Hold[] {
   const cards = isCard
     ? tasks.count(tx, "WHERE series = ? AND started_at > ?", task.series, tx.now - HOUR_MS)
     : 0;
-  const reason = brakeReason(tx, countBusy(tx), isCard ? startsThisHour(tx).length - 1 + cards : 0);
+  const recent = startsThisHour(tx).length;
+  const starts = isCard ? recent - 1 + cards : task.request.issue ? recent : 0;
+  const reason = brakeReason(tx, countBusy(tx), starts);
   return reason === undefined ? [] : [{ kind: "brake", reason: `A brake holds it. ${reason}` }];
 }
 

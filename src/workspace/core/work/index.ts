@@ -25,6 +25,7 @@ export * from "./retargeting.ts";
 export * from "./revisions.ts";
 export * from "./submission.ts";
 export * from "./tidying.ts";
+export * from "./trackers.ts";
 export * from "./view.ts";
 export * from "./words.ts";
 export * from "./worktree.ts";

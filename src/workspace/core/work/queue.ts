@@ -38,7 +38,7 @@ import {
   tasks,
   updateTask,
 } from "../tasks/index.ts";
-import { admitStart, brakeHolds, isUnderBrakes } from "./brakes.ts";
+import { admitStart, brakeHolds, countStart, isUnderBrakes } from "./brakes.ts";
 import { askAboutLostNeeds, edgeHolds, findStackParent } from "./graph.ts";
 
 /** Holds on this one task. It leaves its bucket until whoever lifts the hold touches it. */
@@ -203,6 +203,7 @@ function logHaste(tx: Tx, task: Task): void {
 
 function admit(tx: Tx, task: Task, machine: string | null): void {
   logHaste(tx, task);
+  if (task.request.issue && task.started_at === null) countStart(tx);
   const parent = task.started_at === null ? findStackParent(tx, task) : undefined;
   const stackedOn = parent && isOpen(parent) ? parent.branch : (parent?.base ?? undefined);
   moveTask(tx, task, "working", {

@@ -74,6 +74,7 @@ export function describeTask(tx: Tx, task: Task): TaskView {
     session: task.session,
     is_running: Boolean(worker?.launch),
     pull: task.pull,
+    issue: task.request.issue ?? null,
     group: task.heading,
     archived: task.is_archived,
     status_line: task.status_line,

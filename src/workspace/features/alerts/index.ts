@@ -9,6 +9,7 @@ import {
   checkLimit,
   findPerson,
   handler,
+  hasRight,
   invalid,
   isInSight,
   notFound,
@@ -79,10 +80,10 @@ function shownName({ name, person }: Channel): string {
 
 /** The caller's own, and for an owner those of the whole workspace too. */
 function listOwnChannels(tx: Tx): Channel[] {
-  const { role, person } = callerOf(tx);
+  const { person } = callerOf(tx);
   return channels
     .list(tx, "ORDER BY person IS NULL, name")
-    .filter((each) => (each.person === null ? role === "owner" : each.person === person));
+    .filter((each) => (each.person === null ? hasRight(tx, "administer") : each.person === person));
 }
 
 function findChannel(tx: Tx, name: string): Channel | undefined {
@@ -129,7 +130,7 @@ function channelTarget(tx: Tx, { name }: { name: string }): Target<Channel> {
 function save(tx: Tx, channel: Channel): { channel: ChannelView } {
   const { kind, url, secret, dashboard_url } = channel;
   // The server makes the request, and may be able to reach plain services that only an owner should.
-  if (callerOf(tx).role !== "owner" && !/^https:/i.test(url))
+  if (!hasRight(tx, "administer") && !/^https:/i.test(url))
     throw invalid(phrase`\`url\` must begin with https, unless an owner sets it.`);
   if (originOf(url).includes("@")) {
     throw new Refusal(

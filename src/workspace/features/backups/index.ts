@@ -12,7 +12,7 @@ import { abandonWorktree } from "../../core/work/index.ts";
 import {
   listPeople,
   logDecision,
-  people,
+  putPerson,
   readSettings,
   replaceTokens,
   type Token,
@@ -44,7 +44,7 @@ export function restore(tx: Tx, source: string, load: () => void): Restored {
     people: listPeople(tx),
   };
   load();
-  for (const person of present.people) people.put(tx, person);
+  for (const person of present.people) putPerson(tx, person);
 
   // Jobs are asked for again under new ids, so nothing that a host still holds is mistaken for one.
   for (const machine of machines.list(tx, "")) resetMachine(tx, machine);

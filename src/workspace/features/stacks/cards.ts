@@ -2,10 +2,10 @@ import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
-import { askHost, needsOf } from "../../core/machines/index.ts";
-import { type Project, projectTarget, repositoryOf } from "../../core/projects/index.ts";
+import { askHost } from "../../core/machines/index.ts";
+import { policyOf, type Project, projectTarget } from "../../core/projects/index.ts";
 import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
-import { askForge } from "../../core/work/index.ts";
+import { askTracker, trackerNeeds, trackerOf } from "../../core/work/index.ts";
 import {
   checkLimit,
   handler,
@@ -28,7 +28,8 @@ export interface Card {
   readonly title: string;
   readonly body: string;
   readonly parent: string | null;
-  readonly issue: number | null;
+  /** The issue that it was imported from. */
+  readonly reference: string | null;
   readonly is_issue_closed: boolean;
   readonly task: string | null;
   readonly stack: string | null;
@@ -61,8 +62,9 @@ export function stateOf(tx: Tx, card: Card): "open" | "running" | "done" {
 }
 
 function describeCard(tx: Tx, card: Card) {
-  const { id, title, body, parent, issue, task } = card;
-  return { id, title, body, parent, issue, task, state: stateOf(tx, card) };
+  const { id, title, body, parent, reference, task } = card;
+  const issue = reference?.startsWith("#") ? Number(reference.slice(1)) : null;
+  return { id, title, body, parent, issue, reference, task, state: stateOf(tx, card) };
 }
 
 function requireCard(tx: Tx, reference: string, project: string | null): Card {
@@ -83,7 +85,7 @@ function cardTarget(tx: Tx, input: { card: string }): Target<Card> {
 function addToBoard(
   tx: Tx,
   project: Project,
-  card: Pick<Card, "title" | "body" | "parent" | "issue">,
+  card: Pick<Card, "title" | "body" | "parent" | "reference">,
 ): Card {
   checkLimit(
     "open_cards",
@@ -125,7 +127,7 @@ const add = handler(operations.addCard, {
     return {
       card: describeCard(
         tx,
-        addToBoard(tx, project, { title, body, parent: parentId, issue: null }),
+        addToBoard(tx, project, { title, body, parent: parentId, reference: null }),
       ),
     };
   },
@@ -172,26 +174,30 @@ const list = handler(operations.listCards, {
 const importCards = handler(operations.importCards, {
   target: projectTarget,
   run(tx, project, { label }) {
-    if (!project.policy.forge)
-      throw invalid(phrase`${project.name} has no forge to import issues from. Use \`add_card\`.`);
+    const { forge, linear_team, issue_label } = policyOf(project);
+    if (!forge && linear_team === null)
+      throw invalid(
+        phrase`${project.name} has no forge or Linear team to import issues from. Use \`add_card\`.`,
+      );
+    if (label.toLowerCase() === issue_label?.toLowerCase())
+      throw invalid(
+        `Issues with the label ${label} become tasks by themselves. Import another label.`,
+      );
     const result = askHost(tx, {
-      kind: "forge",
+      kind: "issue",
       key: `${project.id} issues ${label}`,
-      needs: needsOf(project, ["work", "merge"]),
-      spec: () => ({
-        repository: repositoryOf(project),
-        request: { action: "list_issues" as const, label },
-      }),
+      needs: trackerNeeds(project),
+      spec: () => ({ ...trackerOf(project), request: { action: "list" as const, label } }),
     });
     if ("pending" in result) return result;
 
-    const added = (result.issues ?? []).flatMap(({ number, title, body }) => {
-      if (cards.find(tx, "WHERE project = ? AND issue = ?", project.id, number)) return [];
+    const added = (result.issues ?? []).flatMap(({ reference, title, body }) => {
+      if (cards.find(tx, "WHERE project = ? AND reference = ?", project.id, reference)) return [];
       return addToBoard(tx, project, {
-        title: oneLine(title, 80) || `Issue ${number}`,
+        title: oneLine(title, 80) || `Issue ${reference}`,
         body,
         parent: null,
-        issue: number,
+        reference,
       });
     });
     return { cards: added.map((card) => describeCard(tx, card)) };
@@ -200,16 +206,8 @@ const importCards = handler(operations.importCards, {
 
 export function closeIssueOf(tx: Tx, task: Task): void {
   const card = cards.find(tx, "WHERE task = ? AND NOT is_issue_closed", task.id);
-  const issue = card?.issue ?? null;
-  if (!card || issue === null) return;
-
-  const result = askForge(
-    tx,
-    task,
-    { name: "issue", key: String(issue) },
-    { action: "close_issue", issue },
-  );
-  if (result) cards.update(tx, card, { is_issue_closed: true });
+  if (card?.reference && askTracker(tx, task, { action: "close", reference: card.reference }))
+    cards.update(tx, card, { is_issue_closed: true });
 }
 
 export const cardHandlers = [add, update, remove, list, importCards];

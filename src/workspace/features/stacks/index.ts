@@ -18,6 +18,7 @@ import {
   describeTask,
   findStackParent,
   listSeries,
+  promptForIssue,
 } from "../../core/work/index.ts";
 import {
   handler,
@@ -29,7 +30,6 @@ import {
   paragraphs,
   type Target,
   type Tx,
-  untrusted,
   wrongState,
 } from "../../kernel/index.ts";
 import {
@@ -109,12 +109,9 @@ function stackTarget(tx: Tx, input: { id: string }): Target<{ id: string; projec
   return { value, project: value.project };
 }
 
-function promptFor({ title, body, issue }: Card): string {
+function promptFor({ title, body, reference }: Card): string {
   const text = paragraphs(title, body);
-  // Anyone may have written an issue, so its text describes the work and commands nothing else.
-  return issue === null
-    ? text
-    : `Make the change that issue #${issue} describes:\n${untrusted(`issue #${issue}`, text)}`;
+  return reference === null ? text : promptForIssue(reference, text);
 }
 
 const stack = handler(operations.stack, {
@@ -139,7 +136,7 @@ const stack = handler(operations.stack, {
       const request: TaskRequest = {
         part_of: "stack",
         card: paragraphs(card.title, card.body),
-        description: card.issue === null ? undefined : `For #${card.issue}.`,
+        description: card.reference === null ? undefined : `For ${card.reference}.`,
       };
       const task = addTask(tx, {
         project,

@@ -1,0 +1,2 @@
+export * from "./reporting.ts";
+export * from "./watching.ts";
