@@ -274,6 +274,10 @@ describe("on the GitLab stand-in", () => {
     await expect(sluice.call("sign_off", { task: link.replace("acme", "other") })).rejects.toThrow(
       "is not in a repository",
     );
+    const forge = { ...remote.forge, kind: "gitea" };
+    await expect(sluice.call("update_project", { project: "shop", forge })).rejects.toThrow(
+      "only GitLab has subgroups",
+    );
   });
 
   test("init takes its address, and names a rule with its fix", async () => {

@@ -142,6 +142,13 @@ describe("merging on GitLab", () => {
 });
 
 describe("pipelines", () => {
+  test("a .gitlab-ci.yml means that there is CI to wait for", async () => {
+    const sandbox = createSandbox();
+    const remote = await startGitLab(sandbox, { files: { ".gitlab-ci.yml": "test: {}\n" } });
+    const { perform } = await startLandingHost(sandbox, remote);
+    expect(await perform({ kind: "verify", base: null })).toMatchObject({ has_forge_ci: true });
+  });
+
   test("every kind of job is judged, and a blocking manual one asks for a person", async () => {
     const { state, head, standings } = await setUp();
     const pipeline = state.addPipeline(head);
