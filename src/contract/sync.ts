@@ -6,7 +6,7 @@ import { LIMITS } from "./limits.ts";
 import { Usage } from "./usage.ts";
 
 /** A host and its server speak the same protocol, or the host is refused. */
-export const PROTOCOL = 4;
+export const PROTOCOL = 5;
 
 const SAME_PROTOCOL =
   "must be the server's: this host runs another version of Sluice. Install the server's version on this machine, and restart `sluice host`";

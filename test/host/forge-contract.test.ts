@@ -218,25 +218,6 @@ describe.for(FORGES)("pull requests on $name", ({ start, isSkipped }) => {
   });
 });
 
-describe.for(FORGES.filter(({ start }) => start !== startGitLab))(
-  "issues on $name",
-  ({ start, isSkipped }) => {
-    const it = test.skipIf(isSkipped);
-
-    it("issues are listed by label, oldest first, until they are closed", async () => {
-      const { remote, ready, ask } = await setUp(start);
-      const list = async (label: string) => (await ask({ action: "list_issues", label })).issues;
-      const number = await remote.openIssue("Carts", "sluice");
-      await remote.openIssue("Unlabelled");
-      await ready("a");
-      expect(await list("sluice")).toEqual([{ number, title: "Carts", body: "About Carts" }]);
-      expect(await list("unknown")).toEqual([]);
-      await ask({ action: "close_issue", issue: number });
-      expect(await list("sluice")).toEqual([]);
-    });
-  },
-);
-
 test.skipIf(lacksGitea)("each failed job of Gitea Actions comes with its own log", async () => {
   const { remote, ready, watch } = await setUp(startGitea);
   const failNextJob = await remote.addRunner();

@@ -362,21 +362,41 @@ function* forge({ remote }, { request }) {
   }
 }
 
+function describeIssue({ number, title, body = "" }) {
+  return { reference: `#${number}`, url: "", title, body, is_private: false };
+}
+
+const labelledIssues = ({ issues }, wanted) =>
+  issues.filter(({ label, closed }) => label === wanted && !closed);
+const issueNamed = ({ issues }, reference) =>
+  issues.find(({ number }) => `#${number}` === reference);
+
 function* issue({ remote }, { request }) {
   yield;
-  if (request.action === "list") {
-    const open = remote.issues.filter(({ label, closed }) => label === request.label && !closed);
-    const describe = ({ number, title, body }) => ({
-      reference: `#${number}`,
-      url: "",
-      title,
-      body,
-      is_private: false,
-    });
-    return { issues: open.map(describe) };
-  }
-  remote.issues.find(({ number }) => `#${number}` === request.reference).closed = true;
+  if (request.action === "list")
+    return { issues: labelledIssues(remote, request.label).map(describeIssue) };
+  const named = issueNamed(remote, request.reference);
+  named.report = request.text;
+  named.closed ||= request.action === "close" || request.state === "completed";
   return {};
+}
+
+/** It lists even the issues that have had a task, as a host may whose question is out of date. */
+function* tracker({ remote, now }, spec) {
+  for (let dueAt = now() + spec.first_look_ms; ; dueAt = now() + spec.interval_ms) {
+    while (now() < dueAt) yield WAIT;
+    const labelled = labelledIssues(remote, spec.label).map((each) => ({
+      ...describeIssue(each),
+      author: each.author ?? each.by,
+      labelled_by: each.by,
+    }));
+    const followed = spec.followed.map(({ reference }) => {
+      const { closed = false, comments = [] } = issueNamed(remote, reference);
+      return { reference, is_closed: closed, comments };
+    });
+    const digest = quickHash(JSON.stringify([labelled, followed]), 16);
+    if (digest !== spec.known) return { labelled, followed, digest };
+  }
 }
 
 function* collect(context, { place }) {
@@ -447,6 +467,7 @@ export const JOBS = {
   watch,
   forge,
   issue,
+  tracker,
   audit,
   collect,
   look,

@@ -182,7 +182,9 @@ function clockOf(world) {
     const end = world.now + ms;
     while (!settle(isDone) && world.now < end) {
       const syncs = awake().map(({ syncedAt }) => syncedAt + SYNC_WITH_DOORBELL_MS);
-      const isWatching = awake().some(({ held }) => held.some(({ spec }) => spec.kind === "watch"));
+      const isWatching = awake().some(({ held }) =>
+        held.some(({ spec }) => ["watch", "tracker"].includes(spec.kind)),
+      );
       const isChecking = awake().some(({ held }) => held.some(({ spec }) => spec.kind === "check"));
       world.now = Math.min(
         end,

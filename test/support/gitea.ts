@@ -104,12 +104,20 @@ export async function startGitea(
         enable_status_check: checks.length > 0,
         status_check_contexts: checks,
       }),
-    async openIssue(title, label) {
-      const labels = label
-        ? [(await api("POST /labels", { name: label, color: "#00aabb" })).id]
-        : [];
-      return (await api("POST /issues", { title, body: `About ${title}`, labels })).number;
+    openIssue: async (title, who) =>
+      `#${(await api("POST /issues", { title, body: `About ${title}` }, who)).number}`,
+    async labelIssue(reference, label, who) {
+      const known = (await api("GET /labels")).find((each) => each.name === label);
+      const { id } = known ?? (await api("POST /labels", { name: label, color: "#00aabb" }));
+      await api(`POST /issues/${reference.slice(1)}/labels`, { labels: [id] }, who);
     },
+    commentOnIssue: (reference, who, body) =>
+      api(`POST /issues/${reference.slice(1)}/comments`, { body }, who),
+    closeIssue: (reference) => api(`PATCH /issues/${reference.slice(1)}`, { state: "closed" }),
+    readIssue: async (reference) => ({
+      isOpen: (await api(`GET /issues/${reference.slice(1)}`)).state === "open",
+      comments: (await api(`GET /issues/${reference.slice(1)}/comments`)).map(({ body }) => body),
+    }),
   };
 }
 

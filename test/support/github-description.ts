@@ -61,6 +61,9 @@ function complete(node, value) {
   if (value === null || schema === undefined) return value;
   const choices = schema.anyOf ?? schema.oneOf;
   if (choices?.[0].type === "null") return value === undefined ? null : complete(choices[1], value);
+  // Each kind of an issue's event has a schema of its own, named after it.
+  const kind = choices?.find(({ $ref }) => $ref?.endsWith(`/${value?.event}-issue-event`));
+  if (kind) return complete(kind, value);
   if (choices)
     return choices.length > 2 && value
       ? value

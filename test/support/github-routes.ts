@@ -174,25 +174,9 @@ export function githubRoutes(
     "PUT /pulls/{pull_number}/merge": (number, body) => merge(findPull(number), body),
     "GET /pulls/{pull_number}/reviews": (number) => [200, findPull(number).discussion.reviews],
     "GET /pulls/{pull_number}/comments": (number) => [200, findPull(number).discussion.lines],
-    "GET /issues/{issue_number}/comments": (number) => [200, findPull(number).discussion.comments],
     "GET /collaborators/{username}/permission": (login) => [
       200,
       { permission: PERMISSIONS[login] },
-    ],
-    "GET /issues": (_, { labels }) => [
-      200,
-      state.issues
-        .filter(
-          (issue) => issue.state === "open" && issue.labels.some(({ name }) => name === labels),
-        )
-        .toReversed(),
-    ],
-    "PATCH /issues/{issue_number}": (number, change) => [
-      200,
-      Object.assign(
-        state.issues.find((issue) => issue.number === Number(number)),
-        change,
-      ),
     ],
     "POST /statuses/{sha}": (head_sha, status) => {
       state.statuses.push({ id: state.newId(), head_sha, ...status });

@@ -3,6 +3,7 @@ import type { ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
 import { describeRoute } from "./github-description.ts";
+import { githubIssues } from "./github-issues.ts";
 import { createGitHubState, githubRoutes } from "./github-routes.ts";
 import { paginate, serveOnLoopback } from "./loopback.ts";
 import { createRepository, type RepositoryOptions } from "./repository.ts";
@@ -27,7 +28,8 @@ export async function startGitHub(
 ) {
   const repo = createRepository(sandbox, options);
   const state = createGitHubState();
-  const routes = githubRoutes(state, repo, sandbox);
+  const issues = githubIssues(state);
+  const routes = { ...githubRoutes(state, repo, sandbox), ...issues.routes };
   const problems: string[] = [];
   onTestFinished(() => expect(problems).toEqual([]));
 
@@ -171,17 +173,7 @@ export async function startGitHub(
     async protect({ approvals = 0, checks = [] }) {
       state.protection = { approvals, checks };
     },
-    async openIssue(title, label) {
-      const number = state.pulls.length + state.issues.length + 1;
-      state.issues.push({
-        number,
-        title,
-        body: `About ${title}`,
-        state: "open",
-        labels: label ? [{ name: label }] : [],
-      });
-      return number;
-    },
+    ...issues.asUsersDo,
   };
   return Object.assign(github, asUsersDo);
 }

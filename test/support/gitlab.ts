@@ -1,6 +1,7 @@
 import type { ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
+import { gitlabIssues } from "./gitlab-issues.ts";
 import { requestRoutes } from "./gitlab-requests.ts";
 import { pipelineRoutes, projectRoutes } from "./gitlab-routes.ts";
 import { createGitLabState, NOT_FOUND, type Routes, USERS } from "./gitlab-state.ts";
@@ -23,7 +24,9 @@ const REVIEW_STATES = { approve: "approved", request_changes: "requested_changes
 export async function startGitLab(sandbox: Sandbox, options: RepositoryOptions = {}) {
   const repo = createRepository(sandbox, options);
   const state = createGitLabState(repo);
+  const issues = gitlabIssues(state);
   const routes: Routes = {
+    ...issues.routes,
     ...projectRoutes(state),
     ...requestRoutes(state, repo, sandbox),
     ...pipelineRoutes(state, repo),
@@ -88,7 +91,8 @@ export async function startGitLab(sandbox: Sandbox, options: RepositoryOptions =
     requestOf(iid).notes.push({ ...note, system: false, internal: false, ...fields });
   }
 
-  const asUsersDo: Omit<TestForge, "openIssue"> = {
+  const asUsersDo: TestForge = {
+    ...issues.asUsersDo,
     repo,
     forge: { kind: "gitlab", url: url + ROOT, repo: PROJECT, token_env: TOKEN_ENV },
     env: { [TOKEN_ENV]: TOKEN },

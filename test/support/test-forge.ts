@@ -7,8 +7,18 @@ export const TOKEN_ENV = "FORGE_TOKEN";
 /** `owner` holds the host's token, `colleague` may push, and `stranger` may only read. */
 export type Person = "owner" | "colleague" | "stranger";
 
+/** What a test can do to an issue, as a tracker's users would. */
+export interface TestTracker {
+  /** Gives its reference. */
+  openIssue(title: string, who: Person): Promise<string>;
+  labelIssue(reference: string, label: string, who: Person): Promise<void>;
+  commentOnIssue(reference: string, who: Person, text: string): Promise<void>;
+  closeIssue(reference: string): Promise<void>;
+  readIssue(reference: string): Promise<{ isOpen: boolean; comments: string[] }>;
+}
+
 /** What a test can do to a forge as its other users and its CI would. */
-export interface TestForge {
+export interface TestForge extends TestTracker {
   repo: TestRepository;
   /** For `add_project`. */
   forge: Forge;
@@ -34,5 +44,4 @@ export interface TestForge {
   ): Promise<void>;
   mergeByHand(pull: number): Promise<void>;
   protect(rules: { approvals?: number; checks?: string[] }): Promise<void>;
-  openIssue(title: string, label?: string): Promise<number>;
 }

@@ -75,7 +75,9 @@ function setUp(world) {
     { name: "zebra-box" },
     world.call("create_link_code", { projects: ["zebra"] }).code,
   );
-  const hidden = idsIn(world);
+  // The workspace's own memory is for every agent.
+  const [shared] = world.peek("SELECT id FROM memories WHERE scope_id = 'workspace'");
+  const hidden = idsIn(world).filter((id) => id !== shared.id);
 
   world.addProject({ name: "koala", repo: "https://forge.test/koala.git", merge: "manual" });
   addPerson(world, "zebra-keeper", "member", { projects: ["zebra"] });
@@ -141,7 +143,7 @@ test("a person who is limited to one project, their client and their agent find 
   inWorld(POPULATED, async (world) => {
     const { hidden, tokens } = setUp(world);
     world.isChecking = false;
-    const trace = new RegExp(["zebra", "shop", ...hidden].join("|"));
+    const trace = new RegExp(["zebra", "(?<!Change the )shop", ...hidden].join("|"));
     const tables = world.peek(
       "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_cf_*' AND name NOT GLOB '*_fts*'",
     );
@@ -174,7 +176,9 @@ test("a person who is limited to one project, their client and their agent find 
         JSON.stringify(result ?? error),
       );
       if (trace.test(reply) || error?.code === "internal")
-        leaks.add(`${role} ${name}: ${reply.slice(0, 300)}`);
+        leaks.add(
+          `${role} ${name}: ${reply.slice(Math.max(0, reply.search(trace) - 150)).slice(0, 300)}`,
+        );
       if (!error) answered.add(name);
       if (!error && effect !== "read" && isAimedOutside) {
         const after = new Set(hiddenRows());

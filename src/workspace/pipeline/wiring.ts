@@ -73,7 +73,7 @@ export const WIRING: readonly Extension[] = [
     moveHold,
     handoffHold,
   ),
-  taskNotices.madeOf(gateHolds, landingHolds, ...AT_EVERY_STAGE, moveHold),
+  taskNotices.madeOf(gateHolds, trackerHold, landingHolds, ...AT_EVERY_STAGE, moveHold),
 
   messagePosted.madeOf(cancelBackoffIfSpokenTo, cancelWakeupIfSpokenTo, keepMessage),
   taskEnded.madeOf(

@@ -39,7 +39,7 @@ export function endTask(
     record(
       tx,
       "task_merged",
-      `${task.name} merged into ${task.base} as ${short(ended.merged_sha ?? "")}. ${creditOf(tx, task)}`.trim(),
+      `${task.name} merged into ${task.base} as ${short(ended.merged_sha ?? "")}. ${creditOf(tx, ended)}`.trim(),
       about,
     );
   } else {

@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { startSluice } from "../support/sluice.ts";
+import { openDashboard } from "./browser.ts";
+import { LACKS_CHROMIUM } from "./chromium.ts";
+
+const shot = (page, name: string) =>
+  process.env.SLUICE_SCREENSHOTS &&
+  page.screenshot({ path: `.reports/screenshots/team-${name}.png` });
+
+test.skipIf(LACKS_CHROMIUM)(
+  "an invited member sees their projects, and steers only their own task",
+  async () => {
+    const sluice = await startSluice({ profiles: { work: 'touch "$SLUICE_TASK"' } });
+    await sluice.addProject({ merge: "manual" });
+    await sluice.addProject({ merge: "manual" }, { name: "payroll" });
+    const owners = await sluice.start("work", { name: "owners" });
+    await sluice.start("work", { name: "salaries", project: "payroll" });
+
+    const owner = await openDashboard(sluice);
+    await owner.page.goto("/projects/shop");
+    await owner.see("Label that starts a task");
+    expect(await owner.page.getByText("Who approves a merge").count()).toBe(0);
+    await owner.page.goto("/settings");
+    await owner.button("Invite someone").click();
+    for (const [label, value] of Object.entries({
+      Name: "Ada",
+      Email: "ada@example.com",
+      "Only these projects": "shop",
+    }))
+      await owner.dialog.getByLabel(label, { exact: true }).fill(value);
+    await shot(owner.page, "invite");
+    await owner.confirm();
+    await owner.see("It works once");
+    const [link] = /http\S+sign-in\S+/.exec(await owner.dialog.innerText());
+
+    const ada = await openDashboard(sluice, { signIn: false });
+    await ada.page.goto(link);
+    await ada
+      .button(/^New task/)
+      .first()
+      .click();
+    await ada.dialog.getByRole("textbox").first().fill("hers");
+    await ada.confirm();
+    await ada.page.goto("/tasks/hers");
+    await ada.see("Someone else must approve this");
+    await shot(ada.page, "own-task");
+    expect([
+      await ada.button("Approve").count(),
+      await ada.button("More controls").count(),
+    ]).toEqual([0, 1]);
+    await ada.page.goto(`/tasks/${owners.id}`);
+    await ada.see("Someone else must answer this");
+    expect(await ada.button("More controls").count()).toBe(0);
+
+    const places = await ada.page
+      .locator("nav.navigation a")
+      .evaluateAll((links) => links.map(({ href }) => href));
+    expect(places.length).toBeGreaterThan(10);
+    for (const place of places) {
+      await ada.page.locator(`nav.navigation a[href="${new URL(place).pathname}"]`).click();
+      await ada.settled();
+      expect(await ada.page.locator("body").innerText(), place).not.toMatch(/payroll|salaries/);
+    }
+    await shot(ada.page, "her-settings");
+    expect(ada.problems).toEqual([]);
+
+    await owner.page.keyboard.press("Escape");
+    await owner.choose("Edit", { "Account on the forge": "ada" }, "Change Ada");
+    await shot(owner.page, "people");
+    expect((await sluice.call("list_people", {})).people).toMatchObject([
+      { login: "ada", role: "member", projects: ["shop"] },
+    ]);
+    await owner.choose("Remove", {}, "Change Ada");
+    await ada.page.reload();
+    await ada.see("not signed in");
+  },
+);
