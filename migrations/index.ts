@@ -21,6 +21,7 @@ import tests from "./workspace/0017_tests.sql";
 import candidates from "./workspace/0018_candidates.sql";
 import changes from "./workspace/0019_changes.sql";
 import attachments from "./workspace/0020_attachments.sql";
+import ephemeral from "./workspace/0021_ephemeral.sql";
 
 // A released migration is never edited or removed: add another.
 export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
@@ -44,6 +45,7 @@ export const WORKSPACE_MIGRATIONS: readonly Migration[] = [
   { name: "0018_candidates", sql: candidates },
   { name: "0019_changes", sql: changes },
   { name: "0020_attachments", sql: attachments },
+  { name: "0021_ephemeral", sql: ephemeral },
 ];
 
 export const TRANSCRIPT_MIGRATIONS: readonly Migration[] = [{ name: "0001_chunks", sql: chunks }];

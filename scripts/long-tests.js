@@ -15,6 +15,7 @@ const AT_SCALE = [
   ["test/e2e/crashes.test.ts", /fifty tasks/],
   ["test/e2e/flaky.test.ts", /thirty tasks/],
   ["test/e2e/free-plan.test.ts", /5,000 sessions/],
+  ["test/e2e/on-demand.test.ts", /twenty tasks/],
   ["test/e2e/main-job.test.ts", /in a clone of Sluice itself/],
   ["test/mishaps/seeds.test.ts", /what lands was judged/],
 ];

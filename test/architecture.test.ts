@@ -14,6 +14,7 @@ const CORE = [
   "remote",
   "gates",
   "landings",
+  "demand",
 ];
 
 /** The parts of the product that each part may import. */

@@ -25,6 +25,7 @@ export const COMMANDS: Readonly<Record<string, string>> = {
   list_flaky_tests: "flaky",
   list_items: "checklist",
   list_leads: "lead",
+  list_link_codes: "machine codes",
   list_machines: "machine",
   list_memories: "memory",
   list_memory_proposals: "memory",

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND_MS, SYNC_WITHOUT_DOORBELL_MS } from "../contract/limits.ts";
 import type { SyncReply } from "../contract/sync.ts";
 import { messageOf } from "../contract/words.ts";
@@ -8,7 +9,7 @@ import { watchFolder } from "./disk/watch-folder.ts";
 import { proveSandbox } from "./environment/sandbox.ts";
 import type { Sandbox } from "./environment/view.ts";
 import { type HostConfig, loadHostConfig } from "./home/config.ts";
-import { listLinks, type StoredLink } from "./home/links.ts";
+import { listLinks, removeLink, type StoredLink } from "./home/links.ts";
 import { hostPaths } from "./home/paths.ts";
 import {
   endJobProcesses,
@@ -24,6 +25,7 @@ import { createKeepAwake, isWork } from "./machine/keep-awake.ts";
 import { loadPerCore } from "./machine/load.ts";
 import { accountOf, describeMachine } from "./machine/report.ts";
 import { currentNode } from "./processes/node-program.ts";
+import { type Departure, type DepartureTerms, depart } from "./sync/departure.ts";
 import { readJournal, removeEntry } from "./sync/journal.ts";
 import { type Link, openLink } from "./sync/link.ts";
 import { reportJobs } from "./sync/outcome.ts";
@@ -32,6 +34,7 @@ import { HostError } from "./wording/host-error.ts";
 
 const EXHAUSTED = 0.95;
 const AFTER_RESET_MS = 30 * SECOND_MS;
+const WIND_DOWN_MS = 30 * SECOND_MS;
 const HOLD_NOTHING: SyncReply = {
   is_stale: false,
   sequence: 0,
@@ -50,6 +53,8 @@ export interface HostOptions {
 export interface RunningHost {
   /** Agents go on running, and the next host takes them up again. */
   stop(): Promise<void>;
+  /** Serves until it is idle or told to stop. By then each ephemeral link has handed its work over, and is gone. */
+  depart(terms: DepartureTerms): Promise<Departure[]>;
   runningAgents(): { name: string; role: string; profile: string }[];
 }
 
@@ -77,6 +82,8 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
   const reported = new Map<string, string>();
   const limitedUntil = new Map<string, number>();
   const nightEnds = new Map<string, number>();
+  const unlinked = new Set<string>();
+  let workedAt = performance.now();
   const keepAwake = createKeepAwake(log);
 
   let lastComplaint = "";
@@ -105,6 +112,7 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
     linkOf: (machine) => links.get(machine),
     onEnded(job) {
       noteLimit(job);
+      if (isWork(job.spec)) workedAt = performance.now();
       void links.get(job.machine)?.sync();
       if (links.size > 1) tolerate(announceChanges);
     },
@@ -171,7 +179,10 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
         return { machine: description, load: loadPerCore(), jobs };
       },
       onReply: (reply) => obey(link, reply),
-      onRevoked: () => obey(link, HOLD_NOTHING),
+      onRevoked() {
+        unlinked.add(machine);
+        obey(link, HOLD_NOTHING);
+      },
     });
     return link;
   }
@@ -221,6 +232,29 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
     tolerate(stayAwakeIfNeeded);
   }
 
+  async function leave(link: Link, terms: DepartureTerms): Promise<Departure> {
+    const { machine, is_ephemeral } = link.stored;
+    const live = () =>
+      runner.all().filter((job) => job.machine === machine && job.state !== "finished");
+    const activity = {
+      isWorking: () => live().some(({ spec }) => isWork(spec)),
+      workedAt: () => workedAt,
+      isRunning: () => live().length > 0,
+      isUnlinked: () => unlinked.has(machine),
+    };
+    const departure = await depart(link, activity, terms);
+    if (!is_ephemeral) return departure;
+
+    // No later host will take its agents up, so none may outlive this one.
+    link.close();
+    runner.obey(link, HOLD_NOTHING);
+    const deadline = performance.now() + WIND_DOWN_MS;
+    while (activity.isRunning() && performance.now() < deadline) await sleep(100);
+    await endLingering(paths, machine, []);
+    if (departure.ending !== "unheard") removeLink(home, link.stored);
+    return departure;
+  }
+
   followLinks();
   for (const entry of readJournal(paths)) {
     if (links.has(entry.machine)) runner.recover(entry);
@@ -244,6 +278,7 @@ export async function startHost({ home, sluiceProgram, log }: HostOptions): Prom
       await endJobProcesses(paths);
       lock.release();
     },
+    depart: (terms) => Promise.all([...links.values()].map((link) => leave(link, terms))),
     runningAgents: () =>
       liveLaunches()
         .filter(({ state }) => state === "running")

@@ -13,4 +13,5 @@ export { type HostOptions, type RunningHost, startHost } from "./host.ts";
 export { tryOnBase } from "./jobs/standalone.ts";
 export { terminalOf } from "./launch/terminal.ts";
 export { nodeCommand } from "./processes/node-program.ts";
+export type { Departure } from "./sync/departure.ts";
 export { HostError } from "./wording/host-error.ts";

@@ -394,6 +394,11 @@ function* clean({ remote, worktrees }, { task, merged_head, branches }) {
   };
 }
 
+function* push_kept(_, { place }) {
+  yield;
+  return { outcome: { branch: `sluice/kept/${place.task}/1` } };
+}
+
 function* diff({ remote }, { from, commit }) {
   yield;
   return {
@@ -440,6 +445,7 @@ export const JOBS = {
   collect,
   look,
   clean,
+  push_kept,
   diff,
   read_packets,
 };

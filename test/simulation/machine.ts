@@ -8,9 +8,9 @@ import { launch } from "./launch.ts";
 export function createMachine(
   world,
   name,
-  { grants, slots = 4, agents = {}, profiles = {}, ...report } = {},
+  { grants, code, slots = 4, agents = {}, profiles = {}, ...report } = {},
 ) {
-  const { code } = world.call("create_link_code", { grants });
+  code ??= world.call("create_link_code", { grants }).code;
   const link = world.call("link_machine", { name }, code);
   const worktrees = new Map();
   let held = [];

@@ -68,6 +68,8 @@ export function createMachine(
     return {
       pid: child.pid ?? 0,
       output: () => output,
+      /** Its exit code, or null if a signal ended it. */
+      exited: exited.then(([code]) => code),
       async kill(signal: NodeJS.Signals = "SIGKILL") {
         child.kill(signal);
         await exited;

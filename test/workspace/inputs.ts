@@ -134,6 +134,7 @@ export function referencesIn(world) {
     recipe: ["nightly"],
     card: ["A card"],
     parent: ["A card"],
+    link_code: ["on-demand"],
     token: ["member", "viewer"],
     ask: column("SELECT id FROM asks"),
     launch: column("SELECT id FROM launches"),

@@ -87,7 +87,7 @@ test("the tables keep answers, merges and policy from agents, and all change fro
   expect(beyondBars("handoff")).toEqual(["submit_session_handoff"]);
   expect(beyondBars("final_reviewer")).toEqual(["submit_final_review"]);
   expect(writesOf("viewer")).toEqual(["create_sign_in_link", "sign_out"]);
-  expect(writesOf("machine")).toEqual(["append_transcript", "sync_machine"]);
+  expect(writesOf("machine")).toEqual(["append_transcript", "leave_workspace", "sync_machine"]);
 });
 
 test("a machine can report only on its own jobs", () =>

@@ -10,7 +10,7 @@ import { show } from "../terminal/output.ts";
 import { bold, typed } from "../terminal/style.ts";
 import { done } from "../views/done.ts";
 
-function explainBadCode(error: unknown): never {
+export function explainBadCode(error: unknown): never {
   if (!(error instanceof Refusal) || error.code !== "unauthorized") throw error;
   throw new UserError('That code is wrong, used or expired. "sluice machine add" makes another.');
 }

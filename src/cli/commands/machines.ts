@@ -1,7 +1,7 @@
 import { relativeTime } from "../../client/format.ts";
 import type { Machine, Output } from "../../client/index.ts";
 import { isLoopback } from "../../contract/loopback.ts";
-import { argument, command, flag, list, oneOf, text } from "../command.ts";
+import { argument, command, flag, list, number, oneOf, option, text } from "../command.ts";
 import { act, connect } from "../connection/client.ts";
 import { UserError } from "../errors.ts";
 import { homePath } from "../paths.ts";
@@ -21,7 +21,7 @@ const GRANTS = list(
 function machineTable(machines: readonly Machine[]): string {
   const rows = machines.map((machine) => [
     `${machine.state === "reachable" ? MARK.good : MARK.off} ${machine.name}`,
-    machine.is_draining ? "draining" : machine.state,
+    `${machine.is_draining ? "draining" : machine.state}${machine.is_ephemeral ? ", ephemeral" : ""}`,
     `${machine.running}/${machine.slots}`,
     machine.load.toFixed(2),
     machine.profiles.map(({ name }) => name).join(", "),
@@ -41,6 +41,41 @@ function machineTable(machines: readonly Machine[]): string {
 }
 
 const oneMachine = ({ machine }: { machine: Machine }) => machineTable([machine]);
+
+function codeTable({ codes }: Output<"list_link_codes">): string {
+  const rows = codes.map((code) => [
+    code.name,
+    dim(code.id),
+    code.is_ephemeral ? `ephemeral, ${code.machines} linked` : "one-time",
+    code.grants.join(", "),
+    code.projects?.join(", ") ?? "all",
+    code.labels.join(", "),
+    dim(code.expires_at === null ? "" : relativeTime(code.expires_at)),
+  ]);
+  if (rows.length === 0) return `No link code is in force. ${typed("machine add")} makes one.`;
+  return table(rows, ["Code", "Id", "Kind", "Grants", "Projects", "Labels", "Expires"]);
+}
+
+function howToLink({ code, expires_at, is_ephemeral }: Output<"create_link_code">): string {
+  const { url } = connect().options;
+  const expiry = `expires ${relativeTime(expires_at)}`;
+  const steps = is_ephemeral
+    ? [
+        `Give each host these variables. The code is a secret, works any number of times, and ${expiry}.`,
+        `  SLUICE_URL=${url}`,
+        `  SLUICE_LINK_CODE=${code}`,
+        `Then start it with ${typed("host --exit-when-idle 60")}.`,
+      ]
+    : [
+        `On the other machine, run this. It works once, and ${expiry}.`,
+        `  ${typed("link", url, code)}`,
+      ];
+  return lines(
+    ...steps,
+    isLoopback(new URL(url)) &&
+      dim("That address works only on this machine. Elsewhere, give the server's --public-url."),
+  );
+}
 
 function usageTable({ accounts }: Output<"list_accounts">): string {
   const rows = accounts.flatMap(({ account, windows }) =>
@@ -66,20 +101,36 @@ export const machine = {
     }),
     command({
       name: "add",
-      summary: "Make a one-time code that links another machine",
+      summary: "Make a code that links another machine, or many short-lived ones",
       parameters: {
         grant: GRANTS,
         project: list(text, "name", "a project that it may serve (default: all)"),
+        label: list(text, "label", "a label that it gets"),
+        ephemeral: flag("let any number of short-lived hosts join with the code"),
+        name: option(text, "name", "the code's name in lists and metrics"),
+        expires_in_days: option(number, "days", "how long an ephemeral code works (default: 30)"),
       },
-      run: ({ grant, project }) =>
-        act("create_link_code", { grants: grant, projects: project }, ({ code, expires_at }) =>
-          lines(
-            `On the other machine, run this. It works once, and expires ${relativeTime(expires_at)}.`,
-            `  ${typed("link", connect().options.url, code)}`,
-            isLoopback(new URL(connect().options.url)) &&
-              dim(
-                "That address works only on this machine. Elsewhere, give the server's --public-url.",
-              ),
+      run: ({ grant, project, label, ...input }) =>
+        act(
+          "create_link_code",
+          { ...input, grants: grant, projects: project, labels: label },
+          howToLink,
+        ),
+    }),
+    command({
+      name: "codes",
+      summary: "List the link codes that still work",
+      parameters: {},
+      run: () => act("list_link_codes", {}, codeTable),
+    }),
+    command({
+      name: "revoke-code",
+      summary: "End a link code, and unlink the ephemeral machines that joined with it",
+      parameters: { link_code: argument(text, "a code's name or id") },
+      run: (input) =>
+        act("revoke_link_code", input, ({ unlinked }) =>
+          done(
+            `The code is revoked.${unlinked.length > 0 ? ` Unlinked: ${unlinked.join(", ")}.` : ""}`,
           ),
         ),
     }),

@@ -27,7 +27,7 @@ const address: Parse<{ address: string; port?: number }> = (given, label) => {
 };
 
 /** Resolves at the first request to stop. A second one ends the process at once. */
-function interruption(): Promise<void> {
+export function interruption(): Promise<void> {
   return new Promise((resolve) => {
     let isStopping = false;
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
@@ -40,14 +40,21 @@ function interruption(): Promise<void> {
   });
 }
 
-async function runHost(): Promise<RunningHost> {
+/** Gives the code, and takes it from every program that this one starts. */
+export function takeLinkCode(): string | undefined {
+  const code = process.env.SLUICE_LINK_CODE?.trim();
+  delete process.env.SLUICE_LINK_CODE;
+  return code;
+}
+
+export async function runHost(): Promise<RunningHost> {
   const { startHost } = await import("../../host/index.ts");
   const log = (line: string) =>
     say(dim(`${new Date().toTimeString().slice(0, 8)} ${cleanText(line)}`));
   return startHost({ home: homePath(), sluiceProgram: distPath("sluice.js"), log });
 }
 
-async function stopHost(host: RunningHost, restart: string): Promise<void> {
+export async function stopHost(host: RunningHost, restart: string): Promise<void> {
   const names = host.runningAgents().map(({ name }) => cleanText(name));
   await host.stop();
   if (names.length === 0) return say("\nStopped. No agent was running.");
@@ -72,6 +79,7 @@ export const up = command({
   },
   async run({ port, host: hasHost, listen, public_url, sign_in, start_afresh, sample }) {
     const interrupted = interruption();
+    takeLinkCode();
     const publicUrl = public_url === undefined ? undefined : parseServerUrl(public_url);
     const { linkThisMachine, signInAsOwner, startLocalServer } = await import(
       "../local-server/index.ts"
@@ -120,35 +128,6 @@ export const up = command({
       if (host) await stopHost(host, "sluice up");
       await server.stop();
     }
-  },
-});
-
-export const host = command({
-  name: "host",
-  summary: "Run this machine's host alone, for the workspaces it is linked to",
-  parameters: {},
-  async run() {
-    const interrupted = interruption();
-    const { listLinks } = await import("../../host/index.ts");
-    const links = listLinks(homePath()).map(({ url, workspace, name }) => ({
-      url,
-      workspace,
-      name,
-    }));
-    if (links.length === 0) {
-      throw new UserError(
-        'This machine is not linked. Get a code with "sluice machine add", and give it to "sluice link".',
-      );
-    }
-    const running = await runHost();
-    show({ links }, () =>
-      lines(
-        `${bold("The host is up.")} ${dim("Ctrl-C stops it.")}`,
-        fields(links.map(({ url, workspace, name }) => [workspace, `${name}, at ${url}`])),
-      ),
-    );
-    await interrupted;
-    await stopHost(running, "sluice host");
   },
 });
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Id, Sha } from "../ids.ts";
 import { WorktreePlace, WorktreeState } from "./launch.ts";
-import { Commit, NamedPaths, Problem, Repository } from "./repository.ts";
+import { Commit, NamedPaths, Problem, Repository, SetAside } from "./repository.ts";
 
 /** Take in what its branch and its base have become, and commit what a task's worktree holds. */
 export const CollectSpec = z.object({
@@ -42,4 +42,16 @@ export const CleanResult = z.object({
   kept: Problem.nullable(),
   /** A commit of the worktree that is later than `merged_head`, and so did not land. */
   unlanded: Sha.nullable(),
+});
+
+/** Push work that was set aside to a branch, since this machine's disk will not last. */
+export const PushKeptSpec = z.object({
+  kind: z.literal("push_kept"),
+  place: WorktreePlace,
+  ref: SetAside.shape.ref,
+});
+
+export const PushKeptResult = z.object({
+  kind: z.literal("push_kept"),
+  outcome: z.union([z.object({ branch: Commit.shape.branch }), z.object({ obstacle: Problem })]),
 });

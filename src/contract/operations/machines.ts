@@ -7,21 +7,54 @@ import { operation } from "../operation.ts";
 import { OBSERVERS } from "../roles.ts";
 import { Grant, SyncReply, SyncRequest } from "../sync.ts";
 import { TranscriptEntry } from "../transcript.ts";
-import { Machine } from "../views/machines.ts";
+import { LinkCode, Machine } from "../views/machines.ts";
 
 const MachineRef = Reference.describe("A machine's name or id");
 
 export const createLinkCode = operation({
   name: "create_link_code",
-  summary: "Make a code for `sluice link`. It works once, within 15 minutes.",
+  summary:
+    "Make a code for `sluice link`. It works once, within 15 minutes. An `ephemeral` code lets any number of short-lived hosts join until it expires.",
   roles: ["owner"],
   effect: "write",
   hasSecret: true,
   input: z.strictObject({
     grants: listOf(Grant).min(1).optional(),
     projects: listOf(ProjectRef).min(1).optional(),
+    labels: listOf(Name).optional(),
+    ephemeral: z.boolean().optional(),
+    name: Name.optional().describe("Names the code in lists and metrics"),
+    expires_in_days: z
+      .number()
+      .positive()
+      .max(365)
+      .optional()
+      .describe("For an ephemeral code. Default: 30"),
   }),
-  output: z.object({ code: z.string(), expires_at: z.number() }),
+  output: z.object({
+    id: z.string(),
+    code: z.string(),
+    is_ephemeral: z.boolean(),
+    expires_at: z.number(),
+  }),
+});
+
+export const listLinkCodes = operation({
+  name: "list_link_codes",
+  summary: "List the link codes that still work. The codes themselves are never shown again.",
+  roles: ["owner"],
+  effect: "read",
+  input: Nothing,
+  output: z.object({ codes: z.array(LinkCode) }),
+});
+
+export const revokeLinkCode = operation({
+  name: "revoke_link_code",
+  summary: "End a link code, and unlink at once every ephemeral machine that joined with it.",
+  roles: ["owner"],
+  effect: "destructive",
+  input: z.strictObject({ link_code: Reference.describe("A link code's name or id") }),
+  output: z.object({ unlinked: z.array(z.string()) }),
 });
 
 export const linkMachine = operation({
@@ -43,6 +76,21 @@ export const syncMachine = operation({
   isPlumbing: true,
   input: SyncRequest,
   output: SyncReply,
+});
+
+export const leaveWorkspace = operation({
+  name: "leave_workspace",
+  summary:
+    "Ask whether this host may exit, and repeat that until it may. An ephemeral machine hands its work over, and is then unlinked.",
+  roles: ["machine"],
+  effect: "write",
+  isPlumbing: true,
+  input: z.object({ only_if_idle: z.boolean() }),
+  output: z.object({
+    state: z.enum(["needed", "leaving", "left"]),
+    /** Work that could not be pushed, each with the cause. */
+    unpublished: z.array(z.string()),
+  }),
 });
 
 export const appendTranscript = operation({

@@ -8,6 +8,8 @@ export const Machine = z.object({
   state: z.enum(["reachable", "unreachable", "revoked"]),
   is_local: z.boolean(),
   is_draining: z.boolean(),
+  /** It joined with an ephemeral code, and leaves the list by itself. */
+  is_ephemeral: z.boolean(),
   grants: z.array(Grant),
   /** The projects that it may serve; null for all. */
   projects: z.array(z.string()).nullable(),
@@ -25,3 +27,18 @@ export const Machine = z.object({
   last_seen_at: z.number().nullable(),
 });
 export type Machine = z.infer<typeof Machine>;
+
+export const LinkCode = z.object({
+  id: z.string(),
+  name: z.string(),
+  is_ephemeral: z.boolean(),
+  grants: z.array(Grant),
+  /** The projects that its machines may serve; null for all. */
+  projects: z.array(z.string()).nullable(),
+  labels: z.array(z.string()),
+  /** How many ephemeral machines are linked by it now. */
+  machines: z.number(),
+  created_at: z.number(),
+  expires_at: z.number().nullable(),
+});
+export type LinkCode = z.infer<typeof LinkCode>;

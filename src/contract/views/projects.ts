@@ -231,7 +231,7 @@ export const PROJECT_SETTINGS = {
   checkpoints: setting(z.boolean(), {
     default: true,
     section: "Agents",
-    label: "Push unfinished work once a second machine is linked",
+    label: "Push unfinished work once a second or an ephemeral machine is linked",
     help: "Lets another machine take a task over. On a public remote, that work is public",
   }),
   has_e2e: setting(z.boolean(), {

@@ -64,6 +64,7 @@ export function MachineCard({ machine }: { machine: Machine }) {
         <Badge tone={state === "reachable" && !is_draining ? "good" : "warn"}>
           {is_draining ? "draining" : state}
         </Badge>
+        {machine.is_ephemeral && <Badge>ephemeral</Badge>}
         <span className="grow" />
         <ActionMenu label={`Controls for ${name}`} actions={machineActions(machine)} />
       </div>

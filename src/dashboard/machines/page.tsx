@@ -1,47 +1,14 @@
 import { Plus, Server } from "lucide-react";
-import { useState } from "react";
 import { SECOND_MS } from "../../contract/limits.ts";
 import { may } from "../acting/deed.ts";
-import { Form } from "../acting/form.tsx";
 import { Dialog, Opens } from "../components/dialog.tsx";
 import { Empty, Loaded } from "../components/feedback.tsx";
-import { CopyLine } from "../components/inline.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
 import { MachineCard } from "./card.tsx";
-import { GRANTS } from "./grants.ts";
+import { LinkCodes } from "./codes.tsx";
+import { LinkMachine } from "./link.tsx";
 import { Quotas } from "./quotas.tsx";
-
-function LinkMachine() {
-  const [code, setCode] = useState<string>();
-  if (code === undefined) {
-    return (
-      <Form
-        submit="Make a code"
-        operation="create_link_code"
-        fields={[
-          {
-            name: "grants",
-            label: "The new machine may",
-            choices: GRANTS,
-            initial: Object.keys(GRANTS),
-            isRequired: true,
-          },
-          { name: "projects", label: "Only for these projects", placeholder: "All" },
-        ]}
-        done={null}
-        after={(made) => setCode(made.code)}
-      />
-    );
-  }
-  return (
-    <>
-      <p>Run these on the other machine. The code works once, within 15 minutes.</p>
-      <CopyLine text={`sluice link ${location.origin} ${code}`} />
-      <CopyLine text="sluice host" />
-    </>
-  );
-}
 
 export function MachinesPage() {
   const link = may("create_link_code") && (
@@ -73,6 +40,7 @@ export function MachinesPage() {
           );
         }}
       </Loaded>
+      {may("list_link_codes") && <LinkCodes />}
       <Quotas />
     </Page>
   );

@@ -135,13 +135,23 @@ async function sealBranch(
   return sha;
 }
 
-async function pushCheckpoint(mirror: Mirror, branch: string, outgoing: Outgoing): Promise<string> {
+/** Why unfinished work may not go to the remote. */
+export async function findHarm(mirror: Mirror, outgoing: Outgoing): Promise<string | undefined> {
   const { flaws, is_adrift } = await describeRevision(mirror, outgoing.fork, outgoing);
   const harmful = flaws.find(({ kind }) => NEVER_PUSHED.includes(kind));
-  if (harmful) throw new HostError(harmful.text);
+  if (harmful) return harmful.text;
   if (flaws.length === LIMITS.findings)
-    throw new HostError("It has too many flaws to tell whether it holds a secret.");
-  if (is_adrift) throw new HostError("It holds commits that were taken off its base.");
+    return "It has too many flaws to tell whether it holds a secret.";
+  return is_adrift ? "It holds commits that were taken off its base." : undefined;
+}
+
+export async function pushCheckpoint(
+  mirror: Mirror,
+  branch: string,
+  outgoing: Outgoing,
+): Promise<string> {
+  const harm = await findHarm(mirror, outgoing);
+  if (harm !== undefined) throw new HostError(harm);
 
   const { sha } = await seal(mirror, outgoing, false);
   await pushLargeFiles(mirror, sha);

@@ -17,6 +17,8 @@ export interface StoredLink {
   readonly name: string;
   readonly token: string;
   readonly is_local: boolean;
+  /** It hands its work over when its host stops, and is then unlinked. */
+  readonly is_ephemeral?: boolean;
 }
 
 export interface LinkOptions {
@@ -39,7 +41,16 @@ export async function linkMachine(options: LinkOptions): Promise<StoredLink> {
   }
   const client = createClient({ url, workspace, token: code, fetch: httpFetch });
   const { machine, token } = await client.call("link_machine", { name, is_local: isLocal });
-  const link = { url, workspace, machine: machine.id, name, token, is_local: isLocal };
+  const { id, is_ephemeral } = machine;
+  const link = {
+    url,
+    workspace,
+    machine: id,
+    name: machine.name,
+    token,
+    is_local: isLocal,
+    is_ephemeral,
+  };
   saveLink(home, link);
   return link;
 }

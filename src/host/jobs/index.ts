@@ -13,6 +13,7 @@ import { discard, land } from "./land.ts";
 import { checkMessage } from "./message.ts";
 import { preview, stopPreview } from "./preview.ts";
 import { publish } from "./publish.ts";
+import { pushKept } from "./push-kept.ts";
 import { refresh } from "./refresh.ts";
 import { verify } from "./verify.ts";
 import { watch } from "./watch.ts";
@@ -21,7 +22,7 @@ import { watch } from "./watch.ts";
 export type RepeatableSpec = Exclude<JobSpec, { kind: "launch" }>;
 
 export function performJob(context: JobContext, spec: RepeatableSpec): Promise<JobResult> {
-  const { repository } = spec.kind === "collect" ? spec.place : spec;
+  const { repository } = "place" in spec ? spec.place : spec;
   return withMending(context, repository, () => perform(context, spec));
 }
 
@@ -53,6 +54,8 @@ async function perform(context: JobContext, spec: RepeatableSpec): Promise<JobRe
       return look(context, spec);
     case "clean":
       return stopPreview(spec.task).then(() => clean(context, spec));
+    case "push_kept":
+      return pushKept(context, spec);
     case "diff":
       return diff(context, spec);
     case "build":

@@ -17,6 +17,7 @@ type RowKind =
   | "audit"
   | "machine"
   | "lease"
+  | "kept"
   | "question"
   | "batch"
   | "schedule";

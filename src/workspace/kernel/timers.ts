@@ -91,3 +91,8 @@ export function stagesOf<Row extends { readonly state: string }>(
       if (row && states.includes(row.state)) run(tx, row);
     };
 }
+
+/** The ids of the subjects of one kind whose timers fire by `at`. */
+export function listDueBy(tx: Tx, kind: SubjectKind, at: number): string[] {
+  return timers.list(tx, "WHERE kind = ? AND due_at <= ?", kind, at).map(({ id }) => id);
+}

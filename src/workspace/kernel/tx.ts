@@ -28,6 +28,9 @@ export interface Claims {
   /** What a one-time code turns into. */
   readonly grants?: readonly Grant[];
   readonly projects?: readonly string[];
+  readonly labels?: readonly string[];
+  /** A link code that any number of short-lived machines may use. */
+  readonly is_ephemeral?: boolean;
   readonly signs_in_as?: Role;
   /** The workspace was created with this token. */
   readonly is_first?: boolean;

@@ -1,7 +1,7 @@
 import type { OperationName } from "../../contract/index.ts";
 import { gateHandlers } from "../core/gates/index.ts";
 import { landingHandlers } from "../core/landings/index.ts";
-import { machineHandlers } from "../core/machines/index.ts";
+import { linkingHandlers, machineHandlers } from "../core/machines/index.ts";
 import { alertHandlers } from "../features/alerts/index.ts";
 import { attemptHandlers } from "../features/attempts/index.ts";
 import { batchHandlers } from "../features/batches/index.ts";
@@ -12,6 +12,7 @@ import { handoffHandlers } from "../features/handoffs/index.ts";
 import { leadHandlers } from "../features/leads/index.ts";
 import { memoryHandlers } from "../features/memory/index.ts";
 import { moveHandlers } from "../features/moves/index.ts";
+import { onDemandHandlers } from "../features/on-demand/index.ts";
 import { pauseHandlers } from "../features/pauses/index.ts";
 import { peerHandlers } from "../features/peers/index.ts";
 import { planHandlers } from "../features/plans/index.ts";
@@ -41,6 +42,8 @@ export const HANDLERS = [
   ...tokenHandlers,
   ...projectHandlers,
   ...machineHandlers,
+  ...linkingHandlers,
+  ...onDemandHandlers,
   ...hostHandlers,
   handleStartTask,
   handleTaskDetails,

@@ -9,10 +9,9 @@ import {
   isSilent,
   machineTarget,
   recordPresence,
-  unlinkMachine,
 } from "../core/machines/index.ts";
 import { getSession, launches, numberEntries, recordUsage } from "../core/sessions/index.ts";
-import { leaveMachine, noteKeptWork } from "../core/work/index.ts";
+import { dismissMachine, noteKeptWork } from "../core/work/index.ts";
 import { noteTakeover, restartSteps } from "../features/handoffs/index.ts";
 import { keepReplies } from "../features/recall/index.ts";
 import { listLingering } from "../features/wakeups/index.ts";
@@ -55,11 +54,7 @@ const sync = handler(operations.syncMachine, {
 
 const revoke = handler(operations.revokeMachine, {
   target: machineTarget,
-  run(tx, machine) {
-    const revoked = unlinkMachine(tx, machine);
-    leaveMachine(tx, revoked);
-    return { machine: describeMachine(tx, revoked) };
-  },
+  run: (tx, machine) => ({ machine: describeMachine(tx, dismissMachine(tx, machine)) }),
 });
 
 const appendTranscript = errandHandler(operations.appendTranscript, {

@@ -11,6 +11,8 @@ import {
   findHomeMachine,
   findLostHome,
   getMachine,
+  isEphemeral,
+  listLastingMachines,
   listLinkedMachines,
   lostHomeHolds,
   type Machine,
@@ -79,7 +81,11 @@ function projectReply(id: string): (tx: Tx) => { project: ProjectView } {
 
 function machineOfPaths(tx: Tx, repo: string, named: string | undefined): string | null {
   const machine = named === undefined ? findHomeMachine(tx) : requireMachine(tx, named);
-  if (!machine && isPath(repo) && listLinkedMachines(tx, 1).length > 0) {
+  if (machine && isEphemeral(machine)) {
+    const message = `${machine.name} is ephemeral, so it cannot hold a project's paths. Name a machine that stays, or give the repository's URL.`;
+    throw new Refusal("invalid_input", message);
+  }
+  if (!machine && isPath(repo) && listLastingMachines(tx, 1).length > 0) {
     const message = phrase`\`repo\` is a path, and several machines are linked. Name its \`machine\`.`;
     throw new Refusal("invalid_input", message);
   }

@@ -25,6 +25,7 @@ import {
 import { reconcileMaintenance } from "../features/controls/index.ts";
 import { trimJournal } from "../features/memory/index.ts";
 import { reconcileStranded } from "../features/moves/index.ts";
+import { dismissIfSilent, lookOnArrival, pushKeptWork } from "../features/on-demand/index.ts";
 import { catchUpIndex, forgetExpired } from "../features/recall/index.ts";
 import { reconcileSchedule } from "../features/recipes/index.ts";
 import { forgetOldDetail, reconcileDigest } from "../features/statistics/index.ts";
@@ -50,8 +51,9 @@ export const SUBJECTS: Readonly<Record<SubjectKind, Steps>> = {
   stuck: { ask: (tx) => reconcileStuck(tx, listTroubles(tx)) },
 
   jobs: { reconcileWaitingJobs },
-  machine: { wakeWhenMachineIsFree },
-  lease: { reconcileLease },
+  machine: { wakeWhenMachineIsFree, lookOnArrival },
+  lease: { reconcileLease, dismissIfSilent },
+  kept: { pushKeptWork },
   question: { reconcileQuestion },
   stranded: { reconcileStranded },
 

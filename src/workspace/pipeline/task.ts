@@ -21,6 +21,7 @@ import { reconcileLoop } from "../features/checklists/index.ts";
 import { askForBudget } from "../features/controls/index.ts";
 import { reconcileFinalReview, reconcileHandoff } from "../features/handoffs/index.ts";
 import { reconcileMove } from "../features/moves/index.ts";
+import { handOverWorktree } from "../features/on-demand/index.ts";
 import { reconcilePause } from "../features/pauses/index.ts";
 import { reconcilePlan } from "../features/plans/index.ts";
 import { reconcileRun } from "../features/recipes/index.ts";
@@ -68,6 +69,7 @@ export const TASK_STAGES: Steps = {
   budget: during(OPEN_STATES, askForBudget),
   pause: during(OPEN_STATES, reconcilePause),
   move: during(OPEN_STATES, reconcileMove),
+  hand_over: during(ALWAYS, handOverWorktree),
   rewound_needs: during(OPEN_STATES, askAboutRewoundNeeds),
   attempts: during(ALWAYS, reconcileAttempts),
   plan: during(OPEN_STATES, reconcilePlan),

@@ -94,6 +94,10 @@ export function noteLogin(tx: Tx, machine: Machine, profile: Profile): void {
   tx.touch("accounts_changed");
 }
 
+export function forgetLogouts(tx: Tx, machine: Machine): void {
+  logouts.remove(tx, "WHERE machine = ?", machine.id);
+}
+
 function limitedUntil(tx: Tx, profile: Profile): number {
   return Math.max(readAccount(tx, profile.account).limited_until ?? 0, profile.limited_until ?? 0);
 }

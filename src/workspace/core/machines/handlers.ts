@@ -1,14 +1,9 @@
 import type { Hold } from "../../../contract/holds.ts";
-import { MINUTE_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
-import { Grant, PROTOCOL } from "../../../contract/sync.ts";
 import type { Machine as MachineView } from "../../../contract/views/machines.ts";
 import {
-  callerOf,
-  checkLimit,
   handler,
-  mintToken,
   notFound,
   record,
   revokeToken,
@@ -16,20 +11,22 @@ import {
   tokens,
   wholeWorkspace,
 } from "../../kernel/index.ts";
-import { findProject, requireProject } from "../projects/index.ts";
-import { accounts, limitAccount, noteLogin, profileHold } from "./accounts.ts";
-import { inheritProjects, releasePinnedJobs } from "./homes.ts";
+import { findProject } from "../projects/index.ts";
+import { accounts, forgetLogouts, limitAccount, noteLogin, profileHold } from "./accounts.ts";
+import { releasePinnedJobs } from "./homes.ts";
 import { listAssignedJobs } from "./jobs.ts";
 import { takeJobBack } from "./lease.ts";
-import { findProfile, isAnswering, unreachableHold } from "./placement.ts";
-import { findMachine, listLinkedMachines, type Machine, machines, machineTarget } from "./store.ts";
+import { findProfile, isAnswering, leavingHold, unreachableHold } from "./placement.ts";
+import { isEphemeral, listLinkedMachines, type Machine, machines, machineTarget } from "./store.ts";
 
-const LINK_CODE_MS = 15 * MINUTE_MS;
+/** Recent tasks still name the machine that they ran on, and a busy pool takes bounded room. */
+const DEPARTED_KEPT = 100;
 
 export function describeMachine(tx: Tx, machine: Machine): MachineView {
   const { id, name, state, is_local, is_draining, load, last_seen_at, report } = machine;
   const holds: Hold[] = [];
   if (state !== "revoked" && !isAnswering(machine)) holds.push(unreachableHold(tx, machine));
+  if (state !== "revoked" && machine.is_leaving) holds.push(leavingHold(machine));
   if (report?.loaded) holds.push({ kind: "load", reason: report.loaded });
   if (report?.low_disk) holds.push({ kind: "disk", reason: report.low_disk });
   if (report?.no_sandbox) holds.push({ kind: "sandbox", reason: report.no_sandbox });
@@ -40,6 +37,7 @@ export function describeMachine(tx: Tx, machine: Machine): MachineView {
     state,
     is_local,
     is_draining,
+    is_ephemeral: isEphemeral(machine),
     load,
     last_seen_at,
     holds,
@@ -59,69 +57,6 @@ export function describeMachine(tx: Tx, machine: Machine): MachineView {
     })),
   };
 }
-
-const createLinkCode = handler(operations.createLinkCode, {
-  target: wholeWorkspace,
-  run(tx, _, input) {
-    const expires_at = tx.now + LINK_CODE_MS;
-    const claims = {
-      grants: [...new Set(input.grants ?? Grant.options)],
-      projects: input.projects?.map((project) => requireProject(tx, project).id),
-    };
-    const { secret } = mintToken(tx, { name: "link code", role: "link", claims, expires_at });
-    return { code: secret, expires_at };
-  },
-});
-
-/** A machine of a restored workspace whose token did not come along. Its name claims its work. */
-function findOrphan(tx: Tx, name: string): Machine | undefined {
-  const machine = findMachine(tx, name);
-  return machine && !tokens.find(tx, "WHERE claims ->> 'machine' = ?", machine.id)
-    ? machine
-    : undefined;
-}
-
-function addMachine(
-  tx: Tx,
-  input: { name: string; is_local?: boolean },
-  terms: Pick<Machine, "grants" | "projects" | "sequence">,
-): Machine {
-  let name = input.name;
-  for (let number = 2; findMachine(tx, name); number++) name = `${input.name}-${number}`;
-  return machines.insert(tx, {
-    ...terms,
-    id: tx.newId(),
-    name,
-    state: "unreachable",
-    is_local: input.is_local ?? false,
-    is_draining: false,
-    labels: [],
-    report: null,
-    protocol: PROTOCOL,
-    free_slots: 0,
-    load: 0,
-    last_seen_at: null,
-  });
-}
-
-const linkMachine = handler(operations.linkMachine, {
-  target: wholeWorkspace,
-  run(tx, _, input) {
-    checkLimit("machines", machines.count(tx, "WHERE state != 'revoked'"), "Revoke one first.");
-    const code = callerOf(tx);
-    revokeToken(tx, code.token);
-
-    const terms = { grants: code.grants ?? [], projects: code.projects ?? null, sequence: -1 };
-    const orphan = findOrphan(tx, input.name);
-    const machine = orphan ? machines.update(tx, orphan, terms) : addMachine(tx, input, terms);
-    const { name } = machine;
-    const { secret } = mintToken(tx, { name, role: "machine", claims: { machine: machine.id } });
-    record(tx, "machine_changed", `The machine ${name} was linked.`);
-    inheritProjects(tx, machine);
-    tx.touch("machines_changed");
-    return { machine: describeMachine(tx, machine), token: secret };
-  },
-});
 
 const listMachines = handler(operations.listMachines, {
   target: wholeWorkspace,
@@ -143,6 +78,14 @@ const updateMachine = handler(operations.updateMachine, {
   },
 });
 
+function forgetDeparted(tx: Tx, newest: Machine): void {
+  forgetLogouts(tx, newest);
+  const clause =
+    "WHERE state = 'revoked' AND link_code IS NOT NULL AND id != ? ORDER BY last_seen_at DESC LIMIT -1 OFFSET ?";
+  for (const old of machines.list(tx, clause, newest.id, DEPARTED_KEPT - 1))
+    machines.delete(tx, old);
+}
+
 export function unlinkMachine(tx: Tx, machine: Machine): Machine {
   for (const token of tokens.list(tx, "WHERE role = 'machine'")) {
     if (token.claims.machine === machine.id) revokeToken(tx, token.hash);
@@ -152,8 +95,10 @@ export function unlinkMachine(tx: Tx, machine: Machine): Machine {
   }
   releasePinnedJobs(tx, machine.id);
   const revoked = machines.update(tx, machine, { state: "revoked" });
+  if (isEphemeral(machine)) forgetDeparted(tx, machine);
 
-  record(tx, "machine_changed", `The machine ${machine.name} was unlinked.`);
+  const verb = machine.is_leaving ? "has left" : "was unlinked";
+  record(tx, "machine_changed", `The machine ${machine.name} ${verb}.`);
   tx.touch("machines_changed");
   return revoked;
 }
@@ -182,11 +127,4 @@ const resumeProfile = handler(operations.resumeProfile, {
   },
 });
 
-export const machineHandlers = [
-  createLinkCode,
-  linkMachine,
-  listMachines,
-  updateMachine,
-  listAccounts,
-  resumeProfile,
-];
+export const machineHandlers = [listMachines, updateMachine, listAccounts, resumeProfile];

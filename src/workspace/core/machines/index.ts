@@ -3,6 +3,7 @@ export * from "./handlers.ts";
 export * from "./homes.ts";
 export * from "./jobs.ts";
 export * from "./lease.ts";
+export * from "./linking.ts";
 export * from "./placement.ts";
 export * from "./questions.ts";
 export * from "./room.ts";

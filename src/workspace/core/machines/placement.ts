@@ -3,7 +3,7 @@ import { SAMPLE_PROFILE } from "../../../contract/sample.ts";
 import { type Grant, PROTOCOL, type Profile } from "../../../contract/sync.ts";
 import { clockTime, distinctHolds, type Tx } from "../../kernel/index.ts";
 import { profileHold } from "./accounts.ts";
-import { getMachine, type Machine, machines } from "./store.ts";
+import { getMachine, isEphemeral, type Machine, machines } from "./store.ts";
 
 /** What a job asks of the machine that runs it. */
 export interface Needs {
@@ -18,6 +18,8 @@ export interface Needs {
   readonly runs_on?: string | null;
   /** It runs an agent's code, which a machine whose sandbox does not work would refuse. */
   readonly sandbox?: boolean;
+  /** It needs a person's terminal or checkout, which no ephemeral machine has. */
+  readonly lasting?: boolean;
 }
 
 export interface LaunchNeeds extends Needs {
@@ -74,7 +76,12 @@ export function unreachableHold(tx: Tx, machine: Machine): Hold {
   return { kind: "machine", reason };
 }
 
-function objection(tx: Tx, machine: Machine, needs: Needs): Hold | undefined {
+export function leavingHold({ name }: Machine): Hold {
+  return { kind: "machine", reason: `The machine ${name} is handing its work over, and leaving.` };
+}
+
+/** Why a machine is not one for this work, whatever it is doing now. */
+export function misfit(machine: Machine, needs: Needs): Hold | undefined {
   const held = (reason: string): Hold => ({ kind: "machine", reason });
   const { name } = machine;
 
@@ -89,6 +96,16 @@ function objection(tx: Tx, machine: Machine, needs: Needs): Hold | undefined {
   if (needs.project !== null && machine.projects?.includes(needs.project) === false) {
     return held(`The machine ${name} is not linked for this project.`);
   }
+  if (needs.lasting && isEphemeral(machine)) {
+    return held(`Waiting for one of your own machines; ${name} is ephemeral.`);
+  }
+  return undefined;
+}
+
+function objection(tx: Tx, machine: Machine, needs: Needs): Hold | undefined {
+  const unfit = misfit(machine, needs);
+  if (unfit) return unfit;
+  if (machine.is_leaving && needs.pinned === null) return leavingHold(machine);
   if (!isAnswering(machine) || !machine.report) return unreachableHold(tx, machine);
 
   return needs.sandbox ? sandboxHold(machine) : undefined;
@@ -100,9 +117,10 @@ function sandboxHold({ name, report }: Machine): Hold | undefined {
     : undefined;
 }
 
-function launchObjection(tx: Tx, machine: Machine, needs: LaunchNeeds): Hold | undefined {
+export function launchObjection(tx: Tx, machine: Machine, needs: LaunchNeeds): Hold | undefined {
   const general = objection(tx, machine, needs);
   if (general) return general;
+  if (machine.is_leaving) return leavingHold(machine);
 
   const { name, report } = machine;
   const profile = chooseProfile(tx, machine, needs.profile);

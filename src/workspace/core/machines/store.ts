@@ -1,7 +1,8 @@
+import { LEASE_MS } from "../../../contract/limits.ts";
 import { phrase } from "../../../contract/phrase.ts";
-import type { Grant, MachineReport } from "../../../contract/sync.ts";
+import { type Grant, type MachineReport, PROTOCOL } from "../../../contract/sync.ts";
 import { table } from "../../../storage/table.ts";
-import { assertFound, onlyMatch, type Target, type Tx } from "../../kernel/index.ts";
+import { onlyMatch, schedule, type Target, type Tx } from "../../kernel/index.ts";
 
 export interface Machine {
   readonly id: string;
@@ -9,6 +10,10 @@ export interface Machine {
   readonly state: "reachable" | "unreachable" | "revoked";
   readonly is_local: boolean;
   readonly is_draining: boolean;
+  /** The id of the code by which an ephemeral machine joined. Null for one that stays. */
+  readonly link_code: string | null;
+  /** An ephemeral machine that is handing its work over, and takes no more. */
+  readonly is_leaving: boolean;
   readonly grants: readonly Grant[];
   /** The ids of the projects that it may serve; null for all. */
   readonly projects: readonly string[] | null;
@@ -28,12 +33,46 @@ export interface Machine {
 export const machines = table<Machine, "id">("machines", {
   key: ["id"],
   json: ["grants", "projects", "labels", "report"],
-  flags: ["is_local", "is_draining"],
+  flags: ["is_local", "is_draining", "is_leaving"],
   isCached: true,
 });
 
+/** A machine that has not been heard from. */
+export function blankMachine(known: Pick<Machine, "id" | "name"> & Partial<Machine>): Machine {
+  return {
+    state: "unreachable",
+    is_local: false,
+    is_draining: false,
+    link_code: null,
+    is_leaving: false,
+    grants: [],
+    projects: null,
+    labels: [],
+    report: null,
+    protocol: PROTOCOL,
+    sequence: -1,
+    free_slots: 0,
+    load: 0,
+    last_seen_at: null,
+    ...known,
+  };
+}
+
+/** Old tasks and launches outlive the rows of the ephemeral machines that they ran on. */
 export function getMachine(tx: Tx, id: string): Machine {
-  return assertFound(machines.get(tx, id), `machine ${id}`);
+  return (
+    machines.get(tx, id) ??
+    blankMachine({ id, name: "an ephemeral machine", state: "revoked", link_code: "" })
+  );
+}
+
+export function isEphemeral({ link_code }: Machine): boolean {
+  return link_code !== null;
+}
+
+/** The linked machines that are not ephemeral. */
+export function listLastingMachines(tx: Tx, limit: number): Machine[] {
+  return machines.list(tx, "WHERE state != 'revoked' AND link_code IS NULL LIMIT ?", limit);
 }
 
 export function listLinkedMachines(tx: Tx, limit: number = -1): Machine[] {
@@ -61,10 +100,10 @@ export function machineTarget(tx: Tx, input: { machine: string }): Target<Machin
   return { value: requireMachine(tx, input.machine) };
 }
 
-/** The machine beside `sluice up`, or else the only one. */
+/** The machine beside `sluice up`, or else the only one that stays. */
 export function findHomeMachine(tx: Tx): Machine | undefined {
   const local = machines.find(tx, "WHERE is_local AND state != 'revoked'");
-  const linked = listLinkedMachines(tx, 2);
+  const linked = listLastingMachines(tx, 2);
   return local ?? (linked.length === 1 ? linked[0] : undefined);
 }
 
@@ -87,4 +126,10 @@ export function hasFreeSlot(tx: Tx): boolean {
 export function resetMachine(tx: Tx, machine: Machine): void {
   const state = machine.state === "revoked" ? "revoked" : "unreachable";
   machines.put(tx, { ...machine, state, free_slots: machine.report?.slots ?? 0, sequence: -1 });
+  expectFirstSync(tx, machine);
+}
+
+/** An ephemeral machine that never answers must leave the list too. */
+export function expectFirstSync(tx: Tx, machine: Machine): void {
+  if (isEphemeral(machine)) schedule(tx, "lease", machine.id, tx.now + LEASE_MS);
 }

@@ -51,6 +51,12 @@ export function lookAgain(tx: Tx, project: string): void {
   tx.touch("remote", project);
 }
 
+/** Its forge has not been read since there was something new to ask. */
+export function awaitsFirstLook(tx: Tx, project: Project): boolean {
+  const watch = project.policy.forge ? watches.get(tx, project.id) : undefined;
+  return watch !== undefined && watch.known === null && watch.error === null;
+}
+
 function interestOf(tx: Tx, project: Project, candidates: readonly string[]): Interest {
   const open = (["gating", "landing", "working"] as const)
     .flatMap((state) => listProjectTasks(tx, project.id, state, WATCHED_TASKS))

@@ -62,6 +62,7 @@ export function launchNeeds(tx: Tx, session: Session): LaunchNeeds {
     preferred: session.machine,
     profile: splitModel(modelOf(tx, session)).profile,
     start: null,
+    lasting: session.view === "terminal",
   };
 
   switch (session.place.kind) {
@@ -76,6 +77,7 @@ export function launchNeeds(tx: Tx, session: Session): LaunchNeeds {
       return {
         ...needs,
         pinned: task.machine ?? general.pinned,
+        lasting: needs.lasting || (task.request.from !== undefined && task.head === null),
         runs_on: task.machine ? null : (task.request.runs_on ?? (project && runsOnOf(project))),
         start: isUrgent && isStarting ? "urgent" : null,
       };

@@ -2,32 +2,64 @@ import { SetAside } from "../../../contract/jobs/index.ts";
 import { KeptWork } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
 import { record, type Tx } from "../../kernel/index.ts";
-import { getMachine } from "../machines/index.ts";
+import { getMachine, isEphemeral } from "../machines/index.ts";
+import { getProject } from "../projects/index.ts";
 import { findTask, type Task } from "../tasks/index.ts";
 
 const SHOWN = 100;
 
-const keptWork = table<SetAside & { machine: string; at: number }, "task" | "machine" | "ref">(
-  "kept_work",
-  {
-    key: ["task", "machine", "ref"],
-  },
-);
+export interface Kept extends SetAside {
+  readonly machine: string;
+  readonly at: number;
+  /** An ephemeral machine pushes it to this branch of the remote, or says why it may not. */
+  readonly branch: string | null;
+  readonly obstacle: string | null;
+}
+
+export const keptWork = table<Kept, "task" | "machine" | "ref">("kept_work", {
+  key: ["task", "machine", "ref"],
+});
 
 export function noteKeptWork(tx: Tx, work: SetAside & { machine: string }): void {
   const task = findTask(tx, work.task);
   // A machine speaks only for the tasks that it may serve.
   if (!task || getMachine(tx, work.machine).projects?.includes(task.project) === false) return;
   if (keptWork.get(tx, task.id, work.machine, work.ref)?.reason === work.reason) return;
-  keptWork.put(tx, { ...work, at: tx.now });
+  keptWork.put(tx, { ...work, at: tx.now, branch: null, obstacle: null });
+  if (isEphemeral(getMachine(tx, work.machine))) tx.touch("kept", task.id);
   const where = `${work.ref} on ${getMachine(tx, work.machine).name}`;
   record(tx, "work_kept", `${task.name}: work is kept as ${where}. ${work.reason}`, {
     task: task.id,
   });
 }
 
+function describeKept(tx: Tx, task: Task, kept: Kept): KeptWork {
+  const { reason, repository, ref, at, branch, obstacle } = kept;
+  if (branch !== null)
+    return {
+      reason,
+      at,
+      machine: null,
+      repository: getProject(tx, task.project).repo,
+      ref: branch,
+    };
+  const machine = getMachine(tx, kept.machine);
+  const isGone = isEphemeral(machine) && machine.state === "revoked";
+  const fate = [
+    obstacle && `It was not pushed: ${obstacle}`,
+    isGone && "Its machine has left, so it is lost.",
+  ];
+  return {
+    reason: [reason, ...fate].filter(Boolean).join(" "),
+    at,
+    machine: machine.name,
+    repository,
+    ref,
+  };
+}
+
 export function listKeptWork(tx: Tx, task: Task): KeptWork[] {
   return keptWork
     .list(tx, "WHERE task = ? ORDER BY at DESC LIMIT ?", task.id, SHOWN)
-    .map(({ task: _, machine, ...work }) => ({ ...work, machine: getMachine(tx, machine).name }));
+    .map((kept) => describeKept(tx, task, kept));
 }

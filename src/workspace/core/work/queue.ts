@@ -93,7 +93,7 @@ function startNeeds(tx: Tx, task: Task): LaunchNeeds | undefined {
 }
 
 /** Everything that `sharedHolds` and placement can depend on. */
-export function bucketOf(task: Task): string {
+export function bucketOf(task: Task, needs?: LaunchNeeds): string {
   const { project, request, model, series, haste, machine, kind, priority, started_by } = task;
   const { profile } = splitModel(modelFor(model, "implement"));
   const isUrgent = priority === "urgent";
@@ -107,6 +107,7 @@ export function bucketOf(task: Task): string {
     machine,
     isUrgent,
     started_by,
+    needs?.lasting ?? false,
   ];
   // One that has a head may need no agent, or another profile than it was given.
   return JSON.stringify(task.head === null && task.started_at === null ? traits : [task.id]);
@@ -128,7 +129,7 @@ export function queuedHolds(tx: Tx, task: Task): Hold[] {
 export function placeInQueue(tx: Tx, task: Task): void {
   const isHeld = ownHolds(tx, task).length > 0;
   if (isHeld) askAboutLostNeeds(tx, task);
-  const bucket = isHeld ? null : bucketOf(task);
+  const bucket = isHeld ? null : bucketOf(task, startNeeds(tx, task));
   if (bucket !== task.bucket) updateTask(tx, task, { bucket });
   if (bucket !== null) tx.touch("queue");
 }
@@ -145,6 +146,20 @@ function listBucketHeads(tx: Tx): Task[] {
   }
   const rank = (task: Task) => Number(task.haste === null);
   return heads.sort((a, b) => rank(a) - rank(b) || a.place - b.place);
+}
+
+/** The queued tasks that lack only a machine, by bucket, as far as the running limit has room. */
+export function listStartable(tx: Tx): { needs: LaunchNeeds; count: number }[] {
+  const limit = readSettings(tx).max_running_tasks;
+  let room = limit === null ? Number.POSITIVE_INFINITY : limit - countRunning(tx, limit);
+  return listBucketHeads(tx).flatMap((task) => {
+    const needs = sharedHolds(tx, task).length === 0 ? startNeeds(tx, task) : undefined;
+    if (!needs) return [];
+    const queued = tasks.count(tx, "WHERE bucket = ?", task.bucket);
+    const count = task.haste === null ? Math.min(queued, Math.max(0, room)) : queued;
+    room -= count;
+    return { needs, count };
+  });
 }
 
 /** Where it would start, if the workspace and a machine let it. It may need no machine. */

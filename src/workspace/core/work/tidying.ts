@@ -1,7 +1,7 @@
 import { Grant } from "../../../contract/sync.ts";
 import { short } from "../../../contract/words.ts";
 import { record, type Tx } from "../../kernel/index.ts";
-import { getMachine, runJob } from "../machines/index.ts";
+import { getMachine, isEphemeral, type Needs, runJob } from "../machines/index.ts";
 import { listTaskSessions } from "../sessions/index.ts";
 import { getTask, isOpen, subjectOf, type Task } from "../tasks/index.ts";
 import { listDependants } from "./graph.ts";
@@ -42,18 +42,30 @@ function closePull(tx: Tx, task: Task): boolean {
   return result !== undefined;
 }
 
+/** Who does one step of cleaning. Nobody, for a worktree on a machine that is gone. */
+function cleaningNeeds(tx: Tx, task: Task, step: string): Needs | undefined {
+  const needs = branchNeeds(tx, task);
+  if (step === "remote") return needs;
+  const machine = getMachine(tx, step);
+  if (machine.state !== "revoked") return { ...needs, grants: Grant.options, pinned: step };
+  // Ephemeral machines are often gone by the merge, and the branches must still be deleted.
+  const hasBranches =
+    isEphemeral(machine) && task.state === "merged" && step === task.machines.at(-1);
+  return hasBranches ? { ...needs, grants: ["work", "merge"] } : undefined;
+}
+
 function clean(tx: Tx, task: Task, machine: string): boolean {
-  if (machine !== "remote" && getMachine(tx, machine).state === "revoked") return true;
+  const needs = cleaningNeeds(tx, task, machine);
+  if (!needs) return true;
 
   const isMerged = task.state === "merged";
   const { published, branch } = task;
   const own = published !== null && !task.request.keeps_branch ? [{ sha: published, branch }] : [];
-  const needs = branchNeeds(tx, task);
   const result = runJob(tx, {
     owner: subjectOf(task),
     kind: "clean",
     key: machine,
-    needs: machine === "remote" ? needs : { ...needs, grants: Grant.options, pinned: machine },
+    needs,
     spec: () => ({
       repository: repositoryFor(tx, task),
       task: task.id,

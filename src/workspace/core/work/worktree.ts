@@ -2,7 +2,14 @@ import type { Hold } from "../../../contract/holds.ts";
 import type { WorktreePlace } from "../../../contract/jobs/index.ts";
 import { assertFound, type Tx } from "../../kernel/index.ts";
 import { transferAsks } from "../asks/index.ts";
-import { cancelJob, listLinkedMachines, type Machine } from "../machines/index.ts";
+import {
+  cancelJob,
+  getMachine,
+  isEphemeral,
+  listLinkedMachines,
+  type Machine,
+  unlinkMachine,
+} from "../machines/index.ts";
 import { getProject, isPath, policyOf, preparationOf } from "../projects/index.ts";
 import { createSession, getSession, post, type Session } from "../sessions/index.ts";
 import { baseOf, isOpen, subjectOf, type Task, taskOf, tasks, updateTask } from "../tasks/index.ts";
@@ -34,7 +41,8 @@ export function worktreePlace(tx: Tx, task: Task): WorktreePlace {
   const project = getProject(tx, task.project);
   const preparation = preparationOf(project);
   // A checkpoint is as public as the remote, so none is pushed until another machine could use it.
-  const isShared = !isPath(project.repo) && listLinkedMachines(tx, 2).length > 1;
+  const isPassing = task.machine !== null && isEphemeral(getMachine(tx, task.machine));
+  const isShared = !isPath(project.repo) && (isPassing || listLinkedMachines(tx, 2).length > 1);
   return {
     kind: "worktree",
     repository: repositoryFor(tx, task),
@@ -90,10 +98,14 @@ export function abandonWorktree(tx: Tx, task: Task, why: string): Task {
   });
 }
 
-export function leaveMachine(tx: Tx, machine: Machine): void {
+/** Unlinks a machine. Its tasks go on elsewhere, from what the remote holds. */
+export function dismissMachine(tx: Tx, machine: Machine): Machine {
+  const revoked = unlinkMachine(tx, machine);
   for (const task of tasks.list(tx, "WHERE machine = ? AND state != 'merged'", machine.id)) {
     abandonWorktree(tx, task, `The machine ${machine.name} was unlinked`);
+    tx.touch("task", task.id);
   }
+  return revoked;
 }
 
 /** Gives a task a new session in the same worktree, which starts with the task's prompt. */

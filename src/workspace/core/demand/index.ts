@@ -1,0 +1,2 @@
+export * from "./needed.ts";
+export * from "./waiting.ts";
