@@ -44,7 +44,9 @@ async function startPool(work: string, policy = {}, sandbox = createSandbox()) {
 test("a task is begun, finished and merged by three hosts, of which the first is stopped mid-turn", async () => {
   const work =
     "if [ -e draft ]; then touch finished; else echo thinking; env > ../../../env; echo unsaved > draft; sleep 600; fi";
-  const { sluice, repo, code, listed, waiting, machine } = await startPool(work, { merge: "ask" });
+  const { sluice, repo, code, listed, waiting, machine } = await startPool(work, {
+    merge: "manual",
+  });
   const task = await sluice.start("work");
   expect(await waiting()).toBe(1);
 
@@ -78,8 +80,7 @@ test("work that a host set aside is on the remote after it has left, unless it h
   const { sluice, repo, machine } = await startPool(work);
   const task = await sluice.start("work");
   const host = await machine("only").start();
-  expect(await host.exited).toBe(1);
-  expect(host.output()).toContain("Some work could not be pushed");
+  expect(await host.exited).toBe(0);
 
   const { kept } = await sluice.details(task);
   const pushed = kept.find(({ machine }) => machine === null);

@@ -49,11 +49,11 @@ test("a task whose only host is stopped mid-turn goes on from its checkpoint", (
     expect(world.remote.filesOf(task.turns()[1].commit)["cart.txt"]).toBe("good 1");
     world.settle();
     expect([...world.remote.refs.keys()]).toEqual(["main"]);
-    expect(world.events("ask_opened")).toEqual([]);
+    expect(world.events("ask_raised")).toEqual([]);
   }));
 
 test("a task that awaits approval needs no machine until it has it, and then only one that merges", () =>
-  onDemand({ merge: "ask" }, (world, join) => {
+  onDemand({ merge: "manual" }, (world, join) => {
     const worker = join("worker");
     const task = world.start("cart");
     world.runUntil(() => task.asks().length > 0);
@@ -119,12 +119,12 @@ test("an idle host stays for a retry that is due soon, and for work that only it
     machine.sync();
     const held = world.start("held");
     expect(ask(world, machine).state).toBe("needed");
-    world.call("drop", { task: held.id });
+    world.call("drop", { task: held.id, reason: "Not needed" });
     leave(world, machine);
   }));
 
 test("a new host reads the forge before it may leave, and a watch does not keep it", () =>
-  onDemand({ merge: "ask", forge: { kind: "github" } }, (world, join) => {
+  onDemand({ merge: "manual", forge: { kind: "github" } }, (world, join) => {
     const first = join("first");
     const task = world.start("cart");
     world.runUntil(() => task.asks().length > 0);
@@ -157,7 +157,7 @@ test("waiting work is what a new machine could take, for each code", () =>
     ]);
     world.call("update_settings", { max_running_tasks: 2 });
     expect(waiting(world)).toBe(2);
-    world.call("pause");
+    world.call("pause_workspace");
     expect(waiting(world)).toBe(0);
   }));
 

@@ -145,11 +145,7 @@ export async function findHarm(mirror: Mirror, outgoing: Outgoing): Promise<stri
   return is_adrift ? "It holds commits that were taken off its base." : undefined;
 }
 
-export async function pushCheckpoint(
-  mirror: Mirror,
-  branch: string,
-  outgoing: Outgoing,
-): Promise<string> {
+async function pushCheckpoint(mirror: Mirror, branch: string, outgoing: Outgoing): Promise<string> {
   const harm = await findHarm(mirror, outgoing);
   if (harm !== undefined) throw new HostError(harm);
 

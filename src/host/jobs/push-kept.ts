@@ -2,9 +2,12 @@ import type { ResultOf, SpecOf } from "../../contract/jobs/index.ts";
 import { short } from "../../contract/words.ts";
 import { readScreening } from "../git/copied-files.ts";
 import { findFork } from "../git/fork.ts";
+import { pushLargeFiles } from "../git/lfs.ts";
 import { openMirror } from "../git/mirror.ts";
-import { findHarm, pushCheckpoint } from "../git/save.ts";
+import { findHarm } from "../git/save.ts";
+import { hasUnfitHistory } from "../git/seal.ts";
 import { forksOf } from "../git/task-record.ts";
+import { HostError } from "../wording/host-error.ts";
 import type { JobContext } from "./context.ts";
 
 /** Pushes work that was set aside, screened as a checkpoint is. */
@@ -23,10 +26,16 @@ export async function pushKept(
       cleared: place.cleared,
     })),
   };
-  const obstacle = await findHarm(mirror, outgoing);
-  if (obstacle !== undefined) return { kind: "push_kept", outcome: { obstacle } };
+  const refused = (obstacle: string) => ({ kind: "push_kept", outcome: { obstacle } }) as const;
+  const harm = await findHarm(mirror, outgoing);
+  if (harm !== undefined) return refused(harm);
+  // Folding its commits, as a checkpoint would, could drop what it is kept for.
+  if (await hasUnfitHistory(mirror, outgoing))
+    return refused("One of its commits holds a secret or a huge file.");
 
   const branch = `sluice/kept/${place.task}/${short(sha)}`;
-  await pushCheckpoint(mirror, branch, outgoing);
-  return { kind: "push_kept", outcome: { branch } };
+  await pushLargeFiles(mirror, sha);
+  const outcome = await mirror.push([{ branch, from: undefined, to: sha }]);
+  if (outcome.state === "pushed") return { kind: "push_kept", outcome: { branch } };
+  throw new HostError(`The branch ${branch} could not be pushed: ${outcome.reason}`);
 }

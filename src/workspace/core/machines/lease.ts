@@ -2,7 +2,7 @@ import { NO_USAGE } from "../../../contract/cost.ts";
 import type { LaunchOutcome, LaunchResult } from "../../../contract/jobs/index.ts";
 import { LEASE_MS, SECOND_MS, SYNC_WITH_DOORBELL_MS } from "../../../contract/limits.ts";
 import { postpone, record, schedule, type Tx } from "../../kernel/index.ts";
-import { finishJob, type Job, listAssignedJobs, requeueJob } from "./jobs.ts";
+import { finishJob, type Job, listAssignedJobs, orderJob, requeueJob } from "./jobs.ts";
 import { getMachine, type Machine, machines } from "./store.ts";
 
 const TIMER_LATE_MS = 30 * SECOND_MS;
@@ -62,4 +62,15 @@ export function launchResult(outcome: LaunchOutcome, error: string): LaunchResul
     steered: [],
     worktree: null,
   };
+}
+
+/** Agents stop, and what any machine can do goes to another. A merge is quick, so it may finish. */
+export function beginLeaving(tx: Tx, machine: Machine): void {
+  machines.update(tx, machine, { is_leaving: true });
+  for (const job of listAssignedJobs(tx, machine.id)) {
+    if (job.kind === "launch") orderJob(tx, job, { stop: "now" });
+    else if (job.needs.pinned === null && job.kind !== "land") requeueJob(tx, job);
+  }
+  tx.effects.topics.add("workspace");
+  tx.touch("machines_changed");
 }

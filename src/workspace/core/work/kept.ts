@@ -1,4 +1,4 @@
-import { SetAside } from "../../../contract/jobs/index.ts";
+import type { ResultOf, SetAside } from "../../../contract/jobs/index.ts";
 import { KeptWork } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
 import { record, type Tx } from "../../kernel/index.ts";
@@ -8,7 +8,7 @@ import { findTask, type Task } from "../tasks/index.ts";
 
 const SHOWN = 100;
 
-export interface Kept extends SetAside {
+interface Kept extends SetAside {
   readonly machine: string;
   readonly at: number;
   /** An ephemeral machine pushes it to this branch of the remote, or says why it may not. */
@@ -16,7 +16,7 @@ export interface Kept extends SetAside {
   readonly obstacle: string | null;
 }
 
-export const keptWork = table<Kept, "task" | "machine" | "ref">("kept_work", {
+const keptWork = table<Kept, "task" | "machine" | "ref">("kept_work", {
   key: ["task", "machine", "ref"],
 });
 
@@ -31,6 +31,14 @@ export function noteKeptWork(tx: Tx, work: SetAside & { machine: string }): void
   record(tx, "work_kept", `${task.name}: work is kept as ${where}. ${work.reason}`, {
     task: task.id,
   });
+}
+
+export function listUnpushedWork(tx: Tx, task: Task): Kept[] {
+  return keptWork.list(tx, "WHERE task = ? AND branch IS NULL AND obstacle IS NULL", task.id);
+}
+
+export function noteKeptPush(tx: Tx, kept: Kept, { outcome }: ResultOf<"push_kept">): void {
+  keptWork.update(tx, kept, outcome);
 }
 
 function describeKept(tx: Tx, task: Task, kept: Kept): KeptWork {

@@ -130,8 +130,9 @@ export function addSuccessor(tx: Tx, task: Task, model?: string | null): Session
   return successor;
 }
 
-export function relocate(tx: Tx, task: Task, machine: Machine): void {
-  updateTask(tx, task, { machine: machine.id, left_at: null });
+/** With no machine, its next turn chooses one. */
+export function relocate(tx: Tx, task: Task, machine: Machine | null): void {
+  updateTask(tx, task, { machine: machine?.id ?? null, left_at: null });
 }
 
 /** Makes another of its sessions the one that works on it, with the answers that are due. */

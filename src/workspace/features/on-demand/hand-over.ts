@@ -11,16 +11,11 @@ import {
 import { Grant } from "../../../contract/sync.ts";
 import { getProject, policyOf } from "../../core/projects/index.ts";
 import { listTaskSessions } from "../../core/sessions/index.ts";
+import { getTask, isOpen, isSubmitted, subjectOf, type Task } from "../../core/tasks/index.ts";
 import {
-  getTask,
-  isOpen,
-  isSubmitted,
-  subjectOf,
-  type Task,
-  updateTask,
-} from "../../core/tasks/index.ts";
-import {
-  keptWork,
+  listUnpushedWork,
+  noteKeptPush,
+  relocate,
   receiveCheckpoint,
   worktreeNeeds,
   worktreePlace,
@@ -72,7 +67,7 @@ export function handOverWorktree(tx: Tx, task: Task): void {
     }),
   });
   if (!result) return;
-  updateTask(tx, receiveCheckpoint(tx, task, result.worktree), { machine: null, left_at: null });
+  relocate(tx, receiveCheckpoint(tx, task, result.worktree), null);
   record(
     tx,
     "task_moved",
@@ -91,11 +86,7 @@ function isPassing(machine: Machine): boolean {
 export function pushKeptWork(tx: Tx, id: string): void {
   const task = getTask(tx, id);
   if (!mayPushUnfinished(tx, task)) return;
-  for (const kept of keptWork.list(
-    tx,
-    "WHERE task = ? AND branch IS NULL AND obstacle IS NULL",
-    task.id,
-  )) {
+  for (const kept of listUnpushedWork(tx, task)) {
     if (!isPassing(getMachine(tx, kept.machine))) continue;
     const result = runJob(tx, {
       owner: { kind: "kept", id },
@@ -105,6 +96,6 @@ export function pushKeptWork(tx: Tx, id: string): void {
       needs: { ...needsOf(getProject(tx, task.project), Grant.options), pinned: kept.machine },
       spec: () => ({ place: worktreePlace(tx, task), ref: kept.ref }),
     });
-    if (result) keptWork.update(tx, kept, result.outcome);
+    if (result) noteKeptPush(tx, kept, result);
   }
 }

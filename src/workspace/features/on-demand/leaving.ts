@@ -2,37 +2,23 @@ import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { isNeeded, isOneOff } from "../../core/demand/index.ts";
 import {
+  beginLeaving,
   callingMachine,
   getMachine,
   isEphemeral,
   type Job,
   jobs,
-  listAssignedJobs,
   listJoined,
   listLiveCodes,
   type Machine,
-  machines,
-  orderJob,
-  requeueJob,
 } from "../../core/machines/index.ts";
 import { listProjects } from "../../core/projects/index.ts";
 import { lookAgain } from "../../core/remote/index.ts";
 import { getSession, post } from "../../core/sessions/index.ts";
 import { getTask, tasks } from "../../core/tasks/index.ts";
-import { dismissMachine, keptWork } from "../../core/work/index.ts";
+import { dismissMachine } from "../../core/work/index.ts";
 import { handler, onlyMatch, record, revokeToken, type Tx } from "../../kernel/index.ts";
 import { keepsFailing } from "./hand-over.ts";
-
-/** Agents stop, and what any machine can do goes to another. A merge is quick, so it may finish. */
-function beginLeaving(tx: Tx, machine: Machine): void {
-  machines.update(tx, machine, { is_leaving: true });
-  for (const job of listAssignedJobs(tx, machine.id)) {
-    if (job.kind === "launch") orderJob(tx, job, { stop: "now" });
-    else if (job.needs.pinned === null && job.kind !== "land") requeueJob(tx, job);
-  }
-  tx.effects.topics.add("workspace");
-  tx.touch("machines_changed");
-}
 
 /** The jobs that it holds, and those that wait for it alone. */
 function listOwedJobs(tx: Tx, { id }: Machine): Job[] {
@@ -40,13 +26,10 @@ function listOwedJobs(tx: Tx, { id }: Machine): Job[] {
   return jobs.list(tx, clause, id, id).filter(({ kind }) => kind === "launch" || isOneOff(kind));
 }
 
-function listUnpublished(tx: Tx, machine: Machine, failing: readonly Job[]): string[] {
-  const pushes = failing.filter(({ kind }) => ["collect", "publish", "push_kept"].includes(kind));
-  const refused = keptWork.list(tx, "WHERE machine = ? AND obstacle IS NOT NULL", machine.id);
-  return [
-    ...pushes.map(({ owner_id, error }) => `${getTask(tx, owner_id).name}: ${error?.message}`),
-    ...refused.map(({ task, obstacle }) => `${getTask(tx, task).name}: ${obstacle}`),
-  ];
+function describeFailedPushes(tx: Tx, failing: readonly Job[]): string[] {
+  return failing
+    .filter(({ kind }) => ["collect", "publish", "push_kept"].includes(kind))
+    .map(({ owner_id, error }) => `${getTask(tx, owner_id).name}: ${error?.message}`);
 }
 
 const leave = handler(operations.leaveWorkspace, {
@@ -65,7 +48,7 @@ const leave = handler(operations.leaveWorkspace, {
     }
     const owed = listOwedJobs(tx, machine);
     if (!owed.every(keepsFailing)) return reply("leaving");
-    const unpublished = listUnpublished(tx, machine, owed);
+    const unpublished = describeFailedPushes(tx, owed);
     for (const text of unpublished)
       record(tx, "machine_changed", `${machine.name} could not push the work of ${text}`);
     dismissMachine(tx, machine);
