@@ -23,6 +23,7 @@ const AT_SCALE = [
 /** They repeat a test that always runs, on a slower forge or agent, or with another kind of damage. */
 const VARIANTS = [
   ["test/dashboard/review.test.ts", /at 1280 px/],
+  ["test/e2e/on-demand.test.ts", /a host that cannot push/],
   ["test/e2e/pull-requests.test.ts", /Gitea' (a failing status|a base that needs|a stack of)/],
   ["test/e2e/real-agents.test.ts", / acp: /],
   ["test/e2e/sandbox.test.ts", /the real acp agent/],

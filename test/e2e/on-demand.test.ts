@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LEASE_MS } from "../../src/contract/limits.ts";
@@ -106,6 +106,29 @@ test("a host with a bad code says what to do, and one whose code is revoked ends
   expect([await host.exited, await listed(), sluice.sandbox.agents()]).toEqual([1, [], []]);
   expect(host.output()).toContain("This machine was unlinked");
   expect(await refusal({})).toContain("wrong, used or expired");
+});
+
+test("a host that cannot push says so, and one that finds a dead link in its home joins anew", async () => {
+  const { sluice, repo, listed, machine } = await startPool(
+    "[ -e draft ] || { touch draft; sleep 600; }",
+  );
+  const task = await sluice.start("work");
+  const pod = machine("pod");
+  const host = await pod.start();
+  await until(() => existsSync(join(pod.worktree(task), "draft")));
+  const hook = sluice.sandbox.write(`${repo.url}/hooks/pre-receive`, "#!/bin/sh\nexit 1\n", 0o755);
+  await host.kill("SIGTERM");
+  expect([await host.exited, await listed()]).toEqual([1, []]);
+  expect(host.output()).toContain(`Some work could not be pushed, and is only in ${pod.home}`);
+
+  rmSync(hook);
+  await sluice.call("drop", { task: task.id, reason: "Not needed" });
+  await (await pod.start("600")).kill("SIGKILL");
+  await sluice.call("revoke_machine", { machine: "pod" });
+  const again = await pod.start("600");
+  await until(async () => (await listed()).includes("pod"));
+  await again.kill("SIGTERM");
+  expect([await again.exited, await listed()]).toEqual([0, []]);
 });
 
 test("twenty tasks land once each on five hosts that come and go, two of them killed mid-turn", {

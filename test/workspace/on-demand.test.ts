@@ -123,6 +123,15 @@ test("an idle host stays for a retry that is due soon, and for work that only it
     leave(world, machine);
   }));
 
+test("a host stays while another verifies the project that its work waits for", () =>
+  onDemand({}, (world, join) => {
+    world.addProject({ name: "new" });
+    world.start("cart", { project: "new" });
+    join("first");
+    const second = join("second");
+    expect([second.held, ask(world, second).state]).toEqual([[], "needed"]);
+  }));
+
 test("a new host reads the forge before it may leave, and a watch does not keep it", () =>
   onDemand({ merge: "manual", forge: { kind: "github" } }, (world, join) => {
     const first = join("first");

@@ -68,8 +68,13 @@ async function serve(stop: AbortSignal, idleMs: number | undefined): Promise<Dep
     return [];
   }
   const departures = await running.depart({ stop, idleMs });
-  if (links.every(({ is_ephemeral }) => is_ephemeral)) await running.stop();
-  else await stopHost(running, "sluice host");
+  if (links.every(({ is_ephemeral }) => is_ephemeral)) {
+    await running.stop();
+    if (departures.every(({ ending }) => ending === "left"))
+      say(`${stop.aborted ? "Told to stop" : "Nothing is left to do"}, so this host has left.`);
+  } else {
+    await stopHost(running, "sluice host");
+  }
   return departures;
 }
 
@@ -119,8 +124,5 @@ export const host = command({
     }
     const complaints = departures.flatMap(complaintOf);
     if (complaints.length > 0) throw new UserError(complaints.join("\n"));
-    if (departures.length > 0 && !stopping.signal.aborted)
-      say(`Idle for ${exit_when_idle} s, so this host has left.`);
-    else if (departures.length > 0) say("This host has handed its work over, and has left.");
   },
 });

@@ -2,6 +2,7 @@ import { MINUTE_MS } from "../../../contract/limits.ts";
 import { findTimer, isStuck, listDueBy, type Subject, type Tx } from "../../kernel/index.ts";
 import { listBlockedLines, streakOf } from "../landings/index.ts";
 import {
+  findJob,
   isAnswering,
   type Job,
   launchObjection,
@@ -14,7 +15,7 @@ import {
 import { getProject, listProjects } from "../projects/index.ts";
 import { awaitsFirstLook } from "../remote/index.ts";
 import { findSession, launchNeeds } from "../sessions/index.ts";
-import { subjectOf } from "../tasks/index.ts";
+import { listProjectTasks, subjectOf } from "../tasks/index.ts";
 import { isOneOff, listAwaitingCi, listUnplacedJobs, listWaitingTurns } from "./waiting.ts";
 
 /** Waiting this long is cheaper than starting another machine. */
@@ -49,7 +50,18 @@ function listComing(tx: Tx): Needs[] {
     ...turns.map((session) => launchNeeds(tx, session)),
     ...lines.map(({ project }) => needsOf(getProject(tx, project), ["merge"])),
     ...listForgeLooks(tx, soon),
+    ...listBehindVerification(tx),
   ];
+}
+
+/** Hosts that start together must not leave while one of them takes the first look at a project. */
+function listBehindVerification(tx: Tx): Needs[] {
+  return listProjects(tx)
+    .filter(({ id }) => {
+      const job = findJob(tx, { kind: "project", id }, "verify");
+      return job?.machine && !job.error && listProjectTasks(tx, id, "queued", 1).length > 0;
+    })
+    .map((project) => needsOf(project, ["work"]));
 }
 
 /** A forge that has yet to be read, or whose checks are about to count as settled. */

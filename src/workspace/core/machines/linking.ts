@@ -1,6 +1,5 @@
 import { DAY_MS, MINUTE_MS } from "../../../contract/limits.ts";
 import * as operations from "../../../contract/operations/index.ts";
-import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { Grant } from "../../../contract/sync.ts";
 import type { LinkCode } from "../../../contract/views/machines.ts";
@@ -69,7 +68,8 @@ const createLinkCode = handler(operations.createLinkCode, {
   target: wholeWorkspace,
   run(tx, _, { ephemeral = false, expires_in_days, labels, ...input }) {
     if (expires_in_days !== undefined && !ephemeral) {
-      const message = phrase`A one-time code lasts 15 minutes. Leave ${[{ name: "expires_in_days" }]} out, or give ${[{ name: "ephemeral" }]} too.`;
+      const message =
+        "A one-time code lasts 15 minutes. Only an ephemeral code can be given a number of days.";
       throw new Refusal("invalid_input", message);
     }
     const lifeMs = ephemeral ? (expires_in_days ?? EPHEMERAL_DAYS) * DAY_MS : ONE_TIME_MS;
