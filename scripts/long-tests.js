@@ -15,6 +15,7 @@ const AT_SCALE = [
   ["test/e2e/crashes.test.ts", /fifty tasks/],
   ["test/e2e/flaky.test.ts", /thirty tasks/],
   ["test/e2e/free-plan.test.ts", /5,000 sessions/],
+  ["test/e2e/on-demand.test.ts", /twenty tasks/],
   ["test/e2e/main-job.test.ts", /in a clone of Sluice itself/],
   ["test/mishaps/seeds.test.ts", /what lands was judged/],
 ];
@@ -22,6 +23,7 @@ const AT_SCALE = [
 /** They repeat a test that always runs, on a slower forge or agent, or with another kind of damage. */
 const VARIANTS = [
   ["test/dashboard/review.test.ts", /at 1280 px/],
+  ["test/e2e/on-demand.test.ts", /a host that cannot push/],
   ["test/e2e/pull-requests.test.ts", /Gitea' (a failing status|a base that needs|a stack of)/],
   ["test/e2e/pull-requests.test.ts", /GitLab stand-in' (?!a stack of)/],
   ["test/e2e/pull-requests.test.ts", /GitLab stand-in (init takes|a project that only)/],

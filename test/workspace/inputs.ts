@@ -134,6 +134,7 @@ export function referencesIn(world) {
     recipe: ["nightly"],
     card: ["A card"],
     parent: ["A card"],
+    link_code: ["on-demand"],
     token: ["member", "viewer"],
     email: ["ada@example.com"],
     person: ["Ada"],

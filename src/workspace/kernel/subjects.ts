@@ -18,6 +18,7 @@ type RowKind =
   | "audit"
   | "machine"
   | "lease"
+  | "kept"
   | "question"
   | "batch"
   | "schedule";
