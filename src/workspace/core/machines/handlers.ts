@@ -10,7 +10,6 @@ import {
   sees,
   tokens,
   type Tx,
-  wholeWorkspace,
   withinSight,
 } from "../../kernel/index.ts";
 import { findProject } from "../projects/index.ts";
