@@ -64,11 +64,17 @@ test("a task is begun, finished and merged by three hosts, of which the first is
   expect([asks.map(({ kind }) => kind), await waiting()]).toEqual([["merge"], 0]);
 
   await sluice.call("answer_ask", { ask: asks[0].id, answer: "approve" });
-  expect(await (await machine("third").start()).exited).toBe(0);
+  // The base has moved, so the host of a scheduled job must test the merge as well as make it.
+  repo.commit({ other: "" });
+  const merges = await sluice.call("create_link_code", {
+    ephemeral: true,
+    grants: ["check", "merge"],
+  });
+  expect(await (await machine("third", { SLUICE_LINK_CODE: merges.code }).start()).exited).toBe(0);
   expect((await sluice.get(task)).state).toBe("merged");
   expect([repo.files(), repo.commits().length, repo.branches()]).toEqual([
-    ["README.md", "draft", "finished"],
-    2,
+    ["README.md", "draft", "finished", "other"],
+    3,
     ["main"],
   ]);
   expect([await listed(), await waiting()]).toEqual([[], 0]);

@@ -78,6 +78,26 @@ test("a task that awaits approval needs no machine until it has it, and then onl
     ]);
   }));
 
+test.each(["publish", "check", "reviewer", "build", "land"])(
+  "a task whose host is stopped at its %s job lands once, with no ask and no second turn",
+  (step) =>
+    onDemand({ review: true }, (world, join) => {
+      const first = join("first");
+      const task = world.start("cart");
+      world.runUntil(() => first.held.some(({ spec }) => (spec.role ?? spec.kind) === step));
+      leave(world, first, false);
+      join("second");
+      task.reaches("merged");
+      world.settle();
+      expect([task.turns().length, world.remote.swaps.length, world.events("ask_raised")]).toEqual([
+        1,
+        1,
+        [],
+      ]);
+      expect([...world.remote.refs.keys()]).toEqual(["main"]);
+    }),
+);
+
 test("a killed host leaves the list, and its task goes on from the turn before", () =>
   onDemand({}, (world, join) => {
     const agents = {
