@@ -179,7 +179,11 @@ test("a new role applies to a person's tokens at once, and nobody makes a token 
     const made = ["trusted_client", "client", "viewer"].map(
       (role) => ada.call("create_token", { name: role, role }).token,
     );
+    const { code } = ada.call("create_link_code", { ephemeral: true });
+    world.call("update_person", { person: "Ada", login: "ada" });
+    expect(world.call("whoami", {}, code).role).toBe("link");
     world.call("update_person", { person: "Ada", role: "member" });
+    expect(world.refusal("whoami", {}, code).code).toBe("unauthorized");
     const rolesOf = (tokens) => tokens.map((token) => world.try("whoami", {}, token).result?.role);
     expect(rolesOf([ada.token, world.call("sign_in", {}, ada.code).token, ...made])).toEqual([
       "member",

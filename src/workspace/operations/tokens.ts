@@ -48,7 +48,7 @@ function listManaged(tx: Tx): Token[] {
 
 /** Whether someone with the role `holder` may have a token with this one. */
 export function isWithin(holder: Role, role: Role): boolean {
-  const needed = role === "client" ? "member" : role === "trusted_client" ? "owner" : role;
+  const needed = isAmong(PERSON_ROLES, role) ? role : role === "client" ? "member" : "owner";
   const rankOf = (each: Role) => PERSON_ROLES.findIndex((known) => known === each);
   return rankOf(needed) >= rankOf(holder);
 }

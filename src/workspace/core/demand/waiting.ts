@@ -26,6 +26,7 @@ const GATING_LOOKED_AT = 200;
 /** Jobs that end by themselves, besides launches. Any other stands all day, as a watch does. */
 const ONE_OFF: readonly JobKind[] = [
   "verify",
+  "issue",
   "publish",
   "inspect",
   "refresh",

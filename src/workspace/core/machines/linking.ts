@@ -79,6 +79,7 @@ const createLinkCode = handler(operations.createLinkCode, {
       projects: input.projects?.map((project) => requireProject(tx, project).id),
       labels,
       is_ephemeral: ephemeral,
+      person: callerOf(tx).person,
     };
     const name = input.name ?? (ephemeral ? "on-demand" : "link code");
     const { token, secret } = mintToken(tx, { name, role: "link", claims, expires_at });
