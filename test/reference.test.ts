@@ -46,7 +46,7 @@ function describeOperation({ name, summary, roles, personRoles = [], effect, inp
   return [
     `### ${name}`,
     summary,
-    `Effect: ${effect}. Roles: ${[...roles, ...personRoles.filter((role) => !roles.includes(role)).map((role) => `a named ${role}`)].join(", ")}. Result: ${typeOf(toJsonSchema(output, "output"))}.`,
+    `Effect: ${effect}. Roles: ${[...roles, ...personRoles.filter((role) => !roles.includes(role)).map((role) => `a named ${String(role)}`)].join(", ")}. Result: ${typeOf(toJsonSchema(output, "output"))}.`,
     ...(rows.length > 0 ? [table(["Input", "Type", "Notes"], rows)] : []),
   ];
 }

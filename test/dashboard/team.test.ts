@@ -40,6 +40,7 @@ test.skipIf(LACKS_CHROMIUM)(
       .first()
       .click();
     await ada.dialog.getByRole("textbox").first().fill("hers");
+    expect(await ada.dialog.getByText("Merge without asking me").count()).toBe(0);
     await ada.confirm();
     await ada.page.goto("/tasks/hers");
     await ada.see("Someone else must approve this");
@@ -73,5 +74,11 @@ test.skipIf(LACKS_CHROMIUM)(
     await owner.choose("Remove", {}, "Change Ada");
     await ada.page.reload();
     await ada.see("not signed in");
+
+    await owner.button("Invite someone").click();
+    await owner.field("Role").selectOption("owner");
+    await owner.field("This is me").check();
+    await owner.submit({ Name: "Grace", Email: "grace@example.com" });
+    await owner.page.locator(".account").getByText("Grace").waitFor();
   },
 );

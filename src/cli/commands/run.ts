@@ -1,3 +1,4 @@
+import { Refusal } from "../../client/index.ts";
 import { command, flag, list, oneOf, option, type Parse, sentence, text } from "../command.ts";
 import { call } from "../connection/client.ts";
 import { requireCredentials } from "../connection/credentials.ts";
@@ -33,6 +34,12 @@ async function thisMachine(given: string | undefined): Promise<string> {
       '--from needs a host on this machine. Run "sluice link", then "sluice host".',
     );
   return link.machine;
+}
+
+/** The task exists by now, so the error must not invite a second try of the command. */
+function tellOfUnarmed(error: unknown): never {
+  if (!(error instanceof Refusal)) throw error;
+  throw new Refusal(error.code, `The task is queued, but not armed. ${error.message}`);
 }
 
 export const run = command({
@@ -111,7 +118,7 @@ export const run = command({
     });
     const tried = started.attempts ?? [started.task];
     for (const [index, { id }] of arm ? tried.entries() : [])
-      tried[index] = (await call("arm", { task: id })).task;
+      tried[index] = (await call("arm", { task: id }).catch(tellOfUnarmed)).task;
     const [task = started.task] = tried;
     const leftOut =
       from === undefined &&

@@ -21,7 +21,9 @@ export const token = {
           table(
             tokens.map((each) => [
               dim(each.id),
-              each.person === null ? each.name : `${each.name} (${each.person})`,
+              each.person === null || each.name.startsWith(each.person)
+                ? each.name
+                : `${each.name} (${each.person})`,
               each.role,
               when(each.last_used_at),
               when(each.expires_at),

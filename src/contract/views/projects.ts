@@ -223,7 +223,7 @@ export const PROJECT_SETTINGS = {
     default: "maintainers",
     section: "Team",
     label: "Who approves a merge",
-    help: "With `others`, nothing merges by itself, at night either",
+    help: "If it must be someone who did not ask for it, nothing merges by itself, even at night",
     choices: {
       maintainers: "An owner or a maintainer",
       requester: "Also a member, for their own task",

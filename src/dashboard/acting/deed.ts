@@ -1,6 +1,5 @@
 import { useRef, useState } from "react";
 import type { Input, OperationName, Output, Pending } from "../../client/index.ts";
-import type { Task } from "../../client/index.ts";
 import { FACTS } from "../data/precomputed.ts";
 import { refresh } from "../data/queries.ts";
 import { signedIn } from "../data/signed-in.ts";
@@ -27,12 +26,6 @@ export interface Deed<Name extends OperationName> {
 export function may(operation: OperationName): boolean {
   const { role, withheld } = signedIn().me;
   return (FACTS[operation]?.roles.includes(role) ?? false) && !withheld.includes(operation);
-}
-
-/** A named member steers only what they asked for. */
-export function maySteer({ requested_by }: Task): boolean {
-  const { role, person, name } = signedIn().me;
-  return role !== "member" || person === null || requested_by === name;
 }
 
 export function isDestructive(operation: OperationName): boolean {

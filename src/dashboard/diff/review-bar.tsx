@@ -2,7 +2,7 @@ import { Check } from "lucide-react";
 import type { Ask, Task, TaskDetails } from "../../client/index.ts";
 import { plural, short } from "../../contract/words.ts";
 import { Action } from "../acting/action.tsx";
-import { maySteer } from "../acting/deed.ts";
+import { maySteer, useMergeRights } from "../acting/rights.ts";
 import { Dialog, Opens } from "../components/dialog.tsx";
 import { Sha } from "../components/inline.tsx";
 import { useRead } from "../data/queries.ts";
@@ -22,6 +22,7 @@ interface ApproveProps {
 
 /** It sends the commit whose diff is shown, so it can approve no other. */
 function Approve({ task, sha, asks, unsent }: ApproveProps) {
+  const mayApprove = useMergeRights().mayApprove(task) && maySteer(task);
   const look = { icon: Check, look: "primary" } as const;
   const ask = asks.find((each) => each.kind === "merge" && each.sha === sha);
   if (ask?.answers.includes("approve")) {
@@ -38,7 +39,7 @@ function Approve({ task, sha, asks, unsent }: ApproveProps) {
     );
   }
   const maySignOff =
-    asks.length === 0 && task.state === "gating" && task.head === sha && maySteer(task);
+    asks.length === 0 && task.state === "gating" && task.head === sha && mayApprove;
   return maySignOff && <Action {...look} {...signOffAction(task.id, sha)} />;
 }
 

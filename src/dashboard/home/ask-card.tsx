@@ -5,7 +5,7 @@ import { CHOICE_NOTE, NOT_YOURS, wordingOf } from "../../client/answers.ts";
 import type { Answer, Ask, AskKind } from "../../client/index.ts";
 import { plural } from "../../contract/words.ts";
 import { Action } from "../acting/action.tsx";
-import { type Deed } from "../acting/deed.ts";
+import type { Deed } from "../acting/deed.ts";
 import { FILES_FIELD } from "../acting/field.ts";
 import { Form } from "../acting/form.tsx";
 import { Attachments } from "../components/attachments.tsx";

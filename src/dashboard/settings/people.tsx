@@ -9,6 +9,7 @@ import { Dialog, Opens } from "../components/dialog.tsx";
 import { Badge, CopyLine } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
+import { call, signedIn } from "../data/signed-in.ts";
 
 type Person = Output<"list_people">["people"][number];
 
@@ -30,6 +31,13 @@ const FIELDS: readonly (Field<"add_person"> & Field<"update_person">)[] = [
   },
 ];
 
+const IS_ME: Field<"add_person"> = {
+  name: "is_me",
+  label: "This is me",
+  hint: "Your own tasks and approvals then carry this name.",
+  showsIf: (typed) => typed("role") === "owner",
+};
+
 function Invitation({ path }: { path: string }) {
   return (
     <>
@@ -46,9 +54,13 @@ function NewPerson() {
     <Form
       submit="Invite"
       operation="add_person"
-      fields={FIELDS}
+      fields={[...FIELDS, signedIn().me.person === null && IS_ME]}
       done={null}
-      after={({ invitation }) => setPath(invitation.path)}
+      after={async ({ invitation, person }) => {
+        const me = await call("whoami", {});
+        if (me.person === person.id) location.reload();
+        else setPath(invitation.path);
+      }}
     />
   );
 }

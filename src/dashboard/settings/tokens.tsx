@@ -73,7 +73,7 @@ export function Tokens() {
           <li key={token.id} className="row">
             <strong className="clip">{token.name}</strong>
             <Badge>{words(token.role)}</Badge>
-            {token.person !== null && token.person !== token.name && (
+            {token.person !== null && !token.name.startsWith(token.person) && (
               <span className="clip muted">{token.person}</span>
             )}
             {token.is_first && <Badge tone="accent">command line</Badge>}

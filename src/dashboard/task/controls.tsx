@@ -2,23 +2,15 @@ import { Play, Zap, ZapOff } from "lucide-react";
 import type { Task } from "../../client/index.ts";
 import { Action } from "../acting/action.tsx";
 import { ActionMenu } from "../acting/menu.tsx";
-import { useRead } from "../data/queries.ts";
-import { signedIn } from "../data/signed-in.ts";
+import { useMergeRights } from "../acting/rights.ts";
 import { StopButton } from "../session/stop-button.tsx";
 import { endedActions, openActions } from "./actions.ts";
 
 /** Beside the diff of `shownSha`, nothing is offered that would merge another commit. */
 export function TaskControls({ task, shownSha }: { task: Task; shownSha: string | undefined }) {
   const { id, name } = task;
-  const approvers = useRead("list_projects", {}).data?.projects.find(
-    (each) => each.name === task.project,
-  )?.approvers;
-  const { role, name: mine } = signedIn().me;
-  const isApprover =
-    approvers === "others"
-      ? role !== "member" && task.requested_by !== mine
-      : role !== "member" || approvers === "requester";
-  const mayApprove = isApprover && (shownSha === undefined || shownSha === task.head);
+  const rights = useMergeRights();
+  const mayApprove = rights.mayApprove(task) && (shownSha === undefined || shownSha === task.head);
   if (task.ended_at !== null)
     return <ActionMenu label="More controls" actions={endedActions(task)} />;
   const isPaused = task.holds.some(({ kind }) => kind === "paused");
@@ -34,7 +26,7 @@ export function TaskControls({ task, shownSha }: { task: Task; shownSha: string 
         />
       )}
       {task.is_running && <StopButton session={id} />}
-      {(task.armed || (mayApprove && approvers !== "others")) && (
+      {(task.armed || (mayApprove && rights.mayArm(task.project))) && (
         <Action
           label={task.armed ? "Disarm" : "Merge when green"}
           icon={task.armed ? ZapOff : Zap}

@@ -1,10 +1,12 @@
 import { Pencil } from "lucide-react";
 import type { TaskDetails } from "../../client/index.ts";
 import { Action } from "../acting/action.tsx";
+import { maySteer } from "../acting/rights.ts";
 import { call } from "../data/signed-in.ts";
 
 export function EditMessage({ details: { task, message } }: { details: TaskDetails }) {
-  if (!message || task.ended_at !== null || task.state === "landing") return null;
+  if (!message || task.ended_at !== null || task.state === "landing" || !maySteer(task))
+    return null;
   const { pull_body, ...commit } = message;
   return (
     <Action

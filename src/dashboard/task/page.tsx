@@ -1,7 +1,7 @@
 import { lazy, Suspense } from "react";
 import { useParams } from "wouter";
 import type { TaskDetails } from "../../client/index.ts";
-import { maySteer } from "../acting/deed.ts";
+import { maySteer } from "../acting/rights.ts";
 import { Loaded, Loading } from "../components/feedback.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { Page, Scroller, Tabs } from "../components/page.tsx";

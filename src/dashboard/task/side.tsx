@@ -5,6 +5,7 @@ import type { Receipt, Task, TaskDetails } from "../../client/index.ts";
 import { describeCost } from "../../contract/cost.ts";
 import { plural, pullName } from "../../contract/words.ts";
 import { Action } from "../acting/action.tsx";
+import { maySteer } from "../acting/rights.ts";
 import { Notice } from "../components/feedback.tsx";
 import { OutsideLink, Sentence, Sha, Time } from "../components/inline.tsx";
 import { Facts, Section } from "../components/sections.tsx";
@@ -130,7 +131,9 @@ export function TaskSide({ details }: { details: TaskDetails }) {
         </Section>
       )}
       <AttemptsLink task={task} />
-      {details.has_preview && details.message && task.ended_at === null && <Preview task={task} />}
+      {details.has_preview && details.message && task.ended_at === null && maySteer(task) && (
+        <Preview task={task} />
+      )}
       {details.message && task.ended_at === null && (
         <Section title="Lands as" action={<EditMessage details={details} />}>
           <strong>{details.message.title}</strong>
@@ -151,7 +154,7 @@ export function TaskSide({ details }: { details: TaskDetails }) {
             ),
             Merge:
               task.ended_at === null &&
-              (task.armed ? "By itself, once the gates pass" : "When you approve"),
+              (task.armed ? "By itself, once the gates pass" : "Once it is approved"),
             Issue: task.issue && (
               <OutsideLink href={task.issue.url}>{task.issue.reference}</OutsideLink>
             ),

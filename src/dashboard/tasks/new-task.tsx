@@ -3,6 +3,7 @@ import { navigate } from "wouter/use-browser-location";
 import { ActionDialog, type ActionSpec } from "../acting/action.tsx";
 import { may } from "../acting/deed.ts";
 import { FILES_FIELD, type Field, modelField, projectField } from "../acting/field.ts";
+import { type MergeRights, useMergeRights } from "../acting/rights.ts";
 import { announceError } from "../acting/toasts.tsx";
 import { useProjectNames } from "../components/choosers.tsx";
 import { Opens } from "../components/dialog.tsx";
@@ -24,7 +25,7 @@ const RARE: readonly Field<"start_task">[] = [
   { name: "prove", label: "Needs a test that fails without it" },
 ];
 
-function newTask(): ActionSpec<"start_task"> {
+function newTask(rights: MergeRights): ActionSpec<"start_task"> {
   return {
     label: "New task",
     submit: "Start task",
@@ -43,13 +44,16 @@ function newTask(): ActionSpec<"start_task"> {
         name: "$arm",
         label: "Merge without asking me, once every gate passes",
         control: "flag",
+        showsIf: (typed) => rights.mayArm(typed("project")),
       },
       ...RARE.map((field) => ({ ...field, place: "rare" as const, half: true })),
     ],
     async send(input, typed) {
       const started = await call("start_task", input);
       // The task exists by now, so a failure here must not invite a second try of the form.
-      for (const { id } of typed("$arm") ? (started.attempts ?? [started.task]) : [])
+      for (const { id } of typed("$arm") && rights.mayArm(started.task.project)
+        ? (started.attempts ?? [started.task])
+        : [])
         await call("arm", { task: id }).catch(announceError);
       return started;
     },
@@ -59,9 +63,10 @@ function newTask(): ActionSpec<"start_task"> {
 }
 
 export function NewTaskDialog({ onClose }: { onClose: () => void }) {
+  const rights = useMergeRights();
   const needsProject = useProjectNames()?.length === 0 && may("add_project");
   if (needsProject) return <ActionDialog key="project" {...ADD_PROJECT} onClose={onClose} />;
-  return <ActionDialog {...newTask()} onClose={onClose} />;
+  return <ActionDialog {...newTask(rights)} onClose={onClose} />;
 }
 
 export function NewTaskButton() {

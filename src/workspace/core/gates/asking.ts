@@ -186,9 +186,9 @@ export function askToMerge(tx: Tx, judged: Case, verdicts: Verdicts): void {
     sha: revision.sha,
     title: `Merge ${task.name} into ${task.base}?`,
     detail: paragraphs(
-      requester && `${requester.name} asked for it.`,
       summaryOf(task) && `Its agent says:\n${quoted(summaryOf(task))}`,
       `Every gate passed on ${describeChange(judged)}\n${describeTests(verdicts)}`.trim(),
+      requester && `${requester.name} asked for it.`,
       `It lands as:\n${quoted(clip(paragraphs(title, body), 1_000))}`,
       "Approve to merge this commit, reply to send it back to its agent, or decline to drop it.",
     ),

@@ -1,0 +1,29 @@
+// What the server would refuse to a named person is not offered. It checks all of this again.
+import type { Project, Task } from "../../client/index.ts";
+import { useRead } from "../data/queries.ts";
+import { signedIn } from "../data/signed-in.ts";
+
+/** A named member steers only what they asked for. */
+export function maySteer({ requested_by }: Task): boolean {
+  const { role, person, name } = signedIn().me;
+  return role !== "member" || person === null || requested_by === name;
+}
+
+export interface MergeRights {
+  mayArm(project: string): boolean;
+  mayApprove(task: Task): boolean;
+}
+
+export function useMergeRights(): MergeRights {
+  const projects = useRead("list_projects", {}).data?.projects;
+  const { role, person, name } = signedIn().me;
+  const approversOf = (project: string): Project["approvers"] | undefined =>
+    projects?.find((each) => each.name === project)?.approvers;
+  const isApprover = (project: string) => role !== "member" || approversOf(project) === "requester";
+  return {
+    mayArm: (project) => isApprover(project) && approversOf(project) !== "others",
+    mayApprove: ({ project, requested_by }) =>
+      isApprover(project) &&
+      (approversOf(project) !== "others" || person === null || requested_by !== name),
+  };
+}
