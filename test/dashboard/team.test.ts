@@ -77,7 +77,7 @@ test.skipIf(LACKS_CHROMIUM)(
 
     await owner.button("Invite someone").click();
     await owner.field("Role").selectOption("owner");
-    await owner.field("This is me").check();
+    await owner.page.getByRole("checkbox", { name: "This is me" }).check();
     await owner.submit({ Name: "Grace", Email: "grace@example.com" });
     await owner.page.locator(".account").getByText("Grace").waitFor();
   },
