@@ -1,4 +1,5 @@
 import { getCookie } from "hono/cookie";
+import { PAGE_KEY } from "../contract/page-key.ts";
 import { bearerOf, type Call, requireToken } from "./call.ts";
 
 /** Browsers share cookies between the ports of a host, so each local server names its own. */
@@ -19,9 +20,15 @@ export function cookieWorkspaces(c: Call): string[] {
   return names.map((name) => name.slice(prefix.length)).sort();
 }
 
+/** A browser's token: its cookie, and the page's key if it was given one. */
+export function browserTokenOf(c: Call, workspace: string): string {
+  const key = c.req.header(PAGE_KEY) ?? c.req.query(PAGE_KEY) ?? "";
+  return (getCookie(c, cookieName(c, workspace)) ?? "") + key;
+}
+
 /** The bearer token, or else the cookie, which counts only on a request of this site's own page. */
 export function requireTokenOf(c: Call, workspace: string): string {
   const isOwnPage = c.req.header("origin") !== undefined || c.req.method === "GET";
-  const token = bearerOf(c) ?? (isOwnPage ? getCookie(c, cookieName(c, workspace)) : undefined);
+  const token = bearerOf(c) ?? (isOwnPage ? browserTokenOf(c, workspace) : undefined);
   return requireToken(token, workspace);
 }

@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { deleteCookie, setCookie } from "hono/cookie";
 import * as z from "zod";
+import { PAGE_KEY_CHARS } from "../contract/page-key.ts";
 import { parseInput } from "../contract/parse.ts";
 import { Refusal } from "../contract/refusal.ts";
 import { type App, ask, callerOf, readText } from "./call.ts";
@@ -25,16 +26,18 @@ sessionRoutes.post("/", async (c) => {
     }),
   );
   const me = await ask(callerOf(c), token, "whoami", {});
-  // Lax, so that an alert's link and an MCP client's consent page open signed in.
   const secure = new URL(c.req.url).protocol === "https:";
-  setCookie(c, cookieName(c, me.workspace), token, {
+  // Safari empties a site's storage after a week without a visit, so HTTPS does without a key.
+  const cut = secure ? token.length : -PAGE_KEY_CHARS;
+  // Lax, so that an alert's link and an MCP client's consent page open signed in.
+  setCookie(c, cookieName(c, me.workspace), token.slice(0, cut), {
     httpOnly: true,
     sameSite: "Lax",
     secure,
     path: "/",
     expires: new Date(expires_at),
   });
-  return c.json(me);
+  return c.json({ ...me, key: token.slice(cut) });
 });
 
 sessionRoutes.get("/", (c) =>
@@ -43,10 +46,9 @@ sessionRoutes.get("/", (c) =>
 
 sessionRoutes.delete("/:workspace", async (c) => {
   const workspace = c.req.param("workspace");
-  const token = requireTokenOf(c, workspace);
   deleteCookie(c, cookieName(c, workspace), { path: "/" });
   try {
-    return c.json(await ask(callerOf(c), token, "sign_out", {}));
+    return c.json(await ask(callerOf(c), requireTokenOf(c, workspace), "sign_out", {}));
   } catch (error) {
     // The cookie goes even where its token was revoked before.
     if (!(error instanceof Refusal) || error.code !== "unauthorized") throw error;

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { serveOnLoopback } from "../support/loopback.ts";
 import { createRepository } from "../support/repository.ts";
 import { createSandbox, until, waitForFile } from "../support/sandbox.ts";
 import { APPROVE, startSluice } from "../support/sluice.ts";
@@ -58,6 +59,23 @@ describe.skipIf(LACKS_CHROMIUM)("in a browser", () => {
     await link(task.name).click();
     await page.locator("[data-target]", { hasText: "Raised it to twelve" }).waitFor();
     expect(problems).toEqual([]);
+  });
+
+  test("an app on another port of this machine cannot act with the cookie that it is sent", async () => {
+    const sluice = await startSluice();
+    const { page } = await openDashboard(sluice);
+    const { origin } = new URL(page.url());
+    const app = await serveOnLoopback(({ headers }, reply) => reply.end(headers.cookie));
+    await page.goto(app.url);
+    const cookie = await page.locator("body").innerText();
+    const [, workspace, token] = /sluice_session_\d+\.([\w-]+)=(\S+)/.exec(cookie);
+    expect(await page.evaluate("localStorage.length")).toBe(0);
+    for (const headers of [{ cookie, origin }, { authorization: `Bearer ${token}` }]) {
+      const init = { method: "POST", headers, body: "{}" };
+      expect((await fetch(`${origin}/v1/workspaces/${workspace}/whoami`, init)).status).toBe(401);
+    }
+    await page.goto("/machines");
+    await page.getByRole("heading", { name: "Machines" }).waitFor();
   });
 
   test("a sign-in link works once, and leads to the page that was wanted", async () => {

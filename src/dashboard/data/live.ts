@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import { subscribe } from "../../client/changes.ts";
 import { refresh } from "./queries.ts";
-import { signedIn } from "./signed-in.ts";
+import { signedIn, withPageKey } from "./signed-in.ts";
 
 const BETWEEN_REFRESHES_MS = 100;
 
@@ -44,7 +44,7 @@ export function useLiveUpdates(): boolean {
   useEffect(
     () =>
       subscribe(signedIn().client.options, {
-        connect: (url) => new WebSocket(url),
+        connect: (url) => new WebSocket(withPageKey(url)),
         onChange: coalescedRefresh(),
         onOpen() {
           setIsLost(false);

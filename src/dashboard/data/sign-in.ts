@@ -1,4 +1,5 @@
 import { Refusal } from "../../client/index.ts";
+import { pageKeyItem } from "../../contract/page-key.ts";
 import { clientOf, noteSignIn, type SignedIn, unlessSignedOut } from "./signed-in.ts";
 
 const RETURN_PATH = "sluice.return-path";
@@ -23,8 +24,9 @@ async function exchange(codes: readonly string[]): Promise<string | undefined> {
     if (response.status === 429) return "There were too many tries. Wait a minute.";
     if (response.status === 503) throw Refusal.from((await response.json()).error);
     if (!response.ok) return "That link has been used, or has expired.";
-    const me: SignedIn["me"] = await response.json();
-    if (code === codes[0]) remember(me.workspace);
+    const { workspace, key }: { workspace: string; key: string } = await response.json();
+    localStorage.setItem(pageKeyItem(workspace), key);
+    if (code === codes[0]) remember(workspace);
   }
   return undefined;
 }

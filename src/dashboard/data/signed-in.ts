@@ -1,4 +1,5 @@
 import { type Client, createClient, type Fetch, type Output, Refusal } from "../../client/index.ts";
+import { PAGE_KEY, pageKeyItem } from "../../contract/page-key.ts";
 
 export interface SignedIn {
   readonly me: Output<"whoami">;
@@ -21,6 +22,15 @@ export function signedIn(): SignedIn {
 export const call: Client["call"] = (name, input, options) =>
   signedIn().client.call(name, input, options);
 
+/** Every request to a workspace needs this beside the cookie. */
+function pageKeyOf(workspace: string): Record<string, string> {
+  return { [PAGE_KEY]: localStorage.getItem(pageKeyItem(workspace)) ?? "" };
+}
+
+export function withPageKey(url: string): string {
+  return `${url}?${new URLSearchParams(pageKeyOf(signedIn().me.workspace))}`;
+}
+
 /** The idempotency keys of the calls that got no clear answer, and so may have happened. */
 const inDoubt = new Map<string, string>();
 
@@ -39,7 +49,8 @@ const fetchOnce: Fetch = async (url, init) => {
 };
 
 export function clientOf(workspace: string): Client {
-  return createClient({ url: location.origin, workspace, retries: 1, fetch: fetchOnce });
+  const fetch: Fetch = (url, init) => fetchOnce(url, { ...init, headers: { ...init.headers, ...pageKeyOf(workspace) } });
+  return createClient({ url: location.origin, workspace, retries: 1, fetch });
 }
 
 /** An address that opens in this workspace, whichever one the tab is in. It needs a full load. */
@@ -59,7 +70,8 @@ export async function signOut(): Promise<void> {
   const { me, workspaces } = signedIn();
   // The page reloads once its own token has gone, so that one goes last.
   for (const name of [...workspaces.filter((each) => each !== me.workspace), me.workspace]) {
-    await fetch(`/v1/session/${name}`, { method: "DELETE" });
+    await fetch(`/v1/session/${name}`, { method: "DELETE", headers: pageKeyOf(name) });
+    localStorage.removeItem(pageKeyItem(name));
   }
   location.assign("/");
 }

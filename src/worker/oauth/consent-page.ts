@@ -1,5 +1,6 @@
 import type { ConsentDescription } from "@cloudflare/workers-oauth-provider";
 import { html, raw } from "hono/html";
+import { PAGE_KEY, pageKeyItem } from "../../contract/page-key.ts";
 
 type Markup = ReturnType<typeof html>;
 
@@ -32,13 +33,23 @@ export function problemPage(problem: string): Markup {
   return page("This client cannot be connected", html`<p>${problem}</p>`);
 }
 
-export function signInFirstPage(): Markup {
+/** A browser comes here with only its cookie. If it has the page's key too, it asks again. */
+const ADD_PAGE_KEY = `
+  const key = localStorage.getItem(document.currentScript.dataset.item);
+  const url = new URL(location.href);
+  if (key && url.searchParams.get("${PAGE_KEY}") !== key) {
+    url.searchParams.set("${PAGE_KEY}", key);
+    location.replace(url);
+  }`;
+
+export function signInFirstPage(workspace: string, nonce: string): Markup {
   return page(
     "Sign in to Sluice first",
     html`<p>
       Only an owner, a maintainer or a member can connect a client. Run <code>sluice open</code> for that workspace, follow its
       link in this browser, and then <a href="">load this page again</a>.
-    </p>`,
+    </p>
+    <script nonce="${nonce}" data-item="${pageKeyItem(workspace)}">${raw(ADD_PAGE_KEY)}</script>`,
   );
 }
 
