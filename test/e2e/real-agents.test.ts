@@ -54,6 +54,8 @@ describe("a turn ends when the agent's work has ended", () => {
   test("codex: a subagent has its work in the merge", async () => {
     const { model, sluice, repo } = await setUp();
     const input = { task_name: "half", message: "Do half.", fork_turns: "none" };
+    // A subagent's requests hold the task's name too, so its script must be the first to match.
+    model.script("parent_thread_id", slowly(4_000, { shell: "touch by-subagent" }), DONE);
     model.script(
       PROMPT,
       { shell: "touch by-agent" },
@@ -61,7 +63,6 @@ describe("a turn ends when the agent's work has ended", () => {
       DONE,
       DONE,
     );
-    model.script("Do half.", slowly(4_000, { shell: "touch by-subagent" }), DONE);
 
     await sluice.merged(await sluice.start("codex"));
     expect(repo.files()).toEqual(["README.md", "by-agent", "by-subagent"]);
