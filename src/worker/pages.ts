@@ -11,9 +11,12 @@ const POLICY = [
 ];
 
 /** `formAction` is where a form on the page may end up, redirects included. */
-export function pageHeaders(formAction: string = "'self'"): Record<string, string> {
+export function pageHeaders(
+  formAction: string = "'self'",
+  ...more: string[]
+): Record<string, string> {
   return {
-    "content-security-policy": [...POLICY, `form-action ${formAction}`].join("; "),
+    "content-security-policy": [...POLICY, `form-action ${formAction}`, ...more].join("; "),
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
   };

@@ -180,6 +180,28 @@ test("--from HEAD takes an edit that was made in the second in which its file wa
   expect(repo.read("quick")).toBe("2");
 });
 
+test("Git LFS files in that work reach the agent and the remote", async () => {
+  const sluice = await startSluice({ profiles: { work: "cat *.bin > seen" } });
+  const repo = await sluice.addProject({});
+  await sluice.call("update_project", {
+    project: "shop",
+    checkout: repo.checkout,
+  });
+  repo.sh(
+    `git remote set-url origin file://${repo.url}; git lfs install --local; git lfs track '*.bin'; echo 1 > a.bin; git add .; git commit -qm Track; echo 2 > b.bin`,
+  );
+  const { stdout } = await sluice.cli(["run", "Go", "-m", "work", "--from", "HEAD", "--json"], {
+    cwd: repo.checkout,
+  });
+  await sluice.merged(JSON.parse(stdout).task);
+  expect([repo.read("seen"), repo.read("b.bin")]).toEqual([
+    "1\n2",
+    expect.stringContaining("oid sha256:"),
+  ]);
+  const clone = `git clone -q file://${repo.url} fresh; cd fresh; git lfs install --local >&2; git lfs pull; cat *.bin`;
+  expect(sluice.sandbox.sh(clone)).toBe("1\n2");
+});
+
 test("a secret in that work is not pushed", async () => {
   const sluice = await startSluice({ profiles: { work: "touch a" } });
   const repo = await sluice.addProject({});

@@ -68,16 +68,17 @@ describe("from the machine's own toolchain", () => {
     expect([passed, tests.passed, tests.failed.count]).toEqual([true, 1, 0]);
   });
 
-  test("Go reports each test", () =>
+  test.for(["go test ./...", "go test -json ./..."])("`%s` reports each test", (command) =>
     expectEachResult(
-      "go test ./...",
+      command,
       {
         "go.mod": "module cart\n",
         "cart_test.go":
           'package cart\nimport "testing"\nfunc TestAdds(t *testing.T) {}\nfunc TestRounds(t *testing.T) { t.Fatal("off by a cent") }\nfunc TestLater(t *testing.T) { t.Skip() }\n',
       },
       "cart › TestRounds",
-    ));
+    ),
+  );
 
   test("Cargo reports each test", () =>
     expectEachResult(

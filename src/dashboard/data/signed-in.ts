@@ -49,7 +49,8 @@ const fetchOnce: Fetch = async (url, init) => {
 };
 
 export function clientOf(workspace: string): Client {
-  const fetch: Fetch = (url, init) => fetchOnce(url, { ...init, headers: { ...init.headers, ...pageKeyOf(workspace) } });
+  const fetch: Fetch = (url, init) =>
+    fetchOnce(url, { ...init, headers: { ...init.headers, ...pageKeyOf(workspace) } });
   return createClient({ url: location.origin, workspace, retries: 1, fetch });
 }
 

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import * as z from "zod";
 import type { TestResult } from "./result.ts";
 
 const LINE_CHARS = 2_000;
@@ -12,6 +13,14 @@ const STATUSES: Record<string, TestResult["status"]> = {
   FAILED: "failed",
 };
 
+const GoEvent = z.object({
+  Action: z.string(),
+  Package: z.string(),
+  Test: z.string(),
+  Output: z.string().optional(),
+});
+type GoEvent = z.infer<typeof GoEvent>;
+
 /** Go and Cargo can write no report without changing their output, so it is read as it goes by. */
 export function createPrintedReader() {
   const tests: { file: string; name: string; status: TestResult["status"]; output?: string }[] = [];
@@ -20,8 +29,10 @@ export function createPrintedReader() {
   let unplaced = 0;
   let outputs = new Map<string, string>();
 
-  function add(file: string, name: string, word: string): void {
-    if (tests.length < MOST_TESTS) tests.push({ file, name, status: STATUSES[word] ?? "skipped" });
+  function add(file: string, name: string, word: string, output?: string): void {
+    const status = STATUSES[word] ?? "skipped";
+    if (tests.length < MOST_TESTS)
+      tests.push({ file, name, status, output: status === "failed" ? output : undefined });
   }
   function close(file?: string): void {
     for (const test of tests.slice(unplaced)) {
@@ -30,7 +41,24 @@ export function createPrintedReader() {
     }
     [unplaced, outputs, printing] = [tests.length, new Map(), ""];
   }
+  /** `go test -json` runs packages side by side, so each event names its own. */
+  function readEvent({ Action, Package: file, Test: name, Output }: GoEvent): void {
+    const key = `${file} ${name}`;
+    const said = outputs.get(key) ?? "";
+    if (Output !== undefined) {
+      if (said.length < OUTPUT_CHARS) outputs.set(key, said + Output);
+    } else if (/^(pass|fail|skip)$/.test(Action)) {
+      outputs.delete(key);
+      add(file, name, Action.toUpperCase(), said);
+      unplaced = tests.length;
+    }
+  }
   function read(line: string): void {
+    if (line.startsWith('{"Time":')) {
+      const event = parseGoEvent(line);
+      if (event) readEvent(event);
+      return;
+    }
     const [, goWord, goTest] = /^\s*--- (PASS|FAIL|SKIP): (\S+) \(\d/.exec(line) ?? [];
     const [, goPackage] = /^(?:ok {2}|FAIL)\t(\S+)/.exec(line) ?? [];
     const [, rustTest, rustWord] = /^test (.+) \.\.\. (ok|FAILED|ignored)\b/.exec(line) ?? [];
@@ -64,4 +92,13 @@ export function createPrintedReader() {
 /** An example's line moves with every edit above it. */
 function steady(name: string): string {
   return name.replace(/ \(line \d+\)| - should panic$/g, "");
+}
+
+/** Undefined for an event of a whole package, and for a line that was cut short. */
+function parseGoEvent(line: string): GoEvent | undefined {
+  try {
+    return GoEvent.parse(JSON.parse(line));
+  } catch {
+    return undefined;
+  }
 }

@@ -5,12 +5,11 @@ import {
   type OAuthHelpers,
 } from "@cloudflare/workers-oauth-provider";
 import { Hono } from "hono";
-import { getCookie } from "hono/cookie";
 import { LIMITS } from "../../contract/limits.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import { CONTRIBUTORS, isAmong } from "../../contract/roles.ts";
 import { type App, ask, type Call, callerOf, readText } from "../call.ts";
-import { cookieName, cookieWorkspaces } from "../cookies.ts";
+import { browserTokenOf, cookieWorkspaces } from "../cookies.ts";
 import { pageHeaders } from "../pages.ts";
 import { countAttempt } from "../throttle.ts";
 import { consentPage, problemPage, signInFirstPage } from "./consent-page.ts";
@@ -22,7 +21,11 @@ export const oauthRoutes = new Hono<App>();
 const REQUEST_CHARS = 16_000;
 
 /** The consent form's redirect must be allowed to reach the client. */
-const PAGE_HEADERS = { ...pageHeaders("'self' https: http:"), "cache-control": "no-store" };
+function headersWith(...policy: string[]): Record<string, string> {
+  return { ...pageHeaders("'self' https: http:", ...policy), "cache-control": "no-store" };
+}
+
+const PAGE_HEADERS = headersWith();
 
 /** Hands a request to the provider. Only a code or a token makes it about one workspace. */
 async function delegate(c: Call): Promise<Response> {
@@ -71,10 +74,13 @@ interface Granter {
   readonly workspace: string;
 }
 
-async function findGranter(c: Call): Promise<Granter | undefined> {
-  const wanted =
-    c.req.query("resource")?.split("?")[0]?.split("/").at(-1) ?? cookieWorkspaces(c)[0];
-  const token = getCookie(c)[cookieName(c, wanted ?? "")] ?? "";
+function wantedWorkspace(c: Call): string {
+  const named = c.req.query("resource")?.split("?")[0]?.split("/").at(-1);
+  return named ?? cookieWorkspaces(c)[0] ?? "";
+}
+
+async function findGranter(c: Call, wanted: string): Promise<Granter | undefined> {
+  const token = browserTokenOf(c, wanted);
   try {
     const { role, person, workspace } = await ask(callerOf(c), token, "whoami", {});
     const isOwner = role === "owner";
@@ -117,8 +123,12 @@ async function decide(
 }
 
 oauthRoutes.on(["GET", "POST"], "/oauth/authorize", async (c) => {
-  const granter = await findGranter(c);
-  if (!granter) return c.html(signInFirstPage(), 401, PAGE_HEADERS);
+  const wanted = wantedWorkspace(c);
+  const granter = await findGranter(c, wanted);
+  if (!granter) {
+    const nonce = crypto.randomUUID();
+    return c.html(signInFirstPage(wanted, nonce), 401, headersWith(`script-src 'nonce-${nonce}'`));
+  }
 
   const { server, storage } = providerFor(callerOf(c), granter.workspace);
   const oauth = server.getOAuthApi(storage);
