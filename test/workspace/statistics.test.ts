@@ -37,6 +37,14 @@ test("the digest, the charts and the metrics count what merged, what it cost and
     );
   }));
 
+test("a task that waits for a loaded machine is stuck, unless other tasks are at work", () =>
+  inWorld({ machine: { loaded: "The load is 2.1 a core." } }, (world) => {
+    world.start("plain");
+    expect(names(world.call("get_digest").stuck)).toEqual(["plain"]);
+    world.start("urgent", { priority: "urgent", model: "slow" });
+    expect(world.call("get_digest").stuck).toEqual([]);
+  }));
+
 test("the morning's digest is alerted once, however long the server was away, and not after a quiet day", () =>
   inWorld({}, (world) => {
     world.call("update_settings", { time_zone: "Europe/Oslo" });

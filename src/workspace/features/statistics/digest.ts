@@ -20,7 +20,7 @@ import { countEnded, listEnded } from "./store.ts";
 const LISTED = 50;
 
 /** Waits that end by themselves in the ordinary course of work. A task with any other is stuck. */
-const FOR_A_TURN: HoldKind[] = ["queue", "slot", "limit", "lanes", "load", "wave", "file_scope"];
+const FOR_A_TURN: HoldKind[] = ["queue", "slot", "limit", "lanes", "wave", "file_scope"];
 const FOR_OTHER_WORK: HoldKind[] = ["needs", "stack", "milestone", "wakeup", "attempts"];
 const FOR_A_STEP: HoldKind[] = [
   "intake",
@@ -38,10 +38,14 @@ export function digestSince(tx: Tx, since: number): Output<"get_digest"> {
   const open = [
     ...listStartedTasks(tx, LISTED),
     ...pageTasks(tx, { state: "queued", limit: LISTED }).page,
-  ];
-  const stuck = open
-    .map(describe)
-    .filter(({ holds }) => holds.some(({ kind }) => !ORDINARY_HOLDS.includes(kind)));
+  ].map(describe);
+  // A load passes by itself only if it comes from Sluice's own work.
+  const isMoving = open.some(
+    ({ state, holds }) =>
+      state !== "queued" && holds.every(({ kind }) => FOR_A_STEP.includes(kind)),
+  );
+  const ordinary = isMoving ? [...ORDINARY_HOLDS, "load"] : ORDINARY_HOLDS;
+  const stuck = open.filter(({ holds }) => holds.some(({ kind }) => !ordinary.includes(kind)));
   return {
     since,
     merged_count: countEnded(tx, "merged", since),
