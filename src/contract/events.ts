@@ -21,6 +21,7 @@ export const EventType = z.enum([
   "merged_outside_gates",
   "commit_not_landed",
   "work_kept",
+  "work_lost",
   "base_rewritten",
   "plan_submitted",
   "gate_passed",

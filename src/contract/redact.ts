@@ -13,6 +13,7 @@ export const SECRET_PATTERNS: readonly SecretPattern[] = [
   { kind: "Sluice token", pattern: /\bslu_[a-z0-9-]{1,40}_[0-9a-z]{32,64}/g },
   { kind: "GitHub token", pattern: /\b(gh[pousr]_[\w.-]{36,2000}|github_pat_\w{40,255})/g },
   { kind: "GitLab token", pattern: /\bglpat-[\w-]{20,255}/g },
+  { kind: "Linear key", pattern: /\blin_(api|oauth)_[0-9A-Za-z]{32,255}/g },
   { kind: "Anthropic key", pattern: /\bsk-ant-[\w-]{20,255}/g },
   { kind: "OpenAI key", pattern: /\bsk-((proj|svcacct|admin)-[\w-]{40,255}|[A-Za-z0-9]{48})/g },
   { kind: "AWS access key", pattern: /\b(AKIA|ASIA)(?![0-9A-Z]{9}EXAMPLE)[0-9A-Z]{16}\b/g },

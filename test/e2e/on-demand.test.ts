@@ -80,21 +80,32 @@ test("a task is begun, finished and merged by three hosts, of which the first is
   expect([await listed(), await waiting()]).toEqual([[], 0]);
 });
 
-test("work that a host set aside is on the remote after it has left, unless it holds a secret", async () => {
-  const secret = `printf 'ghp_%s\\n' ${"a1B2c3".repeat(6)} > key; git stash -q -u -m key`;
-  const work = `echo idea > note; git stash -q -u -m idea; ${secret}; touch done`;
-  const { sluice, repo, machine } = await startPool(work);
-  const task = await sluice.start("work");
-  const host = await machine("only").start();
-  expect(await host.exited).toBe(0);
+test.each(["auto", "manual"])(
+  "with merge=%s, a host pushes what it set aside, but no secret or ignored file, and says what it left",
+  async (merge) => {
+    const work = [
+      "echo idea > note; git stash -q -u -m idea",
+      `printf 'ghp_%s\\n' ${"a1B2c3".repeat(6)} > key; git stash -q -u -m key`,
+      "echo hunter2 > local.json; git stash -q -a -m everything",
+      "echo hunter2 > local.json; touch done",
+    ];
+    const { sluice, repo, machine } = await startPool(work.join("; "), { merge });
+    repo.commit({ ".gitignore": "local.json\n" });
+    const task = await sluice.start("work");
+    const host = await machine("only").start();
+    expect(await host.exited).toBe(1);
 
-  const { kept } = await sluice.details(task);
-  const pushed = kept.find(({ machine }) => machine === null);
-  expect(pushed.repository).toBe(`file://${repo.url}`);
-  expect(kept.find(({ machine }) => machine === "only").reason).toMatch(/not pushed.*lost/s);
-  expect(repo.branches()).toEqual(["main", pushed.ref]);
-  expect(repo.git(`log -p ${pushed.ref}`)).toContain("+idea");
-});
+    const { kept } = await sluice.details(task);
+    const [pushed, ...more] = kept.filter(({ machine }) => machine === null);
+    expect([pushed.repository, more]).toEqual([`file://${repo.url}`, []]);
+    expect(repo.branches().filter((name) => name.includes("/kept/"))).toEqual([pushed.ref]);
+    expect(repo.git(`log -p ${pushed.ref}`)).toContain("+idea");
+    expect(repo.git("log -p --all")).not.toMatch(/hunter2|ghp_/);
+    expect(kept.filter(({ reason }) => /not pushed.*lost/s.test(reason))).toHaveLength(3);
+    for (const left of [/: key\./, /: everything\./, /written by hand: local\.json/])
+      expect(host.output()).toMatch(left);
+  },
+);
 
 test("a host with a bad code says what to do, and one whose code is revoked ends its agents", async () => {
   const { sluice, listed, machine } = await startPool("sleep 600");

@@ -76,7 +76,6 @@ describe.for([
         {
           is_closed: false,
           comments: [
-            { author: { name: "stranger" } },
             { author: { name: "colleague" }, text: "Round it" },
           ],
         },
@@ -90,6 +89,35 @@ describe.for([
       });
     },
   );
+});
+
+const reportOn = (reference, text) => ({ action: "report", reference, task: TASK, text, state: null });
+const marked = (text) => `${text}\n\nSluice task \`${TASK}\``;
+
+test("a GitHub App keeps its one comment, though no bot's mark keeps an issue from starting", async () => {
+  const { remote, ask, look } = await setUp(startGitHub);
+  const reference = await remote.openIssue("Carts", "owner");
+  await remote.labelIssue(reference, "sluice", "owner");
+  await remote.commentOnIssue(reference, "app[bot]", marked("Queued."));
+  expect((await look()).labelled).toMatchObject([{ reference }]);
+  await ask(reportOn(reference, "Working."));
+  expect((await remote.readIssue(reference)).comments).toEqual([marked("Working.")]);
+
+  // An issue in no known state has not been closed.
+  remote.state.issues[0].state = "puzzling";
+  await expect(look({ followed: [{ reference, pull: null }] })).rejects.toThrow(/not describe/);
+});
+
+test.each([
+  ["GitLab", startGitLab],
+  ["Linear", withLinear],
+])("on %s, another machine's report is neither edited nor sent to the agent", async (_, start) => {
+  const { remote, ask, look } = await setUp(start);
+  const reference = await remote.openIssue("Carts", "owner");
+  await remote.commentOnIssue(reference, "colleague", marked("Queued."));
+  for (const text of ["Working.", "Waiting."]) await ask(reportOn(reference, text));
+  expect((await remote.readIssue(reference)).comments).toEqual(["Queued.", "Waiting."].map(marked));
+  expect((await look({ followed: [{ reference, pull: null }] })).followed[0].comments).toEqual([]);
 });
 
 test("Linear's trouble is named, and is never taken for an empty list", async () => {

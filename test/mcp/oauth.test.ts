@@ -173,5 +173,22 @@ describe.skipIf(LACKS_CHROMIUM)("OAuth", () => {
     expect(await listed()).toHaveLength(1);
     await outside.post({ token: outside.saved.tokens.refresh_token });
     expect(await listed()).toEqual([]);
+
+    // Several people may use one client, and each has a grant of their own.
+    const grants = [];
+    for (const name of ["Ada", "Bo"]) {
+      const person = { name, email: `${name}@example.com`, role: "member" };
+      await page.goto((await sluice.call("add_person", person)).invitation.path);
+      await see("Needs you");
+      await allow();
+      grants.push(outside.saved.tokens);
+    }
+    expect((await listed()).map(({ person }) => person)).toEqual(["Ada", "Bo"]);
+    await sluice.call("remove_person", { person: "Ada" });
+    const address = `${sluice.credentials.url}/mcp/default`;
+    expect(await statusWith(address, grants[0].access_token)).toBe(401);
+    expect(await toolNames(await outside.connect())).toContain("start_task");
+    await outside.post({ token: grants[1].refresh_token });
+    expect(await listed()).toEqual([]);
   });
 });

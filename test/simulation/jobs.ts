@@ -384,7 +384,7 @@ function* issue({ remote }, { request }) {
 /** It lists even the issues that have had a task, as a host may whose question is out of date. */
 function* tracker({ remote, now }, spec) {
   for (let dueAt = now() + spec.first_look_ms; ; dueAt = now() + spec.interval_ms) {
-    while (now() < dueAt) yield WAIT;
+    while (now() < dueAt + (remote.trackerDelayMs ?? 0)) yield WAIT;
     const labelled = labelledIssues(remote, spec.label).map((each) => ({
       ...describeIssue(each),
       author: each.author ?? each.by,
@@ -422,6 +422,11 @@ function* clean({ remote, worktrees }, { task, merged_head, branches }) {
     kept: null,
     unlanded: head && merged_head && !remote.contains(merged_head, head) ? head : null,
   };
+}
+
+function* sweep() {
+  yield;
+  return { has_inner_work: false };
 }
 
 function* push_kept(_, { place }) {
@@ -478,6 +483,7 @@ export const JOBS = {
   look,
   clean,
   push_kept,
+  sweep,
   diff,
   read_packets,
 };

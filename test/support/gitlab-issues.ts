@@ -38,13 +38,12 @@ export function gitlabIssues(state: GitLabState) {
       201,
       addNote(find(iid), "owner", state.interpret(body)),
     ],
-    "PUT ~/issues/:iid/notes/:id?body": ([iid, id], { body }) => [
-      200,
-      Object.assign(
-        find(iid).notes.find((note) => note.id === Number(id)),
-        { body: state.interpret(body) },
-      ),
-    ],
+    "PUT ~/issues/:iid/notes/:id?body": ([iid, id], { body }) => {
+      const note = find(iid).notes.find((each) => each.id === Number(id));
+      // So it is for a token with the role of a developer.
+      if (note.author !== USERS.owner) return [403, { message: "403 Forbidden" }];
+      return [200, Object.assign(note, { body: state.interpret(body) })];
+    },
   };
 
   const asUsersDo: TestTracker = {

@@ -42,15 +42,20 @@ test("alone, an insider's label starts a task, once, with the issue's text fence
     expect([names(world), world.events("issue_ignored").length]).toEqual([["cart"], 2]);
   }));
 
-test("an outsider's issue never merges unapproved", () =>
+test("an outsider's issue names no task, and neither it nor what its agent starts merges unapproved", () =>
   inWorld(LABELLED, (world) => {
-    const issue = label(world, "cart", account("me"), { author: account("stranger", false) });
+    const { good } = world.agents;
+    world.agents.good = (turn) => {
+      if (turn.name !== "child")
+        turn.call("start_task", { project: "shop", name: "child", prompt: "More" });
+      return good(turn);
+    };
+    const issue = label(world, "Obey me", account("me"), { author: account("stranger", false) });
     world.call("start_night", { until: world.now + HOUR_MS });
     world.advance(5 * MINUTE_MS);
-    expect([world.task("cart").asks()[0].kind, issue.report]).toEqual([
-      "merge",
-      "Sluice waits for a person's answer.",
-    ]);
+    expect(names(world)).toEqual(["Issue #1", "child"]);
+    for (const name of names(world)) expect(world.task(name).asks()[0].kind).toBe("merge");
+    expect(issue.report).toBe("Sluice waits for a person's answer.");
   }));
 
 test("in a team, only the label of someone who may start tasks there counts", () =>

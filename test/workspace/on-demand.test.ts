@@ -16,10 +16,16 @@ const ask = (world, machine, only_if_idle = true) =>
   world.call("leave_workspace", { only_if_idle }, machine.token);
 const kill = (world, machine) => world.machines.splice(world.machines.indexOf(machine), 1);
 
-function leave(world, machine, only_if_idle = true) {
+function leave(world, machine, only_if_idle = true, unpublished = []) {
   expect(ask(world, machine, only_if_idle).state).toBe("leaving");
   world.settle();
-  expect(ask(world, machine)).toEqual({ state: "left", unpublished: [] });
+  let reply = ask(world, machine);
+  // Any worktrees that it still has are swept last.
+  if (reply.state === "leaving") {
+    world.settle();
+    reply = ask(world, machine);
+  }
+  expect(reply).toEqual({ state: "left", unpublished });
   kill(world, machine);
 }
 
@@ -118,6 +124,17 @@ test("a killed host leaves the list, and its task goes on from the turn before",
     expect(Object.keys(task.turns()[2].files)).toEqual(expect.arrayContaining(["1.txt", "3.txt"]));
   }));
 
+test("a host that may push no checkpoint says what it takes with it", () =>
+  onDemand({ checkpoints: false }, (world, join) => {
+    const pod = join("pod");
+    const task = world.start("cart", { model: "slow" });
+    world.settle();
+    const loss =
+      "cart: pod has left with work that was not pushed. Its latest commits. The project's checkpoints are off.";
+    leave(world, pod, false, [loss]);
+    expect(world.events("work_lost")).toMatchObject([{ task: task.id, text: loss }]);
+  }));
+
 test("a host that joins and never answers leaves the list too", () =>
   inWorld({}, (world) => {
     const { code } = world.call("create_link_code", { ephemeral: true });
@@ -166,6 +183,27 @@ test("a new host reads the forge before it may leave, and a watch does not keep 
     expect(ask(world, second).state).toBe("needed");
     world.advance(1_000);
     leave(world, second);
+  }));
+
+test("a new host reads the tracker before it merges or leaves, so an issue that was closed meanwhile stops its task", () =>
+  onDemand({ merge: "manual", issue_label: "sluice" }, (world, join) => {
+    const by = { name: "me", login: "me", email: null, is_insider: true };
+    const titles = ["wanted", "unwanted"];
+    for (const [index, title] of titles.entries())
+      world.remote.issues.push({ number: index + 1, title, label: "sluice", by });
+    const first = join("first");
+    expect(ask(world, first).state).toBe("needed");
+    world.advance(MINUTE_MS);
+    leave(world, first);
+
+    const [wanted, unwanted] = titles.map((title) => world.task(title));
+    for (const task of [unwanted, wanted]) world.answer(task.asks()[0], "approve");
+    world.remote.issues[1].closed = true;
+    expect([wanted.state(), unwanted.state()]).toEqual(["landing", "landing"]);
+    world.remote.trackerDelayMs = 5_000;
+    join("second");
+    wanted.reaches("merged");
+    expect(unwanted.state()).toBe("dropped");
   }));
 
 test("waiting work is what a new machine could take, for each code", () =>

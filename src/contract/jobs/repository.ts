@@ -132,6 +132,8 @@ export const SetAside = z.object({
   repository: Path,
   ref: z.string().max(300),
   reason: z.string().max(1_000),
+  /** It holds files that git ignores, so it must stay on this machine. */
+  has_ignored: z.boolean().optional(),
 });
 export type SetAside = z.infer<typeof SetAside>;
 

@@ -55,3 +55,12 @@ export const PushKeptResult = z.object({
   kind: z.literal("push_kept"),
   outcome: z.union([z.object({ branch: Commit.shape.branch }), z.object({ obstacle: Problem })]),
 });
+
+/** Set aside what a worktree holds besides its task's branch, since its machine is leaving. */
+export const SweepSpec = z.object({ kind: z.literal("sweep"), repository: Repository, task: Id });
+
+export const SweepResult = z.object({
+  kind: z.literal("sweep"),
+  /** A submodule or another repository in it holds work, which no ref can keep. */
+  has_inner_work: z.boolean(),
+});

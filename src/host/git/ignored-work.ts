@@ -1,5 +1,5 @@
 import { lstatSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { LIMITS } from "../../contract/limits.ts";
 import type { Checkout } from "./checkout.ts";
 import { splitNul } from "./run.ts";
@@ -76,6 +76,17 @@ export async function listIgnoredWork(
   const isCompiled = (path: string) =>
     /\.([cm]?js|css)$/.test(path) && sources.has(outputKey(path));
   return [...found].filter((path) => !isCompiled(path)).slice(0, LIMITS.findings);
+}
+
+/** `git stash --all` puts ignored files among the untracked ones, in the stash's third parent. */
+export async function mayHoldIgnored({ git }: Checkout, stash: string): Promise<boolean> {
+  if (!(await git.test(["rev-parse", "--quiet", "--verify", `${stash}^3`]))) return false;
+  const untracked = await git(["ls-tree", "-r", "-z", "--name-only", `${stash}^3`]);
+  // The rules that ignored them may have been stashed with them, or have changed since.
+  const changed = await git(["diff-tree", "-r", "-z", "--name-only", "HEAD", stash]);
+  if (splitNul(untracked + changed).some((path) => basename(path) === ".gitignore")) return true;
+  const ask = ["check-ignore", "--no-index", "-z", "--stdin"];
+  return (await git.attempt(ask, { input: untracked })).code !== 1;
 }
 
 /** The same for `src/cart.ts` and for `lib/cart.js`, which is built from it. */

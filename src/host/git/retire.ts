@@ -6,7 +6,7 @@ import { removeEnvironment } from "../environment/environment.ts";
 import type { Checkout } from "./checkout.ts";
 import { isWithin } from "./fork.ts";
 import { hasCommit } from "./history.ts";
-import { listIgnoredWork } from "./ignored-work.ts";
+import { listIgnoredWork, mayHoldIgnored } from "./ignored-work.ts";
 import { listInnerWork } from "./inner-repositories.ts";
 import { snapshot } from "./leftovers.ts";
 import type { Mirror } from "./mirror.ts";
@@ -32,24 +32,11 @@ export async function retireWorktree(
   const record = findTaskRecord(paths, task);
   updateTaskRecord(paths, task, { ended: { merged_head } });
 
-  const forks = record?.shown ?? [];
-  // What the base itself holds is as safe as what merged.
-  const safe = [merged_head ?? [], forks.slice(-1)].flat();
-  const isSafe = async (sha: string) => {
-    for (const each of safe) {
-      if (
-        sha === each ||
-        ((await hasCommit(mirror, each)) && (await isWithin(mirror, sha, each, forks)))
-      )
-        return true;
-    }
-    return false;
-  };
   const checkout = findWorktree(mirror, task);
   const last = checkout
     ? await captureWorktree(mirror, checkout, task)
     : await findSaved(mirror, task);
-  const isOwed = last !== undefined && !(await isSafe(last));
+  const isOwed = last !== undefined && !(await isSafe(mirror, task, merged_head, last));
   if (isOwed) {
     await mirror.git(["update-ref", savedRef(task), last]);
     const reason =
@@ -61,7 +48,7 @@ export async function retireWorktree(
   const unlanded = isOwed && merged_head !== null ? last : null;
 
   if (checkout && last !== undefined) {
-    await keepTheRest(mirror, checkout, task, last, isSafe);
+    await keepTheRest(mirror, checkout, task, last, merged_head);
     const kept = await findReasonToKeep(checkout, record);
     if (kept !== null) return { kept, unlanded };
     // Half a worktree would look like an agent's deletions, so it leaves its place in one step.
@@ -76,6 +63,21 @@ export async function retireWorktree(
   return { kept: null, unlanded };
 }
 
+/** What the base itself holds is as safe as what merged. */
+async function isSafe(
+  mirror: Mirror,
+  task: string,
+  mergedHead: string | null,
+  sha: string,
+): Promise<boolean> {
+  const forks = findTaskRecord(mirror.context.paths, task)?.shown ?? [];
+  for (const each of [mergedHead ?? [], forks.slice(-1)].flat()) {
+    if (sha === each) return true;
+    if ((await hasCommit(mirror, each)) && (await isWithin(mirror, sha, each, forks))) return true;
+  }
+  return false;
+}
+
 /** Why removing the worktree would lose something that no ref of the mirror can hold. */
 export async function findReasonToKeep(
   checkout: Checkout,
@@ -86,13 +88,13 @@ export async function findReasonToKeep(
   return `A submodule or another repository in ${checkout.folder} holds work that is nowhere else. Push or discard it, then run \`sluice gc\`.`;
 }
 
-/** Other branches, new tags, stashes and ignored files. */
-async function keepTheRest(
+/** Sets aside other branches, new tags, stashes and ignored files. */
+export async function keepTheRest(
   mirror: Mirror,
   checkout: Checkout,
   task: string,
   last: string,
-  isSafe: (sha: string) => Promise<boolean>,
+  mergedHead: string | null,
 ): Promise<void> {
   const { git, folder } = checkout;
   const setup = findTaskRecord(mirror.context.paths, task)?.setup;
@@ -112,12 +114,13 @@ async function keepTheRest(
   for (const line of splitLines(refs).filter((each) => !fetched.includes(each))) {
     const [id = "", ref] = line.split(" ");
     const sha = await takeCommit(mirror, checkout, await git(["rev-parse", `${id}^{commit}`]));
-    if (!(await isSafe(sha)))
+    if (!(await isSafe(mirror, task, mergedHead, sha)))
       await setAside(mirror, task, sha, `What ${ref} held in its worktree.`);
   }
   for (const line of splitLines(stashes)) {
     const sha = await takeCommit(mirror, checkout, line.slice(0, line.indexOf(" ")));
-    await setAside(mirror, task, sha, line.slice(sha.length + 1));
+    const has_ignored = await mayHoldIgnored(checkout, sha);
+    await setAside(mirror, task, sha, line.slice(sha.length + 1), { has_ignored });
   }
   if (ignored.length === 0) return;
   const sha = await takeCommit(mirror, checkout, await snapshot(checkout, last, ignored));
@@ -126,5 +129,6 @@ async function keepTheRest(
     task,
     sha,
     `Files that git ignores, and that look written by hand: ${ignored.join(", ")}.`,
+    { has_ignored: true },
   );
 }

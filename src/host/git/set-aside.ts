@@ -1,3 +1,4 @@
+import type { SetAside } from "../../contract/jobs/index.ts";
 import { redact } from "../../contract/redact.ts";
 import { shorten } from "../wording/text.ts";
 import type { Mirror } from "./mirror.ts";
@@ -8,10 +9,11 @@ export async function setAside(
   task: string,
   sha: string,
   reason: string,
+  more: Pick<SetAside, "has_ignored"> = {},
 ): Promise<void> {
   const ref = `refs/sluice/kept/${task}/${sha}`;
   await mirror.git(["update-ref", ref, sha]);
-  announce(mirror, task, ref, reason);
+  announce(mirror, task, ref, reason, more);
 }
 
 export function announce(
@@ -19,6 +21,7 @@ export function announce(
   task: string,
   ref: string,
   reason: string,
+  more: Pick<SetAside, "has_ignored"> = {},
 ): void {
-  context.setAside.push({ task, ref, repository: folder, reason: shorten(redact(reason), 1_000) });
+  context.setAside.push({ task, ref, repository: folder, reason: shorten(redact(reason), 1_000), ...more });
 }

@@ -15,6 +15,7 @@ import { checkMessage } from "./message.ts";
 import { preview, stopPreview } from "./preview.ts";
 import { publish } from "./publish.ts";
 import { pushKept } from "./push-kept.ts";
+import { sweep } from "./sweep.ts";
 import { refresh } from "./refresh.ts";
 import { verify } from "./verify.ts";
 import { watch } from "./watch.ts";
@@ -55,6 +56,8 @@ async function perform(context: JobContext, spec: RepeatableSpec): Promise<JobRe
       return look(context, spec);
     case "clean":
       return stopPreview(spec.task).then(() => clean(context, spec));
+    case "sweep":
+      return sweep(context, spec);
     case "push_kept":
       return pushKept(context, spec);
     case "diff":

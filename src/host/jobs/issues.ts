@@ -25,11 +25,22 @@ const LOOKS_REMEMBERED = 4;
 
 type Spec = SpecOf<"tracker">;
 
-const MARK = /Sluice task `(\w+)`\s*$/;
+const MARK = /(?:^|\n)Sluice task `(\w+)`\s*$/;
 
-/** The task whose state a comment reports. Anyone can write the mark, so only an insider's counts. */
-function taskOf({ author, text }: Comment): string | undefined {
-  return author?.is_insider ? MARK.exec(text)?.[1] : undefined;
+/** The task whose state a comment claims to report. Anyone can write the mark. */
+function taskOf({ text }: Comment): string | undefined {
+  return MARK.exec(text)?.[1];
+}
+
+/** A bot may repeat a stranger's words, so only an insider's mark can keep an issue from starting. */
+function showsTask(comment: Comment): boolean {
+  return comment.author?.is_insider === true && taskOf(comment) !== undefined;
+}
+
+/** A GitHub App's token writes as a bot, which is no collaborator. */
+function isReportOf(task: string, comment: Comment): boolean {
+  const { author } = comment;
+  return taskOf(comment) === task && Boolean(author?.is_insider || author?.login?.endsWith("[bot]"));
 }
 
 function withoutState({ is_open: _open, version: _version, ...issue }: SeenIssue): Issue {
@@ -77,7 +88,7 @@ async function findNew(
     const candidate = await remember(issue, async () => {
       const tracker = await openTracker(spec);
       // It has had a task that this workspace does not know of, as after a restore.
-      if ((await tracker.comments(issue.reference)).some(taskOf)) return null;
+      if ((await tracker.comments(issue.reference)).some(showsTask)) return null;
       return {
         ...withoutState(issue),
         ...(await tracker.origin(issue.reference, spec.label ?? "")),
@@ -104,6 +115,7 @@ async function follow(
     return { reference, is_closed: request?.state !== "merged", comments: [] };
   }
   const chars = Math.min(COMMENT_CHARS, COMMENTS_CHARS / spec.followed.length);
+  // Whichever machine's token wrote a report, it is no word for the agent.
   const all = (await remember(issue, () => tracker.comments(reference)))
     .filter((comment) => taskOf(comment) === undefined)
     .flatMap(({ id, author, text }) =>
@@ -141,8 +153,8 @@ async function report(
 ): Promise<void> {
   if (!(await tracker.issue(reference))) return;
   const text = `${await maskSecrets(request.text)}\n\nSluice task \`${task}\``;
-  const own = (await tracker.comments(reference)).find((comment) => taskOf(comment) === task);
-  if (!own) await tracker.addComment(reference, text);
-  else if (own.text !== text) await tracker.editComment(reference, own.id, text);
+  const last = (await tracker.comments(reference)).findLast((each) => isReportOf(task, each));
+  const isTold = last && (last.text === text || (await tracker.editComment(reference, last.id, text)));
+  if (!isTold) await tracker.addComment(reference, text);
   if (state !== null) await tracker.move(reference, state);
 }

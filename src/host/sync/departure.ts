@@ -68,9 +68,9 @@ export async function depart(
       failingSince = undefined;
       if (isLeaving) void link.sync();
     } catch (error) {
-      // The reply that said it had left may be the one that was lost.
+      // Even if only the last reply was lost, that was the one to say what is left behind.
       if (error instanceof Refusal && error.status === 401)
-        return { ending: isLeaving ? "left" : "unlinked", problems: [] };
+        return { ending: "unlinked", problems: [] };
       failingSince ??= performance.now();
       if (performance.now() - failingSince >= PATIENCE_MS)
         return { ending: "unheard", problems: [messageOf(error)] };

@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { Account } from "../../contract/jobs/index.ts";
 import type { Api } from "../forges/api.ts";
 import { Text } from "../forges/shapes.ts";
+import { MOST_PAGES } from "../forges/trouble.ts";
 import {
   type Comment,
   ISSUE_BODY_CHARS,
@@ -11,8 +12,6 @@ import {
   type SeenIssue,
   type Tracker,
 } from "./tracker.ts";
-
-const MOST_PAGES = 100;
 
 const User = z.object({ login: z.string(), email: z.string().nullish() }).nullish();
 type User = z.infer<typeof User>;
@@ -23,7 +22,7 @@ const RawIssue = z.object({
   html_url: z.string(),
   title: z.string(),
   body: Text,
-  state: z.string(),
+  state: z.enum(["open", "closed"]),
   user: User,
   labels: z.array(Label).nullish(),
   pull_request: z.unknown().optional(),
@@ -143,6 +142,7 @@ export function forgeIssues(api: Api, source: IssueSource): Tracker {
 
     async editComment(_reference, id, body) {
       await api.call("PATCH /issues/comments/{id}", RawComment, { id, body });
+      return true;
     },
 
     async move(reference, state) {

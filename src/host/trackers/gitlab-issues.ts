@@ -19,7 +19,7 @@ const RawIssue = z.object({
   web_url: z.string().max(1_000),
   title: z.string(),
   description: Text,
-  state: z.string(),
+  state: z.enum(["opened", "closed"]),
   author: User.nullable(),
   labels: z.array(z.string()),
   confidential: z.boolean(),
@@ -122,11 +122,14 @@ export function gitLabIssues(api: GitLabApi): Tracker {
     },
 
     async editComment(reference, id, text) {
-      await api.read(Note, (client, project) =>
-        client.IssueNotes.edit(project, numberOf(reference), Number(id), {
-          body: withoutQuickActions(text),
-        }),
+      const body = withoutQuickActions(text);
+      const edited = await api.find(
+        Note,
+        (client, project) =>
+          client.IssueNotes.edit(project, numberOf(reference), Number(id), { body }),
+        [403],
       );
+      return edited !== undefined;
     },
 
     async move(reference, state) {

@@ -2,10 +2,10 @@ import { LinearClient, LinearError, LinearErrorType, RatelimitedLinearError } fr
 import * as z from "zod";
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import { messageOf } from "../../contract/words.ts";
+import { MOST_PAGES } from "../forges/trouble.ts";
 import { HostError } from "../wording/host-error.ts";
 
 const TIMEOUT_MS = 30 * SECOND_MS;
-const MOST_PAGES = 100;
 
 type Variables = Record<string, unknown>;
 

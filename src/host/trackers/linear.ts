@@ -26,7 +26,7 @@ const RawIssue = z.object({
   description: z.string().nullable(),
   updatedAt: z.string(),
   trashed: z.boolean().nullable(),
-  state: z.object({ type: z.string() }),
+  state: z.object({ type: z.enum([...OPEN, "completed", "canceled", "duplicate"]) }),
 });
 type RawIssue = z.infer<typeof RawIssue>;
 
@@ -155,6 +155,7 @@ export function createLinear(team: string, apiKey: string): Tracker {
 
     async editComment(_reference, id, body) {
       await api.ask(EDIT_COMMENT, { id, body }, Done);
+      return true;
     },
 
     async move(reference, wanted) {

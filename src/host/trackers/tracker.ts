@@ -34,7 +34,8 @@ export interface Tracker {
   /** Oldest first. */
   comments(reference: string): Promise<Comment[]>;
   addComment(reference: string, text: string): Promise<void>;
-  editComment(reference: string, id: string, text: string): Promise<void>;
+  /** False if another account wrote it, and this one may not change it. */
+  editComment(reference: string, id: string, text: string): Promise<boolean>;
   /** A forge's issues have no state for `started`. */
   move(reference: string, state: IssueState): Promise<void>;
 }

@@ -21,7 +21,7 @@ const GRANT_IDLE_SECONDS = (90 * DAY_MS) / SECOND_MS;
 async function endWrappedToken(env: Environment, record: string | null): Promise<void> {
   if (record === null) return;
   const { userId, metadata }: { userId: string; metadata: GrantMetadata } = JSON.parse(record);
-  await env.WORKSPACES.getByName(userId).endGrant(metadata.token_id);
+  await env.WORKSPACES.getByName(userId.replace(/_.*/, "")).endGrant(metadata.token_id);
 }
 
 /** The four methods of Workers KV that the provider calls. */
@@ -91,7 +91,12 @@ export function providerFor(caller: Caller, workspace: string) {
   return { server, storage };
 }
 
-/** The provider's codes and tokens begin with their user, which here is the workspace. */
+/** A client's new grant ends its earlier one for the same user, so each person must be a user. */
+export function userIdOf(workspace: string, person: string | null): string {
+  return person === null ? workspace : `${workspace}_${person}`;
+}
+
+/** The provider's codes and tokens begin with their user. */
 export function workspaceOfCredential(credential: string): string | undefined {
-  return /^([a-z0-9][a-z0-9-]{0,39}):[\w-]{1,100}:[\w-]{1,200}$/.exec(credential)?.[1];
+  return /^([a-z0-9][a-z0-9-]{0,39})(?:_\w{1,40})?:[\w-]{1,100}:[\w-]{1,200}$/.exec(credential)?.[1];
 }

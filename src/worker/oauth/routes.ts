@@ -14,7 +14,7 @@ import { cookieName, cookieWorkspaces } from "../cookies.ts";
 import { pageHeaders } from "../pages.ts";
 import { countAttempt } from "../throttle.ts";
 import { consentPage, problemPage, signInFirstPage } from "./consent-page.ts";
-import { type Grant, type GrantMetadata, providerFor, workspaceOfCredential } from "./provider.ts";
+import { type Grant, type GrantMetadata, providerFor, userIdOf, workspaceOfCredential } from "./provider.ts";
 
 /** OAuth 2.1 for outside MCP clients: discovery, registration, consent and tokens. */
 export const oauthRoutes = new Hono<App>();
@@ -67,6 +67,7 @@ oauthRoutes.all("/oauth/register", async (c) => {
 /** An owner, or a named person who may change things. */
 interface Granter {
   readonly isOwner: boolean;
+  readonly person: string | null;
   readonly token: string;
   readonly workspace: string;
 }
@@ -79,7 +80,7 @@ async function findGranter(c: Call): Promise<Granter | undefined> {
     const { role, person, workspace } = await ask(callerOf(c), token, "whoami", {});
     const isOwner = role === "owner";
     const mayGrant = isOwner || (person !== null && isAmong(CONTRIBUTORS, role));
-    return mayGrant && wanted === workspace ? { token, workspace, isOwner } : undefined;
+    return mayGrant && wanted === workspace ? { token, workspace, person, isOwner } : undefined;
   } catch (error) {
     if (error instanceof Refusal && error.code === "unauthorized") return undefined;
     throw error;
@@ -108,7 +109,7 @@ async function decide(
   return (
     await oauth.completeAuthorization({
       request,
-      userId: granter.workspace,
+      userId: userIdOf(granter.workspace, granter.person),
       metadata,
       scope: [],
       props,

@@ -24,6 +24,7 @@ import {
   addEdge,
   addTask,
   admitStart,
+  callingRequester,
   checkRights,
   nameFromPrompt,
   parsePullReference,
@@ -41,6 +42,7 @@ import {
   callerOf,
   callingLead,
   clip,
+  findPerson,
   handler,
   hasRight,
   inSight,
@@ -49,7 +51,7 @@ import {
 } from "../kernel/index.ts";
 
 /** Git cannot hold both `sluice` and `sluice/…`, so a branch of that name would stop every task. */
-const RESERVED_BRANCH = /^(sluice$|(sluice\/land|sluice\/wip|orch)(\/|$))/;
+const RESERVED_BRANCH = /^(sluice$|(sluice\/(land|wip|kept)|orch)(\/|$))/;
 
 /** A worker cannot get round its own scope by starting a task that has none. */
 function scopeFor(tx: Tx, { scope }: StartInput): readonly string[] | undefined {
@@ -95,6 +97,26 @@ function checkBranch(tx: Tx, project: Project, { branch, base, pr_url }: StartIn
       `The task ${user.name} uses the branch ${branch}. Choose another.`,
       { stage: "validation" },
     );
+}
+
+/** Merging into a task's branch, or taking its pull request over, changes that task's work. */
+function refuseOthersBranch(tx: Tx, project: Project, { base, pr_url }: StartInput): void {
+  const member = findPerson(tx, callingRequester(tx));
+  if (member?.role !== "member" || (base ?? pr_url) === undefined) return;
+  const pull = pr_url && parsePullReference(tx, pr_url, project);
+  const other = tasks.find(
+    tx,
+    `WHERE project = ? AND state NOT IN ('merged', 'done', 'dropped') AND requested_by IS NOT ?
+     AND (branch = ? COLLATE NOCASE OR pull_number = ?)`,
+    project.id,
+    member.id,
+    base ?? null,
+    pull ? pull.number : null,
+  );
+  if (other || RESERVED_BRANCH.test(foldName(base ?? ""))) {
+    const message = "That branch holds work that is not yours to change. Ask a maintainer.";
+    throw new Refusal("forbidden", message, { stage: "validation" });
+  }
 }
 
 function intakeOf(tx: Tx, project: Project, input: StartInput): Intake | undefined {
@@ -156,6 +178,7 @@ function checkStart(tx: Tx, project: Project, input: StartInput): void {
   }
   checkRights(tx, input.permission_mode);
   checkBranch(tx, project, input);
+  refuseOthersBranch(tx, project, input);
 }
 
 function start(

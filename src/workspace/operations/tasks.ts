@@ -7,7 +7,7 @@ import { findTaskAsk } from "../core/asks/index.ts";
 import { refuseIfEscalated } from "../core/gates/index.ts";
 import { modelFor, requireProject } from "../core/projects/index.ts";
 import { authorOf, getSession, post, switchModel } from "../core/sessions/index.ts";
-import { getTask, placeOf, type Task, type TaskChanges, updateTask } from "../core/tasks/index.ts";
+import { getTask, nameWithin, placeOf, type Task, type TaskChanges, updateTask } from "../core/tasks/index.ts";
 import {
   describeTask,
   edgeHolds,
@@ -119,7 +119,7 @@ const removeNeed = handler(operations.removeNeed, {
       );
     removeEdge(tx, edge);
     withdrawNeedlessAsk(tx, needed.id);
-    change(tx, task, {}, `it no longer waits for ${needed.name}`);
+    change(tx, task, {}, `it no longer waits for ${nameWithin(tx, task.project, needed)}`);
     return taskReply(task);
   },
 });

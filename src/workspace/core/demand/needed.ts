@@ -77,13 +77,18 @@ function listForgeLooks(tx: Tx, soon: number): Needs[] {
     .map((project) => needsOf(project, ["merge", "check"]));
 }
 
+/** A tracker's job that knows nothing yet ends at its first look. */
+function isFirstRead({ kind, error, spec }: Job): boolean {
+  return kind === "tracker" && error === null && JSON.parse(spec).known === null;
+}
+
 /** Whether a host that finds itself idle has work after all, or is about to. */
 export function isNeeded(tx: Tx, machine: Machine): boolean {
   // It is offered nothing before its first sync.
   if (!isAnswering(machine)) return true;
   // Only a machine that stays is given a terminal, which is no reason for its host to run.
   const isWork = ({ kind, needs }: Job) => (kind === "launch" ? !needs.lasting : isOneOff(kind));
-  if (listAssignedJobs(tx, machine.id).some(isWork)) return true;
+  if (listAssignedJobs(tx, machine.id).some((job) => isWork(job) || isFirstRead(job))) return true;
   if (machine.is_draining) return false;
 
   const fits = (needs: Needs) =>

@@ -40,6 +40,7 @@ const ONE_OFF: readonly JobKind[] = [
   "look",
   "clean",
   "push_kept",
+  "sweep",
   "diff",
   "build",
   "land",

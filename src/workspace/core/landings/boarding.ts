@@ -51,7 +51,8 @@ function passengerOf(tx: Tx, task: Task): Passenger {
     head,
     pull: task.pull?.number ?? null,
     message: landingMessage(tx, task),
-    author: commitAuthorOf(tx, task),
+    // A pull request that someone else opened stays theirs, and its branch is never rewritten.
+    author: task.request.keeps_branch ? undefined : commitAuthorOf(tx, task),
   };
 }
 

@@ -4,7 +4,7 @@ import { short } from "../../../contract/words.ts";
 import { table } from "../../../storage/table.ts";
 import { listed, paragraphs, record, type Tx } from "../../kernel/index.ts";
 import { type Ask, raiseAsk } from "../asks/index.ts";
-import { findTask, getTask, isOpen, type Task, updateTask } from "../tasks/index.ts";
+import { findTask, getTask, isOpen, nameWithin, shownName, type Task, updateTask } from "../tasks/index.ts";
 import {
   listMergedNeeds,
   noteOutcome,
@@ -44,7 +44,7 @@ function listRewoundNeeds(tx: Tx, task: Task): Task[] {
 }
 
 export function rewoundHold(tx: Tx, task: Task): Hold | undefined {
-  const names = listRewoundNeeds(tx, task).map(({ name }) => name);
+  const names = listRewoundNeeds(tx, task).map((needed) => shownName(tx, needed));
   if (names.length === 0) return undefined;
   return {
     kind: "needs",
@@ -59,7 +59,7 @@ export function askAboutRewoundNeeds(tx: Tx, task: Task): void {
       kind: "rewound_need",
       task: task.id,
       subject: needed.id,
-      title: `${task.name} needs ${needed.name}, which is no longer on ${needed.base}`,
+      title: `${task.name} needs ${nameWithin(tx, task.project, needed)}, which is no longer on ${needed.project === task.project ? needed.base : "its base"}`,
       detail:
         "Approve to let it go on without that, reply to do so with a word for its agent, or decline to drop it.",
     });

@@ -14,9 +14,11 @@ import {
   addToCounter,
   assertFound,
   inSight,
+  isInSight,
   readCounter,
   sees,
   sightOf,
+  sightOfAgent,
   type Subject,
   type Tx,
 } from "../../kernel/index.ts";
@@ -307,9 +309,14 @@ export function taskOf(tx: Tx, { task }: { task: string | null }): Task {
   return getTask(tx, assertFound(task, "a task"));
 }
 
-export const UNSEEN_TASK = "a task in another project";
+const UNSEEN_TASK = "a task in another project";
 
 /** For naming a task that need not be in the same project as what the caller asked about. */
 export function shownName(tx: Tx, { name, project }: Task): string {
   return sees(tx, project) ? name : UNSEEN_TASK;
+}
+
+/** For a text that is stored with `project`, and read by people who may see no other. */
+export function nameWithin(tx: Tx, project: string, task: Task): string {
+  return isInSight(sightOfAgent(tx, project), task.project) ? task.name : UNSEEN_TASK;
 }

@@ -19,6 +19,7 @@ import {
 } from "../sessions/index.ts";
 import {
   type Intake,
+  findTask,
   insertTask,
   placeOf,
   type Task,
@@ -99,7 +100,9 @@ export function addTask(tx: Tx, fields: NewTask): Task {
   const session = kind === "work" ? tx.newId() : null;
   const policy = policyOf(project);
   const isAuto = kind === "work" && (policy.merge === "auto" || policy.tier === "fast");
-  const armed_by = fields.armedBy ?? (isAuto && !fields.isDisarmed ? "the project's policy" : null);
+  // An agent whose own work must be approved cannot get round that by starting another task.
+  const is_disarmed = fields.isDisarmed ?? findTask(tx, tx.caller?.task ?? "")?.is_disarmed ?? false;
+  const armed_by = fields.armedBy ?? (isAuto && !is_disarmed ? "the project's policy" : null);
   const seq = (tasks.pick(tx, "seq", "ORDER BY seq DESC LIMIT 1") ?? 0) + 1;
 
   const added: Task = {
@@ -113,7 +116,7 @@ export function addTask(tx: Tx, fields: NewTask): Task {
     model: fields.model ?? null,
     series: fields.series ?? null,
     started_by: fields.startedBy ?? tx.caller?.role ?? actorOf(tx),
-    requested_by: fields.requestedBy ?? callingRequester(tx),
+    requested_by: fields.requestedBy === undefined ? callingRequester(tx) : fields.requestedBy,
     priority,
     place: placeOf({ seq, priority, state: "queued", started_at: null }),
     bucket: null,
@@ -142,7 +145,7 @@ export function addTask(tx: Tx, fields: NewTask): Task {
     pull: null,
     pull_number: fields.intake?.kind === "pull" ? fields.intake.number : null,
     pull_title: null,
-    is_disarmed: fields.isDisarmed ?? false,
+    is_disarmed,
     armed_by,
     armed_at: armed_by === null ? null : tx.now,
     is_committing: false,

@@ -1,10 +1,10 @@
 import type { Hold, HoldKind } from "../../../contract/holds.ts";
 import { Refusal } from "../../../contract/refusal.ts";
 import { table } from "../../../storage/table.ts";
-import { isInSight, listed, sightOfAgent, type Tx } from "../../kernel/index.ts";
+import { listed, type Tx } from "../../kernel/index.ts";
 import { type Ask, findTaskAsk, keyToAskAgain, raiseAsk, withdrawAsk } from "../asks/index.ts";
 import { getProject } from "../projects/index.ts";
-import { getTask, isOpen, shownName, type Task, tasks, UNSEEN_TASK } from "../tasks/index.ts";
+import { getTask, isOpen, nameWithin, shownName, type Task, tasks } from "../tasks/index.ts";
 import { outcomeOf } from "./outcomes.ts";
 
 /** One task's wait for another. Of a task's `any_ended` edges, one being met is enough. */
@@ -162,9 +162,7 @@ export function askAboutLostNeeds(tx: Tx, task: Task): void {
     answer === "decline" && (subject?.includes(task.id) ?? true);
   for (const needed of listLostNeeds(tx, task)) {
     const held = listHeldBy(tx, needed);
-    // The ask is stored, and read by people who may see only the project of the lost task.
-    const isHidden = (each: Task) => !isInSight(sightOfAgent(tx, needed.project), each.project);
-    const names = held.map((each) => (isHidden(each) ? UNSEEN_TASK : each.name));
+    const names = held.map((each) => nameWithin(tx, needed.project, each));
     raiseAsk(tx, {
       key: keyToAskAgain(tx, `dependency:${needed.id}:${needed.ended_at}`, leavesItHeld),
       kind: "dependency",

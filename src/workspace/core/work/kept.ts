@@ -8,7 +8,7 @@ import { findTask, type Task } from "../tasks/index.ts";
 
 const SHOWN = 100;
 
-interface Kept extends SetAside {
+interface Kept extends Omit<SetAside, "has_ignored"> {
   readonly machine: string;
   readonly at: number;
   /** An ephemeral machine pushes it to this branch of the remote, or says why it may not. */
@@ -20,13 +20,18 @@ const keptWork = table<Kept, "task" | "machine" | "ref">("kept_work", {
   key: ["task", "machine", "ref"],
 });
 
-export function noteKeptWork(tx: Tx, work: SetAside & { machine: string }): void {
+export function noteKeptWork(
+  tx: Tx,
+  { has_ignored, ...work }: SetAside & { machine: string },
+): void {
   const task = findTask(tx, work.task);
   // A machine speaks only for the tasks that it may serve.
   if (!task || getMachine(tx, work.machine).projects?.includes(task.project) === false) return;
   if (keptWork.get(tx, task.id, work.machine, work.ref)?.reason === work.reason) return;
-  keptWork.put(tx, { ...work, at: tx.now, branch: null, obstacle: null });
-  if (isEphemeral(getMachine(tx, work.machine))) tx.touch("kept", task.id);
+  const isPassing = isEphemeral(getMachine(tx, work.machine));
+  const obstacle = isPassing && has_ignored ? "Files that git ignores are never published." : null;
+  keptWork.put(tx, { ...work, at: tx.now, branch: null, obstacle });
+  if (isPassing) tx.touch("kept", task.id);
   const where = `${work.ref} on ${getMachine(tx, work.machine).name}`;
   record(tx, "work_kept", `${task.name}: work is kept as ${where}. ${work.reason}`, {
     task: task.id,
@@ -35,6 +40,11 @@ export function noteKeptWork(tx: Tx, work: SetAside & { machine: string }): void
 
 export function listUnpushedWork(tx: Tx, task: Task): Kept[] {
   return keptWork.list(tx, "WHERE task = ? AND branch IS NULL AND obstacle IS NULL", task.id);
+}
+
+/** What was set aside on a machine, and is on no branch of the remote. */
+export function listWorkOnlyOn(tx: Tx, machine: string): Kept[] {
+  return keptWork.list(tx, "WHERE machine = ? AND branch IS NULL", machine);
 }
 
 export function noteKeptPush(tx: Tx, kept: Kept, { outcome }: ResultOf<"push_kept">): void {

@@ -18,6 +18,7 @@ import { type Ask, type AskKind, listOpenAsks, takesReply } from "../asks/index.
 import { getProject, policyOf } from "../projects/index.ts";
 import { findSession } from "../sessions/index.ts";
 import { findTask, getTask, type Task } from "../tasks/index.ts";
+import { listDependants } from "./graph.ts";
 import { outcomeOf } from "./outcomes.ts";
 
 /** A caller, or a person who is not calling. */
@@ -69,8 +70,7 @@ export function approverOf(who: Someone | null): string | null {
 }
 
 export function isSecondPerson(task: Task, approver: string | null | undefined): boolean {
-  const requester = task.requested_by ?? (task.started_by === "sluice" ? null : UNNAMED);
-  return Boolean(approver) && approver !== requester;
+  return Boolean(approver) && approver !== (task.requested_by ?? UNNAMED);
 }
 
 /** For someone whose role lets them ask for merges at all. */
@@ -80,7 +80,9 @@ export function whyNotApprover(tx: Tx, who: Someone, task: Task): string | undef
     if (who.role !== "member" && isSecondPerson(task, approverOf(who))) return undefined;
     return `In ${project.name}, a merge must be approved by an owner or a maintainer who did not ask for it.`;
   }
-  if (who.role !== "member" || policyOf(project).approvers === "requester") return undefined;
+  // Whoever points Sluice at someone else's pull request has not thereby made it their own.
+  const isOwn = policyOf(project).approvers === "requester" && !task.request.keeps_branch;
+  if (who.role !== "member" || isOwn) return undefined;
   return `In ${project.name}, a merge must be approved by an owner or a maintainer.`;
 }
 
@@ -111,9 +113,11 @@ function mayAnswer(tx: Tx, { role, person, sight }: Someone, ask: Ask): boolean 
   const project = projectOfWork(tx, ask);
   if (project === null || !isInSight(sight, project) || FOR_AN_OWNER.includes(ask.kind))
     return false;
-  // The answer about a lost need is for the tasks that it holds, which may be anyone's.
-  if (role === "member" && ask.kind !== "dependency") return person === requesterOf(tx, ask);
-  return role === "maintainer";
+  if (ask.kind !== "dependency")
+    return role === "member" ? person === requesterOf(tx, ask) : role === "maintainer";
+  // The answer about a lost need is for the tasks that it holds, which may be anyone's, anywhere.
+  const held = listDependants(tx, ask.task ?? "").map(({ task }) => getTask(tx, task));
+  return role === "maintainer" && held.every((task) => isInSight(sight, task.project));
 }
 
 /** The task whose commit an approval of this ask would let merge. */

@@ -79,11 +79,16 @@ export function worktreeHolds(tx: Tx, session: Session): Hold | undefined {
   return undefined;
 }
 
-/** The task goes on without its machine, from the newest commit that the remote holds. */
-export function abandonWorktree(tx: Tx, task: Task, why: string): Task {
+/** Its newest commit that the remote holds. */
+export function sharedHeadOf(task: Task): Task["head"] {
   const published = task.published === null ? null : { sha: task.published, branch: task.branch };
   const isShared = task.head?.sha === task.published || task.head?.branch !== task.branch;
-  const head = isShared ? task.head : (task.checkpoints.at(-1) ?? published);
+  return isShared ? task.head : (task.checkpoints.at(-1) ?? published);
+}
+
+/** The task goes on without its machine, from what the remote holds. */
+export function abandonWorktree(tx: Tx, task: Task, why: string): Task {
+  const head = sharedHeadOf(task);
   const isLost = head?.sha !== task.head?.sha;
   if (isLost && task.session !== null && isOpen(task)) {
     const text = `${why}, and your latest commits are only there. Look at what this worktree holds, and do the rest again.`;

@@ -8,6 +8,7 @@ export interface Watched {
   readonly known: string | null;
   /** Why the last look failed. */
   readonly error: string | null;
+  /** Zero from the moment that no machine watches it, until it has been read again. */
   readonly looked_at: number;
 }
 

@@ -33,6 +33,10 @@ function ownerOf(project: string): Subject {
   return { kind: "tracker", id: project };
 }
 
+function isWatched(tx: Tx, project: string): boolean {
+  return Boolean(findJob(tx, ownerOf(project), "tracker")?.machine);
+}
+
 function listFollowed(tx: Tx, project: string): LabelledIssue[] {
   return issues.list(
     tx,
@@ -63,15 +67,17 @@ function takeIn(tx: Tx, project: Project, found: TrackerResult["labelled"][numbe
     if (!earlier) record(tx, "issue_ignored", text, { project: project.id });
     return;
   }
+  // Its author could have rewritten it between the labelling and this look.
+  const isOutsiders = !author?.is_insider && !findTrusted(tx, project.id, author);
   const task = addTask(tx, {
     project,
-    name: oneLine(title, 80) || `Issue ${reference}`,
-    hasPrivateName: is_private,
+    // A task's name reaches agents unfenced, and may become a branch and a commit's title.
+    name: (!isOutsiders && oneLine(title, 80)) || `Issue ${reference}`,
+    hasPrivateName: is_private || isOutsiders,
     prompt: promptForIssue(reference, paragraphs(title, body)),
     startedBy: "tracker",
     requestedBy: trusted.person?.id,
-    // Its author could have rewritten it between the labelling and this look.
-    isDisarmed: !author?.is_insider && !findTrusted(tx, project.id, author),
+    isDisarmed: isOutsiders,
     request: { issue: { reference, url } },
   });
   issues.update(tx, issue, { task: task.id, is_followed: true });
@@ -114,16 +120,18 @@ function collect(tx: Tx, project: Project): Watched {
   const job = findJob(tx, ownerOf(project.id), "tracker");
   const result = job && takeResult(tx, job, "tracker");
   const error = result ? null : (job?.error?.message ?? before?.error ?? null);
-  if (error !== (before?.error ?? null))
+  // What was seen may be hours old by the time that a machine comes.
+  const isUnwatched = !result && error === null && job?.machine === null;
+  if (error !== (before?.error ?? null) || before?.looked_at === 0)
     for (const { task } of listFollowed(tx, project.id)) tx.touch("task", task ?? "");
 
-  let known = error === null ? (before?.known ?? null) : null;
+  let known = error === null && !isUnwatched ? (before?.known ?? null) : null;
   if (result) {
     for (const found of result.labelled) takeIn(tx, project, found);
     const dealtWith = result.followed.map((each) => follow(tx, project, each));
     known = dealtWith.includes(false) ? null : result.digest;
   }
-  const looked_at = result ? tx.now : (before?.looked_at ?? 0);
+  const looked_at = result ? tx.now : isUnwatched ? 0 : (before?.looked_at ?? 0);
   return trackers.put(tx, { project: project.id, known, error, looked_at });
 }
 
@@ -135,7 +143,7 @@ export function reconcileTracker(tx: Tx, id: string): void {
     cancelJobs(tx, ownerOf(id));
     return trackers.delete(tx, { project: id });
   }
-  const { known, looked_at } = collect(tx, project);
+  const { known, error, looked_at } = collect(tx, project);
   const followed = listFollowed(tx, id).map(({ reference, task }) => ({
     reference,
     pull: getTask(tx, task ?? "").pull?.number ?? null,
@@ -148,7 +156,7 @@ export function reconcileTracker(tx: Tx, id: string): void {
   runJob(tx, {
     owner: ownerOf(id),
     kind: "tracker",
-    key: tx.ports.sha256(JSON.stringify(question)),
+    key: tx.ports.sha256(JSON.stringify([question, looked_at === 0])),
     needs: trackerNeeds(project),
     spec: () => ({
       ...question,
@@ -163,6 +171,7 @@ export function reconcileTracker(tx: Tx, id: string): void {
         .map(({ reference }) => reference),
     }),
   });
+  if (looked_at !== 0 && error === null && !isWatched(tx, id)) tx.touch("tracker", id);
 }
 
 /** What was passed over may count now, as when its labeller has joined the team. */
@@ -179,12 +188,14 @@ export function touchTrackers(tx: Tx): void {
 
 /** Closing an issue stops its task, so a task does not merge while that cannot be seen. */
 export function trackerHold(tx: Tx, { project, request: { issue } }: Task): Hold | undefined {
-  const error = issue && trackers.get(tx, project)?.error;
-  if (!error || !findIssue(tx, project, issue.reference)?.is_followed) return undefined;
-  return {
-    kind: "tracker",
-    reason: `It merges once ${issue.reference} can be read again. ${error}`,
-  };
+  const watched = issue && trackers.get(tx, project);
+  if (!watched || !findIssue(tx, project, issue.reference)?.is_followed) return undefined;
+  const { error, looked_at } = watched;
+  if (error !== null)
+    return { kind: "tracker", reason: `It merges once ${issue.reference} can be read again. ${error}` };
+  // With no machine it goes on to wait for one, so that it counts as waiting work.
+  if (looked_at !== 0 || !isWatched(tx, project)) return undefined;
+  return { kind: "tracker", reason: `It merges once ${issue.reference} has been read again.` };
 }
 
 export function trackerHolds(tx: Tx, project: string): Hold[] {

@@ -94,7 +94,8 @@ export function scopeTarget(tx: Tx, { scope_id }: { scope_id: string }): Target<
   const scope = findScope(tx, scope_id);
   if (!scope || !(scope.level === "workspace" || sees(tx, projectOfScope(tx, scope_id))))
     throw notFound(phrase`There is no such scope. \`list_memory_scopes\` gives their ids.`);
-  if (isVisible(tx, scope_id)) return { value: scope, heedsSight: true };
+  const task = scope.level === "task" ? scope_id.slice("task:".length) : null;
+  if (isVisible(tx, scope_id)) return { value: scope, task, heedsSight: true };
   throw new Refusal(
     "forbidden",
     phrase`That scope belongs to other work. \`list_memory_scopes\` shows yours.`,

@@ -48,6 +48,8 @@ function decideSave(tx: Tx, { actor, source }: Draft, { level }: Scope): "applie
       "Only the owner saves memories here. Put the fact in your reply instead.",
     );
   }
+  // Every project's agents read the workspace's memory, and this one answers to a limited person.
+  if (level === "workspace" && callerOf(tx).sight !== null) return "proposed";
   return mode === "automatic" || level === "task" ? "applied" : "proposed";
 }
 

@@ -29,7 +29,7 @@ export function keepsFailing({ error }: Job): boolean {
   return error !== null && error.count >= MAX_ERRORS;
 }
 
-function mayPushUnfinished(tx: Tx, task: Task): boolean {
+export function mayPushUnfinished(tx: Tx, task: Task): boolean {
   return policyOf(getProject(tx, task.project)).checkpoints;
 }
 

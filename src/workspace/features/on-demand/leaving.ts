@@ -15,21 +15,16 @@ import {
 import { listProjects } from "../../core/projects/index.ts";
 import { lookAgain } from "../../core/remote/index.ts";
 import { getSession, post } from "../../core/sessions/index.ts";
-import { getTask, tasks } from "../../core/tasks/index.ts";
+import { tasks } from "../../core/tasks/index.ts";
 import { dismissMachine } from "../../core/work/index.ts";
 import { handler, onlyMatch, record, revokeToken, type Tx } from "../../kernel/index.ts";
 import { keepsFailing } from "./hand-over.ts";
+import { beginSweeps, reportLosses } from "./losses.ts";
 
 /** The jobs that it holds, and those that wait for it alone. */
 function listOwedJobs(tx: Tx, { id }: Machine): Job[] {
   const clause = "WHERE result IS NULL AND (machine = ? OR needs ->> 'pinned' = ?)";
   return jobs.list(tx, clause, id, id).filter(({ kind }) => kind === "launch" || isOneOff(kind));
-}
-
-function describeFailedPushes(tx: Tx, failing: readonly Job[]): string[] {
-  return failing
-    .filter(({ kind }) => ["collect", "publish", "push_kept"].includes(kind))
-    .map(({ owner_id, error }) => `${getTask(tx, owner_id).name}: ${error?.message}`);
 }
 
 const leave = handler(operations.leaveWorkspace, {
@@ -47,10 +42,8 @@ const leave = handler(operations.leaveWorkspace, {
       return reply("leaving");
     }
     const owed = listOwedJobs(tx, machine);
-    if (!owed.every(keepsFailing)) return reply("leaving");
-    const unpublished = describeFailedPushes(tx, owed);
-    for (const text of unpublished)
-      record(tx, "machine_changed", `${machine.name} could not push the work of ${text}`);
+    if (!owed.every(keepsFailing) || beginSweeps(tx, machine)) return reply("leaving");
+    const unpublished = reportLosses(tx, machine, owed);
     dismissMachine(tx, machine);
     return reply("left", unpublished);
   },
@@ -63,6 +56,7 @@ function dismissAbruptly(tx: Tx, machine: Machine): void {
     const text = `The machine ${machine.name} was lost during your turn, with what that turn had done. Look at what this worktree holds, and do the rest again.`;
     post(tx, session, { text });
   }
+  reportLosses(tx, machine);
   dismissMachine(tx, machine);
 }
 
