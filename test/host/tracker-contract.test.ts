@@ -75,9 +75,7 @@ describe.for([
       expect(seen.followed).toMatchObject([
         {
           is_closed: false,
-          comments: [
-            { author: { name: "colleague" }, text: "Round it" },
-          ],
+          comments: [{ author: { name: "colleague" }, text: "Round it" }],
         },
         { is_closed: true },
       ]);
@@ -91,7 +89,13 @@ describe.for([
   );
 });
 
-const reportOn = (reference, text) => ({ action: "report", reference, task: TASK, text, state: null });
+const reportOn = (reference, text) => ({
+  action: "report",
+  reference,
+  task: TASK,
+  text,
+  state: null,
+});
 const marked = (text) => `${text}\n\nSluice task \`${TASK}\``;
 
 test("a GitHub App keeps its one comment, though no bot's mark keeps an issue from starting", async () => {

@@ -23,5 +23,11 @@ export function announce(
   reason: string,
   more: Pick<SetAside, "has_ignored"> = {},
 ): void {
-  context.setAside.push({ task, ref, repository: folder, reason: shorten(redact(reason), 1_000), ...more });
+  context.setAside.push({
+    task,
+    ref,
+    repository: folder,
+    reason: shorten(redact(reason), 1_000),
+    ...more,
+  });
 }

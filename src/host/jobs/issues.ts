@@ -40,7 +40,9 @@ function showsTask(comment: Comment): boolean {
 /** A GitHub App's token writes as a bot, which is no collaborator. */
 function isReportOf(task: string, comment: Comment): boolean {
   const { author } = comment;
-  return taskOf(comment) === task && Boolean(author?.is_insider || author?.login?.endsWith("[bot]"));
+  return (
+    taskOf(comment) === task && Boolean(author?.is_insider || author?.login?.endsWith("[bot]"))
+  );
 }
 
 function withoutState({ is_open: _open, version: _version, ...issue }: SeenIssue): Issue {
@@ -154,7 +156,8 @@ async function report(
   if (!(await tracker.issue(reference))) return;
   const text = `${await maskSecrets(request.text)}\n\nSluice task \`${task}\``;
   const last = (await tracker.comments(reference)).findLast((each) => isReportOf(task, each));
-  const isTold = last && (last.text === text || (await tracker.editComment(reference, last.id, text)));
+  const isTold =
+    last && (last.text === text || (await tracker.editComment(reference, last.id, text)));
   if (!isTold) await tracker.addComment(reference, text);
   if (state !== null) await tracker.move(reference, state);
 }

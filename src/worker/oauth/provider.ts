@@ -98,5 +98,7 @@ export function userIdOf(workspace: string, person: string | null): string {
 
 /** The provider's codes and tokens begin with their user. */
 export function workspaceOfCredential(credential: string): string | undefined {
-  return /^([a-z0-9][a-z0-9-]{0,39})(?:_\w{1,40})?:[\w-]{1,100}:[\w-]{1,200}$/.exec(credential)?.[1];
+  return /^([a-z0-9][a-z0-9-]{0,39})(?:_\w{1,40})?:[\w-]{1,100}:[\w-]{1,200}$/.exec(
+    credential,
+  )?.[1];
 }

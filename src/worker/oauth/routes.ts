@@ -14,7 +14,13 @@ import { cookieName, cookieWorkspaces } from "../cookies.ts";
 import { pageHeaders } from "../pages.ts";
 import { countAttempt } from "../throttle.ts";
 import { consentPage, problemPage, signInFirstPage } from "./consent-page.ts";
-import { type Grant, type GrantMetadata, providerFor, userIdOf, workspaceOfCredential } from "./provider.ts";
+import {
+  type Grant,
+  type GrantMetadata,
+  providerFor,
+  userIdOf,
+  workspaceOfCredential,
+} from "./provider.ts";
 
 /** OAuth 2.1 for outside MCP clients: discovery, registration, consent and tokens. */
 export const oauthRoutes = new Hono<App>();

@@ -7,7 +7,14 @@ import { findTaskAsk } from "../core/asks/index.ts";
 import { refuseIfEscalated } from "../core/gates/index.ts";
 import { modelFor, requireProject } from "../core/projects/index.ts";
 import { authorOf, getSession, post, switchModel } from "../core/sessions/index.ts";
-import { getTask, nameWithin, placeOf, type Task, type TaskChanges, updateTask } from "../core/tasks/index.ts";
+import {
+  getTask,
+  nameWithin,
+  placeOf,
+  type Task,
+  type TaskChanges,
+  updateTask,
+} from "../core/tasks/index.ts";
 import {
   describeTask,
   edgeHolds,

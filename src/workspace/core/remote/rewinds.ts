@@ -4,7 +4,15 @@ import { short } from "../../../contract/words.ts";
 import { table } from "../../../storage/table.ts";
 import { listed, paragraphs, record, type Tx } from "../../kernel/index.ts";
 import { type Ask, raiseAsk } from "../asks/index.ts";
-import { findTask, getTask, isOpen, nameWithin, shownName, type Task, updateTask } from "../tasks/index.ts";
+import {
+  findTask,
+  getTask,
+  isOpen,
+  nameWithin,
+  shownName,
+  type Task,
+  updateTask,
+} from "../tasks/index.ts";
 import {
   listMergedNeeds,
   noteOutcome,

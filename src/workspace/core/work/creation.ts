@@ -101,7 +101,8 @@ export function addTask(tx: Tx, fields: NewTask): Task {
   const policy = policyOf(project);
   const isAuto = kind === "work" && (policy.merge === "auto" || policy.tier === "fast");
   // An agent whose own work must be approved cannot get round that by starting another task.
-  const is_disarmed = fields.isDisarmed ?? findTask(tx, tx.caller?.task ?? "")?.is_disarmed ?? false;
+  const is_disarmed =
+    fields.isDisarmed ?? findTask(tx, tx.caller?.task ?? "")?.is_disarmed ?? false;
   const armed_by = fields.armedBy ?? (isAuto && !is_disarmed ? "the project's policy" : null);
   const seq = (tasks.pick(tx, "seq", "ORDER BY seq DESC LIMIT 1") ?? 0) + 1;
 

@@ -192,7 +192,10 @@ export function trackerHold(tx: Tx, { project, request: { issue } }: Task): Hold
   if (!watched || !findIssue(tx, project, issue.reference)?.is_followed) return undefined;
   const { error, looked_at } = watched;
   if (error !== null)
-    return { kind: "tracker", reason: `It merges once ${issue.reference} can be read again. ${error}` };
+    return {
+      kind: "tracker",
+      reason: `It merges once ${issue.reference} can be read again. ${error}`,
+    };
   // With no machine it goes on to wait for one, so that it counts as waiting work.
   if (looked_at !== 0 || !isWatched(tx, project)) return undefined;
   return { kind: "tracker", reason: `It merges once ${issue.reference} has been read again.` };
