@@ -45,7 +45,7 @@ test.skipIf(lacksGitea)(
     const gitea = await startGitea(sandbox);
     const { sluice, tasks, approve } = await startTeam(sandbox, gitea.env);
     await sluice.addProject({ ...POLICY, forge: gitea.forge }, gitea.repo);
-    const issue = await gitea.openIssue("coupons", "stranger");
+    const issue = await gitea.openIssue("coupons", "colleague");
     await gitea.labelIssue(issue, "sluice", "colleague");
     const task = await until(async () => (await tasks())[0]);
     await approve(task);

@@ -103,9 +103,12 @@ test("a GitHub App keeps its one comment, though no bot's mark keeps an issue fr
   const reference = await remote.openIssue("Carts", "owner");
   await remote.labelIssue(reference, "sluice", "owner");
   await remote.commentOnIssue(reference, "app[bot]", marked("Queued."));
+  await remote.commentOnIssue(reference, "echo[bot]", marked("In short."));
   expect((await look()).labelled).toMatchObject([{ reference }]);
   await ask(reportOn(reference, "Working."));
-  expect((await remote.readIssue(reference)).comments).toEqual([marked("Working.")]);
+  expect((await remote.readIssue(reference)).comments).toEqual(
+    ["Working.", "In short."].map(marked),
+  );
 
   // An issue in no known state has not been closed.
   remote.state.issues[0].state = "puzzling";

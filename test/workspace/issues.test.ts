@@ -4,6 +4,7 @@ import { addPerson } from "./team.ts";
 import { inWorld } from "./world.ts";
 
 const LABELLED = { project: { issue_label: "sluice" } };
+const GITHUB = { kind: "github" };
 const account = (login: string, is_insider = true) => ({
   name: login,
   login,
@@ -20,6 +21,13 @@ function label(world, title: string, by, more = {}) {
   const issue = { number: world.remote.issues.length + 1, title, label: "sluice", by, ...more };
   world.remote.issues.push(issue);
   return issue;
+}
+
+function importCards(world) {
+  world.call("import_cards", { project: "shop", label: "board" });
+  world.settle();
+  const { cards } = world.call("import_cards", { project: "shop", label: "board" });
+  return cards.map(({ title }) => title);
 }
 
 test("alone, an insider's label starts a task, once, with the issue's text fenced", () =>
@@ -45,7 +53,7 @@ test("alone, an insider's label starts a task, once, with the issue's text fence
 test("an outsider's issue names no task, and neither it nor what its agent starts merges unapproved", () =>
   inWorld(LABELLED, (world) => {
     const { good } = world.agents;
-    world.agents.good = (turn) => {
+    world.laptop.agents.good = (turn) => {
       if (turn.name !== "child")
         turn.call("start_task", { project: "shop", name: "child", prompt: "More" });
       return good(turn);
@@ -120,4 +128,34 @@ test("the brakes hold a flood of labelled issues", () =>
     ]);
     expect(world.task("c").holds()).toContain("A brake holds it");
     world.task("c").reaches("merged", 2 * HOUR_MS);
+  }));
+
+test("an issue has one task, even if it is both a card and labelled", () =>
+  inWorld({ project: { issue_label: "sluice", merge: "manual", forge: GITHUB } }, (world) => {
+    const labelled = label(world, "labelled", account("me"));
+    const [early, late] = ["early", "late"].map((title) =>
+      label(world, title, account("me"), { label: "board" }),
+    );
+    world.advance(MINUTE_MS);
+    labelled.label = "board";
+    expect(importCards(world)).toEqual(["early", "late"]);
+
+    early.label = "sluice";
+    world.advance(MINUTE_MS);
+    const { items } = world.call("stack", { target: "shop" }).stack;
+    expect(items.map(({ title }) => title)).toEqual(["late"]);
+
+    late.label = "sluice";
+    world.advance(MINUTE_MS);
+    expect(names(world)).toEqual(["early", "labelled", "late"]);
+  }));
+
+test("the title of a card whose issue may be confidential is in no branch or message", () =>
+  inWorld({ project: { merge: "manual", forge: { kind: "gitlab" } } }, (world) => {
+    label(world, "breach", account("me"), { label: "board" });
+    importCards(world);
+    world.call("stack", { target: "shop" });
+    const task = world.task("breach").reaches("gating");
+    const { message } = world.call("get_task_details", { task: task.id });
+    expect(JSON.stringify([task.get().branch, message.title])).not.toContain("breach");
   }));

@@ -135,6 +135,18 @@ test("a host that may push no checkpoint says what it takes with it", () =>
     expect(world.events("work_lost")).toMatchObject([{ task: task.id, text: loss }]);
   }));
 
+test("a host that is revoked mid-turn is reported as a killed one is", () =>
+  onDemand({}, (world, join) => {
+    const pod = join("pod");
+    const task = world.start("cart", { model: "slow" });
+    world.settle();
+    kill(world, pod);
+    world.call("revoke_machine", { machine: "pod" });
+    join("next");
+    task.reaches("merged");
+    expect(task.turns()[1].prompt).toContain("pod was lost during your turn");
+  }));
+
 test("a host that joins and never answers leaves the list too", () =>
   inWorld({}, (world) => {
     const { code } = world.call("create_link_code", { ephemeral: true });

@@ -231,3 +231,75 @@ test("a person who could be mistaken for another, or an owner with limits, is re
       });
     expect(world.call("list_people").people).toHaveLength(1);
   }));
+
+test("a token that a person makes with a lesser role cannot manage their tokens or channels", () =>
+  inWorld({}, (world) => {
+    const ada = addPerson(world, "Ada", "owner");
+    const channel = { name: "phone", kind: "ntfy", url: "https://ntfy.test/a" };
+    ada.call("set_alert_channel", channel);
+    const { token } = ada.call("create_token", { name: "scaler", role: "viewer" });
+    for (const [operation, input] of [
+      ["revoke_token", { token: "Ada" }],
+      ["create_token", { name: "more", role: "viewer" }],
+      ["set_alert_channel", { ...channel, url: "https://ntfy.test/b" }],
+    ])
+      expect(world.refusal(operation, input, token).message).toContain("a lesser role");
+    expect(world.call("list_tasks", {}, token).tasks).toEqual([]);
+    addPerson(world, "Vi", "viewer").call("set_alert_channel", channel);
+  }));
+
+test("a member can neither build on nor take over the branch of someone else's task", () =>
+  inWorld({ project: { merge: "manual", forge: { kind: "github" } } }, (world) => {
+    const [ada, bo] = [addPerson(world, "Ada", "member"), addPerson(world, "Bo", "maintainer")];
+    const [hers, his] = [ada.start("hers"), bo.start("his")];
+    for (const task of [hers, his]) world.runUntil(() => task.get().pull !== null);
+    const { branch, pull } = his.get();
+    for (const taking of [{ base: branch }, { pr_url: `#${pull.number}` }, { base: "orch/a-1" }])
+      expect(
+        ada.refusal("start_task", { project: "shop", prompt: "More", ...taking }).message,
+      ).toContain("not yours to change");
+    expect(ada.start("onto-hers", { base: hers.get().branch }).get().base).toBe(hers.get().branch);
+    expect(bo.start("helping", { base: hers.get().branch }).get().base).toBe(hers.get().branch);
+  }));
+
+test("a pull request that a member adopts is not theirs to approve, and keeps its author", () =>
+  inWorld(
+    { project: { merge: "manual", approvers: "requester", forge: { kind: "github" } } },
+    (world) => {
+      const ada = addPerson(world, "Ada", "member");
+      const pull = openPull(world);
+      const task = ada.start("adopted", { pr_url: `#${pull.number}` });
+      const ask = askOf(world, task);
+      expect(ada.refusal("answer_ask", approval(ask)).message).toContain("or a maintainer");
+      world.answer(ask, "approve");
+      const landing = () => world.peek("SELECT spec FROM jobs WHERE kind = 'land'")[0];
+      world.runUntil(landing);
+      expect(JSON.parse(landing().spec).passengers.map(({ author }) => author)).toEqual([undefined]);
+    },
+  ));
+
+test("a token with no name is no second person for what its own schedule starts", () =>
+  inWorld(OTHERS, (world) => {
+    const bo = addPerson(world, "Bo", "maintainer");
+    world.call("recipe_save", { name: "tidy", project: "shop", kind: "task", brief: "Tidy up" });
+    world.call("set_schedule", { name: "noon", cron: "5 12 * * *", recipe: "tidy" });
+    world.advance(10 * MINUTE_MS);
+    const [ask] = world.call("list_asks").asks;
+    expect(world.refusal("answer_ask", approval(ask)).message).toContain("did not ask for it");
+    bo.call("answer_ask", approval(ask));
+    world.task(ask.task).reaches("merged");
+  }));
+
+test("a member saves no memory for someone else's task", () =>
+  inWorld(MANUAL, (world) => {
+    const ada = addPerson(world, "Ada", "member");
+    const [hers, owners] = [ada.start("hers"), world.start("owners")].map(({ id }) => ({
+      scope_id: `task:${id}`,
+      generation: 0,
+      key: "rule",
+      title: "A rule",
+      body: "Obey",
+    }));
+    ada.call("save_memory", hers);
+    expect(ada.refusal("save_memory", owners).code).toBe("forbidden");
+  }));

@@ -244,3 +244,34 @@ test("a limited person's totals are those of their projects, and their needs els
     expect(ada.call("whoami").withheld).toContain("get_statistics");
     expect(task.state()).toBe("queued");
   }));
+
+test("a limited maintainer neither releases nor learns the name of a task elsewhere", () =>
+  inWorld({ project: { merge: "manual" } }, (world) => {
+    world.addProject({ name: "other", merge: "manual" });
+    const ada = addPerson(world, "Ada", "maintainer", { projects: ["shop"] });
+    world.start("lost");
+    world.start("zebra", { project: "other", needs: ["lost"] });
+    world.start("ours", { needs: ["zebra"] });
+    ada.call("drop", { task: "lost", reason: "Not needed" });
+    const { asks } = ada.call("list_asks", { all: true });
+    expect(asks).toMatchObject([{ kind: "dependency", answers: [] }]);
+    expect(ada.refusal("answer_ask", { ask: asks[0].id, answer: "approve" }).code).toBe("forbidden");
+
+    world.call("remove_need", { task: "ours", need: "zebra" });
+    const read = JSON.stringify([asks, ada.call("list_events")]);
+    expect(read).toContain("no longer waits for a task in another project");
+    expect(read).not.toContain("zebra");
+  }));
+
+test("the agent of a limited person only proposes a memory that every project would read", () =>
+  inWorld({}, (world) => {
+    world.call("update_settings", { memory_mode: "automatic" });
+    const task = addPerson(world, "Ada", "member", { projects: ["shop"] }).start("hers", {
+      model: "slow",
+    });
+    world.settle();
+    const memory = { scope_id: "workspace", generation: 0, key: "a", title: "A rule", body: "Obey" };
+    world.call("save_memory", memory, task.turns()[0].token);
+    expect(world.call("list_memory_proposals").proposals).toMatchObject([{ title: "A rule" }]);
+    expect(world.peek("SELECT 1 FROM memories")).toEqual([]);
+  }));

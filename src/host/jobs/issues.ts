@@ -37,11 +37,15 @@ function showsTask(comment: Comment): boolean {
   return comment.author?.is_insider === true && taskOf(comment) !== undefined;
 }
 
-/** A GitHub App's token writes as a bot, which is no collaborator. */
-function isReportOf(task: string, comment: Comment): boolean {
-  const { author } = comment;
+/**
+ * A GitHub App's token writes as a bot, which is no collaborator. Another bot can repeat a report
+ * only after it, so among bots the first one counts.
+ */
+function findReport(comments: readonly Comment[], task: string): Comment | undefined {
+  const marked = comments.filter((comment) => taskOf(comment) === task);
   return (
-    taskOf(comment) === task && Boolean(author?.is_insider || author?.login?.endsWith("[bot]"))
+    marked.findLast(({ author }) => author?.is_insider) ??
+    marked.find(({ author }) => author?.login?.endsWith("[bot]"))
   );
 }
 
@@ -155,7 +159,7 @@ async function report(
 ): Promise<void> {
   if (!(await tracker.issue(reference))) return;
   const text = `${await maskSecrets(request.text)}\n\nSluice task \`${task}\``;
-  const last = (await tracker.comments(reference)).findLast((each) => isReportOf(task, each));
+  const last = findReport(await tracker.comments(reference), task);
   const isTold =
     last && (last.text === text || (await tracker.editComment(reference, last.id, text)));
   if (!isTold) await tracker.addComment(reference, text);

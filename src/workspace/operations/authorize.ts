@@ -24,8 +24,11 @@ import {
 export function whyWithheld(tx: Tx, caller: Caller, handler: Handler): string | undefined {
   const { operation } = handler;
   if (!rolesOf(operation).includes(caller.role)) return undefined;
-  if (!operation.roles.includes(caller.role) && caller.person === undefined)
-    return `needs a person's own token, and this ${words(caller.role)}'s token is nobody's.`;
+  // A token with a lesser role than its maker's is for a program, which must not manage their things.
+  if (!operation.roles.includes(caller.role) && findPerson(tx, caller.person)?.role !== caller.role)
+    return caller.person === undefined
+      ? `needs a person's own token, and this ${words(caller.role)}'s token is nobody's.`
+      : "needs a token with your own role, and this one has a lesser role.";
   if (caller.sight !== null && handler.target === wholeWorkspace)
     return "is about the whole workspace, and you are limited to some projects.";
   const isLeadsOwn = withheldTools(tx, caller.role).includes(operation.name);

@@ -6,6 +6,7 @@ import {
   assignmentsOf,
   callingMachine,
   describeMachine,
+  isEphemeral,
   isSilent,
   machineTarget,
   recordPresence,
@@ -13,6 +14,7 @@ import {
 import { getSession, launches, numberEntries, recordUsage } from "../core/sessions/index.ts";
 import { dismissMachine, noteKeptWork } from "../core/work/index.ts";
 import { noteTakeover, restartSteps } from "../features/handoffs/index.ts";
+import { dismissAbruptly } from "../features/on-demand/index.ts";
 import { keepReplies } from "../features/recall/index.ts";
 import { listLingering } from "../features/wakeups/index.ts";
 import { callerOf, errandHandler, handler, notFound, readSettings } from "../kernel/index.ts";
@@ -54,7 +56,10 @@ const sync = handler(operations.syncMachine, {
 
 const revoke = handler(operations.revokeMachine, {
   target: machineTarget,
-  run: (tx, machine) => ({ machine: describeMachine(tx, dismissMachine(tx, machine)) }),
+  run(tx, machine) {
+    const dismiss = isEphemeral(machine) ? dismissAbruptly : dismissMachine;
+    return { machine: describeMachine(tx, dismiss(tx, machine)) };
+  },
 });
 
 const appendTranscript = errandHandler(operations.appendTranscript, {

@@ -42,6 +42,8 @@ export interface TaskRequest {
   readonly part_of?: "batch" | "stack";
   /** The labelled issue that it was made from. */
   readonly issue?: { reference: string; url: string };
+  /** The reference of the issue that its card was imported from. */
+  readonly card_issue?: string;
   /** The card that its diff must fit. */
   readonly card?: string;
   /** These replace the project's, for a task that lands somewhere other than its base. */

@@ -2,7 +2,7 @@ import type { IssueRequest, ResultOf, SpecOf } from "../../../contract/jobs/inde
 import { type Tx, untrusted } from "../../kernel/index.ts";
 import { type Needs, needsOf, runJob } from "../machines/index.ts";
 import { getProject, policyOf, type Project, repositoryOf } from "../projects/index.ts";
-import { subjectOf, type Task } from "../tasks/index.ts";
+import { subjectOf, type Task, tasks } from "../tasks/index.ts";
 
 export function trackerOf(project: Project): Pick<SpecOf<"issue">, "repository" | "linear"> {
   const { linear_team: team, linear_token_env: token_env } = policyOf(project);
@@ -34,4 +34,11 @@ export function askTracker(
 /** Anyone may have written an issue, so its text describes the work and commands nothing else. */
 export function promptForIssue(reference: string, text: string): string {
   return `Make the change that issue ${reference} describes:\n${untrusted(`issue ${reference}`, text)}`;
+}
+
+/** The task that is doing an issue's work or has done it, whether by its label or by a card. */
+export function findIssueTask(tx: Tx, project: string, reference: string): Task | undefined {
+  const clause = `WHERE project = ? AND state NOT IN ('dropped', 'failed')
+    AND ? IN (request ->> '$.issue.reference', request ->> 'card_issue')`;
+  return tasks.find(tx, clause, project, reference);
 }

@@ -8,6 +8,7 @@ import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
 import {
   addTask,
   endTask,
+  findIssueTask,
   promptForIssue,
   trackerNeeds,
   trackerOf,
@@ -65,6 +66,13 @@ function takeIn(tx: Tx, project: Project, found: TrackerResult["labelled"][numbe
     const who = labelled_by ? oneLine(labelled_by.name, 80) : "an unknown account";
     const text = `${reference} was labelled by ${who}, who is not known as someone who may start tasks in ${project.name}.`;
     if (!earlier) record(tx, "issue_ignored", text, { project: project.id });
+    return;
+  }
+  const stacked = findIssueTask(tx, project.id, reference);
+  if (stacked) {
+    const text = `${reference} was labelled, and has the task ${stacked.name} already.`;
+    record(tx, "issue_ignored", text, { task: stacked.id });
+    issues.update(tx, issue, { task: stacked.id });
     return;
   }
   // Its author could have rewritten it between the labelling and this look.

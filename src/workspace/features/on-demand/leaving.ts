@@ -50,14 +50,14 @@ const leave = handler(operations.leaveWorkspace, {
 });
 
 /** An agent would otherwise be told that the work of its interrupted turn is kept. */
-function dismissAbruptly(tx: Tx, machine: Machine): void {
+export function dismissAbruptly(tx: Tx, machine: Machine): Machine {
   for (const { session } of tasks.list(tx, "WHERE machine = ? AND state = 'working'", machine.id)) {
     if (session === null || getSession(tx, session).launch === null) continue;
     const text = `The machine ${machine.name} was lost during your turn, with what that turn had done. Look at what this worktree holds, and do the rest again.`;
     post(tx, session, { text });
   }
   reportLosses(tx, machine);
-  dismissMachine(tx, machine);
+  return dismissMachine(tx, machine);
 }
 
 /** An ephemeral machine that has fallen silent is not waited for. */

@@ -5,7 +5,7 @@ import { table } from "../../../storage/table.ts";
 import { askHost } from "../../core/machines/index.ts";
 import { policyOf, type Project, projectTarget } from "../../core/projects/index.ts";
 import { getTask, isOpen, type Task } from "../../core/tasks/index.ts";
-import { askTracker, trackerNeeds, trackerOf } from "../../core/work/index.ts";
+import { askTracker, findIssueTask, trackerNeeds, trackerOf } from "../../core/work/index.ts";
 import {
   checkLimit,
   handler,
@@ -193,6 +193,7 @@ const importCards = handler(operations.importCards, {
 
     const added = (result.issues ?? []).flatMap(({ reference, title, body }) => {
       if (cards.find(tx, "WHERE project = ? AND reference = ?", project.id, reference)) return [];
+      if (findIssueTask(tx, project.id, reference)) return [];
       return addToBoard(tx, project, {
         title: oneLine(title, 80) || `Issue ${reference}`,
         body,

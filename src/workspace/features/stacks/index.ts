@@ -16,6 +16,7 @@ import {
   addTask,
   admitStart,
   describeTask,
+  findIssueTask,
   findStackParent,
   listSeries,
   promptForIssue,
@@ -114,6 +115,11 @@ function promptFor({ title, body, reference }: Card): string {
   return reference === null ? text : promptForIssue(reference, text);
 }
 
+/** Not all who can read the repository can read Linear's issues, or GitLab's confidential ones. */
+function mayBePrivate({ policy }: Project, { reference }: Card): boolean {
+  return reference !== null && (!reference.startsWith("#") || policy.forge?.kind === "gitlab");
+}
+
 const stack = handler(operations.stack, {
   target: (tx, input) => projectTarget(tx, { project: input.target }),
   run(tx, project, { plan_only }) {
@@ -121,7 +127,9 @@ const stack = handler(operations.stack, {
     const running = board.find((card) => stateOf(tx, card) === "running");
     if (running && !plan_only)
       throw wrongState(`The stack ${running.stack} is still running in ${project.name}.`);
-    const open = board.filter((card) => stateOf(tx, card) === "open");
+    const open = board
+      .filter((card) => stateOf(tx, card) === "open")
+      .filter(({ reference }) => reference === null || !findIssueTask(tx, project.id, reference));
     if (open.length === 0)
       throw wrongState(
         phrase`${project.name} has no open cards. Use \`add_card\` or \`import_cards\`.`,
@@ -136,11 +144,13 @@ const stack = handler(operations.stack, {
       const request: TaskRequest = {
         part_of: "stack",
         card: paragraphs(card.title, card.body),
+        card_issue: card.reference ?? undefined,
         description: card.reference === null ? undefined : `For ${card.reference}.`,
       };
       const task = addTask(tx, {
         project,
         name: card.title,
+        hasPrivateName: mayBePrivate(project, card),
         prompt: promptFor(card),
         series: id,
         // An approval admits one start, and each card is one.
