@@ -14,9 +14,11 @@ import {
   addToCounter,
   assertFound,
   inSight,
+  isInSight,
   readCounter,
   sees,
   sightOf,
+  sightOfAgent,
   type Subject,
   type Tx,
 } from "../../kernel/index.ts";
@@ -40,6 +42,8 @@ export interface TaskRequest {
   readonly part_of?: "batch" | "stack";
   /** The labelled issue that it was made from. */
   readonly issue?: { reference: string; url: string };
+  /** The reference of the issue that its card was imported from. */
+  readonly card_issue?: string;
   /** The card that its diff must fit. */
   readonly card?: string;
   /** These replace the project's, for a task that lands somewhere other than its base. */
@@ -307,9 +311,14 @@ export function taskOf(tx: Tx, { task }: { task: string | null }): Task {
   return getTask(tx, assertFound(task, "a task"));
 }
 
-export const UNSEEN_TASK = "a task in another project";
+const UNSEEN_TASK = "a task in another project";
 
 /** For naming a task that need not be in the same project as what the caller asked about. */
 export function shownName(tx: Tx, { name, project }: Task): string {
   return sees(tx, project) ? name : UNSEEN_TASK;
+}
+
+/** For a text that is stored with `project`, and read by people who may see no other. */
+export function nameWithin(tx: Tx, project: string, task: Task): string {
+  return isInSight(sightOfAgent(tx, project), task.project) ? task.name : UNSEEN_TASK;
 }
