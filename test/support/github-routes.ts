@@ -2,7 +2,13 @@ import { shellWord } from "../../src/contract/words.ts";
 import type { TestRepository } from "./repository.ts";
 import type { Sandbox } from "./sandbox.ts";
 
-const PERMISSIONS = { owner: "admin", colleague: "write", stranger: "read", "app[bot]": "none", "echo[bot]": "none" };
+const PERMISSIONS = {
+  owner: "admin",
+  colleague: "write",
+  stranger: "read",
+  "app[bot]": "none",
+  "echo[bot]": "none",
+};
 const NOT_FOUND = [404, { message: "Not Found" }];
 
 export function createGitHubState() {

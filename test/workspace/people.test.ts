@@ -274,7 +274,9 @@ test("a pull request that a member adopts is not theirs to approve, and keeps it
       world.answer(ask, "approve");
       const landing = () => world.peek("SELECT spec FROM jobs WHERE kind = 'land'")[0];
       world.runUntil(landing);
-      expect(JSON.parse(landing().spec).passengers.map(({ author }) => author)).toEqual([undefined]);
+      expect(JSON.parse(landing().spec).passengers.map(({ author }) => author)).toEqual([
+        undefined,
+      ]);
     },
   ));
 

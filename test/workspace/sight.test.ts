@@ -255,7 +255,9 @@ test("a limited maintainer neither releases nor learns the name of a task elsewh
     ada.call("drop", { task: "lost", reason: "Not needed" });
     const { asks } = ada.call("list_asks", { all: true });
     expect(asks).toMatchObject([{ kind: "dependency", answers: [] }]);
-    expect(ada.refusal("answer_ask", { ask: asks[0].id, answer: "approve" }).code).toBe("forbidden");
+    expect(ada.refusal("answer_ask", { ask: asks[0].id, answer: "approve" }).code).toBe(
+      "forbidden",
+    );
 
     world.call("remove_need", { task: "ours", need: "zebra" });
     const read = JSON.stringify([asks, ada.call("list_events")]);
@@ -270,7 +272,13 @@ test("the agent of a limited person only proposes a memory that every project wo
       model: "slow",
     });
     world.settle();
-    const memory = { scope_id: "workspace", generation: 0, key: "a", title: "A rule", body: "Obey" };
+    const memory = {
+      scope_id: "workspace",
+      generation: 0,
+      key: "a",
+      title: "A rule",
+      body: "Obey",
+    };
     world.call("save_memory", memory, task.turns()[0].token);
     expect(world.call("list_memory_proposals").proposals).toMatchObject([{ title: "A rule" }]);
     expect(world.peek("SELECT 1 FROM memories")).toEqual([]);
