@@ -100,6 +100,13 @@ describe("an auto-loop", () => {
     });
   });
 
+  test("asks once if it stalls before its checklist has an item", () =>
+    inWorld({ agents: { idle: () => undefined } }, (world) => {
+      const task = world.start("one", { auto_loop: true, model: "idle" });
+      world.advance(10 * MINUTE_MS);
+      expect(task.asks().map(({ kind }) => kind)).toEqual(["stalled_loop"]);
+    }));
+
   test("cannot be switched on before it is ready, and new work reopens finalization", () =>
     inWorld({}, (world) => {
       world.start("one", { model: "slow", items: ["A"] });

@@ -198,12 +198,8 @@ export function loopHold(tx: Tx, task: Task): Hold | undefined {
   if (!loop || task.session === null || needsAttention(task)) return undefined;
   if (isLooping(loop)) return { kind: "auto_loop", reason: "Its auto-loop has open items." };
   const hasBrokenOff = loop.stopped_by === "stall" || loop.stopped_by === "error";
-  if (
-    !hasBrokenOff ||
-    !nextOpenItem(listItems(tx, task.id)) ||
-    hasGivenUp(getSession(tx, task.session))
-  )
-    return undefined;
+  const hasWork = !loop.is_ready || nextOpenItem(listItems(tx, task.id)) !== undefined;
+  if (!hasBrokenOff || !hasWork || hasGivenUp(getSession(tx, task.session))) return undefined;
   return {
     kind: "auto_loop",
     reason: `Its auto-loop stopped (${loop.stopped_by}) with open items. Switch it on to go on, or off to submit what there is.`,
