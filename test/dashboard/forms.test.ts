@@ -48,6 +48,8 @@ describe.skipIf(LACKS_CHROMIUM)("the dashboard's controls", () => {
   test("every setting has a field, and saving a card changes only what was typed", async () => {
     const { sluice, page, problems } = await start();
     const model = { plan: "talker", review: "slow" };
+    // Someone who works alone is not shown the team's settings.
+    await sluice.call("add_person", { name: "Ada", email: "ada@example.com", role: "member" });
     await sluice.call("update_settings", { model, digest_hour: 9, brakes: false });
     await sluice.call("update_project", {
       project: "shop",

@@ -195,7 +195,8 @@ test.each([
   host.configure({ profiles: { newer: { ...model.profiles[engine], command: `sh ${script}` } } });
   model.script(CUE, { say: "Done." });
   const launch = workspace.assign(host.launchSpec("newer"));
-  expect(await workspace.result(launch)).toMatchObject({ outcome: "completed", reply: "Done." });
+  const { outcome, reply, error } = await workspace.result(launch);
+  expect([outcome, reply], error).toEqual(["completed", "Done."]);
   expect(JSON.stringify(workspace.transcripts.get(launch))).toContain("a_new_thing");
 });
 

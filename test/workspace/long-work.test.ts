@@ -104,7 +104,7 @@ describe("an auto-loop", () => {
     inWorld({ agents: { idle: () => undefined } }, (world) => {
       const task = world.start("one", { auto_loop: true, model: "idle" });
       world.advance(10 * MINUTE_MS);
-      expect(task.asks().map(({ kind }) => kind)).toEqual(["stalled_loop"]);
+      expect(task.asks().map(({ title }) => title)).toEqual(["The auto-loop of one has stalled"]);
     }));
 
   test("cannot be switched on before it is ready, and new work reopens finalization", () =>

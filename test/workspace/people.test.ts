@@ -267,7 +267,10 @@ test("a pull request that a member adopts is not theirs to approve, and keeps it
     { project: { merge: "manual", approvers: "requester", forge: { kind: "github" } } },
     (world) => {
       const ada = addPerson(world, "Ada", "member");
-      const pull = openPull(world);
+      const { remote } = world;
+      remote.refs.set("feature", remote.refs.get("main"));
+      remote.push("feature", { "theirs.txt": "a" });
+      const pull = remote.openPull("feature", "main", "Their change");
       const task = ada.start("adopted", { pr_url: `#${pull.number}` });
       const ask = askOf(world, task);
       expect(ada.refusal("answer_ask", approval(ask)).message).toContain("or a maintainer");

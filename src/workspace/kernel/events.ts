@@ -15,7 +15,9 @@ interface About {
 
 export type Recorded = Event & Pick<About, "project" | "ask">;
 
-export const events = table<Event & Pick<About, "project">, "id">("events", { key: ["id"] });
+export const events = table<Event & { readonly project: string | null }, "id">("events", {
+  key: ["id"],
+});
 
 /** For passing history on to leads, alerts and totals. Nothing that decides may listen here. */
 export const eventRecorded = hook<Recorded>();
