@@ -40,7 +40,7 @@ test("the queue and the night can be steered", async () => {
     ["train", /landed.*first/],
     ["revert first --watch", /✓ merged/],
     ["night --end", /over/],
-    ["stop --all", /Stopped 0 launches/],
+    ["stop --all", /Stopped 0 agents/],
   ]);
 });
 

@@ -14,21 +14,25 @@ function parseJson(given: string): unknown {
   }
 }
 
-function parseValue(given: string, current: unknown): unknown {
-  const isCleared = given === "" || given === "none";
+function accepts(field: z.ZodType, value: unknown): boolean {
+  return field.safeParse(value).success;
+}
+
+function parseValue(given: string, field: z.ZodType): unknown {
+  const isList = accepts(field, []);
+  // An empty list is a value of its own: as `network`, it allows no host at all.
+  if (given === "" || given === "none") return isList && !accepts(field, null) ? [] : null;
+  if (accepts(field, true) && (given === "on" || given === "off")) return given === "on";
   const value = parseJson(given);
-  if (Array.isArray(current) && !Array.isArray(value)) return isCleared ? [] : splitList(given);
-  if (typeof current === "boolean" && (given === "on" || given === "off")) return given === "on";
-  return isCleared ? null : value;
+  return isList && !Array.isArray(value) ? splitList(given) : value;
 }
 
 /**
- * Reads `key=value` words as changes to `current`. `schema` accepts or refuses each value, so
+ * Reads `key=value` words. `schema` accepts or refuses each value, so
  * `check=true` is the shell command where `review=true` is the boolean.
  */
 export function parseAssignments<Schema extends z.ZodObject>(
   words: readonly string[],
-  current: object,
   schema: Schema,
 ): z.output<Schema> {
   const entries = words.map((word) => {
@@ -40,8 +44,8 @@ export function parseAssignments<Schema extends z.ZodObject>(
     }
     const field: z.ZodType = schema.shape[key];
     const given = parts.join("=");
-    const value = parseValue(given, Reflect.get(current, key));
-    return [key, !field.safeParse(value).success && field.safeParse(given).success ? given : value];
+    const value = parseValue(given, field);
+    return [key, !accepts(field, value) && accepts(field, given) ? given : value];
   });
   const parsed = schema.safeParse(Object.fromEntries(entries), {
     reportInput: true,
@@ -51,13 +55,15 @@ export function parseAssignments<Schema extends z.ZodObject>(
   throw new UsageError(parsed.error.issues.map((issue) => inWords(describeIssue(issue))).join(" "));
 }
 
-function valueText(value: unknown): string {
-  if (Array.isArray(value)) return value.join(", ") || "none";
+function valueText(value: unknown, field: z.ZodType): string {
+  if (Array.isArray(value)) return value.join(", ") || (accepts(field, null) ? "[]" : "none");
   if (value === null) return "none";
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 /** Each value is written as it would be typed. */
-export function valueTable(values: object, keys: readonly string[]): string {
-  return table(keys.map((key) => [key, valueText(Reflect.get(values, key))]));
+export function valueTable(values: object, { shape }: z.ZodObject, shown: object = shape): string {
+  return table(
+    Object.keys(shown).map((key) => [key, valueText(Reflect.get(values, key), shape[key])]),
+  );
 }

@@ -167,7 +167,7 @@ export const memory = {
     }),
     command({
       name: "journal",
-      summary: "Show what happened to memory, and what each launch read",
+      summary: "Show what happened to memory, and what each turn read",
       parameters: { launch: option(text, "id", "only this launch") },
       run: (input) =>
         act(

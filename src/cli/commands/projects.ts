@@ -48,11 +48,10 @@ export const project = {
         const { parseAssignments, valueTable } = await import("./assignments.ts");
         const { updateProject } = await import("../../contract/operations/projects.ts");
         const schema = updateProject.input.omit({ project: true });
-        if (changes.length === 0)
-          return show({ project }, () => valueTable(project, Object.keys(schema.shape)));
-        const input = parseAssignments(changes, project, schema);
+        if (changes.length === 0) return show({ project }, () => valueTable(project, schema));
+        const input = parseAssignments(changes, schema);
         return act("update_project", { ...input, project: project.id }, (result) =>
-          valueTable(result.project, Object.keys(input)),
+          valueTable(result.project, schema, input),
         );
       },
     }),

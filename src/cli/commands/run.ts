@@ -68,7 +68,7 @@ export const run = command({
     pr: option(pull, "url", "start from this open pull request; its number will do"),
     plan: flag("have the plan model write a plan first"),
     plan_only: flag("plan, then wait for your approval"),
-    loop: flag("work through a checklist, one verified item a launch"),
+    loop: flag("work through a checklist, one verified item a turn"),
     item: list(text, "title", "a first checklist item"),
     criterion: list(text, "text", "an acceptance criterion"),
     permissions: option(oneOf("plan", "strict", "interactive", "bypass"), "mode", "what it may do"),

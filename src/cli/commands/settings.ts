@@ -9,13 +9,12 @@ export const settings = command({
   parameters: { changes: CHANGES },
   async run({ changes }) {
     const { parseAssignments, valueTable } = await import("./assignments.ts");
-    const { settings } = await call("get_workspace", {});
-    if (changes.length === 0)
-      return show({ settings }, () => valueTable(settings, Object.keys(settings)));
     const { Settings } = await import("../../contract/views/settings.ts");
-    const input = parseAssignments(changes, settings, Settings.partial());
-    return act("update_settings", input, (result) =>
-      valueTable(result.settings, Object.keys(input)),
-    );
+    if (changes.length === 0) {
+      const { settings } = await call("get_workspace", {});
+      return show({ settings }, () => valueTable(settings, Settings));
+    }
+    const input = parseAssignments(changes, Settings.partial());
+    return act("update_settings", input, ({ settings }) => valueTable(settings, Settings, input));
   },
 });

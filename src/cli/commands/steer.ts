@@ -47,7 +47,7 @@ export const stop = command({
     if (session !== undefined || !all) throw new UsageError("Name a task, or give --all.");
     return act("stop_all", {}, ({ stopped }) =>
       done(
-        `Stopped ${plural(stopped, "launch", "launches")}. Nothing starts or merges until "sluice resume --all".`,
+        `Stopped ${plural(stopped, "agent")}. Nothing starts or merges until "sluice resume --all".`,
       ),
     );
   },
