@@ -19,7 +19,7 @@ function accepts(field: z.ZodType, value: unknown): boolean {
 }
 
 function parseValue(given: string, field: z.ZodType): unknown {
-  const isList = accepts(field, []);
+  const isList = accepts(field, []) || accepts(field, splitList(given));
   // An empty list is a value of its own: as `network`, it allows no host at all.
   if (given === "" || given === "none") return isList && !accepts(field, null) ? [] : null;
   if (accepts(field, true) && (given === "on" || given === "off")) return given === "on";
