@@ -208,7 +208,7 @@ describe.for(FORGES)("pull requests on $name", ({ start, isSkipped }) => {
       const b = { ...(await ready("b")), author: by("bo") };
       const { built, land } = await build([a, b]);
       // That host had put its squash on the branch. Once restarted, it has the same attempt.
-      repo.git(`push --force origin ${built.steps[0].sha}:refs/heads/${a.head.branch}`);
+      repo.sh(`git fetch -q origin; git push -qf origin ${built.steps[0].sha}:${a.head.branch}`);
 
       const landed = await land();
       expect(landed).toMatchObject({ state: "landed", merged: [{}, { sha: repo.tip() }] });

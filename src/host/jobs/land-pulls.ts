@@ -52,15 +52,16 @@ function nameOf({ repository }: Spec, pull: number | null): string {
 
 /** Gives the commit that the pull request was merged as, or else why it never will be. */
 async function mergeOrCallOff(landing: Landing, passenger: Passenger, expectedBase: string) {
-  const { isRetry } = landing.mirror.context;
-  if (isRetry || landing.spec.cancel) await restoreHead(landing.mirror, passenger);
+  // A host that was killed and has started again is still on its first attempt.
+  await restoreHead(landing.mirror, passenger);
   const outcome = await tryMerging(landing, passenger, expectedBase);
   if (typeof outcome === "string") return outcome;
   const earlier = await findMerge(landing, passenger);
   if (earlier !== undefined) return earlier;
 
   await fence(landing.mirror, landing.spec);
-  if (isRetry || landing.spec.cancel) await moveHead(landing.mirror, passenger);
+  if (landing.mirror.context.isRetry || landing.spec.cancel)
+    await moveHead(landing.mirror, passenger);
   return (await findMerge(landing, passenger)) ?? outcome;
 }
 
