@@ -141,6 +141,31 @@ describe("merging on GitLab", () => {
   });
 });
 
+describe("a squash in the requester's name", () => {
+  const ADA = { name: "Ada", email: "ada@example.com" };
+
+  async function setUpLanding(project) {
+    const sandbox = createSandbox();
+    const remote = await startGitLab(sandbox);
+    Object.assign(remote.state.project, project);
+    const { repo, ready, build } = await startLandingHost(sandbox, remote);
+    const land = async (task) => (await build([{ ...task, author: ADA }])).land();
+    return { remote, repo, ready, land };
+  }
+
+  test("does not stand in for the head where a pipeline must succeed", async () => {
+    const { remote, repo, ready, land } = await setUpLanding({
+      merge_method: "ff",
+      only_allow_merge_if_pipeline_succeeds: true,
+    });
+    const a = await ready("a");
+    await remote.report(a.head.sha, "test", "success");
+    expect((await land(a)).state).toBe("landed");
+    expect(remote.state.requests[0].sha).toBe(a.head.sha);
+    expect(repo.git("log -1 --format=%B main")).toContain("Co-authored-by: Ada");
+  });
+});
+
 describe("pipelines", () => {
   test("a .gitlab-ci.yml means that there is CI to wait for", async () => {
     const sandbox = createSandbox();

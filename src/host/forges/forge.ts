@@ -26,6 +26,11 @@ export type MergeAnswer =
 
 export type RerunAnswer = "started" | "too_early" | "refused";
 
+export interface Rules extends BranchRules {
+  /** Checks must pass, though the rule names none of them. */
+  readonly requires_unnamed_checks?: boolean;
+}
+
 /** How this machine would merge. */
 export interface MergePlan {
   readonly base: string;
@@ -39,7 +44,7 @@ export interface MergePlan {
  * the rate or answers nonsense, so that such an answer is never taken for a verdict.
  */
 export interface Forge {
-  rules(base: string): Promise<BranchRules>;
+  rules(base: string): Promise<Rules>;
   /** What the token lacks, each with its fix. */
   examineToken(base: string): Promise<Finding[]>;
   /** The settings and rules that would stop a merge, each with its fix. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { type BranchRules, MergeMethod } from "../../contract/jobs/index.ts";
+import { MergeMethod } from "../../contract/jobs/index.ts";
+import type { Rules } from "./forge.ts";
 import { type GitLabApi, WHOLE } from "./gitlab-api.ts";
 import { type Project, readProject } from "./gitlab-shapes.ts";
 
@@ -61,8 +62,8 @@ export function listProtections(api: GitLabApi): Promise<Protection[] | undefine
   );
 }
 
-export async function readRules(api: GitLabApi, base: string): Promise<BranchRules> {
-  const { merge_method } = await readProject(api);
+export async function readRules(api: GitLabApi, base: string): Promise<Rules> {
+  const { merge_method, only_allow_merge_if_pipeline_succeeds } = await readProject(api);
   const branch = await api.read(Branch, (client, project) => client.Branches.show(project, base));
   const protections = branch.protected ? await listProtections(api) : [];
   const grants = (protections ?? [])
@@ -72,6 +73,7 @@ export async function readRules(api: GitLabApi, base: string): Promise<BranchRul
     is_protected: protections ? branch.protected : null,
     // GitLab can require a whole pipeline, but no job by its name.
     required_checks: [],
+    requires_unnamed_checks: only_allow_merge_if_pipeline_succeeds === true,
     required_approvals: await countRequiredApprovals(api, base, branch.protected),
     requires_up_to_date: merge_method !== "merge",
     restricts_pushes: grants.length > 0 && !grants.some(isForRole),

@@ -20,6 +20,7 @@ const Project = z.object({
   merge_requests_access_level: z.string(),
   merge_method: z.enum(["merge", "rebase_merge", "ff"]),
   squash_option: z.enum(["never", "always", "default_on", "default_off"]),
+  only_allow_merge_if_pipeline_succeeds: z.boolean().nullish(),
   only_allow_merge_if_all_discussions_are_resolved: z.boolean().nullish(),
   merge_pipelines_enabled: z.boolean().nullish(),
   merge_trains_enabled: z.boolean().nullish(),

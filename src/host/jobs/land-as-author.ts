@@ -24,9 +24,9 @@ const refusing = new Set<string>();
 
 /** A new head would lack the checks and approvals that the base requires. */
 async function isAllowed({ mirror, forge, spec: { base } }: Landing): Promise<boolean> {
-  const { required_checks, required_approvals } = await forge.rules(base);
-  if (required_approvals > 0 || required_checks.some((name) => name !== VERDICT_STATUS))
-    return false;
+  const { required_checks, requires_unnamed_checks, required_approvals } = await forge.rules(base);
+  const namesChecks = required_checks.some((name) => name !== VERDICT_STATUS);
+  if (required_approvals > 0 || namesChecks || requires_unnamed_checks) return false;
   const { signs } = mirror.user.committer;
   const findings = await forge.examineRules({ base, method: "rebase", signs });
   return !findings.some(({ state }) => state === "problem");
