@@ -164,6 +164,18 @@ describe("a squash in the requester's name", () => {
     expect(remote.state.requests[0].sha).toBe(a.head.sha);
     expect(repo.git("log -1 --format=%B main")).toContain("Co-authored-by: Ada");
   });
+
+  test("is still made after another merge request was refused", async () => {
+    const { remote, repo, ready, land } = await setUpLanding({
+      merge_method: "ff",
+      only_allow_merge_if_all_discussions_are_resolved: true,
+    });
+    const [a, b] = [await ready("a"), await ready("b")];
+    await remote.comment(a.pull, "colleague", "Why?");
+    expect([(await land(a)).state, (await land(b)).state]).toEqual(["blocked", "landed"]);
+    expect(repo.git("log -1 --format='%an: %s' main")).toBe("Ada: Add b");
+    expect(repo.tip(a.head.branch)).toBe(a.head.sha);
+  });
 });
 
 describe("pipelines", () => {

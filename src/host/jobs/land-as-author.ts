@@ -19,8 +19,8 @@ export interface Landing {
   readonly spec: Spec;
 }
 
-/** The bases on which a forge would not add such a commit, though its rules seemed to allow it. */
-const refusing = new Set<string>();
+/** The tasks whose squash a forge would not add. Pushing it again would restart their checks for ever. */
+const refused = new Set<string>();
 
 /** A new head would lack the checks and approvals that the base requires. */
 async function isAllowed({ mirror, forge, spec: { base } }: Landing): Promise<boolean> {
@@ -39,9 +39,8 @@ export async function mergeAsAuthor(
   { onto, message }: { onto: string; message: string },
 ): Promise<string | undefined> {
   const { mirror, forge, spec } = landing;
-  const { author, head, tree } = passenger;
-  const place = `${spec.repository.id} ${spec.base}`;
-  if (!author || spec.method !== "squash" || refusing.has(place) || !(await isAllowed(landing)))
+  const { task, author, head, tree } = passenger;
+  if (!author || spec.method !== "squash" || refused.has(task) || !(await isAllowed(landing)))
     return undefined;
 
   await mirror.require({ sha: passenger.sha, branch: landingBranch(spec.landing) });
@@ -65,7 +64,7 @@ export async function mergeAsAuthor(
       if (answer.state === "refused") break;
       await sleep(PAUSE_MS, null, { signal: mirror.context.signal });
     }
-    refusing.add(place);
+    refused.add(task);
     return undefined;
   } finally {
     await restoreHead(mirror, passenger);
