@@ -199,25 +199,24 @@ describe.for(FORGES)("pull requests on $name", ({ start, isSkipped }) => {
     });
   });
 
-  it.skipIf(start === startGitLab)(
-    "a train lands with each requester as author, once, though a host was killed as it merged",
-    async () => {
-      const { repo, ready, build } = await setUp(start);
-      const by = (name: string) => ({ name, email: `${name}@example.com` });
-      const a = { ...(await ready("a")), author: by("ada") };
-      const b = { ...(await ready("b")), author: by("bo") };
-      const { built, land } = await build([a, b]);
-      // That host had put its squash on the branch. Once restarted, it has the same attempt.
-      repo.sh(`git fetch -q origin; git push -qf origin ${built.steps[0].sha}:${a.head.branch}`);
+  it("a train lands with each requester as author, once, though a host was killed as it merged", async () => {
+    const { repo, ready, build } = await setUp(start);
+    const by = (name: string) => ({ name, email: `${name}@example.com` });
+    const a = { ...(await ready("a")), author: by("ada") };
+    const b = { ...(await ready("b")), author: by("bo") };
+    const { built, land } = await build([a, b]);
+    // That host had put its squash on the branch. Once restarted, it has the same attempt.
+    repo.sh(`git fetch -q origin; git push -qf origin ${built.steps[0].sha}:${a.head.branch}`);
 
-      const landed = await land();
-      expect(landed).toMatchObject({ state: "landed", merged: [{}, { sha: repo.tip() }] });
-      expect(repo.git("log -2 --format='%an: %s' main")).toBe("bo: Add b\nada: Add a");
-      expect([a, b].map(({ head }) => repo.tip(head.branch))).toEqual([a.head.sha, b.head.sha]);
-      expect(await land({ attempt: 2 })).toEqual(landed);
-      expect(repo.commits()).toHaveLength(3);
-    },
-  );
+    const landed = await land();
+    expect(landed).toMatchObject({ state: "landed", merged: [{}, { sha: repo.tip() }] });
+    expect(repo.git("log -2 --no-merges --topo-order --format='%an: %s' main")).toBe(
+      "bo: Add b\nada: Add a",
+    );
+    expect([a, b].map(({ head }) => repo.tip(head.branch))).toEqual([a.head.sha, b.head.sha]);
+    expect(await land({ attempt: 2 })).toEqual(landed);
+    expect(repo.commits()).toHaveLength(3);
+  });
 
   it("a red check or a request for changes that came after the gates stops the merge", async () => {
     const { remote, repo, ready, build } = await setUp(start);

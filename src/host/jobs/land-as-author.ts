@@ -1,7 +1,12 @@
 // A forge gives a squashed commit to whoever opened the pull request, which is the host's account.
 // To give it to the person who asked, the host squashes, and the forge adds that commit as it is.
 import { setTimeout as sleep } from "node:timers/promises";
-import { landingBranch, type SpecOf, VERDICT_STATUS } from "../../contract/jobs/index.ts";
+import {
+  landingBranch,
+  type MergeMethod,
+  type SpecOf,
+  VERDICT_STATUS,
+} from "../../contract/jobs/index.ts";
 import type { Forge } from "../forges/forge.ts";
 import { commit, landedTask, treeOf } from "../git/history.ts";
 import type { Mirror } from "../git/mirror.ts";
@@ -22,13 +27,19 @@ export interface Landing {
 /** The tasks whose squash a forge would not add. Pushing it again would restart their checks for ever. */
 const refused = new Set<string>();
 
+/** The method that adds one commit as it is. On GitLab, a merge commit comes with a squash too. */
+function methodFor({ repository }: Spec): MergeMethod {
+  return repository.forge?.kind === "gitlab" ? "merge" : "rebase";
+}
+
 /** A new head would lack the checks and approvals that the base requires. */
-async function isAllowed({ mirror, forge, spec: { base } }: Landing): Promise<boolean> {
+async function isAllowed({ mirror, forge, spec }: Landing): Promise<boolean> {
+  const { base } = spec;
   const { required_checks, requires_unnamed_checks, required_approvals } = await forge.rules(base);
   const namesChecks = required_checks.some((name) => name !== VERDICT_STATUS);
   if (required_approvals > 0 || namesChecks || requires_unnamed_checks) return false;
   const { signs } = mirror.user.committer;
-  const findings = await forge.examineRules({ base, method: "rebase", signs });
+  const findings = await forge.examineRules({ base, method: methodFor(spec), signs });
   return !findings.some(({ state }) => state === "problem");
 }
 
@@ -57,7 +68,7 @@ export async function mergeAsAuthor(
       const answer = await forge.merge({
         pull: passenger.pull ?? 0,
         head: sha,
-        method: "rebase",
+        method: methodFor(spec),
         message,
       });
       if (answer.state === "merged") return answer.sha;
