@@ -150,6 +150,17 @@ test("each person's channels get only what they can act on", () =>
     expect(world.call("list_alert_channels").channels).toEqual([]);
   }));
 
+test("in no-approvals mode, the second person is still told of what only they can approve", () =>
+  inWorld(OTHERS, (world) => {
+    world.addProject({ name: "other", merge: "manual" });
+    world.call("update_settings", { no_approvals: true });
+    const channel = { name: "phone", kind: "ntfy", url: "https://ntfy.test/bo" };
+    addPerson(world, "Bo", "maintainer").call("set_alert_channel", channel);
+    world.start("theirs", { project: "other" }).reaches("merged");
+    askOf(world, world.start("owners"));
+    expect(world.peek("SELECT text FROM alerts")).toEqual([{ text: "Merge owners into main?" }]);
+  }));
+
 test("removing a person ends all that acts in their name, and keeps their history", () =>
   inWorld(MANUAL, (world) => {
     const ada = addPerson(world, "Ada", "member");

@@ -31,9 +31,8 @@ import {
   answerDependencyAsk,
   commitAgain,
   endUnchanged,
+  isApprovedUnseen,
   letGoOn,
-  mergedByApproval,
-  needsSecondPerson,
   onApproval,
   replyOrDrop,
 } from "../core/work/index.ts";
@@ -99,31 +98,12 @@ export function settleAsk(tx: Tx, ask: Ask, answer: Answer, text: string | null)
   return answered;
 }
 
-/** Approving these unseen would publish a secret, pass the owner's own bound, or ask again for ever. */
-const NEEDS_A_PERSON: readonly AskKind[] = [
-  "landing",
-  "mismatch",
-  "budget",
-  "push",
-  "edits",
-  "stuck",
-  "uncommitted",
-  "rewound_need",
-  "still_failing",
-  "unchanged_again",
-  "idle",
-  "repair_lost",
-];
-
 /** One at a time, so that what an approval sets off is reconciled before the next. */
 export function approveAutomatically(tx: Tx): void {
   if (!readSettings(tx).no_approvals) return;
-  const clause =
-    "WHERE state = 'open' AND kind NOT IN (SELECT value FROM json_each(?)) ORDER BY created_at";
-  const ask = asks.list(tx, clause, JSON.stringify(NEEDS_A_PERSON)).find((each) => {
-    const task = mergedByApproval(tx, each);
-    return !task || !needsSecondPerson(tx, task);
-  });
+  const ask = asks
+    .list(tx, "WHERE state = 'open' ORDER BY created_at")
+    .find((each) => isApprovedUnseen(tx, each));
   if (!ask) return;
   settleAsk(tx, ask, "approve", null);
   tx.touch("approvals");

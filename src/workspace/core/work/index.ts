@@ -13,6 +13,7 @@ export * from "./kept.ts";
 export * from "./launches.ts";
 export * from "./listing.ts";
 export * from "./mentions.ts";
+export * from "./no-approvals.ts";
 export * from "./outcomes.ts";
 export * from "./publishing.ts";
 export * from "./pull-reference.ts";

@@ -2,8 +2,13 @@ import type { EventType } from "../../../contract/events.ts";
 import * as operations from "../../../contract/operations/index.ts";
 import { phrase } from "../../../contract/phrase.ts";
 import { Refusal } from "../../../contract/refusal.ts";
-import { asks } from "../../core/asks/index.ts";
-import { answersOpenTo, asSomeone, projectOfWork } from "../../core/work/index.ts";
+import { type Ask, asks } from "../../core/asks/index.ts";
+import {
+  answersOpenTo,
+  asSomeone,
+  isApprovedUnseen,
+  projectOfWork,
+} from "../../core/work/index.ts";
 import {
   callerOf,
   checkLimit,
@@ -15,7 +20,6 @@ import {
   notFound,
   OK,
   type Person,
-  readSettings,
   record,
   type Recorded,
   type Target,
@@ -46,8 +50,7 @@ const OCCASIONS: Partial<Record<EventType, Occasion>> = {
 };
 
 /** A person is told of what they can act on. */
-function concerns(tx: Tx, person: Person, event: Recorded): boolean {
-  const ask = event.ask === undefined ? undefined : asks.get(tx, event.ask);
+function concerns(tx: Tx, person: Person, event: Recorded, ask: Ask | undefined): boolean {
   if (ask) return answersOpenTo(tx, asSomeone(person), ask).includes("approve");
   if (event.type === "digest") return person.projects === null;
   const project = projectOfWork(tx, event);
@@ -60,10 +63,11 @@ export function alertOf(tx: Tx, event: Recorded): void {
   const occasion = OCCASIONS[type];
   if (!occasion) return;
   const path = task !== null && occasion.topic !== "logged_out" ? `/tasks/${task}` : occasion.path;
-  const isAnsweredAlready = type === "ask_raised" && readSettings(tx).no_approvals;
-  for (const channel of isAnsweredAlready ? [] : channels.list(tx, "")) {
+  const ask = event.ask === undefined ? undefined : asks.get(tx, event.ask);
+  if (ask && isApprovedUnseen(tx, ask)) return;
+  for (const channel of channels.list(tx, "")) {
     const person = findPerson(tx, channel.person);
-    if (channel.topics.includes(occasion.topic) && (!person || concerns(tx, person, event)))
+    if (channel.topics.includes(occasion.topic) && (!person || concerns(tx, person, event, ask)))
       enqueue(tx, channel, { ...occasion, text, path });
   }
 }
