@@ -294,6 +294,28 @@ test("a pull request that a member adopts is not theirs to approve, and keeps it
     },
   ));
 
+test("what a lead starts for someone is theirs, so they are not its second person", () => {
+  const tech = (turn) => {
+    const name = /Start (\w+)/.exec(turn.prompt)?.[1];
+    const start = { project: "shop", name, prompt: "Do it", plan: false, plan_reason: "Small" };
+    if (name) turn.call("start_task", start);
+  };
+  return inWorld({ ...OTHERS, agents: { tech } }, (world) => {
+    const [ada, bo] = [addPerson(world, "Ada", "maintainer"), addPerson(world, "Bo", "maintainer")];
+    world.call("create_lead", { kind: "tech", model: "tech" });
+    bo.call("send", { session: "tech", message: "Hello" });
+    world.advance(MINUTE_MS);
+    ada.call("send", { session: "tech", message: "Start hers" });
+    world.advance(MINUTE_MS);
+    const task = world.task("hers");
+    const ask = askOf(world, task);
+    expect(task.get().requested_by).toBe("Ada");
+    expect(ada.refusal("answer_ask", approval(ask)).message).toContain("did not ask for it");
+    bo.call("answer_ask", approval(ask));
+    task.reaches("merged");
+  });
+});
+
 test("a token with no name is no second person for what its own schedule starts", () =>
   inWorld(OTHERS, (world) => {
     const bo = addPerson(world, "Bo", "maintainer");

@@ -3,7 +3,6 @@ import { composePaginateRest } from "@octokit/plugin-paginate-rest";
 import { throttling } from "@octokit/plugin-throttling";
 import type * as z from "zod";
 import { SECOND_MS } from "../../contract/limits.ts";
-import { HostError } from "../wording/host-error.ts";
 import {
   complaintIn,
   createGuard,
@@ -11,6 +10,7 @@ import {
   MOST_PAGES,
   type Reply,
   replyOf,
+  nonsense,
 } from "./trouble.ts";
 
 const CACHED_REPLIES = 2_000;
@@ -38,8 +38,6 @@ export type Api = ReturnType<typeof createApi>;
 /** One repository's REST API. A route is written from the repository on, as in `GET /pulls`. */
 export function createApi(options: ApiOptions) {
   const { name, owner, repo, timeoutMs = 30 * SECOND_MS } = options;
-  const nonsense = (route: string) =>
-    new HostError(`${name} answered ${route} with something that its API does not describe.`);
   const octokit = connect(options);
   const cache = new Map<string, Reply>();
   const guard = createGuard(options);
@@ -48,7 +46,7 @@ export function createApi(options: ApiOptions) {
   octokit.hook.wrap("request", async (request, endpoint) => {
     const { method, url } = octokit.request.endpoint.parse(endpoint);
     const route = `${method} ${new URL(url).pathname}`;
-    if (new URL(url).origin !== new URL(options.baseUrl).origin) throw nonsense(route);
+    if (new URL(url).origin !== new URL(options.baseUrl).origin) throw nonsense(name, route);
     const cached = method === "GET" ? cache.get(url) : undefined;
     // Octokit's inner hooks keep this very object, so it is changed in place.
     if (cached) endpoint.headers["if-none-match"] = cached.headers.etag;
@@ -59,7 +57,7 @@ export function createApi(options: ApiOptions) {
       const reply = await request(endpoint);
       if (method !== "GET" || reply.status !== 200 || reply.data instanceof ReadableStream)
         return reply;
-      if (typeof reply.data !== "object") throw nonsense(route);
+      if (typeof reply.data !== "object") throw nonsense(name, route);
       if (cache.size >= CACHED_REPLIES) cache.clear();
       if (reply.headers.etag) cache.set(url, structuredClone(reply));
       return reply;
@@ -75,7 +73,7 @@ export function createApi(options: ApiOptions) {
 
   function parse<Value>(route: string, schema: z.ZodType<Value>, data: unknown): Value {
     const parsed = schema.safeParse(data);
-    if (!parsed.success) throw nonsense(route);
+    if (!parsed.success) throw nonsense(name, route);
     return parsed.data;
   }
 
@@ -102,7 +100,7 @@ export function createApi(options: ApiOptions) {
     }
     for (let page = 1, seen = 0; ; page += 1) {
       const { data, headers } = await octokit.request(full, { ...all, page, limit: 50 });
-      if (data !== null && !Array.isArray(data)) throw nonsense(route);
+      if (data !== null && !Array.isArray(data)) throw nonsense(name, route);
       yield data ?? [];
       seen += data?.length ?? 0;
       // Some lists ignore `page`, so only the count can say that there is more.
@@ -115,7 +113,7 @@ export function createApi(options: ApiOptions) {
     return guarded(route, async (full) => {
       const read: Item[][] = [];
       for await (const page of pages(route, full, parameters)) {
-        if (read.push(parse(route, schema.array(), page)) > MOST_PAGES) throw nonsense(route);
+        if (read.push(parse(route, schema.array(), page)) > MOST_PAGES) throw nonsense(name, route);
       }
       return read.flat();
     });

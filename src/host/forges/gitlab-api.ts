@@ -15,6 +15,7 @@ import {
   MOST_PAGES,
   type Named,
   type Reply,
+  nonsense,
 } from "./trouble.ts";
 
 const NAME = "GitLab";
@@ -61,7 +62,7 @@ export function openGitLabApi(access: ForgeAccess) {
       return await call(client, project);
     } catch (error) {
       // The client itself fails only on a later page that is no list.
-      throw error instanceof HostError ? error : nonsense("a list");
+      throw error instanceof HostError ? error : nonsense(NAME, "a list");
     }
   }
 
@@ -69,7 +70,7 @@ export function openGitLabApi(access: ForgeAccess) {
     const parsed = schema.safeParse(await send(call));
     if (parsed.success) return parsed.data;
     const field = parsed.error.issues[0]?.path.findLast((key) => typeof key === "string");
-    throw nonsense(field ? `a request for \`${field}\`` : "a request");
+    throw nonsense(NAME, field ? `a request for \`${field}\`` : "a request");
   }
 
   return {
@@ -91,10 +92,6 @@ function denialIn(error: unknown, expected: readonly number[]): Denial {
   throw error;
 }
 
-function nonsense(route: string): HostError {
-  return new HostError(`${NAME} answered ${route} with something that its API does not describe.`);
-}
-
 /** The client's own sender repeats a write after a 502, which could post it twice. */
 function createSender({ owner, repo }: ForgeAccess) {
   const forge = { name: NAME, owner, repo };
@@ -107,7 +104,7 @@ function createSender({ owner, repo }: ForgeAccess) {
     const route = `${method} ${url.pathname.replace(/^.*?\/api\/v4(\/projects\/[^/]+(?=\/))?/, "")}`;
 
     return guarded(route, async () => {
-      if (Number(url.searchParams.get("page")) > MOST_PAGES) throw nonsense(route);
+      if (Number(url.searchParams.get("page")) > MOST_PAGES) throw nonsense(NAME, route);
       // A redirect would turn a write into a read that seems to succeed.
       const response = await fetch(url, { method, headers, body, signal, redirect: "manual" });
       const reply = { status: response.status, headers: Object.fromEntries(response.headers) };
@@ -115,7 +112,7 @@ function createSender({ owner, repo }: ForgeAccess) {
 
       const data = Body.safeParse(parseJson(await response.text())).data;
       if (!response.ok) throw refusal(forge, route, { ...reply, url: url.href, data });
-      if (data === undefined) throw nonsense(route);
+      if (data === undefined) throw nonsense(NAME, route);
       return { ...reply, body: data };
     });
   };

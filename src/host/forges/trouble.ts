@@ -5,6 +5,12 @@ import { USE_CLASSIC_TOKEN } from "./cures.ts";
 
 export const MOST_PAGES = 100;
 
+export function nonsense(service: string, route = "a request"): HostError {
+  return new HostError(
+    `${service} answered ${route} with something that its API does not describe.`,
+  );
+}
+
 /** A repository, and what messages call its forge. */
 export interface Named {
   readonly name: string;

@@ -2,7 +2,7 @@ import { LinearClient, LinearError, LinearErrorType, RatelimitedLinearError } fr
 import * as z from "zod";
 import { MINUTE_MS, SECOND_MS } from "../../contract/limits.ts";
 import { messageOf } from "../../contract/words.ts";
-import { MOST_PAGES } from "../forges/trouble.ts";
+import { MOST_PAGES, nonsense } from "../forges/trouble.ts";
 import { HostError } from "../wording/host-error.ts";
 
 const TIMEOUT_MS = 30 * SECOND_MS;
@@ -16,9 +16,6 @@ export function pageOf<Item>(item: z.ZodType<Item>) {
   return z.object({ nodes: z.array(item), pageInfo });
 }
 type Page<Item> = z.infer<ReturnType<typeof pageOf<Item>>>;
-
-const nonsense = () =>
-  new HostError("Linear answered with something that its API does not describe.");
 
 function describeTrouble(error: unknown): HostError {
   if (!(error instanceof LinearError) || error.status === undefined)
@@ -35,7 +32,7 @@ function describeTrouble(error: unknown): HostError {
     return new HostError("Linear rejects the key. Give the host a new one.");
   if (error.status >= 500) return new HostError(`Linear is failing: HTTP ${error.status}.`);
   const said = error.errors?.[0]?.message;
-  if (said === undefined) return nonsense();
+  if (said === undefined) return nonsense("Linear");
   const fix =
     error.type === LinearErrorType.Forbidden
       ? " Give the key the right to read and write this team's issues."
@@ -61,7 +58,7 @@ export function openLinearApi(apiKey: string, apiUrl: string | undefined) {
       throw describeTrouble(error);
     });
     const parsed = schema.safeParse(data);
-    if (!parsed.success) throw nonsense();
+    if (!parsed.success) throw nonsense("Linear");
     return parsed.data;
   }
 
@@ -79,7 +76,7 @@ export function openLinearApi(apiKey: string, apiUrl: string | undefined) {
       if (!pageInfo.hasNextPage) return items;
       after = pageInfo.endCursor;
     }
-    throw nonsense();
+    throw nonsense("Linear");
   }
   return { ask, list };
 }

@@ -1,7 +1,7 @@
 import { LIMITS } from "../../../contract/limits.ts";
 import { table } from "../../../storage/table.ts";
 import { checkLimit, hook, isPerson, type Tx, untrusted } from "../../kernel/index.ts";
-import { getSession, type Session, sessions } from "./store.ts";
+import { getSession, launches, type Session, sessions } from "./store.ts";
 
 /** Set by the server, never by the sender. Only `person` carries the owner's authority. */
 export interface Author {
@@ -9,6 +9,8 @@ export interface Author {
   readonly name: string;
   /** A named person who is an owner. One with no name is called `owner`. */
   readonly is_owner?: true;
+  /** A named person's id. */
+  readonly person?: string;
 }
 
 export const SLUICE: Author = { kind: "sluice", name: "sluice" };
@@ -38,8 +40,10 @@ export const messagePosted = hook<Posted>();
 export function authorOf(tx: Tx): Author {
   if (!tx.caller) return SLUICE;
   const { role, name, person } = tx.caller;
-  if (role === "owner" && person !== undefined) return { kind: "person", name, is_owner: true };
-  if (isPerson(tx.caller)) return { kind: "person", name: role === "owner" ? "owner" : name };
+  if (role === "owner" && person !== undefined)
+    return { kind: "person", name, person, is_owner: true };
+  if (isPerson(tx.caller))
+    return { kind: "person", name: role === "owner" ? "owner" : name, person };
   return { kind: "agent", name: `${role.replace("_", " ")} ${name}` };
 }
 
@@ -96,6 +100,16 @@ export function findMessage(tx: Tx, session: string, item: number): Message | un
 export function listMessagesAfter(tx: Tx, session: string, item: number): Message[] {
   const clause = "WHERE session = ? AND item > ? ORDER BY item LIMIT ?";
   return messages.list(tx, clause, session, item, LIMITS.pending_messages);
+}
+
+/** The named person whom a running turn is answering, if there is just one. */
+export function findSpeaker(tx: Tx, launchId: string): string | undefined {
+  const launch = launches.get(tx, launchId);
+  if (!launch) return undefined;
+  const heard = listMessagesAfter(tx, launch.session, getSession(tx, launch.session).delivered)
+    .filter(({ item, author }) => item <= launch.through && author.kind === "person")
+    .map(({ author }) => author.person);
+  return new Set(heard).size === 1 ? heard[0] : undefined;
 }
 
 export function countPending(tx: Tx, { id, delivered }: Session): number {

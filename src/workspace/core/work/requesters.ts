@@ -4,6 +4,7 @@ import { type Answer, HARD_LINES } from "../../../contract/views/asks.ts";
 import {
   type Caller,
   callerOf,
+  callingLead,
   findPerson,
   isInSight,
   isPerson,
@@ -16,7 +17,7 @@ import {
 } from "../../kernel/index.ts";
 import { type Ask, type AskKind, listOpenAsks, takesReply } from "../asks/index.ts";
 import { getProject, policyOf } from "../projects/index.ts";
-import { findSession } from "../sessions/index.ts";
+import { findSession, findSpeaker } from "../sessions/index.ts";
 import { findTask, getTask, type Task } from "../tasks/index.ts";
 import { listDependants } from "./graph.ts";
 import { outcomeOf } from "./outcomes.ts";
@@ -42,7 +43,11 @@ export function requesterOf(tx: Tx, { task, session }: Work): string | null {
 /** What an agent starts is asked for by whoever asked for the agent's own work. */
 export function callingRequester(tx: Tx): string | null {
   const { caller } = tx;
-  return caller?.launch === undefined ? (caller?.person ?? null) : requesterOf(tx, caller);
+  if (caller?.launch === undefined) return caller?.person ?? null;
+  // A lead works for everyone, so its work is that of whoever it is answering.
+  return callingLead(tx) === null
+    ? requesterOf(tx, caller)
+    : (findSpeaker(tx, caller.launch) ?? null);
 }
 
 export function commitAuthorOf(tx: Tx, { requested_by }: Task): Author | undefined {
