@@ -131,6 +131,8 @@ function referencesTo(world, project: string, ids: string[]) {
     scope_id: [...scopes.map(({ id }) => id), "workspace"],
     id: ["bookmarks", "memories", "stacks"].flatMap((table) => own(table).slice(-1)),
     launch: own("launches"),
+    data: ["YWJj"],
+    url: ["https://alerts.test/hook"],
     query: ["ebr", "oal"],
     q: ["ebr", "oal"],
   };
@@ -163,9 +165,13 @@ test("a person who is limited to one project, their client and their agent find 
         idsIn(world).filter((id) => !hidden.includes(id)),
       ),
     ];
-    const [leaks, answered] = [new Set(), new Set()];
+    const [leaks, answered, parsed] = [new Set(), new Set(), new Set()];
+    // Each hidden name or id has a twin that names nothing, and must be refused in the same words.
+    const twins = [["zebra", "zebro"], ...hidden.map((id) => [id, [...id].reverse().join("")])];
+    const disguise = (text) => twins.reduce((rest, [a, b]) => rest.replaceAll(a, b), text);
 
-    function attempt(role, { name, effect }, input, isAimedOutside) {
+    function attempt(role, operation, input, isAimedOutside) {
+      const { name, effect } = operation;
       const { result, error } = world.try(name, input, tokens[role]);
       // A refusal may quote what the caller said.
       const said = stringsOf(input)
@@ -180,17 +186,16 @@ test("a person who is limited to one project, their client and their agent find 
           `${role} ${name}: ${reply.slice(Math.max(0, reply.search(trace) - 150)).slice(0, 300)}`,
         );
       if (!error) answered.add(name);
+      if (isAimedOutside && rolesOf(operation).includes(role) && error?.code !== "invalid_input")
+        parsed.add(name);
       if (!error && effect !== "read" && isAimedOutside) {
         const after = new Set(hiddenRows());
         if (!before.every((row) => after.has(row))) leaks.add(`${role} ${name} changed it`);
       }
-      if (!error || !said.some((text) => text.includes("zebra"))) return;
-      const twin = world.try(
-        name,
-        JSON.stringify(input).replaceAll("zebra", "zebro"),
-        tokens[role],
-      );
-      if (JSON.stringify(twin).replaceAll("zebro", "zebra") !== JSON.stringify({ error }))
+      const sent = JSON.stringify(input);
+      if (!error || disguise(sent) === sent) return;
+      const twin = world.try(name, disguise(sent), tokens[role]);
+      if (JSON.stringify(twin) !== disguise(JSON.stringify({ error })))
         leaks.add(`${role} ${name} tells that it exists: ${error.message}`);
     }
 
@@ -214,6 +219,10 @@ test("a person who is limited to one project, their client and their agent find 
     }
     expect([...leaks]).toEqual([]);
     // Calls that were all refused would prove little, and so would a trace that nobody can find.
+    const unreached = OPERATIONS.filter(
+      (each) => rolesOf(each).some((role) => role in tokens) && !parsed.has(each.name),
+    );
+    expect(unreached.map(({ name }) => name)).toEqual([]);
     expect(answered.size).toBeGreaterThan(65);
     for (const name of [
       "list_tasks",
