@@ -218,3 +218,16 @@ test("an option that takes one value is refused when it is given two", async () 
     ["task remove-need second first", /^(?![^]*Waiting for first)[^]*second/],
   ]);
 });
+
+test("a person is neither added nor freed of their limit by options that make no sense", async () => {
+  const sluice = await startSluice();
+  await sluice.addProject();
+  const add = ["person", "add", "Ada", "ada@example.com", "--project", "shop"];
+  expect((await sluice.cli([...add, "--url", "not an address"])).code).not.toBe(0);
+  expect((await sluice.call("list_people", {})).people).toEqual([]);
+
+  await sluice.cli(add);
+  const both = await sluice.cli(["person", "edit", "Ada", "--project", "shop", "--all-projects"]);
+  expect(both.code).toBe(2);
+  expect((await sluice.call("list_people", {})).people).toMatchObject([{ projects: ["shop"] }]);
+});

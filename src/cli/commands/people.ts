@@ -5,6 +5,7 @@ import { PERSON_ROLES } from "../../contract/roles.ts";
 import { argument, command, flag, list, oneOf, option, text } from "../command.ts";
 import { act } from "../connection/client.ts";
 import { parseServerUrl, requireCredentials } from "../connection/credentials.ts";
+import { UsageError } from "../errors.ts";
 import { lines, paragraphs, table } from "../terminal/layout.ts";
 import { dim, MARK } from "../terminal/style.ts";
 import { done } from "../views/done.ts";
@@ -13,7 +14,7 @@ const PERSON = argument(text, "their name or email");
 const ROLE = oneOf(...PERSON_ROLES);
 const PROJECTS = list(text, "name", "a project to which they are limited");
 const LOGIN = option(text, "account", "their account on the forge");
-const ADDRESS = option(text, "url", "the address that they will use, such as a proxy's");
+const ADDRESS = option(parseServerUrl, "url", "the address that they will use, such as a proxy's");
 
 function peopleTable(people: Output<"list_people">["people"]): string {
   const rows = people.map(({ name, email, role, projects, login }) => [
@@ -30,7 +31,7 @@ function invitationText(
   { invitation }: Output<"invite_person">,
   address: string | undefined,
 ): string {
-  const origin = parseServerUrl(address ?? requireCredentials().url);
+  const origin = address ?? parseServerUrl(requireCredentials().url);
   return lines(
     `Send them this link. It works once, in a browser or with "sluice login", and expires ${relativeTime(invitation.expires_at)}.`,
     origin + invitation.path,
@@ -90,12 +91,15 @@ export const person = {
         all_projects: flag("lift their limit to some projects"),
         login: LOGIN,
       },
-      run: ({ project, all_projects, ...changes }) =>
-        act(
+      run: ({ project, all_projects, ...changes }) => {
+        if (all_projects && project)
+          throw new UsageError("Give --project or --all-projects, not both.");
+        return act(
           "update_person",
           { ...changes, projects: all_projects ? null : project },
           ({ person }) => peopleTable([person]),
-        ),
+        );
+      },
     }),
     command({
       name: "remove",
