@@ -7,13 +7,16 @@ const shot = (page, name: string) =>
   process.env.SLUICE_SCREENSHOTS &&
   page.screenshot({ path: `.reports/screenshots/team-${name}.png` });
 
+const WORK = `echo "A line to read" > "$SLUICE_TASK"; sluice memory save rule "A rule" --scope shop || true`;
+
 test.skipIf(LACKS_CHROMIUM)(
   "an invited member sees their projects, and steers only their own task",
   async () => {
-    const sluice = await startSluice({ profiles: { work: 'touch "$SLUICE_TASK"' } });
+    const sluice = await startSluice({ profiles: { work: WORK } });
     await sluice.addProject({ merge: "manual" });
     await sluice.addProject({ merge: "manual" }, { name: "payroll" });
     const owners = await sluice.start("work", { name: "owners" });
+    await sluice.start("work", { name: "later", needs: [owners.id], items: ["Count the stock"] });
     await sluice.start("work", { name: "salaries", project: "payroll" });
 
     const owner = await openDashboard(sluice);
@@ -52,6 +55,28 @@ test.skipIf(LACKS_CHROMIUM)(
     await ada.page.goto(`/tasks/${owners.id}`);
     await ada.see("Someone else must answer this");
     expect(await ada.button("More controls").count()).toBe(0);
+    await ada.page.goto(`/tasks/${owners.id}/changes`);
+    await ada.see("A line to read");
+    expect(await ada.button(/^Comment/).count()).toBe(0);
+    await ada.page.goto("/tasks/later");
+    await ada.see("Count the stock");
+    expect(await ada.button(/^(Add a checklist item|Mark ready|Stop waiting)/).count()).toBe(0);
+    expect(await ada.page.getByRole("checkbox").isDisabled()).toBe(true);
+
+    await owner.page.goto("/");
+    await owner.see("A rule");
+    await ada.page.goto("/");
+    await ada.settled();
+    expect(await ada.page.getByText("A rule").count()).toBe(0);
+
+    await ada.page.goto("/settings");
+    await ada.button("New token").click();
+    expect(await ada.field("Role").locator("option").allInnerTexts()).toEqual([
+      "member",
+      "viewer",
+      "client",
+    ]);
+    await ada.page.keyboard.press("Escape");
 
     const places = await ada.page
       .locator("nav.navigation a")
@@ -65,7 +90,7 @@ test.skipIf(LACKS_CHROMIUM)(
     await shot(ada.page, "her-settings");
     expect(ada.problems).toEqual([]);
 
-    await owner.page.keyboard.press("Escape");
+    await owner.page.goto("/settings");
     await owner.choose("Edit", { "Account on the forge": "ada" }, "Change Ada");
     await shot(owner.page, "people");
     expect((await sluice.call("list_people", {})).people).toMatchObject([

@@ -3,8 +3,9 @@ import type { OperationName } from "../../client/index.ts";
 import { pause } from "../../client/request.ts";
 import { Button, type ButtonLook } from "../components/button.tsx";
 import { Dialog, Opens } from "../components/dialog.tsx";
-import { type Deed, isDestructive, may, perform, readAgain, usePress } from "./deed.ts";
+import { type Deed, isDestructive, perform, readAgain, usePress } from "./deed.ts";
 import { Form, type FormSpec } from "./form.tsx";
+import { useMay } from "./rights.ts";
 import { announceError } from "./toasts.tsx";
 
 /** A local server answers within the gap of two hasty presses. */
@@ -44,7 +45,8 @@ export function useDeed<Name extends OperationName>(deed: Deed<Name>): [boolean,
 export function Action<Name extends OperationName>(props: ActionSpec<Name> & ButtonLook) {
   const { label, icon, look, operation, fields, explanation, undo } = props;
   const [isBusy, act] = useDeed(props);
-  if (!may(operation)) return null;
+  const isOffered = useMay(operation);
+  if (!isOffered) return null;
   const button = { label, icon, look, operation };
   if (fields ?? explanation ?? (isDestructive(operation) && !undo))
     return <Opens {...button}>{(close) => <ActionDialog {...props} onClose={close} />}</Opens>;

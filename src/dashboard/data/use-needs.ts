@@ -1,14 +1,25 @@
+import type { OperationName } from "../../client/index.ts";
+import { may } from "../acting/deed.ts";
 import { useRead } from "./queries.ts";
+import { signedIn } from "./signed-in.ts";
 
-/** Everything that waits for the owner. */
+/** As with asks, a named person is needed only for what they may settle. */
+function ifOwn<Need>(settledBy: OperationName, needs: readonly Need[] = []): readonly Need[] {
+  return signedIn().me.person === null || may(settledBy) ? needs : [];
+}
+
+/** Everything that waits for the reader. */
 export function useNeeds() {
   const asks = useRead("list_asks", {});
   const unasked = useRead("list_waiting", {}).data?.unasked ?? [];
-  const memories = useRead("list_memory_proposals", {}).data?.proposals ?? [];
-  const leads = (useRead("list_leads", {}).data?.leads ?? []).filter(
+  const memories = ifOwn(
+    "settle_memory_proposal",
+    useRead("list_memory_proposals", {}).data?.proposals,
+  );
+  const leads = ifOwn("settle_pins", useRead("list_leads", {}).data?.leads).filter(
     ({ proposals }) => proposals.length > 0,
   );
-  const machines = useRead("list_machines", {}).data?.machines ?? [];
+  const machines = ifOwn("resume_profile", useRead("list_machines", {}).data?.machines);
   const loggedOut = machines.flatMap((machine) =>
     machine.profiles.flatMap((profile) =>
       profile.holds

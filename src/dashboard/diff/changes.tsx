@@ -8,6 +8,7 @@ import { readDiffFiles } from "../../client/diff-files.ts";
 import type { Finding, TaskDetails } from "../../client/index.ts";
 import { short } from "../../contract/words.ts";
 import { may } from "../acting/deed.ts";
+import { maySteer } from "../acting/rights.ts";
 import { Empty, Loaded, Notice } from "../components/feedback.tsx";
 import { Sha } from "../components/inline.tsx";
 import { signedIn } from "../data/signed-in.ts";
@@ -90,7 +91,7 @@ function CommitDiff({
             key={`${sha} ${since}`}
             {...{ comparison, files, places }}
             findings={revision?.findings ?? NO_FINDINGS}
-            mayComment={task.ended_at === null && may("send")}
+            mayComment={task.ended_at === null && may("send") && maySteer(task)}
           >
             {scope}
           </Files>

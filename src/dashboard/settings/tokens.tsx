@@ -3,6 +3,7 @@ import { useState } from "react";
 import { words } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
+import type { Role } from "../../contract/roles.ts";
 import { Action } from "../acting/action.tsx";
 import { Form } from "../acting/form.tsx";
 import { Dialog, Opens } from "../components/dialog.tsx";
@@ -24,6 +25,13 @@ function warningOf({ is_first, is_yours }: Token): string {
     .join(" ");
 }
 
+/** A token has no more rights than its maker. An owner may choose any role. */
+const ROLES_WITHIN: Partial<Record<Role, readonly Role[]>> = {
+  maintainer: ["maintainer", "member", "viewer", "client"],
+  member: ["member", "viewer", "client"],
+  viewer: ["viewer"],
+};
+
 function NewToken() {
   const { role } = signedIn().me;
   const [token, setToken] = useState<string>();
@@ -41,7 +49,13 @@ function NewToken() {
       operation="create_token"
       fields={[
         { name: "name", label: "Who or what it is for" },
-        { name: "role", label: "Role", initial: role === "owner" ? "member" : role, half: true },
+        {
+          name: "role",
+          label: "Role",
+          choices: ROLES_WITHIN[role],
+          initial: role === "owner" ? "member" : role,
+          half: true,
+        },
         {
           name: "expires_in_days",
           label: "Expires after, in days",

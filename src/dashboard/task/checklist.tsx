@@ -2,7 +2,7 @@ import { Plus } from "lucide-react";
 import { words } from "../../client/format.ts";
 import type { Output, Task } from "../../client/index.ts";
 import { Action, useDeed } from "../acting/action.tsx";
-import { may } from "../acting/deed.ts";
+import { useMay } from "../acting/rights.ts";
 import { Badge, Meter } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
@@ -10,6 +10,7 @@ import { useRead } from "../data/queries.ts";
 type Item = Output<"create_item">["item"];
 
 function Tick({ task, item, isOpen }: { task: string; item: Item; isOpen: boolean }) {
+  const mayTick = useMay("update_item");
   const isDone = item.status === "done";
   const [isBusy, toggle] = useDeed({
     operation: "update_item",
@@ -20,7 +21,7 @@ function Tick({ task, item, isOpen }: { task: string; item: Item; isOpen: boolea
     <input
       type="checkbox"
       checked={isDone}
-      disabled={!isOpen || !may("update_item")}
+      disabled={!isOpen || !mayTick}
       aria-disabled={isBusy}
       onChange={toggle}
     />

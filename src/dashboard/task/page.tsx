@@ -1,7 +1,7 @@
 import { lazy, Suspense } from "react";
 import { useParams } from "wouter";
 import type { TaskDetails } from "../../client/index.ts";
-import { maySteer } from "../acting/rights.ts";
+import { MaySteer, maySteer } from "../acting/rights.ts";
 import { Loaded, Loading } from "../components/feedback.tsx";
 import { Markdown } from "../components/markdown.tsx";
 import { Page, Scroller, Tabs } from "../components/page.tsx";
@@ -137,7 +137,11 @@ export function TaskPage() {
   const { id = "", tab = "" } = useParams();
   return (
     <Loaded query={useRead("get_task_details", { task: id })}>
-      {(details) => <TaskView details={details} tab={tab} />}
+      {(details) => (
+        <MaySteer value={maySteer(details.task)}>
+          <TaskView details={details} tab={tab} />
+        </MaySteer>
+      )}
     </Loaded>
   );
 }
