@@ -63,6 +63,21 @@ test.skipIf(LACKS_CHROMIUM)(
     expect(await ada.button(/^(Add a checklist item|Mark ready|Stop waiting)/).count()).toBe(0);
     expect(await ada.page.getByRole("checkbox").isDisabled()).toBe(true);
 
+    const chat = { project: "shop", prompt: "The owner's question", model: "work" };
+    const { session } = await sluice.call("start_session", chat);
+    for (const [{ page, see, button }, offered] of [
+      [owner, 1],
+      [ada, 0],
+    ]) {
+      await page.goto(`/chats/${session.id}`);
+      await see(chat.prompt);
+      expect([await button(/^Send/).count(), await button("More controls").count()]).toEqual([
+        offered,
+        offered,
+      ]);
+      await shot(page, `chat-${offered}`);
+    }
+
     await owner.page.goto("/");
     await owner.see("A rule");
     await ada.page.goto("/");

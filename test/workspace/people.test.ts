@@ -328,6 +328,18 @@ test("a token with no name is no second person for what its own schedule starts"
     world.task(ask.task).reaches("merged");
   }));
 
+test("a member bookmarks anyone's work, and is told whose it is and what is not theirs to use", () =>
+  inWorld(MANUAL, (world) => {
+    const ada = addPerson(world, "Ada", "member");
+    const bo = addPerson(world, "Bo", "maintainer", { projects: ["shop"] });
+    const task = bo.start("his");
+    askOf(world, task);
+    expect(task.holds()).toContain("Waiting for an answer: Merge his");
+    expect(ada.call("get_session", { session: "his" }).session.requested_by).toBe("Bo");
+    expect(ada.call("create_bookmark", { session: "his", item_id: 1 }).created).toBe(true);
+    expect(bo.call("whoami").withheld).toContain("resume_profile");
+  }));
+
 test("a member saves no memory for someone else's task", () =>
   inWorld(MANUAL, (world) => {
     const ada = addPerson(world, "Ada", "member");

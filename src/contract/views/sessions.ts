@@ -9,6 +9,8 @@ export const Session = z.object({
   role: SessionRole,
   project: z.string().nullable(),
   task: z.string().nullable(),
+  /** The person whose chat or task it is. */
+  requested_by: z.string().nullable(),
   status: z.enum(["running", "waiting", "idle", "closed"]),
   holds: z.array(Hold),
   model: z.string().nullable(),

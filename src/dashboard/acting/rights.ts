@@ -6,7 +6,7 @@ import { signedIn } from "../data/signed-in.ts";
 import { may } from "./deed.ts";
 
 /** A named member steers only what they asked for. */
-export function maySteer({ requested_by }: Task): boolean {
+export function maySteer({ requested_by }: Pick<Task, "requested_by">): boolean {
   const { role, person, name } = signedIn().me;
   return role !== "member" || person === null || requested_by === name;
 }

@@ -2,6 +2,7 @@ import { useParams } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import type { Session } from "../../client/index.ts";
 import { ActionMenu, type MenuActions } from "../acting/menu.tsx";
+import { maySteer } from "../acting/rights.ts";
 import { Loaded } from "../components/feedback.tsx";
 import { Page } from "../components/page.tsx";
 import { useRead } from "../data/queries.ts";
@@ -60,12 +61,14 @@ export function ChatPage() {
           parent={session.task ? { title: "Its task", href: `/tasks/${session.task}` } : LEADS}
           badge={<StatusBadge session={session} />}
           actions={
-            <>
-              {session.status === "running" && <StopButton session={session.id} />}
-              {session.role === "chat" && (
-                <ActionMenu label="More controls" actions={chatActions(session)} />
-              )}
-            </>
+            maySteer(session) && (
+              <>
+                {session.status === "running" && <StopButton session={session.id} />}
+                {session.role === "chat" && (
+                  <ActionMenu label="More controls" actions={chatActions(session)} />
+                )}
+              </>
+            )
           }
           layout="fill"
         >

@@ -62,7 +62,10 @@ export const WIRING: readonly Extension[] = [
     abortHolds,
     workerHold,
   ),
-  awaitedBy.madeOf((tx, { id }) => listSessionAsks(tx, id).map(askHold), wakeupHold),
+  awaitedBy.madeOf(
+    (tx, { id }) => listSessionAsks(tx, id).map((ask) => askHold(tx, ask)),
+    wakeupHold,
+  ),
   submitHolds.madeOf(...AT_EVERY_STAGE, moveHold, unfinishedHold, loopHold, handoffHold),
   landHolds.madeOf(
     attemptHold,

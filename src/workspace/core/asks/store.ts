@@ -3,7 +3,15 @@ import { redact } from "../../../contract/redact.ts";
 import type { Answer, AskKind as ShownAskKind } from "../../../contract/views/asks.ts";
 import type { GateName } from "../../../contract/views/tasks.ts";
 import { table } from "../../../storage/table.ts";
-import { actorOf, clip, oneLine, readSettings, record, type Tx } from "../../kernel/index.ts";
+import {
+  actorOf,
+  clip,
+  listPeople,
+  oneLine,
+  readSettings,
+  record,
+  type Tx,
+} from "../../kernel/index.ts";
 import type { LaunchEnding } from "../sessions/index.ts";
 
 /** Kinds that have their own answer, and that callers see as a broader one. */
@@ -165,8 +173,12 @@ export function recordAnswer(tx: Tx, ask: Ask, answer: Answer, text: string | nu
   return answered;
 }
 
-export function askHold(ask: Ask): Hold {
-  return { kind: "ask", reason: `Waiting for the owner: ${ask.title} (ask ${ask.id.slice(0, 6)})` };
+export function askHold(tx: Tx, ask: Ask): Hold {
+  const awaited = listPeople(tx).length > 0 ? "an answer" : "the owner";
+  return {
+    kind: "ask",
+    reason: `Waiting for ${awaited}: ${ask.title} (ask ${ask.id.slice(0, 6)})`,
+  };
 }
 
 /** Its successor gets the answers that a session was waiting for. */

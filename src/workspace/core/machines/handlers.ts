@@ -10,6 +10,7 @@ import {
   sees,
   tokens,
   type Tx,
+  wholeWorkspace,
   withinSight,
 } from "../../kernel/index.ts";
 import { findProject } from "../projects/index.ts";
@@ -18,7 +19,14 @@ import { releasePinnedJobs } from "./homes.ts";
 import { listAssignedJobs } from "./jobs.ts";
 import { takeJobBack } from "./lease.ts";
 import { findProfile, isAnswering, leavingHold, unreachableHold } from "./placement.ts";
-import { isEphemeral, listLinkedMachines, type Machine, machines, machineTarget } from "./store.ts";
+import {
+  isEphemeral,
+  listLinkedMachines,
+  type Machine,
+  machines,
+  machineTarget,
+  requireMachine,
+} from "./store.ts";
 
 /** Recent tasks still name the machine that they ran on, and a busy pool takes bounded room. */
 const DEPARTED_KEPT = 100;
@@ -122,8 +130,10 @@ const listAccounts = handler(operations.listAccounts, {
 });
 
 const resumeProfile = handler(operations.resumeProfile, {
-  target: machineTarget,
-  run(tx, machine, input) {
+  // It also lifts the limit on an account, which every project shares.
+  target: wholeWorkspace,
+  run(tx, _target, input) {
+    const machine = requireMachine(tx, input.machine);
     const profile = findProfile(machine, input.profile);
     if (!profile)
       throw notFound(

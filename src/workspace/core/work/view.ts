@@ -42,7 +42,7 @@ function holdsOf(tx: Tx, task: Task, worker: Session | undefined): Hold[] {
     ...jobHolds(tx, subjectOf(task)),
     ...helperHolds(tx, task),
     ...taskNotices.of(tx, task),
-    ...listTaskAsks(tx, task.id).map(askHold),
+    ...listTaskAsks(tx, task.id).map((ask) => askHold(tx, ask)),
   ];
   if (task.state === "working" && !worker?.launch) holds.push(...pendingHolds(tx, task));
   return holds;

@@ -89,7 +89,8 @@ function findAnswering(tx: Tx, { id }: Session, item: number): Answering {
 }
 
 const create = errandHandler(operations.createBookmark, {
-  target: sessionTarget,
+  // A bookmark changes nothing in its session, so that need not be the caller's own.
+  target: (tx, input) => ({ ...sessionTarget(tx, input), task: null, session: null }),
   errand: (_tx, session, input) => readErrand(session, rangeOf(session, input)),
   run(tx, session, input, stored) {
     const { item_id, scope } = input;
