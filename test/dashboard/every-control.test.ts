@@ -74,6 +74,8 @@ async function* controlsOf(tab: Tab, showcase) {
 
 /** Three valid values of each field that will not take any text. */
 const SAMPLES = {
+  linear_team: ["ENG", "OPS", "WEB"],
+  linear_token_env: ["KEY_ONE", "KEY_TWO", "KEY_THREE"],
   time_zone: ["Europe/Oslo", "Asia/Tokyo", "America/Lima"],
   cron: ["1 3 * * *", "2 3 * * *", "3 3 * * *"],
   model: ["helper", "builder", "codemod"],
