@@ -65,10 +65,7 @@ test.skipIf(LACKS_CHROMIUM)(
 
     const chat = { project: "shop", prompt: "The owner's question", model: "work" };
     const { session } = await sluice.call("start_session", chat);
-    for (const [{ page, see, button }, offered] of [
-      [owner, 1],
-      [ada, 0],
-    ]) {
+    for (const [offered, { page, see, button }] of [ada, owner].entries()) {
       await page.goto(`/chats/${session.id}`);
       await see(chat.prompt);
       expect([await button(/^Send/).count(), await button("More controls").count()]).toEqual([
