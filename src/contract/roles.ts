@@ -41,6 +41,13 @@ export function isAmong<Member extends Role>(roles: readonly Member[], role: Rol
   return roles.some((member) => member === role);
 }
 
+/** Whether someone with the role `holder` may have a token with this one. */
+export function isWithin(holder: Role, role: Role): boolean {
+  const needed = isAmong(PERSON_ROLES, role) ? role : role === "client" ? "member" : "owner";
+  const rankOf = (each: Role) => PERSON_ROLES.findIndex((known) => known === each);
+  return rankOf(needed) >= rankOf(holder);
+}
+
 /** Those who run the work. */
 export const OPERATORS = [...CONTRIBUTORS, ...LEAD_ROLES] as const;
 

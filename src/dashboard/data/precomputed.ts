@@ -1,7 +1,8 @@
 import { OPERATIONS } from "../../contract/index.ts";
 import { type JsonSchema, toJsonSchema } from "../../contract/json-schema.ts";
 import { rolesOf } from "../../contract/operation.ts";
-import { isAmong, PERSON_ROLES, type Role } from "../../contract/roles.ts";
+import { CLIENT_ROLES, isWithin, isAmong, PERSON_ROLES, type Role } from "../../contract/roles.ts";
+import { words } from "../../contract/words.ts";
 import { PROJECT_SETTINGS } from "../../contract/views/projects.ts";
 import { WORKSPACE_SETTINGS } from "../../contract/views/settings.ts";
 
@@ -81,4 +82,12 @@ export const SETTING_LABELS: Readonly<Record<string, string>> = Object.fromEntri
     name,
     label,
   ]),
+);
+
+/** For each role of a person, the roles of the tokens that they may make, with their titles. */
+export const ROLES_WITHIN: Record<string, Record<string, string>> = Object.fromEntries(
+  PERSON_ROLES.map((holder) => {
+    const roles = [...PERSON_ROLES, ...CLIENT_ROLES].filter((role) => isWithin(holder, role));
+    return [holder, Object.fromEntries(roles.map((role) => [role, words(role)]))];
+  }),
 );

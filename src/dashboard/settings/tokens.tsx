@@ -3,13 +3,13 @@ import { useState } from "react";
 import { words } from "../../client/format.ts";
 import type { Output } from "../../client/index.ts";
 import { SECOND_MS } from "../../contract/limits.ts";
-import type { Role } from "../../contract/roles.ts";
 import { Action } from "../acting/action.tsx";
 import { Form } from "../acting/form.tsx";
 import { Dialog, Opens } from "../components/dialog.tsx";
 import { Badge, CopyLine, Time } from "../components/inline.tsx";
 import { Section } from "../components/sections.tsx";
 import { useRead } from "../data/queries.ts";
+import { ROLES_WITHIN } from "../data/precomputed.ts";
 import { signedIn } from "../data/signed-in.ts";
 
 type Token = Output<"list_tokens">["tokens"][number];
@@ -24,13 +24,6 @@ function warningOf({ is_first, is_yours }: Token): string {
     .filter(Boolean)
     .join(" ");
 }
-
-/** A token has no more rights than its maker. An owner may choose any role. */
-const ROLES_WITHIN: Partial<Record<Role, readonly Role[]>> = {
-  maintainer: ["maintainer", "member", "viewer", "client"],
-  member: ["member", "viewer", "client"],
-  viewer: ["viewer"],
-};
 
 function NewToken() {
   const { role } = signedIn().me;

@@ -30,6 +30,10 @@ export function listPeople(tx: Tx): Person[] {
   return people.list(tx, "WHERE NOT is_removed ORDER BY name");
 }
 
+export function hasPeople(tx: Tx): boolean {
+  return people.find(tx, "WHERE NOT is_removed") !== undefined;
+}
+
 export function putPerson(tx: Tx, person: Person): Person {
   return people.put(tx, person);
 }

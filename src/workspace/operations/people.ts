@@ -2,7 +2,7 @@ import { DAY_MS } from "../../contract/limits.ts";
 import * as operations from "../../contract/operations/index.ts";
 import { phrase } from "../../contract/phrase.ts";
 import { Refusal } from "../../contract/refusal.ts";
-import type { PersonRole } from "../../contract/roles.ts";
+import { isWithin, type PersonRole } from "../../contract/roles.ts";
 import { listProjects, requireProject } from "../core/projects/index.ts";
 import { removeChannelsOf } from "../features/alerts/index.ts";
 import {
@@ -29,7 +29,7 @@ import {
   wholeWorkspace,
   withinSight,
 } from "../kernel/index.ts";
-import { isWithin, mintSignInCode, ownToken, refuseIfOwnerless } from "./tokens.ts";
+import { mintSignInCode, ownToken, refuseIfOwnerless } from "./tokens.ts";
 const INVITATION_MS = 7 * DAY_MS;
 
 /** History shows these names for others than a named person. */
@@ -61,10 +61,9 @@ function save(tx: Tx, person: Person): Person {
     throw invalid(
       phrase`An owner sees every project. Leave \`projects\` out, or make them a maintainer.`,
     );
+  const others = listPeople(tx).filter(({ id }) => id !== person.id);
   for (const field of ["name", "email", "login"] as const) {
-    const twin = listPeople(tx).find(
-      (other) => other.id !== person.id && isSame(other[field], person[field]),
-    );
+    const twin = others.find((other) => isSame(other[field], person[field]));
     if (twin) throw new Refusal("name_taken", `${twin.name} has that ${field} already.`);
   }
   tx.touch("people_changed");

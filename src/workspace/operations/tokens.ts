@@ -3,7 +3,7 @@ import { words } from "../../contract/words.ts";
 import { DAY_MS, HOUR_MS } from "../../contract/limits.ts";
 import * as operations from "../../contract/operations/index.ts";
 import { phrase, type Phrase } from "../../contract/phrase.ts";
-import { CLIENT_ROLES, isAmong, PERSON_ROLES, Role } from "../../contract/roles.ts";
+import { CLIENT_ROLES, isAmong, isWithin, PERSON_ROLES } from "../../contract/roles.ts";
 import {
   assertFound,
   callerOf,
@@ -44,13 +44,6 @@ function listManaged(tx: Tx): Token[] {
   return listNamed(tx).filter(
     ({ claims }) => hasRight(tx, "administer") || claims.person === person,
   );
-}
-
-/** Whether someone with the role `holder` may have a token with this one. */
-export function isWithin(holder: Role, role: Role): boolean {
-  const needed = isAmong(PERSON_ROLES, role) ? role : role === "client" ? "member" : "owner";
-  const rankOf = (each: Role) => PERSON_ROLES.findIndex((known) => known === each);
-  return rankOf(needed) >= rankOf(holder);
 }
 
 export function refuseIfOwnerless(tx: Tx, advice: Phrase): void {

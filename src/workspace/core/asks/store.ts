@@ -6,7 +6,7 @@ import { table } from "../../../storage/table.ts";
 import {
   actorOf,
   clip,
-  listPeople,
+  hasPeople,
   oneLine,
   readSettings,
   record,
@@ -174,7 +174,7 @@ export function recordAnswer(tx: Tx, ask: Ask, answer: Answer, text: string | nu
 }
 
 export function askHold(tx: Tx, ask: Ask): Hold {
-  const awaited = listPeople(tx).length > 0 ? "an answer" : "the owner";
+  const awaited = hasPeople(tx) ? "an answer" : "the owner";
   return {
     kind: "ask",
     reason: `Waiting for ${awaited}: ${ask.title} (ask ${ask.id.slice(0, 6)})`,

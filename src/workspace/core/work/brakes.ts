@@ -25,6 +25,7 @@ const recentStarts = cell<number[]>("brake_starts", []);
 /** The starts that the owner has approved past a brake, and that have not been made yet. */
 const approvedStarts = cell<readonly string[]>("brake_approved_starts", []);
 
+/** The `NOT IN` must stay as its partial index has it, or SQLite does not use that. */
 const QUEUED_BY_AGENTS =
   "WHERE state = 'queued' AND started_by NOT IN ('owner', 'member', 'sluice') AND started_by != 'maintainer'";
 const RECHECK_MS = 5 * MINUTE_MS;

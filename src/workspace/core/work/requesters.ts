@@ -6,10 +6,10 @@ import {
   callerOf,
   callingLead,
   findPerson,
+  hasPeople,
   isInSight,
   isPerson,
   listed,
-  listPeople,
   type Person,
   sees,
   sightOf,
@@ -164,7 +164,7 @@ export function listOwnAsks(tx: Tx): Ask[] {
 export function creditOf(tx: Tx, task: Task): string {
   const requester = findPerson(tx, task.requested_by);
   const approvers = new Set(outcomeOf(tx, task).receipt?.approvals.map(({ by }) => by));
-  const isTeam = requester !== undefined || listPeople(tx).length > 0;
+  const isTeam = requester !== undefined || hasPeople(tx);
   return [
     requester && `Asked for by ${requester.name}.`,
     isTeam && approvers.size > 0 && `Approved by ${listed([...approvers])}.`,

@@ -23,22 +23,25 @@ export * from "./unpriced.ts";
 
 const overview = handler(getWorkspace, {
   target: withinSight,
-  run: (tx) => ({
-    workspace: tx.ports.workspace,
-    settings: readSettings(tx),
-    tasks: countTasks(tx),
-    open_asks: listOwnAsks(tx).length,
-    cost_today_usd: seenCostToday(tx).cost_usd,
-    cost_today: seenCostToday(tx),
-    is_paused: halt.get(tx) !== null,
-    is_stopped: halt.get(tx) === "stopped",
-    night: night.get(tx),
-    holds: distinctHolds([
-      ...workspaceHolds(tx, "start"),
-      ...(sightOf(tx) === null ? faultHolds(tx) : []),
-    ]),
-    server_time: tx.now,
-  }),
+  run(tx) {
+    const cost_today = seenCostToday(tx);
+    return {
+      workspace: tx.ports.workspace,
+      settings: readSettings(tx),
+      tasks: countTasks(tx),
+      open_asks: listOwnAsks(tx).length,
+      cost_today_usd: cost_today.cost_usd,
+      cost_today,
+      is_paused: halt.get(tx) !== null,
+      is_stopped: halt.get(tx) === "stopped",
+      night: night.get(tx),
+      holds: distinctHolds([
+        ...workspaceHolds(tx, "start"),
+        ...(sightOf(tx) === null ? faultHolds(tx) : []),
+      ]),
+      server_time: tx.now,
+    };
+  },
 });
 
 /** The owner's bounds on all work: pause, stop, the night, budgets and maintenance. */
